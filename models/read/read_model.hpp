@@ -1,0 +1,20 @@
+// From a scenario file to a Model. Every function here throws InputError for bad input.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+Model read_model(const std::filesystem::path& file);
+
+/// Reads `text` as if it were the content of `file`.
+Model read_model_text(std::string text, const std::filesystem::path& file = "scenario.yaml");
+
+/// Applies one `--set name=value`, where the value is any expression of parameters.
+void set_parameter(Model& model, std::string_view assignment);
+
+}  // namespace mcsim

@@ -1,0 +1,44 @@
+// Places in the user's files, and the errors that point at them.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mcsim {
+
+struct SourceFile {
+  std::string path;  ///< as messages show it
+  std::string text;  ///< UTF-8
+};
+
+/// Lines and columns count from 1, columns in characters. Line 0 stands for the whole file.
+struct Position {
+  std::shared_ptr<const SourceFile> file;
+  int line = 0;
+  int column = 0;
+};
+
+/// "file:line:column", or as much of it as is known.
+std::string to_string(const Position& at);
+
+/// "file:line:column: message", then the source line with a caret, then the hint if there is one.
+std::string describe(const Position& at, std::string_view message, std::string_view hint = {});
+
+/// "did you mean 'x'?" for the nearest of the candidates, or nothing if none is near.
+std::string did_you_mean(std::string_view typed, const std::vector<std::string>& candidates);
+
+/// A fault in what the user gave us. what() is the text of describe().
+class InputError : public std::runtime_error {
+ public:
+  InputError(Position at, std::string_view message, std::string_view hint = {})
+      : std::runtime_error(describe(at, message, hint)), at_(std::move(at)) {}
+  const Position& at() const { return at_; }
+
+ private:
+  Position at_;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,80 @@
+// The syntax tree of expressions and statements. Names are not resolved here.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/syntax/diagnostic.hpp"
+
+namespace mcsim {
+
+enum class Operator {
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  FloorDivide,
+  Modulo,
+  Power,
+  MatMul,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  Equal,
+  NotEqual
+};
+
+/// The operator as it is typed.
+std::string_view spelling(Operator op);
+
+struct Expr {
+  enum class Kind {
+    Number,         ///< number
+    Name,           ///< name
+    Negate,         ///< -args[0]
+    Not,            ///< not args[0]
+    Binary,         ///< args[0] ops[0] args[1]
+    Compare,        ///< args[0] ops[0] args[1] ops[1] args[2] ...
+    And,            ///< args[0] and args[1]
+    Or,             ///< args[0] or args[1]
+    Conditional,    ///< args[1] if args[0] else args[2]
+    Call,           ///< name(args...), where keywords[i] names args[i], or is empty for a positional argument
+    Index,          ///< args[0][args[1]] or args[0][args[1], args[2]]
+    List,           ///< [args...]
+    Comprehension,  ///< args[0] for name in args[1], then optionally: if args[2]; in brackets, or as a call's argument
+  };
+  Kind kind = Kind::Number;
+  Position at;  ///< of the operator for Binary and Compare, else of the first token
+  double number = 0;
+  std::string name;
+  std::vector<Operator> ops;
+  std::vector<Expr> args;
+  std::vector<std::string> keywords;
+};
+
+struct Stmt {
+  enum class Kind {
+    Assign,  ///< exprs[0] = exprs[1], the target being a Name or an Index of a Name
+    Update,  ///< exprs[0] op= exprs[1]
+    If,      ///< if exprs[0]: body, else: otherwise; an elif is an If alone in otherwise
+    While,   ///< while exprs[0]: body
+    For,     ///< for name in exprs[0]: body
+    Break,
+    Continue,
+    Stop,
+    Return,  ///< return exprs[0]
+    Tally,   ///< tally(name, exprs...)
+  };
+  Kind kind = Kind::Assign;
+  Position at;
+  std::string name;
+  Operator op = Operator::Add;
+  std::vector<Expr> exprs;
+  std::vector<Stmt> body;
+  std::vector<Stmt> otherwise;
+};
+
+using Statements = std::vector<Stmt>;
+
+}  // namespace mcsim
