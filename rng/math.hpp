@@ -1,0 +1,10 @@
+// mcsim's own math functions, which give the same bits on every machine. docs/math.md lists their error bounds.
+//
+// The hot ones come in three parts. NAME_core<F> has no branches and takes a double or a Pack. NAME_is_ordinary<F>
+// tells in which lanes the core equals NAME, bit for bit. NAME itself takes any double.
+#pragma once
+
+#include "rng/math/exp.hpp"
+#include "rng/math/log.hpp"
+#include "rng/math/pow.hpp"
+#include "rng/math/trig.hpp"

@@ -1,0 +1,126 @@
+#!/usr/bin/env python3
+"""Print rng/math/coefficients.hpp: the constants and near-minimax fits of mcsim's math functions.
+
+Usage: scripts/fit_coefficients.py > rng/math/coefficients.hpp
+"""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import mpmath as mp  # type: ignore[import-untyped]
+
+Real = Any  # mpmath has no type hints
+Function = Callable[[Real], Real]
+
+mp.mp.dps = 80
+ROUNDS = 12
+
+
+def nodes(low: Real, high: Real, count: int) -> list[Real]:
+    """Chebyshev points, which leave out both ends."""
+    return [low + (high - low) * (1 + mp.cospi(mp.mpf(2 * i + 1) / (2 * count))) / 2 for i in range(count)]
+
+
+def least_squares(rows: list[list[Real]], targets: list[Real], weights: list[Real]) -> list[Real]:
+    columns = list(zip(*rows, strict=True))
+    weighted = [[w * v for w, v in zip(weights, column, strict=True)] for column in columns]
+    normal = [[mp.fdot(a, b) for b in columns] for a in weighted]
+    return list(mp.lu_solve(normal, [mp.fdot(a, targets) for a in weighted]))
+
+
+def table(name: str, entries: Sequence[str], kind: str = "double") -> str:
+    line = f"MCSIM_TABLE {kind} {name}[] = {{{', '.join(entries)}}};"
+    return textwrap.fill(line, 120, subsequent_indent="    ", break_on_hyphens=False)
+
+
+def doubles(name: str, values: Sequence[Real]) -> str:
+    return table(name, [repr(float(value)) for value in values])
+
+
+def constant(name: str, value: Real) -> str:
+    return f"MCSIM_TABLE double {name} = {float(value)!r};"
+
+
+def parts(name: str, value: Real, *widths: int) -> str:
+    """A constant as a sum of doubles with these numbers of bits."""
+    pieces = []
+    for width in widths:
+        with mp.workprec(width):
+            pieces.append(+value)
+        value -= pieces[-1]
+    return doubles(name, pieces)
+
+
+def fit(name: str, f: Function, span: tuple[Real, Real], degree: int, weight: Function, below: int = 0) -> str:
+    """Minimise max |weight (P / Q - f)|, where P has `degree`, Q has degree `below`, and Q(0) = 1.
+
+    Each round solves P - f Q = 0 by least squares, divided by the last Q (Sanathanan and Koerner's iteration), and
+    then moves weight to the points with the largest error (Lawson's).
+    """
+    xs = nodes(mp.mpf(span[0]), mp.mpf(span[1]), 6 * (degree + below + 1))
+    ys = [f(x) for x in xs]
+    scales = [abs(weight(x)) for x in xs]
+    rows = [
+        [x**i for i in range(degree, -1, -1)] + [-y * x**i for i in range(below, 0, -1)]
+        for x, y in zip(xs, ys, strict=True)
+    ]
+    emphasis = [mp.mpf(1)] * len(xs)
+    divisors = [mp.mpf(1)] * len(xs)
+    for step in range(ROUNDS):
+        weights = [e * (s / d) ** 2 for e, s, d in zip(emphasis, scales, divisors, strict=True)]
+        solution = least_squares(rows, ys, weights)
+        p, q = solution[: degree + 1], [*solution[degree + 1 :], 1]
+        divisors = [mp.polyval(q, x) for x in xs]
+        errors = [s * abs(mp.polyval(p, x) / d - y) for x, y, s, d in zip(xs, ys, scales, divisors, strict=True)]
+        if step >= 3:
+            emphasis = [e * error / max(errors) for e, error in zip(emphasis, errors, strict=True)]
+    tables = [doubles(f"{name}Top", p), doubles(f"{name}Bottom", q)] if below else [doubles(name, p)]
+    return "\n".join([f"// Error of the fit: 2^{float(mp.log(max(errors), 2)):.1f}", *tables])
+
+
+def of_root(f: Function) -> Function:
+    """An even function of x as a function of x^2."""
+    return lambda z: f(mp.sqrt(z))
+
+
+def exponentials() -> Iterator[str]:
+    def tail(r: Real) -> Real:
+        return (mp.expm1(r) - r) / r**2
+
+    yield constant("kLog2E", 1 / mp.ln2)
+    yield parts("kLn2", +mp.ln2, 42, 53)
+    yield fit("kExp", tail, (-0.3466, 0.3466), 9, lambda r: r**2 / mp.exp(r))
+    yield fit("kExpm1", tail, (-0.3466, 0.3466), 10, lambda r: r)
+
+
+def logarithms() -> Iterator[str]:
+    span = (0, 0.02944)
+    yield fit("kLog", of_root(lambda s: 2 * (mp.atanh(s) - s) / s**3), span, 6, lambda z: z / 2)
+    yield parts("kTwoThirds", mp.mpf(2) / 3, 53, 53)
+    yield fit("kLogWide", of_root(lambda s: 2 * (mp.atanh(s) - s - s**3 / 3) / s**5), span, 7, lambda z: z**2 / 2)
+    yield parts("kInverseLn2", 1 / mp.ln2, 53, 53)
+    yield parts("kInverseLn10", 1 / mp.ln10, 53, 53)
+
+
+def circular() -> Iterator[str]:
+    yield constant("kTwoOverPi", 2 / mp.pi)
+    yield parts("kHalfPi", mp.pi / 2, 53, 32, 53)
+    with mp.workprec(1400):
+        words = [int(mp.ldexp(2 / mp.pi, 64 * i)) % 2**64 for i in range(20)]
+    yield table("kTwoOverPiWords", [f"{word:#x}" for word in words], "u64")
+    yield fit("kSin", of_root(lambda r: (mp.sin(r) - r) / r**3), (0, 0.617), 5, lambda z: z)
+    yield fit("kCos", of_root(lambda r: (mp.cos(r) - 1 + r**2 / 2) / r**4), (0, 0.617), 5, lambda z: z**2)
+
+
+def main() -> None:
+    print("// Written by scripts/fit_coefficients.py, which defines each entry. Polynomials start at the highest power.")
+    print('#pragma once\n\n#include "rng/scalar.hpp"\n')
+    print("// clang-format off\nnamespace mcsim::rng::inline MCSIM_ISA::math {\n")
+    for group in (exponentials, logarithms, circular):
+        print("\n".join(group()), end="\n\n")
+    print("}  // namespace mcsim::rng::inline MCSIM_ISA::math\n// clang-format on")
+
+
+if __name__ == "__main__":
+    main()
