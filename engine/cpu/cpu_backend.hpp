@@ -1,0 +1,30 @@
+// The block interpreter: each operation runs over a block of paths, with explicit SIMD.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/worker.hpp"
+
+namespace mcsim::cpu {
+
+enum class Simd { Portable, Avx2, Avx512 };
+
+std::string_view name_of(Simd simd);
+/// The widest that this processor has.
+Simd widest_simd();
+/// The same, capped by MCSIM_SIMD. Throws InputError for a value that is none of portable, avx2 and avx512.
+Simd chosen_simd();
+
+/// The cores that this process may use: its affinity mask, capped by its cgroup's quota.
+int usable_cores();
+std::string processor_name();
+/// Measured on one core, in a few milliseconds.
+double multiply_adds_per_second(Simd simd);
+
+/// Compiles the job once. Each call of the result, from any thread, makes a worker for one core.
+std::function<std::unique_ptr<Worker>()> prepare(const Job& job, Simd simd);
+
+}  // namespace mcsim::cpu

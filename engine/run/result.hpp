@@ -1,0 +1,57 @@
+// The outcome of a run: what the result file holds. A number that does not exist is a NaN here, and null there.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/lower/lower.hpp"
+
+namespace mcsim {
+
+/// Of the file's layout, and of the mapping from a seed to the numbers.
+inline constexpr int kResultFormat = 1;
+inline constexpr int kStream = 1;
+
+struct Estimate {
+  std::uint64_t count = 0;
+  double mean = 0, standard_error = 0;
+  std::array<double, 2> ci{};
+  double sd = 0, min = 0, max = 0;
+};
+
+struct OutputResult {
+  std::string name;
+  std::vector<double> times;        ///< empty if it is no series
+  std::vector<Estimate> estimates;  ///< one, or one for each time
+};
+
+/// Per path.
+struct TallyResult {
+  TallyLayout layout;
+  std::vector<double> mean, standard_error;  ///< for each bin, and last for what fell outside
+};
+
+enum class Status { Complete, Interrupted };
+
+struct Execution {
+  std::string backend, device;
+  std::uint64_t steps = 0;
+  double compile_seconds = 0, simulate_seconds = 0, total_seconds = 0;
+};
+
+struct Result {
+  std::string name;
+  Status status = Status::Complete;
+  std::uint64_t seed = 0, paths = 0, failed_paths = 0;
+  double confidence = 0.95;
+  std::vector<ParameterValue> parameters;
+  std::vector<OutputResult> outputs;
+  std::vector<TallyResult> tallies;
+  std::vector<std::string> warnings;
+  Execution execution;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,52 @@
+// What a set of paths adds up to. Merging is exact, so it does not matter who ran which paths.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "engine/stats/exact_sum.hpp"
+
+namespace mcsim {
+
+/// Of the values that one column recorded, leaving out the NaNs.
+struct Moments {
+  std::uint64_t count = 0;
+  double min = std::numeric_limits<double>::infinity();  ///< a zero here is +0
+  double max = -std::numeric_limits<double>::infinity();
+  ExactSum sum, squares;
+
+  void add(double x);
+  void merge(const Moments& other);
+  bool operator==(const Moments&) const = default;
+};
+
+/// A tally's error bar comes from this many batches. Path p is in batch (p / 2) % kTallyBatches.
+inline constexpr int kTallyBatches = 32;
+/// A weight of this many units, or more, does not fit.
+inline constexpr double kTallyWeightLimit = 0x1p84;
+
+/// Fixed-point sums: a weight w adds round(w * scale), ties to even, where scale is a power of two.
+struct TallySums {
+  std::vector<Int128> sums;  ///< [batch * size + bin]; empty stands for zeros
+  bool overflowed = false;   ///< a weight did not fit, so the sums mean nothing
+
+  void merge(const TallySums& other);
+  bool operator==(const TallySums&) const = default;
+};
+
+/// Failed paths count in paths, failed_paths and first_failed, and nowhere else.
+struct Totals {
+  std::uint64_t paths = 0;
+  std::uint64_t steps = 0;  ///< 1 for a static path
+  std::uint64_t failed_paths = 0;
+  std::optional<std::uint64_t> first_failed;
+  std::vector<Moments> columns;  ///< empty stands for no values yet
+  std::vector<TallySums> tallies;
+
+  void merge(const Totals& other);
+  bool operator==(const Totals&) const = default;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,46 @@
+// What the scheduler asks of a back end.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "engine/stats/totals.hpp"
+#include "models/ir/evaluator.hpp"
+
+namespace mcsim {
+
+/// What it refers to outlives the workers.
+struct Job {
+  const ir::Program& program;
+  const ir::Evaluator& setup;  ///< of this program, after run_setup()
+  std::uint64_t seed = 0;
+  std::vector<double> tally_scales;
+  /// If not, a worker that meets a failure may leave out all higher paths, and only first_failed counts.
+  bool skip_failures = false;
+};
+
+/// Any range below rng::kMaxPaths, odd ends included.
+struct PathRange {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+
+/// A back end cannot start or go on. The message gives the reason.
+struct BackendError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Runs one job on one core or one GPU, from one thread, in memory that does not grow with the range.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+  /// The least range that keeps it busy.
+  virtual std::uint64_t grain() const = 0;
+  /// Nothing if `abort` was set, which it notices within a few tenths of a second even inside an endless path.
+  virtual std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) = 0;
+};
+
+}  // namespace mcsim
