@@ -111,13 +111,54 @@ def circular() -> Iterator[str]:
     yield table("kTwoOverPiWords", [f"{word:#x}" for word in words], "u64")
     yield fit("kSin", of_root(lambda r: (mp.sin(r) - r) / r**3), (0, 0.617), 5, lambda z: z)
     yield fit("kCos", of_root(lambda r: (mp.cos(r) - 1 + r**2 / 2) / r**4), (0, 0.617), 5, lambda z: z**2)
+    yield fit("kAtan", of_root(lambda t: (mp.atan(t) - t) / t**3), (0, 0.1716), 10, lambda z: z)
+
+
+def error_functions() -> Iterator[str]:
+    def scaled_erfc(t: Real) -> Real:
+        u = t + 0.5
+        x = 4 * u / (1 - u)
+        return ((1 + 2 * x) * mp.exp(x**2) * mp.erfc(x) - 1) / u
+
+    yield parts("kRootHalf", mp.sqrt(0.5), 53, 53)
+    yield fit("kErf", of_root(lambda x: mp.erf(x) / x - 1), (0, 1), 12, lambda z: 1)
+    yield fit("kErfc", scaled_erfc, (-0.5, 0.5), 23, lambda t: t + 0.5)
+
+
+def normal_quantile() -> Iterator[str]:
+    root = mp.sqrt(2 * mp.pi)
+
+    def centre(v: Real) -> Real:
+        w = v + 3.125
+        q = mp.sqrt(-mp.expm1(-w)) / 2
+        return (mp.sqrt(2) * mp.erfinv(2 * q) / q - root) / w
+
+    def tail(v: Real) -> Real:
+        r = v + 3.875
+        return r - mp.findroot(lambda x: mp.log(mp.ncdf(-x)) + r**2 / 2, r - 0.3)
+
+    yield parts("kRootTwoPi", root, 53, 53)
+    yield fit("kPpfCentre", centre, (-3.125, 3.125), 22, lambda v: (v + 3.125) / (root + 0.7 * (v + 3.125)))
+    yield fit("kPpfTail", tail, (0, 34.75), 8, lambda v: 1 / (v + 3.25), below=8)
+
+
+def log_gamma() -> Iterator[str]:
+    def stirling(y: Real) -> Real:
+        x = 1 / y
+        return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
+
+    slope = 1 - mp.euler
+    yield parts("kGammaSlope", slope, 53, 53)
+    yield fit("kGammaNearTwo", lambda t: (mp.loggamma(2 + t) - slope * t) / t**2, (-0.5, 0.5), 18, lambda t: t)
+    yield constant("kStirlingConstant", (mp.log(2 * mp.pi) - 1) / 2)
+    yield fit("kStirling", of_root(stirling), (0, 1 / 64), 5, mp.sqrt)
 
 
 def main() -> None:
     print("// Written by scripts/fit_coefficients.py, which defines each entry. Polynomials start at the highest power.")
     print('#pragma once\n\n#include "rng/scalar.hpp"\n')
     print("// clang-format off\nnamespace mcsim::rng::inline MCSIM_ISA::math {\n")
-    for group in (exponentials, logarithms, circular):
+    for group in (exponentials, logarithms, circular, error_functions, normal_quantile, log_gamma):
         print("\n".join(group()), end="\n\n")
     print("}  // namespace mcsim::rng::inline MCSIM_ISA::math\n// clang-format on")
 

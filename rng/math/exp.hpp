@@ -31,6 +31,13 @@ MCSIM_INLINE Wide<F> exp_reduced(Wide<F> x, F shift) {
   return {linear.hi, fma(r.hi * r.hi, horner(r.hi, kExpm1), fma(r.lo, linear.hi, linear.lo))};
 }
 
+/// factor e^r.
+template <class F>
+MCSIM_INLINE F exp_reduced_times(Wide<F> x, F shift, Wide<F> factor) {
+  const Wide<F> reduced = exp_reduced(x, shift);
+  return narrow(times(ordered_sum(reduced.hi, reduced.lo), factor));
+}
+
 /// 2^k y, where that is a normal number.
 template <class F>
 MCSIM_INLINE F shifted(F y, F shift) {
@@ -47,8 +54,7 @@ MCSIM_INLINE double shifted_far(double y, double shift) {
 MCSIM_CALLED double exp_times(Wide<double> x, Wide<double> factor) {
   if (!is_smaller(x.hi, 1024)) return x.hi < 0 ? 0 : infinity();
   const double shift = exp_shift(x.hi);
-  const Wide<double> reduced = exp_reduced(x, shift);
-  return shifted_far(narrow(times(ordered_sum(reduced.hi, reduced.lo), factor)), shift);
+  return shifted_far(exp_reduced_times(x, shift, factor), shift);
 }
 
 MCSIM_CALLED double exp_rare(double x) {

@@ -15,9 +15,9 @@ struct LogArgument {
 /// For a positive normal x. The fraction 1 + f lies between about sqrt(1/2) and sqrt(2).
 template <class F>
 MCSIM_INLINE LogArgument<F> log_split(F x) {
-  constexpr u64 kRootHalf = 0x3fe6a09eULL << 32;
-  const auto word = bits(x) + (bits(1.0) - kRootHalf);
-  return {real((word >> 52) | bits(0x1p52)) - (0x1p52 + 1023), real((word & ((1ULL << 52) - 1)) + kRootHalf) - 1.0};
+  constexpr u64 kLowest = 0x3fe6a09eULL << 32;
+  const auto word = bits(x) + (bits(1.0) - kLowest);
+  return {real((word >> 52) | bits(0x1p52)) - (0x1p52 + 1023), real((word & ((1ULL << 52) - 1)) + kLowest) - 1.0};
 }
 
 /// For any positive finite x.
@@ -51,6 +51,12 @@ MCSIM_INLINE Wide<F> log_wide(LogArgument<F> x) {
   const Wide<F> sum = ordered_sum(linear.hi, cubic.hi);
   const F slope = scale_add(fma(z.hi, z.hi, z.hi), 2, splat<F>(2));  // of 2 atanh s
   return ordered_sum(sum.hi, scale_add(x.k, kLn2[1], fma(s_lo, slope, cubic.lo) + (linear.lo + sum.lo)));
+}
+
+/// For any positive finite x.
+MCSIM_CALLED Wide<double> log_wide(Wide<double> x) {
+  const Wide<double> y = log_wide(log_split_any(x.hi));
+  return {y.hi, y.lo + x.lo / x.hi};
 }
 
 MCSIM_INLINE bool has_finite_log(double x) { return x > 0 && x < infinity(); }

@@ -1,0 +1,44 @@
+// sinh, cosh and tanh, from m = e^|x| - 1 in two doubles. From |x| = 32 on, e^-|x| no longer counts.
+#pragma once
+
+#include "rng/math/exp.hpp"
+
+namespace mcsim::rng::inline MCSIM_ISA {
+namespace math {
+
+MCSIM_INLINE Wide<double> growth(double x) {
+  const Wide<double> m = expm1_wide(abs(x));
+  return ordered_sum(m.hi, m.lo);
+}
+
+}  // namespace math
+
+/// (m + m / (m + 1)) / 2.
+/// @sinh
+MCSIM_CALLED double sinh(double x) {
+  using namespace math;
+  if (is_smaller(x, 0x1p-27) || is_nan(x)) return x;
+  if (!is_smaller(x, 32)) return times_sign(exp_times({abs(x), 0}, {0.5, 0}), x);
+  const Wide<double> m = growth(x);
+  return times_sign(0.5 * narrow(plus(m, over(m, plus(m, {1, 0})))), x);
+}
+
+/// @cosh
+MCSIM_CALLED double cosh(double x) {
+  using namespace math;
+  if (!is_smaller(x, 32)) return is_nan(x) ? x : exp_times({abs(x), 0}, {0.5, 0});
+  const Wide<double> e = plus(growth(x), {1, 0});
+  return 0.5 * narrow(plus(e, over({1, 0}, e)));
+}
+
+/// m / (m + 2), with m taken at 2 x.
+/// @tanh
+MCSIM_CALLED double tanh(double x) {
+  using namespace math;
+  if (is_smaller(x, 0x1p-27) || is_nan(x)) return x;
+  if (!is_smaller(x, 32)) return times_sign(1.0, x);
+  const Wide<double> m = growth(x + x);
+  return times_sign(narrow(over(m, plus(m, {2, 0}))), x);
+}
+
+}  // namespace mcsim::rng::inline MCSIM_ISA
