@@ -15,6 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/targets.cmake)
+include(cmake/cuda.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

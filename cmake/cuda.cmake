@@ -1,0 +1,30 @@
+# Looks for the CUDA toolkit. If there is one, enables the language, defines the CUDA:: targets and sets MCSIM_HAVE_CUDA.
+set(MCSIM_HAVE_CUDA OFF)
+if(NOT MCSIM_CUDA)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(MCSIM_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(NOT MCSIM_NVCC)
+    message(STATUS "No CUDA toolkit found: building without the CUDA back end")
+    return()
+  endif()
+  set(CMAKE_CUDA_COMPILER ${MCSIM_NVCC})
+endif()
+
+# Only the reductions are compiled ahead of time. Cards newer than these take the PTX of the first.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90-real)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+
+find_package(CUDAToolkit)
+if(NOT CUDAToolkit_FOUND OR CUDAToolkit_VERSION VERSION_LESS 12.4)
+  message(WARNING "The CUDA back end needs toolkit 12.4 or later: building without it")
+  return()
+endif()
+enable_language(CUDA)
+set(MCSIM_HAVE_CUDA ON)
