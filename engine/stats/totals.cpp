@@ -1,0 +1,52 @@
+#include "engine/stats/totals.hpp"
+
+#include <algorithm>
+
+namespace mcsim {
+namespace {
+
+/// Element by element; an empty vector stands for one of neutral elements.
+template <class T>
+void merge_each(std::vector<T>& into, const std::vector<T>& from) {
+  if (into.size() < from.size()) into.resize(from.size());
+  for (std::size_t i = 0; i < from.size(); ++i) into[i].merge(from[i]);
+}
+
+}  // namespace
+
+void Moments::add(double x) {
+  if (x != x) return;
+  x += 0.0;  // turns -0 into +0
+  ++count;
+  min = std::min(min, x);
+  max = std::max(max, x);
+  sum.add(x);
+  squares.add_product(x, x);
+}
+
+void Moments::merge(const Moments& other) {
+  count += other.count;
+  min = std::min(min, other.min);
+  max = std::max(max, other.max);
+  sum.merge(other.sum);
+  squares.merge(other.squares);
+}
+
+void TallySums::merge(const TallySums& other) {
+  overflowed = overflowed || other.overflowed;
+  if (sums.size() < other.sums.size()) sums.resize(other.sums.size());
+  for (std::size_t i = 0; i < other.sums.size(); ++i) {
+    if (__builtin_add_overflow(sums[i], other.sums[i], &sums[i])) overflowed = true;
+  }
+}
+
+void Totals::merge(const Totals& other) {
+  paths += other.paths;
+  steps += other.steps;
+  failed_paths += other.failed_paths;
+  if (other.first_failed && (!first_failed || *other.first_failed < *first_failed)) first_failed = other.first_failed;
+  merge_each(columns, other.columns);
+  merge_each(tallies, other.tallies);
+}
+
+}  // namespace mcsim
