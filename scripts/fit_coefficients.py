@@ -138,8 +138,8 @@ def normal_quantile() -> Iterator[str]:
         return r - mp.findroot(lambda x: mp.log(mp.ncdf(-x)) + r**2 / 2, r - 0.3)
 
     yield parts("kRootTwoPi", root, 53, 53)
-    yield fit("kPpfCentre", centre, (-3.125, 3.125), 22, lambda v: (v + 3.125) / (root + 0.7 * (v + 3.125)))
-    yield fit("kPpfTail", tail, (0, 34.75), 8, lambda v: 1 / (v + 3.25), below=8)
+    yield fit("kPpfCentre", centre, (-3.125, 3.125), 23, lambda v: (v + 3.125) / (root + 0.7 * (v + 3.125)))
+    yield fit("kPpfTail", tail, (0, 34.75), 10, lambda v: 1 / (v + 3.25), below=10)
 
 
 def log_gamma() -> Iterator[str]:
