@@ -4,6 +4,10 @@ target_include_directories(mcsim_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(mcsim_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
+if(CMAKE_UNITY_BUILD)
+  # GCC takes an included .cpp file for a header, and warns of the types in its anonymous namespace.
+  target_compile_options(mcsim_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 
 # mcsim_library(NAME DEPENDENCY...): a static library of the .cpp files in this folder.
 function(mcsim_library name)
@@ -11,6 +15,8 @@ function(mcsim_library name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC mcsim_options ${ARGN})
 endfunction()
+
+set(MCSIM_TEST_FILTER "" CACHE STRING "The Catch2 cases that ctest runs, such as ~[slow]; empty for all")
 
 # mcsim_test(FOLDER DEPENDENCY...): the .cpp files in tests/FOLDER as one Catch2 program, test_<folder>.
 function(mcsim_test folder)
@@ -24,5 +30,5 @@ function(mcsim_test folder)
   endif()
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE mcsim_options Catch2::Catch2WithMain ${ARGN})
-  add_test(NAME ${folder} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME ${folder} COMMAND ${name} ${MCSIM_TEST_FILTER} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
