@@ -1,0 +1,1 @@
+mcsim_library(mcsim_ir mcsim_rng mcsim_syntax fmt::fmt)

@@ -28,6 +28,13 @@
 #define MCSIM_FUNCTIONS(X) MCSIM_MATH_FUNCTIONS(X) MCSIM_LAW_FUNCTIONS(X)
 #define MCSIM_ENUMERATOR(id, name, arity) id,
 
+/// The first elements of the array x, as the arguments of a call: MCSIM_ARGUMENTS_##arity(x).
+#define MCSIM_ARGUMENTS_1(x) (x)[0]
+#define MCSIM_ARGUMENTS_2(x) MCSIM_ARGUMENTS_1(x), (x)[1]
+#define MCSIM_ARGUMENTS_3(x) MCSIM_ARGUMENTS_2(x), (x)[2]
+#define MCSIM_ARGUMENTS_4(x) MCSIM_ARGUMENTS_3(x), (x)[3]
+#define MCSIM_ARGUMENTS_5(x) MCSIM_ARGUMENTS_4(x), (x)[4]
+
 namespace mcsim::ir {
 
 /// Every value is a double. A narrower type is a promise that lets a back end use a narrower register.

@@ -55,6 +55,7 @@ class Tensor {
   Shape shape() const { return shape_; }
   bool is_scalar() const { return shape_.rank == 0; }
   bool is_uniform() const;
+  bool is_lazy() const { return static_cast<bool>(lazy_); }
   /// Of a number.
   ir::Value scalar() const { return items_.front(); }
 
@@ -74,6 +75,8 @@ class Tensor {
   std::vector<double> values(ir::Builder& builder) const;
 
  private:
+  static Tensor filled(ir::Builder& builder, Shape shape, bool uniform, const Element& element);
+
   Shape shape_;
   std::vector<ir::Value> items_;  // of a short tensor
   Element lazy_;
@@ -81,6 +84,10 @@ class Tensor {
   std::optional<ir::ArrayId> array_;
   ir::Value offset_;
 };
+
+/// Numbers that the host worked out, as uniform values that the code does not depend on.
+Tensor host_tensor(ir::Builder& builder, Shape shape, std::vector<double> values);
+Tensor host_tensor(ir::Builder& builder, Shape shape, std::shared_ptr<const std::vector<double>> values);
 
 /// body(i) for i in 0..count-1: unrolled if that is short, else a loop.
 void repeat(ir::Builder& builder, int count, const std::function<void(ir::Value i)>& body);
