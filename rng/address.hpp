@@ -39,6 +39,10 @@ MCSIM_INLINE u64 word_at(const Key& key, Address at, Pairing pairing) {
   return is_second_of_pair(at, pairing) ? block.second : block.first;
 }
 
+/// A sampler gives up after this many rejections in a row, which no valid law will ever see. That keeps attempts
+/// below 2^16.
+inline constexpr int kMaxRejections = 1000;
+
 /// The whole blocks that belong to one draw alone, for samplers that reject: attempts 1, 2, ...
 class Attempts {
  public:

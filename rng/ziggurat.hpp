@@ -97,4 +97,10 @@ MCSIM_INLINE double normal(const Ziggurat& table, u64 word, Attempts& attempts) 
   return (word >> 51 & 1) != 0 ? x : -x;
 }
 
+MCSIM_INLINE double exponential(const Ziggurat& table, u64 word, Attempts& attempts) {
+  const u64 slot = ziggurat_slot(word);
+  return slot < table.layers ? exponential_in_layer<u64>(word, table.edge[slot])
+                             : outside_layers(table, false, attempts);
+}
+
 }  // namespace mcsim::rng::inline MCSIM_ISA

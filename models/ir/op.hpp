@@ -18,11 +18,22 @@
   X(LogNormCdf, log_norm_cdf, 1) X(Hypot, hypot, 2)
 
 /// X(Op, name, arity): likewise from rng/laws.hpp, with 1 to 5 arguments.
-#define MCSIM_LAW_FUNCTIONS(X)
+#define MCSIM_LAW_FUNCTIONS(X) \
+  X(GammaCdf, gamma_cdf, 2) X(GammaSurvival, gamma_survival, 2) X(GammaQuantile, gamma_quantile, 3) \
+  X(BetaCdf, beta_cdf, 4) X(BetaQuantile, beta_quantile, 4) \
+  X(StudentTCdf, student_t_cdf, 2) X(StudentTQuantile, student_t_quantile, 3) \
+  X(NoncentralGammaCdf, noncentral_gamma_cdf, 3) X(NoncentralGammaSurvival, noncentral_gamma_survival, 3) \
+  X(NoncentralGammaQuantile, noncentral_gamma_quantile, 4) \
+  X(InverseGaussianCdf, inverse_gaussian_cdf, 2) X(InverseGaussianSurvival, inverse_gaussian_survival, 2) \
+  X(InverseGaussianQuantile, inverse_gaussian_quantile, 3) \
+  X(PoissonQuantile, poisson_quantile, 3) X(BinomialQuantile, binomial_quantile, 4) \
+  X(NegativeBinomialQuantile, negative_binomial_quantile, 4)
 
 /// X(Law, name, arity): the samplers of rng/laws.hpp that take whole blocks, with 1 to 3 arguments:
 /// double name(Attempts&, const Ziggurats&, double...). They end, with a NaN, on arguments outside their domain.
-#define MCSIM_REJECTION_LAWS(X)
+#define MCSIM_REJECTION_LAWS(X) \
+  X(Gamma, sample_gamma, 1) X(Beta, sample_beta, 2) X(StudentScale, sample_student_scale, 1) \
+  X(Poisson, sample_poisson, 1) X(Binomial, sample_binomial, 2) X(WholeBetween, sample_whole, 2)
 // clang-format on
 
 #define MCSIM_FUNCTIONS(X) MCSIM_MATH_FUNCTIONS(X) MCSIM_LAW_FUNCTIONS(X)
