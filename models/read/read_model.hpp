@@ -14,6 +14,9 @@ Model read_model(const std::filesystem::path& file);
 /// Reads `text` as if it were the content of `file`.
 Model read_model_text(std::string text, const std::filesystem::path& file = "scenario.yaml");
 
+/// The same, but refuses to read any file that is not in the folder of `file` or below it.
+Model read_model_fenced(std::string text, const std::filesystem::path& file);
+
 /// Applies one `--set name=value`, where the value is any expression of parameters.
 void set_parameter(Model& model, std::string_view assignment);
 

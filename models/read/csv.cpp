@@ -1,0 +1,153 @@
+#include "models/read/csv.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <istream>
+
+#include "models/read/csv_cells.hpp"
+#include "models/read/csv_header.hpp"
+
+namespace mcsim {
+namespace {
+
+/// Whether the mark could as well group thousands, as in 1,234 or 12.500.
+bool may_group_thousands(std::string_view number, std::size_t mark) {
+  const std::size_t first = number.find_first_of("0123456789");
+  return first < mark && mark - first <= 3 && number[first] != '0' && number.size() - mark == 4 &&
+         number.find_first_of("eE") == std::string_view::npos;
+}
+
+class CsvReader {
+ public:
+  CsvReader(std::streambuf& in, const std::string& path, const std::vector<Named>& columns)
+      : file_(std::make_shared<const SourceFile>(SourceFile{path, ""})),
+        columns_(columns),
+        header_(find_csv_header(in, file_, columns)),
+        cells_(in, header_.separator),
+        slots_(header_.cells) {
+    for (std::size_t i = 0; i < columns.size(); ++i) slots_[header_.places[i]].push_back(i);
+  }
+
+  std::vector<double> read(std::size_t values_before) {
+    for (std::size_t row = 0; row <= header_.row;) row += cells_.next().ends_row ? 1 : 0;
+    std::vector<double> values;
+    std::vector<double> row(columns_.size());
+    while (cells_.more()) {
+      if (!read_row(row)) continue;
+      const std::size_t total = values_before + values.size() + row.size();
+      if (total > kMaxDataValues) {
+        throw InputError(last_cell_, fmt::format("parameters and tables have {} values by here; the limit is {}", total,
+                                                 kMaxDataValues));
+      }
+      values.insert(values.end(), row.begin(), row.end());
+    }
+    if (values.empty()) throw InputError({file_, 0, 0}, "there are no rows below the header");
+    return values;
+  }
+
+ private:
+  Position position(const CsvCell& cell) const { return {file_, cell.line, cell.column}; }
+
+  /// False for a blank row.
+  bool read_row(std::vector<double>& row) {
+    bool blank = true;
+    std::size_t place = 0;
+    std::optional<std::pair<Position, std::size_t>> gap;
+    for (bool ended = false; !ended; ++place) {
+      const CsvCell& cell = cells_.next();
+      if (cell.unclosed) throw InputError(position(cell), "this quote is never closed");
+      ended = cell.ends_row;
+      last_cell_.line = cell.line;
+      last_cell_.column = cell.column;
+      const std::string_view text = trimmed(cell.text);
+      blank = blank && text.empty();
+      if (place >= header_.named_cells) {
+        if (!text.empty()) check_extra_cell(cell, text, place);
+        continue;
+      }
+      for (const std::size_t slot : slots_[place]) {
+        if (!text.empty()) row[slot] = number(cell, text, slot);
+        if (text.empty() && !gap) gap.emplace(position(cell), slot);
+      }
+    }
+    if (blank) return false;
+    for (std::size_t slot = 0; slot < row.size() && !gap; ++slot) {
+      if (header_.places[slot] >= place) gap.emplace(last_cell_, slot);
+    }
+    if (!gap) return true;
+    throw InputError(gap->first,
+                     fmt::format("this row has no value in column '{}'", excerpt(columns_[gap->second].name)),
+                     "fill the cell in, or delete the row");
+  }
+
+  /// A note may stand under an empty heading, but digits just past the last named column are the tail of a cut number.
+  void check_extra_cell(const CsvCell& cell, std::string_view text, std::size_t place) const {
+    const bool commas = header_.separator == ',';
+    if (place < header_.cells && !(commas && place == header_.named_cells && is_digit(text[0]))) return;
+    throw InputError(position(cell),
+                     fmt::format("this row is longer than the header: '{}' is in column {} of {}", excerpt(text),
+                                 place + 1, header_.named_cells),
+                     commas
+                         ? "commas separate this file's cells: write numbers as 1234.5, and quote text that has a comma"
+                         : "quote text that has the separator in it");
+  }
+
+  double number(const CsvCell& cell, std::string_view text, std::size_t slot) {
+    digits_ = text;
+    if (digits_.starts_with("−")) digits_.replace(0, std::string_view("−").size(), "-");
+    if (digits_.starts_with('+') && !digits_.starts_with("+-")) digits_.erase(0, 1);
+    const std::size_t mark = digits_.find_first_of(header_.separator == ',' ? "." : ".,");
+    const bool comma = mark != std::string::npos && digits_[mark] == ',';
+    if (comma) digits_[mark] = '.';
+    double value = 0;
+    const auto [end, error] = std::from_chars(digits_.data(), digits_.data() + digits_.size(), value);
+    if (error != std::errc() || end != digits_.data() + digits_.size() || !std::isfinite(value)) {
+      throw InputError(position(cell),
+                       fmt::format("'{}' in column '{}' is not a number", excerpt(text), excerpt(columns_[slot].name)),
+                       "write plain numbers such as 1234.5, with no %, currency, unit, date or thousands separator");
+    }
+    if (mark != std::string::npos) note_decimal_mark(cell, comma, may_group_thousands(digits_, mark));
+    return value;
+  }
+
+  /// Where both marks occur, one that could group thousands probably does.
+  void note_decimal_mark(const CsvCell& cell, bool comma, bool may_group) {
+    marks_[comma].seen = true;
+    if (may_group && !marks_[comma].doubtful) marks_[comma].doubtful = cell;
+    for (const bool which : {false, true}) {
+      const std::optional<CsvCell>& doubtful = marks_[which].doubtful;
+      if (!doubtful || !marks_[!which].seen) continue;
+      throw InputError(position(*doubtful),
+                       fmt::format("'{}' is ambiguous, since the file has numbers with both '.' and ','",
+                                   excerpt(trimmed(doubtful->text))),
+                       "use one decimal mark, and no thousands separator");
+    }
+  }
+
+  struct DecimalMark {
+    bool seen = false;
+    std::optional<CsvCell> doubtful;
+  };
+
+  std::shared_ptr<const SourceFile> file_;
+  const std::vector<Named>& columns_;
+  CsvHeader header_;
+  CsvCells cells_;
+  std::vector<std::vector<std::size_t>> slots_;  ///< for each cell of a row, its places in a row of the result
+  std::array<DecimalMark, 2> marks_;             ///< the point and the comma
+  Position last_cell_{file_};
+  std::string digits_;
+};
+
+}  // namespace
+
+std::vector<double> read_csv(std::istream& in, const std::string& path, const std::vector<Named>& columns,
+                             std::size_t values_before) {
+  return CsvReader(*in.rdbuf(), path, columns).read(values_before);
+}
+
+}  // namespace mcsim

@@ -1,0 +1,24 @@
+// Finds a CSV file's header, and with it the separator, by the names of the columns that are wanted.
+#pragma once
+
+#include <cstddef>
+#include <streambuf>
+#include <vector>
+
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+struct CsvHeader {
+  char separator = ',';
+  std::size_t row = 0;              ///< how many rows stand above it
+  std::size_t cells = 0;            ///< the empty ones at its end too
+  std::size_t named_cells = 0;      ///< up to the last that has a name
+  std::vector<std::size_t> places;  ///< of the wanted columns
+};
+
+/// Throws InputError.
+CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
+                          const std::vector<Named>& columns);
+
+}  // namespace mcsim

@@ -1,0 +1,139 @@
+// The sections that may take their numbers from CSV files.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <limits>
+
+#include "models/read/csv.hpp"
+#include "models/read/sections.hpp"
+#include "models/read/values.hpp"
+
+namespace mcsim {
+namespace {
+
+std::vector<double> read_columns(const YamlNode& file, const std::vector<const YamlNode*>& names, Draft& draft) {
+  std::vector<Named> columns;
+  columns.reserve(names.size());
+  for (const YamlNode* name : names) columns.push_back({to_text(*name), name->at});
+  const std::filesystem::path path = draft.path_of(file);
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
+  std::ifstream in(path, std::ios::binary);
+  if (error || !in) throw InputError(file.at, fmt::format("cannot read '{}'", path.string()));
+  if (bytes > kMaxCsvBytes) {
+    throw InputError(file.at, fmt::format("'{}' has {} bytes; the limit is 1 GB", path.string(), bytes));
+  }
+  std::vector<double> values = read_csv(in, path.string(), columns, draft.data_values);
+  draft.data_values += values.size();
+  return values;
+}
+
+Numbers as_data(std::vector<double> values, std::vector<int> shape, const Position& at) {
+  return {Expr{.at = at}, Data{std::make_shared<const std::vector<double>>(std::move(values)), std::move(shape)}};
+}
+
+Numbers as_vector(std::vector<double> values, const Position& at) {
+  const int length = static_cast<int>(values.size());
+  return as_data(std::move(values), {length}, at);
+}
+
+/// An expression, {file, column} or {file, columns}.
+Numbers to_numbers(const YamlNode& node, Draft& draft) {
+  if (node.kind != YamlNode::Kind::Map) return {to_expression(node), std::nullopt};
+  const Fields fields(node, "data from a file", {"file", "column", "columns"});
+  const YamlNode& file = fields.required("file");
+  fields.require_one_of({"column", "columns"});
+  if (const YamlNode* column = fields.find("column")) {
+    if (column->kind == YamlNode::Kind::List)
+      throw InputError(column->at, "'column' takes one name", "write 'columns'");
+    return as_vector(read_columns(file, {column}, draft), node.at);
+  }
+  const std::vector<const YamlNode*> names = to_items(fields.required("columns"));
+  if (names.empty()) throw InputError(fields.required("columns").at, "'columns' names no column");
+  std::vector<double> values = read_columns(file, names, draft);
+  const int rows = static_cast<int>(values.size() / names.size());
+  return as_data(std::move(values), {rows, static_cast<int>(names.size())}, node.at);
+}
+
+std::vector<double> column_of(const std::vector<double>& rows, std::size_t column, std::size_t width) {
+  std::vector<double> result;
+  result.reserve(rows.size() / width);
+  for (std::size_t i = column; i < rows.size(); i += width) result.push_back(rows[i]);
+  return result;
+}
+
+std::vector<double> distinct_sorted(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+/// A file with one row (x, y, z) for each point of a grid, in any order.
+void read_grid(const Fields& fields, Table& table, Draft& draft) {
+  const YamlNode& file = fields.required("file");
+  const std::vector<const YamlNode*> names = {&fields.required("x"), &fields.required("y"), &fields.required("z")};
+  const std::vector<double> rows = read_columns(file, names, draft);
+  std::vector<double> xs = distinct_sorted(column_of(rows, 0, 3));
+  std::vector<double> ys = distinct_sorted(column_of(rows, 1, 3));
+  if (xs.size() * ys.size() > rows.size() / 3) {
+    throw InputError(file.at,
+                     fmt::format("the file has {} rows for a grid of {} by {}", rows.size() / 3, xs.size(), ys.size()),
+                     "give one row for each pair of x and y");
+  }
+  std::vector<double> zs(xs.size() * ys.size(), std::numeric_limits<double>::quiet_NaN());
+  for (std::size_t i = 0; i < rows.size(); i += 3) {
+    const std::size_t row = std::lower_bound(xs.begin(), xs.end(), rows[i]) - xs.begin();
+    const std::size_t column = std::lower_bound(ys.begin(), ys.end(), rows[i + 1]) - ys.begin();
+    double& z = zs[row * ys.size() + column];
+    if (!std::isnan(z)) {
+      throw InputError(file.at, fmt::format("the file has two rows for x = {}, y = {}", rows[i], rows[i + 1]));
+    }
+    z = rows[i + 2];
+  }
+  table.z = as_data(std::move(zs), {static_cast<int>(xs.size()), static_cast<int>(ys.size())}, names[2]->at);
+  table.x = as_vector(std::move(xs), names[0]->at);
+  table.y = as_vector(std::move(ys), names[1]->at);
+}
+
+Table to_table(const YamlEntry& entry, Draft& draft) {
+  const Fields fields(*entry.value, "a table", {"x", "y", "z", "file", "interpolate"});
+  Table table{to_name(*entry.key)};
+  if (const YamlNode* word = fields.find("interpolate")) {
+    table.interpolation =
+        static_cast<Table::Interpolation>(to_word(*word, "'interpolate'", {"linear", "previous", "cubic"}));
+  }
+  const YamlNode& x = fields.required("x");
+  const YamlNode& y = fields.required("y");
+  const YamlNode* z = fields.find("z");
+  const YamlNode* file = fields.find("file");
+  if (file && z) {
+    read_grid(fields, table, draft);
+  } else if (file) {
+    const std::vector<double> rows = read_columns(*file, {&x, &y}, draft);
+    table.x = as_vector(column_of(rows, 0, 2), x.at);
+    table.y = as_vector(column_of(rows, 1, 2), y.at);
+  } else {
+    table.x = to_numbers(x, draft);
+    table.y = to_numbers(y, draft);
+    if (z) table.z = to_numbers(*z, draft);
+  }
+  return table;
+}
+
+}  // namespace
+
+void read_parameters(const YamlNode& section, Draft& draft) {
+  for (const YamlEntry& entry : to_entries(section, "'parameters'")) {
+    draft.define("parameters", draft.model.parameters, Parameter{to_name(*entry.key), to_numbers(*entry.value, draft)});
+  }
+}
+
+void read_tables(const YamlNode& section, Draft& draft) {
+  for (const YamlEntry& entry : to_entries(section, "'tables'")) {
+    draft.define("tables", draft.model.tables, to_table(entry, draft));
+  }
+}
+
+}  // namespace mcsim

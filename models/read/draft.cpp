@@ -1,0 +1,120 @@
+#include "models/read/draft.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/read/mentions.hpp"
+#include "models/read/values.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim {
+
+std::filesystem::path Draft::path_of(const YamlNode& name) const {
+  const std::string text = to_text(name);
+  std::filesystem::path path = folder / text;
+  if (!fence.empty()) {
+    const std::filesystem::path inside = path.lexically_normal().lexically_relative(fence.lexically_normal());
+    if (inside.empty() || *inside.begin() == "..") {
+      throw InputError(name.at, fmt::format("'{}' is outside the folder {}", excerpt(text), fence.string()));
+    }
+  }
+  std::error_code error;
+  if (text.find('\0') == std::string::npos && std::filesystem::is_regular_file(path, error)) return path;
+  const bool backslash = text.find('\\') != std::string::npos;
+  throw InputError(name.at, fmt::format("there is no file '{}'", excerpt(path.string(), 300)),
+                   backslash ? "write '/' between folders" : "a path is relative to the file that names it");
+}
+
+bool Draft::claim(std::string_view section, const Named& name) {
+  const auto [found, added] = names_.try_emplace(name.name, Claim{section, name.at, files_, files_});
+  if (added) return false;
+  Claim& before = found->second;
+  if (before.file == files_) {
+    throw InputError(name.at, fmt::format("'{}' is defined twice: in '{}' on line {}, and in '{}' on line {}",
+                                          excerpt(name.name), before.section, before.at.line, section, name.at.line));
+  }
+  const bool same_section = before.section == section;
+  if (!same_section) remove(name.name);
+  if (!same_section || section != "parameters") forget_inherited_expectations();
+  before = {section, name.at, files_, before.first_file};
+  return same_section;
+}
+
+bool Draft::claim_own(std::string_view section, const Named& name) {
+  const auto [found, added] = own_names_.try_emplace({section, name.name}, files_);
+  if (!added && found->second == files_) {
+    throw InputError(name.at, fmt::format("'{}' is given twice in '{}'", excerpt(name.name), section));
+  }
+  found->second = files_;
+  return !added;
+}
+
+void Draft::remove(const std::string& name) {
+  const auto erase_from = [&](auto&... sections) {
+    (std::erase_if(sections, [&](const Named& entry) { return entry.name == name; }), ...);
+  };
+  erase_from(model.parameters, model.tables, model.functions, model.inputs, model.state, model.lets, model.noise,
+             model.tallies);
+  // The used file's equation and correlations for the name go with it. The using file's own are read later.
+  erase_from(model.sde);
+  const bool had_equation = own_names_.erase({"sde", name}) > 0;
+  if (had_equation) return;
+  std::erase_if(model.correlations, [&](const Correlation& correlation) {
+    return correlation.of.size() == 2 && (correlation.of[0].name == name || correlation.of[1].name == name);
+  });
+}
+
+void Draft::forget_inherited_expectations() {
+  if (expectations_forgotten_in_ == files_) return;
+  expectations_forgotten_in_ = files_;
+  for (Output& output : model.outputs) output.expect.reset();
+}
+
+void Draft::check_equations() const {
+  for (const Definition& equation : model.sde) {
+    const auto found = names_.find(equation.name);
+    if (found != names_.end() && found->second.section == "state") continue;
+    std::vector<std::string> keys;
+    keys.reserve(model.state.size());
+    for (const Definition& variable : model.state) keys.push_back("d" + variable.name);
+    const std::string nearest = did_you_mean("d" + equation.name, keys);
+    const std::string name = excerpt(equation.name);
+    throw InputError(
+        equation.at, fmt::format("'d{0}' is the equation of '{0}', which is not in 'state'", name),
+        nearest.empty() ? fmt::format("give its starting value, as in 'state: {{{}: 0}}'", name) : nearest);
+  }
+}
+
+// A misspelt override would otherwise leave the used model's value in force without a word.
+void Draft::check_added_parameters() const {
+  if (files_ == 1) return;
+  const std::set<std::string> mentioned = mentioned_names(model);
+  for (const Parameter& parameter : model.parameters) {
+    const int file = names_.at(parameter.name).first_file;
+    if (file == 1 || mentioned.contains(parameter.name)) continue;
+    std::vector<std::string> inherited;
+    std::string all;
+    for (const Parameter& other : model.parameters) {
+      if (names_.at(other.name).first_file >= file) continue;
+      inherited.push_back(other.name);
+      all += (all.empty() ? "its parameters are: " : ", ") + other.name;
+    }
+    const std::string nearest = did_you_mean(parameter.name, inherited);
+    throw InputError(parameter.at,
+                     fmt::format("nothing uses the parameter '{}', and the model in 'use' has none of that name",
+                                 excerpt(parameter.name)),
+                     nearest.empty() ? excerpt(all, 300) : nearest);
+  }
+}
+
+Model Draft::finish() {
+  if (model.outputs.empty()) {
+    throw InputError(model.at, "the scenario has no 'outputs'", "say what to estimate, as in 'outputs: {x: normal()}'");
+  }
+  check_equations();
+  check_added_parameters();
+  return std::move(model);
+}
+
+}  // namespace mcsim

@@ -1,0 +1,81 @@
+// A model while its files are being read: first the file that is used, then the one that uses it.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/read/yaml_tree.hpp"
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+class Draft {
+ public:
+  Model model;
+  std::filesystem::path folder;  ///< of the file being read
+  std::filesystem::path fence;   ///< if there is one, no file outside this folder is read
+  std::size_t data_values = 0;   ///< read from CSV files so far
+
+  /// The file that a scalar names.
+  std::filesystem::path path_of(const YamlNode& name) const;
+
+  /// Entries from here on belong to a file that uses what has been read so far, and may replace its entries.
+  void begin_file() { ++files_; }
+
+  /// Adds or replaces an entry of a section whose names expressions can refer to.
+  template <class Entry>
+  void define(std::string_view section, std::vector<Entry>& entries, Entry entry) {
+    const auto inherited = claim(section, entry);
+    put(entries, std::move(entry), inherited);
+  }
+
+  /// The same for a section with names of its own: outputs and equations. True if it replaced an entry.
+  template <class Entry>
+  bool define_own(std::string_view section, std::vector<Entry>& entries, Entry entry) {
+    const bool inherited = claim_own(section, entry);
+    put(entries, std::move(entry), inherited);
+    return inherited;
+  }
+
+  /// A used file's `expect` values hold for any parameters, but not once the model itself has changed.
+  void forget_inherited_expectations();
+
+  /// The checks that need every file.
+  Model finish();
+
+ private:
+  struct Claim {
+    std::string_view section;
+    Position at;
+    int file = 0;        ///< that defines it now, from 1
+    int first_file = 0;  ///< that defined it first
+  };
+
+  template <class Entry>
+  static void put(std::vector<Entry>& entries, Entry entry, bool inherited) {
+    for (std::size_t i = 0; inherited && i < entries.size(); ++i) {
+      if (entries[i].name != entry.name) continue;
+      entries[i] = std::move(entry);
+      return;
+    }
+    entries.push_back(std::move(entry));
+  }
+
+  /// Both return whether a used file has the name in the same section.
+  bool claim(std::string_view section, const Named& name);
+  bool claim_own(std::string_view section, const Named& name);
+  void remove(const std::string& name);
+  void check_equations() const;
+  void check_added_parameters() const;
+
+  int files_ = 0;
+  int expectations_forgotten_in_ = 1;
+  std::map<std::string, Claim> names_;
+  std::map<std::pair<std::string_view, std::string>, int> own_names_;  ///< the file of each section's name
+};
+
+}  // namespace mcsim

@@ -1,0 +1,166 @@
+#include "models/read/read_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+
+#include "models/read/library.hpp"
+#include "models/read/sections.hpp"
+#include "models/read/values.hpp"
+#include "models/syntax/names.hpp"
+#include "models/syntax/parse.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim {
+namespace {
+
+constexpr std::size_t kMaxUseDepth = 16;
+
+void read_title(const YamlNode& node, Draft& draft) {
+  if (node.kind != YamlNode::Kind::Empty) draft.model.name = to_text(node);
+}
+
+void read_description(const YamlNode& node, Draft& draft) {
+  draft.model.description = node.kind == YamlNode::Kind::Empty ? "" : to_text(node);
+}
+
+struct SectionReader {
+  std::string_view key;
+  void (*read)(const YamlNode&, Draft&);
+};
+
+// Read in this order, whatever the file's: first the names, then the model, and only then the outputs, so that a change
+// to a used model drops the expectations of that model alone.
+constexpr auto kSections = std::to_array<SectionReader>({
+    {"name", read_title},
+    {"description", read_description},
+    {"parameters", read_parameters},
+    {"tables", read_tables},
+    {"functions", read_functions},
+    {"inputs", read_inputs},
+    {"state", read_state},
+    {"let", read_let},
+    {"noise", read_noise},
+    {"tallies", read_tallies},
+    {"correlation", read_correlation},
+    {"sde", read_sde},
+    {"step", read_step},
+    {"events", read_events},
+    {"time", read_time},
+    {"outputs", read_outputs},
+    {"run", read_run},
+});
+
+/// Stops just past the limit, so that a huge file or an endless pipe is refused quickly.
+std::string read_scenario_bytes(const std::filesystem::path& file) {
+  const Position at{std::make_shared<const SourceFile>(SourceFile{file.string(), ""})};
+  std::ifstream in(file, std::ios::binary);
+  std::string bytes;
+  std::array<char, 1U << 14U> chunk{};
+  while (in && bytes.size() <= kMaxYamlBytes) {
+    in.read(chunk.data(), chunk.size());
+    bytes.append(chunk.data(), in.gcount());
+  }
+  if (!in && !in.eof()) throw InputError(at, "cannot read the file: " + std::generic_category().message(errno));
+  return bytes;
+}
+
+class ScenarioReader {
+ public:
+  Model read(std::string text, const std::filesystem::path& file, const std::filesystem::path& fence) {
+    draft_.fence = fence;
+    read_file(std::move(text), file);
+    return draft_.finish();
+  }
+
+ private:
+  void read_file(std::string text, const std::filesystem::path& file) {
+    const YamlRef root = parse_yaml(std::move(text), file.string());
+    std::vector<std::string> keys = {"use"};
+    for (const SectionReader& section : kSections) keys.emplace_back(section.key);
+    const Fields fields(*root, "a scenario", keys);
+    if (const YamlNode* use = fields.find("use")) read_used(*use, file);
+    draft_.begin_file();
+    draft_.folder = file.parent_path();
+    draft_.model.at = {root->at.file};
+    draft_.model.name = valid_utf8(file.stem().string());
+    for (const SectionReader& section : kSections) {
+      if (const YamlNode* node = fields.find(section.key)) section.read(*node, draft_);
+    }
+  }
+
+  void read_used(const YamlNode& use, const std::filesystem::path& user) {
+    if (use.kind == YamlNode::Kind::List) throw InputError(use.at, "'use' takes one model, which may use another");
+    const std::string name = to_text(use);
+    users_.push_back(user);
+    if (users_.size() > kMaxUseDepth) {
+      throw InputError(use.at, fmt::format("'use' is nested {} deep; the limit is {}", users_.size(), kMaxUseDepth));
+    }
+    if (const LibraryModel* model = find_library_model(name)) {
+      return read_file(std::string(model->text), "library/" + name + ".yaml");
+    }
+    if (name.find_first_of("./") == std::string::npos) refuse_unknown_model(use, name);
+    if (name.ends_with(".xml") || name.ends_with(".sbml")) refuse_unsupported("'use'", "SBML", use.at);
+    draft_.folder = user.parent_path();
+    const std::filesystem::path file = draft_.path_of(use);
+    refuse_cycle(use, file);
+    read_file(read_scenario_bytes(file), file);
+  }
+
+  [[noreturn]] static void refuse_unknown_model(const YamlNode& use, const std::string& name) {
+    std::vector<std::string> names;
+    for (const LibraryModel& model : library_models()) names.emplace_back(model.name);
+    const std::string nearest = did_you_mean(name, names);
+    throw InputError(use.at, fmt::format("the library has no model '{}'", excerpt(name)),
+                     nearest.empty() ? "'mcsim models' lists them; name a file with its extension" : nearest);
+  }
+
+  void refuse_cycle(const YamlNode& use, const std::filesystem::path& file) const {
+    std::string cycle;
+    for (const std::filesystem::path& user : users_) {
+      std::error_code absent;
+      if (!cycle.empty() || std::filesystem::equivalent(user, file, absent)) cycle += user.filename().string() + " -> ";
+    }
+    if (!cycle.empty()) throw InputError(use.at, "'use' goes in a circle: " + cycle + file.filename().string());
+  }
+
+  Draft draft_;
+  std::vector<std::filesystem::path> users_;
+};
+
+}  // namespace
+
+Model read_model(const std::filesystem::path& file) { return read_model_text(read_scenario_bytes(file), file); }
+
+Model read_model_text(std::string text, const std::filesystem::path& file) {
+  return ScenarioReader().read(std::move(text), file, {});
+}
+
+Model read_model_fenced(std::string text, const std::filesystem::path& file) {
+  const std::filesystem::path absolute = std::filesystem::absolute(file);
+  return ScenarioReader().read(std::move(text), absolute, absolute.parent_path());
+}
+
+void set_parameter(Model& model, std::string_view assignment) {
+  Snippet value = whole_text(std::string(assignment), "--set");
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) throw InputError(value.at, "expected name=value", "write --set sigma=0.2");
+  const std::string name = canonical_name(trimmed(assignment.substr(0, equals)));
+  std::vector<std::string> names;
+  for (Parameter& parameter : model.parameters) {
+    names.push_back(parameter.name);
+    if (parameter.name != name) continue;
+    value.text.erase(0, equals + 1);
+    value.at.column += static_cast<int>(folded_case(assignment.substr(0, equals + 1)).size());
+    parameter.value = {parse_expression(value), std::nullopt};
+    return;
+  }
+  const std::string nearest = did_you_mean(name, names);
+  throw InputError(value.at, fmt::format("the model has no parameter '{}'", excerpt(name)),
+                   nearest.empty() ? "only the names under 'parameters' can be set" : nearest);
+}
+
+}  // namespace mcsim

@@ -1,0 +1,30 @@
+// One reader for each section of a scenario. Each adds to what the files in `use` have given.
+#pragma once
+
+#include "models/read/draft.hpp"
+#include "models/read/yaml_tree.hpp"
+
+namespace mcsim {
+
+// data_sections.cpp
+void read_parameters(const YamlNode& section, Draft& draft);
+void read_tables(const YamlNode& section, Draft& draft);
+
+// model_sections.cpp
+void read_functions(const YamlNode& section, Draft& draft);
+void read_inputs(const YamlNode& section, Draft& draft);
+void read_state(const YamlNode& section, Draft& draft);
+void read_let(const YamlNode& section, Draft& draft);
+void read_noise(const YamlNode& section, Draft& draft);
+void read_correlation(const YamlNode& section, Draft& draft);
+void read_sde(const YamlNode& section, Draft& draft);
+void read_step(const YamlNode& section, Draft& draft);
+void read_events(const YamlNode& section, Draft& draft);
+void read_time(const YamlNode& section, Draft& draft);
+
+// result_sections.cpp
+void read_tallies(const YamlNode& section, Draft& draft);
+void read_outputs(const YamlNode& section, Draft& draft);
+void read_run(const YamlNode& section, Draft& draft);
+
+}  // namespace mcsim

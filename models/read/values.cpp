@@ -1,0 +1,205 @@
+#include "models/read/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "models/read/yaml_source.hpp"
+#include "models/syntax/lexer.hpp"
+#include "models/syntax/names.hpp"
+#include "models/syntax/parse.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim {
+namespace {
+
+using NodeKind = YamlNode::Kind;
+
+// Each row is a place, and the words of the language that this version cannot take there.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kUnsupported = {{
+    {"a scenario", " reactions derived sensitivities sweep "},
+    {"an output", " quantiles tail_means lower_tail_means histogram control precision "},
+    {"'expect'", " sensitivities "},
+    {"'run'", " time_limit sampling replicates multilevel "},
+    {"'method'", " ssa tau_leap langevin "},
+    {"'use'", " SBML "},
+}};
+
+[[noreturn]] void refuse_empty(const YamlNode& node) {
+  throw InputError(node.at, node.text.empty() ? "a value is missing" : "'" + excerpt(node.text) + "' has no value");
+}
+
+template <class Words>
+std::string listed(const Words& words) {
+  std::string result;
+  for (const auto& word : words) result.append(result.empty() ? "" : ", ").append(word);
+  return result;
+}
+
+std::string nearest_or_all(std::string_view typed, const std::vector<std::string>& words) {
+  const std::string nearest = did_you_mean(typed, words);
+  return nearest.empty() ? "choose from: " + listed(words) : nearest;
+}
+
+/// YAML takes [f(i) for i in range(3)] for a list of one scalar.
+bool is_comprehension(const YamlNode& list) {
+  if (list.items.size() != 1 || !list.items[0]->plain) return false;
+  int open = 0;
+  for (const Token& token : tokenize(*list.items[0], Layout::Expression)) {
+    open += token.is("(") || token.is("[") ? 1 : token.is(")") || token.is("]") ? -1 : 0;
+    if (open == 0 && token.is("for")) return true;
+  }
+  return false;
+}
+
+Snippet in_brackets(const Snippet& inner, const Position& bracket) {
+  Snippet result{"[" + inner.text + "]", bracket, {{1, inner.at.line, inner.at.column}}};
+  for (const Snippet::Anchor& anchor : inner.anchors) {
+    result.anchors.push_back({anchor.offset + 1, anchor.line, anchor.column});
+  }
+  return result;
+}
+
+Statements parse_block(const YamlNode& node, std::string_view what, Statements (*parse)(const Snippet&)) {
+  if (node.kind == NodeKind::Empty) refuse_empty(node);
+  if (node.kind != NodeKind::Scalar) {
+    throw InputError(node.at, fmt::format("YAML reads {} as keys and values, not as statements", what), kBlockHint);
+  }
+  try {
+    return parse(node);
+  } catch (const InputError& error) {
+    // Statements that were run together fail at the first word of a later line.
+    const auto starts_line = [&](const Snippet::Anchor& anchor) {
+      return anchor.offset > 0 && anchor.line == error.at().line && anchor.column == error.at().column;
+    };
+    if (!node.folded || std::none_of(node.anchors.begin(), node.anchors.end(), starts_line)) throw;
+    throw InputError(error.at(), fmt::format("YAML has joined the lines of {} into one", what), kBlockHint);
+  }
+}
+
+}  // namespace
+
+Expr to_expression(const YamlNode& node) {
+  if (node.kind == NodeKind::Empty) refuse_empty(node);
+  if (node.kind == NodeKind::Scalar) return parse_expression(node);
+  if (node.kind == NodeKind::Map) {
+    throw InputError(node.at, "expected a number or an expression, found keys and values",
+                     "check the indentation; a distribution is written as a call, such as normal(mean=5, sd=1)");
+  }
+  if (is_comprehension(node)) return parse_expression(in_brackets(*node.items[0], node.at));
+  Expr list{.kind = Expr::Kind::List, .at = node.at};
+  list.args.reserve(node.items.size());
+  for (const YamlRef& item : node.items) list.args.push_back(to_expression(*item));
+  return list;
+}
+
+Statements to_statements(const YamlNode& node, std::string_view what) {
+  if (node.kind != NodeKind::List) return parse_block(node, what, parse_statements);
+  Statements result;
+  for (const YamlRef& item : node.items) {
+    Statements part = parse_block(*item, what, parse_statements);
+    std::move(part.begin(), part.end(), std::back_inserter(result));
+  }
+  return result;
+}
+
+Statements to_function_body(const YamlNode& node, std::string_view what) {
+  if (node.kind != NodeKind::List) return parse_block(node, what, parse_function_body);
+  Statements body(1, Stmt{.kind = Stmt::Kind::Return, .at = node.at});
+  body[0].exprs.push_back(to_expression(node));
+  return body;
+}
+
+std::string to_text(const YamlNode& node) {
+  if (node.kind == NodeKind::Empty) refuse_empty(node);
+  if (node.kind != NodeKind::Scalar) {
+    throw InputError(node.at, "expected text", "put it in quotes if it starts with a bracket or has ': ' in it");
+  }
+  return valid_utf8(trimmed(node.text));
+}
+
+Named to_name(const YamlNode& node) {
+  const std::string text = to_text(node);
+  if (is_name(text)) return {canonical_name(text), node.at};
+  throw InputError(node.at, fmt::format("'{}' cannot be a name", excerpt(text)),
+                   is_keyword(text) ? "it is a word of the language: choose another"
+                   : text.find("\uFFFD") != std::string::npos
+                       ? "save the file as UTF-8"
+                       : "a name has letters, digits and '_', and no digit first");
+}
+
+const std::vector<YamlEntry>& to_entries(const YamlNode& node, std::string_view what) {
+  if (node.kind == NodeKind::Map || node.kind == NodeKind::Empty) return node.entries;
+  const bool list = node.kind == NodeKind::List;
+  throw InputError(
+      node.at,
+      fmt::format("{} holds 'name: value' entries, but this is {}", what,
+                  list ? "a list" : "the text '" + excerpt(node.text) + "'"),
+      list ? "write the entries with no '-' before them, or in { }" : "put a colon and a space after each name");
+}
+
+std::vector<const YamlNode*> to_items(const YamlNode& node) {
+  if (node.kind == NodeKind::Scalar || node.kind == NodeKind::Map) return {&node};
+  std::vector<const YamlNode*> items;
+  items.reserve(node.items.size());
+  for (const YamlRef& item : node.items) items.push_back(item.get());
+  return items;
+}
+
+std::size_t to_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words) {
+  const std::string word = to_text(node);
+  const auto found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return found - words.begin();
+  refuse_unsupported(what, word, node.at);
+  throw InputError(node.at, fmt::format("{} cannot be '{}'", what, excerpt(word)), nearest_or_all(word, words));
+}
+
+void refuse_unsupported(std::string_view place, std::string_view word, const Position& at) {
+  for (const auto& [its_place, words] : kUnsupported) {
+    if (its_place == place && is_name(word) && words.find(fmt::format(" {} ", word)) != std::string_view::npos) {
+      throw InputError(at, fmt::format("'{}' is not supported by this version of mcsim", word));
+    }
+  }
+}
+
+Fields::Fields(const YamlNode& node, std::string_view what, const std::vector<std::string>& keys)
+    : node_(node), what_(what) {
+  for (const YamlEntry& entry : to_entries(node, what)) {
+    const std::string& key = entry.key->text;
+    if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    refuse_unsupported(what, key, entry.key->at);
+    throw InputError(entry.key->at, fmt::format("'{}' is not a key of {}", excerpt(key), what),
+                     nearest_or_all(key, keys));
+  }
+}
+
+const YamlNode* Fields::find(std::string_view key) const {
+  for (const YamlEntry& entry : node_.entries) {
+    if (entry.key->text == key) return entry.value.get();
+  }
+  return nullptr;
+}
+
+const YamlNode& Fields::required(std::string_view key) const {
+  if (const YamlNode* value = find(key)) return *value;
+  throw InputError(node_.at, fmt::format("{} needs '{}'", what_, key));
+}
+
+std::optional<Expr> Fields::expression(std::string_view key) const {
+  std::optional<Expr> result;
+  update(key, result);
+  return result;
+}
+
+void Fields::update(std::string_view key, std::optional<Expr>& target) const {
+  if (const YamlNode* value = find(key)) target = to_expression(*value);
+}
+
+void Fields::require_one_of(std::initializer_list<std::string_view> keys) const {
+  if (std::count_if(keys.begin(), keys.end(), [&](std::string_view key) { return find(key) != nullptr; }) == 1) return;
+  throw InputError(node_.at, fmt::format("{} needs exactly one of: {}", what_, listed(keys)));
+}
+
+}  // namespace mcsim

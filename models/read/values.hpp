@@ -1,0 +1,62 @@
+// From YAML nodes to the values that sections are made of. Every function here throws InputError for bad input.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "models/read/yaml_tree.hpp"
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+/// A scalar or, as Expr::List, a list.
+Expr to_expression(const YamlNode& node);
+
+/// A scalar, or a list of them. `what` names their place in a message, as do the other functions'.
+Statements to_statements(const YamlNode& node, std::string_view what);
+Statements to_function_body(const YamlNode& node, std::string_view what);
+
+/// A scalar's text, without spaces at its ends.
+std::string to_text(const YamlNode& node);
+
+/// A scalar that expressions can refer to.
+Named to_name(const YamlNode& node);
+
+/// A mapping's entries. An empty value has none.
+const std::vector<YamlEntry>& to_entries(const YamlNode& node, std::string_view what);
+
+/// A list's items, or else the node alone. An empty value has none.
+std::vector<const YamlNode*> to_items(const YamlNode& node);
+
+/// Which of the words a scalar is.
+std::size_t to_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words);
+
+/// Refuses the parts of the language that this version lacks. `place` is a key's mapping, or a word's key.
+void refuse_unsupported(std::string_view place, std::string_view word, const Position& at);
+
+/// A mapping whose keys are fixed. Any other key is refused.
+class Fields {
+ public:
+  Fields(const YamlNode& node, std::string_view what, const std::vector<std::string>& keys);
+
+  /// Null if the key is absent.
+  const YamlNode* find(std::string_view key) const;
+  const YamlNode& required(std::string_view key) const;
+  std::optional<Expr> expression(std::string_view key) const;
+
+  /// Leaves `target` as it is if the key is absent.
+  void update(std::string_view key, std::optional<Expr>& target) const;
+
+  /// Refuses a mapping that has none of the keys, or several.
+  void require_one_of(std::initializer_list<std::string_view> keys) const;
+
+ private:
+  const YamlNode& node_;
+  std::string_view what_;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,38 @@
+// A YAML document as a tree of text. No scalar is converted here, so `no`, `010` and `1e6` stay as they were typed.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/syntax/snippet.hpp"
+
+namespace mcsim {
+
+constexpr std::size_t kMaxYamlBytes = std::size_t{4} << 20U;
+constexpr std::size_t kMaxYamlNodes = 1'000'000;
+constexpr std::size_t kMaxYamlNesting = 64;
+
+struct YamlNode;
+using YamlRef = std::shared_ptr<const YamlNode>;  ///< an alias shares its anchor's node
+
+struct YamlEntry {
+  YamlRef key;  ///< a scalar
+  YamlRef value;
+};
+
+/// The text is a scalar's own. An Empty value has the text and the position of its key.
+struct YamlNode : Snippet {
+  enum class Kind { Empty, Scalar, List, Map };
+  Kind kind = Kind::Empty;
+  bool plain = false;   ///< a scalar with neither quotes nor a block's | or >
+  bool folded = false;  ///< a scalar of several lines that YAML has joined
+  std::vector<YamlRef> items;
+  std::vector<YamlEntry> entries;  ///< with `<<` merged in, and no key twice
+};
+
+/// The one document in a file's bytes. Throws InputError.
+YamlRef parse_yaml(std::string bytes, std::string path);
+
+}  // namespace mcsim

@@ -1,0 +1,30 @@
+// A piece of a user's file, such as a YAML scalar, that knows where each of its characters was written.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "models/syntax/diagnostic.hpp"
+
+namespace mcsim {
+
+struct Snippet {
+  /// From `offset` on, the text runs on from this line and column of the file.
+  struct Anchor {
+    std::size_t offset = 0;
+    int line = 0;
+    int column = 0;  ///< 0 if it is not known
+  };
+  std::string text;
+  Position at;                  ///< of the first character
+  std::vector<Anchor> anchors;  ///< wherever indentation, folding or an escape parts the text from the file
+};
+
+/// Text that is a whole file, or a command-line argument.
+inline Snippet whole_text(std::string text, std::string path) {
+  auto file = std::make_shared<const SourceFile>(SourceFile{std::move(path), text});
+  return {std::move(text), {std::move(file), 1, 1}, {}};
+}
+
+}  // namespace mcsim
