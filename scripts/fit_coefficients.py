@@ -155,7 +155,9 @@ def log_gamma() -> Iterator[str]:
 
 
 def main() -> None:
-    print("// Written by scripts/fit_coefficients.py, which defines each entry. Polynomials start at the highest power.")
+    print(
+        "// Written by scripts/fit_coefficients.py, which defines each entry. Polynomials start at the highest power."
+    )
     print('#pragma once\n\n#include "rng/scalar.hpp"\n')
     print("// clang-format off\nnamespace mcsim::rng::inline MCSIM_ISA::math {\n")
     for group in (exponentials, logarithms, circular, error_functions, normal_quantile, log_gamma):

@@ -39,7 +39,7 @@ MCSIM_CALLED double norm_cdf_rare(double x) {
 
 }  // namespace math
 
-/// @erfc
+/// Bound 2 ULP. Worst seen: 1.454 at 0x1.9b8dfb9af24e2p+4.
 MCSIM_CALLED double erfc(double x) {
   using namespace math;
   if (is_nan(x)) return x;
@@ -47,7 +47,7 @@ MCSIM_CALLED double erfc(double x) {
   return x < 0 ? 2 - tail : tail;
 }
 
-/// @erf
+/// Bound 1.5 ULP. Worst seen: 1.092 at 0x1.fe3344438b0b7p-1.
 MCSIM_CALLED double erf(double x) {
   return math::is_smaller(x, 1) ? fma(x, horner(x * x, math::kErf), x) : math::times_sign(1 - erfc(abs(x)), x);
 }
@@ -66,11 +66,11 @@ MCSIM_INLINE F norm_cdf_core(F x) {
   return x < 0.0 ? beyond : 1.0 - beyond;
 }
 
-/// @norm_cdf
+/// Bound 2 ULP. Worst seen: 1.483 at -0x1.28e442e7b1b98p+5.
 MCSIM_CALLED double norm_cdf(double x) { return norm_cdf_is_ordinary(x) ? norm_cdf_core(x) : math::norm_cdf_rare(x); }
 
 /// ln norm_cdf(x), finite long after norm_cdf has underflowed.
-/// @log_norm_cdf
+/// Bound 3 ULP. Worst seen: 2.082 at 0x1.28a7da76354bfp-2.
 MCSIM_CALLED double log_norm_cdf(double x) {
   using namespace math;
   if (x > 0) return log1p(-norm_cdf(-x));

@@ -87,7 +87,7 @@ MCSIM_INLINE F exp_core(F x) {
   return math::shifted(math::exp_reduced(x, shift), shift);
 }
 
-/// @exp
+/// Bound 1 ULP. Worst seen: 0.911 at -0x1.d711fbb3e1f96p+4.
 MCSIM_INLINE double exp(double x) { return exp_is_ordinary(x) ? exp_core(x) : math::exp_rare(x); }
 
 template <class F>
@@ -100,7 +100,7 @@ MCSIM_INLINE F expm1_core(F x) {
   return math::times_sign(abs(narrow(math::expm1_wide(x))), x);  // keeps the sign of a zero
 }
 
-/// @expm1
+/// Bound 1 ULP. Worst seen: 0.873 at 0x1.8589aab4ed732p-2.
 MCSIM_CALLED double expm1(double x) { return expm1_is_ordinary(x) ? expm1_core(x) : math::exp_rare(x) - 1; }
 
 }  // namespace mcsim::rng::inline MCSIM_ISA

@@ -33,7 +33,7 @@ MCSIM_INLINE Wide<double> other_leg(double x) { return square_root(times(exact_s
 
 }  // namespace math
 
-/// @atan2
+/// Bound 1 ULP. Worst seen: 0.645 at (0x1.9faddafc94f3dp-1016, 0x1.e600ac8639843p-1015).
 MCSIM_CALLED double atan2(double y, double x) {
   using namespace math;
   if (is_nan(x) || is_nan(y)) return not_a_number();
@@ -49,15 +49,15 @@ MCSIM_CALLED double atan2(double y, double x) {
   return times_sign(angle_of({run * scale, 0}, {rise * scale, 0}, (bits(x) & kSignBit) != 0), y);
 }
 
-/// @atan
+/// Bound 1 ULP. Worst seen: 0.636 at -0x1.a91553f6f8949p-2.
 MCSIM_INLINE double atan(double x) { return atan2(x, 1); }
 
-/// @asin
+/// Bound 1 ULP. Worst seen: 0.659 at -0x1.9015db41a6742p-2.
 MCSIM_CALLED double asin(double x) {
   return abs(x) <= 1 ? math::times_sign(math::angle_of(math::other_leg(x), {abs(x), 0}, false), x) : not_a_number();
 }
 
-/// @acos
+/// Bound 1 ULP. Worst seen: 0.636 at 0x1.d985068bc7ea6p-1.
 MCSIM_CALLED double acos(double x) {
   return abs(x) <= 1 ? math::angle_of({abs(x), 0}, math::other_leg(x), x < 0) : not_a_number();
 }

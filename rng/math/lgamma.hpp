@@ -33,7 +33,7 @@ MCSIM_CALLED Wide<double> lgamma_wide(double x) { return x < 8 ? lgamma_small(x)
 
 /// Exactly 0 at 1 and 2. From -1/2 down it uses |Gamma(x) Gamma(-x)| = pi / |x sin(pi x)|, and there a result under 1
 /// in size is only as accurate as a result of 1.
-/// @lgamma
+/// Bound 2 ULP. Worst seen: 1.304 at 0x1.7e17f95857465p+0.
 MCSIM_CALLED double lgamma(double x) {
   using namespace math;
   if (is_nan(x)) return x;

@@ -39,7 +39,7 @@ MCSIM_INLINE F pow_core(F x, F y) {
   return math::shifted(narrow(math::exp_reduced(exponent, shift)), shift);
 }
 
-/// @pow
+/// Bound 1 ULP. Worst seen: 0.772 at (0x1.740ed2ae16dap-1, 0x1.156aadaef9637p+11).
 MCSIM_CALLED double pow(double x, double y) { return pow_is_ordinary(x, y) ? pow_core(x, y) : math::pow_rare(x, y); }
 
 }  // namespace mcsim::rng::inline MCSIM_ISA

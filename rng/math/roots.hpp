@@ -20,7 +20,7 @@ MCSIM_INLINE double taming_factor(double x) {
 
 }  // namespace math
 
-/// @cbrt
+/// Bound 1 ULP. Worst seen: 0.500 at 0x1.6a29f062f9b56p-813.
 MCSIM_CALLED double cbrt(double x) {
   using namespace math;
   if (!has_finite_log(abs(x))) return x;
@@ -32,7 +32,7 @@ MCSIM_CALLED double cbrt(double x) {
   return times_sign((guess - excess / (3 * square.hi)) * (small ? 0x1p-100 : 0x1p100), x);
 }
 
-/// @hypot
+/// Bound 1 ULP. Worst seen: 0.750 at (0x0.10b111b4e117bp-1022, 0x0.917a27390100cp-1022).
 MCSIM_CALLED double hypot(double x, double y) {
   using namespace math;
   if (abs(x) == infinity() || abs(y) == infinity()) return infinity();

@@ -80,7 +80,7 @@ MCSIM_INLINE F sin_core(F x) {
   return math::times_sign(math::sin_of(math::reduce_angle(abs(x)), 0), x);
 }
 
-/// @sin
+/// Bound 1.5 ULP. Worst seen: 1.188 at 0x1.498c1733c4dp+95.
 MCSIM_INLINE double sin(double x) { return sin_is_ordinary(x) ? sin_core(x) : math::sin_rare(x, x < 0 ? 2 : 0); }
 
 template <class F>
@@ -93,10 +93,10 @@ MCSIM_INLINE F cos_core(F x) {
   return math::sin_of(math::reduce_angle(abs(x)), 1);
 }
 
-/// @cos
+/// Bound 1.5 ULP. Worst seen: 1.191 at 0x1.0c4ab994094e8p+20.
 MCSIM_INLINE double cos(double x) { return cos_is_ordinary(x) ? cos_core(x) : math::sin_rare(x, 1); }
 
-/// @tan
+/// Bound 1 ULP. Worst seen: 0.908 at 0x1.0b8f9a6735e5fp+20.
 MCSIM_CALLED double tan(double x) {
   using namespace math;
   const Angle<double> angle = sin_is_ordinary(x) ? reduce_angle(abs(x)) : reduce_huge_angle(abs(x));

@@ -81,10 +81,12 @@ struct Claim {
 };
 
 // The first four members of a Claim, from two expressions in x and y.
-#define COMPARE(ours, reference) \
-#ours, [](double x, [[maybe_unused]] double y) { return rng::ours; },        \
-      [](Long x, [[maybe_unused]] Long y) -> Long { using namespace oracle; return reference; }, \
-      [](const Big& x, [[maybe_unused]] const Big& y) -> Big { using namespace oracle; return reference; }
+// clang-format off
+#define COMPARE(ours, reference) #ours,                                                        \
+    [](double x, [[maybe_unused]] double y) { return rng::ours; },                             \
+    [](Long x, [[maybe_unused]] Long y) -> Long { using namespace oracle; return reference; }, \
+    [](const Big& x, [[maybe_unused]] const Big& y) -> Big { using namespace oracle; return reference; }
+// clang-format on
 #define SAME_NAME(call) COMPARE(call, call)
 
 Region independent(const Source& x, const Source& y) {
@@ -105,7 +107,7 @@ std::vector<Claim> claims() {
   const std::vector<Region> angles = {{any}, {uniform(-7, 7)}, {binades(1, 0x1p24)}, {multiples(kHalfPi, 0x1p24)}};
   const std::vector<Point> near_poles = {{0x1.6ac5b262ca1ffp849}, {0x1.6c6cbc45dc8dep5}, {1e22}, {kLargest}, {0x1p20}};
   const std::vector<Region> sines = {
-      {uniform(-1, 1)}, {binades(kSmallest, 1)}, {either_sign([](Engine& e) { return 1 - binades(0x1p-53, 1)(e); })}};
+      {uniform(-1, 1)}, {binades(kSmallest, 1)}, {either_sign(one_minus(binades(0x1p-53, 1)))}};
   const Source tiny = binades(kSmallest, 0x1p-1000);
   const Source huge = binades(0x1p1000, kLargest);
   const std::vector<Region> planes = {independent(any, any), independent(uniform(-2, 2), uniform(-2, 2)),
@@ -114,20 +116,18 @@ std::vector<Claim> claims() {
       {SAME_NAME(exp(x)), 1, growths, {{709.782712893384}, {-745.1332191019411}, {-708.4}}},
       {SAME_NAME(expm1(x)), 1, growths, {{709.782712893384}}},
       {SAME_NAME(log(x)), 1, positives},
-      {SAME_NAME(log1p(x)), 1, {{small}, {binades()}, {uniform(-1, 2)}, {[](Engine& e) {
-                                  return binades(0x1p-53, 1)(e) - 1;
-                                }}}},
+      {SAME_NAME(log1p(x)), 1, {{small}, {binades()}, {uniform(-1, 2)}, {negative(one_minus(binades(0x1p-53, 1)))}}},
       {SAME_NAME(log2(x)), 1, positives},
       {SAME_NAME(log10(x)), 1, positives},
       {SAME_NAME(pow(x, y)),
-       1.5,
+       1,
        {powers(binades(), -750, 712), powers(uniform(0.6, 1.5), -750, 712), powers(around(1), -750, 712),
         independent(uniform(0, 10), uniform(-10, 10)), independent(uniform(-10, 0), either_sign(multiples(1, 300)))}},
       {SAME_NAME(cbrt(x)), 1, {{any}, {uniform(-8, 8)}}},
       {COMPARE(hypot(x, y), sqrt(x * x + y * y)), 1, planes},
-      {COMPARE(sin(x), sin(within_a_turn(x))), 2, angles, near_poles},
-      {COMPARE(cos(x), cos(within_a_turn(x))), 2, angles, near_poles},
-      {COMPARE(tan(x), tan(within_a_turn(x))), 1.5, angles, near_poles},
+      {COMPARE(sin(x), sin(within_a_turn(x))), 1.5, angles, near_poles},
+      {COMPARE(cos(x), cos(within_a_turn(x))), 1.5, angles, near_poles},
+      {COMPARE(tan(x), tan(within_a_turn(x))), 1, angles, near_poles},
       {SAME_NAME(asin(x)), 1, sines},
       {SAME_NAME(acos(x)), 1, sines},
       {SAME_NAME(atan(x)), 1, {{any}, {uniform(-4, 4)}, {binades(0x1p-62, 0x1p62)}}},
@@ -136,16 +136,18 @@ std::vector<Claim> claims() {
       {SAME_NAME(cosh(x)), 1, growths, {{710.4758600739439}}},
       {SAME_NAME(tanh(x)), 1, growths},
       {SAME_NAME(erf(x)), 1.5, {{small}, {tiny}, {uniform(-1.5, 1.5)}, {uniform(-7, 7)}}},
-      {SAME_NAME(erfc(x)), 3, {{small}, {uniform(0, 2)}, {uniform(-7, 7)}, {uniform(0, 28)}}},
-      {SAME_NAME(norm_cdf(x)), 3, {{small}, {uniform(-3, 0)}, {uniform(-9, 9)}, {uniform(-39, 0)}}},
-      {SAME_NAME(log_norm_cdf(x)), 4, {{small}, {uniform(-3, 3)}, {uniform(-200, 39)}, {[](Engine& e) {
-                                         return -binades(1, 0x1p514)(e);
-                                       }}}},
+      {SAME_NAME(erfc(x)), 2, {{small}, {uniform(0, 2)}, {uniform(-7, 7)}, {uniform(0, 28)}}},
+      {SAME_NAME(norm_cdf(x)), 2, {{small}, {uniform(-3, 0)}, {uniform(-9, 9)}, {uniform(-39, 0)}}},
+      {SAME_NAME(log_norm_cdf(x)),
+       3,
+       {{small}, {uniform(-3, 3)}, {uniform(-200, 39)}, {negative(binades(1, 0x1p514))}}},
       {SAME_NAME(norm_ppf(x)),
-       4,
-       {{uniform(0, 1)}, {binades(kSmallest, 0.5)}, {binades(0x1p-16, 0.5)}, {around(0.5)}, {[](Engine& e) {
-          return 1 - binades(0x1p-53, 0.5)(e);
-        }}},
+       3,
+       {{uniform(0, 1)},
+        {binades(kSmallest, 0.5)},
+        {binades(0x1p-16, 0.5)},
+        {around(0.5)},
+        {one_minus(binades(0x1p-53, 0.5))}},
        {{kSmallest}, {0x1p-11}, {1 - 0x1p-11}}},
       {SAME_NAME(lgamma(x)), 2, {{binades()}, {uniform(-0.5, 3)}, {uniform(2, 20)}, {around(1)}, {around(2)}}},
       {"lgamma(x <= -1/2)",
@@ -153,7 +155,7 @@ std::vector<Claim> claims() {
        [](Long x, Long) { return std::lgamma(x); },
        [](const Big& x, const Big&) -> Big { return lgamma(x); },
        2,
-       {{uniform(-20, -0.5)}, {[](Engine& e) { return -binades(1, 0x1p24)(e); }}, {around(-2.4570247382208006)}},
+       {{uniform(-20, -0.5)}, {negative(binades(1, 0x1p24))}, {around(-2.4570247382208006)}},
        {{-0.5}, {-3 + 0x1p-51}, {0.5 - 0x1p52}},
        1},
   };

@@ -35,6 +35,14 @@ inline Source binades(double low = kSmallest, double high = kLargest) {
   return [=](Engine& engine) { return std::bit_cast<double>(first + engine() % count); };
 }
 
+inline Source negative(const Source& source) {
+  return [=](Engine& engine) { return -source(engine); };
+}
+
+inline Source one_minus(const Source& source) {
+  return [=](Engine& engine) { return 1 - source(engine); };
+}
+
 inline Source either_sign(const Source& source) {
   return [=](Engine& engine) { return engine() % 2 == 0 ? source(engine) : -source(engine); };
 }
