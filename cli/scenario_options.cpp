@@ -1,0 +1,62 @@
+#include "cli/scenario_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "cli/console.hpp"
+#include "models/read/read_model.hpp"
+#include "models/syntax/text.hpp"
+#include "rng/address.hpp"
+
+namespace mcsim::cli {
+namespace {
+
+constexpr std::uint64_t kMostWorkers = 4096;
+
+std::vector<int> parse_devices(const std::string& list) {
+  std::vector<int> devices;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    const std::optional<std::uint64_t> index = parse_whole(std::string(trimmed(list.substr(start, end - start))));
+    if (!index || *index >= kMostWorkers) {
+      throw InputError({}, fmt::format("--devices is '{}'; it must list GPUs by number, such as 0,1", excerpt(list)),
+                       "'mcsim devices' shows their numbers");
+    }
+    devices.push_back(static_cast<int>(*index));
+    start = end + 1;
+  }
+  return devices;
+}
+
+}  // namespace
+
+RunOptions run_options(const Arguments& arguments) {
+  RunOptions options;
+  options.paths = arguments.whole("paths", 1, rng::kMaxPaths);
+  options.seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max());
+  if (const auto backend = arguments.choice("backend", {"auto", "cpu", "cuda", "reference"})) {
+    options.backend = static_cast<Backend>(*backend);
+  }
+  if (const auto threads = arguments.whole("threads", 0, kMostWorkers)) options.threads = static_cast<int>(*threads);
+  if (const auto devices = arguments.value("devices")) options.devices = parse_devices(*devices);
+  options.interrupt = &interrupt_flag();
+  return options;
+}
+
+Model read_scenario(const std::string& file, const Arguments& arguments) {
+  Model model = read_model(file);
+  for (const std::string& assignment : arguments.values("set")) set_parameter(model, assignment);
+  return model;
+}
+
+std::string replay_line(const std::string& file, std::uint64_t path, const Arguments& arguments) {
+  std::string line =
+      fmt::format("mcsim replay {} --path {}", shell_quoted(file.starts_with('-') ? "./" + file : file), path);
+  if (const auto seed = arguments.value("seed")) line += " --seed " + shell_quoted(*seed);
+  for (const std::string& assignment : arguments.values("set")) line += " --set " + shell_quoted(assignment);
+  return line;
+}
+
+}  // namespace mcsim::cli

@@ -1,0 +1,122 @@
+#include "engine/run/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "models/syntax/diagnostic.hpp"
+
+namespace mcsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_success(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+std::string cannot_write(const std::string& path, const std::system_error& error) {
+  return fmt::format("cannot write '{}': {}", path, error.code().message());
+}
+
+class OpenFile {
+ public:
+  OpenFile(const fs::path& path, int flags) : descriptor_(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666)) {
+    require_success(descriptor_ >= 0);
+  }
+  OpenFile(const OpenFile&) = delete;
+  ~OpenFile() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+
+  void write_and_close(std::string_view text) {
+    while (!text.empty()) {
+      const ssize_t written = ::write(descriptor_, text.data(), text.size());
+      require_success(written >= 0);
+      text.remove_prefix(written);
+    }
+    require_success(::fsync(descriptor_) == 0 || errno == EINVAL);  // a pipe cannot be synced
+    require_success(::close(std::exchange(descriptor_, -1)) == 0);
+  }
+
+ private:
+  int descriptor_;
+};
+
+/// A free name beside the target, which is removed again unless it was renamed.
+struct TemporaryName {
+  explicit TemporaryName(const fs::path& target) {
+    // Processes on several hosts may share a folder and an id.
+    for (int attempt = 0; path.empty() || fs::exists(path); ++attempt) {
+      path = target.parent_path() / fmt::format(".mcsim-{}-{}.tmp", ::getpid(), attempt);
+    }
+  }
+  TemporaryName(const TemporaryName&) = delete;
+  ~TemporaryName() { ::unlink(path.c_str()); }
+  fs::path path;
+};
+
+/// Where the links lead, even if nothing is there yet.
+fs::path link_target(fs::path path) {
+  for (int depth = 0; depth < 40 && fs::is_symlink(path); ++depth) path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+}  // namespace
+
+void check_writable(const std::string& path) {
+  try {
+    const fs::file_status status = fs::status(path);
+    if (fs::is_directory(status)) throw std::system_error(std::make_error_code(std::errc::is_a_directory));
+    if (fs::exists(status)) require_success(::access(path.c_str(), W_OK) == 0);
+    if (fs::is_other(status)) return;
+    const TemporaryName temporary(link_target(path));
+    const OpenFile trial(temporary.path, O_CREAT | O_EXCL);
+  } catch (const std::system_error& error) {
+    throw InputError({}, cannot_write(path, error),
+                     error.code() == std::errc::no_such_file_or_directory ? "make its folder first" : "");
+  }
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  try {
+    const fs::file_status status = fs::status(path);
+    if (fs::is_other(status)) return OpenFile(path, 0).write_and_close(text);
+    const fs::path target = link_target(path);
+    const TemporaryName temporary(target);
+    OpenFile file(temporary.path, O_CREAT | O_EXCL);
+    std::error_code unsupported;  // some file systems have no permissions
+    if (fs::exists(status)) fs::permissions(temporary.path, status.permissions(), unsupported);
+    file.write_and_close(text);
+    fs::rename(temporary.path, target);
+  } catch (const std::system_error& error) {
+    throw WriteError(cannot_write(path, error));
+  }
+}
+
+void write_new_file(const std::string& path, std::string_view text) {
+  try {
+    const OpenFile claim(path, O_CREAT | O_EXCL);
+  } catch (const std::system_error& error) {
+    throw InputError({}, cannot_write(path, error));
+  }
+  try {
+    write_file(path, text);
+  } catch (const WriteError&) {
+    ::unlink(path.c_str());
+    throw;
+  }
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing);
+}
+
+}  // namespace mcsim

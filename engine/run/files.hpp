@@ -1,0 +1,27 @@
+// Writing a file so that a fault leaves either the old content or the new.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace mcsim {
+
+struct WriteError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Finds out before a long run whether write_file() can work, and changes nothing. Throws InputError.
+void check_writable(const std::string& path);
+
+/// Writes to a temporary name, syncs and renames. A link is followed; a pipe or a device is written in place.
+/// Throws WriteError.
+void write_file(const std::string& path, std::string_view text);
+
+/// Likewise, but throws InputError if the name is taken.
+void write_new_file(const std::string& path, std::string_view text);
+
+/// Whether both exist and are one file, under whatever names.
+bool is_same_file(const std::string& a, const std::string& b);
+
+}  // namespace mcsim
