@@ -1,7 +1,7 @@
 # The cost of a building, in thousands, from three-point estimates and a register of risks.
 # Items overrun together; with the correlations left out, the chance of passing the budget would look too small.
 name: Project cost with correlated estimates
-parameters: {budget: 5800}
+parameters: {budget: 5500}
 inputs:
   design: pert(min=300, mode=380, max=560)
   groundworks: pert(min=520, mode=650, max=1100)

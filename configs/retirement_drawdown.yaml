@@ -1,5 +1,5 @@
 # Does a pot last 30 years at a fixed real spending? Each year's returns are a row drawn from a history, so shares and
-# bonds keep their joint behaviour. The real returns in data/returns.csv are synthetic: put a real history in their place.
+# bonds keep their joint behaviour. The returns, net of inflation, in data/returns.csv are synthetic.
 name: Retirement drawdown, bootstrapped returns
 parameters:
   pot: 1000000
