@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <istream>
+#include <optional>
 
 #include "models/read/csv_cells.hpp"
 #include "models/read/csv_header.hpp"
@@ -21,6 +22,21 @@ bool may_group_thousands(std::string_view number, std::size_t mark) {
          number.find_first_of("eE") == std::string_view::npos;
 }
 
+bool labels_a_total(std::string_view text) {
+  const std::u32string label = folded_case(text);
+  return label.find(U"total") != std::u32string::npos || label.starts_with(U"sum") || label.starts_with(U"gesamt");
+}
+
+/// Lets the result be allocated once: growing by doubling would need up to three times its size.
+std::size_t count_lines(std::streambuf& in) {
+  std::array<char, 1U << 14U> chunk{};
+  std::size_t lines = 0;
+  for (std::streamsize size = 0; (size = in.sgetn(chunk.data(), chunk.size())) > 0;) {
+    lines += std::count(chunk.data(), chunk.data() + size, '\n');
+  }
+  return lines;
+}
+
 class CsvReader {
  public:
   CsvReader(std::streambuf& in, const std::string& path, const std::vector<Named>& columns)
@@ -32,10 +48,12 @@ class CsvReader {
     for (std::size_t i = 0; i < columns.size(); ++i) slots_[header_.places[i]].push_back(i);
   }
 
-  std::vector<double> read(std::size_t values_before) {
+  std::vector<double> read(std::size_t lines, std::size_t values_before) {
     for (std::size_t row = 0; row <= header_.row;) row += cells_.next().ends_row ? 1 : 0;
     std::vector<double> values;
+    values.reserve(std::min(lines * columns_.size(), kMaxDataValues));
     std::vector<double> row(columns_.size());
+    std::vector<double> sums(columns_.size());
     while (cells_.more()) {
       if (!read_row(row)) continue;
       const std::size_t total = values_before + values.size() + row.size();
@@ -43,6 +61,8 @@ class CsvReader {
         throw InputError(last_cell_, fmt::format("parameters and tables have {} values by here; the limit is {}", total,
                                                  kMaxDataValues));
       }
+      if (values.size() >= 2 * row.size()) refuse_total_row(row, sums);
+      for (std::size_t i = 0; i < row.size(); ++i) sums[i] += row[i];
       values.insert(values.end(), row.begin(), row.end());
     }
     if (values.empty()) throw InputError({file_, 0, 0}, "there are no rows below the header");
@@ -51,6 +71,17 @@ class CsvReader {
 
  private:
   Position position(const CsvCell& cell) const { return {file_, cell.line, cell.column}; }
+
+  /// A spreadsheet's total has its label in a column that is not read, and would pass for one more value.
+  void refuse_total_row(const std::vector<double>& row, const std::vector<double>& sums) const {
+    constexpr double kRounding = 1e-3;  // the cells are often saved with fewer digits than were added up
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (sums[i] == 0 || std::abs(row[i] - sums[i]) > kRounding * std::abs(sums[i])) continue;
+      if (!labels_a_total(label_)) return;
+      throw InputError({file_, last_cell_.line, 1},
+                       fmt::format("the row '{}' is the total of the rows above it", excerpt(label_)), "delete it");
+    }
+  }
 
   /// False for a blank row.
   bool read_row(std::vector<double>& row) {
@@ -64,6 +95,7 @@ class CsvReader {
       last_cell_.line = cell.line;
       last_cell_.column = cell.column;
       const std::string_view text = trimmed(cell.text);
+      if (blank) label_ = text;
       blank = blank && text.empty();
       if (place >= header_.named_cells) {
         if (!text.empty()) check_extra_cell(cell, text, place);
@@ -140,6 +172,7 @@ class CsvReader {
   std::vector<std::vector<std::size_t>> slots_;  ///< for each cell of a row, its places in a row of the result
   std::array<DecimalMark, 2> marks_;             ///< the point and the comma
   Position last_cell_{file_};
+  std::string label_;  ///< the row's first cell that is not empty
   std::string digits_;
 };
 
@@ -147,7 +180,8 @@ class CsvReader {
 
 std::vector<double> read_csv(std::istream& in, const std::string& path, const std::vector<Named>& columns,
                              std::size_t values_before) {
-  return CsvReader(*in.rdbuf(), path, columns).read(values_before);
+  const std::size_t lines = count_lines(*in.rdbuf());
+  return CsvReader(*in.rdbuf(), path, columns).read(lines, values_before);
 }
 
 }  // namespace mcsim

@@ -13,15 +13,19 @@ constexpr auto kNowhere = std::string_view::npos;
 bool is_yaml_blank(char c) { return kYamlBlanks.find(c) != kNowhere; }
 bool has(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
 
-/// Text pasted from a web page is indented with no-break spaces, which YAML takes for letters.
-std::string with_plain_spaces(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\u00A0";
+std::string replaced(std::string_view text, std::string_view from, char to) {
   std::string result;
-  for (std::size_t at = text.find(kNoBreakSpace); at != kNowhere; at = text.find(kNoBreakSpace)) {
-    result.append(text.substr(0, at)).push_back(' ');
-    text.remove_prefix(at + kNoBreakSpace.size());
+  for (std::size_t at = text.find(from); at != kNowhere; at = text.find(from)) {
+    result.append(text.substr(0, at)).push_back(to);
+    text.remove_prefix(at + from.size());
   }
   return result.append(text);
+}
+
+/// Text from a web page is indented with no-break spaces, which YAML takes for letters, and yaml-cpp 0.7 does not end a
+/// line at a lone carriage return.
+std::string with_plain_blanks(std::string_view text) {
+  return replaced(replaced(replaced(text, "\u00A0", ' '), "\r\n", '\n'), "\r", '\n');
 }
 
 /// How many bytes of a quoted scalar's source spell the character that starts it.
@@ -37,6 +41,7 @@ std::string_view advice_for_line(std::string_view line, std::string_view before,
   if (has(line.substr(0, line.find_first_not_of(kYamlBlanks)), "\t") || has(message, "tab")) {
     return "YAML does not allow a tab in indentation: use spaces";
   }
+  if (content.starts_with("```")) return "delete the lines that start with ```, which are Markdown";
   for (const std::string_view word : {"if ", "elif ", "else:", "while ", "for "}) {
     const bool statement = content.starts_with(word) || has(before, ": " + std::string(word));
     if (statement && has(message, "map value")) return kBlockHint;
@@ -68,11 +73,13 @@ std::string_view advice_for_line(std::string_view line, std::string_view before,
 
 YamlSource::YamlSource(std::string bytes, std::string path) : bytes_(std::move(bytes)) {
   const bool wide = has(bytes_, {"\0", 1});
-  if (!wide) bytes_ = with_plain_spaces(std::string_view(bytes_).substr(bytes_.starts_with("\uFEFF") ? 3 : 0));
+  if (!wide) bytes_ = with_plain_blanks(std::string_view(bytes_).substr(bytes_.starts_with("\uFEFF") ? 3 : 0));
   file_ = std::make_shared<const SourceFile>(SourceFile{std::move(path), wide ? "" : bytes_});
   // yaml-cpp notices a quote that is never closed only if no line break ends the file.
   const std::size_t end = bytes_.find_last_not_of({" \t\r\n\0", 5}) + 1;
   bytes_.resize(wide ? end + end % 2 : end);
+  const std::size_t tag = bytes_.find(std::string_view(":\0 \0!\0 ", 7));
+  if (tag != kNowhere) wide_tag_line_ = std::count(bytes_.data(), bytes_.data() + tag, '\n');
 }
 
 Position YamlSource::position(std::size_t offset) {
@@ -108,8 +115,7 @@ std::size_t YamlSource::skip_anchor(std::size_t offset) const {
 
 bool YamlSource::has_bare_tag(const YamlMark& mark) const {
   if (!text().empty()) return text().substr(skip_anchor(mark.offset)).starts_with('!');
-  const std::size_t found = bytes_.find(std::string_view(":\0 \0!\0 ", 7));
-  return found != kNowhere && std::count(bytes_.data(), bytes_.data() + found, '\n') == mark.line;
+  return mark.line == wide_tag_line_;
 }
 
 // Reading a scalar drops or changes only blanks and escapes, so its other characters pair off with the file's.

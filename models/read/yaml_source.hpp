@@ -47,6 +47,7 @@ class YamlSource {
 
   std::string bytes_;
   std::shared_ptr<const SourceFile> file_;  ///< has no text for UTF-16, which only yaml-cpp decodes
+  std::ptrdiff_t wide_tag_line_ = -1;       ///< the first line of a UTF-16 file that has ": ! "
   std::size_t offset_ = 0;                  ///< the last place asked for
   int line_ = 1, column_ = 1;
 };

@@ -195,6 +195,21 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t nodes_ = 0, bytes_ = 0;
 };
 
+/// yaml-cpp scans a whole line of open brackets, at 250 bytes for each, before it reports the first. This count takes
+/// in those of quotes and comments too, so it refuses only far past the limit.
+void refuse_runaway_brackets(YamlSource& source) {
+  constexpr std::size_t kRunaway = 10'000;
+  std::size_t open = 0;
+  for (std::size_t i = 0; i < source.bytes().size(); ++i) {
+    const char c = source.bytes()[i];
+    if ((c == ']' || c == '}') && open > 0) --open;
+    if ((c == '[' || c == '{') && ++open == kRunaway) {
+      throw InputError(source.position(YamlMark{i}),
+                       fmt::format("{} brackets are open here; the limit is {}", open, kMaxYamlNesting));
+    }
+  }
+}
+
 }  // namespace
 
 YamlRef parse_yaml(std::string bytes, std::string path) {
@@ -204,6 +219,7 @@ YamlRef parse_yaml(std::string bytes, std::string path) {
     throw InputError(source.whole_file(), fmt::format("the file has at least {} bytes; the limit is 4 MB", size),
                      "keep long vectors in a CSV file: {file: data.csv, column: name}");
   }
+  refuse_runaway_brackets(source);
   TreeBuilder builder(source);
   try {
     std::istringstream stream(source.bytes());

@@ -151,6 +151,7 @@ class Lexer {
     if (starts_name(c)) return read_name();
     const bool after_name = !tokens_.empty() && tokens_.back().kind == Token::Kind::Name;
     if (rest() == ".inf" && !after_name) return add(Token::Kind::Name, "inf", rest().size());  // YAML's spelling
+    if (rest().starts_with("=<") || rest().starts_with("=>")) fail({"the '=' comes second", "write '<=' or '>='"});
     for (const SymbolSpelling& symbol : kSymbols) {
       if (!rest().starts_with(symbol.typed)) continue;
       add(Token::Kind::Symbol, symbol.meant, symbol.typed.size());

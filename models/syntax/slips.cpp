@@ -133,7 +133,6 @@ std::string hint_for_sequence(const Token& before, const Token& found) {
     return token.kind == Kind::Name && folded_case(token.text) == folded_case(word);
   };
   if (found.is("=") && before.is("==")) return "write '=='";
-  if (before.is("=") && (found.is("<") || found.is(">"))) return "write '<=' or '>='";
   if (found.is("=") && before.kind == Kind::End) return "leave out the '='";
   if (found.is("=")) return "'=' assigns, once in a statement: compare with '=='";
   if (before.is("<") && found.is(">")) return "write '!='";

@@ -1,0 +1,85 @@
+#include "models/read/csv.hpp"
+
+#include <sstream>
+
+#include "tests/models/syntax/printing.hpp"
+
+namespace mcsim::test {
+namespace {
+
+std::vector<double> csv_columns(const std::string& text, const std::vector<std::string>& names,
+                                std::size_t before = 0) {
+  std::vector<Named> columns;
+  columns.reserve(names.size());
+  for (const std::string& name : names) columns.push_back({name, {}});
+  std::istringstream in(text);
+  return read_csv(in, "d.csv", columns, before);
+}
+
+std::vector<double> csv_loss(const std::string& text) { return csv_columns(text, {"loss"}); }
+
+}  // namespace
+
+TEST_CASE("every usual form of a CSV file gives the same numbers") {
+  for (const char* text : {
+           "loss\n1.5\n-2000",
+           "year,loss\n1,1.5\n2,-2e3\n",
+           "\uFEFFloss,year\r\n1.5,1\r\n-2000,2\r\n",
+           "year,loss\r1,1.5\r2,-2000\r",
+           "year;loss\n1;1,5\n2;-2000,0\n",
+           "loss;\n1,5;\n-2000;\n",
+           "year\tloss\n1\t1,5\n2\t−2000\n",
+           "\"year\", \" LOSS \"\n1, \"+1.5\"\n2,\u00A0-2000 \n",
+           "Claims, by year; in \"€\"\n\nyear,loss\n1,1.5\n\n,\n2,-2000\n,\n",
+           "Loss,\nyear,loss\n1,1.5\n2,-2000",
+           "sep=;\nyear;loss\n1;1.5\n2;-2000",
+           "note,loss,\n\"a, \"\"b\"\"\nc\",1.5,\n5\" pipe,-2000,see above\n",
+           "year,loss\n1,1.5,\n2,-2000,",
+           ",loss,note\n0,1.5\n1,-2000,n/a",
+           "Loss,loss\n7,1.5\n8,-2000",
+       }) {
+    INFO(text);
+    CHECK(csv_loss(text) == std::vector{1.5, -2000.0});
+  }
+}
+
+TEST_CASE("columns come in the order asked for, by rows") {
+  CHECK(csv_columns("a,b,c\n1,2,3\n4,5,6", {"c", "a", "c"}) == std::vector<double>{3, 1, 3, 6, 4, 6});
+  CHECK(csv_columns("Année;\"Paid\n(€)\"\n1;2", {"ANNÉE", "paid (€)"}) == std::vector<double>{1, 2});
+  CHECK(csv_columns("1,2\n2,1\n1,2", {"2"}) == std::vector<double>{1, 2});
+  CHECK(csv_loss("kind,loss\nfire,1\nflood,2\ntotal loss,7\nhail,10") == std::vector<double>{1, 2, 7, 10});
+}
+
+TEST_CASE("wrong CSV files are refused at the cell") {
+  check_faults(csv_loss, {
+                             {"year,loss\n1,2\n2,\n3,4", "3:3", "no value in column 'loss'"},
+                             {"year,loss\n1,2\n2\n", "3:1", "no value in column 'loss'"},
+                             {"note,loss\n\"é\né\",n/a", "3:4", "'n/a' in column 'loss' is not a number"},
+                             {"loss\n5%", "2:1", "'5%'"},
+                             {"loss\nNaN", "2:1", "'NaN'"},
+                             {"loss\n1e999", "2:1", "'1e999'"},
+                             {"loss\n2030-12-31", "2:1", "not a number"},
+                             {"year,loss\n1,\"1,5\"", "2:3", "'1,5'"},
+                             {"year;loss\n1;1.234,5", "2:3", "'1.234,5'"},
+                             {"year;loss\n1;1.234\n2;0,5", "2:3", "'1.234' is ambiguous"},
+                             {"year\tloss\n1\t0.5\n2\t1,234", "3:3", "'1,234' is ambiguous"},
+                             {"loss\n12,5", "2:4", "longer than the header"},
+                             {"year,loss,\n1,12,5", "2:6", "longer than the header"},
+                             {"loss,note\n1,\"open\n2,x\n", "2:3", "never closed"},
+                             {"year,loss\n1,2\n2,3\nTotal,5", "4:1", "total of the rows above"},
+                             {"loss,year,loss\n1,2,3", "1:1", "columns 1 and 3"},
+                             {"year;los\n1;2", "0:0", "did you mean 'los'?"},
+                             {"1,2\n3,4", "0:0", "header row"},
+                             {std::string("\xFF\xFEl\0o\0s\0s\0\n\0", 12), "0:0", "UTF-8"},
+                             {"loss\n\n", "0:0", "no rows"},
+                             {"", "0:0", "empty"},
+                         });
+}
+
+TEST_CASE("the values of all files count toward one limit") {
+  const auto near_limit = [](const std::string& text) { return csv_columns(text, {"x"}, kMaxDataValues - 2); };
+  CHECK(near_limit("x\n1\n2").size() == 2);
+  check_faults(near_limit, {{"x\n1\n2\n3", "4:1", "the limit is 100000000"}});
+}
+
+}  // namespace mcsim::test
