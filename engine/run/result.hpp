@@ -1,12 +1,12 @@
 // The outcome of a run: what the result file holds. A number that does not exist is a NaN here, and null there.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/stats/estimate.hpp"
 #include "models/lower/lower.hpp"
 
 namespace mcsim {
@@ -14,13 +14,8 @@ namespace mcsim {
 /// Of the file's layout, and of the mapping from a seed to the numbers.
 inline constexpr int kResultFormat = 1;
 inline constexpr int kStream = 1;
-
-struct Estimate {
-  std::uint64_t count = 0;
-  double mean = 0, standard_error = 0;
-  std::array<double, 2> ci{};
-  double sd = 0, min = 0, max = 0;
-};
+/// Of this release, such as "0.1.0".
+const char* version();
 
 struct OutputResult {
   std::string name;

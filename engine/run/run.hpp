@@ -26,6 +26,7 @@ struct RunOptions {
   std::optional<int> threads;
   std::vector<int> devices;
   const std::atomic<bool>* interrupt = nullptr;  ///< once set, the run ends with the paths that it has
+  /// Called on the caller's thread: once the model is lowered, and then about every 20 ms.
   std::function<void(const Progress&)> on_progress;
 };
 
@@ -34,6 +35,9 @@ struct PathError : std::runtime_error {
   PathError(std::uint64_t failed_path, const std::string& text) : std::runtime_error(text), path(failed_path) {}
   std::uint64_t path;
 };
+
+/// In the words that every command uses.
+PathError path_error(std::uint64_t path, const Position& at, std::string_view cause);
 
 /// For the back ends auto, cpu and cuda. Throws InputError, PathError and BackendError.
 Result run(const Model& model, const RunOptions& options = {});

@@ -1,0 +1,52 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/scenario_options.hpp"
+#include "engine/cuda/cuda_backend.hpp"
+#include "models/ir/optimise.hpp"
+
+namespace mcsim::cli {
+namespace {
+
+enum class Emit { Ir, Cuda, Ptx };
+
+Usage check_usage() {
+  return {"check",
+          "FILE...",
+          "Compiles each scenario without running it, and reports what is wrong.",
+          {kSetOption, {"emit", "FORM", "print the program as ir, cuda or ptx"}}};
+}
+
+/// What to print for a file that is right.
+std::string check_file(const std::string& file, const Arguments& arguments, std::optional<int> emit) {
+  const LoweredModel lowered = lower(read_scenario(file, arguments));
+  const ir::Program program = ir::optimise(lowered.program);
+  ir::Evaluator(program).run_setup();
+  print_warnings(lowered.warnings);
+  if (!emit) return file + ": ok\n";
+  if (static_cast<Emit>(*emit) == Emit::Ir) return ir::print(program);
+  return static_cast<Emit>(*emit) == Emit::Cuda ? cuda::emit_source(program) : cuda::emit_ptx(program);
+}
+
+}  // namespace
+
+int check_command(const std::vector<std::string>& words) {
+  const std::optional<Arguments> arguments = parse_arguments(check_usage(), words);
+  if (!arguments) return kExitDone;
+  const std::optional<int> emit = arguments->choice("emit", {"ir", "cuda", "ptx"});
+  int status = kExitDone;
+  for (const std::string& file : arguments->operands) {
+    std::string report;
+    try {
+      report = check_file(file, *arguments, emit);
+    } catch (const std::exception&) {
+      status = std::max(status, report_exception());
+    }
+    print(report);
+    flush_output();
+  }
+  return status;
+}
+
+}  // namespace mcsim::cli

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "engine/run/result.hpp"
+#include "engine/run/scheduler.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim::cli {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* summary;
+  int (*call)(const std::vector<std::string>&);
+};
+
+constexpr std::array kCommands = {
+    Command{"run", "run a scenario", run_command},
+    Command{"check", "compile scenarios without running them", check_command},
+    Command{"replay", "show one path, step by step", replay_command},
+    Command{"init", "write a starter file from a library model", init_command},
+    Command{"models", "list the library models", models_command},
+    Command{"devices", "list the CPU and the GPUs, with their measured speed", devices_command},
+};
+
+std::string overview() {
+  std::string text =
+      "usage: mcsim COMMAND [arguments]\n\nMonte Carlo simulation of the model in a YAML file.\n\ncommands:\n";
+  for (const Command& command : kCommands) text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  return text + "\n'mcsim COMMAND --help' lists a command's options, and 'mcsim --version' prints the version.";
+}
+
+[[noreturn]] void refuse_command(const std::string& word) {
+  std::vector<std::string> names = {"--help", "--version"};
+  for (const Command& command : kCommands) names.emplace_back(command.name);
+  std::string hint = did_you_mean(word, names);
+  if (word.ends_with(".yaml") || word.ends_with(".yml")) hint = "did you mean 'mcsim run " + excerpt(word, 200) + "'?";
+  throw InputError({}, fmt::format("there is no command '{}'", excerpt(word)),
+                   hint.empty() ? "see 'mcsim --help'" : hint);
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    print_message(overview());
+    return kExitBadInput;
+  }
+  const std::string& first = words[0];
+  if (first == "help" && words.size() > 1) return dispatch({words[1], "--help"});
+  if (first == "help" || first == "--help" || first == "-h") {
+    print(overview() + "\n");
+    return kExitDone;
+  }
+  if (first == "--version") {
+    print(fmt::format("mcsim {}\n", version()));
+    return kExitDone;
+  }
+  for (const Command& command : kCommands) {
+    if (first == command.name) return command.call({words.begin() + 1, words.end()});
+  }
+  refuse_command(first);
+}
+
+}  // namespace
+}  // namespace mcsim::cli
+
+int main(int argc, char** argv) {
+  int status = 0;
+  try {
+    mcsim::cli::set_up_console();
+    status = mcsim::cli::dispatch({argv + 1, argv + argc});
+    mcsim::cli::flush_output();
+  } catch (...) {
+    status = mcsim::cli::report_exception();
+  }
+  if (mcsim::has_abandoned_workers()) std::_Exit(status);
+  return status;
+}

@@ -1,0 +1,103 @@
+#include "cli/path_printer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/console.hpp"
+#include "engine/run/readable.hpp"
+#include "engine/run/report.hpp"
+
+namespace mcsim::cli {
+namespace {
+
+/// Room for ten digits, a sign, a point and an exponent.
+constexpr std::size_t kCellWidth = 16;
+
+std::string element_name(const ir::Probe& probe, int element) {
+  if (probe.kind == ir::Probe::Kind::Time) return "t";
+  if (probe.shape.empty()) return probe.name;
+  if (probe.shape.size() == 1) return fmt::format("{}[{}]", probe.name, element);
+  return fmt::format("{}[{},{}]", probe.name, element / probe.shape[1], element % probe.shape[1]);
+}
+
+/// A NaN has no sign that all machines agree on.
+std::string traced_number(double x, bool in_full) {
+  if (x != x) return "nan";
+  return in_full ? fmt::format("{}", x) : fmt::format("{:.10g}", x);
+}
+
+}  // namespace
+
+PathPrinter::PathPrinter(const std::vector<OutputLayout>& outputs, bool csv) : csv_(csv) {
+  for (const OutputLayout& output : outputs) {
+    if (output.times.empty()) outputs_.names.push_back(output.name);
+    for (const double t : output.times) outputs_.names.push_back(fmt::format("{} at {}", output.name, t));
+  }
+}
+
+void PathPrinter::trace(const ir::Probe& probe, std::span<const double> values) {
+  if (probe.kind == ir::Probe::Kind::Draw) return;
+  if (probe.kind == ir::Probe::Kind::Time && !row_.values.empty()) print_row();
+  add(probe.kind == ir::Probe::Kind::Input ? inputs_ : row_, probe, values);
+}
+
+void PathPrinter::add(Cells& cells, const ir::Probe& probe, std::span<const double> values) {
+  cells.values.insert(cells.values.end(), values.begin(), values.end());
+  if (has_header_) return;
+  if (probe.name != last_name_) elements_seen_ = 0;
+  last_name_ = probe.name;
+  while (cells.names.size() < cells.values.size()) cells.names.push_back(element_name(probe, elements_seen_++));
+}
+
+void PathPrinter::finish(const std::vector<double>& columns) {
+  outputs_.values = columns;
+  if (!has_header_ || !row_.values.empty()) print_row();
+  if (!csv_ && !columns.empty()) print_list("outputs", outputs_);
+}
+
+void PathPrinter::print_header() {
+  has_header_ = true;
+  std::string line;
+  if (csv_) {
+    for (const std::string& name : row_.names) line += "," + csv_text(name);
+    for (const std::string& name : inputs_.names) line += "," + csv_text(name);
+    // An output may have the name of a state variable or an input.
+    for (const std::string& name : outputs_.names) line += "," + csv_text("output " + name);
+    print(line.erase(0, 1) + "\n");
+    return;
+  }
+  if (!inputs_.names.empty()) print_list("inputs", inputs_);
+  for (const std::string& name : row_.names) line += fmt::format(" {:>{}}", name, kCellWidth);
+  if (!line.empty()) print("\n" + line + "\n");
+}
+
+void PathPrinter::print_row() {
+  if (!has_header_) print_header();
+  std::string line;
+  if (csv_) {
+    for (Cells* cells : {&row_, &inputs_, &outputs_}) {
+      for (const double x : cells->values) line += "," + (cells == &outputs_ ? csv_number(x) : traced_number(x, true));
+      line.append(cells->names.size() - std::min(cells->values.size(), cells->names.size()), ',');
+    }
+    line.erase(0, 1);
+    inputs_.values.clear();
+  } else {
+    for (std::size_t i = 0; i < std::min(row_.values.size(), row_.names.size()); ++i) {
+      line += fmt::format(" {:>{}}", traced_number(row_.values[i], false), std::max(kCellWidth, row_.names[i].size()));
+    }
+  }
+  row_.values.clear();
+  if (!line.empty()) print(line + "\n");
+}
+
+void PathPrinter::print_list(const std::string& title, const Cells& cells) const {
+  std::vector<std::vector<std::string>> rows;
+  for (std::size_t i = 0; i < cells.names.size(); ++i) {
+    const double x = cells.values[i];
+    rows.push_back({"  " + cells.names[i], x != x && &cells == &outputs_ ? "not counted" : traced_number(x, true)});
+  }
+  print("\n" + title + "\n" + aligned(rows, 2));
+}
+
+}  // namespace mcsim::cli

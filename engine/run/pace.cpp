@@ -1,0 +1,47 @@
+#include "engine/run/pace.hpp"
+
+#include <algorithm>
+
+namespace mcsim {
+namespace {
+
+/// A rate from a few paths may be far off, so a range is at most this many times the last.
+constexpr double kMostGrowth = 16;
+/// Tapering stops here, where the cost of a call begins to show.
+constexpr double kShortestRangeSeconds = 1e-3;
+/// Cores that together add less than this to a GPU are left to other work.
+constexpr double kLeastCoreShare = 0.05;
+
+/// Less than a grain takes as long as a whole one.
+double seconds_for(const Pace& worker, std::uint64_t paths) {
+  return static_cast<double>(std::max(paths, worker.grain)) / worker.rate;
+}
+
+}  // namespace
+
+std::uint64_t next_range_size(const Pace& worker, std::span<const Pace* const> team, std::uint64_t left) {
+  if (worker.rate == 0) return std::min(worker.grain, left);
+  const Pace* fastest = &worker;
+  double team_rate = 0;
+  double core_rate = 0;
+  for (const Pace* member : team) {
+    if (member->rate > fastest->rate) fastest = member;
+    team_rate += member->rate;
+    if (!member->is_gpu) core_rate += member->rate;
+  }
+  if (fastest != &worker) {
+    if (!worker.is_gpu && core_rate < kLeastCoreShare * fastest->rate) return 0;
+    if (seconds_for(*fastest, left) < seconds_for(worker, 1) / 2) return 0;
+  }
+
+  double seconds = worker.range_seconds;
+  // Half of the time that the team still needs, so that all end together.
+  if (team.size() > 1) {
+    seconds = std::min(seconds, std::max(static_cast<double>(left) / team_rate / 2, kShortestRangeSeconds));
+  }
+  const double paths = std::min(worker.rate * seconds, kMostGrowth * static_cast<double>(worker.last_count));
+  const std::uint64_t grains = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(paths) / worker.grain);
+  return std::min(grains * worker.grain, left);
+}
+
+}  // namespace mcsim

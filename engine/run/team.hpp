@@ -1,0 +1,54 @@
+// The cores and GPUs that run one job, and when each of them is brought in.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "engine/run/result.hpp"
+#include "engine/run/scheduler.hpp"
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+struct Hardware {
+  Backend backend = Backend::Auto;
+  int threads = 0;           ///< 0 for all that the process may use
+  std::vector<int> devices;  ///< empty for the first GPU, which the driver makes the fastest
+};
+
+/// Whether a GPU can still save time, when the cores need `seconds_left` more for a program of this size.
+bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements);
+
+class Team {
+ public:
+  /// Compiles the job and starts the back end, which is the CPU for `auto`. Throws BackendError.
+  /// The job's owner must also own its program and setup: a GPU that is no longer needed may outlive the team.
+  Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt);
+
+  /// Runs this range on these workers. It may be called again and again. Throws BackendError.
+  Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {});
+
+  /// Sets the back end that ran most of the paths, and the devices that ran any.
+  void describe(Execution& execution) const;
+
+ private:
+  void hire_core();
+  void hire_gpus();
+  void grow(const Tick& tick, PathRange range);
+
+  std::shared_ptr<const Job> job_;
+  Hardware hardware_;
+  std::size_t statements_;
+  double least_range_seconds_;
+  std::function<NamedWorker()> make_core_;
+  int cores_ = 0, most_cores_ = 0;
+  bool has_gpus_ = false;
+  Scheduler scheduler_;
+};
+
+/// The size of init, step and finish.
+std::size_t count_path_statements(const ir::Program& program);
+
+}  // namespace mcsim
