@@ -1,0 +1,22 @@
+mcsim_library(mcsim_cuda mcsim_ir mcsim_stats mcsim_rng fmt::fmt Threads::Threads)
+
+if(MCSIM_HAVE_CUDA)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rng/*.hpp device/*.hpp)
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+  add_custom_command(
+    OUTPUT ${embedded}
+    COMMAND ${CMAKE_COMMAND} "-DHEADERS=${headers}" -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${embedded}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_headers.cmake
+    DEPENDS ${headers} embed_headers.cmake
+    VERBATIM)
+
+  file(GLOB sources CONFIGURE_DEPENDS toolkit/*.cpp toolkit/*.cu)
+  target_sources(mcsim_cuda PRIVATE ${sources} ${embedded})
+  target_link_libraries(mcsim_cuda PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_compile_definitions(mcsim_cuda PRIVATE MCSIM_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR}
+                                                MCSIM_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+else()
+  target_sources(mcsim_cuda PRIVATE no_toolkit/no_toolkit.cpp)
+endif()
+
+mcsim_test(engine/cuda mcsim_cuda)

@@ -1,0 +1,282 @@
+#include "engine/cuda/block_emitter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace mcsim::cuda {
+namespace {
+
+using ir::Type;
+
+std::string literal_text(double x, Type type) {
+  if (type == Type::Flag) return x != 0 ? "true" : "false";
+  if (type == Type::Whole) return std::to_string(static_cast<int>(x));
+  if (std::isnan(x)) return "rng::not_a_number()";
+  if (std::isinf(x)) return x < 0 ? "-rng::infinity()" : "rng::infinity()";
+  const std::string shortest = fmt::format("{}", x);
+  return shortest.find_first_of(".e") == std::string::npos ? shortest + ".0" : shortest;
+}
+
+std::string converted(const std::string& text, Type from, Type to) {
+  return from == to ? text : fmt::format("{}({})", type_name(to), text);
+}
+
+/// "double x0, double x1" or "x0, x1".
+std::string parameter_list(std::string_view type, std::size_t count) {
+  std::string text;
+  for (std::size_t i = 0; i < count; ++i) text += fmt::format("{}{}x{}", i == 0 ? "" : ", ", type, i);
+  return text;
+}
+
+std::string_view pairing_name(ir::Site::Pairing pairing) {
+  using enum ir::Site::Pairing;
+  return pairing == Path ? "Pairing::Path" : pairing == Step ? "Pairing::Step" : "Pairing::Visit";
+}
+
+}  // namespace
+
+std::string_view type_name(Type type) { return type == Type::Flag ? "bool" : type == Type::Whole ? "int" : "double"; }
+
+std::string BlockEmitter::emit(const ir::Block& block, int depth) {
+  depth_ = depth;
+  write(block);
+  return std::exchange(text_, {});
+}
+
+std::string BlockEmitter::called_functions() const {
+  std::string text;
+  for (const std::string& definition : called_) text += definition + "\n";
+  return text;
+}
+
+void BlockEmitter::line(const std::string& text) { text_.append(2L * indent_, ' ').append(text).push_back('\n'); }
+
+void BlockEmitter::define(const ir::Statement& statement, Type type, const std::string& expression) {
+  const Type declared = program_.temps[statement.result].type;
+  line(fmt::format("const {} t{} = {};", type_name(declared), temps_.add(statement.result),
+                   converted(expression, type, declared)));
+}
+
+std::string BlockEmitter::operand(ir::Operand operand, Type wanted) const {
+  if (operand.is_literal()) return literal_text(operand.number, wanted);
+  const ir::Temp temp = program_.temps[operand.temp];
+  if (!temp.uniform) return converted(fmt::format("t{}", temps_.at(operand.temp)), temp.type, wanted);
+  if (temp.type != Type::Real) {
+    return converted(fmt::format("constants.wholes[{}]", plan_.wholes.at(operand.temp)), Type::Whole, wanted);
+  }
+  return converted(fmt::format("constants.reals[{}]", plan_.reals.at(operand.temp)), Type::Real, wanted);
+}
+
+std::string BlockEmitter::real_operands(const ir::Statement& statement, std::size_t first) const {
+  std::string text;
+  for (std::size_t i = first; i < statement.operands.size(); ++i) {
+    text += (i == first ? "" : ", ") + operand(statement.operands[i], Type::Real);
+  }
+  return text;
+}
+
+std::string BlockEmitter::element(const ir::Statement& access) const {
+  const int id = access.target;
+  const std::string index = operand(access.operands[0], Type::Whole);
+  if (plan_.shared_arrays.has(id))
+    return fmt::format("__ldg(constants.arrays[{}] + {})", plan_.shared_arrays.at(id), index);
+  if (plan_.short_arrays.has(id)) return fmt::format("arrays.a{}[{}]", plan_.short_arrays.at(id), index);
+  return fmt::format("scratch({} + {})", plan_.scratch_offsets.at(id), index);
+}
+
+std::string BlockEmitter::address(const ir::Statement& draw) const {
+  return fmt::format("constants.keys[{}], address({}, {})", plan_.sites.at(draw.target),
+                     operand(draw.operands[0], Type::Whole), operand(draw.operands[1], Type::Whole));
+}
+
+void BlockEmitter::write(const ir::Block& block) {
+  for (const ir::Statement& statement : block) write(statement);
+}
+
+void BlockEmitter::write_nested(const ir::Block& block) {
+  ++indent_;
+  write(block);
+  --indent_;
+}
+
+void BlockEmitter::write(const ir::Statement& statement) {
+  using enum ir::Statement::Kind;
+  const auto x = [&](int i, Type type) { return operand(statement.operands[i], type); };
+  const int target = statement.target;
+  switch (statement.kind) {
+    case Compute:
+      return write_compute(statement);
+    case StepIndex:
+      return define(statement, Type::Whole, "step_index");
+    case Get:
+      return define(statement, program_.variables[target], fmt::format("v{}", plan_.variables.at(target)));
+    case Set:
+      return line(fmt::format("v{} = {};", plan_.variables.at(target), x(0, program_.variables[target])));
+    case Load:
+      return define(statement, Type::Real, element(statement));
+    case Store:
+      return line(fmt::format("{} = {};", element(statement), x(1, Type::Real)));
+    case Search:
+      return define(statement, Type::Whole,
+                    fmt::format("rng::count_at_most(constants.arrays[{}], {}, {})", plan_.shared_arrays.at(target),
+                                program_.arrays[target].size, x(0, Type::Real)));
+    case Draw:
+      return ir::takes_one_word(statement.law) ? write_word_draw(statement) : write_rejection_draw(statement);
+    case If:
+      line(fmt::format("if ({}) {{", x(0, Type::Flag)));
+      write_nested(statement.body);
+      if (!statement.otherwise.empty()) line("} else {");
+      write_nested(statement.otherwise);
+      return line("}");
+    case Loop:
+      return write_loop(statement);
+    case Break:
+      used_exits_.insert(exits_.at(target));
+      return line(fmt::format("goto exit{};", exits_.at(target)));
+    case Fail:
+      return line(fmt::format("failed |= {};", x(0, Type::Flag)));
+    case Record:
+      return line(fmt::format("record({}, {});", x(0, Type::Whole), x(1, Type::Real)));
+    case Tally:
+      return line(fmt::format("tally({}, {}, constants.tally_scales[{}], {}, {});", plan_.tally_cells[target],
+                              program_.tally_sizes[target], target, x(0, Type::Whole), x(1, Type::Real)));
+    case Trace:
+      return;
+  }
+}
+
+void BlockEmitter::write_compute(const ir::Statement& statement) {
+  using enum ir::Op;
+  const auto x = [&](int i, Type type) { return operand(statement.operands[i], type); };
+  const auto infix = [&](std::string_view sign, Type operands, Type result) {
+    define(statement, result, fmt::format("{} {} {}", x(0, operands), sign, x(1, operands)));
+  };
+  const bool all_whole = std::ranges::none_of(
+      statement.operands, [&](ir::Operand operand) { return ir::type_of(program_, operand) == Type::Real; });
+  const Type compared = all_whole ? Type::Whole : Type::Real;
+  const Type declared = program_.temps[statement.result].type;
+  switch (statement.op) {
+    case Add:
+      return infix("+", Type::Real, Type::Real);
+    case Subtract:
+      return infix("-", Type::Real, Type::Real);
+    case Multiply:
+      return infix("*", Type::Real, Type::Real);
+    case Divide:
+      if (!is_called(statement)) return infix("/", Type::Real, Type::Real);
+      called_.insert("MCSIM_CALLED double called_divide(double x0, double x1) { return x0 / x1; }");
+      return define(statement, Type::Real, fmt::format("called_divide({})", real_operands(statement, 0)));
+    case Negate:
+      return define(statement, Type::Real, fmt::format("-({})", x(0, Type::Real)));
+    case Less:
+      return infix("<", compared, Type::Flag);
+    case LessEqual:
+      return infix("<=", compared, Type::Flag);
+    case Equal:
+      return infix("==", compared, Type::Flag);
+    case NotEqual:
+      return infix("!=", compared, Type::Flag);
+    case Unordered:
+      return define(statement, Type::Flag,
+                    fmt::format("rng::is_nan({}) | rng::is_nan({})", x(0, Type::Real), x(1, Type::Real)));
+    case And:
+      return infix("&", Type::Flag, Type::Flag);
+    case Or:
+      return infix("|", Type::Flag, Type::Flag);
+    case Not:
+      return define(statement, Type::Flag, "!" + x(0, Type::Flag));
+    case Select:
+      return define(statement, declared, fmt::format("{} ? {} : {}", x(0, Type::Flag), x(1, declared), x(2, declared)));
+    case WholeAdd:
+      return infix("+", Type::Whole, Type::Whole);
+    case WholeSubtract:
+      return infix("-", Type::Whole, Type::Whole);
+    case WholeMultiply:
+      return infix("*", Type::Whole, Type::Whole);
+    case Index:
+      return define(
+          statement, compared,
+          fmt::format("{}({}, {})", all_whole ? "whole_index" : "rng::safe_index", x(0, compared), x(1, compared)));
+    case Parameter:
+      return define(statement, declared, x(0, declared));
+    default:
+      break;
+  }
+  const std::string_view name = ir::name_of(statement.op);
+  const std::size_t arity = statement.operands.size();
+  if (is_called(statement)) {
+    called_.insert(fmt::format("MCSIM_CALLED double called_{0}({1}) {{ return rng::{0}({2}); }}", name,
+                               parameter_list("double ", arity), parameter_list("", arity)));
+  }
+  define(statement, Type::Real,
+         fmt::format("{}{}({})", is_called(statement) ? "called_" : "rng::", name, real_operands(statement, 0)));
+}
+
+void BlockEmitter::write_word_draw(const ir::Statement& draw) {
+  const ir::Site::Pairing pairing = program_.sites[draw.target].pairing;
+  const int site = plan_.sites.at(draw.target);
+  const int number = temps_.add(draw.result);
+  const std::string_view prefix = is_called(draw) ? "called_" : "";
+  if (keeps_word(program_, plan_, draw)) {
+    kept_words_.insert(site);
+    const ir::Operand paired = draw.operands[pairing == ir::Site::Pairing::Step ? 0 : 1];
+    const std::string follows = pairing == ir::Site::Pairing::Path
+                                    ? "follows_partner"
+                                    : fmt::format("({} & 1) != 0", operand(paired, Type::Whole));
+    line(fmt::format("const u64 word{} = {}paired_word({}, {}, {}, kept{});", number, prefix, address(draw),
+                     pairing_name(pairing), follows, site));
+  } else {
+    line(fmt::format("const u64 word{} = {}word_at({}, {});", number, is_called(draw) ? prefix : "rng::", address(draw),
+                     pairing_name(pairing)));
+  }
+  if (draw.law == ir::Law::Uniform) return define(draw, Type::Real, fmt::format("rng::uniform(word{})", number));
+  define(draw, Type::Real,
+         fmt::format("{}{}(launch, word{}, {})", prefix, draw.law == ir::Law::Normal ? "normal" : "exponential", number,
+                     address(draw)));
+}
+
+void BlockEmitter::write_rejection_draw(const ir::Statement& draw) {
+  const std::size_t arity = draw.operands.size() - 2;
+  const std::string name = fmt::format("{}_{}", is_called(draw) ? "called" : "draw", ir::name_of(draw.law));
+  called_.insert(
+      fmt::format("{} double {}(const rng::Ziggurats& tables, const Key& key, Address at, {}) {{\n"
+                  "  rng::Attempts attempts(key, at);\n"
+                  "  return rng::{}(attempts, tables, {});\n"
+                  "}}",
+                  is_called(draw) ? "MCSIM_CALLED" : "MCSIM_INLINE", name, parameter_list("double ", arity),
+                  ir::name_of(draw.law), parameter_list("", arity)));
+  define(draw, Type::Real, fmt::format("{}(ziggurats(launch), {}, {})", name, address(draw), real_operands(draw, 2)));
+}
+
+void BlockEmitter::write_loop(const ir::Statement& loop) {
+  const int number = exits_[loop.target] = loops_++;
+  const int turn = temps_.add(loop.result);
+  const std::string count = operand(loop.operands[0], Type::Whole);
+  const bool paired = pairs_turns(program_, loop);
+  const int work = (paired ? 2 : 1) * (work_of(loop.body) + 4);
+  const std::string poll = needs_polling(loop) ? fmt::format(" && may_spend({})", work) : "";
+  ++depth_;
+  if (paired || !poll.empty()) line("#pragma unroll 1");
+  if (paired) {
+    line(fmt::format("for (int pair{0} = 0; 2 * pair{0} < {1}{2}; ++pair{0}) {{", number, count, poll));
+    ++indent_;
+    line("#pragma unroll");
+    line("for (int odd = 0; odd < 2; ++odd) {");
+    line(fmt::format("  const int t{} = 2 * pair{} + odd;", turn, number));
+    line(fmt::format("  if (odd == 1 && t{} == {}) break;", turn, count));
+    write_nested(loop.body);
+    line("}");
+    --indent_;
+  } else {
+    line(fmt::format("for (int t{0} = 0; t{0} < {1}{2}; ++t{0}) {{", turn, count, poll));
+    write_nested(loop.body);
+  }
+  line("}");
+  --depth_;
+  if (used_exits_.contains(number)) line(fmt::format("exit{}:;", number));
+}
+
+}  // namespace mcsim::cuda

@@ -1,0 +1,57 @@
+// Writes the statements of a program as CUDA C++, for the methods of a struct derived from PathBase.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "engine/cuda/plan.hpp"
+
+namespace mcsim::cuda {
+
+std::string_view type_name(ir::Type type);
+
+class BlockEmitter {
+ public:
+  BlockEmitter(const ir::Program& program, const Plan& plan) : program_(program), plan_(plan) {}
+
+  /// The body of a method that runs inside `depth` loops.
+  std::string emit(const ir::Block& block, int depth);
+
+  /// The functions that the text so far calls instead of inlining them.
+  std::string called_functions() const;
+  /// The sites, by the plan's numbers, for which it needs a member `keptN`.
+  const std::set<int>& kept_words() const { return kept_words_; }
+
+ private:
+  void write(const ir::Block& block);
+  void write(const ir::Statement& statement);
+  void write_nested(const ir::Block& block);
+  void write_compute(const ir::Statement& statement);
+  void write_word_draw(const ir::Statement& draw);
+  void write_rejection_draw(const ir::Statement& draw);
+  void write_loop(const ir::Statement& loop);
+  void define(const ir::Statement& statement, ir::Type type, const std::string& expression);
+  void line(const std::string& text);
+
+  std::string operand(ir::Operand operand, ir::Type wanted) const;
+  std::string element(const ir::Statement& access) const;
+  std::string address(const ir::Statement& draw) const;
+  std::string real_operands(const ir::Statement& statement, std::size_t first) const;
+  bool is_called(const ir::Statement& statement) const { return depth_ < plan_.inline_depth && is_long(statement); }
+
+  const ir::Program& program_;
+  const Plan& plan_;
+  Numbering temps_;
+  std::map<int, int> exits_;  ///< from the label of an enclosing loop to the number of its exit
+  std::set<int> used_exits_;
+  int loops_ = 0;
+  std::set<int> kept_words_;
+  std::set<std::string> called_;
+  std::string text_;
+  int indent_ = 2;
+  int depth_ = 0;
+};
+
+}  // namespace mcsim::cuda

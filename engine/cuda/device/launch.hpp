@@ -1,0 +1,74 @@
+// The plain data that the host and the kernels exchange.
+#pragma once
+
+namespace mcsim::cuda {
+
+// NVRTC has no <cstdint>.
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i64 = long long;
+
+inline constexpr int kWarp = 32;
+inline constexpr int kBlockThreads = 256;
+/// The most values that a thread adds to a window of registers before it must empty them, as a power of two.
+inline constexpr int kWindowTermsLog2 = 8;
+inline constexpr int kMaxFusedColumns = 4;
+inline constexpr int kBatchesOfTally = 32;
+
+/// The exact moments of one column, as 64-bit words that only integer atomics change. All zeros is the empty set.
+/// Digit i of a sum counts units of 2^(lowest + 32 i). It has room for 2^31 terms, so nothing carries.
+struct ColumnWords {
+  static constexpr int kSumLowest = -1074, kSumDigits = 68;
+  static constexpr int kSquaresLowest = -2148, kSquaresDigits = 134;
+
+  static constexpr int kSum = 0;
+  static constexpr int kSquares = kSum + kSumDigits;
+  static constexpr int kCount = kSquares + kSquaresDigits;
+  static constexpr int kMisses = kCount + 1;         ///< the values that took the slow way, one by one
+  static constexpr int kHighest = kMisses + 1;       ///< the order_key() of the maximum
+  static constexpr int kMinusLowest = kHighest + 1;  ///< that of minus the minimum
+  static constexpr int kSize = kMinusLowest + 1;
+
+  u64 word[kSize];
+};
+
+/// A 128-bit integer in two's complement.
+struct TallyCell {
+  u64 low, high;
+};
+
+/// What the launches of one range share.
+struct Status {
+  u64 wanted_below;  ///< paths from here on may give up: the host lowers it to abort, and so may a failure
+  u64 first_failed;
+  u64 failed_paths;
+  u64 steps;  ///< counted only where paths can stop
+  u32 next_row;
+};
+
+/// The values that a column has had in this range so far. Empty if low > high.
+struct Bounds {
+  double low, high;
+};
+
+/// One launch runs `rows` paths, all with the same high word.
+struct Launch {
+  u32 path_high, first_path_low, rows;
+  u32 chunk;  ///< how many rows a warp takes at a time
+  int steps;
+  bool skip_failures;
+  Status* status;
+
+  double* records;  ///< [column][row]; null on the fused route
+  ColumnWords* columns;
+  Bounds bounds[kMaxFusedColumns];
+
+  TallyCell* tallies;  ///< [copy][cell]; the copies spread the atomics
+  u32 tally_copy_mask;
+  double* scratch;  ///< [warp][element][lane]
+
+  const void* ziggurats;
+  u32 normal_layers_end, exponential_layers_end;  ///< the least high word of a draw whose slot is no layer
+};
+
+}  // namespace mcsim::cuda

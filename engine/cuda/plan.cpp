@@ -1,0 +1,218 @@
+#include "engine/cuda/plan.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "engine/cuda/device/launch.hpp"
+#include "rng/philox.hpp"
+
+namespace mcsim::cuda {
+namespace {
+
+using Kind = ir::Statement::Kind;
+
+constexpr int kShortArray = 16;
+constexpr std::size_t kMaxShortArrays = 16;
+constexpr std::size_t kMaxConstantBytes = 48 << 10;  // of 64 KB; rng/ has tables there too
+constexpr int kMaxInlined = 48;
+constexpr int kMaxUnrolledSize = 1200;
+constexpr int kLongSize = 20;
+constexpr int kCheapWork = 1500;
+constexpr int kMaxUnpolledWork = 2000;
+constexpr int kMaxWork = 1 << 24;
+constexpr double kAssumedTurns = 16;
+
+bool is_law_function(ir::Op op) {
+  using enum ir::Op;
+  const std::initializer_list<ir::Op> functions = {MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)};
+  return std::ranges::count(functions, op) > 0;
+}
+
+int size_of(ir::Op op) {
+  using enum ir::Op;
+  switch (op) {
+    case Abs:
+    case Min:
+    case Max:
+    case Pos:
+    case Sign:
+    case Floor:
+    case Ceil:
+    case Round:
+    case Fma:
+      return 3;
+    case Divide:
+    case Sqrt:
+      return kLongSize;
+    default:
+      return op < Abs ? 2 : is_law_function(op) ? 300 : 50;
+  }
+}
+
+/// Without the blocks inside it.
+int size_of(const ir::Statement& statement) {
+  switch (statement.kind) {
+    case Kind::Compute:
+      return size_of(statement.op);
+    case Kind::Draw:
+      return ir::takes_one_word(statement.law) ? 60 : 400;
+    case Kind::Search:
+    case Kind::Tally:
+      return 40;
+    case Kind::Get:
+    case Kind::Set:
+      return 0;
+    default:
+      return 2;
+  }
+}
+
+/// A loop that runs until a condition holds has a huge count, which says nothing.
+double likely_turns(const ir::Statement& loop) {
+  const ir::Operand count = loop.operands[0];
+  return count.is_literal() && count.number <= 1e4 ? count.number : kAssumedTurns;
+}
+
+void count_long_by_depth(const ir::Block& block, std::size_t depth, std::vector<int>& counts) {
+  counts.resize(std::max(counts.size(), depth + 1));
+  for (const ir::Statement& statement : block) {
+    if (is_long(statement)) ++counts[depth];
+    count_long_by_depth(statement.body, depth + (statement.kind == Kind::Loop ? 1 : 0), counts);
+    count_long_by_depth(statement.otherwise, depth, counts);
+  }
+}
+
+int choose_inline_depth(const ir::Program& program) {
+  std::vector<int> counts;
+  count_long_by_depth(program.init, 0, counts);
+  count_long_by_depth(program.step, 1, counts);
+  count_long_by_depth(program.finish, 0, counts);
+  int depth = static_cast<int>(counts.size());
+  for (int inlined = 0; depth > 0 && inlined + counts[depth - 1] <= kMaxInlined;) inlined += counts[--depth];
+  return depth;
+}
+
+void place_array(Plan& plan, int id, const ir::Program& program) {
+  const ir::Array& array = program.arrays[id];
+  if (array.shared) {
+    plan.shared_arrays.add(id);
+  } else if (plan.short_arrays.has(id) || (array.size <= kShortArray && plan.short_arrays.size() < kMaxShortArrays)) {
+    plan.short_arrays.add(id);
+  } else if (plan.scratch_offsets.emplace(id, plan.scratch_elements).second) {
+    plan.scratch_elements += array.size;
+  }
+}
+
+void note_draw(Plan& plan, const ir::Statement& draw, const ir::Program& program) {
+  plan.sites.add(draw.target);
+  plan.draws_normals |= draw.law == ir::Law::Normal;
+  plan.draws_exponentials |= draw.law == ir::Law::Exponential;
+  plan.uses_laws |= !ir::takes_one_word(draw.law);
+  if (!keeps_word(program, plan, draw)) return;
+  plan.pairs_paths |= program.sites[draw.target].pairing == ir::Site::Pairing::Path;
+  plan.pairs_steps |= program.sites[draw.target].pairing == ir::Site::Pairing::Step;
+}
+
+template <class T>
+void append_bytes(std::vector<std::byte>& bytes, const T& value) {
+  const auto view = std::as_bytes(std::span(&value, 1));
+  bytes.insert(bytes.end(), view.begin(), view.end());
+}
+
+}  // namespace
+
+int Numbering::add(int id) {
+  const auto [entry, is_new] = numbers_.emplace(id, static_cast<int>(ids_.size()));
+  if (is_new) ids_.push_back(id);
+  return entry->second;
+}
+
+Plan::Plan(const ir::Program& program) {
+  has_steps = !program.steps.is_literal() || program.steps.number > 0;
+  stops = has_steps && program.stopped.has_value();
+  if (stops) variables.add(*program.stopped);
+
+  bool columns_are_literal = true;
+  ir::for_each_path_statement(program, [&](const ir::Statement& statement) {
+    // The further operands of a Fail only serve its message.
+    for (const ir::Operand& operand :
+         std::span(statement.operands).first(statement.kind == Kind::Fail ? 1 : statement.operands.size())) {
+      if (operand.is_literal() || !program.temps[operand.temp].uniform) continue;
+      (program.temps[operand.temp].type == ir::Type::Real ? reals : wholes).add(operand.temp);
+    }
+    const Kind kind = statement.kind;
+    if (kind == Kind::Compute) uses_laws |= is_law_function(statement.op);
+    if (kind == Kind::Get || kind == Kind::Set) variables.add(statement.target);
+    if (kind == Kind::Load || kind == Kind::Store || kind == Kind::Search)
+      place_array(*this, statement.target, program);
+    if (kind == Kind::Draw) note_draw(*this, statement, program);
+    if (kind == Kind::Record) columns_are_literal &= statement.operands[0].is_literal();
+  });
+  static_assert(kBatchesOfTally == kTallyBatches);
+  for (const std::uint64_t bins : program.tally_sizes)
+    tally_cells.push_back(tally_cells.back() + bins * kTallyBatches + 1);
+
+  const std::size_t words = reals.size() + program.tally_sizes.size() + shared_arrays.size() + wholes.size();
+  constants_fit = sites.size() * sizeof(rng::Key) + words * sizeof(double) <= kMaxConstantBytes;
+  inline_depth = choose_inline_depth(program);
+  cheap = !has_steps && work_of(program.init) + work_of(program.finish) <= kCheapWork;
+  fused = cheap && columns_are_literal && program.columns > 0 && program.columns <= kMaxFusedColumns;
+  unroll_paths = cheap && code_size_of(program.init) + code_size_of(program.finish) <= kMaxUnrolledSize / 2;
+  unroll_steps = pairs_steps && code_size_of(program.step) <= kMaxUnrolledSize;
+}
+
+int work_of(const ir::Block& block) {
+  double work = 0;
+  for (const ir::Statement& statement : block) {
+    const double turns = statement.kind == Kind::Loop ? likely_turns(statement) : 1;
+    work += turns * (size_of(statement) + work_of(statement.body)) + work_of(statement.otherwise);
+  }
+  return static_cast<int>(std::min<double>(work, kMaxWork));
+}
+
+int code_size_of(const ir::Block& block) {
+  int size = 0;
+  ir::for_each_statement(block, [&](const ir::Statement& statement) { size += size_of(statement); });
+  return size;
+}
+
+bool is_long(const ir::Statement& statement) {
+  return statement.kind == Kind::Draw || (statement.kind == Kind::Compute && size_of(statement.op) >= kLongSize);
+}
+
+bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw) {
+  const ir::Site& site = program.sites[draw.target];
+  // Lanes that refill do not run neighbouring paths.
+  return ir::takes_one_word(draw.law) && site.consecutive && !(plan.stops && site.pairing == ir::Site::Pairing::Path);
+}
+
+bool needs_polling(const ir::Statement& loop) {
+  const ir::Operand count = loop.operands[0];
+  return !count.is_literal() || (count.number > 1 && count.number * (work_of(loop.body) + 1) > kMaxUnpolledWork);
+}
+
+bool pairs_turns(const ir::Program& program, const ir::Statement& loop) {
+  bool pairs_visits = false;
+  bool is_innermost = true;
+  ir::for_each_statement(loop.body, [&](const ir::Statement& statement) {
+    if (statement.kind == Kind::Loop) is_innermost &= likely_turns(statement) <= 1;
+    if (statement.kind != Kind::Draw || !ir::takes_one_word(statement.law)) return;
+    const ir::Site& site = program.sites[statement.target];
+    pairs_visits |= site.consecutive && site.pairing == ir::Site::Pairing::Visit;
+  });
+  return pairs_visits && is_innermost && likely_turns(loop) > 1 && code_size_of(loop.body) <= kMaxUnrolledSize / 2;
+}
+
+std::vector<std::byte> pack_constants(const Plan& plan, const Job& job, const std::vector<const double*>& arrays) {
+  std::vector<std::byte> bytes;
+  for (const int site : plan.sites.ids()) {
+    append_bytes(bytes, rng::expand_key(ir::site_key(job.seed, job.program.sites[site].name)));
+  }
+  for (const int temp : plan.reals.ids()) append_bytes(bytes, job.setup.value({temp}));
+  for (std::size_t i = 0; i < job.program.tally_sizes.size(); ++i) append_bytes(bytes, job.tally_scales.at(i));
+  for (const double* address : arrays) append_bytes(bytes, address);
+  for (const int temp : plan.wholes.ids()) append_bytes(bytes, static_cast<int>(job.setup.value({temp})));
+  return bytes;
+}
+
+}  // namespace mcsim::cuda

@@ -1,0 +1,68 @@
+// The decisions about a program's kernel, which the emitter and the worker must share. None depends on setup's values.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/worker.hpp"
+
+namespace mcsim::cuda {
+
+/// Numbers ids in the order in which they first appear, so that what the paths never use leaves no trace.
+class Numbering {
+ public:
+  int add(int id);
+  bool has(int id) const { return numbers_.contains(id); }
+  int at(int id) const { return numbers_.at(id); }
+  const std::vector<int>& ids() const { return ids_; }
+  std::size_t size() const { return ids_.size(); }
+
+ private:
+  std::unordered_map<int, int> numbers_;
+  std::vector<int> ids_;
+};
+
+struct Plan {
+  explicit Plan(const ir::Program& program);
+
+  // The kernel's constants, in this order. The tallies' scales follow the reals.
+  Numbering sites, reals, shared_arrays, wholes;
+  /// Else they are too many for constant memory.
+  bool constants_fit = true;
+
+  Numbering variables, short_arrays;
+  std::unordered_map<int, std::int64_t> scratch_offsets;  ///< of the long arrays
+  std::int64_t scratch_elements = 0;
+  /// Where each tally's cells start, and then their number.
+  std::vector<std::uint64_t> tally_cells = {0};
+
+  bool draws_normals = false, draws_exponentials = false, uses_laws = false;
+  bool has_steps = false, stops = false;
+  bool pairs_paths = false, pairs_steps = false;
+  bool unroll_paths = false, unroll_steps = false;
+  /// A path is so short that handing it out, and recording it, would show.
+  bool cheap = false;
+  bool fused = false;
+  /// Long operations are inlined only inside at least this many loops, the step loop included.
+  int inline_depth = 0;
+};
+
+/// Rough counts of instructions: those that a block runs, and those that its code holds.
+int work_of(const ir::Block& block);
+int code_size_of(const ir::Block& block);
+
+/// Whether inlining it takes many instructions.
+bool is_long(const ir::Statement& statement);
+/// Whether a draw can take its word from the block of the draw before it.
+bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw);
+/// Whether a loop must look out for failure and abort.
+bool needs_polling(const ir::Statement& loop);
+/// Whether a loop should take two turns at a time, for the sake of the draws in it.
+bool pairs_turns(const ir::Program& program, const ir::Statement& loop);
+
+/// The bytes of the kernel's constants. `arrays` holds the device addresses of the plan's shared arrays.
+std::vector<std::byte> pack_constants(const Plan& plan, const Job& job, const std::vector<const double*>& arrays);
+
+}  // namespace mcsim::cuda

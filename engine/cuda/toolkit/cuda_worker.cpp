@@ -1,0 +1,224 @@
+// Runs a range of paths as a series of launches.
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <thread>
+
+#include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/plan.hpp"
+#include "engine/cuda/toolkit/compiler.hpp"
+#include "engine/cuda/toolkit/device_totals.hpp"
+#include "rng/ziggurat_tables.hpp"
+
+namespace mcsim::cuda {
+namespace {
+
+constexpr u64 kNoPath = ~0ULL;
+constexpr u64 kUsualRecords = 1 << 26;
+/// The record buffer and the long arrays may each take one part in this many of the free memory.
+constexpr u64 kMemoryShare = 3;
+/// Launches are queued this many at a time, so that the card does not wait for the host.
+constexpr u64 kQueuedLaunches = 16;
+
+/// On the fused route, a range starts with recorded paths that give the bounds.
+constexpr u64 kPilotRows = 1 << 21;
+/// The first fused launch is short, in case most values miss the window.
+constexpr u64 kTrialRows = 1 << 24;
+constexpr u64 kRowsAMiss = 512;
+
+constexpr u64 kChunksAWarp = 16;
+constexpr u64 kMaxChunk = kWarp << kWindowTermsLog2;
+
+class CudaWorker final : public Worker {
+ public:
+  CudaWorker(const Job& job, int device, const std::string& code)
+      : device_(device),
+        plan_(job.program),
+        column_count_(job.program.columns),
+        kernel_(code),
+        columns_(column_count_, stream_),
+        tallies_(plan_, stream_),
+        may_fuse_(plan_.fused) {
+    upload_inputs(job);
+    allocate_scratch();
+    const u64 wanted = std::max<u64>(kUsualRecords / std::max<u64>(column_count_, 1), threads() * 2);
+    const u64 room = free_memory() / kMemoryShare / sizeof(double) / std::max<u64>(column_count_, 1);
+    max_rows_ = std::max<u64>(std::min(wanted, room) & ~1ULL, 2);
+
+    launch_.steps = static_cast<int>(job.setup.value(job.program.steps));
+    launch_.skip_failures = job.skip_failures;
+    launch_.status = status_.data();
+    launch_.columns = columns_.words();
+    launch_.tallies = tallies_.cells();
+    launch_.tally_copy_mask = tallies_.copies() - 1;
+    launch_.scratch = scratch_.data();
+  }
+
+  CudaWorker(const CudaWorker&) = delete;
+  CudaWorker& operator=(const CudaWorker&) = delete;
+  /// The members release their handles on the current device.
+  ~CudaWorker() override { cudaSetDevice(device_); }
+
+  std::uint64_t grain() const override { return std::min(threads() * (plan_.pairs_paths ? 2 : 1), max_rows_); }
+
+  std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
+    check(cudaSetDevice(device_));
+    Status status = {.wanted_below = kNoPath, .first_failed = kNoPath};
+    stream_.upload(status_.data(), &status, sizeof status);
+    columns_.clear();
+    tallies_.clear();
+
+    Totals totals;
+    for (u64 done = 0; done < range.count;) {
+      const bool fused = may_fuse_ && done > 0;
+      const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
+      if (!wait(abort)) return {};
+      stream_.download(&status, status_.data(), sizeof status);
+      if (status.first_failed != kNoPath && !launch_.skip_failures) {
+        return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};
+      }
+      const u64 misses = columns_.drain(totals.columns);
+      if (fused && rows >= kTrialRows) {
+        may_fuse_ = misses <= rows / kRowsAMiss;
+        fused_rows_ = DeviceColumns::kCapacity;
+      }
+      done += rows;
+    }
+    totals.paths = range.count;
+    totals.failed_paths = status.failed_paths;
+    if (status.first_failed != kNoPath) totals.first_failed = status.first_failed;
+    totals.steps = plan_.stops ? status.steps : (range.count - status.failed_paths) * std::max(launch_.steps, 1);
+    totals.tallies = tallies_.collect();
+    return totals;
+  }
+
+ private:
+  u64 threads() const { return static_cast<u64>(blocks_) * kBlockThreads; }
+
+  void upload_inputs(const Job& job) {
+    std::vector<double> values;
+    std::vector<std::size_t> starts;
+    for (const int id : plan_.shared_arrays.ids()) {
+      starts.push_back(values.size());
+      values.insert(values.end(), job.setup.array(id).begin(), job.setup.array(id).end());
+    }
+    shared_arrays_ = DeviceArray<double>(values.size());
+    stream_.upload(shared_arrays_.data(), values.data(), shared_arrays_.bytes());
+    std::vector<const double*> addresses(starts.size());
+    std::ranges::transform(starts, addresses.begin(), [&](std::size_t start) { return shared_arrays_.data() + start; });
+    kernel_.set_constants(pack_constants(plan_, job, addresses), stream_);
+
+    const rng::Ziggurats& tables = rng::ziggurats();
+    stream_.upload(ziggurats_.data(), &tables, sizeof tables);
+    launch_.ziggurats = ziggurats_.data();
+    launch_.normal_layers_end = tables.normal.layers << 20;
+    launch_.exponential_layers_end = tables.exponential.layers << 20;
+  }
+
+  /// Long arrays limit the number of threads.
+  void allocate_scratch() {
+    blocks_ = kernel_.resident_blocks();
+    const u64 elements = plan_.scratch_elements;
+    if (elements == 0) return;
+    blocks_ = static_cast<int>(
+        std::clamp<u64>(free_memory() / kMemoryShare / (elements * kBlockThreads * sizeof(double)), 1, blocks_));
+    for (; !scratch_.try_resize(elements * threads()); blocks_ /= 2) {
+      if (blocks_ == 1) throw_out_of_memory(elements * threads() * sizeof(double));
+    }
+  }
+
+  /// Grows the record buffer towards this many rows, and returns how many of them it holds.
+  u64 reserve_records(u64 rows) {
+    while (true) {
+      rows = std::min(rows, max_rows_);
+      if (rows * column_count_ <= records_.size()) return rows;
+      if (records_.try_resize(std::min(std::bit_ceil(rows), max_rows_) * column_count_)) return rows;
+      if (max_rows_ == 1) throw_out_of_memory(column_count_ * sizeof(double));
+      max_rows_ /= 2;
+    }
+  }
+
+  /// Queues the first paths of the range, no more than one drain can take, and returns their number. They take the
+  /// fused route if the columns so far are given.
+  u64 queue(PathRange range, const std::vector<Moments>* so_far) {
+    // A launch stays within one high word of the path index.
+    u64 rows = std::min<u64>({range.count, (1ULL << 32) - range.first % (1ULL << 32), DeviceColumns::kCapacity});
+    std::ranges::fill(launch_.bounds, Bounds{1, 0});
+    if (so_far != nullptr) {
+      std::ranges::transform(*so_far, launch_.bounds, [](const Moments& seen) { return Bounds{seen.min, seen.max}; });
+      rows = std::min(rows, fused_rows_);
+      launch_paths({range.first, rows}, nullptr);
+      return rows;
+    }
+    if (may_fuse_) rows = std::min<u64>(rows, kPilotRows - range.first % 2);
+    const u64 batch = reserve_records(rows);
+    rows = std::min(rows, batch * kQueuedLaunches);
+    for (u64 done = 0; done < rows; done += batch) {
+      const u64 count = std::min(batch, rows - done);
+      launch_paths({range.first + done, count}, records_.data());
+      columns_.add(records_.data(), count);
+    }
+    return rows;
+  }
+
+  void launch_paths(PathRange range, double* records) {
+    // Small chunks even out the warps' ends; large ones spare the counter that they come from.
+    const u64 unit = plan_.pairs_paths ? 2 * kWarp : kWarp;
+    const u64 share = range.count / (threads() / kWarp);
+    const u64 chunk = std::max<u64>(share / kChunksAWarp, plan_.cheap ? std::min<u64>(share, 1024) : 0);
+    launch_.chunk = std::clamp(chunk / unit * unit, unit, kMaxChunk);
+    launch_.path_high = range.first >> 32;
+    launch_.first_path_low = static_cast<u32>(range.first);
+    launch_.rows = range.count;
+    launch_.records = records;
+    stream_.zero(&status_.data()->next_row, sizeof(u32));
+    const u64 blocks_with_work = range.count / (launch_.chunk * u64{kBlockThreads / kWarp}) + 1;
+    kernel_.launch(launch_, static_cast<int>(std::min<u64>(blocks_, blocks_with_work)), stream_);
+  }
+
+  /// Until the stream is idle. False if aborted.
+  bool wait(const std::atomic<bool>& abort) const {
+    using Clock = std::chrono::steady_clock;
+    // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
+    const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
+    while (!abort && !stream_.is_idle()) {
+      if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+    if (!abort) return true;
+    const u64 none = 0;
+    abort_stream_.upload(&status_.data()->wanted_below, &none, sizeof none);
+    check(cudaStreamSynchronize(stream_.get()));
+    return false;
+  }
+
+  int device_;
+  Plan plan_;
+  u64 column_count_;
+  Stream stream_, abort_stream_;
+  Kernel kernel_;
+  DeviceColumns columns_;
+  DeviceTallies tallies_;
+  DeviceArray<Status> status_{1};
+  DeviceArray<rng::Ziggurats> ziggurats_{1};
+  DeviceArray<double> shared_arrays_, scratch_, records_;
+  Launch launch_{};
+  int blocks_ = 0;
+  u64 max_rows_ = 0;
+  bool may_fuse_;
+  u64 fused_rows_ = kTrialRows;
+};
+
+}  // namespace
+
+std::unique_ptr<Worker> make_worker(const Job& job, const Device& device) {
+  std::string code;
+  {
+    // The context starts while the kernel compiles. An error there comes up again below.
+    const std::jthread starter([&] { cudaSetDevice(device.index); });
+    code = compile(emit_source(job.program), device.architecture, KernelCache());
+  }
+  check(cudaSetDevice(device.index));
+  return std::make_unique<CudaWorker>(job, device.index, code);
+}
+
+}  // namespace mcsim::cuda

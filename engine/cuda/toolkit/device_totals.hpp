@@ -1,0 +1,50 @@
+// The integer sums that kernels add to, and their way to the host.
+#pragma once
+
+#include <vector>
+
+#include "engine/cuda/plan.hpp"
+#include "engine/cuda/toolkit/fold.hpp"
+
+namespace mcsim::cuda {
+
+class DeviceColumns {
+ public:
+  /// The digits have room for this many values a column between drains.
+  static constexpr u64 kCapacity = 1ULL << 30;
+
+  DeviceColumns(int columns, const Stream& stream);
+
+  ColumnWords* words() const { return words_.data(); }
+  void clear() const { stream_.zero(words_.data(), words_.bytes()); }
+  /// Adds records[column][row], which are on the device.
+  void add(const double* records, u32 rows) const { fold_columns(records, rows, words_, stream_); }
+  /// Moves the sums into `columns`. Returns how many values the fused route's windows missed.
+  u64 drain(std::vector<Moments>& columns) const;
+
+ private:
+  const Stream& stream_;
+  DeviceArray<ColumnWords> words_;
+  DeviceArray<IndexedWord> gathered_;
+  DeviceArray<std::byte> workspace_;
+};
+
+class DeviceTallies {
+ public:
+  DeviceTallies(const Plan& plan, const Stream& stream);
+
+  TallyCell* cells() const { return cells_.data(); }
+  /// A power of two.
+  u32 copies() const { return copies_; }
+  void clear() const { stream_.zero(cells_.data(), cells_.bytes()); }
+  /// Once after each clear().
+  std::vector<TallySums> collect() const;
+
+ private:
+  const Stream& stream_;
+  std::vector<std::uint64_t> starts_;
+  u32 copies_;
+  DeviceArray<TallyCell> cells_;
+};
+
+}  // namespace mcsim::cuda

@@ -1,0 +1,153 @@
+#include "engine/cuda/toolkit/runtime.hpp"
+
+#include <cuda.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/toolkit/shared_library.hpp"
+
+namespace mcsim::cuda {
+namespace {
+
+/// The runtime can load code by itself only from CUDA 12.8 on.
+struct Driver {
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
+  MCSIM_IMPORT(cuGetErrorString);
+  MCSIM_IMPORT(cuModuleLoadData);
+  MCSIM_IMPORT(cuModuleUnload);
+  MCSIM_IMPORT(cuModuleGetFunction);
+  MCSIM_IMPORT(cuModuleGetGlobal);
+  MCSIM_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  MCSIM_IMPORT(cuLaunchKernel);
+};
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
+void check_driver(CUresult result) {
+  if (result == CUDA_SUCCESS) return;
+  const char* reason = nullptr;
+  driver().cuGetErrorString(result, &reason);
+  throw BackendError(fmt::format("CUDA failed: {}", reason == nullptr ? "unknown error" : reason));
+}
+
+std::string why_no_device(cudaError_t error) {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  if (version == 0 || error == cudaErrorStubLibrary) return "no NVIDIA driver is installed";
+  if (error == cudaErrorInsufficientDriver) {
+    return fmt::format(
+        "the NVIDIA driver supports CUDA {}.{}, but this mcsim was built with CUDA {}; update the driver",
+        version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  if (error == cudaSuccess || error == cudaErrorNoDevice) return "the NVIDIA driver sees no GPU";
+  return fmt::format("the NVIDIA driver did not start: {}", cudaGetErrorString(error));
+}
+
+}  // namespace
+
+std::vector<Device> devices() {
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  if (error != cudaSuccess || count == 0) throw BackendError(why_no_device(error));
+  std::vector<Device> found;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index));
+    found.push_back({index, properties.name, properties.major * 10 + properties.minor, properties.totalGlobalMem});
+  }
+  return found;
+}
+
+void check(cudaError_t error) {
+  if (error == cudaSuccess) return;
+  cudaGetLastError();  // or an unrelated call would report it again
+  throw BackendError(fmt::format("CUDA failed: {}", cudaGetErrorString(error)));
+}
+
+std::size_t free_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+void* try_allocate(std::size_t bytes) {
+  void* data = nullptr;
+  const cudaError_t error = cudaMalloc(&data, bytes);
+  if (error != cudaErrorMemoryAllocation) check(error);
+  cudaGetLastError();
+  return error == cudaSuccess ? data : nullptr;
+}
+
+void throw_out_of_memory(std::size_t bytes) {
+  throw BackendError(fmt::format("the GPU is out of memory: this model needs {} MB more, and {} MB are free",
+                                 (bytes >> 20) + 1, free_memory() >> 20));
+}
+
+Stream::Stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  handle_.reset(stream);
+}
+
+bool Stream::is_idle() const {
+  const cudaError_t state = cudaStreamQuery(get());
+  if (state != cudaErrorNotReady) check(state);
+  return state == cudaSuccess;
+}
+
+void Stream::upload(void* to, const void* from, std::size_t bytes) const {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, get()));
+  check(cudaStreamSynchronize(get()));
+}
+
+void Stream::download(void* to, const void* from, std::size_t bytes) const {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, get()));
+  check(cudaStreamSynchronize(get()));
+}
+
+void Stream::zero(void* at, std::size_t bytes) const {
+  if (bytes > 0) check(cudaMemsetAsync(at, 0, bytes, get()));
+}
+
+Kernel::Kernel(const std::string& code) {
+  CUmodule module = nullptr;
+  check_driver(driver().cuModuleLoadData(&module, code.c_str()));
+  module_.reset(module);
+  check_driver(driver().cuModuleGetFunction(&function_, module, "simulate"));
+}
+
+void Kernel::Unload::operator()(CUmod_st* module) const { driver().cuModuleUnload(module); }
+
+int Kernel::resident_blocks() const {
+  int device = 0;
+  int multiprocessors = 0;
+  int blocks = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+  check_driver(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, kBlockThreads, 0));
+  return multiprocessors * std::max(blocks, 1);
+}
+
+void Kernel::set_constants(std::span<const std::byte> bytes, const Stream& stream) const {
+  if (bytes.empty()) return;
+  CUdeviceptr address = 0;
+  check_driver(driver().cuModuleGetGlobal(&address, nullptr, module_.get(), "constants"));
+  stream.upload(std::bit_cast<void*>(address), bytes.data(), bytes.size());
+}
+
+void Kernel::launch(Launch launch, int blocks, const Stream& stream) const {
+  void* arguments[] = {&launch};
+  check_driver(
+      driver().cuLaunchKernel(function_, blocks, 1, 1, kBlockThreads, 1, 1, 0, stream.get(), arguments, nullptr));
+}
+
+}  // namespace mcsim::cuda
