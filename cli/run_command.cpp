@@ -42,7 +42,9 @@ int run_command(const std::vector<std::string>& words) {
   const bool quiet = arguments->has("quiet");
   const RunOptions options = run_options(*arguments);
   const Model model = read_scenario(file, *arguments);
-  const ResultFiles files(arguments->values("output"), {file});
+  std::vector<std::string> inputs = model.data_files;
+  inputs.push_back(file);
+  const ResultFiles files(arguments->values("output"), inputs);
 
   Result result;
   try {

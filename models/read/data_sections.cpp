@@ -27,6 +27,7 @@ std::vector<double> read_columns(const YamlNode& file, const std::vector<const Y
   }
   std::vector<double> values = read_csv(in, path.string(), columns, draft.data_values);
   draft.data_values += values.size();
+  draft.model.data_files.push_back(path.string());
   return values;
 }
 

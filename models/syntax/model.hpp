@@ -127,6 +127,7 @@ struct Model {
   std::vector<Tally> tallies;
   std::vector<Output> outputs;
   RunSection run;
+  std::vector<std::string> data_files;  ///< those that were read, so that no result overwrites one
 };
 
 }  // namespace mcsim
