@@ -1,0 +1,8 @@
+if(MCSIM_TESTS)
+  add_subdirectory(support)
+endif()
+
+mcsim_test(models/distributions mcsim_lower Boost::headers)
+if(TARGET test_models_distributions)
+  target_sources(test_models_distributions PRIVATE rng/laws/oracle.cpp)
+endif()

@@ -1,0 +1,40 @@
+// From the IR to instructions on registers.
+#pragma once
+
+#include <vector>
+
+#include "engine/cpu/machine.hpp"
+#include "engine/worker.hpp"
+
+namespace mcsim::cpu {
+
+/// Init, step or finish.
+struct Routine {
+  int entry = 0;
+  int cost = 0;  ///< roughly, in simple instructions
+};
+
+/// A job, ready to run. All its workers share it.
+struct Code {
+  Job job;
+  const Kernels& kernels;
+  std::vector<Instruction> instructions;
+  Routine init, step, finish;
+
+  int lanes = 0;            ///< of a block, and the length of a row: a power of two from 8 to kMaxLanes
+  std::size_t vectors = 0;  ///< doubles in that bank
+  std::size_t rows = 0;
+  int masks = 0;
+  std::vector<double> scalars;  ///< as they start
+
+  Register failed;      ///< collects the lanes that fail
+  Register ended;       ///< where the program can stop: collects the lanes that are ready for finish
+  Register step_index;  ///< there a vector that the step routine counts up, and else a scalar
+
+  std::vector<Table> tables;
+  std::vector<DrawSite> sites;
+};
+
+Code compile(const Job& job, const Kernels& kernels);
+
+}  // namespace mcsim::cpu

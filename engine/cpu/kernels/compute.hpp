@@ -1,0 +1,237 @@
+// The operations of the IR: on packs where that pays, else lane by lane.
+#pragma once
+
+#include "engine/cpu/kernels/control.hpp"
+#include "rng/arithmetic.hpp"
+#include "rng/laws.hpp"
+#include "rng/math.hpp"
+
+namespace mcsim::cpu::MCSIM_ISA {
+
+using ir::Op;
+
+/// ir::evaluate would do for all, but it is built without this instruction set's fma and rounding.
+inline ScalarFunction scalar_function(Op op) {
+  // clang-format off
+#define MCSIM_SCALAR(value) return [](const double* x) -> double { return value; };
+#define MCSIM_SCALAR_CASE(id, name, arity) case Op::id: MCSIM_SCALAR(rng::name(MCSIM_ARGUMENTS_##arity(x)))
+  switch (op) {
+    case Op::Add: case Op::WholeAdd: MCSIM_SCALAR(x[0] + x[1])
+    case Op::Subtract: case Op::WholeSubtract: MCSIM_SCALAR(x[0] - x[1])
+    case Op::Multiply: case Op::WholeMultiply: MCSIM_SCALAR(x[0] * x[1])
+    case Op::Divide: MCSIM_SCALAR(x[0] / x[1])
+    case Op::Negate: MCSIM_SCALAR(-x[0])
+    case Op::Less: MCSIM_SCALAR(x[0] < x[1])
+    case Op::LessEqual: MCSIM_SCALAR(x[0] <= x[1])
+    case Op::Equal: MCSIM_SCALAR(x[0] == x[1])
+    case Op::NotEqual: MCSIM_SCALAR(x[0] != x[1])
+    case Op::Unordered: MCSIM_SCALAR(rng::is_nan(x[0]) || rng::is_nan(x[1]))
+    case Op::And: MCSIM_SCALAR(x[0] != 0 && x[1] != 0)
+    case Op::Or: MCSIM_SCALAR(x[0] != 0 || x[1] != 0)
+    case Op::Not: MCSIM_SCALAR(x[0] == 0)
+    case Op::Select: MCSIM_SCALAR(x[0] != 0 ? x[1] : x[2])
+    case Op::Index: MCSIM_SCALAR(rng::safe_index(x[0], x[1]))
+    case Op::Parameter: MCSIM_SCALAR(x[0])
+    MCSIM_FUNCTIONS(MCSIM_SCALAR_CASE)
+  }
+  // clang-format on
+  return nullptr;
+}
+
+inline const Instruction* compute_scalar(const Instruction* i, Machine& m) {
+  double x[ir::kMaxArity];
+  for (int k = 0; k < i->arity; ++k) x[k] = m.scalars[i->x[k].index];
+  m.scalars[i->out.index] = i->function(x);
+  return i + 1;
+}
+
+inline const Instruction* compute_lanes(const Instruction* i, Machine& m) {
+  LaneInput inputs[ir::kMaxArity];
+  const int arity = i->arity;
+  for (int k = 0; k < arity; ++k) inputs[k] = {m, i->x[k]};
+  double* const out = m.vectors + i->out.index;
+  for_active_lanes(m, [&](int lane) {
+    double x[ir::kMaxArity];
+    for (int k = 0; k < arity; ++k) x[k] = inputs[k][lane];
+    out[lane] = i->function(x);
+  });
+  return i + 1;
+}
+
+/// Calls f with the instruction's inputs.
+template <bool A, bool... Rest, class F>
+MCSIM_INLINE void with_inputs(const Machine& m, const Register* x, const F& f) {
+  const Input<A> first(m, *x);
+  if constexpr (sizeof...(Rest) == 0) {
+    f(first);
+  } else {
+    with_inputs<Rest...>(m, x + 1, [&](const auto&... rest) MCSIM_LAMBDA { f(first, rest...); });
+  }
+}
+
+/// out = F(x...), which is cheap and safe in any lane.
+template <class F>
+struct Map {
+  template <bool... IsVector>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    double* const out = m.vectors + i->out.index;
+    with_inputs<IsVector...>(m, i->x, [&](const auto&... x) MCSIM_LAMBDA {
+      for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+        for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, F{}(x[lane + k]...)); });
+      });
+    });
+    return i + 1;
+  }
+};
+
+/// out = Core(x...) where IsOrdinary(x...), and the scalar function in the other active lanes.
+template <class Core, class IsOrdinary>
+struct MapOrdinary {
+  template <bool... IsVector>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    double* const out = m.vectors + i->out.index;
+    with_inputs<IsVector...>(m, i->x, [&](const auto&... x) MCSIM_LAMBDA {
+      for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
+        Condition all = ~Condition{};
+        for_packs([&](int k) MCSIM_LAMBDA { all &= IsOrdinary{}(x[lane + k]...); });
+        if (lanes_where(all) != (1U << kPackWidth) - 1) return with_rare_lanes(i, out, lane, active, x...);
+        Pack y[kStripPacks];
+        for_packs([&](int k) MCSIM_LAMBDA { y[k / kPackWidth] = Core{}(x[lane + k]...); });
+        for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, y[k / kPackWidth]); });
+      });
+    });
+    return i + 1;
+  }
+
+  template <class... Inputs>
+  __attribute__((noinline)) static void with_rare_lanes(const Instruction* i, double* out, std::ptrdiff_t lane,
+                                                        u32 active, Inputs... x) {
+    for (; active != 0; active >>= kPackWidth, lane += kPackWidth) {
+      Pack y = Core{}(x[lane]...);
+      for_lanes(active & lanes_where(~IsOrdinary{}(x[lane]...)), [&](int k) {
+        const double arguments[] = {x[lane][k]...};
+        y[k] = i->function(arguments);
+      });
+      store(out + lane, y);
+    }
+  }
+};
+
+template <Comparison C>
+struct Compare {
+  template <bool A, bool B>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    const Input<A> a(m, i->x[0]);
+    const Input<B> b(m, i->x[1]);
+    m.masks[i->out.index] = collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return compare<C>(a[lane], b[lane]); });
+    return i + 1;
+  }
+};
+
+/// out = a in the chosen lanes, and b in the others.
+template <class A, class B>
+MCSIM_INLINE void blend_strips(const Machine& m, double* out, Mask chosen, const A& a, const B& b) {
+  for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+    const u32 lanes = strip_of(chosen, lane);
+    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, blend(lanes >> k, a[lane + k], b[lane + k])); });
+  });
+}
+
+struct Select {
+  template <bool A, bool B>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    blend_strips(m, m.vectors + i->out.index, flag(m, i->x[0]), Input<A>(m, i->x[1]), Input<B>(m, i->x[2]));
+    return i + 1;
+  }
+};
+
+struct Merge {
+  template <bool A>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    blend_strips(m, m.vectors + i->out.index, m.active, Input<A>(m, i->x[0]), Input<true>(m, i->out));
+    return i + 1;
+  }
+};
+
+inline const Instruction* merge_flags(const Instruction* i, Machine& m) {
+  Mask& out = m.masks[i->out.index];
+  out = (flag(m, i->x[0]) & m.active) | (out & ~m.active);
+  return i + 1;
+}
+
+inline const Instruction* copy_scalar(const Instruction* i, Machine& m) {
+  m.scalars[i->out.index] = m.scalars[i->x[0].index];
+  return i + 1;
+}
+
+template <Op O>
+const Instruction* logic(const Instruction* i, Machine& m) {
+  const Mask a = flag(m, i->x[0]);
+  Mask& out = m.masks[i->out.index];
+  if constexpr (O == Op::Not) out = ~a;
+  if constexpr (O == Op::And) out = a & flag(m, i->x[1]);
+  if constexpr (O == Op::Or) out = a | flag(m, i->x[1]);
+  if constexpr (O == Op::Select) out = (a & flag(m, i->x[1])) | (~a & flag(m, i->x[2]));
+  return i + 1;
+}
+
+template <int Arity, class F>
+Kernel map(const Instruction& i, F /*function*/) {
+  if constexpr (Arity == 1) return Map<F>::template run<true>;
+  if constexpr (Arity > 1) return for_banks<Map<F>, Arity>(i.x);
+}
+
+template <int Arity, class Core, class IsOrdinary>
+Kernel map_ordinary(const Instruction& i, Core /*core*/, IsOrdinary /*is_ordinary*/) {
+  if constexpr (Arity == 1) return MapOrdinary<Core, IsOrdinary>::template run<true>;
+  if constexpr (Arity > 1) return for_banks<MapOrdinary<Core, IsOrdinary>, Arity>(i.x);
+}
+
+inline Kernel copy_kernel(const Instruction& i) {
+  if (i.out.bank == Bank::Scalars) return copy_scalar;
+  if (i.out.bank == Bank::Masks) return merge_flags;
+  if (i.opcode == Opcode::Merge) return for_banks<Merge, 1>(i.x);
+  return for_banks<Map<decltype([](Pack x) { return x; })>, 1>(i.x);
+}
+
+inline Kernel compute_kernel(const Instruction& i) {
+  if (i.out.bank == Bank::Scalars) return compute_scalar;
+    // clang-format off
+#define MCSIM_PACKED(function) [](auto... x) MCSIM_LAMBDA { return function(x...); }
+#define MCSIM_ORDINARY(id, name, arity) \
+  case Op::id: return map_ordinary<arity>(i, MCSIM_PACKED(rng::name##_core), MCSIM_PACKED(rng::name##_is_ordinary));
+  switch (i.op) {
+    case Op::Add: case Op::WholeAdd: return map<2>(i, [](Pack a, Pack b) { return a + b; });
+    case Op::Subtract: case Op::WholeSubtract: return map<2>(i, [](Pack a, Pack b) { return a - b; });
+    case Op::Multiply: case Op::WholeMultiply: return map<2>(i, [](Pack a, Pack b) { return a * b; });
+    case Op::Divide: return map<2>(i, [](Pack a, Pack b) { return a / b; });
+    case Op::Negate: return map<1>(i, [](Pack a) { return -a; });
+    case Op::Index: return map<2>(i, [](Pack a, Pack n) { return (a > 0) & (a < n) & (floor(a) == a) ? a : Pack{}; });
+    case Op::Abs: return map<1>(i, MCSIM_PACKED(rng::abs));
+    case Op::Sqrt: return map<1>(i, MCSIM_PACKED(rng::sqrt));
+    case Op::Min: return map<2>(i, MCSIM_PACKED(rng::min));
+    case Op::Max: return map<2>(i, MCSIM_PACKED(rng::max));
+    case Op::Pos: return map<1>(i, MCSIM_PACKED(rng::pos));
+    case Op::Sign: return map<1>(i, MCSIM_PACKED(rng::sign));
+    case Op::Floor: return map<1>(i, MCSIM_PACKED(floor));
+    case Op::Ceil: return map<1>(i, MCSIM_PACKED(ceil));
+    case Op::Round: return map<1>(i, MCSIM_PACKED(round));
+    case Op::Fma: return map<3>(i, MCSIM_PACKED(rng::fma));
+    case Op::Less: return for_banks<Compare<Comparison::Less>, 2>(i.x);
+    case Op::LessEqual: return for_banks<Compare<Comparison::LessEqual>, 2>(i.x);
+    case Op::Equal: return for_banks<Compare<Comparison::Equal>, 2>(i.x);
+    case Op::NotEqual: return for_banks<Compare<Comparison::NotEqual>, 2>(i.x);
+    case Op::Unordered: return for_banks<Compare<Comparison::Unordered>, 2>(i.x);
+    case Op::And: return logic<Op::And>;
+    case Op::Or: return logic<Op::Or>;
+    case Op::Not: return logic<Op::Not>;
+    case Op::Select: return i.out.bank == Bank::Masks ? logic<Op::Select> : for_banks<Select, 2>(i.x + 1);
+    MCSIM_ORDINARY(Exp, exp, 1) MCSIM_ORDINARY(Expm1, expm1, 1) MCSIM_ORDINARY(Log, log, 1)
+    MCSIM_ORDINARY(Log1p, log1p, 1) MCSIM_ORDINARY(Pow, pow, 2) MCSIM_ORDINARY(Sin, sin, 1) MCSIM_ORDINARY(Cos, cos, 1)
+    MCSIM_ORDINARY(NormCdf, norm_cdf, 1) MCSIM_ORDINARY(NormPpf, norm_ppf, 1)
+    default: return compute_lanes;
+  }
+  // clang-format on
+}
+
+}  // namespace mcsim::cpu::MCSIM_ISA

@@ -1,0 +1,239 @@
+// Draws. A one-word law takes a strip of words from one of three sources; the other laws go lane by lane.
+#pragma once
+
+#include "engine/cpu/kernels/philox.hpp"
+#include "rng/laws.hpp"
+#include "rng/ziggurat.hpp"
+
+namespace mcsim::cpu::MCSIM_ISA {
+
+using ir::Law;
+using rng::Pairing;
+using StripWords = WordPack[kStripPacks];
+
+/// As many packs as the registers hold.
+inline constexpr int kSideBySide = kPackWidth == 8 ? 4 : 2;
+
+MCSIM_INLINE rng::Key key_of(const Instruction* i, const Machine& m) {
+  return __builtin_bit_cast(rng::Key, m.sites[i->target].key);
+}
+
+MCSIM_INLINE rng::Address address_of(const Instruction* i, const Machine& m, std::ptrdiff_t lane) {
+  const auto whole = [&](int k) { return static_cast<u32>(static_cast<int>(LaneInput(m, i->x[k])[lane])); };
+  return {m.paths[lane], whole(0), whole(1)};
+}
+
+MCSIM_INLINE WordPack paths_at(const Machine& m, std::ptrdiff_t lane) {
+  WordPack paths;
+  __builtin_memcpy(&paths, m.paths + lane, sizeof paths);
+  return paths;
+}
+
+/// The same as indexing with each of these lanes, from a and then b.
+template <int... Lanes>
+MCSIM_INLINE WordPack pick(WordPack a, WordPack b) {
+  return __builtin_shufflevector(a, b, Lanes...);
+}
+
+#if defined(__AVX512F__)
+MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2, 4, 6, 8, 10, 12, 14>(a, b); }
+MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 8, 1, 9, 2, 10, 3, 11>(a, b); }
+MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<4, 12, 5, 13, 6, 14, 7, 15>(a, b); }
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
+  const __m256i edges = _mm512_mask_i64gather_epi32(__m256i{}, 0xff, __builtin_bit_cast(__m512i, slot), edge, 4);
+  return __builtin_bit_cast(WordPack, _mm512_maskz_cvtepu32_epi64(0xff, edges));
+}
+#elif defined(__AVX2__)
+// These three stay within the halves of a register, and undo each other's order.
+MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
+MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
+MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 5, 3, 7>(a, b); }
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
+  return WordPack{edge[slot[0]], edge[slot[1]], edge[slot[2]], edge[slot[3]]};
+}
+#else
+MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
+MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
+MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 3>(a, b); }
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) { return WordPack{edge[slot[0]], edge[slot[1]]}; }
+#endif
+
+/// Redraws the lanes whose slot is no layer.
+template <Law L>
+__attribute__((noinline)) void draw_outside_layers(const Instruction* i, Machine& m, const rng::Ziggurat& table,
+                                                   std::ptrdiff_t lane, u32 active, const StripWords& words) {
+  u32 outside = 0;
+  for_packs([&](int k) { outside |= lanes_where(rng::ziggurat_slot(words[k / kPackWidth]) >= table.layers) << k; });
+  const rng::Key key = key_of(i, m);
+  for_lanes(active & outside, [&](int k) {
+    const rng::Address at = address_of(i, m, lane + k);
+    m.vectors[i->out.index + lane + k] =
+        L == Law::Normal ? rng::normal_outside_layers(table, words[k / kPackWidth][k % kPackWidth], key, at)
+                         : rng::exponential_outside_layers(table, key, at);
+  });
+}
+
+/// source(lane, active, words) gives the words of a strip.
+template <Law L, class Source>
+MCSIM_INLINE const Instruction* draw_from(const Instruction* i, Machine& m, const Source& source) {
+  double* const out = m.vectors + i->out.index;
+  const auto& tables = *static_cast<const rng::Ziggurats*>(m.ziggurats);
+  const rng::Ziggurat& table = L == Law::Normal ? tables.normal : tables.exponential;
+  const u64 spare_slots = rng::kZigguratSlots - table.layers;
+  for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
+    StripWords words;
+    source(lane, active, words);
+    if constexpr (L == Law::Uniform) {
+      for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, rng::uniform(words[k / kPackWidth])); });
+    } else {
+      WordPack carries = {};  // bit 12 is set by a slot that is no layer
+      for_packs([&](int k) MCSIM_LAMBDA {
+        const WordPack word = words[k / kPackWidth];
+        const WordPack slot = rng::ziggurat_slot(word);
+        const WordPack edge = edges_at(table.edge, slot);
+        carries |= slot + spare_slots;
+        store(out + lane + k,
+              L == Law::Normal ? rng::normal_in_layer(word, edge) : rng::exponential_in_layer(word, edge));
+      });
+      if (lanes_where(__builtin_bit_cast(Condition, carries << 51) < 0) != 0) {
+        draw_outside_layers<L>(i, m, table, lane, active, words);
+      }
+    }
+  });
+  return i + 1;
+}
+
+MCSIM_INLINE void read_spare(const double* spare, StripWords& words) {
+  for_packs([&](int k) MCSIM_LAMBDA { words[k / kPackWidth] = bits(load(spare + k)); });
+}
+
+/// From the words that the site's last draw kept.
+template <Law L>
+const Instruction* draw_spare(const Instruction* i, Machine& m) {
+  const double* const spare = m.vectors + i->x[2].index;
+  return draw_from<L>(
+      i, m, [&](std::ptrdiff_t lane, u32, StripWords& words) MCSIM_LAMBDA { read_spare(spare + lane, words); });
+}
+
+/// From one block for each two lanes.
+template <Law L>
+const Instruction* draw_neighbours(const Instruction* i, Machine& m) {
+  const DrawSite& site = m.sites[i->target];
+  const WordPack step = to_words(Input<false>(m, i->x[0])[0]);
+  const WordPack visit = to_words(Input<false>(m, i->x[1])[0]);
+  const u64 path_high = m.base_path >> 33;
+  return draw_from<L>(i, m, [&](std::ptrdiff_t lane, u32, StripWords& words) MCSIM_LAMBDA {
+    Blocks<kStripPacks / 2> blocks;
+    MCSIM_UNROLL
+    for (int n = 0; n < kStripPacks / 2; ++n, lane += 2L * kPackWidth) {
+      blocks.set(n, even_lanes(paths_at(m, lane), paths_at(m, lane + kPackWidth)) >> 1, path_high, step, visit);
+    }
+    blocks.encrypt(site);
+    MCSIM_UNROLL
+    for (std::ptrdiff_t n = 0; n < kStripPacks / 2; ++n) {
+      words[2 * n] = zip_low(blocks.first(n), blocks.second(n));
+      words[2 * n + 1] = zip_high(blocks.first(n), blocks.second(n));
+    }
+  });
+}
+
+/// A step or a visit, in a register of either bank.
+class Count {
+ public:
+  MCSIM_INLINE Count(const Machine& m, Register r) : all_(rng::splat<Pack>(LaneInput(m, r)[0])) {
+    if (r.bank == Bank::Vectors) lanes_ = m.vectors + r.index;
+  }
+  MCSIM_INLINE Pack operator[](std::ptrdiff_t lane) const { return lanes_ != nullptr ? load(lanes_ + lane) : all_; }
+
+ private:
+  Pack all_;
+  const double* lanes_ = nullptr;
+};
+
+/// From a block for each lane. Its second word is kept if the instruction has a register for it.
+template <Law L, class Index>
+const Instruction* draw_blocks(const Instruction* i, Machine& m) {
+  const DrawSite& site = m.sites[i->target];
+  const auto paired = [&](Pairing by) -> u64 { return static_cast<Pairing>(site.pairing) == by ? 1 : 0; };
+  const u64 by_path = paired(Pairing::Path);
+  const u64 by_step = paired(Pairing::Step);
+  const u64 by_visit = paired(Pairing::Visit);
+  const u64 path_high = m.base_path >> (32 + by_path);
+  const Index steps(m, i->x[0]);
+  const Index visits(m, i->x[1]);
+  double* const spare = i->x[2].bank == Bank::Vectors ? m.vectors + i->x[2].index : nullptr;
+  return draw_from<L>(i, m, [&](std::ptrdiff_t lane, u32 active, StripWords& words) MCSIM_LAMBDA {
+    u32 odd = 0;
+    for_packs([&](int k) MCSIM_LAMBDA {
+      const WordPack bit = (paths_at(m, lane + k) & by_path) | (to_words(steps[lane + k]) & by_step) |
+                           (to_words(visits[lane + k]) & by_visit);
+      odd |= lanes_where(bit != 0) << k;
+    });
+    if (spare != nullptr && (active & ~odd) == 0) return read_spare(spare + lane, words);
+    for (int first = 0; first < kStripPacks; first += kSideBySide) {
+      Blocks<kSideBySide> blocks;
+      MCSIM_UNROLL
+      for (int n = 0; n < kSideBySide; ++n) {
+        const std::ptrdiff_t at = lane + std::ptrdiff_t{first + n} * kPackWidth;
+        blocks.set(n, paths_at(m, at) >> by_path, path_high, to_words(steps[at]) >> by_step,
+                   to_words(visits[at]) >> by_visit);
+      }
+      blocks.encrypt(site);
+      MCSIM_UNROLL
+      for (int n = 0; n < kSideBySide; ++n) {
+        const int k = (first + n) * kPackWidth;
+        const Pack second = real(blocks.second(n));
+        words[first + n] = bits(blend(odd >> k, second, real(blocks.first(n))));
+        if (spare != nullptr) store(spare + lane + k, blend(active >> k, second, load(spare + lane + k)));
+      }
+    }
+  });
+}
+
+/// Where all lanes are at the same step and visit.
+template <Law L>
+const Instruction* draw_together(const Instruction* i, Machine& m) {
+  const auto pairing = static_cast<Pairing>(m.sites[i->target].pairing);
+  if (pairing == Pairing::Path && m.neighbours) return draw_neighbours<L>(i, m);
+  const bool has_spare = i->x[2].bank == Bank::Vectors && rng::is_second_of_pair(address_of(i, m, 0), pairing);
+  return has_spare ? draw_spare<L>(i, m) : draw_blocks<L, Input<false>>(i, m);
+}
+
+/// Sample(attempts, ziggurats, x) in each active lane.
+template <class Sample>
+const Instruction* draw_lanes(const Instruction* i, Machine& m) {
+  constexpr int kMostArguments = ir::kMaxArity - 2;
+  const rng::Key key = key_of(i, m);
+  LaneInput inputs[kMostArguments];
+  for (int k = 0; k < kMostArguments; ++k) inputs[k] = {m, i->x[2 + k]};
+  for_active_lanes(m, [&](int lane) {
+    const double x[kMostArguments] = {inputs[0][lane], inputs[1][lane], inputs[2][lane]};
+    rng::Attempts attempts(key, address_of(i, m, lane));
+    m.vectors[i->out.index + lane] = Sample{}(attempts, *static_cast<const rng::Ziggurats*>(m.ziggurats), x);
+  });
+  return i + 1;
+}
+
+template <Law L>
+Kernel one_word_kernel(const Instruction& i) {
+  return i.x[0].bank == Bank::Scalars && i.x[1].bank == Bank::Scalars ? draw_together<L> : draw_blocks<L, Count>;
+}
+
+inline Kernel draw_kernel(const Instruction& i) {
+  // clang-format off
+#define MCSIM_LAW_KERNEL(id, name, arity)                                                                  \
+  case Law::id:                                                                                            \
+    return draw_lanes<decltype([](rng::Attempts& attempts, const rng::Ziggurats& tables, const double* x) { \
+      return rng::name(attempts, tables, MCSIM_ARGUMENTS_##arity(x));                                      \
+    })>;
+  switch (i.law) {
+    case Law::Uniform: return one_word_kernel<Law::Uniform>(i);
+    case Law::Normal: return one_word_kernel<Law::Normal>(i);
+    case Law::Exponential: return one_word_kernel<Law::Exponential>(i);
+    MCSIM_REJECTION_LAWS(MCSIM_LAW_KERNEL)
+  }
+  // clang-format on
+  return nullptr;
+}
+
+}  // namespace mcsim::cpu::MCSIM_ISA

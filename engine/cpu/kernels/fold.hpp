@@ -1,0 +1,90 @@
+// Exact sums by error-free extraction (Rump, Ogita and Oishi, "Accurate floating-point summation", 2008). Adding a
+// large constant rounds a value to a fixed unit, and the bits of that sum count the units.
+#pragma once
+
+#include "engine/cpu/kernels/strip.hpp"
+
+namespace mcsim::cpu::MCSIM_ISA {
+
+MCSIM_INLINE double two_to(int exponent) { return real(static_cast<u64>(exponent + 1023) << 52); }
+
+/// Sums multiples of 2^(Top - 102) that are at most 2^Top in size, as two digits of 51 bits.
+template <int Top>
+class Extractor {
+ public:
+  MCSIM_INLINE void add(Pack x) {
+    const Pack high = x + high_shift();
+    high_ += bits(high);
+    low_ += bits(x - (high - high_shift()) + low_shift());
+  }
+
+  /// After `size` values, each of which stood for itself times 2^exponent.
+  MCSIM_INLINE Folded::Sum sum(u64 size, int exponent) const {
+    u64 high = -size * bits(high_shift());
+    u64 low = -size * bits(low_shift());
+    for (int k = 0; k < kPackWidth; ++k) {
+      high += high_[k];
+      low += low_[k];
+    }
+    return {static_cast<i64>(high), static_cast<i64>(low), exponent + Top - 102};
+  }
+
+ private:
+  MCSIM_INLINE static double high_shift() { return 3 * two_to(Top); }
+  MCSIM_INLINE static double low_shift() { return 3 * two_to(Top - 51); }
+
+  WordPack high_ = {}, low_ = {};
+};
+
+MCSIM_INLINE void find_range(const double* values, int size, Folded& folded) {
+  Pack min = rng::splat<Pack>(rng::infinity());
+  Pack max = -min;
+  for (int at = 0; at < size; at += kPackWidth) {
+    const Pack x = load(values + at);
+    min = x < min ? x : min;
+    max = x > max ? x : max;
+    folded.count += __builtin_popcount(compare<Comparison::Equal>(x, x));
+  }
+  folded.min = min[0];
+  folded.max = max[0];
+  for (int k = 1; k < kPackWidth; ++k) {
+    folded.min = min[k] < folded.min ? min[k] : folded.min;
+    folded.max = max[k] > folded.max ? max[k] : folded.max;
+  }
+}
+
+/// The values are scaled to y with 2^-23 <= |y| < 4. Then y is a multiple of 2^-75, its rounded square one of 2^-98,
+/// and that square's error, at most 2^-50, one of 2^-150.
+inline Folded fold(double* values, int size) {
+  Folded folded = {};
+  find_range(values, size, folded);
+  if (folded.count == 0) return folded;
+  const double largest = -folded.min > folded.max ? -folded.min : folded.max;
+  const int natural = static_cast<int>(bits(rng::abs(largest)) >> 52) - 1024;
+  const int exponent = natural < -990 ? -990 : natural;  // the powers of two below stay normal
+  const double scale = two_to(-exponent);
+  const Pack smallest = rng::splat<Pack>(two_to(exponent - 23));
+
+  Extractor<2> sum;
+  Extractor<4> squares;
+  Extractor<-50> square_errors;
+  int left = 0;
+  for (int at = 0; at < size; at += kPackWidth) {
+    const Pack x = load(values + at);
+    const Pack inside = rng::abs(x) >= smallest ? x : Pack{};
+    const Pack y = inside * scale;
+    const Pack square = y * y;
+    sum.add(y);
+    squares.add(square);
+    square_errors.add(rng::fma(y, y, -square));
+    const u32 outside = compare<Comparison::Less>(rng::abs(inside), rng::abs(x));
+    for_lanes(outside, [&](int k) { values[left++] = values[at + k]; });
+  }
+  folded.left = left;
+  folded.sum = sum.sum(size, exponent);
+  folded.squares = squares.sum(size, 2 * exponent);
+  folded.square_errors = square_errors.sum(size, 2 * exponent);
+  return folded;
+}
+
+}  // namespace mcsim::cpu::MCSIM_ISA

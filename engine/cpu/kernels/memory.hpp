@@ -1,0 +1,125 @@
+// Tables, rows and tallies. An index is only good in an active lane.
+#pragma once
+
+#include "engine/cpu/kernels/compute.hpp"
+
+namespace mcsim::cpu::MCSIM_ISA {
+
+/// Calls f(lane, active) for each pack of the strips that have an active lane.
+template <class F>
+MCSIM_INLINE void for_active_packs(const Machine& m, const F& f) {
+  for_active_strips(m, [&](std::ptrdiff_t lane, u32 active)
+                           MCSIM_LAMBDA { for_packs([&](int k) MCSIM_LAMBDA { f(lane + k, active >> k); }); });
+}
+
+inline const Instruction* load_scalar(const Instruction* i, Machine& m) {
+  m.scalars[i->out.index] = m.tables[i->target].values[static_cast<int>(m.scalars[i->x[0].index])];
+  return i + 1;
+}
+
+inline const Instruction* load_lanes(const Instruction* i, Machine& m) {
+  const double* const values = m.tables[i->target].values;
+  const Input<true> index(m, i->x[0]);
+  double* const out = m.vectors + i->out.index;
+  for_active_packs(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
+    store(out + lane, gather(values, to_words(blend(active, index[lane], Pack{}))));
+  });
+  return i + 1;
+}
+
+inline const Instruction* search_scalar(const Instruction* i, Machine& m) {
+  const Table& table = m.tables[i->target];
+  m.scalars[i->out.index] = rng::count_at_most(table.values, table.size, m.scalars[i->x[0].index]);
+  return i + 1;
+}
+
+/// A short table is cheaper to compare whole than to halve with gathers.
+inline const Instruction* search_lanes(const Instruction* i, Machine& m) {
+  constexpr int kShortTable = 32;
+  const Table table = m.tables[i->target];
+  const Input<true> x(m, i->x[0]);
+  double* const out = m.vectors + i->out.index;
+  for_active_strips(m, [&](std::ptrdiff_t lane, u32) MCSIM_LAMBDA {
+    WordPack counts[kStripPacks] = {};
+    const auto advance = [&](int k, Pack value, u64 by) MCSIM_LAMBDA {
+      counts[k / kPackWidth] += value <= x[lane + k] ? WordPack{} + by : WordPack{};
+    };
+    if (table.size <= kShortTable) {
+      for (int n = 0; n < table.size; ++n) {
+        for_packs([&](int k) MCSIM_LAMBDA { advance(k, rng::splat<Pack>(table.values[n]), 1); });
+      }
+    } else {
+      for (int size = table.size; size > 0; size = size == 1 ? 0 : size - size / 2) {
+        const int half = size == 1 ? 1 : size / 2;
+        for_packs([&](int k)
+                      MCSIM_LAMBDA { advance(k, gather(table.values + half - 1, counts[k / kPackWidth]), half); });
+      }
+    }
+    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, real(counts[k / kPackWidth] | bits(0x1p52)) - 0x1p52); });
+  });
+  return i + 1;
+}
+
+/// A row may be shorter than a strip. What lies past its end is read, and written back unchanged.
+class Row {
+ public:
+  MCSIM_INLINE Row(const Machine& m, const Instruction* i, double index)
+      : lanes(m.rows + (i->target + static_cast<std::ptrdiff_t>(index)) * m.row_length) {}
+  MCSIM_INLINE Pack operator[](std::ptrdiff_t lane) const { return load(lanes + lane); }
+  double* lanes;
+};
+
+inline const Instruction* load_row(const Instruction* i, Machine& m) {
+  double* const out = m.vectors + i->out.index;
+  const LaneInput index(m, i->x[0]);
+  if (i->x[0].bank == Bank::Vectors) {
+    for_active_lanes(m, [&](int lane) { out[lane] = Row(m, i, index[lane]).lanes[lane]; });
+    return i + 1;
+  }
+  const Row row(m, i, index[0]);
+  for_strips(m, [&](std::ptrdiff_t lane) { for_packs([&](int k) { store(out + lane + k, row[lane + k]); }); });
+  return i + 1;
+}
+
+struct SetRow {
+  template <bool A>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    const Row row(m, i, m.scalars[i->x[0].index]);
+    blend_strips(m, row.lanes, m.active, Input<A>(m, i->x[1]), row);
+    return i + 1;
+  }
+};
+
+inline const Instruction* set_rows(const Instruction* i, Machine& m) {
+  const LaneInput index(m, i->x[0]);
+  const LaneInput value(m, i->x[1]);
+  for_active_lanes(m, [&](int lane) { Row(m, i, index[lane]).lanes[lane] = value[lane]; });
+  return i + 1;
+}
+
+/// A whole number below 2^104 in size, from its two halves: the library's conversion is slow.
+MCSIM_INLINE Units to_units(double whole) {
+  const auto high = static_cast<i64>(whole * 0x1p-52);
+  const auto low = static_cast<i64>(whole - static_cast<double>(high) * 0x1p52);
+  return (static_cast<Units>(high) << 52) + static_cast<Units>(low);
+}
+
+inline const Instruction* tally(const Instruction* i, Machine& m) {
+  if (m.tally_sign == 0) return i + 1;
+  TallyBins& bins = m.tallies[i->target];
+  const double scale = bins.scale * m.tally_sign;
+  const u64 batch_mask = m.tally_batches - 1;
+  const LaneInput bin(m, i->x[0]);
+  const LaneInput weight(m, i->x[1]);
+  for_active_lanes(m, [&](int lane) MCSIM_LAMBDA {
+    const double units = rng::round(weight[lane] * scale);
+    if (rng::abs(units) < m.tally_limit) {
+      bins.sums[(m.paths[lane] / 2 & batch_mask) * bins.size + static_cast<i64>(bin[lane])] += to_units(units);
+    } else {
+      bins.overflows += m.tally_sign;
+    }
+  });
+  return i + 1;
+}
+
+}  // namespace mcsim::cpu::MCSIM_ISA

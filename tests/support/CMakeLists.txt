@@ -1,0 +1,2 @@
+add_library(mcsim_random_program STATIC random_program.cpp)
+target_link_libraries(mcsim_random_program PUBLIC mcsim_ir mcsim_stats)
