@@ -16,18 +16,20 @@
 namespace mcsim {
 namespace {
 
-/// A job, with all that it refers to.
-struct OwnedJob {
-  OwnedJob(const ir::Program& lowered, std::uint64_t seed, std::vector<double> tally_scales, bool skip_failures)
-      : program(ir::optimise(lowered)),
-        setup(program),
-        job{program, setup, seed, std::move(tally_scales), skip_failures} {
-    setup.run_setup();
-  }
+/// What the back ends run.
+struct Optimised {
+  explicit Optimised(const ir::Program& lowered) : program(ir::optimise(lowered)), setup(program) { setup.run_setup(); }
   ir::Program program;
   ir::Evaluator setup;
-  Job job;
 };
+
+/// A job that keeps alive what it refers to.
+std::shared_ptr<const Job> make_job(const std::shared_ptr<const Optimised>& code, std::uint64_t seed,
+                                    const std::vector<double>& tally_scales, bool skip_failures) {
+  const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(
+      code, Job{code->program, code->setup, seed, tally_scales, skip_failures});
+  return {owner, &owner->second};
+}
 
 /// The totals of a prefix of the paths, and the scales that its tallies are in.
 struct Prefix {
@@ -41,6 +43,7 @@ class Run {
       : model_(model),
         options_(options),
         lowered_(lower(model)),
+        optimised_(std::make_shared<Optimised>(lowered_.program)),
         paths_(options.paths.value_or(lowered_.run.paths)),
         seed_(options.seed.value_or(lowered_.run.seed)),
         hardware_{options.backend.value_or(model.run.backend), options.threads.value_or(lowered_.run.threads),
@@ -54,12 +57,20 @@ class Run {
   }
 
   Result result() {
-    const Prefix prefix = simulate();
+    report_progress({});
+    const std::vector<double> pilot_scales = pilot_tally_scales(lowered_.program, seed_, options_.interrupt);
+    const Prefix prefix = simulate(pilot_scales);
     Result result = summarise(lowered_, prefix.totals, prefix.tally_scales);
     result.name = model_.name;
     result.seed = seed_;
     result.status = result.paths == paths_ ? Status::Complete : Status::Interrupted;
     if (prefix.totals.first_failed) result.warnings.push_back(bias_warning(prefix.totals, *prefix.totals.first_failed));
+    for (std::size_t i = 0; i < pilot_scales.size(); ++i) {
+      if (prefix.tally_scales[i] == pilot_scales[i]) continue;
+      result.warnings.push_back(
+          fmt::format("a few weights of tally '{}' are far above the rest, so each was rounded to a multiple of {:.2g}",
+                      lowered_.tallies[i].name, 1 / prefix.tally_scales[i]));
+    }
     result.execution = execution_;
     result.execution.steps = prefix.totals.steps;
     result.execution.total_seconds = stopwatch_.seconds();
@@ -68,10 +79,8 @@ class Run {
 
  private:
   /// Starts again with a coarser unit whenever a tally overflows.
-  Prefix simulate() {
-    report_progress({});
-    std::vector<double> scales = pilot_tally_scales(lowered_.program, seed_, options_.interrupt);
-    Prefix prefix;
+  Prefix simulate(std::vector<double> scales) {
+    Prefix prefix{{}, scales};
     // A prefix that ends before the weight that overflowed would have other scales in a run of its own.
     std::uint64_t least_paths = 0;
     while (true) {
@@ -91,8 +100,7 @@ class Run {
   }
 
   Outcome run_with(const std::vector<double>& scales) {
-    const auto owner = std::make_shared<const OwnedJob>(lowered_.program, seed_, scales, model_.run.skip_failures);
-    Team team({owner, &owner->job}, hardware_, options_.interrupt);
+    Team team(make_job(optimised_, seed_, scales, model_.run.skip_failures), hardware_, options_.interrupt);
     execution_.compile_seconds = stopwatch_.seconds() - execution_.simulate_seconds;
     const Stopwatch simulation;
     Outcome outcome = team.run({0, paths_}, [&](const Tick& tick) { report_progress(tick); });
@@ -131,6 +139,7 @@ class Run {
   const Model& model_;
   const RunOptions& options_;
   const LoweredModel lowered_;
+  const std::shared_ptr<const Optimised> optimised_;
   const std::uint64_t paths_, seed_;
   const Hardware hardware_;
   Execution execution_;
