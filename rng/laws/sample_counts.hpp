@@ -41,14 +41,15 @@ struct Hat {
   MCSIM_INLINE double stretch(double u) const { return a / ((0.5 - abs(u)) * (0.5 - abs(u))) + b; }
 };
 
-/// "The transformed rejection method for generating Poisson random variables", 1993.
+/// "The transformed rejection method for generating Poisson random variables", 1993. The centre is mean + 0.445:
+/// with the widespread 0.43 the hat is up to 0.4% too low and the squeeze 0.6% too high.
 struct PoissonCandidates {
   double mean, whole;
   Hat hat;
 
   MCSIM_INLINE explicit PoissonCandidates(double m) : mean(m), whole(floor(m)) {
     const double b = 0.931 + 2.53 * sqrt(m);
-    hat = {0.02483 * b - 0.059, b, m - whole + 0.43, 0.9277 - 3.6224 / (b - 2)};
+    hat = {0.02483 * b - 0.059, b, m - whole + 0.445, 0.9277 - 3.6224 / (b - 2)};
   }
 
   /// Times the hat's stretch, the chance to accept.
