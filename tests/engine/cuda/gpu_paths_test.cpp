@@ -1,0 +1,163 @@
+// Whole programs on the GPU, against the evaluator.
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+#include "models/ir/optimise.hpp"
+#include "tests/engine/cuda/gpu_fixture.hpp"
+
+namespace mcsim::test {
+namespace {
+
+/// A random walk that tallies each step, and ends at 3 if it `stops`. A path fails if it falls below `floor`.
+ir::Program tallied_walk(bool stops, double steps, double floor, double weight = 1) {
+  ir::Builder b;
+  ir::Program& program = b.program();
+  program.columns = 1;
+  program.steps = {-1, steps};
+  program.tally_sizes = {2, 5000};
+  ir::Variable x{};
+  ir::Variable stopped{};
+  b.in_path(program.init, [&] {
+    x = b.variable();
+    stopped = b.variable(ir::Type::Flag);
+    b.set(x, uniform_of_path(b) * 4);
+    b.set(stopped, b.get(x) > 3);
+  });
+  b.in_path(program.step, [&] {
+    const ir::Value z = draw_at(b, ir::Law::Normal, {"z", ir::Site::Pairing::Step, true}, b.step_index());
+    b.set(x, b.get(x) + z);
+    b.tally(0, z > 0, z * weight);
+    b.tally(1, safe_index(ir::floor(abs(z) * 1000), 5000), b.get(x));
+    b.fail_if(b.get(x) < floor, "too low");
+    b.set(stopped, b.get(x) > 3);
+  });
+  b.in_path(program.finish, [&] { b.record(0, b.get(x)); });
+  if (stops) program.stopped = static_cast<int>(stopped);
+  return program;
+}
+
+/// A path fails if its uniform is below `failing`, and else never ends.
+ir::Program endless_loops(double failing) {
+  return static_program(1, [&](ir::Builder& b) {
+    const ir::Variable x = b.variable();
+    b.set(x, uniform_of_path(b));
+    b.fail_if(b.get(x) < failing, "unlucky");
+    b.loop(2e9, [&](ir::Value, ir::Label) {
+      b.loop(2e9, [&](ir::Value, ir::Label) { b.loop(100, [&](ir::Value, ir::Label) { b.set(x, exp(-b.get(x))); }); });
+    });
+    b.record(0, b.get(x));
+  });
+}
+
+TEST_CASE("random programs give the evaluator's totals", "[gpu]") {
+  if (!has_gpu()) return;
+  // MCSIM_FIRST_PROGRAM picks another ten, for a longer search.
+  const char* chosen = std::getenv("MCSIM_FIRST_PROGRAM");
+  const std::uint64_t first_seed = chosen == nullptr ? 0 : std::stoull(chosen);
+  for (std::uint64_t seed = first_seed; seed < first_seed + 10; ++seed) {
+    CAPTURE(seed);
+    const ir::Program program = random_program(seed, seed % 5 == 4 ? 200 : 40);
+    OnGpu gpu(seed % 2 == 0 ? program : ir::optimise(program));
+    for (const PathRange range : {PathRange{0, 1000}, {7, 1}, {(1ULL << 32) - 301, 603}, {(1ULL << 48) - 100, 99}}) {
+      gpu.require_equal_to_evaluator(range);
+    }
+  }
+}
+
+TEST_CASE("failed paths leave no trace in records or tallies", "[gpu]") {
+  if (!has_gpu()) return;
+  OnGpu gpu(tallied_walk(GENERATE(false, true), GENERATE(1, 25), -1));
+  CHECK(gpu.run({3, 20'011}).failed_paths > 0);
+  gpu.require_equal_to_evaluator({3, 20'011});
+}
+
+TEST_CASE("lanes that refill run every path once", "[gpu]") {
+  if (!has_gpu()) return;
+  OnGpu gpu(tallied_walk(true, 8, -2));
+  gpu.require_equal_to_evaluator({1, 3 * gpu.worker().grain()});
+}
+
+TEST_CASE("a weight that does not fit marks its tally", "[gpu]") {
+  if (!has_gpu()) return;
+  OnGpu gpu(tallied_walk(false, 3, -100, 0x1p50));
+  const Totals totals = gpu.run({0, 1000});
+  CHECK(totals.tallies[0].overflowed);
+  CHECK_FALSE(totals.tallies[1].overflowed);
+  gpu.require_equal_to_evaluator({0, 1000});
+}
+
+TEST_CASE("the first failure is found, and ends the paths above it", "[gpu]") {
+  if (!has_gpu()) return;
+  OnGpu walk(tallied_walk(GENERATE(false, true), 25, -12), false);
+  const auto first = walk.expected({1, 20'000}).first_failed;
+  REQUIRE(first.has_value());
+  CHECK((walk.run({1, 1ULL << 40}).first_failed == first));
+
+  const ir::Program same_draw = static_program(1, [](ir::Builder& b) {
+    b.fail_if(uniform_of_path(b) < 0.01, "unlucky");
+    b.record(0, 0);
+  });
+  const std::uint64_t failing = OnGpu(same_draw).expected({0, 10'000}).first_failed.value_or(0);
+  CHECK((OnGpu(endless_loops(0.01), false).run({failing, 1'000'000}).first_failed == failing));
+}
+
+TEST_CASE("abort ends an endless range, and leaves the worker usable", "[gpu]") {
+  if (!has_gpu()) return;
+  const auto is_aborted = [](OnGpu& gpu) {
+    std::atomic<bool> abort = false;
+    const std::jthread interrupter([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      abort = true;
+    });
+    return !gpu.worker().run({0, 1ULL << 47}, abort).has_value();
+  };
+  for (const ir::Program& program : {endless_loops(0), tallied_walk(false, 2e9, -1e9), tallied_walk(true, 2e9, -1e9)}) {
+    OnGpu gpu(program);
+    CHECK(is_aborted(gpu));
+  }
+  OnGpu gpu(tallied_walk(false, 25, -1));
+  CHECK(is_aborted(gpu));
+  gpu.require_equal_to_evaluator({0, 1000});
+}
+
+TEST_CASE("each path has its own long arrays", "[gpu]") {
+  if (!has_gpu()) return;
+  constexpr int kSize = 9'999;
+  OnGpu gpu(static_program(3, [](ir::Builder& b) {
+    const std::vector<ir::ArrayId> arrays = {b.array(kSize), b.array(kSize), b.array(kSize)};
+    b.loop(kSize, [&](ir::Value turn, ir::Label) {
+      const ir::Value x = draw_at(b, ir::Law::Exponential, {"x", ir::Site::Pairing::Visit, true}, 0, turn);
+      for (int i = 0; i < 3; ++i) b.store(arrays[i], turn, x + i);
+    });
+    const ir::Value pick = safe_index(floor(uniform_of_path(b) * kSize), kSize);
+    for (int i = 0; i < 3; ++i) b.record(i, b.load(arrays[i], pick));
+  }));
+  gpu.require_equal_to_evaluator({1, 700});
+}
+
+TEST_CASE("a million columns fold", "[gpu]") {
+  if (!has_gpu()) return;
+  OnGpu gpu(static_program(1'000'000, [](ir::Builder& b) {
+    const ir::Value u = uniform_of_path(b);
+    b.loop(1e6, [&](ir::Value turn, ir::Label) { b.record(turn, u * turn); });
+  }));
+  gpu.require_equal_to_evaluator({1, 3});
+}
+
+TEST_CASE("constants may outgrow constant memory", "[gpu]") {
+  if (!has_gpu()) return;
+  OnGpu gpu(static_program(1, [](ir::Builder& b) {
+    ir::Value sum = 0;
+    for (int i = 0; i < 620; ++i) sum = sum + draw_at(b, ir::Law::Uniform, {std::to_string(i)}) * b.parameter(i + 0.5);
+    b.record(0, sum);
+  }));
+  gpu.require_equal_to_evaluator({0, 100});
+}
+
+TEST_CASE("a card has a rate", "[gpu]") {
+  if (has_gpu()) CHECK(cuda::multiply_adds_per_second(cuda::devices().front()) > 0);
+}
+
+}  // namespace
+}  // namespace mcsim::test
