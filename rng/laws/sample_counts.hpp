@@ -85,9 +85,10 @@ struct BinomialCandidates {
   }
 };
 
-/// Takes 1.1 to 1.3 blocks.
-template <class Candidates>
-MCSIM_INLINE double count_by_rejection(Attempts& attempts, const Candidates& law) {
+/// Takes 1.1 to 1.3 blocks. `attempts` is a copy, so that the caller's can stay in registers.
+template <class Candidates, class... Arguments>
+MCSIM_CALLED double count_by_rejection(Attempts attempts, Arguments... arguments) {
+  const Candidates law(arguments...);
   for (int turn = 0; turn < kMaxRejections; ++turn) {
     const Block block = attempts.next();
     const double u = uniform(block.first) - 0.5;
@@ -101,17 +102,18 @@ MCSIM_INLINE double count_by_rejection(Attempts& attempts, const Candidates& law
 }
 
 MCSIM_INLINE double binomial_to_half(Attempts& attempts, double n, double p) {
-  if (n * p >= kInversionLimit) return count_by_rejection(attempts, BinomialCandidates(n, p));
+  if (n * p >= kInversionLimit) return count_by_rejection<BinomialCandidates>(attempts, n, p);
   const double odds = p / (1 - p);
   return count_by_inversion(attempts, n * p, n * odds, odds, n, [=] { return exp(n * log1p(-p)); });
 }
 
 }  // namespace laws
 
-MCSIM_CALLED double sample_poisson(Attempts& attempts, const Ziggurats& /*tables*/, double mean) {
+/// Inline, since a model with jumps draws a small count at every step.
+MCSIM_INLINE double sample_poisson(Attempts& attempts, const Ziggurats& /*tables*/, double mean) {
   using namespace laws;
   if (!(mean >= 0 && mean < infinity())) return not_a_number();
-  if (mean >= kInversionLimit) return count_by_rejection(attempts, PoissonCandidates(mean));
+  if (mean >= kInversionLimit) return count_by_rejection<PoissonCandidates>(attempts, mean);
   return count_by_inversion(attempts, mean, mean, 0, infinity(), [=] { return exp(-mean); });
 }
 

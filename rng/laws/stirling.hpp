@@ -19,9 +19,16 @@ MCSIM_INLINE bool is_positive(double x) { return x > 0 && x < infinity(); }
 
 /// ln Gamma(a + 1) - ln(sqrt(2 pi a) (a / e)^a), for a > 0.
 MCSIM_CALLED double stirling_error(double a) {
-  if (a < kStirlingStart) return lgamma(a + 1) - a * log(a) + a - 0.5 * log(kTwoPi * a);
-  const double y = 1 / a;
-  return y * horner(y * y, kStirlingSeries);
+  double steps = 0;
+  double product = 1;  // Gamma(a + steps + 1) / Gamma(a + 1)
+  while (steps < kStirlingStart && a + steps < kStirlingStart) {
+    steps += 1;
+    product *= a + steps;
+  }
+  const double b = a + steps;
+  const double y = 1 / b;
+  const double series = y * horner(y * y, kStirlingSeries);
+  return steps == 0 ? series : series + (b + 0.5) * log(b) - steps - log(product) - (a + 0.5) * log(a);
 }
 
 /// k ln(k / mean) + mean - k, for k > 0. The caller knows excess = k - mean better than their difference would.

@@ -176,7 +176,9 @@ std::string with_bounds(std::string call, double lower, double upper) {
 
 void check_fit(const std::string& call, const Cdf& cdf, double lower, double upper, Numbers numbers, Route route) {
   CAPTURE(call, numbers, route);
-  const std::vector<double> sample = LoweredCall(call, numbers, route).values(kPaths);
+  // A noncentral quantile costs as much as thirty others.
+  const bool is_costly = call.starts_with("noncentral") && (route != Route::Sample || lower > -kInf || upper < kInf);
+  const std::vector<double> sample = LoweredCall(call, numbers, route).values(is_costly ? kPaths / 5 : kPaths);
   CHECK(std::ranges::min(sample) >= lower);
   CHECK(std::ranges::max(sample) <= upper);
   CHECK(dkw_ratio(sample, cdf) < 1);
@@ -253,7 +255,7 @@ TEST_CASE("quantiles keep their digits in both far tails") {
   CHECK(is_near("normal(0, 1, lower=31)", -normal_cdf(-31.01) / normal_cdf(-31), 31.01));
 }
 
-TEST_CASE("truncation holds far in a tail and on narrow intervals") {
+TEST_CASE("truncation holds far in a tail and on narrow intervals", "[slow]") {
   const auto normal_tail = [](double x) { return std::erfc(x / std::sqrt(2.0L)); };
   const auto normal_between = [=](double a, double b) -> Cdf {
     return [=](double x) {

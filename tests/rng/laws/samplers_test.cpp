@@ -125,7 +125,7 @@ bool is_valid_hat(const Candidates& law) {
   return true;
 }
 
-TEST_CASE("the hats cover the laws, and the squeezes stay under them") {
+TEST_CASE("the hats cover the laws, and the squeezes stay under them", "[slow]") {
   for (int i = 0; i < 400; ++i) {
     const double mean = laws::kInversionLimit + 0.137 * i + std::pow(1.1, i) - 1;
     CAPTURE(mean);
