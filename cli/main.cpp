@@ -21,6 +21,7 @@ struct Command {
 constexpr std::array kCommands = {
     Command{"run", "run a scenario", run_command},
     Command{"check", "compile scenarios without running them", check_command},
+    Command{"validate", "test results against known values and the reference simulator", validate_command},
     Command{"replay", "show one path, step by step", replay_command},
     Command{"init", "write a starter file from a library model", init_command},
     Command{"models", "list the library models", models_command},

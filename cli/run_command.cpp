@@ -4,6 +4,7 @@
 #include "cli/result_files.hpp"
 #include "cli/scenario_options.hpp"
 #include "engine/run/report.hpp"
+#include "validation/reference.hpp"
 
 namespace mcsim::cli {
 namespace {
@@ -30,7 +31,8 @@ Result run_with_progress(const Model& model, RunOptions options, bool quiet) {
     defer_interrupts();  // until the first report there is nothing to save, and Ctrl-C need not wait
     bar.show(progress);
   };
-  return run(model, options);
+  const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
+  return is_reference ? validation::run_reference(model, options) : run(model, options);
 }
 
 }  // namespace

@@ -1,0 +1,3 @@
+add_subdirectory(reference)
+mcsim_library(mcsim_validation mcsim_reference mcsim_run)
+mcsim_test(validation mcsim_validation mcsim_read)

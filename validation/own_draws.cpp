@@ -1,0 +1,169 @@
+// The engine against the reference on its own draws, as two samples of what should be one law.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "validation/pilot.hpp"
+#include "validation/validate.hpp"
+
+namespace mcsim::validation {
+namespace {
+
+/// The engine's rounding is allowed this many times the effect that the pilot's jitter had.
+constexpr double kRoundingFactor = 4;
+constexpr double kMostSampledPaths = 500'000, kMostSampledValues = 2'000'000;
+
+Margins widened(Margins margins, double by) { return {margins.below + by, margins.above + by}; }
+
+/// If both are of one law, each can reach what the other did.
+void share_range(Summary& a, Summary& b) {
+  a.min = b.min = std::min(a.min, b.min);
+  a.max = b.max = std::max(a.max, b.max);
+}
+
+class TwoRuns {
+ public:
+  TwoRuns(const EngineRun& engine, const ReferenceTotals& reference, const Pilot& pilot, double alpha)
+      : engine_(engine), reference_(reference), pilot_(pilot) {
+    double tests = 1 + 4.0 * static_cast<double>(reference.columns.size());
+    for (const auto& bins : reference.tallies) tests += static_cast<double>(bins.size());
+    alpha_ = alpha / tests;
+  }
+
+  Checks compare() {
+    compare_shares("failed paths", "", engine_.result.failed_paths, reference_.failed_paths, 0,
+                   *std::ranges::max_element(pilot_.recounted));
+    for (std::size_t i = 0; i < engine_.lowered.outputs.size(); ++i) {
+      const auto& estimates = engine_.result.outputs[i].estimates;
+      for (int k = 0; const Estimate& estimate : estimates) compare_column(engine_.lowered.outputs[i], k++, estimate);
+    }
+    for (std::size_t i = 0; i < engine_.result.tallies.size(); ++i) compare_tally(static_cast<int>(i));
+    return checks_.finish();
+  }
+
+ private:
+  /// Says nothing if both shares are the usual one.
+  void compare_shares(const std::string& subject, const std::string& part, double engine_hits, double reference_hits,
+                      double usual, double rounding) {
+    const auto n = static_cast<double>(engine_.result.paths), m = static_cast<double>(reference_.paths);
+    const double share = (engine_hits + reference_hits) / (n + m);
+    if (share == usual) return;
+    const Margins margins =
+        difference_margins(share_margins(engine_hits, n, alpha_), share_margins(reference_hits, m, alpha_));
+    checks_.add(subject, part,
+                {engine_hits / n, reference_hits / m, widened(margins, kRoundingFactor * rounding), 0,
+                 std::min(share, 1 - share)});
+  }
+
+  void compare_column(const OutputLayout& output, int index, const Estimate& estimate) {
+    const std::string name = base_name(output), part = part_name(output, index);
+    const int column = output.first_column + index;
+    Summary ours = summary_of(estimate), theirs = reference_.columns[column].summary();
+    compare_shares(name + ": share counted", part, ours.count, theirs.count, 1, pilot_.recounted[column]);
+    if (ours.count < 2 || theirs.count < 2)
+      return checks_.add_unjudged(name + ": mean", Verdict::Weak, "too few paths");
+
+    const Summary larger = ours.count >= theirs.count ? ours : theirs;
+    const double degrees = std::max(mean_degrees(ours), mean_degrees(theirs));
+    const double square_degrees = std::max(variance_degrees(ours), variance_degrees(theirs));
+    share_range(ours, theirs);
+    RunningSums sums;
+    for (const double shift : pilot_.shifts[column]) sums.add(shift);
+    const Summary shifts = sums.summary_among(std::max<std::size_t>(pilot_.shifts[column].size(), 2));
+    const double size = std::max(std::abs(ours.min), std::abs(ours.max));
+    if (ours.max - ours.min <= 1e-12 * size) {
+      return checks_.add(name + ": mean", part, {ours.mean, theirs.mean, {}, 1e-12 * size, 0});
+    }
+
+    const double last_bits = 0x1p-50 * size;
+    const Margins mean = difference_margins(mean_margins(ours, degrees, alpha_), mean_margins(theirs, degrees, alpha_));
+    const bool is_constant = ours.variance == 0 && theirs.variance == 0;
+    checks_.add(name + ": mean", part,
+                {ours.mean, theirs.mean, widened(is_constant ? Margins{} : mean, kRoundingFactor * shifts.mean),
+                 last_bits, is_constant ? 1e-6 * size : gross_bias(larger)});
+    if (is_constant) return;
+
+    const std::vector<double>&our_sample = engine_.samples[column], &their_sample = reference_.samples[column];
+    const Margins sd = difference_margins(sd_margins(ours, our_sample, square_degrees, alpha_),
+                                          sd_margins(theirs, their_sample, square_degrees, alpha_));
+    const double rms_shift = std::hypot(shifts.mean, std::sqrt(shifts.variance));
+    checks_.add(name + ": sd", part,
+                {std::sqrt(ours.variance), std::sqrt(theirs.variance), widened(sd, kRoundingFactor * rms_shift),
+                 last_bits, std::sqrt(larger.variance)});
+    if (our_sample.empty() || their_sample.empty()) return;
+    compare_distributions(name + ": cdf gap", part, column);
+  }
+
+  void compare_distributions(const std::string& subject, const std::string& part, int column) {
+    const std::vector<double>&ours = engine_.samples[column], &theirs = reference_.samples[column];
+    // Small shifts blur the values, so that an atom is not split by its last bit. Large ones move probability.
+    const std::vector<double>& shifts = pilot_.shifts[column];
+    const double low = ours[ours.size() / 100], high = ours[ours.size() * 99 / 100];
+    const double blur = std::max({shifts.empty() ? 0 : kRoundingFactor * shifts[shifts.size() * 9 / 10],
+                                  1e-9 * (high - low), 0x1p-48 * std::abs(high), 1e-300});
+    const auto large = static_cast<double>(shifts.end() - std::ranges::upper_bound(shifts, blur));
+    const double limit = distribution_gap_limit(ours.size(), theirs.size(), alpha_) +
+                         kRoundingFactor * large / std::max<double>(shifts.size(), 1);
+    const bool is_blurred_away = blur > (ours.back() - ours.front()) / 10;
+    checks_.add(subject, part, {distribution_gap(ours, theirs, blur), 0, {limit, limit}, 0, is_blurred_away ? 0 : 0.5});
+  }
+
+  // The engine reports no extremes for a bin. The reference's serve if it scored there often enough; else one path's
+  // score is at most about the standard error times the paths.
+  void compare_tally(int index) {
+    constexpr double kBatchDegrees = 31;
+    const TallyResult& tally = engine_.result.tallies[index];
+    const auto n = static_cast<double>(engine_.result.paths - engine_.result.failed_paths);
+    const std::uint64_t m = reference_.paths - reference_.failed_paths;
+    if (n < 64 || m < 64) return checks_.add_unjudged(tally.layout.name + ": bins", Verdict::Weak, "too few paths");
+    double largest = 0;
+    for (const double mean : tally.mean) largest = std::max(largest, std::abs(mean));
+    for (int bin = 0; bin < static_cast<int>(tally.mean.size()); ++bin) {
+      Summary theirs = reference_.tallies[index][bin].summary_among(m);
+      const double mean = tally.mean[bin], error = tally.standard_error[bin];
+      Summary ours = {n, mean, error * error * n, mean, mean};
+      const double degrees = mean_degrees(theirs), scale = gross_bias(theirs);
+      if (degrees < kBatchDegrees) (mean < 0 ? ours.min : ours.max) += std::copysign(error * n, mean);
+      share_range(ours, theirs);
+      const double batch_degrees = std::min(kBatchDegrees, std::max(degrees, mean_degrees(ours)));
+      Margins margins = difference_margins(mean_margins(ours, batch_degrees, alpha_),
+                                           mean_margins(theirs, std::max(degrees, batch_degrees), alpha_));
+      if (error <= 1e-12 * largest && theirs.variance == 0) margins = {};
+      const auto shift = pilot_.bin_shifts.find({index, bin});
+      const double rounding = shift == pilot_.bin_shifts.end() ? 0 : kRoundingFactor * shift->second;
+      const bool is_outside = bin + 1 == static_cast<int>(tally.mean.size());
+      checks_.add(tally.layout.name + ": bins", is_outside ? "outside" : fmt::format("bin {}", bin),
+                  {mean, theirs.mean, widened(margins, rounding), 1e-12 * largest, std::max(scale, 1e-9 * largest)});
+    }
+  }
+
+  const EngineRun& engine_;
+  const ReferenceTotals& reference_;
+  const Pilot& pilot_;
+  double alpha_ = 0;
+  CheckList checks_{"own draws"};
+};
+
+}  // namespace
+
+Checks check_own_draws(EngineRun& engine, const Model& reference_model, const ValidateOptions& options) {
+  const Pilot pilot = run_pilot(reference_model, engine.lowered, engine.result.seed, options.work / 40);
+  const double paths = std::min(static_cast<double>(engine.result.paths), options.work / pilot.work_per_path);
+  if (paths < 2) return {{"own draws", "outputs", Verdict::Weak, kNoNumber, kNoNumber, kNoNumber, "too few paths"}};
+  const double columns = engine.lowered.program.columns;
+  const auto sampled = static_cast<std::uint64_t>(std::min({paths, kMostSampledPaths, kMostSampledValues / columns}));
+
+  // A rare failure is the model's, and the two need only agree on how rare it is.
+  ReferenceTotals reference = simulate(ReferenceModel(reference_model, engine.lowered),
+                                       {.paths = static_cast<std::uint64_t>(paths),
+                                        .seed = engine.result.seed,
+                                        .threads = options.run.threads.value_or(engine.lowered.run.threads),
+                                        .skip_failures = true,
+                                        .sampled_paths = sampled});
+  for (std::vector<double>& sample : reference.samples) std::ranges::sort(sample);
+  engine.take_samples(sampled);
+  return TwoRuns(engine, reference, pilot, options.alpha).compare();
+}
+
+}  // namespace mcsim::validation

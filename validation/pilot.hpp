@@ -1,0 +1,26 @@
+// A few paths of the reference, run to learn what a path costs and how much its results owe to rounding.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "validation/reference_totals.hpp"
+
+namespace mcsim::validation {
+
+struct Pilot {
+  double paths = 0;
+  double work_per_path = 0;
+  /// For each column, sorted: how far each path's value moved when last bits were disturbed.
+  std::vector<std::vector<double>> shifts;
+  /// For each column, the share of paths that were counted in one run and not in the other.
+  std::vector<double> recounted;
+  /// By tally and bin: the mean shift.
+  std::map<std::pair<int, int>, double> bin_shifts;
+};
+
+Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t seed, double work);
+
+}  // namespace mcsim::validation

@@ -1,0 +1,69 @@
+#include "validation/reference/grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace mcsim::reference {
+namespace {
+
+bool is_nearly_whole(double x) { return std::abs(x - std::round(x)) <= 0x1p-51 * std::abs(x); }
+
+}  // namespace
+
+// The candidates are the denominators of the spacing's continued fraction.
+Ticks::Ticks(double first, double spacing) : first_(first), spacing_(spacing) {
+  long double rest = spacing;
+  double q = 1, previous = 0;
+  while (q <= 1e6 && !is_nearly_whole(spacing * q)) {
+    rest = 1 / (rest - std::floor(rest));
+    previous = std::exchange(q, static_cast<double>(std::floor(rest)) * q + previous);
+  }
+  if (!(q <= 1e6) || !is_nearly_whole(first * q)) return;
+  first_ = std::round(first * q);
+  spacing_ = std::round(spacing * q);
+  denominator_ = q;
+}
+
+double Schedule::after(double time) const {
+  if (!ticks) {
+    const auto next = std::ranges::upper_bound(times, time);
+    return next == times.end() ? kInfinity : *next;
+  }
+  const double i = std::max(0.0, std::floor((time - ticks->at(0)) / ticks->spacing()));
+  return ticks->at(i) > time ? ticks->at(i) : ticks->at(i + 1) > time ? ticks->at(i + 1) : ticks->at(i + 2);
+}
+
+Grid::Grid(const Numbers& numbers) : start_(numbers.start.value_or(0)), dt_(numbers.dt.value_or(1)) {
+  if (numbers.steps) steps_ = std::round(*numbers.steps);
+  if (numbers.end) {
+    end_ = *numbers.end;
+    if (!numbers.dt && end_ > start_) dt_ = (end_ - start_) / (numbers.steps ? steps_ : 1);
+    if (!numbers.steps) steps_ = std::ceil((end_ - start_) / dt_ - 1e-9);
+  }
+  regular_ = Ticks(start_, dt_);
+  if (!numbers.end) end_ = regular_.at(steps_);
+  even_ = std::isinf(end_) || is_regular(end_);
+}
+
+bool Grid::is_regular(double time) const {
+  return std::abs(time - regular_.at(std::round((time - start_) / dt_))) <= slack();
+}
+
+void Grid::include(const Schedule& schedule) {
+  const Vector samples = schedule.ticks ? Vector{schedule.ticks->at(0), schedule.ticks->at(1)} : schedule.times;
+  if (std::ranges::all_of(samples, [&](double time) { return time > end_ || is_regular(time); })) return;
+  irregular_.push_back(schedule);
+  even_ = false;
+}
+
+Grid::Point Grid::next(const Point& point) const {
+  const double ticks = point.ticks + 1;
+  const double regular = ticks >= steps_ ? end_ : regular_.at(ticks);
+  double extra = kInfinity;
+  for (const Schedule& schedule : irregular_) extra = std::min(extra, schedule.after(point.t + slack()));
+  if (extra < regular - slack()) return {extra, extra - point.t, point.ticks};
+  return {regular, even_ ? dt_ : regular - point.t, ticks};
+}
+
+}  // namespace mcsim::reference

@@ -1,0 +1,308 @@
+#include "validation/reference/interpreter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mcsim::reference {
+namespace {
+
+using NodeKind = Node::Kind;
+
+/// In units of work: a draw, and one that may need a quantile.
+constexpr std::uint64_t kDrawWork = 6, kQuantileWork = 100;
+
+/// The numbers of a range(), which are not stored.
+struct Turns {
+  double first = 0, stride = 1, count = 0;
+  double at(double turn) const { return first + turn * stride; }
+};
+
+Turns turns_of(std::span<const Value> x) {
+  for (const Value& bound : x) {
+    if (std::fmod(bound.number(), 1) != 0) throw PathFailure("an argument of range() is not a whole number");
+  }
+  const double first = x.size() > 1 ? x[0].number() : 0;
+  const double stride = x.size() > 2 ? x[2].number() : 1;
+  if (stride == 0) throw PathFailure("the step of range() is 0");
+  return {first, stride, std::max(0.0, std::ceil((x[x.size() > 1 ? 1 : 0].number() - first) / stride))};
+}
+
+}  // namespace
+
+Interpreter::Interpreter(const Script& script) : script_(script) {
+  if (script.jitter != 0) jitter_.restart(script.jitter, 0);
+}
+
+void Interpreter::start_path() {
+  slots.resize(script_.slots);
+  slots[kTimeSlot] = script_.grid.first().t;
+  slots[kDtSlot] = script_.grid.nominal_step();
+  slots[kStepIndexSlot] = 0;
+  memories.assign(script_.watches.size(), {});
+  deposits.clear();
+  stack_.clear();
+  stopped = false;
+  steps_ = 0;
+
+  std::vector<std::vector<Level>> levels;
+  levels.reserve(script_.copulas.size());
+  for (const Copula& copula : script_.copulas) levels.push_back(copula.sample(random));
+  for (const Variable& variable : script_.variables) {
+    drawn_ = variable.copula >= 0 ? variable.start : nullptr;
+    if (drawn_) level_ = levels[variable.copula][variable.member];
+    Value& value = slots[variable.slot] = evaluate(*variable.start);
+    if (std::ranges::any_of(value.elements(), [](double x) { return std::isnan(x); })) {
+      throw PathFailure("'" + variable.name + "' is not a number", variable.start->at);
+    }
+    if (guide && !variable.is_state) guide->show(variable, value);
+  }
+}
+
+void Interpreter::count_step() {
+  if (++steps_ > max_steps) throw PathFailure("the path has taken more than max_steps steps");
+  if (interrupt && interrupt->load(std::memory_order_relaxed)) throw Interrupted();
+}
+
+Value Interpreter::evaluate(const Node& node) {
+  ++work;
+  if (node.kind == NodeKind::Constant) return node.value;
+  if (node.kind == NodeKind::Variable) return slots[node.id];
+  try {
+    Value value = compute(node);
+    if (!value.is_number()) work += 8 + value.size();
+    return value;
+  } catch (PathFailure& failure) {
+    if (!failure.at.file) failure.at = node.at;
+    throw;
+  }
+}
+
+Value Interpreter::operand(const Node& node) {
+  if (script_.jitter == 0) return evaluate(node);
+  return elementwise(evaluate(node), [&](double x) {
+    const bool exact = x == std::floor(x) && std::abs(x) < 0x1p53;
+    return exact ? x : x * (1 + wobble() * 0x1p-50);
+  });
+}
+
+Value Interpreter::compute(const Node& node) {
+  const auto holds = [&](int i) { return is_true(evaluate(*node.args[i]).number()); };
+  switch (node.kind) {
+    case NodeKind::Negate:
+      return elementwise(evaluate(*node.args[0]), [](double x) { return -x; });
+    case NodeKind::Not:
+      return elementwise(evaluate(*node.args[0]), [](double x) { return !is_true(x); });
+    case NodeKind::Binary: {
+      const Value left = operand(*node.args[0]);
+      if (node.ops[0] == Operator::MatMul) work += left.size();
+      return operate(node.ops[0], left, operand(*node.args[1]));
+    }
+    case NodeKind::Compare:
+      return compare(node);
+    case NodeKind::And:
+      return holds(0) && holds(1);
+    case NodeKind::Or:
+      return holds(0) || holds(1);
+    case NodeKind::Conditional:
+      return evaluate(*node.args[holds(0) ? 1 : 2]);
+    case NodeKind::Index:
+      return index(node);
+    case NodeKind::Call:
+      for (const Node* statement : node.args) {
+        if (execute(*statement) == Flow::Return) break;
+      }
+      return returned_;
+    case NodeKind::PathFunction:
+      return recall(node);
+    default:
+      return with_arguments(node);
+  }
+}
+
+Value Interpreter::with_arguments(const Node& node) {
+  const std::size_t base = stack_.size();
+  const bool rounds = node.kind == NodeKind::Builtin || node.kind == NodeKind::Lookup;
+  if (node.kind == NodeKind::Comprehension) {
+    execute(*node.args[0]);
+  } else {
+    for (const Node* argument : node.args) stack_.push_back(rounds ? operand(*argument) : evaluate(*argument));
+  }
+  const auto x = std::span<const Value>(stack_).subspan(base);
+  Value result;
+  if (node.kind == NodeKind::Builtin) {
+    result = node.builtin(x);
+    work += x[0].size();
+  } else if (node.kind == NodeKind::Lookup) {
+    const Lookup& table = *node.lookup;
+    result = x.size() == 1 ? elementwise(x[0], [&](double a) { return table.at(a); })
+                           : elementwise(x[0], x[1], [&](double a, double b) { return table.at(a, b); });
+  } else if (node.kind == NodeKind::Draw) {
+    result = draw(node, x, &node == drawn_ ? std::optional(level_) : std::nullopt);
+  } else if (node.kind == NodeKind::Range) {
+    const Turns turns = turns_of(x);
+    result = tabulate(Value(Vector(static_cast<std::size_t>(turns.count))),
+                      [&](std::size_t i) { return turns.at(static_cast<double>(i)); });
+  } else {
+    result = stack(x);
+  }
+  stack_.resize(base);
+  return result;
+}
+
+Value Interpreter::compare(const Node& node) {
+  Value left = operand(*node.args[0]);
+  Value all = 1;
+  for (std::size_t i = 0; i < node.ops.size() && !(all.is_number() && all.number() == 0); ++i) {
+    Value right = operand(*node.args[i + 1]);
+    all = operate(Operator::Multiply, all, operate(node.ops[i], left, right));
+    left = std::move(right);
+  }
+  return all;
+}
+
+Value Interpreter::index(const Node& node) {
+  const Value whole = evaluate(*node.args[0]);
+  const std::size_t row = checked_index(evaluate(*node.args[1]).number(), whole.length());
+  if (node.args.size() == 2) return whole.item(row);
+  return whole[row * whole.columns() + checked_index(evaluate(*node.args[2]).number(), whole.columns())];
+}
+
+Value Interpreter::draw(const Node& node, std::span<const Value> arguments, std::optional<Level> level) {
+  const Distribution& distribution = *node.distribution;
+  if (!distribution.is_elementwise()) {
+    // Only plain resampling does not go through all of its data.
+    const bool resamples = !level && arguments.size() == 1 && distribution.arguments()[0] == "data";
+    for (const Value& argument : arguments) work += kDrawWork + (resamples ? 0 : argument.size() * (level ? 8 : 1));
+    const Value own = distribution.sample_whole(arguments, random, level);
+    return guide ? elementwise(own, [&](double x) { return guided(node.id, x); }) : own;
+  }
+  const Value number;
+  const Value* shape = &number;
+  for (const Value& argument : arguments) shape = &wider(*shape, argument);
+  return tabulate(*shape, [&](std::size_t i) {
+    const Law law = distribution.law(arguments, i);
+    work += level || law.lower > -kInfinity || law.upper < kInfinity ? kQuantileWork : kDrawWork;
+    const double own = level ? law.quantile(*level) : law.sample(random);
+    if (!guide) return own;
+    Vector numbers;
+    for (const Value& argument : arguments) numbers.push_back(argument[i]);
+    return guide->draw(node.id, distribution.arguments(), numbers, own);
+  });
+}
+
+Value Interpreter::recall(const Node& node) {
+  const Watch& watch = script_.watches[node.id];
+  const std::optional<Value>& seen = memories[node.id].value;
+  if (!seen) return evaluate(*watch.value);  // an at() whose time has not come, or a mean over no steps
+  if (watch.kind == Watch::Kind::Mean) return operate(Operator::Divide, *seen, slots[kStepIndexSlot]);
+  if (watch.kind != Watch::Kind::FirstTime || node.args.empty()) return *seen;
+  return elementwise(*seen, evaluate(*node.args[0]), [](double t, double never) { return std::isinf(t) ? never : t; });
+}
+
+Interpreter::Flow Interpreter::execute(const Node& node) {
+  ++work;
+  try {
+    switch (node.kind) {
+      case NodeKind::Block:
+        for (const Node* statement : node.args) {
+          if (const Flow flow = execute(*statement); flow != Flow::Next) return flow;
+        }
+        break;
+      case NodeKind::Bind:
+        slots[node.id] = evaluate(*node.args[0]);
+        break;
+      case NodeKind::Assign:
+        assign(node);
+        break;
+      case NodeKind::If:
+        return execute(*node.args[is_true(evaluate(*node.args[0]).number()) ? 1 : 2]);
+      case NodeKind::Break:
+        return Flow::Break;
+      case NodeKind::Continue:
+        return Flow::Continue;
+      case NodeKind::Stop:
+        stopped = true;
+        return Flow::Return;
+      case NodeKind::Return:
+        returned_ = evaluate(*node.args[0]);
+        return Flow::Return;
+      case NodeKind::Yield:
+        stack_.push_back(evaluate(*node.args[0]));
+        break;
+      case NodeKind::Tally:
+        tally(node);
+        break;
+      default:
+        return loop(node);
+    }
+  } catch (PathFailure& failure) {
+    if (!failure.at.file) failure.at = node.at;
+    throw;
+  }
+  return Flow::Next;
+}
+
+Interpreter::Flow Interpreter::loop(const Node& node) {
+  const Node& head = *node.args[0];
+  const bool is_while = node.kind == NodeKind::While;
+  Turns turns;
+  Value items;
+  if (head.kind == NodeKind::Range) {
+    std::vector<Value> bounds;
+    bounds.reserve(head.args.size());
+    for (const Node* bound : head.args) bounds.push_back(evaluate(*bound));
+    turns = turns_of(bounds);
+  } else if (!is_while) {
+    items = evaluate(head);
+    turns.count = static_cast<double>(items.length());
+  }
+  for (std::size_t turn = 0; is_while ? is_true(evaluate(head).number()) : turn < turns.count; ++turn) {
+    count_step();
+    if (!is_while) slots[node.id] = items.is_number() ? turns.at(static_cast<double>(turn)) : items.item(turn);
+    const Flow flow = execute(*node.args[node.args.size() == 2 ? 1 : 1 + turn]);
+    if (flow == Flow::Return) return flow;
+    if (flow == Flow::Break) break;
+  }
+  return Flow::Next;
+}
+
+void Interpreter::assign(const Node& node) {
+  const Value value = node.ops.empty() ? evaluate(*node.args[0]) : operand(*node.args[0]);
+  Value& target = slots[node.id];
+  if (node.args.size() == 1) {
+    target = node.ops.empty() ? spread(value, target) : operate(node.ops[0], target, value);
+    if (!target.is_number()) work += 8 + target.size();
+    return;
+  }
+  std::size_t count = target.is_matrix() ? target.columns() : 1;
+  std::size_t first = count * checked_index(evaluate(*node.args[1]).number(), target.length());
+  if (node.args.size() == 3) first += checked_index(evaluate(*node.args[2]).number(), std::exchange(count, 1));
+  const auto elements = target.writable().subspan(first, count);
+  for (std::size_t i = 0; i < count; ++i) {
+    elements[i] = node.ops.empty() ? value[i] : operate(node.ops[0], elements[i], value[i]);
+  }
+}
+
+void Interpreter::tally(const Node& node) {
+  Vector numbers;  // the position, then the weight
+  for (const Node* argument : node.args) {
+    const Value value = operand(*argument);
+    numbers.insert(numbers.end(), value.elements().begin(), value.elements().end());
+  }
+  const auto& axes = script_.tallies[node.id].axes;
+  const double weight = numbers.size() > axes.size() ? numbers.back() : 1;
+  if (!std::isfinite(weight)) throw PathFailure("the weight of a tally is not finite");
+  double bin = 0, bins = 1;
+  bool inside = true;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const auto [low, high, count] = axes[i];
+    if (std::isnan(numbers[i])) throw PathFailure("the position of a tally is not a number");
+    inside = inside && numbers[i] >= low && numbers[i] <= high;
+    bin = bin * count + std::min(count - 1, std::floor((numbers[i] - low) * count / (high - low)));
+    bins *= count;
+  }
+  deposits[{node.id, static_cast<int>(inside ? bin : bins)}] += weight;
+  work += 10;
+}
+
+}  // namespace mcsim::reference

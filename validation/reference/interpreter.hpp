@@ -1,0 +1,88 @@
+// Evaluates expressions and runs statements.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "validation/reference/script.hpp"
+
+namespace mcsim::reference {
+
+/// Leads a path along one that the engine ran: it supplies the draws, and may correct the values that it is shown.
+class Guide {
+ public:
+  virtual ~Guide() = default;
+  /// `own` is what the reference drew, for want of better.
+  virtual double draw(int site, std::span<const std::string> argument_names, std::span<const double> arguments,
+                      double own) = 0;
+  /// At the start and after each step. The state follows.
+  virtual void reach(double t) = 0;
+  virtual void show(const Variable& variable, Value& value) = 0;
+};
+
+struct Interrupted : std::exception {};
+
+/// What a Watch has seen so far.
+struct Memory {
+  std::optional<Value> value;
+  Value last;  ///< of an integrand
+};
+
+class Interpreter {
+ public:
+  explicit Interpreter(const Script& script);
+
+  /// Clears what the last path left, and sets the inputs and the state.
+  void start_path();
+  Value evaluate(const Node& node);
+  /// Runs a block of `step` or of an event.
+  void run(const Node& block) { execute(block); }
+  /// Counts a step, a turn of a loop or a jump against max_steps.
+  void count_step();
+  /// The guide's draw if there is one, else `own`.
+  double guided(int site, double own) { return guide ? guide->draw(site, {}, {}, own) : own; }
+  /// In (-1, 1) if the script has jitter, else 0.
+  double wobble() { return script_.jitter != 0 ? 2 * jitter_.uniform() - 1 : 0; }
+
+  std::vector<Value> slots;
+  std::vector<Memory> memories;                    ///< one for each watch
+  std::map<std::pair<int, int>, double> deposits;  ///< by tally and bin
+  bool stopped = false;
+  std::uint64_t work = 0;  ///< about one for each operation on a number, over all paths
+
+  Random random;
+  Guide* guide = nullptr;
+  double max_steps = 1e8;
+  const std::atomic<bool>* interrupt = nullptr;
+
+ private:
+  enum class Flow { Next, Break, Continue, Return };
+
+  Value compute(const Node& node);
+  Value operand(const Node& node);
+  Value with_arguments(const Node& node);
+  Value compare(const Node& node);
+  Value index(const Node& node);
+  Value draw(const Node& node, std::span<const Value> arguments, std::optional<Level> level);
+  Value recall(const Node& node);
+  Flow execute(const Node& node);
+  Flow loop(const Node& node);
+  void assign(const Node& node);
+  void tally(const Node& node);
+
+  const Script& script_;
+  Random jitter_;
+  double steps_ = 0;
+  Value returned_;
+  std::vector<Value> stack_;     ///< arguments, and what comprehensions have yielded
+  const Node* drawn_ = nullptr;  ///< the correlated input's call, and its level
+  Level level_;
+};
+
+}  // namespace mcsim::reference

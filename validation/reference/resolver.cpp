@@ -1,0 +1,353 @@
+#include "validation/reference/resolver.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <utility>
+
+#include "models/lower/draw_names.hpp"
+
+namespace mcsim::reference {
+namespace {
+
+using K = Node::Kind;
+
+const std::map<std::string_view, Watch::Kind>& path_functions() {
+  using W = Watch::Kind;
+  static const std::map<std::string_view, W> kinds = {
+      {"at", W::At},          {"path_max", W::Max},         {"path_min", W::Min},
+      {"ever", W::Ever},      {"first_time", W::FirstTime}, {"integral", W::Integral},
+      {"path_mean", W::Mean}, {"crossed_below", W::Ever},   {"crossed_above", W::Ever}};
+  return kinds;
+}
+
+bool is_constant(const Node* node) { return node->kind == K::Constant; }
+
+/// Whether it is the same on every path. The length of a vector is, whatever the vector holds.
+bool is_steady(const Node* node) {
+  if (node->kind == K::Variable || node->kind == K::Draw || node->kind == K::PathFunction) return false;
+  return node->builtin == find_builtin("len") || std::ranges::all_of(node->args, is_steady);
+}
+
+InputError beyond_reference(const Position& at, const std::string& what) {
+  return {at, "the reference simulator cannot follow " + what};
+}
+
+}  // namespace
+
+Resolver::Resolver(const Model& model, Script& script) : model_(model), script_(script), scratch_(script) {}
+
+const Node* Resolver::resolve(const Expr& expr, const std::string& entry) {
+  const Binding* scope = std::exchange(scope_, nullptr);
+  std::string outer_entry = std::exchange(entry_, entry);
+  const Node* node = expression(expr);
+  entry_ = std::move(outer_entry);
+  scope_ = scope;
+  return node;
+}
+
+const Node* Resolver::resolve(const Statements& statements, const std::string& entry) {
+  scope_ = nullptr;
+  entry_ = entry;
+  return block(statements);
+}
+
+Value Resolver::constant(const Expr& expr) { return evaluate(*resolve(expr, "")); }
+
+// A specimen path gives the inputs and the state their shapes, for len().
+Value Resolver::evaluate(const Node& node) {
+  if (is_constant(&node)) return node.value;
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    try {
+      scratch_.max_steps = 1e6;
+      scratch_.start_path();
+      break;
+    } catch (const PathFailure&) {
+      continue;
+    }
+  }
+  scratch_.max_steps = kInfinity;
+  return scratch_.evaluate(node);
+}
+
+Value Resolver::numbers(const Numbers& numbers) {
+  if (!numbers.data) return constant(numbers.expr);
+  return Value(*numbers.data->values, numbers.data->shape.size() > 1 ? numbers.data->shape[1] : 0);
+}
+
+int Resolver::site(const std::string& name) {
+  const auto [place, is_new] = sites_.emplace(name, static_cast<int>(script_.sites.size()));
+  if (is_new) script_.sites.push_back(name);
+  return place->second;
+}
+
+const Node* Resolver::global(const std::string& name, const Position& at) {
+  if (const auto known = globals_.find(name); known != globals_.end()) return known->second;
+  const Node* node = define_global(name, at);
+  return globals_[name] = node;
+}
+
+const Node* Resolver::define_global(const std::string& name, const Position& at) {
+  const auto variable = [&](int slot) { return add({.kind = K::Variable, .at = at, .id = slot}); };
+  if (const auto* parameter = find_entry(model_.parameters, name)) return add({.value = numbers(parameter->value)});
+  if (const auto* let = find_entry(model_.lets, name)) return resolve(let->value, entry_);
+  const auto* state = find_entry(model_.state, name);
+  if (const auto* definition = state ? state : find_entry(model_.inputs, name)) {
+    const Node* start = resolve(definition->value, (state ? "state." : "inputs.") + name);
+    script_.variables.push_back({name, script_.slots, start, state != nullptr});
+    return variable(script_.slots++);
+  }
+  if (find_entry(model_.noise, name) || name.starts_with("dW")) return variable(increments_[name] = script_.slots++);
+  if (name == "t") return variable(kTimeSlot);
+  if (name == "dt") return variable(kDtSlot);
+  if (name == "step_index") return variable(kStepIndexSlot);
+  if (name == "pi") return add({.value = std::numbers::pi});
+  if (name == "inf") return add({.value = kInfinity});
+  throw beyond_reference(at, "the name '" + name + "'");
+}
+
+const Resolver::Binding* Resolver::find_local(const std::string& name) const {
+  const Binding* binding = scope_;
+  while (binding && binding->name != name) binding = binding->outer;
+  return binding;
+}
+
+void Resolver::bind(Binding binding) {
+  binding.watch_depth = watch_depth_;
+  binding.outer = scope_;
+  scope_ = &bindings_.emplace_back(std::move(binding));
+}
+
+const Node* Resolver::name(const Expr& expr) {
+  const Binding* local = find_local(expr.name);
+  if (!local) return global(expr.name, expr.at);
+  if (local->constant) return local->constant;
+  if (local->watch_depth >= watch_depth_) return add({.kind = K::Variable, .at = expr.at, .id = local->slot});
+  if (!local->definition) throw beyond_reference(expr.at, "'" + expr.name + "' into a path function");
+  const Binding* scope = std::exchange(scope_, local->definition_scope);
+  const Node* node = expression(*local->definition);
+  scope_ = scope;
+  return node;
+}
+
+const Node* Resolver::folded(Node node) {
+  if (node.kind == K::Draw || node.kind == K::Range || !std::ranges::all_of(node.args, is_constant)) {
+    return add(std::move(node));
+  }
+  try {
+    return add({.at = node.at, .value = scratch_.evaluate(node)});
+  } catch (const PathFailure&) {
+    return add(std::move(node));  // it fails only the paths that come here
+  }
+}
+
+const Node* Resolver::expression(const Expr& expr) {
+  using E = Expr::Kind;
+  static const std::map<E, K> plain = {
+      {E::Negate, K::Negate},   {E::Not, K::Not},     {E::Binary, K::Binary},
+      {E::Compare, K::Compare}, {E::And, K::And},     {E::Or, K::Or},
+      {E::List, K::List},       {E::Index, K::Index}, {E::Conditional, K::Conditional}};
+  if (expr.kind == E::Number) return add({.at = expr.at, .value = expr.number});
+  if (expr.kind == E::Name) return name(expr);
+  if (expr.kind == E::Call) return call(expr);
+  if (expr.kind == E::Comprehension) return comprehension(expr);
+  Node node{.kind = plain.at(expr.kind), .at = expr.at, .ops = expr.ops};
+  for (const Expr& argument : expr.args) node.args.push_back(expression(argument));
+  return folded(std::move(node));
+}
+
+const Node* Resolver::call(const Expr& expr) {
+  if (const auto* function = find_entry(model_.functions, expr.name)) return call_function(expr, *function);
+  if (is_path_function(expr)) return path_function(expr);
+  Node node{.kind = K::Builtin, .at = expr.at};
+  if (const auto* table = find_entry(model_.tables, expr.name)) {
+    auto& lookup = tables_[expr.name];
+    if (!lookup) {
+      lookup = std::make_shared<Lookup>(Lookup{table->interpolation, numbers(table->x), numbers(table->y),
+                                               table->z ? std::optional(numbers(*table->z)) : std::nullopt});
+    }
+    node.kind = K::Lookup;
+    node.lookup = lookup;
+  } else if (Distribution::exists(expr.name)) {
+    node.kind = K::Draw;
+    node.distribution = std::make_shared<Distribution>(expr);
+    node.id = site(draw_names::call(entry_, expr.at));
+  } else if (expr.name == "range") {
+    node.kind = K::Range;
+  } else {
+    node.builtin = find_builtin(expr.name);
+    if (!node.builtin) throw beyond_reference(expr.at, "the function '" + expr.name + "'");
+  }
+  for (const Expr& argument : expr.args) node.args.push_back(expression(argument));
+  return folded(std::move(node));
+}
+
+const Node* Resolver::call_function(const Expr& expr, const Function& function) {
+  Node node{.kind = K::Call, .at = expr.at};
+  for (const Expr& argument : expr.args) {
+    node.args.push_back(add({.kind = K::Bind, .args = {expression(argument)}, .id = script_.slots++}));
+  }
+  const Binding* caller = std::exchange(scope_, nullptr);
+  for (std::size_t i = 0; i < expr.args.size(); ++i) {
+    const bool by_keyword = i < expr.keywords.size() && !expr.keywords[i].empty();
+    bind({.name = by_keyword ? expr.keywords[i] : function.arguments.at(i),
+          .slot = node.args[i]->id,
+          .definition = &expr.args[i],
+          .definition_scope = caller});
+  }
+  node.args.push_back(block(function.body));
+  scope_ = caller;
+  return add(std::move(node));
+}
+
+bool Resolver::is_path_function(const Expr& expr) const {
+  return expr.kind == Expr::Kind::Call && path_functions().contains(expr.name) &&
+         !find_entry(model_.functions, expr.name) && !find_entry(model_.tables, expr.name);
+}
+
+bool Resolver::follows_path(const Expr& expr) const {
+  const Function* function = expr.kind == Expr::Kind::Call ? find_entry(model_.functions, expr.name) : nullptr;
+  return is_path_function(expr) || (function && follows_path(function->body)) ||
+         std::ranges::any_of(expr.args, [&](const Expr& argument) { return follows_path(argument); });
+}
+
+bool Resolver::follows_path(const Statements& statements) const {
+  return std::ranges::any_of(statements, [&](const Stmt& stmt) {
+    return follows_path(stmt.body) || follows_path(stmt.otherwise) ||
+           std::ranges::any_of(stmt.exprs, [&](const Expr& expr) { return follows_path(expr); });
+  });
+}
+
+const Node* Resolver::watched(const Expr& expr) {
+  ++watch_depth_;
+  const Node* node = expression(expr);
+  --watch_depth_;
+  return node;
+}
+
+const Node* Resolver::watch(Watch watch, const Position& at, std::vector<const Node*> args) {
+  script_.watches.push_back(watch);
+  const int id = static_cast<int>(script_.watches.size()) - 1;
+  return add({.kind = K::PathFunction, .at = at, .args = std::move(args), .id = id});
+}
+
+/// `state` is a state variable or an element of one; this is the same of the variable's bridge.
+const Node* Resolver::bridge_extreme(const Node& state, bool above) {
+  Node extreme = state;
+  if (state.kind == K::Index) {
+    extreme.args[0] = bridge_extreme(*state.args[0], above);
+    return add(std::move(extreme));
+  }
+  const auto variable = std::ranges::find(script_.variables, state.id, &Variable::slot);
+  if (state.kind != K::Variable || variable == script_.variables.end() || !script_.sde) {
+    throw beyond_reference(state.at, "a barrier on this");
+  }
+  auto& bridges = script_.sde->bridges;
+  const int id = site(draw_names::bridge(variable->name, above));
+  if (std::ranges::count(bridges, id, &Bridge::site) == 0) bridges.push_back({state.id, script_.slots++, id, above});
+  extreme.id = std::ranges::find(bridges, id, &Bridge::site)->slot;
+  return add(std::move(extreme));
+}
+
+const Node* Resolver::path_function(const Expr& expr) {
+  const Watch::Kind kind = path_functions().at(expr.name);
+  const Node* value = watched(expr.args[0]);
+  if (expr.name.starts_with("crossed")) {
+    const bool above = expr.name == "crossed_above";
+    const Node* reach = add({.kind = K::Builtin,
+                             .args = {value, bridge_extreme(*value, above)},
+                             .builtin = find_builtin(above ? "max" : "min")});
+    value = add({.kind = K::Compare,
+                 .at = expr.at,
+                 .args = {reach, watched(expr.args[1])},
+                 .ops = {above ? Operator::GreaterEqual : Operator::LessEqual}});
+  }
+  if (kind == Watch::Kind::FirstTime && expr.args.size() > 1) {
+    return watch({kind, value}, expr.at, {expression(expr.args[1])});
+  }
+  if (kind != Watch::Kind::At) return watch({kind, value}, expr.at);
+  const Value times = evaluate(*watched(expr.args[1]));
+  Node list{.kind = K::List, .at = expr.at};
+  for (const double time : times.elements()) list.args.push_back(watch({kind, value, time}, expr.at));
+  return times.is_number() ? list.args[0] : add(std::move(list));
+}
+
+// A body with path functions is resolved afresh for each turn, since each turn has its own things to follow.
+template <class Body>
+const Node* Resolver::for_loop(const Position& at, Binding variable, const Expr& items, bool follows_path,
+                               const Body& body) {
+  Node node{.kind = K::For, .at = at, .args = {expression(items)}, .id = variable.slot};
+  const Node* fixed = follows_path ? watched(items) : nullptr;
+  const Value turns = fixed && is_steady(fixed) ? evaluate(*fixed) : Value();
+  for (std::size_t turn = 0; turn < turns.length(); ++turn) {
+    if (!turns.is_number()) variable.constant = add({.value = turns.item(turn)});
+    bind(variable);
+    node.args.push_back(body());
+  }
+  return add(std::move(node));
+}
+
+const Node* Resolver::comprehension(const Expr& expr) {
+  const Binding* scope = scope_;
+  const Node* loop = for_loop(expr.at, {expr.name, script_.slots++}, expr.args[1], follows_path(expr), [&] {
+    const Node* filter = expr.args.size() > 2 ? expression(expr.args[2]) : nullptr;
+    const Node* nothing = add({.kind = K::Block});
+    if (filter && is_constant(filter) && filter->value.number() == 0) return nothing;
+    const Node* yield = add({.kind = K::Yield, .at = expr.at, .args = {expression(expr.args[0])}});
+    return filter ? add({.kind = K::If, .at = expr.at, .args = {filter, yield, nothing}}) : yield;
+  });
+  scope_ = scope;
+  return add({.kind = K::Comprehension, .at = expr.at, .args = {loop}});
+}
+
+const Node* Resolver::block(const Statements& statements) {
+  Node node{.kind = K::Block};
+  for (const Stmt& stmt : statements) node.args.push_back(statement(stmt));
+  return add(std::move(node));
+}
+
+const Node* Resolver::assignment(const Stmt& stmt) {
+  Node node{.kind = K::Assign, .at = stmt.at, .args = {expression(stmt.exprs[1])}};
+  if (stmt.kind == Stmt::Kind::Update) node.ops = {stmt.op};
+  const Expr* target = stmt.exprs.data();
+  for (; target->kind == Expr::Kind::Index; target = target->args.data()) {
+    for (std::size_t i = target->args.size(); i-- > 1;) {
+      node.args.insert(node.args.begin() + 1, expression(target->args[i]));
+    }
+  }
+  const Binding* local = find_local(target->name);
+  if (!local && find_entry(model_.state, target->name)) {
+    node.id = global(target->name, stmt.at)->id;
+    return add(std::move(node));
+  }
+  if (!local) node.kind = K::Bind;
+  node.id = local ? local->slot : script_.slots++;
+  bind({.name = target->name,
+        .slot = node.id,
+        .definition = local ? nullptr : &stmt.exprs[1],
+        .definition_scope = scope_});
+  return add(std::move(node));
+}
+
+const Node* Resolver::statement(const Stmt& stmt) {
+  using S = Stmt::Kind;
+  static const std::map<S, K> plain = {{S::If, K::If},      {S::While, K::While},   {S::Break, K::Break},
+                                       {S::Stop, K::Stop},  {S::Return, K::Return}, {S::Continue, K::Continue},
+                                       {S::Tally, K::Tally}};
+  if (stmt.kind == S::Assign || stmt.kind == S::Update) return assignment(stmt);
+  if (stmt.kind == S::For) {
+    const Binding* local = find_local(stmt.name);
+    const int slot = local                                 ? local->slot
+                     : find_entry(model_.state, stmt.name) ? global(stmt.name, stmt.at)->id
+                                                           : script_.slots++;
+    return for_loop(stmt.at, {stmt.name, slot}, stmt.exprs[0], follows_path(stmt.body),
+                    [&] { return block(stmt.body); });
+  }
+  Node node{.kind = plain.at(stmt.kind), .at = stmt.at};
+  for (const Expr& expr : stmt.exprs) node.args.push_back(expression(expr));
+  if (stmt.kind == S::If || stmt.kind == S::While) node.args.push_back(block(stmt.body));
+  if (stmt.kind == S::If) node.args.push_back(block(stmt.otherwise));
+  if (stmt.kind == S::Tally) node.id = static_cast<int>(find_entry(model_.tallies, stmt.name) - model_.tallies.data());
+  return add(std::move(node));
+}
+
+}  // namespace mcsim::reference

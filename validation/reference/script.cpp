@@ -1,0 +1,262 @@
+#include "validation/reference/script.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "models/lower/draw_names.hpp"
+#include "validation/reference/resolver.hpp"
+
+namespace mcsim::reference {
+namespace {
+
+bool mentions(const Node& node, const std::set<int>& slots) {
+  if (node.kind == Node::Kind::Variable) return slots.contains(node.id);
+  return std::ranges::any_of(node.args, [&](const Node* argument) { return mentions(*argument, slots); });
+}
+
+Value identity(std::size_t size) {
+  return tabulate(Value(Vector(size * size), size), [&](std::size_t i) { return i % (size + 1) == 0 ? 1.0 : 0.0; });
+}
+
+/// Sets the correlations among some of the matrix's rows, from a matrix or from one number for all pairs.
+void correlate(Value& matrix, const std::vector<std::size_t>& rows, const Value& correlations) {
+  const auto elements = matrix.writable();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t j = 0; j < rows.size(); ++j) {
+      if (i != j) elements[rows[i] * matrix.columns() + rows[j]] = correlations[i * rows.size() + j];
+    }
+  }
+}
+
+/// Goes through the model's sections.
+class ScriptWriter {
+ public:
+  ScriptWriter(const Model& model, Script& script) : model_(model), script_(script), resolver_(model, script) {}
+
+  void write() {
+    script_.is_static = model_.sde.empty() && !model_.step && (model_.events.empty() || !model_.time);
+    write_grid();
+    write_tallies();
+    for (const Definition& input : model_.inputs) resolver_.global(input.name, input.at);
+    for (const Definition& state : model_.state) resolver_.global(state.name, state.at);
+    write_copulas();
+    if (!model_.sde.empty()) write_sde(script_.sde.emplace());
+    if (model_.step) script_.step = resolver_.resolve(*model_.step, "step");
+    write_events();
+    write_readings();
+  }
+
+ private:
+  std::optional<double> number(const std::optional<Expr>& expr) {
+    return expr ? std::optional(resolver_.constant(*expr).number()) : std::nullopt;
+  }
+
+  Vector list(const Expr& expr) {
+    const Value value = resolver_.constant(expr);
+    return {value.elements().begin(), value.elements().end()};
+  }
+
+  static Schedule schedule_of(Vector times) {
+    std::ranges::sort(times);
+    return {std::move(times)};
+  }
+
+  void write_grid() {
+    if (!model_.time) return;
+    const Time& time = *model_.time;
+    script_.grid = Grid({number(time.start), number(time.end), number(time.steps), number(time.dt)});
+    if (time.points) script_.grid.include(schedule_of(list(*time.points)));
+  }
+
+  void write_tallies() {
+    for (const Tally& tally : model_.tallies) {
+      const Value range = resolver_.constant(tally.range), bins = resolver_.constant(tally.bins);
+      auto& axes = script_.tallies.emplace_back().axes;
+      for (std::size_t i = 0; 2 * i < range.size(); ++i) {
+        axes.push_back({range[2 * i], range[2 * i + 1], std::round(bins[i])});
+      }
+    }
+  }
+
+  Value parameters_of(const Correlation& entry, std::optional<double> df) {
+    Value given = resolver_.constant(entry.value);
+    if (!entry.spearman) return given;
+    std::map<double, double> solved;
+    return elementwise(
+        given, [&](double r) { return solved.contains(r) ? solved[r] : solved[r] = parameter_for_spearman(r, df); });
+  }
+
+  bool is_about_inputs(const Correlation& entry) const { return find_entry(model_.inputs, entry.of[0].name); }
+
+  Variable& variable(const std::string& name) { return *std::ranges::find(script_.variables, name, &Variable::name); }
+
+  /// The entries that are linked to the first one by shared inputs, which are taken out of `entries`.
+  static std::vector<const Correlation*> take_group(std::vector<const Correlation*>& entries) {
+    std::vector<const Correlation*> group;
+    std::set<std::string> names;
+    for (auto next = entries.begin(); next != entries.end();) {
+      group.push_back(*next);
+      for (const Named& member : (*next)->of) names.insert(member.name);
+      entries.erase(next);
+      next = std::ranges::find_if(entries, [&](const Correlation* entry) {
+        return std::ranges::any_of(entry->of, [&](const Named& member) { return names.contains(member.name); });
+      });
+    }
+    return group;
+  }
+
+  void write_copulas() {
+    std::vector<const Correlation*> entries;
+    for (const Correlation& entry : model_.correlations) {
+      if (is_about_inputs(entry)) entries.push_back(&entry);
+    }
+    while (!entries.empty()) {
+      const auto group = take_group(entries);
+      Copula copula;
+      std::map<std::string, std::size_t> members;
+      for (const Correlation* entry : group) {
+        if (entry->t_copula_df) copula.df = number(entry->t_copula_df);
+        for (const Named& member : entry->of) members.emplace(member.name, members.size());
+      }
+      Value matrix = identity(members.size());
+      for (const Correlation* entry : group) {
+        std::vector<std::size_t> rows;
+        rows.reserve(entry->of.size());
+        for (const Named& member : entry->of) rows.push_back(members[member.name]);
+        correlate(matrix, rows, parameters_of(*entry, copula.df));
+      }
+      copula.factor = Cholesky(matrix);
+      for (const auto& [name, row] : members) {
+        variable(name).copula = static_cast<int>(script_.copulas.size());
+        variable(name).member = static_cast<int>(row);
+      }
+      script_.copulas.push_back(std::move(copula));
+    }
+  }
+
+  /// Those declared in `noise` come first, then the others by name.
+  void write_increments(Sde& sde) {
+    auto used = resolver_.increments();
+    const auto increment = [&](const std::string& name) {
+      return Increment{name, used.at(name), resolver_.site(draw_names::increment(name))};
+    };
+    for (const Noise& noise : model_.noise) {
+      if (!used.contains(noise.name)) continue;
+      Increment& added = (noise.rate ? sde.jumps : sde.brownian).emplace_back(increment(noise.name));
+      if (const auto size = number(noise.size)) added.zero = Value(Vector(std::lround(*size)));
+      if (noise.rate) added.rate = resolver_.resolve(*noise.rate, "noise." + noise.name);
+      used.erase(noise.name);
+    }
+    for (const auto& undeclared : used) sde.brownian.push_back(increment(undeclared.first));
+  }
+
+  Cholesky brownian_factor(const std::vector<Increment>& brownian) {
+    std::map<std::string, std::vector<std::size_t>> rows;
+    std::size_t size = 0;
+    for (const Increment& increment : brownian) {
+      for (std::size_t i = 0; i < increment.zero.size(); ++i) rows[increment.name].push_back(size++);
+    }
+    Value matrix;
+    const auto add = [&](const std::vector<std::size_t>& among, const Value& correlations) {
+      if (matrix.is_number()) matrix = identity(size);
+      correlate(matrix, among, correlations);
+    };
+    for (const Noise& noise : model_.noise) {
+      if (noise.correlation) add(rows[noise.name], resolver_.constant(*noise.correlation));
+    }
+    for (const Correlation& entry : model_.correlations) {
+      if (is_about_inputs(entry)) continue;
+      std::vector<std::size_t> among;
+      for (const Named& member : entry.of)
+        among.insert(among.end(), rows[member.name].begin(), rows[member.name].end());
+      add(among, parameters_of(entry, std::nullopt));
+    }
+    return matrix.is_number() ? Cholesky(size) : Cholesky(matrix);
+  }
+
+  /// Of an expression that is linear in `all` the differentials, the terms in those `wanted`.
+  const Node* terms(const Node& node, const std::set<int>& wanted, const std::set<int>& all) {
+    if (node.kind < Node::Kind::Block && !mentions(node, wanted)) return resolver_.add({});
+    Node kept = node;
+    for (const Node*& argument : kept.args) {
+      if (mentions(*argument, all)) argument = terms(*argument, wanted, all);
+    }
+    return resolver_.add(std::move(kept));
+  }
+
+  void write_sde(Sde& sde) {
+    std::vector<const Node*> sides;
+    sides.reserve(model_.sde.size());
+    for (const Definition& equation : model_.sde)
+      sides.push_back(resolver_.resolve(equation.value, "sde." + equation.name));
+    write_increments(sde);
+    sde.method = model_.run.method;
+    sde.factor = brownian_factor(sde.brownian);
+    sde.signs_site = resolver_.site(draw_names::area_signs());
+
+    std::set<int> brownian, all = {kDtSlot};
+    for (const Increment& increment : sde.brownian) brownian.insert(increment.slot);
+    for (const auto& increment : resolver_.increments()) all.insert(increment.second);
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+      Equation equation{variable(model_.sde[i].name).slot, terms(*sides[i], {kDtSlot}, all),
+                        terms(*sides[i], brownian, all)};
+      for (const Increment& jump : sde.jumps) equation.jumps.push_back(terms(*sides[i], {jump.slot}, all));
+      sde.equations.push_back(std::move(equation));
+    }
+  }
+
+  void write_events() {
+    for (const Event& event : model_.events) {
+      const std::string entry = "events." + std::to_string(script_.events.size());
+      Trigger trigger;
+      if (event.when) trigger.when = resolver_.resolve(*event.when, entry);
+      if (event.times) trigger.schedule = schedule_of(list(*event.times));
+      if (const auto every = number(event.every)) {
+        trigger.schedule.ticks = Ticks(number(event.from).value_or(script_.grid.first().t + *every), *every);
+      }
+      trigger.body = resolver_.resolve(event.body, entry);
+      script_.grid.include(trigger.schedule);
+      script_.events.push_back(std::move(trigger));
+    }
+  }
+
+  void write_readings() {
+    Vector all_times;
+    for (int i = 0; const Output& output : model_.outputs) {
+      const Node* value = resolver_.resolve(output.value, "outputs." + output.name);
+      const Node* given = output.given ? resolver_.resolve(*output.given, "outputs." + output.name) : nullptr;
+      for (int place = 0; const double time : output.times ? list(*output.times) : Vector{kInfinity}) {
+        script_.readings.push_back({time, i, place++, value, given});
+        if (output.times) all_times.push_back(time);
+      }
+      ++i;
+    }
+    std::ranges::stable_sort(script_.readings, {}, &Reading::time);
+    for (const Watch& watch : script_.watches) {
+      if (watch.kind == Watch::Kind::At) all_times.push_back(watch.time);
+    }
+    script_.grid.include(schedule_of(std::move(all_times)));
+  }
+
+  const Model& model_;
+  Script& script_;
+  Resolver resolver_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Script> make_script(const Model& model, std::uint64_t jitter) {
+  auto script = std::make_unique<Script>();
+  script->jitter = jitter;
+  try {
+    ScriptWriter(model, *script).write();
+  } catch (const PathFailure& failure) {
+    throw InputError(failure.at.file ? failure.at : model.at,
+                     std::string("in the reference simulator, ") + failure.what());
+  }
+  return script;
+}
+
+}  // namespace mcsim::reference

@@ -1,0 +1,160 @@
+// A model with its names resolved: the same tree, where each variable has a slot and each call has its target.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/syntax/model.hpp"
+#include "validation/reference/builtins.hpp"
+#include "validation/reference/correlation.hpp"
+#include "validation/reference/distributions.hpp"
+#include "validation/reference/grid.hpp"
+#include "validation/reference/lookup.hpp"
+
+namespace mcsim::reference {
+
+inline constexpr int kTimeSlot = 0, kDtSlot = 1, kStepIndexSlot = 2;
+
+/// An expression or a statement. Operands are as in Expr and Stmt unless noted.
+struct Node {
+  enum class Kind {
+    Constant,  ///< value
+    Variable,  ///< slot `id`
+    Negate,
+    Not,
+    Binary,
+    Compare,
+    And,
+    Or,
+    Conditional,
+    Builtin,
+    Lookup,
+    Index,
+    List,
+    Range,
+    Draw,           ///< from `distribution`, at site `id`
+    Call,           ///< what the statements in args return
+    Comprehension,  ///< a list of what the For in args[0] yields
+    PathFunction,   ///< reads watch `id`
+    Block,          ///< this and those below are statements
+    Bind,           ///< slot `id` = args[0], whatever shape it had
+    Assign,         ///< slot `id`, indexed by args[1...], = args[0]; or ops[0]= args[0]
+    If,
+    While,
+    For,  ///< slot `id` in args[0]: args[1], or else args[1 + turn] where each turn has a body of its own
+    Break,
+    Continue,
+    Stop,
+    Return,
+    Yield,
+    Tally,  ///< scores in tally `id`
+  };
+  Kind kind = Kind::Constant;
+  Position at;
+  std::vector<const Node*> args;
+  int id = -1;
+  Value value;
+  std::vector<Operator> ops;
+  reference::Builtin builtin = nullptr;
+  std::shared_ptr<const reference::Lookup> lookup;
+  std::shared_ptr<const Distribution> distribution;
+};
+
+/// An input, or a state variable.
+struct Variable {
+  std::string name;
+  int slot = 0;
+  const Node* start = nullptr;
+  bool is_state = false;
+  int copula = -1, member = 0;  ///< of a correlated input
+};
+
+/// A Brownian increment, or with a rate the count of a jump process.
+struct Increment {
+  std::string name;
+  int slot = 0, site = 0;
+  Value zero;  ///< in its shape
+  const Node* rate = nullptr;
+};
+
+/// The right side of an SDE, taken apart.
+struct Equation {
+  int slot = 0;
+  const Node* drift = nullptr;      ///< the terms in dt
+  const Node* diffusion = nullptr;  ///< those in the Brownian increments
+  std::vector<const Node*> jumps;   ///< those in each jump process
+};
+
+/// Puts in `slot` the least or the greatest value that a state variable took within the step.
+struct Bridge {
+  int state_slot = 0, slot = 0, site = 0;
+  bool above = false;
+};
+
+struct Sde {
+  Method method = Method::Euler;
+  std::vector<Equation> equations;
+  std::vector<Increment> brownian, jumps;
+  Cholesky factor;  ///< over all the elements of `brownian`
+  std::vector<Bridge> bridges;
+  int signs_site = 0;
+};
+
+/// Has a condition or a schedule.
+struct Trigger {
+  const Node* when = nullptr;
+  Schedule schedule;
+  const Node* body = nullptr;
+};
+
+/// What a path function follows.
+struct Watch {
+  enum class Kind { At, Max, Min, Ever, FirstTime, Integral, Mean };
+  Kind kind = Kind::At;
+  const Node* value = nullptr;
+  double time = 0;  ///< for At
+};
+
+struct Histogram {
+  struct Axis {
+    double low = 0, high = 0, bins = 0;
+  };
+  std::vector<Axis> axes;
+};
+
+/// One evaluation of an output: at one of its times, or at infinity for the path's end.
+struct Reading {
+  double time = kInfinity;
+  int output = 0;
+  int place = 0;  ///< among the output's times, as they were written
+  const Node* value = nullptr;
+  const Node* given = nullptr;
+};
+
+struct Script {
+  std::deque<Node> nodes;
+  int slots = kStepIndexSlot + 1;
+  std::vector<std::string> sites;   ///< as draw_names.hpp spells them
+  std::vector<Variable> variables;  ///< each after those that it needs
+  std::vector<Copula> copulas;
+  bool is_static = true;
+  Grid grid;
+  std::optional<Sde> sde;
+  const Node* step = nullptr;
+  std::vector<Trigger> events;
+  std::vector<Watch> watches;  ///< inner ones first
+  std::vector<Histogram> tallies;
+  std::vector<Reading> readings;  ///< in the order of time
+
+  /// If not 0, operands that are not whole are moved by a few ULPs at random. What then changes is rounding's work.
+  std::uint64_t jitter = 0;
+};
+
+/// The model must be one that lower() accepts.
+std::unique_ptr<const Script> make_script(const Model& model, std::uint64_t jitter = 0);
+
+}  // namespace mcsim::reference

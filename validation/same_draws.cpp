@@ -1,0 +1,91 @@
+// The reference on the same draws as the engine, step by step.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <tuple>
+
+#include "validation/tape.hpp"
+#include "validation/validate.hpp"
+
+namespace mcsim::validation {
+namespace {
+
+constexpr std::uint64_t kMostReplayedPaths = 200;
+constexpr std::size_t kMostProbes = 200'000;
+constexpr std::size_t kJitteredRuns = 24;
+
+/// Tells a fault from rounding. Cancellation, a near tie in a comparison and chaos within a step all turn a last bit
+/// into a large difference; but then the reference's own value moves as much when its last bits are disturbed.
+class RoundingFilter {
+ public:
+  RoundingFilter(const Model& model, const LoweredModel& lowered, double tolerance)
+      : model_(model), lowered_(lowered), tolerance_(tolerance) {}
+
+  /// Leaves the mismatches that every disturbed run repeats, if it gets that far.
+  void apply(const Tape& tape, Replay& plain) {
+    for (std::size_t i = 0; i < kJitteredRuns && !plain.mismatches.empty(); ++i) {
+      if (i == jittered_.size()) jittered_.emplace_back(model_, lowered_, i + 1);
+      const Replay disturbed = replay(tape, jittered_[i], lowered_, tolerance_);
+      plain.work += disturbed.work;
+      std::map<std::tuple<std::size_t, std::string, std::size_t>, double> values;
+      for (const Mismatch& m : disturbed.mismatches) values[{m.stretch, m.what, m.ordinal}] = m.reference;
+      std::erase_if(plain.mismatches, [&](const Mismatch& m) {
+        const auto again = values.find({m.stretch, m.what, m.ordinal});
+        if (again == values.end()) return m.stretch < disturbed.stretches_done;
+        return std::abs(again->second - m.reference) > std::abs(m.engine - m.reference) / 8;
+      });
+    }
+  }
+
+ private:
+  const Model& model_;
+  const LoweredModel& lowered_;
+  double tolerance_;
+  std::deque<ReferenceModel> jittered_;
+};
+
+std::string place_of(const Tape& tape, std::size_t stretch) {
+  const std::optional<double>& t = tape.stretches[stretch].t;
+  if (!t) return "at its end";
+  return stretch == 0 ? "at its start" : fmt::format("in step {}, which ends at t = {:g}", stretch - 1, *t);
+}
+
+}  // namespace
+
+Check check_same_draws(const Model& engine_model, const Model& reference_model, const ValidateOptions& options) {
+  const LoweredModel lowered = lower(engine_model, {.trace = true});
+  const ReferenceModel reference(reference_model, lowered);
+  // The reference takes Milstein's derivatives numerically.
+  const double tolerance = reference_model.run.method == Method::Milstein ? 1e-7 : 1e-9;
+  RoundingFilter filter(reference_model, lowered, tolerance);
+  ir::Evaluator evaluator(lowered.program);
+
+  Check check = {.kind = "same draws", .subject = "paths", .verdict = Verdict::Passed, .detectable = tolerance};
+  std::uint64_t path = 0, work = 0;
+  std::size_t probes = 0, steps = 0, excused = 0;
+  for (; path < kMostReplayedPaths && probes < kMostProbes && static_cast<double>(work) < options.work / 4; ++path) {
+    const Tape tape = record(evaluator, options.run.seed.value_or(lowered.run.seed), path, kMostProbes);
+    Replay outcome = replay(tape, reference, lowered, tolerance);
+    excused += outcome.mismatches.size();
+    filter.apply(tape, outcome);
+    if (!outcome.mismatches.empty()) {
+      const Mismatch& first = outcome.mismatches.front();
+      check.verdict = Verdict::Failed;
+      check.observed = first.engine;
+      check.expected = first.reference;
+      check.note = fmt::format("path {}, {}: {} differs", path, place_of(tape, first.stretch), first.what);
+      return check;
+    }
+    probes += tape.size;
+    steps += std::max<std::size_t>(tape.stretches.size(), 2) - 2;
+    work += outcome.work;
+  }
+  check.note = fmt::format("relative; {} paths", path);
+  if (steps > 0) check.note += fmt::format(", {} steps", steps);
+  if (excused > 0) check.note += fmt::format("; {} differences put down to rounding", excused);
+  return check;
+}
+
+}  // namespace mcsim::validation
