@@ -8,6 +8,8 @@ if(CMAKE_UNITY_BUILD)
   # GCC takes an included .cpp file for a header, and warns of the types in its anonymous namespace.
   target_compile_options(mcsim_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
+# GCC 12 sees overlapping copies in std::string where there are none (its bug 105329).
+target_compile_options(mcsim_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 
 # mcsim_library(NAME DEPENDENCY...): a static library of the .cpp files in this folder.
 function(mcsim_library name)

@@ -36,6 +36,13 @@ bool is_cheap(const Block& block) {
 
 }  // namespace
 
+void throw_too_large(const Position& at) {
+  throw InputError(at,
+                   fmt::format("with its functions and lets written out, the model is over the limit of {} operations",
+                               kMaxStatements),
+                   "keep a value that is used many times in an input or a local, or use vectors and loops");
+}
+
 Builder::At::At(Builder& builder, const Position& at) : At(builder, static_cast<int>(builder.program_.origins.size())) {
   builder.program_.origins.push_back({at});
 }
@@ -68,13 +75,7 @@ int Builder::new_temp(Type type, bool uniform) {
 }
 
 Value Builder::emit(Statement statement, std::optional<Type> result) {
-  if (++statements_ > kMaxStatements) {
-    throw InputError(position(),
-                     fmt::format("the model has over {} operations once its functions and lets are "
-                                 "written out, which is the limit",
-                                 kMaxStatements),
-                     "keep a value that is used many times in an input or a local, or use vectors and loops");
-  }
+  if (++statements_ > kMaxStatements) throw_too_large(position());
   if (statement.origin == 0) statement.origin = origin_;
   if (result) statement.result = new_temp(*result, block_ == &program_.setup);
   block_->push_back(std::move(statement));

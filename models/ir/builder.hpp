@@ -13,6 +13,7 @@
 namespace mcsim::ir {
 
 inline constexpr int kMaxStatements = 1'000'000;
+[[noreturn]] void throw_too_large(const Position& at);
 
 enum class Variable : int {};
 enum class ArrayId : int {};
@@ -71,7 +72,9 @@ class Builder {
   Value step_index();
   /// Of a uniform value, now. Runs setup as far as it has been emitted.
   double value_of(Value value);
-  /// Likewise of a shared array that is complete.
+  /// Runs the rest of setup, so that its failures are found. Throws InputError.
+  void finish_setup() { evaluator_.run_setup(); }
+  /// Of a shared array that is complete, now.
   std::span<const double> values_of(ArrayId array);
 
   // Storage. What is made in setup belongs to setup.

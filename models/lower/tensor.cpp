@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "models/ir/tangents.hpp"
 
 namespace mcsim {
 
@@ -159,6 +162,94 @@ Tensor host_tensor(ir::Builder& builder, Shape shape, std::vector<double> values
   return host_tensor(builder, shape, std::make_shared<const std::vector<double>>(std::move(values)));
 }
 
+Tensor stack(ir::Builder& builder, const std::vector<Tensor>& items) {
+  const Shape shape = stacked_shape(builder, static_cast<int>(items.size()), items.front().shape());
+  const bool uniform = std::ranges::all_of(items, &Tensor::is_uniform);
+  std::vector<Value> elements;
+  for (const Tensor& item : items) {
+    if (item.shape() != items.front().shape()) {
+      throw InputError(builder.position(), fmt::format("the items of this list differ: {} and {}",
+                                                       describe(items.front().shape()), describe(item.shape())));
+    }
+    if (!is_short(item.shape())) continue;
+    for_each_element(builder, item.shape(), [&](Value row, Value column) { elements.push_back(item.at(row, column)); });
+  }
+  if (is_short(shape)) return {shape, elements};
+  if (!elements.empty() && std::ranges::all_of(elements, &Value::is_literal)) {
+    std::vector<double> numbers;
+    numbers.reserve(elements.size());
+    for (const Value& element : elements) numbers.push_back(element.operand().number);
+    return host_tensor(builder, shape, std::move(numbers));
+  }
+  return built_where_possible(builder, uniform, [&] {
+    const Place place(builder, shape);
+    for (std::size_t i = 0; i < items.size(); ++i) place.set_item(static_cast<double>(i), items[i]);
+    return place.read();
+  });
+}
+
+Shape stacked_shape(ir::Builder& builder, int count, Shape item) {
+  if (item.rank == 2) throw InputError(builder.position(), "a list of matrices has three dimensions; two is the most");
+  return checked_shape(builder, item.rank + 1, item.rank == 0 ? 1 : count, item.rank == 0 ? count : item.columns);
+}
+
+Shape checked_shape(ir::Builder& builder, int rank, double rows, double columns) {
+  for (const double length : {rows, columns}) {
+    if (length >= 1 && std::floor(length) == length) continue;
+    throw InputError(builder.position(),
+                     fmt::format("a vector's length must be a whole number above 0, not {}", length));
+  }
+  if (rows * columns > kMaxSharedValues) {
+    throw InputError(
+        builder.position(),
+        fmt::format("this vector has {:.0f} elements; the limit is {} for each path, and {} for parameters",
+                    rows * columns, kMaxPathVector, kMaxSharedValues));
+  }
+  return {rank, static_cast<int>(rows), static_cast<int>(columns)};
+}
+
+Tensor built_where_possible(ir::Builder& builder, bool uniform, const std::function<Tensor()>& build) {
+  if (!uniform) return build();
+  Tensor result;
+  builder.in_setup([&] {
+    const Tensor built = build().stored(builder);
+    result = built.is_uniform() ? built : Tensor::generate(builder, built.shape(), true, [&](Value row, Value column) {
+      return built.at(row, column);
+    });
+  });
+  return result;
+}
+
+Tensor choose(ir::Builder& builder, Value flag, const std::function<Tensor()>& then,
+              const std::function<Tensor()>& otherwise) {
+  Tensor a;
+  Tensor b;
+  ir::Block first = builder.capture([&] { a = then(); });
+  ir::Block second = builder.capture([&] { b = otherwise(); });
+  const Shape shape = broadcast(builder, a.shape(), b.shape());
+  if (is_short(shape)) {
+    const auto side = [&](ir::Block& block, const Tensor& value) {
+      builder.append(std::move(block));
+      std::vector<Value> items;
+      for_each_element(builder, shape, [&](Value row, Value column) { items.push_back(value.at(row, column)); });
+      return items;
+    };
+    return {shape, builder.choose_all(
+                       flag, [&] { return side(first, a); }, [&] { return side(second, b); })};
+  }
+  if (first.empty() && second.empty() && a.is_uniform() && b.is_uniform()) {
+    return elementwise(builder, {flag, a, b}, [](const std::vector<Value>& x) { return select(x[0], x[1], x[2]); });
+  }
+  const Place chosen(builder, shape);
+  const auto side = [&](ir::Block& block, const Tensor& value) {
+    builder.append(std::move(block));
+    chosen.write(value);
+  };
+  builder.branch(
+      flag, [&] { side(first, a); }, [&] { side(second, b); });
+  return chosen.read();
+}
+
 void repeat(ir::Builder& builder, int count, const std::function<void(Value i)>& body) {
   for_each_element(builder, Shape::vector(count), [&](Value, Value i) { body(i); });
 }
@@ -178,7 +269,7 @@ Tensor elementwise(ir::Builder& builder, const std::vector<Tensor>& operands,
   std::vector<Tensor> sources;
   sources.reserve(operands.size());
   for (const Tensor& operand : operands)
-    sources.push_back(operand.shape() == shape ? operand : operand.stored(builder));
+    sources.push_back(operand.shape() == shape ? operand : operand.copied(builder));
   const bool uniform = std::ranges::all_of(sources, &Tensor::is_uniform);
   return Tensor::generate(builder, shape, uniform, [sources = std::move(sources), f](Value row, Value column) {
     std::vector<Value> elements;
@@ -205,6 +296,15 @@ Value fold(ir::Builder& builder, int count, bool uniform, Value start,
   return result;
 }
 
+void trace_elements(ir::Builder& builder, ir::Probe probe, const Tensor& values) {
+  probe.shape = values.shape().extents();
+  const int id = builder.probe(std::move(probe));
+  for_each_element(builder, values.shape(), [&](Value row, Value column) {
+    const Value element = values.at(row, column);
+    builder.trace(id, {&element, 1});
+  });
+}
+
 Place::Place(ir::Builder& builder, Shape shape) : builder_(&builder), shape_(shape) {
   if (!is_short(shape)) {
     array_ = new_array(builder, shape);
@@ -221,6 +321,16 @@ Tensor Place::read() const {
 void Place::write(const Tensor& value) const {
   const Tensor source = value.shape() == shape_ ? value : value.copied(*builder_);
   for_each_element(*builder_, shape_, [&](Value row, Value column) { set(row, column, source.at(row, column)); });
+}
+
+void Place::set_item(Value index, const Tensor& item) const {
+  if (shape_.rank == 1) return set(0.0, index, item.scalar());
+  repeat(*builder_, shape_.columns, [&](Value column) { set(index, column, item[column]); });
+}
+
+void Place::pair_with(const Place& tangent, ir::Tangents& tangents) const {
+  if (array_) tangents.pair(*array_, *tangent.array_);
+  for (std::size_t i = 0; i < variables_.size(); ++i) tangents.pair(variables_[i], tangent.variables_[i]);
 }
 
 Value Place::at(Value row, Value column) const {

@@ -10,6 +10,10 @@
 
 namespace mcsim {
 
+namespace ir {
+class Tangents;
+}
+
 /// Tensors of up to this many elements are lists of scalars, and loops over them are unrolled. Longer ones are arrays
 /// and loops, so that code does not grow with data.
 inline constexpr int kShort = 16;
@@ -89,6 +93,19 @@ class Tensor {
 Tensor host_tensor(ir::Builder& builder, Shape shape, std::vector<double> values);
 Tensor host_tensor(ir::Builder& builder, Shape shape, std::shared_ptr<const std::vector<double>> values);
 
+/// The vector of these numbers, or the matrix of these stored rows. There is at least one.
+Tensor stack(ir::Builder& builder, const std::vector<Tensor>& items);
+Shape stacked_shape(ir::Builder& builder, int count, Shape item);
+/// Throws InputError for lengths that are not whole, not positive or past the limit.
+Shape checked_shape(ir::Builder& builder, int rank, double rows, double columns);
+
+/// build(), which runs in setup and gives a uniform tensor if all that it reads is `uniform`.
+Tensor built_where_possible(ir::Builder& builder, bool uniform, const std::function<Tensor()>& build);
+
+/// `then` if the flag is 1, else `otherwise`, broadcast to one shape. The side not taken cannot draw or fail.
+Tensor choose(ir::Builder& builder, ir::Value flag, const std::function<Tensor()>& then,
+              const std::function<Tensor()>& otherwise);
+
 /// body(i) for i in 0..count-1: unrolled if that is short, else a loop.
 void repeat(ir::Builder& builder, int count, const std::function<void(ir::Value i)>& body);
 
@@ -103,6 +120,9 @@ Tensor elementwise(ir::Builder& builder, const std::vector<Tensor>& operands,
 ir::Value fold(ir::Builder& builder, int count, bool uniform, ir::Value start,
                const std::function<ir::Value(ir::Value so_far, ir::Value i)>& next);
 
+/// Shows each element to whoever replays the path. The probe is given the tensor's shape.
+void trace_elements(ir::Builder& builder, ir::Probe probe, const Tensor& values);
+
 /// A tensor that can be assigned to: variables if it is short, else an array.
 class Place {
  public:
@@ -116,6 +136,10 @@ class Place {
   void write(const Tensor& value) const;
   ir::Value at(ir::Value row, ir::Value column) const;
   void set(ir::Value row, ir::Value column, ir::Value value) const;
+  /// An element of a vector, or a row of a matrix.
+  void set_item(ir::Value index, const Tensor& item) const;
+  /// Says that `tangent`, of the same shape, holds this place's derivative.
+  void pair_with(const Place& tangent, ir::Tangents& tangents) const;
 
  private:
   ir::Builder* builder_ = nullptr;

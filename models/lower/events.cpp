@@ -1,0 +1,120 @@
+#include "models/lower/events.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/lower/expression.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/statements.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+constexpr int kMaxFiringsAtOnce = 1000;
+constexpr double kMaxEventTimes = 1e6;
+
+}  // namespace
+
+Events::Events(Lowering& lowering) : lowering_(lowering) {
+  for (const Event& event : lowering.model.events) {
+    if (event.when) triggers_.push_back(on_condition(*event.when));
+    if (event.every) triggers_.push_back(on_period(event));
+    if (!event.times) continue;
+    // Shortening a run is no reason to edit its events: those past the end do not come.
+    std::vector<double> times = constant_list(*event.times, lowering, "an event's time");
+    const TimeGrid& grid = *lowering.grid;
+    std::erase_if(times, [&](double time) { return grid.end() && time > *grid.end() + 1e-9 * grid.nominal_dt(); });
+    triggers_.push_back(on_times(times, event.times->at));
+  }
+}
+
+ir::Variable Events::started_at(Value value, ir::Type type) {
+  ir::Builder& builder = lowering_.builder;
+  const ir::Variable variable = builder.variable(type);
+  builder.in_path(builder.program().init, [&] { builder.set(variable, value); });
+  return variable;
+}
+
+Events::Trigger Events::on_condition(const Expr& condition) {
+  return [&condition, held = started_at(0, ir::Type::Flag)](const Context& context) {
+    const Value holds = lower_condition(condition, context.without_draws("an event's condition"));
+    const Value turned_true = holds & !context.builder().get(held);
+    context.builder().set(held, holds);
+    return turned_true;
+  };
+}
+
+Events::Trigger Events::on_times(const std::vector<double>& times, const Position& at) {
+  if (times.empty()) return [](const Context&) { return Value(0); };
+  return [schedule = Schedule(lowering_, times, at)](const Context& context) {
+    const Value due = schedule.is_due(*context.clock);
+    context.builder().branch(due, [&] { schedule.take(); });
+    return due;
+  };
+}
+
+Events::Trigger Events::on_period(const Event& event) {
+  const TimeGrid& grid = *lowering_.grid;
+  const double period = constant_number(*event.every, lowering_, "every");
+  if (period <= 0) throw InputError(event.every->at, fmt::format("every must be above 0, not {}", period));
+  const double first = event.from ? constant_number(*event.from, lowering_, "from") : grid.start() + period;
+  const Position& first_at = event.from ? event.from->at : event.every->at;
+  if (grid.end()) {
+    const double count = std::floor((*grid.end() + 1e-9 * grid.nominal_dt() - first) / period) + 1;
+    if (count > kMaxEventTimes) {
+      throw InputError(event.every->at,
+                       fmt::format("this event comes {:.0f} times; the limit is {:.0f}", count, kMaxEventTimes));
+    }
+    std::vector<double> times;
+    for (int i = 0; i < count; ++i) times.push_back(first + i * period);
+    return on_times(times, first_at);
+  }
+  ir::Builder& builder = lowering_.builder;
+  const Value stride = builder.parameter(std::max(1, grid.regular_steps_in(period, event.every->at)));
+  const Value first_point = builder.parameter(grid.regular_steps_in(first - grid.start(), first_at));
+  return [&grid, &builder, stride, next = started_at(first_point, ir::Type::Real)](const Context& context) {
+    const Value point = builder.get(next);
+    const Value time = grid.regular_time(point);
+    const Value due = context.clock->t() >= time;
+    builder.set(next, select(due, point + stride, point));
+    return due;
+  };
+}
+
+void Events::emit(const std::shared_ptr<const Clock>& clock) {
+  const std::vector<Event>& events = lowering_.model.events;
+  if (events.empty()) return;
+  ir::Builder& builder = lowering_.builder;
+  const auto context_of = [&](std::size_t i) {
+    Context context = lowering_.on_path(fmt::format("events.{}", i), clock).guarded();
+    context.every_step = context.repeated = true;
+    return context;
+  };
+  const bool cascades = std::ranges::any_of(events, [](const Event& event) { return event.when.has_value(); });
+  const ir::Variable firings = builder.variable(ir::Type::Whole);
+  builder.set(firings, 0);
+  builder.loop(cascades ? kMaxFiringsAtOnce + 1 : 1, [&](Value, ir::Label rounds) {
+    std::vector<Value> due;
+    Value any = 0;
+    for (std::size_t i = 0; i < events.size(); ++i) any = any | due.emplace_back(triggers_[i](context_of(i)));
+    builder.branch(!any, [&] { builder.leave(rounds); });
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      const ir::Builder::At at(builder, events[i].at);
+      builder.branch(due[i], [&] {
+        const Value count = whole_add(builder.get(firings), 1);
+        builder.set(firings, count);
+        builder.fail_if(
+            count > kMaxFiringsAtOnce,
+            fmt::format("events keep setting each other off: over {} firings at one instant", kMaxFiringsAtOnce));
+        lower_statements(events[i].body, context_of(i), rounds);
+      });
+    }
+  });
+}
+
+}  // namespace mcsim

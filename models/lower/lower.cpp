@@ -1,0 +1,108 @@
+#include "models/lower/lower.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/lower/expression.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/path.hpp"
+#include "models/lower/sde_schemes.hpp"
+#include "rng/address.hpp"
+
+namespace mcsim {
+namespace {
+
+RunNumbers lower_run_numbers(Lowering& lowering) {
+  const RunSection& run = lowering.model.run;
+  RunNumbers numbers;
+  if (run.max_steps) numbers.max_steps = constant_whole(*run.max_steps, lowering, "max_steps", 1, 1e300);
+  numbers.max_steps = lowering.work.set_limit(numbers.max_steps);
+  if (run.paths)
+    numbers.paths = static_cast<std::uint64_t>(constant_whole(*run.paths, lowering, "paths", 1, rng::kMaxPaths));
+  if (run.threads) numbers.threads = static_cast<int>(constant_whole(*run.threads, lowering, "threads", 1, 4096));
+  if (run.seed) numbers.seed = *run.seed;
+  if (run.seed_expression) {
+    numbers.seed = static_cast<std::uint64_t>(constant_whole(*run.seed_expression, lowering, "seed", 0, 0x1p53));
+  }
+  if (run.confidence) numbers.confidence = constant_number(*run.confidence, lowering, "confidence");
+  if (!(numbers.confidence > 0 && numbers.confidence < 1)) {
+    throw InputError(run.confidence->at,
+                     fmt::format("confidence lies between 0 and 1, and this is {}", numbers.confidence),
+                     "write 0.95 for 95%");
+  }
+  return numbers;
+}
+
+std::vector<std::string> idle_sections(Lowering& lowering) {
+  const Model& model = lowering.model;
+  std::vector<std::string> warnings = lowering.tallies.warnings();
+  if (!is_dynamic(model) && (model.time || !model.state.empty())) {
+    warnings.emplace_back("the model has no sde or step, so no time passes and its state keeps its starting values");
+  }
+  const NoiseNames used = find_noises(lowering);
+  for (const Noise& noise : model.noise) {
+    if (std::ranges::count(used.brownian, noise.name) + std::ranges::count(used.jumps, noise.name) > 0) continue;
+    warnings.push_back(fmt::format("no equation uses the noise '{}'", noise.name));
+  }
+  return warnings;
+}
+
+/// Adds the times that it finds off the grid to the plan; if there are any, the result is of no use.
+std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions& options, PathPlan& plan) {
+  Lowering lowering(model, options);
+  const ir::Builder::At at(lowering.builder, model.at);
+  LoweredModel lowered;
+  lowered.run = lower_run_numbers(lowering);
+  for (std::size_t i = 0; i < model.parameters.size(); ++i) {
+    const Tensor value = lowering.globals.parameter(static_cast<int>(i));
+    lowered.parameters.push_back({model.parameters[i].name, value.shape().extents(), value.values(lowering.builder)});
+  }
+  for (std::size_t i = 0; i < model.tables.size(); ++i) lowering.tables.prepare(static_cast<int>(i));
+  lowering.tallies.prepare();
+  lowered.outputs = lower_path(lowering, plan);
+  lowering.names.check_definitions();
+  if (lowering.grid && !lowering.grid->missed_times().empty()) {
+    plan.extra_times.insert(lowering.grid->missed_times().begin(), lowering.grid->missed_times().end());
+    return {};
+  }
+  lowered.tallies = lowering.tallies.layouts();
+  lowered.warnings = idle_sections(lowering);
+  lowering.builder.finish_setup();
+  lowered.program = std::move(lowering.builder.program());
+  return lowered;
+}
+
+LoweredModel lower_on_full_grid(const Model& model, const LowerOptions& options, PathPlan plan) {
+  while (true) {
+    if (std::optional<LoweredModel> lowered = try_lowering(model, options, plan)) return std::move(*lowered);
+  }
+}
+
+/// Whether the noise commutes depends on the parameters and the state, so a few paths are tried.
+void require_commutative_noise(const Model& model) {
+  constexpr int kPaths = 8;
+  constexpr double kMostSteps = 1000;
+  ir::Program probe = lower_on_full_grid(model, {}, {.commutativity_probe = true}).program;
+  ir::Evaluator evaluator(probe);
+  evaluator.run_setup();
+  probe.steps = {.number = std::min(evaluator.value(probe.steps), kMostSteps)};
+  for (int path = 0; path < kPaths; ++path) {
+    const std::optional<ir::Failure> failure = evaluator.run_path(0, path).failure;
+    if (!failure || !failure->message.starts_with(kNotCommutative)) continue;
+    throw InputError(model.run.method_at, "milstein needs commutative noise, and this model's is not",
+                     "one increment's factor depends on a state that another increment moves; use weak2 or euler");
+  }
+}
+
+}  // namespace
+
+LoweredModel lower(const Model& model, const LowerOptions& options) {
+  if (model.run.method != Method::Euler && model.sde.empty()) {
+    throw InputError(model.run.method_at, "this method is for a model with an sde section");
+  }
+  if (model.run.method == Method::Milstein) require_commutative_noise(model);
+  return lower_on_full_grid(model, options, {});
+}
+
+}  // namespace mcsim

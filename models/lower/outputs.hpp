@@ -1,0 +1,12 @@
+// The `outputs` section: what each path records, and in which columns.
+#pragma once
+
+#include "models/lower/context.hpp"
+#include "models/lower/lower.hpp"
+
+namespace mcsim {
+
+/// Adds the records to finish, and those of series to their stages. `end` is the clock of finish.
+std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_ptr<const Clock>& end);
+
+}  // namespace mcsim

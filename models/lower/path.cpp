@@ -1,0 +1,157 @@
+#include "models/lower/path.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "models/lower/events.hpp"
+#include "models/lower/expression.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/outputs.hpp"
+#include "models/lower/sde.hpp"
+#include "models/lower/statements.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+bool can_stop(const Model& model) {
+  return (model.step && contains(*model.step, Stmt::Kind::Stop)) ||
+         std::ranges::any_of(model.events, [](const Event& event) { return contains(event.body, Stmt::Kind::Stop); });
+}
+
+/// Where a fault of the dynamics as a whole is shown.
+Position dynamics_position(const Model& model) {
+  if (model.step && !model.step->empty()) return model.step->front().at;
+  if (!model.sde.empty()) return model.sde.front().at;
+  return model.events.empty() ? model.at : model.events.front().at;
+}
+
+void check_time_section(Lowering& lowering) {
+  const Model& model = lowering.model;
+  const Position at = model.time ? model.time->at : dynamics_position(model);
+  if (!model.sde.empty() && !(model.time && (model.time->dt || model.time->steps))) {
+    throw InputError(at, "an sde needs a time section with steps or dt", "for example time: {end: 1, steps: 100}");
+  }
+  if (lowering.grid->is_open_ended() && !lowering.stopped) {
+    throw InputError(at, "this path would never end: time has no end or steps, and nothing says stop",
+                     "add time: {steps: 100}, or a stop");
+  }
+  // The user's own dt hides the built-in one, except in an equation, so there the two must agree.
+  const Names::Entry* own_dt = lowering.names.find("dt");
+  if (own_dt == nullptr || model.sde.empty()) return;
+  const double step = lowering.grid->nominal_dt();
+  const Expr name{.kind = Expr::Kind::Name, .at = at, .name = "dt"};
+  if (own_dt->kind == Names::Kind::Parameter && std::abs(constant_number(name, lowering, "dt") - step) <= 1e-9 * step)
+    return;
+  throw InputError(
+      at,
+      fmt::format("dt is {} here, but in an equation it is the step of this grid, {}", describe(own_dt->kind), step),
+      "rename it, or write dt: dt under time");
+}
+
+void trace_state(Lowering& lowering, const Clock& clock) {
+  if (!lowering.options.trace) return;
+  trace_elements(lowering.builder, {ir::Probe::Kind::Time, "t"}, clock.t());
+  for (std::size_t i = 0; i < lowering.model.state.size(); ++i) {
+    trace_elements(lowering.builder, {ir::Probe::Kind::State, lowering.model.state[i].name},
+                   lowering.globals.state(static_cast<int>(i)).read());
+  }
+}
+
+/// Counters are known only once all else is lowered, and are set before it runs.
+void prepend(ir::Builder& builder, ir::Block& block, const ir::Builder::Emit& emit) {
+  ir::Block rest = std::exchange(block, {});
+  builder.in_path(block, [&] {
+    emit();
+    builder.append(std::move(rest));
+  });
+}
+
+void lower_step(Lowering& lowering, const std::optional<SdeSystem>& sde, Events& events, const PathPlan& plan) {
+  ir::Builder& builder = lowering.builder;
+  Stages& stages = lowering.stages;
+  if (sde) lower_sde_step(*sde, plan.commutativity_probe);
+  if (lowering.model.step) {
+    Context context = lowering.on_path("step", lowering.grid->clock_in_step(sde.has_value()));
+    context.every_step = true;
+    builder.once([&](ir::Label on_stop) { lower_statements(*lowering.model.step, context, on_stop); });
+  }
+  builder.append(std::move(stages.before_events.block));
+  const Value going = lowering.stopped ? !builder.get(*lowering.stopped) : 1.0;
+  builder.branch(going, [&] { events.emit(stages.step_observers.clock); });
+  trace_state(lowering, *stages.step_observers.clock);
+  builder.append(std::move(stages.step_observers.block));
+  builder.append(std::move(stages.step_records.block));
+}
+
+std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan& plan) {
+  ir::Builder& builder = lowering.builder;
+  ir::Program& program = builder.program();
+  const ir::Builder::At at(builder, dynamics_position(lowering.model));
+  if (can_stop(lowering.model)) lowering.stopped = builder.variable(ir::Type::Flag);
+  const TimeGrid& grid = lowering.grid.emplace(lowering, plan.extra_times);
+  check_time_section(lowering);
+
+  // A path that is still going one step past max_steps has failed.
+  const double most_steps =
+      std::min<double>(grid.is_open_ended() ? ir::kMaxCount : grid.steps(), lowering.work.limit() + 1);
+  const Value steps = safe_index(builder.parameter(most_steps), ir::kMaxCount);
+  program.steps = steps.operand();
+  const ir::Variable taken = builder.variable(ir::Type::Whole);
+  Stages& stages = lowering.stages;
+  const auto start = stages.start_observers.clock = stages.start_records.clock = grid.clock_at([] { return Value(0); });
+  stages.before_events.clock = stages.step_observers.clock = stages.step_records.clock =
+      grid.clock_at([&builder] { return whole_add(builder.step_index(), 1); });
+  const auto end =
+      grid.clock_at([&lowering, steps, taken] { return lowering.stopped ? lowering.builder.get(taken) : steps; });
+
+  const NoiseNames noises = find_noises(lowering);
+  CorrelatedGroups groups = lower_correlations(lowering, noises.scalar_brownian);
+  lowering.globals.start_path(start, std::move(groups.inputs));
+  std::optional<SdeSystem> sde;
+  if (!lowering.model.sde.empty()) sde.emplace(lowering, noises, std::move(groups.increments));
+  Events events(lowering);
+  // Outputs come before the step, which serves their observers.
+  std::vector<OutputLayout> outputs = lower_outputs(lowering, end);
+
+  builder.in_path(program.init, [&] {
+    if (lowering.stopped) builder.set(*lowering.stopped, 0);
+    builder.set(taken, 0);
+    events.emit(start);
+    trace_state(lowering, *start);
+    builder.append(std::move(stages.start_observers.block));
+    builder.append(std::move(stages.start_records.block));
+  });
+  builder.in_path(program.step, [&] {
+    lower_step(lowering, sde, events, plan);
+    builder.set(taken, whole_add(builder.step_index(), 1));
+  });
+  prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });
+  prepend(builder, program.finish, [&] { lowering.work.emit_final_check(end->index()); });
+  if (lowering.stopped) program.stopped = static_cast<int>(*lowering.stopped);
+  return outputs;
+}
+
+}  // namespace
+
+std::vector<OutputLayout> lower_path(Lowering& lowering, const PathPlan& plan) {
+  std::vector<OutputLayout> outputs;
+  if (is_dynamic(lowering.model)) {
+    outputs = lower_dynamic_path(lowering, plan);
+  } else {
+    lowering.globals.start_path(nullptr, lower_correlations(lowering, {}).inputs);
+    outputs = lower_outputs(lowering, nullptr);
+  }
+  prepend(lowering.builder, lowering.builder.program().init, [&] {
+    lowering.work.emit_start();
+    lowering.sites.emit_path_start();
+  });
+  return outputs;
+}
+
+}  // namespace mcsim
