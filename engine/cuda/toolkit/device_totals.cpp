@@ -41,7 +41,9 @@ DeviceColumns::DeviceColumns(int columns, const Stream& stream)
     : stream_(stream),
       words_(columns),
       gathered_(std::min(words_.size() * ColumnWords::kSize, kWordsAGather)),
-      workspace_(gather_workspace(gathered_.size())) {}
+      workspace_(gather_workspace(gathered_.size())) {
+  load_fold(stream);
+}
 
 u64 DeviceColumns::drain(std::vector<Moments>& columns) const {
   columns.resize(words_.size());

@@ -128,6 +128,11 @@ struct AddCopies {
 
 }  // namespace
 
+void load_fold(const Stream& stream) {
+  fold_tiles<<<1, kBlockThreads, 0, stream.get()>>>(nullptr, 0, nullptr);
+  check(cudaGetLastError());
+}
+
 void fold_columns(const double* records, u32 rows, const DeviceArray<ColumnWords>& columns, const Stream& stream) {
   if (columns.size() == 0) return;
   const dim3 tiles(static_cast<u32>(columns.size()), (rows + kTileRows - 1) / kTileRows);
