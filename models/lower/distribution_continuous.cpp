@@ -203,7 +203,7 @@ Law gamma_by_moments(const Call& c) {
 }
 
 Law beta_law(const Call& c) {
-  const Law law = standard_beta(c["a"], c["b"]);
+  Law law = standard_beta(c["a"], c["b"]);
   if (!c.has("min") && !c.has("max")) return law;
   return at_most(located(law, c.value_or("min", 0.0), checked_width(c)), c.value_or("max", 1.0));
 }
