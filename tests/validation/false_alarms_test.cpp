@@ -1,0 +1,69 @@
+// Correct models fail no more often than alpha allows, and a check says what it can and cannot see.
+#include <cmath>
+
+#include "tests/validation/support.hpp"
+#include "validation/reference/special.hpp"
+
+namespace mcsim::validation {
+namespace {
+
+/// Whether so many alarms in so many trials refute a rate of alpha, at the level 1e-6.
+bool is_too_many(int alarms, int trials, double alpha) {
+  return alarms > 0 && reference::beta_tail(alarms, trials - alarms + 1, alpha, reference::Side::Below) < 1e-6;
+}
+
+Checks expect_checks(const std::string& output, std::uint64_t paths) {
+  return check_expectations(EngineRun(read_model_text("outputs:\n  x: " + output), quick_options(paths).run), 1e-3);
+}
+
+}  // namespace
+
+TEST_CASE("correct models fail no more often than alpha allows", "[slow]") {
+  constexpr int kSeeds = 1000;
+  constexpr double kAlpha = 0.05;
+  CHECK(is_too_many(100, kSeeds, kAlpha));
+  for (const char* output : {"{value: normal(), expect: {mean: 0, sd: 1}}",
+                             "{value: 'lognormal(mu=0, sigma=2)', expect: {mean: exp(2), sd: sqrt(exp(8) - exp(4))}}",
+                             "{value: bernoulli(0.004), expect: {mean: 0.004, sd: sqrt(0.004*0.996)}}",
+                             "{value: pos(exponential(mean=1) - 5), expect: exp(-5)}"}) {
+    const Model model = read_model_text(std::string("outputs:\n  x: ") + output);
+    int expect_alarms = 0, reference_alarms = 0;
+    for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+      const ValidateOptions options = {
+          {.paths = 500, .seed = seed, .backend = Backend::Cpu, .threads = 1}, kAlpha, 1e5};
+      EngineRun engine(model, options.run);
+      reference_alarms += any_failed(check_own_draws(engine, model, options));
+      expect_alarms += any_failed(check_expectations(engine, kAlpha));
+    }
+    INFO(output << ": " << expect_alarms << " and " << reference_alarms << " alarms");
+    CHECK(!is_too_many(expect_alarms, kSeeds, kAlpha));
+    CHECK(!is_too_many(reference_alarms, kSeeds, kAlpha));
+  }
+}
+
+TEST_CASE("a rare event is tested exactly") {
+  // With no hit in 10,000 trials, 1 - 0.0005^(1/10000) = 7.598e-4 is the bound.
+  CHECK(expect_checks("{value: normal() > 9, expect: 7.5e-4}", 10'000)[0].verdict == Verdict::Weak);
+  CHECK(expect_checks("{value: normal() > 9, expect: 7.7e-4}", 10'000)[0].verdict == Verdict::Failed);
+  CHECK(expect_checks("{value: normal() < 9, expect: 1 - 1e-9}", 10'000)[0].verdict == Verdict::Weak);
+  CHECK(expect_checks("{value: normal() > 9, expect: 0}", 10'000)[0].verdict == Verdict::Passed);
+  CHECK(expect_checks("{value: normal() > 3, expect: 0}", 10'000)[0].verdict == Verdict::Failed);
+}
+
+TEST_CASE("a value with no spread must agree to 1e-12, plus the tolerance") {
+  CHECK(expect_checks("{value: 2, expect: 2 + 1e-12}", 10)[0].verdict == Verdict::Passed);
+  CHECK(expect_checks("{value: 2, expect: 2 + 1e-11}", 10)[0].verdict == Verdict::Failed);
+  CHECK(expect_checks("{value: 0, expect: 1e-11}", 10)[0].verdict == Verdict::Failed);
+  CHECK(expect_checks("{value: 2, expect: {mean: 2.1, tolerance: 0.11}}", 10)[0].verdict == Verdict::Passed);
+  CHECK(expect_checks("{value: 0*normal(), expect: {sd: 1}}", 1000)[0].verdict == Verdict::Failed);
+}
+
+TEST_CASE("a check reports the bias that it could catch") {
+  const Check check = expect_checks("{value: normal(), expect: 0}", 1'000'000)[0];
+  CHECK(check.verdict == Verdict::Passed);
+  CHECK(std::abs(check.detectable / 3.2905e-3 - 1) < 0.02);  // the normal's 0.9995 quantile, in standard errors
+  CHECK(expect_checks("{value: normal(), expect: 0.009}", 1'000'000)[0].verdict == Verdict::Failed);
+  CHECK(expect_checks("{value: normal(), expect: 0}", 5)[0].verdict == Verdict::Weak);
+}
+
+}  // namespace mcsim::validation
