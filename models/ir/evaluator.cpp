@@ -228,7 +228,9 @@ Failure Evaluator::explain(const Statement& fail) const {
   for (std::size_t i = 1; i < fail.operands.size(); ++i) {
     if (!cause || std::isnan(value(fail.operands[i]))) cause = cause_of(fail.operands[i]);
     if (origin.labels[i - 1].empty()) continue;
-    shown += fmt::format("{}{} = {}", shown.empty() ? "" : ", ", origin.labels[i - 1], value(fail.operands[i]));
+    const double x =
+        value(fail.operands[i]);  // a NaN's sign differs between machines, and this text can reach a digest
+    shown += fmt::format("{}{} = {}", shown.empty() ? "" : ", ", origin.labels[i - 1], std::isnan(x) ? std::abs(x) : x);
   }
   const std::string message = shown.empty() ? origin.message : fmt::format("{} ({})", origin.message, shown);
   if (!cause) return {origin.at, message};
