@@ -7,8 +7,8 @@ namespace {
 
 /// A rate from a few paths may be far off, so a range is at most this many times the last.
 constexpr double kMostGrowth = 16;
-/// Tapering stops here, where the cost of a call begins to show.
-constexpr double kShortestRangeSeconds = 1e-3;
+/// Tapering stops at this share of a full range, where the cost of a call begins to show.
+constexpr double kShortestRangeShare = 0.2;
 /// Cores that together add less than this to a GPU are left to other work.
 constexpr double kLeastCoreShare = 0.05;
 
@@ -37,7 +37,7 @@ std::uint64_t next_range_size(const Pace& worker, std::span<const Pace* const> t
   double seconds = worker.range_seconds;
   // Half of the time that the team still needs, so that all end together.
   if (team.size() > 1) {
-    seconds = std::min(seconds, std::max(static_cast<double>(left) / team_rate / 2, kShortestRangeSeconds));
+    seconds = std::min(seconds, std::max(static_cast<double>(left) / team_rate / 2, kShortestRangeShare * seconds));
   }
   const double paths = std::min(worker.rate * seconds, kMostGrowth * static_cast<double>(worker.last_count));
   const std::uint64_t grains = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(paths) / worker.grain);

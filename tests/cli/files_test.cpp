@@ -1,0 +1,69 @@
+#include "tests/cli/program.hpp"
+
+namespace mcsim::test {
+namespace {
+
+TEST_CASE("the stored result of format 1 is what a run gives today") {
+  const Folder folder;
+  folder.write("stored.yaml", read_text("tests/cli/stored/every_part.yaml"));
+  const std::string json = folder.output("mcsim run stored.yaml --json -o result.csv -o result.JSON");
+  CHECK(reproducible(json).dump(1) == reproducible(read_text("tests/cli/stored/format-1.json")).dump(1));
+  CHECK(folder.read("result.JSON") == json);
+  CHECK(folder.read("result.csv") == read_text("tests/cli/stored/format-1.csv"));
+}
+
+TEST_CASE("a file that cannot be written is refused before the run") {
+  const Folder folder;
+  const std::string endless = "mcsim run walk.yaml --paths 1e14 -o ";
+  folder.output("mkdir folder.json && ln -s walk.yaml link.json");
+  folder.check_refused(endless + "absent/result.json", 2, "absent/result.json");
+  folder.check_refused(endless + "folder.json", 2, "directory");
+  folder.check_refused(endless + "good.json -o result.txt", 2, ".json or .csv");
+  folder.check_refused(endless + "walk.yaml", 2, "overwrite");
+  folder.check_refused(endless + "link.json", 2, "overwrite");
+  CHECK(folder.count_files() == 3);
+}
+
+TEST_CASE("a result does not replace the scenario's data") {
+  const Folder folder;
+  folder.write("data.csv", "loss\n1\n2\n");
+  folder.write("data.yaml", "parameters:\n  v: {file: data.csv, column: loss}\noutputs:\n  x: empirical(v)\n");
+  folder.check_refused("mcsim run data.yaml -o ./data.csv", 2, "overwrite");
+}
+
+TEST_CASE("a failed write keeps the old file, and the result is printed") {
+  const Folder folder;
+  folder.write("result.json", "old");
+  const Exit exit = folder.shell("(ulimit -f 0; mcsim run walk.yaml -q -o result.json 2>&1; echo status $?) | cat");
+  CHECK(holds(exit.out, "cannot write 'result.json'"));
+  CHECK(holds(exit.out, "20,011 paths"));
+  CHECK(holds(exit.out, "status 3"));
+  CHECK(folder.read("result.json") == "old");
+  CHECK(folder.count_files() == 2);
+}
+
+TEST_CASE("a file keeps its link and its permissions") {
+  const Folder folder;
+  CHECK(folder
+            .output(
+                "touch real.json; chmod 600 real.json; ln -s real.json link.json; mcsim run walk.yaml -q -o link.json")
+            .empty());
+  CHECK(std::filesystem::is_symlink(folder.path("link.json")));
+  CHECK(std::filesystem::status(folder.path("real.json")).permissions() == std::filesystem::perms{0600});
+  CHECK(reproducible(folder.read("real.json"))["paths"] == 20011);
+}
+
+TEST_CASE("a closed or full standard output is reported, and the files are whole") {
+  const Folder folder;
+  for (const std::string redirection : {">&-", ">/dev/full"}) {
+    folder.check_refused("rm -f result.json; mcsim run walk.yaml -o result.json " + redirection, 3, "standard output");
+    CHECK(reproducible(folder.read("result.json"))["status"] == "complete");
+  }
+  folder.write("long.yaml", "state: {x: 0}\nstep: x += normal()\ntime: {steps: 1e7}\noutputs: {x: x}\n");
+  const Exit exit = folder.shell("(mcsim replay long.yaml --path 0; echo status $? >&2) | head -n 1");
+  CHECK(holds(exit.err, "standard output"));
+  CHECK(holds(exit.err, "status 3"));
+}
+
+}  // namespace
+}  // namespace mcsim::test
