@@ -16,7 +16,7 @@ double gross_bias(const Summary& values) {
 std::string base_name(const OutputLayout& output) { return output.name.substr(0, output.name.find('[', 1)); }
 
 std::string part_name(const OutputLayout& output, int column) {
-  const std::string element = base_name(output) == output.name ? "" : output.name;
+  std::string element = base_name(output) == output.name ? "" : output.name;
   if (output.times.empty()) return element;
   return fmt::format("{}{}at t = {:g}", element, element.empty() ? "" : " ", output.times[column]);
 }

@@ -51,6 +51,7 @@ outputs:
   vectors: cross(v, s) + normalize(v) + sort(v) + cumsum(v) + A @ [x, u] + linspace(0, u, 3) + dot(v, s)
   row: (A * [x, u])[k] + v @ M
   compound: sum(exponential(mean=i + 1) for i in range(poisson(2)) if i != 1)
+  spread: sum(cumsum(v)*2 if x > 0 else 1) + ([i*u for i in range(len(s))] if u < 0.5 else 0)[2]
   conditional: {value: v, given: x > 0}
 )yaml");
 }

@@ -43,7 +43,7 @@ double log_gamma(double x) {
 double sum_of(const Value& x) { return reduced(x, 0, std::plus<>()); }
 double norm_of(const Value& x) { return std::sqrt(sum_of(operate(Operator::Multiply, x, x))); }
 double count_true(const Value& x) { return static_cast<double>(std::ranges::count_if(x.elements(), is_true)); }
-std::size_t size_from(const Value& x) { return std::lround(x.number()); }
+std::size_t size_from(const Value& x) { return std::max(0L, std::lround(x.number())); }
 
 Value logarithm(Args x) {
   const Value natural = unary<std::log>(x);

@@ -239,6 +239,14 @@ Value Distribution::choose(std::span<const Value> values, Random& random, std::o
   return kept[weighted_index(kept_weights, level ? level->p : random.uniform())].first;
 }
 
+Value Distribution::whole_shape(std::span<const Value> values) const {
+  if (name_ == "multinomial") return *find(values, "p");
+  if (name_ == "multivariate_normal") return find(values, "cov")->item(0);
+  if (name_ == "unit_vector") return Value(Vector(std::lround(values[0].number())));
+  const Value* outcomes = find(values, name_ == "empirical" ? "data" : "values");
+  return outcomes ? outcomes->item(0) : 0;
+}
+
 Value Distribution::sample_whole(std::span<const Value> values, Random& random, std::optional<Level> level) const {
   if (name_ == "multinomial") return multinomial(find(values, "n")->number(), find(values, "p")->elements(), random);
   if (name_ == "multivariate_normal") {

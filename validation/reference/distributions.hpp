@@ -29,6 +29,8 @@ class Distribution {
 
   /// For categorical, empirical, multinomial, multivariate_normal and unit_vector. A copula gives the level.
   Value sample_whole(std::span<const Value> values, Random& random, std::optional<Level> level) const;
+  /// A value of the shape that it gives.
+  Value whole_shape(std::span<const Value> values) const;
 
  private:
   const Value* find(std::span<const Value> values, std::string_view argument) const;

@@ -104,14 +104,14 @@ Value Interpreter::compute(const Node& node) {
     case NodeKind::Or:
       return holds(0) || holds(1);
     case NodeKind::Conditional:
-      return evaluate(*node.args[holds(0) ? 1 : 2]);
+      return spread(evaluate(*node.args[holds(0) ? 1 : 2]), node.value);
     case NodeKind::Index:
       return index(node);
     case NodeKind::Call:
       for (const Node* statement : node.args) {
         if (execute(*statement) == Flow::Return) break;
       }
-      return returned_;
+      return spread(returned_, node.value);
     case NodeKind::PathFunction:
       return recall(node);
     default:
@@ -270,7 +270,7 @@ void Interpreter::assign(const Node& node) {
   const Value value = node.ops.empty() ? evaluate(*node.args[0]) : operand(*node.args[0]);
   Value& target = slots[node.id];
   if (node.args.size() == 1) {
-    target = node.ops.empty() ? spread(value, target) : operate(node.ops[0], target, value);
+    target = node.ops.empty() ? spread(value, wider(target, node.value)) : operate(node.ops[0], target, value);
     if (!target.is_number()) work += 8 + target.size();
     return;
   }

@@ -22,10 +22,13 @@ const std::map<std::string_view, Watch::Kind>& path_functions() {
 
 bool is_constant(const Node* node) { return node->kind == K::Constant; }
 
-/// Whether it is the same on every path. The length of a vector is, whatever the vector holds.
-bool is_steady(const Node* node) {
-  if (node->kind == K::Variable || node->kind == K::Draw || node->kind == K::PathFunction) return false;
-  return node->builtin == find_builtin("len") || std::ranges::all_of(node->args, is_steady);
+/// Whether it is the same on every path.
+bool is_steady(const Node& node, const Script& script) {
+  if (node.kind == K::Draw || node.kind == K::PathFunction) return false;
+  if (node.kind == K::Variable) {
+    return node.id > kStepIndexSlot && std::ranges::count(script.variables, node.id, &Variable::slot) == 0;
+  }
+  return std::ranges::all_of(node.args, [&](const Node* argument) { return is_steady(*argument, script); });
 }
 
 InputError beyond_reference(const Position& at, const std::string& what) {
@@ -34,7 +37,9 @@ InputError beyond_reference(const Position& at, const std::string& what) {
 
 }  // namespace
 
-Resolver::Resolver(const Model& model, Script& script) : model_(model), script_(script), scratch_(script) {}
+Resolver::Resolver(const Model& model, Script& script) : model_(model), script_(script), scratch_(script) {
+  scratch_.max_steps = kInfinity;
+}
 
 const Node* Resolver::resolve(const Expr& expr, const std::string& entry) {
   const Binding* scope = std::exchange(scope_, nullptr);
@@ -53,20 +58,16 @@ const Node* Resolver::resolve(const Statements& statements, const std::string& e
 
 Value Resolver::constant(const Expr& expr) { return evaluate(*resolve(expr, "")); }
 
-// A specimen path gives the inputs and the state their shapes, for len().
 Value Resolver::evaluate(const Node& node) {
-  if (is_constant(&node)) return node.value;
-  for (int attempt = 0; attempt < 100; ++attempt) {
-    try {
-      scratch_.max_steps = 1e6;
-      scratch_.start_path();
-      break;
-    } catch (const PathFailure&) {
-      continue;
-    }
-  }
-  scratch_.max_steps = kInfinity;
+  scratch_.slots.resize(script_.slots);
+  scratch_.slots[kDtSlot] = script_.grid.nominal_step();
   return scratch_.evaluate(node);
+}
+
+const Node* Resolver::shaped(Node node) {
+  Node& added = script_.nodes.emplace_back(std::move(node));
+  added.value = shapes_.of(added);
+  return &added;
 }
 
 Value Resolver::numbers(const Numbers& numbers) {
@@ -93,6 +94,7 @@ const Node* Resolver::define_global(const std::string& name, const Position& at)
   const auto* state = find_entry(model_.state, name);
   if (const auto* definition = state ? state : find_entry(model_.inputs, name)) {
     const Node* start = resolve(definition->value, (state ? "state." : "inputs.") + name);
+    shapes_.define(script_.slots, start);
     script_.variables.push_back({name, script_.slots, start, state != nullptr});
     return variable(script_.slots++);
   }
@@ -130,6 +132,7 @@ const Node* Resolver::name(const Expr& expr) {
 }
 
 const Node* Resolver::folded(Node node) {
+  if (node.kind == K::Conditional) node.value = wider(shapes_.of(*node.args[1]), shapes_.of(*node.args[2]));
   if (node.kind == K::Draw || node.kind == K::Range || !std::ranges::all_of(node.args, is_constant)) {
     return add(std::move(node));
   }
@@ -178,6 +181,9 @@ const Node* Resolver::call(const Expr& expr) {
     if (!node.builtin) throw beyond_reference(expr.at, "the function '" + expr.name + "'");
   }
   for (const Expr& argument : expr.args) node.args.push_back(expression(argument));
+  if (expr.name == "len" && node.builtin && watch_depth_ > 0) {  // so that range(len(S)) is known to be steady
+    return add({.value = static_cast<double>(shapes_.of(*node.args[0]).length())});
+  }
   return folded(std::move(node));
 }
 
@@ -188,6 +194,7 @@ const Node* Resolver::call_function(const Expr& expr, const Function& function) 
   }
   const Binding* caller = std::exchange(scope_, nullptr);
   for (std::size_t i = 0; i < expr.args.size(); ++i) {
+    shapes_.define(node.args[i]->id, node.args[i]->args[0]);
     const bool by_keyword = i < expr.keywords.size() && !expr.keywords[i].empty();
     bind({.name = by_keyword ? expr.keywords[i] : function.arguments.at(i),
           .slot = node.args[i]->id,
@@ -196,7 +203,7 @@ const Node* Resolver::call_function(const Expr& expr, const Function& function) 
   }
   node.args.push_back(block(function.body));
   scope_ = caller;
-  return add(std::move(node));
+  return shaped(std::move(node));
 }
 
 bool Resolver::is_path_function(const Expr& expr) const {
@@ -227,7 +234,7 @@ const Node* Resolver::watched(const Expr& expr) {
 const Node* Resolver::watch(Watch watch, const Position& at, std::vector<const Node*> args) {
   script_.watches.push_back(watch);
   const int id = static_cast<int>(script_.watches.size()) - 1;
-  return add({.kind = K::PathFunction, .at = at, .args = std::move(args), .id = id});
+  return add({.kind = K::PathFunction, .at = at, .args = std::move(args), .id = id, .value = shapes_.of(*watch.value)});
 }
 
 /// `state` is a state variable or an element of one; this is the same of the variable's bridge.
@@ -276,8 +283,9 @@ template <class Body>
 const Node* Resolver::for_loop(const Position& at, Binding variable, const Expr& items, bool follows_path,
                                const Body& body) {
   Node node{.kind = K::For, .at = at, .args = {expression(items)}, .id = variable.slot};
+  shapes_.define(variable.slot, add(node));
   const Node* fixed = follows_path ? watched(items) : nullptr;
-  const Value turns = fixed && is_steady(fixed) ? evaluate(*fixed) : Value();
+  const Value turns = fixed && is_steady(*fixed, script_) ? evaluate(*fixed) : Value();
   for (std::size_t turn = 0; turn < turns.length(); ++turn) {
     if (!turns.is_number()) variable.constant = add({.value = turns.item(turn)});
     bind(variable);
@@ -321,6 +329,11 @@ const Node* Resolver::assignment(const Stmt& stmt) {
   }
   if (!local) node.kind = K::Bind;
   node.id = local ? local->slot : script_.slots++;
+  if (local) {
+    node.value = shapes_.of(*add({.kind = K::Variable, .id = node.id}));
+  } else {
+    shapes_.define(node.id, node.args[0]);
+  }
   bind({.name = target->name,
         .slot = node.id,
         .definition = local ? nullptr : &stmt.exprs[1],

@@ -8,6 +8,7 @@
 
 #include "validation/reference/interpreter.hpp"
 #include "validation/reference/script.hpp"
+#include "validation/reference/shapes.hpp"
 
 namespace mcsim::reference {
 
@@ -58,6 +59,7 @@ class Resolver {
   const Node* for_loop(const Position& at, Binding variable, const Expr& items, bool follows_path, const Body& body);
   const Node* folded(Node node);
   Value evaluate(const Node& node);
+  const Node* shaped(Node node);
   Value numbers(const Numbers& numbers);
   const Binding* find_local(const std::string& name) const;
   void bind(Binding binding);
@@ -68,6 +70,7 @@ class Resolver {
   const Model& model_;
   Script& script_;
   Interpreter scratch_;
+  Shapes shapes_;
   std::map<std::string, const Node*> globals_;
   std::map<std::string, std::shared_ptr<const Lookup>> tables_;
   std::map<std::string, int> increments_, sites_;

@@ -57,7 +57,7 @@ struct Node {
   Position at;
   std::vector<const Node*> args;
   int id = -1;
-  Value value;
+  Value value;  ///< for a Conditional, a Call, a PathFunction or an Assign, only its shape counts
   std::vector<Operator> ops;
   reference::Builtin builtin = nullptr;
   std::shared_ptr<const reference::Lookup> lookup;

@@ -45,7 +45,7 @@ Value Value::item(std::size_t i) const {
 }
 
 Value spread(const Value& value, const Value& shape) {
-  if (&wider(value, shape) == &value) return value;
+  if (shape.is_number() || &wider(value, shape) == &value) return value;
   return tabulate(shape, [&](std::size_t i) { return value[i]; });
 }
 
