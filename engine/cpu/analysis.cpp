@@ -17,6 +17,7 @@ class Analyser {
   }
 
   Analysis run() && {
+    find_step_resets();
     lay_out(program_.init, kInitRegion);
     lay_out(program_.step, kStepRegion);
     lay_out(program_.finish, kFinishRegion);
@@ -32,9 +33,29 @@ class Analyser {
   int lines() const { return static_cast<int>(facts_.lines.size()); }
   const Region& region_of(int line) const { return facts_.regions[facts_.lines[line].region]; }
 
+  /// A variable that each step sets afresh, such as a site's count of visits, needs no value from init, and may then
+  /// have its home in the step.
+  void find_step_resets() {
+    std::vector<bool> read(program_.variables.size());
+    if (program_.stopped) read[*program_.stopped] = true;
+    const auto note = [&](const ir::Statement& s) {
+      if (s.kind == Kind::Get) read[s.target] = true;
+    };
+    ir::for_each_statement(program_.init, note);
+    ir::for_each_statement(program_.finish, note);
+    reset_by_step_.resize(read.size());
+    for (const ir::Statement& s : program_.step) {
+      if (s.kind == Kind::Set && !read[s.target]) reset_by_step_[s.target] = true;
+      note(s);
+      ir::for_each_statement(s.body, note);
+      ir::for_each_statement(s.otherwise, note);
+    }
+  }
+
   void lay_out(const ir::Block& block, int region) {
     for (const ir::Statement& s : block) {
-      if (s.kind == Kind::Trace) continue;
+      const bool is_idle = s.kind == Kind::Set && region == kInitRegion && reset_by_step_[s.target];
+      if (is_idle || s.kind == Kind::Trace) continue;
       if (s.kind == Kind::Get || s.kind == Kind::Set) facts_.variables[s.target].uses.push_back(lines());
       if (s.kind == Kind::Set) facts_.variables[s.target].sets.push_back(lines());
       if (s.kind == Kind::Break) broken_[s.target] = true;
@@ -160,7 +181,8 @@ class Analyser {
 
   const ir::Program& program_;
   bool refills_;
-  std::vector<bool> broken_;  // by label
+  std::vector<bool> broken_;         // by label
+  std::vector<bool> reset_by_step_;  // by variable
   std::vector<std::pair<int, int>> edges_;
   Analysis facts_;
 };

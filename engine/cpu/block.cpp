@@ -112,7 +112,7 @@ Mask Block::take_paths(Mask idle) {
     const std::uint64_t next = batch_.first + taken_;
     const int skipped = static_cast<int>(next % 2);
     const int count = static_cast<int>(std::min<std::uint64_t>(batch_.count - taken_, code_.lanes - skipped));
-    for (int lane = 0; lane < kMaxLanes; ++lane) paths_[lane] = next - skipped + lane;
+    code_.kernels.number_lanes(paths_, next - skipped);
     taken_ += count;
     return first_lanes(count) << skipped;
   }

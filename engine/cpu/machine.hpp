@@ -130,6 +130,7 @@ struct Folded {
 
 /// No more values than this are folded at once, or the integer sums could overflow.
 inline constexpr int kMaxFolded = 1024;
+inline constexpr int kFoldedMultiple = 16;
 
 /// The kernels of one instruction set.
 struct Kernels {
@@ -137,8 +138,10 @@ struct Kernels {
   void (*bind)(Instruction&);
   /// Runs these lanes up to a Return, and gives those that reach it.
   Mask (*execute)(const Instruction*, Machine&, Mask lanes);
-  /// The size is a multiple of 8, and a NaN is no value. Moves the values that it leaves to the front.
+  /// The size is a multiple of kFoldedMultiple, and a NaN is no value. Moves the values that it leaves to the front.
   Folded (*fold)(double* values, int size);
+  /// Gives kMaxLanes lanes the paths from `first` on.
+  void (*number_lanes)(std::uint64_t* paths, std::uint64_t first);
   /// Keeps the processor busy, and gives the number of multiply-adds that it took.
   double (*multiply_adds)(int turns);
 };

@@ -12,6 +12,11 @@ namespace {
 /// The buffer is as long as the fold allows, unless that would take more doubles than this.
 constexpr int kBufferDoubles = 1 << 18;
 
+int capacity_for(int columns, int lanes) {
+  const int least = std::max(lanes, kFoldedMultiple);
+  return std::clamp(kBufferDoubles / std::max(columns, 1) / least * least, least, kMaxFolded);
+}
+
 void add_folded(ExactSum& to, const Folded::Sum& sum) {
   const Int128 mantissa = sum.high * (Int128{1} << 51) + sum.low;
   if (mantissa != 0) to.add_scaled(mantissa, sum.exponent);
@@ -23,7 +28,7 @@ Records::Records(const Kernels& kernels, int columns, int lanes)
     : kernels_(kernels),
       columns_(columns),
       lanes_(lanes),
-      capacity_(std::clamp(kBufferDoubles / std::max(columns, 1) / lanes * lanes, lanes, kMaxFolded)),
+      capacity_(capacity_for(columns, lanes)),
       values_(columns_ * capacity_) {}
 
 void Records::add(const double* rows, Mask lanes) {
@@ -42,7 +47,7 @@ void Records::add(const double* rows, Mask lanes) {
 
 void Records::fold() {
   moments_.resize(columns_);
-  const int padded = (size_ + 7) / 8 * 8;
+  const int padded = (size_ + kFoldedMultiple - 1) / kFoldedMultiple * kFoldedMultiple;
   for (std::size_t column = 0; column < columns_; ++column) {
     double* const values = &values_[column * capacity_];
     std::fill(values + size_, values + padded, std::numeric_limits<double>::quiet_NaN());

@@ -10,7 +10,7 @@ namespace mcsim::cpu {
 
 class Records {
  public:
-  /// For rows of `lanes` values, a multiple of 8.
+  /// For rows of `lanes` values, a power of two.
   Records(const Kernels& kernels, int columns, int lanes);
 
   /// These lanes of a row for each column.

@@ -322,6 +322,10 @@ class Generator {
     b_.set(sticky_, next);
     b_.fail_if(is_nan(next), "not a number");
     count_a_site();
+    if (one_in(2)) {
+      ir::Block start = b_.capture([&] { b_.set(scope_.sites.back().visits, 0); });
+      b_.program().init.push_back(std::move(start.front()));
+    }
     const std::size_t lasting = scope_.variables.size();
     fill(size_ / 2);
     scope_.variables.resize(lasting);  // a path may take no step

@@ -1,6 +1,7 @@
 // Draws. A one-word law takes a strip of words from one of three sources; the other laws go lane by lane.
 #pragma once
 
+#include "engine/cpu/kernels/control.hpp"
 #include "engine/cpu/kernels/philox.hpp"
 #include "rng/laws.hpp"
 #include "rng/ziggurat.hpp"
@@ -39,8 +40,8 @@ MCSIM_INLINE WordPack pick(WordPack a, WordPack b) {
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2, 4, 6, 8, 10, 12, 14>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 8, 1, 9, 2, 10, 3, 11>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<4, 12, 5, 13, 6, 14, 7, 15>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
-  const __m256i edges = _mm512_mask_i64gather_epi32(__m256i{}, 0xff, __builtin_bit_cast(__m512i, slot), edge, 4);
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 lanes) {
+  const __m256i edges = _mm512_mask_i64gather_epi32(__m256i{}, lanes, __builtin_bit_cast(__m512i, slot), edge, 4);
   return __builtin_bit_cast(WordPack, _mm512_maskz_cvtepu32_epi64(0xff, edges));
 }
 #elif defined(__AVX2__)
@@ -48,14 +49,20 @@ MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 5, 3, 7>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
-  return WordPack{edge[slot[0]], edge[slot[1]], edge[slot[2]], edge[slot[3]]};
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 /*lanes*/) {
+  // Through memory, since the load units are idle and a gather is slow on many of these processors.
+  const volatile WordPack slots = slot;
+  const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_set1_epi32(static_cast<int>(edge[slots[k]])); };
+  const __m256i low = _mm256_blend_epi32(at(0), at(1), 0x0c);
+  return __builtin_bit_cast(WordPack, _mm256_blend_epi32(low, _mm256_blend_epi32(at(2), at(3), 0xc0), 0xf0));
 }
 #else
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 3>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) { return WordPack{edge[slot[0]], edge[slot[1]]}; }
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 /*lanes*/) {
+  return WordPack{edge[slot[0]], edge[slot[1]]};
+}
 #endif
 
 /// Redraws the lanes whose slot is no layer.
@@ -90,12 +97,12 @@ MCSIM_INLINE const Instruction* draw_from(const Instruction* i, Machine& m, cons
       for_packs([&](int k) MCSIM_LAMBDA {
         const WordPack word = words[k / kPackWidth];
         const WordPack slot = rng::ziggurat_slot(word);
-        const WordPack edge = edges_at(table.edge, slot);
+        const WordPack edge = edges_at(table.edge, slot, active >> k);
         carries |= slot + spare_slots;
         store(out + lane + k,
               L == Law::Normal ? rng::normal_in_layer(word, edge) : rng::exponential_in_layer(word, edge));
       });
-      if (lanes_where(__builtin_bit_cast(Condition, carries << 51) < 0) != 0) {
+      if (lanes_with_sign(carries << 51) != 0) {
         draw_outside_layers<L>(i, m, table, lane, active, words);
       }
     }
@@ -137,66 +144,89 @@ const Instruction* draw_neighbours(const Instruction* i, Machine& m) {
   });
 }
 
-/// A step or a visit, in a register of either bank.
-class Count {
+/// A step or a visit that all lanes share, as a counter's word.
+class SharedIndex {
  public:
-  MCSIM_INLINE Count(const Machine& m, Register r) : all_(rng::splat<Pack>(LaneInput(m, r)[0])) {
-    if (r.bank == Bank::Vectors) lanes_ = m.vectors + r.index;
-  }
-  MCSIM_INLINE Pack operator[](std::ptrdiff_t lane) const { return lanes_ != nullptr ? load(lanes_ + lane) : all_; }
+  MCSIM_INLINE SharedIndex(const Machine& m, Register r, int shift)
+      : all_(to_words(rng::splat<Pack>(LaneInput(m, r)[0])) >> shift) {}
+  MCSIM_INLINE WordPack operator[](std::ptrdiff_t /*lane*/) const { return all_; }
 
  private:
-  Pack all_;
-  const double* lanes_ = nullptr;
+  WordPack all_;
 };
 
-/// From a block for each lane. Its second word is kept if the instruction has a register for it.
+/// One that may differ between lanes.
+class OwnIndex {
+ public:
+  MCSIM_INLINE OwnIndex(const Machine& m, Register r, int shift)
+      : all_(m, r, shift), lanes_(r.bank == Bank::Vectors ? m.vectors + r.index : nullptr), shift_(shift) {}
+  MCSIM_INLINE WordPack operator[](std::ptrdiff_t lane) const {
+    return lanes_ != nullptr ? to_words(load(lanes_ + lane)) >> shift_ : all_[lane];
+  }
+
+ private:
+  SharedIndex all_;
+  const double* lanes_;
+  int shift_;
+};
+
+/// From a block for each lane, of which the `odd` ones take the second word. It is kept if there is a register for it.
 template <Law L, class Index>
-const Instruction* draw_blocks(const Instruction* i, Machine& m) {
+const Instruction* draw_blocks(const Instruction* i, Machine& m, Mask odd) {
   const DrawSite& site = m.sites[i->target];
-  const auto paired = [&](Pairing by) -> u64 { return static_cast<Pairing>(site.pairing) == by ? 1 : 0; };
-  const u64 by_path = paired(Pairing::Path);
-  const u64 by_step = paired(Pairing::Step);
-  const u64 by_visit = paired(Pairing::Visit);
-  const u64 path_high = m.base_path >> (32 + by_path);
-  const Index steps(m, i->x[0]);
-  const Index visits(m, i->x[1]);
+  const auto shift = [&](Pairing by) { return static_cast<Pairing>(site.pairing) == by ? 1 : 0; };
+  const int path_shift = shift(Pairing::Path);
+  const u64 path_high = m.base_path >> (32 + path_shift);
+  const Index steps(m, i->x[0], shift(Pairing::Step));
+  const Index visits(m, i->x[1], shift(Pairing::Visit));
   double* const spare = i->x[2].bank == Bank::Vectors ? m.vectors + i->x[2].index : nullptr;
   return draw_from<L>(i, m, [&](std::ptrdiff_t lane, u32 active, StripWords& words) MCSIM_LAMBDA {
-    u32 odd = 0;
-    for_packs([&](int k) MCSIM_LAMBDA {
-      const WordPack bit = (paths_at(m, lane + k) & by_path) | (to_words(steps[lane + k]) & by_step) |
-                           (to_words(visits[lane + k]) & by_visit);
-      odd |= lanes_where(bit != 0) << k;
-    });
-    if (spare != nullptr && (active & ~odd) == 0) return read_spare(spare + lane, words);
+    Pack seconds[kStripPacks];
+    MCSIM_UNROLL
     for (int first = 0; first < kStripPacks; first += kSideBySide) {
       Blocks<kSideBySide> blocks;
       MCSIM_UNROLL
       for (int n = 0; n < kSideBySide; ++n) {
         const std::ptrdiff_t at = lane + std::ptrdiff_t{first + n} * kPackWidth;
-        blocks.set(n, paths_at(m, at) >> by_path, path_high, to_words(steps[at]) >> by_step,
-                   to_words(visits[at]) >> by_visit);
+        blocks.set(n, paths_at(m, at) >> path_shift, path_high, steps[at], visits[at]);
       }
       blocks.encrypt(site);
       MCSIM_UNROLL
       for (int n = 0; n < kSideBySide; ++n) {
-        const int k = (first + n) * kPackWidth;
-        const Pack second = real(blocks.second(n));
-        words[first + n] = bits(blend(odd >> k, second, real(blocks.first(n))));
-        if (spare != nullptr) store(spare + lane + k, blend(active >> k, second, load(spare + lane + k)));
+        words[first + n] = blocks.first(n);
+        seconds[first + n] = real(blocks.second(n));
       }
     }
+    if (const u32 lanes = strip_of(odd, lane); lanes != 0) {
+      for_packs([&](int k) MCSIM_LAMBDA {
+        words[k / kPackWidth] = bits(blend(lanes >> k, seconds[k / kPackWidth], real(words[k / kPackWidth])));
+      });
+    }
+    if (spare == nullptr) return;
+    for_packs([&](int k) MCSIM_LAMBDA { store_lanes(spare + lane + k, active >> k, seconds[k / kPackWidth]); });
   });
 }
 
-/// Where all lanes are at the same step and visit.
+/// The active lanes that take the second word of their block.
+MCSIM_INLINE Mask odd_lanes(const Instruction* i, const Machine& m, Pairing pairing) {
+  const auto odd = [](WordPack index) MCSIM_LAMBDA { return lanes_with_sign(index << 63); };
+  if (pairing == Pairing::Path) {
+    return m.active & collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return odd(paths_at(m, lane)); });
+  }
+  const Register r = i->x[pairing == Pairing::Step ? 0 : 1];
+  if (r.bank == Bank::Scalars) return static_cast<int>(m.scalars[r.index]) % 2 != 0 ? m.active : 0;
+  const Input<true> index(m, r);
+  return m.active & collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return odd(to_words(index[lane])); });
+}
+
 template <Law L>
-const Instruction* draw_together(const Instruction* i, Machine& m) {
+const Instruction* draw_word(const Instruction* i, Machine& m) {
   const auto pairing = static_cast<Pairing>(m.sites[i->target].pairing);
-  if (pairing == Pairing::Path && m.neighbours) return draw_neighbours<L>(i, m);
-  const bool has_spare = i->x[2].bank == Bank::Vectors && rng::is_second_of_pair(address_of(i, m, 0), pairing);
-  return has_spare ? draw_spare<L>(i, m) : draw_blocks<L, Input<false>>(i, m);
+  const bool together = i->x[0].bank == Bank::Scalars && i->x[1].bank == Bank::Scalars;
+  if (together && pairing == Pairing::Path && m.neighbours) return draw_neighbours<L>(i, m);
+  const Mask odd = odd_lanes(i, m, pairing);
+  if (i->x[2].bank == Bank::Vectors && odd == m.active) return draw_spare<L>(i, m);
+  return together ? draw_blocks<L, SharedIndex>(i, m, odd) : draw_blocks<L, OwnIndex>(i, m, odd);
 }
 
 /// Sample(attempts, ziggurats, x) in each active lane.
@@ -214,11 +244,6 @@ const Instruction* draw_lanes(const Instruction* i, Machine& m) {
   return i + 1;
 }
 
-template <Law L>
-Kernel one_word_kernel(const Instruction& i) {
-  return i.x[0].bank == Bank::Scalars && i.x[1].bank == Bank::Scalars ? draw_together<L> : draw_blocks<L, Count>;
-}
-
 inline Kernel draw_kernel(const Instruction& i) {
   // clang-format off
 #define MCSIM_LAW_KERNEL(id, name, arity)                                                                  \
@@ -227,9 +252,9 @@ inline Kernel draw_kernel(const Instruction& i) {
       return rng::name(attempts, tables, MCSIM_ARGUMENTS_##arity(x));                                      \
     })>;
   switch (i.law) {
-    case Law::Uniform: return one_word_kernel<Law::Uniform>(i);
-    case Law::Normal: return one_word_kernel<Law::Normal>(i);
-    case Law::Exponential: return one_word_kernel<Law::Exponential>(i);
+    case Law::Uniform: return draw_word<Law::Uniform>;
+    case Law::Normal: return draw_word<Law::Normal>;
+    case Law::Exponential: return draw_word<Law::Exponential>;
     MCSIM_REJECTION_LAWS(MCSIM_LAW_KERNEL)
   }
   // clang-format on

@@ -37,19 +37,30 @@ class Extractor {
 };
 
 MCSIM_INLINE void find_range(const double* values, int size, Folded& folded) {
-  Pack min = rng::splat<Pack>(rng::infinity());
-  Pack max = -min;
-  for (int at = 0; at < size; at += kPackWidth) {
-    const Pack x = load(values + at);
-    min = x < min ? x : min;
-    max = x > max ? x : max;
-    folded.count += __builtin_popcount(compare<Comparison::Equal>(x, x));
+  constexpr int kChains = kFoldedMultiple / kPackWidth;  // a single one would wait on each comparison
+  Pack min[kChains];
+  Pack max[kChains];
+  for (int c = 0; c < kChains; ++c) max[c] = -(min[c] = rng::splat<Pack>(rng::infinity()));
+  Condition counts = {};
+  for (const double* const end = values + size; values != end;) {
+    MCSIM_UNROLL
+    for (int c = 0; c < kChains; ++c, values += kPackWidth) {
+      const Pack x = load(values);
+      min[c] = x < min[c] ? x : min[c];
+      max[c] = x > max[c] ? x : max[c];
+      counts = x == x ? counts + 1 : counts;
+    }
   }
-  folded.min = min[0];
-  folded.max = max[0];
-  for (int k = 1; k < kPackWidth; ++k) {
-    folded.min = min[k] < folded.min ? min[k] : folded.min;
-    folded.max = max[k] > folded.max ? max[k] : folded.max;
+  for (int c = 1; c < kChains; ++c) {
+    min[0] = min[c] < min[0] ? min[c] : min[0];
+    max[0] = max[c] > max[0] ? max[c] : max[0];
+  }
+  folded.min = min[0][0];
+  folded.max = max[0][0];
+  for (int k = 0; k < kPackWidth; ++k) {
+    folded.min = min[0][k] < folded.min ? min[0][k] : folded.min;
+    folded.max = max[0][k] > folded.max ? max[0][k] : folded.max;
+    folded.count += static_cast<int>(counts[k]);
   }
 }
 

@@ -38,6 +38,15 @@ void bind(Instruction& i) {
   i.function = scalar_function(i.op);
 }
 
+void number_lanes(std::uint64_t* paths, std::uint64_t first) {
+  WordPack pack = {};
+  for (int k = 0; k < kPackWidth; ++k) pack[k] = k;
+  pack += first;
+  for (int lane = 0; lane < kMaxLanes; lane += kPackWidth, pack += kPackWidth) {
+    __builtin_memcpy(paths + lane, &pack, sizeof pack);
+  }
+}
+
 double multiply_adds(int turns) {
   constexpr int kChains = 12;  // enough to hide the latency
   Pack chains[kChains];
@@ -58,6 +67,7 @@ double multiply_adds(int turns) {
 }  // namespace
 }  // namespace MCSIM_ISA
 
-const Kernels MCSIM_KERNELS = {MCSIM_ISA::bind, MCSIM_ISA::execute, MCSIM_ISA::fold, MCSIM_ISA::multiply_adds};
+const Kernels MCSIM_KERNELS = {MCSIM_ISA::bind, MCSIM_ISA::execute, MCSIM_ISA::fold, MCSIM_ISA::number_lanes,
+                               MCSIM_ISA::multiply_adds};
 
 }  // namespace mcsim::cpu

@@ -21,9 +21,8 @@ inline const Instruction* load_lanes(const Instruction* i, Machine& m) {
   const double* const values = m.tables[i->target].values;
   const Input<true> index(m, i->x[0]);
   double* const out = m.vectors + i->out.index;
-  for_active_packs(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
-    store(out + lane, gather(values, to_words(blend(active, index[lane], Pack{}))));
-  });
+  for_active_packs(m, [&](std::ptrdiff_t lane, u32 active)
+                          MCSIM_LAMBDA { store(out + lane, gather(values, to_words(index[lane]), active)); });
   return i + 1;
 }
 
@@ -39,7 +38,7 @@ inline const Instruction* search_lanes(const Instruction* i, Machine& m) {
   const Table table = m.tables[i->target];
   const Input<true> x(m, i->x[0]);
   double* const out = m.vectors + i->out.index;
-  for_active_strips(m, [&](std::ptrdiff_t lane, u32) MCSIM_LAMBDA {
+  for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
     WordPack counts[kStripPacks] = {};
     const auto advance = [&](int k, Pack value, u64 by) MCSIM_LAMBDA {
       counts[k / kPackWidth] += value <= x[lane + k] ? WordPack{} + by : WordPack{};
@@ -51,8 +50,9 @@ inline const Instruction* search_lanes(const Instruction* i, Machine& m) {
     } else {
       for (int size = table.size; size > 0; size = size == 1 ? 0 : size - size / 2) {
         const int half = size == 1 ? 1 : size / 2;
-        for_packs([&](int k)
-                      MCSIM_LAMBDA { advance(k, gather(table.values + half - 1, counts[k / kPackWidth]), half); });
+        for_packs([&](int k) MCSIM_LAMBDA {
+          advance(k, gather(table.values + half - 1, counts[k / kPackWidth], active >> k), half);
+        });
       }
     }
     for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, real(counts[k / kPackWidth] | bits(0x1p52)) - 0x1p52); });

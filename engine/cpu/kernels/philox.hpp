@@ -6,18 +6,32 @@
 
 namespace mcsim::cpu::MCSIM_ISA {
 
-MCSIM_INLINE WordPack wide_product(WordPack a, u64 b) {
+// A shuffle takes the place of a shift where it can, since shifts and products queue for the same unit.
 #if defined(__AVX512F__)
-  return __builtin_bit_cast(WordPack,
-                            _mm512_maskz_mul_epu32(0xff, __builtin_bit_cast(__m512i, a), _mm512_set1_epi64(b)));
-#elif defined(__AVX2__)
-  return __builtin_bit_cast(WordPack, _mm256_mul_epu32(__builtin_bit_cast(__m256i, a), _mm256_set1_epi64x(b)));
-#else
-  return WordPack{(a[0] & 0xffffffff) * b, (a[1] & 0xffffffff) * b};
-#endif
+MCSIM_INLINE WordPack wide_product(WordPack a, u64 b) {
+  return WordPack(_mm512_maskz_mul_epu32(0xff, __m512i(a), _mm512_set1_epi64(b)));
 }
-
+MCSIM_INLINE WordPack high_word(WordPack x) {
+  return WordPack(_mm512_maskz_shuffle_epi32(0xffff, __m512i(x), _MM_PERM_CDAB));
+}
+MCSIM_INLINE WordPack join_words(WordPack high, WordPack low) {
+  return WordPack(_mm512_mask_shuffle_epi32(__m512i(low), 0xaaaa, __m512i(high), _MM_PERM_CDAB));
+}
+#elif defined(__AVX2__)
+MCSIM_INLINE WordPack wide_product(WordPack a, u64 b) {
+  return WordPack(_mm256_mul_epu32(__m256i(a), _mm256_set1_epi64x(b)));
+}
+MCSIM_INLINE WordPack high_word(WordPack x) { return WordPack(_mm256_shuffle_epi32(__m256i(x), 0xb1)); }
+MCSIM_INLINE WordPack join_words(WordPack high, WordPack low) {
+  return WordPack(_mm256_blend_epi32(__m256i(low), __m256i(high_word(high)), 0xaa));
+}
+#else
+MCSIM_INLINE WordPack wide_product(WordPack a, u64 b) {
+  return WordPack{(a[0] & 0xffffffff) * b, (a[1] & 0xffffffff) * b};
+}
+MCSIM_INLINE WordPack high_word(WordPack x) { return x >> 32; }
 MCSIM_INLINE WordPack join_words(WordPack high, WordPack low) { return high << 32 | (low & 0xffffffffULL); }
+#endif
 
 /// N packs of counters, which go through the rounds side by side to hide the latency of the products. What depends
 /// only on words that are the same in every strip is left for the compiler to move out of the kernel's loop.
@@ -36,7 +50,7 @@ class Blocks {
       for (Counter& c : c_) {
         const WordPack p0 = wide_product(c.c0, rng::kPhiloxMultiplier0);
         const WordPack p1 = wide_product(c.c2, rng::kPhiloxMultiplier1);
-        c = {p1 >> 32 ^ (c.c1 ^ twice(key[0])), p1, p0 >> 32 ^ (c.c3 ^ twice(key[1])), p0};
+        c = {high_word(p1) ^ (c.c1 ^ twice(key[0])), p1, high_word(p0) ^ (c.c3 ^ twice(key[1])), p0};
       }
     }
   }

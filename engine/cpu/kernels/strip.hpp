@@ -27,23 +27,27 @@ enum class Comparison { Less, LessEqual, Equal, NotEqual, Unordered };
 
 // A pack's lanes are named by the low bits of a u32.
 #if defined(__AVX512F__)
-MCSIM_INLINE u32 lanes_where(Condition c) { return _mm512_movepi64_mask(__builtin_bit_cast(__m512i, c)); }
+MCSIM_INLINE u32 lanes_with_sign(WordPack x) { return _mm512_movepi64_mask(__builtin_bit_cast(__m512i, x)); }
 MCSIM_INLINE Pack blend(u32 lanes, Pack a, Pack b) { return _mm512_mask_blend_pd(lanes, b, a); }
 template <int Mode>
 MCSIM_INLINE Pack rounded(Pack x) {
   return _mm512_maskz_roundscale_pd(0xff, x, Mode | _MM_FROUND_NO_EXC);
 }
 #elif defined(__AVX2__)
-MCSIM_INLINE u32 lanes_where(Condition c) { return _mm256_movemask_pd(__builtin_bit_cast(Pack, c)); }
+MCSIM_INLINE u32 lanes_with_sign(WordPack x) { return _mm256_movemask_pd(real(x)); }
 MCSIM_INLINE Pack blend(u32 lanes, Pack a, Pack b) {
-  return _mm256_blendv_pd(b, a, real((WordPack{} + lanes) << WordPack{63, 62, 61, 60}));
+  constexpr double x = -1;
+  static constexpr Pack kSigns[] = {{0, 0, 0, 0}, {x, 0, 0, 0}, {0, x, 0, 0}, {x, x, 0, 0}, {0, 0, x, 0}, {x, 0, x, 0},
+                                    {0, x, x, 0}, {x, x, x, 0}, {0, 0, 0, x}, {x, 0, 0, x}, {0, x, 0, x}, {x, x, 0, x},
+                                    {0, 0, x, x}, {x, 0, x, x}, {0, x, x, x}, {x, x, x, x}};
+  return _mm256_blendv_pd(b, a, kSigns[lanes & 15]);
 }
 template <int Mode>
 MCSIM_INLINE Pack rounded(Pack x) {
   return _mm256_round_pd(x, Mode | _MM_FROUND_NO_EXC);
 }
 #else
-MCSIM_INLINE u32 lanes_where(Condition c) { return (c[0] & 1) | (c[1] & 2); }
+MCSIM_INLINE u32 lanes_with_sign(WordPack x) { return x[0] >> 63 | x[1] >> 63 << 1; }
 MCSIM_INLINE Pack blend(u32 lanes, Pack a, Pack b) {
   return Pack{(lanes & 1) != 0 ? a[0] : b[0], (lanes & 2) != 0 ? a[1] : b[1]};
 }
@@ -54,6 +58,8 @@ MCSIM_INLINE Pack rounded(Pack x) {
   return Pack{one(x[0]), one(x[1])};
 }
 #endif
+
+MCSIM_INLINE u32 lanes_where(Condition c) { return lanes_with_sign(__builtin_bit_cast(WordPack, c)); }
 
 MCSIM_INLINE Pack round(Pack x) { return rounded<0>(x); }
 MCSIM_INLINE Pack floor(Pack x) { return rounded<1>(x); }
@@ -84,13 +90,18 @@ MCSIM_INLINE Pack load(const double* at) {
 /// Unlike memcpy, this is known to change only doubles, so pointers and bounds stay in registers.
 MCSIM_INLINE void store(double* at, Pack pack) { *reinterpret_cast<Pack*>(at) = pack; }
 
-MCSIM_INLINE Pack gather(const double* values, WordPack index) {
+MCSIM_INLINE void store_lanes(double* at, u32 lanes, Pack pack) { store(at, blend(lanes, pack, load(at))); }
+
+/// Good only in these lanes; the others' indices may be anything.
+MCSIM_INLINE Pack gather(const double* values, WordPack index, u32 lanes) {
 #if defined(__AVX512F__)
-  return _mm512_mask_i64gather_pd(Pack{}, 0xff, __builtin_bit_cast(__m512i, index), values, 8);
-#elif defined(__AVX2__)
-  return Pack{values[index[0]], values[index[1]], values[index[2]], values[index[3]]};
+  return _mm512_mask_i64gather_pd(Pack{}, lanes, __builtin_bit_cast(__m512i, index), values, 8);
 #else
-  return Pack{values[index[0]], values[index[1]]};
+  index = bits(blend(lanes, real(index), Pack{}));
+  Pack gathered = {};
+  MCSIM_UNROLL
+  for (int k = 0; k < kPackWidth; ++k) gathered[k] = values[index[k]];
+  return gathered;
 #endif
 }
 
