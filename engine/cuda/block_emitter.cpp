@@ -31,6 +31,8 @@ std::string parameter_list(std::string_view type, std::size_t count) {
   return text;
 }
 
+std::string_view ziggurat_name(ir::Law law) { return law == ir::Law::Normal ? "Normal" : "Exponential"; }
+
 std::string_view pairing_name(ir::Site::Pairing pairing) {
   using enum ir::Site::Pairing;
   return pairing == Path ? "Pairing::Path" : pairing == Step ? "Pairing::Step" : "Pairing::Visit";
@@ -46,6 +48,52 @@ std::string BlockEmitter::emit(const ir::Block& block, int depth) {
   return std::exchange(text_, {});
 }
 
+std::string BlockEmitter::emit_ahead() {
+  depth_ = plan_.has_steps ? 1 : 0;
+  for (const ir::Block* block : {&program_.init, &program_.step, &program_.finish}) {
+    for (const ir::Statement& statement : *block) {
+      if (plan_.ahead.contains(statement.result)) write_ahead(statement);
+    }
+  }
+  return std::exchange(text_, {});
+}
+
+void BlockEmitter::write_ahead(const ir::Statement& statement) {
+  const int number = temps_.add(statement.result);
+  ahead_members_ += fmt::format("  {} ahead{}[{}];\n", type_name(program_.temps[statement.result].type), number,
+                                plan_.has_steps ? "kStepsATurn" : "kPathsATurn");
+  if (statement.kind == ir::Statement::Kind::StepIndex) {
+    define(statement, Type::Whole, "first_step + slot");
+  } else if (statement.kind == ir::Statement::Kind::Draw) {
+    const ir::Law law = statement.law;
+    line(fmt::format(
+        "{}(launch, constants.keys[{}], address({}, {}), {}, ahead{});",
+        law == ir::Law::Uniform ? "uniforms_ahead" : fmt::format("ziggurat_ahead<{}>", ziggurat_name(law)),
+        plan_.sites.at(statement.target), plan_.has_steps ? "first_step" : operand(statement.operands[0], Type::Whole),
+        operand(statement.operands[1], Type::Whole), pairing_name(program_.sites[statement.target].pairing), number));
+  } else if (has_core(statement)) {
+    const std::string x = real_operands(statement, 0);
+    line(fmt::format("bool ordinary{} = true;", number));
+    line(fmt::format("MCSIM_EACH_SLOT ordinary{} &= rng::{}_is_ordinary({});", number, ir::name_of(statement.op), x));
+    define(statement, Type::Real, fmt::format("rng::{}_core({})", ir::name_of(statement.op), x));
+    line(fmt::format("if (__builtin_expect(!ordinary{}, 0)) {{", number));
+    ++indent_;
+    define(statement, Type::Real, fmt::format("{}({})", called_function(statement), x));
+    --indent_;
+    line("}");
+  } else {
+    write_compute(statement);
+  }
+}
+
+std::string BlockEmitter::called_function(const ir::Statement& compute) {
+  const std::string_view name = ir::name_of(compute.op);
+  const std::size_t arity = compute.operands.size();
+  called_.insert(fmt::format("MCSIM_CALLED double called_{0}({1}) {{ return rng::{0}({2}); }}", name,
+                             parameter_list("double ", arity), parameter_list("", arity)));
+  return fmt::format("called_{}", name);
+}
+
 std::string BlockEmitter::called_functions() const {
   std::string text;
   for (const std::string& definition : called_) text += definition + "\n";
@@ -56,13 +104,17 @@ void BlockEmitter::line(const std::string& text) { text_.append(2L * indent_, ' 
 
 void BlockEmitter::define(const ir::Statement& statement, Type type, const std::string& expression) {
   const Type declared = program_.temps[statement.result].type;
-  line(fmt::format("const {} t{} = {};", type_name(declared), temps_.add(statement.result),
-                   converted(expression, type, declared)));
+  const int number = temps_.add(statement.result);
+  const std::string value = converted(expression, type, declared);
+  line(plan_.ahead.contains(statement.result) ? fmt::format("MCSIM_EACH_SLOT ahead{}[slot] = {};", number, value)
+                                              : fmt::format("const {} t{} = {};", type_name(declared), number, value));
 }
 
 std::string BlockEmitter::operand(ir::Operand operand, Type wanted) const {
   if (operand.is_literal()) return literal_text(operand.number, wanted);
   const ir::Temp temp = program_.temps[operand.temp];
+  if (plan_.ahead.contains(operand.temp))
+    return converted(fmt::format("ahead{}[slot]", temps_.at(operand.temp)), temp.type, wanted);
   if (!temp.uniform) return converted(fmt::format("t{}", temps_.at(operand.temp)), temp.type, wanted);
   if (temp.type != Type::Real) {
     return converted(fmt::format("constants.wholes[{}]", plan_.wholes.at(operand.temp)), Type::Whole, wanted);
@@ -93,7 +145,9 @@ std::string BlockEmitter::address(const ir::Statement& draw) const {
 }
 
 void BlockEmitter::write(const ir::Block& block) {
-  for (const ir::Statement& statement : block) write(statement);
+  for (const ir::Statement& statement : block) {
+    if (!plan_.ahead.contains(statement.result)) write(statement);
+  }
 }
 
 void BlockEmitter::write_nested(const ir::Block& block) {
@@ -187,7 +241,7 @@ void BlockEmitter::write_compute(const ir::Statement& statement) {
     case Or:
       return infix("|", Type::Flag, Type::Flag);
     case Not:
-      return define(statement, Type::Flag, "!" + x(0, Type::Flag));
+      return define(statement, Type::Flag, fmt::format("!{}", x(0, Type::Flag)));
     case Select:
       return define(statement, declared, fmt::format("{} ? {} : {}", x(0, Type::Flag), x(1, declared), x(2, declared)));
     case WholeAdd:
@@ -205,14 +259,9 @@ void BlockEmitter::write_compute(const ir::Statement& statement) {
     default:
       break;
   }
-  const std::string_view name = ir::name_of(statement.op);
-  const std::size_t arity = statement.operands.size();
-  if (is_called(statement)) {
-    called_.insert(fmt::format("MCSIM_CALLED double called_{0}({1}) {{ return rng::{0}({2}); }}", name,
-                               parameter_list("double ", arity), parameter_list("", arity)));
-  }
-  define(statement, Type::Real,
-         fmt::format("{}{}({})", is_called(statement) ? "called_" : "rng::", name, real_operands(statement, 0)));
+  const std::string name =
+      is_called(statement) ? called_function(statement) : fmt::format("rng::{}", ir::name_of(statement.op));
+  define(statement, Type::Real, fmt::format("{}({})", name, real_operands(statement, 0)));
 }
 
 void BlockEmitter::write_word_draw(const ir::Statement& draw) {
@@ -234,8 +283,7 @@ void BlockEmitter::write_word_draw(const ir::Statement& draw) {
   }
   if (draw.law == ir::Law::Uniform) return define(draw, Type::Real, fmt::format("rng::uniform(word{})", number));
   define(draw, Type::Real,
-         fmt::format("{}{}(launch, word{}, {})", prefix, draw.law == ir::Law::Normal ? "normal" : "exponential", number,
-                     address(draw)));
+         fmt::format("{}ziggurat<{}>(launch, word{}, {})", prefix, ziggurat_name(draw.law), number, address(draw)));
 }
 
 void BlockEmitter::write_rejection_draw(const ir::Statement& draw) {

@@ -16,6 +16,11 @@ class BlockEmitter {
  public:
   BlockEmitter(const ir::Program& program, const Plan& plan) : program_(program), plan_(plan) {}
 
+  /// The body of the method that computes the plan's temporaries ahead. It comes first.
+  std::string emit_ahead();
+  /// The arrays that hold them, with a slot for each step or path of a turn.
+  const std::string& ahead_members() const { return ahead_members_; }
+
   /// The body of a method that runs inside `depth` loops.
   std::string emit(const ir::Block& block, int depth);
 
@@ -27,6 +32,7 @@ class BlockEmitter {
  private:
   void write(const ir::Block& block);
   void write(const ir::Statement& statement);
+  void write_ahead(const ir::Statement& statement);
   void write_nested(const ir::Block& block);
   void write_compute(const ir::Statement& statement);
   void write_word_draw(const ir::Statement& draw);
@@ -36,6 +42,7 @@ class BlockEmitter {
   void line(const std::string& text);
 
   std::string operand(ir::Operand operand, ir::Type wanted) const;
+  std::string called_function(const ir::Statement& compute);
   std::string element(const ir::Statement& access) const;
   std::string address(const ir::Statement& draw) const;
   std::string real_operands(const ir::Statement& statement, std::size_t first) const;
@@ -49,6 +56,7 @@ class BlockEmitter {
   int loops_ = 0;
   std::set<int> kept_words_;
   std::set<std::string> called_;
+  std::string ahead_members_;
   std::string text_;
   int indent_ = 2;
   int depth_ = 0;

@@ -25,14 +25,14 @@ std::string shape_text(const ir::Program& program, const Plan& plan) {
   fact("u64", "kTallyCells", plan.tally_cells.back());
   fact("u64", "kScratchElements", plan.scratch_elements);
   fact("int", "kStepWork", step_work);
-  fact("int", "kPatience", refill_work * kWarp / step_work / (plan.pairs_steps ? 2 : 1));
+  fact("int", "kPatience", refill_work * kWarp / step_work / plan.steps_a_turn);
   fact("bool", "kHasSteps", plan.has_steps);
   fact("bool", "kStops", plan.stops);
   fact("bool", "kFused", plan.fused);
   fact("bool", "kDrawsNormals", plan.draws_normals);
   fact("bool", "kDrawsExponentials", plan.draws_exponentials);
-  fact("bool", "kPairsPaths", plan.pairs_paths);
-  fact("bool", "kPairsSteps", plan.pairs_steps);
+  fact("int", "kPathsATurn", plan.paths_a_turn);
+  fact("int", "kStepsATurn", plan.steps_a_turn);
   fact("bool", "kUnrollPaths", plan.unroll_paths);
   fact("bool", "kUnrollSteps", plan.unroll_steps);
   return text + "};\n";
@@ -67,12 +67,13 @@ std::string short_arrays_text(const ir::Program& program, const Plan& plan) {
 std::string emit_source(const ir::Program& program) {
   const Plan plan(program);
   BlockEmitter emitter(program, plan);
+  const std::string ahead = emitter.emit_ahead();
   const std::string init = emitter.emit(program.init, 0);
   const std::string step = emitter.emit(program.step, 1);
   const std::string finish = emitter.emit(program.finish, 0);
 
   // Clearing the variables tells the compiler that none lives from one path to the next.
-  std::string members;
+  std::string members = emitter.ahead_members();
   std::string clear;
   for (const int id : plan.variables.ids()) {
     members += fmt::format("  {} v{} = 0;\n", type_name(program.variables[id]), plan.variables.at(id));
@@ -96,13 +97,16 @@ struct Path : PathBase<Shape> {{
   MCSIM_INLINE Path(const Launch& launch, ShortArrays& arrays) : PathBase(launch), arrays(arrays) {{}}
   MCSIM_INLINE bool stopped() const {{ return {}; }}
 
-  MCSIM_INLINE void init() {{
-{}{}  }}
-
-  MCSIM_INLINE void step(int step_index) {{
+  MCSIM_INLINE void look_ahead(int first_step) {{
 {}  }}
 
-  MCSIM_INLINE void finish() {{
+  MCSIM_INLINE void init(int slot) {{
+{}{}  }}
+
+  MCSIM_INLINE void step(int step_index, int slot) {{
+{}  }}
+
+  MCSIM_INLINE void finish(int slot) {{
 {}  }}
 }};
 
@@ -116,7 +120,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads) simulate(const __gri
 )",
                      plan.uses_laws ? "#include \"rng/laws.hpp\"\n" : "", shape_text(program, plan),
                      constants_text(program, plan), short_arrays_text(program, plan), emitter.called_functions(),
-                     members, stopped, clear, init, step, finish);
+                     members, stopped, ahead, clear, init, step, finish);
 }
 
 }  // namespace mcsim::cuda

@@ -16,6 +16,7 @@ constexpr std::size_t kMaxShortArrays = 16;
 constexpr std::size_t kMaxConstantBytes = 48 << 10;  // of 64 KB; rng/ has tables there too
 constexpr int kMaxInlined = 48;
 constexpr int kMaxUnrolledSize = 1200;
+constexpr int kMaxDrawsAhead = 8;
 constexpr int kLongSize = 20;
 constexpr int kCheapWork = 1500;
 constexpr int kMaxUnpolledWork = 2000;
@@ -109,8 +110,56 @@ void note_draw(Plan& plan, const ir::Statement& draw, const ir::Program& program
   plan.draws_exponentials |= draw.law == ir::Law::Exponential;
   plan.uses_laws |= !ir::takes_one_word(draw.law);
   if (!keeps_word(program, plan, draw)) return;
-  plan.pairs_paths |= program.sites[draw.target].pairing == ir::Site::Pairing::Path;
-  plan.pairs_steps |= program.sites[draw.target].pairing == ir::Site::Pairing::Step;
+  const ir::Site::Pairing pairing = program.sites[draw.target].pairing;
+  if (pairing == ir::Site::Pairing::Path) plan.paths_a_turn = std::max(plan.paths_a_turn, 2);
+  if (pairing == ir::Site::Pairing::Step) plan.steps_a_turn = std::max(plan.steps_a_turn, 2);
+}
+
+/// Draws, and functions of them alone, need no state. Done for a whole turn at once, they load each constant once
+/// and share one branch to their rare cases. Returns the number of draws among them.
+int find_ahead(const ir::Program& program, const ir::Block& block, ir::Site::Pairing pairing, std::set<int>& ahead) {
+  std::set<int> stateless;
+  std::set<int> step_indices;
+  const auto is_fixed = [&](ir::Operand x) { return ir::is_uniform(program, x); };
+  const auto is_stateless = [&](ir::Operand x) { return is_fixed(x) || stateless.contains(x.temp); };
+  const auto pairs_up = [&](const ir::Statement& draw) {
+    return ir::takes_one_word(draw.law) && program.sites[draw.target].pairing == pairing &&
+           is_fixed(draw.operands[1]) &&
+           (pairing == ir::Site::Pairing::Step ? step_indices.contains(draw.operands[0].temp)
+                                               : is_fixed(draw.operands[0]));
+  };
+  for (const ir::Statement& s : block) {
+    if (s.kind == Kind::StepIndex) step_indices.insert(s.result);
+    if (s.kind == Kind::StepIndex || (s.kind == Kind::Draw && pairs_up(s)) ||
+        (s.kind == Kind::Compute && std::ranges::all_of(s.operands, is_stateless))) {
+      stateless.insert(s.result);
+    }
+  }
+  int draws = 0;
+  for (auto s = block.rbegin(); s != block.rend(); ++s) {
+    if (!stateless.contains(s->result)) continue;
+    if (s->kind == Kind::Draw || has_core(*s)) ahead.insert(s->result);
+    if (s->kind == Kind::Draw) ++draws;
+    if (s->kind != Kind::Compute || !ahead.contains(s->result)) continue;
+    for (const ir::Operand x : s->operands) {
+      if (!is_fixed(x)) ahead.insert(x.temp);
+    }
+  }
+  return draws;
+}
+
+/// Each value that is computed ahead holds registers through the turn, so only small bodies get long turns.
+void plan_ahead(Plan& plan, const ir::Program& program) {
+  using enum ir::Site::Pairing;
+  if (!plan.unroll_steps && !plan.unroll_paths) return;
+  const int size =
+      plan.has_steps ? code_size_of(program.step) : code_size_of(program.init) + code_size_of(program.finish);
+  const int draws = plan.has_steps ? find_ahead(program, program.step, Step, plan.ahead)
+                                   : find_ahead(program, program.init, Path, plan.ahead) +
+                                         find_ahead(program, program.finish, Path, plan.ahead);
+  if (draws == 0 || draws > kMaxDrawsAhead) return plan.ahead.clear();
+  const bool long_turns = !plan.stops && draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 4;
+  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = long_turns ? 4 : 2;
 }
 
 template <class T>
@@ -131,8 +180,13 @@ Plan::Plan(const ir::Program& program) {
   has_steps = !program.steps.is_literal() || program.steps.number > 0;
   stops = has_steps && program.stopped.has_value();
   if (stops) variables.add(*program.stopped);
+  inline_depth = choose_inline_depth(program);
+  cheap = !has_steps && work_of(program.init) + work_of(program.finish) <= kCheapWork;
+  unroll_paths = cheap && code_size_of(program.init) + code_size_of(program.finish) <= kMaxUnrolledSize / 2;
+  unroll_steps = has_steps && code_size_of(program.step) <= kMaxUnrolledSize;
+  plan_ahead(*this, program);
 
-  bool columns_are_literal = true;
+  fused = unroll_paths && program.tally_sizes.empty() && program.columns > 0 && program.columns <= kMaxFusedColumns;
   ir::for_each_path_statement(program, [&](const ir::Statement& statement) {
     // The further operands of a Fail only serve its message.
     for (const ir::Operand& operand :
@@ -146,7 +200,8 @@ Plan::Plan(const ir::Program& program) {
     if (kind == Kind::Load || kind == Kind::Store || kind == Kind::Search)
       place_array(*this, statement.target, program);
     if (kind == Kind::Draw) note_draw(*this, statement, program);
-    if (kind == Kind::Record) columns_are_literal &= statement.operands[0].is_literal();
+    if (kind == Kind::Record) fused &= statement.operands[0].is_literal();
+    if (kind == Kind::Loop) fused &= !needs_polling(statement);
   });
   static_assert(kBatchesOfTally == kTallyBatches);
   for (const std::uint64_t bins : program.tally_sizes)
@@ -154,11 +209,6 @@ Plan::Plan(const ir::Program& program) {
 
   const std::size_t words = reals.size() + program.tally_sizes.size() + shared_arrays.size() + wholes.size();
   constants_fit = sites.size() * sizeof(rng::Key) + words * sizeof(double) <= kMaxConstantBytes;
-  inline_depth = choose_inline_depth(program);
-  cheap = !has_steps && work_of(program.init) + work_of(program.finish) <= kCheapWork;
-  fused = cheap && columns_are_literal && program.columns > 0 && program.columns <= kMaxFusedColumns;
-  unroll_paths = cheap && code_size_of(program.init) + code_size_of(program.finish) <= kMaxUnrolledSize / 2;
-  unroll_steps = pairs_steps && code_size_of(program.step) <= kMaxUnrolledSize;
 }
 
 int work_of(const ir::Block& block) {
@@ -180,7 +230,14 @@ bool is_long(const ir::Statement& statement) {
   return statement.kind == Kind::Draw || (statement.kind == Kind::Compute && size_of(statement.op) >= kLongSize);
 }
 
+bool has_core(const ir::Statement& statement) {
+  using enum ir::Op;
+  const ir::Op op = statement.op;
+  return statement.kind == Kind::Compute && (op == Exp || op == Log || op == Sin || op == Cos || op == NormPpf);
+}
+
 bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw) {
+  if (plan.ahead.contains(draw.result)) return false;
   const ir::Site& site = program.sites[draw.target];
   // Lanes that refill do not run neighbouring paths.
   return ir::takes_one_word(draw.law) && site.consecutive && !(plan.stops && site.pairing == ir::Site::Pairing::Path);

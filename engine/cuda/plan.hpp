@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -40,8 +41,11 @@ struct Plan {
 
   bool draws_normals = false, draws_exponentials = false, uses_laws = false;
   bool has_steps = false, stops = false;
-  bool pairs_paths = false, pairs_steps = false;
+  /// A thread takes this many steps, and this many paths, in each turn of its loops, so that draws can share blocks.
+  int steps_a_turn = 1, paths_a_turn = 1;
   bool unroll_paths = false, unroll_steps = false;
+  /// The temporaries that are computed for a whole turn before it starts: of steps, or of paths if there are no steps.
+  std::set<int> ahead;
   /// A path is so short that handing it out, and recording it, would show.
   bool cheap = false;
   bool fused = false;
@@ -55,6 +59,8 @@ int code_size_of(const ir::Block& block);
 
 /// Whether inlining it takes many instructions.
 bool is_long(const ir::Statement& statement);
+/// Whether it is a function of rng/math.hpp with a core that has no branch, and is worth inlining.
+bool has_core(const ir::Statement& statement);
 /// Whether a draw can take its word from the block of the draw before it.
 bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw);
 /// Whether a loop must look out for failure and abort.

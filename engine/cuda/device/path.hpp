@@ -7,6 +7,9 @@
 
 namespace mcsim::cuda {
 
+/// Repeats a statement for each step of a turn, or for each path where there are no steps.
+#define MCSIM_EACH_SLOT MCSIM_UNROLL for (int slot = 0; slot < (kHasSteps ? kStepsATurn : kPathsATurn); ++slot)
+
 /// A thread looks whether its path is still wanted after about this many instructions: milliseconds apart.
 inline constexpr int kWorkBetweenPolls = 1 << 17;
 

@@ -123,14 +123,14 @@ class Window {
   /// The lowest window that reaches above `size`, if there is one.
   MCSIM_INLINE explicit Window(double size = 0)
       : top_(::max(-kMaxTop, ::min(kMaxTop, static_cast<int>(size_word(size) >> 20) - 1022))),
+        bottom_(static_cast<u32>(top_ - kWidth + 1023) << 20),
         sum_(top_),
         squares_(2 * top_),
         square_errors_(2 * top_ - 54) {}
 
   /// False for a NaN.
   MCSIM_INLINE bool holds(double x) const {
-    const u32 bottom = static_cast<u32>(top_ - kWidth + 1023) << 20;
-    return (size_word(x) - bottom < (kWidth << 20)) | ((size_word(x) | static_cast<u32>(rng::bits(x))) == 0);
+    return (size_word(x) - bottom_ < (kWidth << 20)) | ((size_word(x) | static_cast<u32>(rng::bits(x))) == 0);
   }
 
   MCSIM_INLINE void add(double x) {
@@ -151,6 +151,7 @@ class Window {
   static MCSIM_INLINE u32 size_word(double x) { return static_cast<u32>(rng::bits(x) >> 32) & 0x7fffffffU; }
 
   int top_;
+  u32 bottom_;
   Cascade<2> sum_;
   Cascade<kSquareLevels> squares_, square_errors_;
 };

@@ -41,9 +41,9 @@ class CudaWorker final : public Worker {
         may_fuse_(plan_.fused) {
     upload_inputs(job);
     allocate_scratch();
-    const u64 wanted = std::max<u64>(kUsualRecords / std::max<u64>(column_count_, 1), threads() * 2);
+    const u64 wanted = std::max<u64>(kUsualRecords / std::max<u64>(column_count_, 1), threads() * plan_.paths_a_turn);
     const u64 room = free_memory() / kMemoryShare / sizeof(double) / std::max<u64>(column_count_, 1);
-    max_rows_ = std::max<u64>(std::min(wanted, room) & ~1ULL, 2);
+    max_rows_ = std::max<u64>(std::min(wanted, room), 1);
 
     launch_.steps = static_cast<int>(job.setup.value(job.program.steps));
     launch_.skip_failures = job.skip_failures;
@@ -59,7 +59,7 @@ class CudaWorker final : public Worker {
   /// The members release their handles on the current device.
   ~CudaWorker() override { cudaSetDevice(device_); }
 
-  std::uint64_t grain() const override { return std::min(threads() * (plan_.pairs_paths ? 2 : 1), max_rows_); }
+  std::uint64_t grain() const override { return std::min(threads() * plan_.paths_a_turn, max_rows_); }
 
   std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
     check(cudaSetDevice(device_));
@@ -150,7 +150,7 @@ class CudaWorker final : public Worker {
       launch_paths({range.first, rows}, nullptr);
       return rows;
     }
-    if (may_fuse_) rows = std::min<u64>(rows, kPilotRows - range.first % 2);
+    if (may_fuse_) rows = std::min<u64>(rows, kPilotRows);
     const u64 batch = reserve_records(rows);
     rows = std::min(rows, batch * kQueuedLaunches);
     for (u64 done = 0; done < rows; done += batch) {
@@ -163,7 +163,7 @@ class CudaWorker final : public Worker {
 
   void launch_paths(PathRange range, double* records) {
     // Small chunks even out the warps' ends; large ones spare the counter that they come from.
-    const u64 unit = plan_.pairs_paths ? 2 * kWarp : kWarp;
+    const u64 unit = u64{kWarp} * plan_.paths_a_turn;
     const u64 share = range.count / (threads() / kWarp);
     const u64 chunk = std::max<u64>(share / kChunksAWarp, plan_.cheap ? std::min<u64>(share, 1024) : 0);
     launch_.chunk = std::clamp(chunk / unit * unit, unit, kMaxChunk);

@@ -7,8 +7,8 @@
 
 namespace mcsim::cuda {
 
-/// CUDA loads a kernel at its first launch, and waits for the card to do so. Behind an endless path that would block the
-/// thread that must abort it, so call this before any path runs.
+/// CUDA loads a kernel at its first launch, and waits for the card to do so. Behind an endless path that would block
+/// the thread that must abort it, so call this before any path runs.
 void load_fold(const Stream& stream);
 
 /// Adds records[column][row] to the words of each column, leaving out what is not finite.

@@ -1,0 +1,92 @@
+// Paths of uneven length.
+#pragma once
+
+#include "engine/cuda/device/chunks.hpp"
+
+namespace mcsim::cuda {
+
+/// For paths that stop: a lane whose path has ended takes the next one while the others go on. Finishing and starting
+/// stall the rest of the warp, so that is put off until the idle lanes have lost as much as it costs.
+template <class Path>
+class Refiller {
+ public:
+  MCSIM_INLINE explicit Refiller(Path& path) : path_(path) {}
+
+  MCSIM_INLINE void run() {
+    for (int idle_turns = 0;;) {
+      const u32 idle = __ballot_sync(kAllLanes, !running_);
+      idle_turns += __popc(idle);
+      if (idle == kAllLanes || idle_turns > Path::kPatience) {
+        idle_turns = 0;
+        refill();
+        if (!__any_sync(kAllLanes, occupied_)) break;
+      }
+      take_turn();
+    }
+    const u64 steps = warp_sum(total_steps_);
+    if (lane() == 0) atomicAdd(&path_.launch.status->steps, steps);
+  }
+
+ private:
+  /// All lanes start a turn on an even step, so they agree on which draws need a new block.
+  static constexpr int kStepsATurn = Path::kStepsATurn;
+
+  MCSIM_INLINE void take_turn() {
+    constexpr int kUnroll = Path::kUnrollSteps ? kStepsATurn : 1;
+    running_ = running_ && path_.may_spend(kStepsATurn * Path::kStepWork);
+    const int turn = static_cast<u32>(steps_) / kStepsATurn;
+    if (running_) path_.look_ahead(kStepsATurn * turn);
+#pragma unroll kUnroll
+    for (int i = 0; i < kStepsATurn; ++i) {
+      if (running_) {
+        path_.step(kStepsATurn * turn + i, i);
+        ++steps_;
+        running_ = goes_on();
+      }
+    }
+  }
+
+  MCSIM_INLINE bool goes_on() const { return !path_.stopped() & (steps_ < path_.launch.steps); }
+
+  MCSIM_INLINE void refill() {
+    if (occupied_ && !running_) finish();
+    if (pool_.empty() && !exhausted_) {
+      pool_ = take_chunk<1>(path_.launch);
+      exhausted_ = pool_.empty();
+    }
+    const u32 vacant = __ballot_sync(kAllLanes, !occupied_);
+    const int row = pool_.begin + __popc(vacant & ((1U << lane()) - 1));
+    if (!occupied_ && row < pool_.end) {
+      path_.row = row;
+      occupied_ = true;
+    }
+    pool_.begin = ::min(pool_.begin + __popc(vacant), pool_.end);
+    if (occupied_ && !running_) {
+      path_.failed = false;
+      path_.init(0);
+      steps_ = 0;
+      running_ = goes_on();
+    }
+  }
+
+  MCSIM_INLINE void finish() {
+    if (!path_.failed) path_.finish(0);
+    if (path_.must_undo()) return;
+    occupied_ = false;
+    if (path_.failed) {
+      path_.report_failure();
+    } else {
+      total_steps_ += ::max(steps_, 1);
+    }
+  }
+
+  Path& path_;
+  Rows pool_;
+  bool exhausted_ = false;
+  bool occupied_ = false;
+  bool running_ = false;
+  int steps_ = 0;
+  u64 total_steps_ = 0;
+};
+
+}  // namespace mcsim::cuda
