@@ -68,15 +68,18 @@ void PathRunner::fire_events() {
   int firings = 0;
   for (int pass = 0, before = -1; firings > before; ++pass) {
     before = firings;
+    std::vector<const Trigger*> due;
     for (std::size_t i = 0; i < script_.events.size() && !in_.stopped; ++i) {
       const Trigger& event = script_.events[i];
       const bool holds = event.when ? is_true(in_.evaluate(*event.when).number())
                                     : pass == 0 && event.schedule.after(point_.t - slack) <= point_.t + slack;
-      const bool fires = holds && !was_true_[i];
+      if (holds && !was_true_[i]) due.push_back(&event);
       was_true_[i] = holds && event.when;
-      if (!fires) continue;
+    }
+    for (const Trigger* event : due) {
+      if (in_.stopped) return;
       if (++firings > kMaxFirings) throw PathFailure("events have fired more than 1000 times at one instant");
-      in_.run(*event.body);
+      in_.run(*event->body);
     }
   }
 }
