@@ -32,3 +32,11 @@ foreach(folder rng models/syntax models/read models/ir models/lower engine/stats
                validation cli bench tests)
   add_subdirectory(${folder})
 endforeach()
+
+# Most of the code runs once for each model. Optimising it lightly, and only these fully, shortens the build.
+set(MCSIM_HOT_FLAGS "" CACHE STRING "Further options for the code that runs for each path")
+foreach(target mcsim_cpu mcsim_kernels_portable mcsim_kernels_avx2 mcsim_kernels_avx512)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE ${MCSIM_HOT_FLAGS})
+  endif()
+endforeach()

@@ -6,3 +6,6 @@ mcsim_test(models/distributions mcsim_lower Boost::headers)
 if(TARGET test_models_distributions)
   target_sources(test_models_distributions PRIVATE rng/laws/oracle.cpp)
 endif()
+
+mcsim_test(models/lower mcsim_run mcsim_read)
+mcsim_test(scenarios mcsim_validation mcsim_read)
