@@ -18,6 +18,9 @@ constexpr std::size_t kBlockDoubles = 4 << 20;
 bool is_logical(ir::Op op) { return op >= ir::Op::And && op <= ir::Op::Not; }
 bool gives_flag(ir::Op op) { return op >= ir::Op::Less && op <= ir::Op::Not; }
 
+/// Such a loop is only there to be left early.
+bool runs_once(const ir::Statement& loop) { return loop.operands[0].is_literal() && loop.operands[0].number == 1; }
+
 int cost_of(const Instruction& i) {
   if (i.opcode == Opcode::Draw) return ir::takes_one_word(i.law) ? 20 : 50;
   if (i.opcode == Opcode::Compute && i.out.bank == Bank::Vectors && i.op >= ir::Op::Exp) return 10;
@@ -220,7 +223,7 @@ class Compiler {
     const Register counter = temps_[s.result] = registers_.take(Bank::Scalars, kForever);
     emit(Opcode::Enter, exit, {counter});
     open_[body].head = here();
-    emit_exit(Opcode::Turn, exit, {counter, number(s.operands[0])}, body);
+    if (!runs_once(s)) emit_exit(Opcode::Turn, exit, {counter, number(s.operands[0])}, body);
   }
 
   void open_branch(const ir::Statement& s) {
@@ -285,7 +288,7 @@ class Compiler {
     const Open& open = open_[region()];
     land_jumps();
     if (closed.is_loop) {
-      emit(Opcode::Repeat, {}, {temps_[closed.owner->result]}, open.head - here());
+      if (!runs_once(*closed.owner)) emit(Opcode::Repeat, {}, {temps_[closed.owner->result]}, open.head - here());
     } else if (!closed.is_otherwise && !closed.owner->otherwise.empty()) {
       const int otherwise = facts_.lines[line_ + 1].region;
       open_[otherwise].waiting = open.waiting;
