@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/cuda/look_ahead.hpp"
+
 namespace mcsim::cuda {
 namespace {
 
@@ -50,31 +52,46 @@ std::string BlockEmitter::emit(const ir::Block& block, int depth) {
 
 std::string BlockEmitter::emit_ahead() {
   depth_ = plan_.has_steps ? 1 : 0;
+  slots_ = plan_.has_steps ? plan_.steps_a_turn : plan_.paths_a_turn;
   for (const ir::Block* block : {&program_.init, &program_.step, &program_.finish}) {
     for (const ir::Statement& statement : *block) {
-      if (plan_.ahead.contains(statement.result)) write_ahead(statement);
+      if (!plan_.ahead.contains(statement.result)) continue;
+      ahead_members_ += fmt::format("  {}\n", ahead_array(statement.result));
+      write_ahead(statement);
     }
   }
   return std::exchange(text_, {});
 }
 
+std::string BlockEmitter::ahead_array(int temp) {
+  return fmt::format("{} ahead{}[{}];", type_name(program_.temps[temp].type), temps_.add(temp), slots_);
+}
+
+std::string BlockEmitter::each_slot_of(int temp) const {
+  return fmt::format("MCSIM_EACH({}, {})", slot_of(temp), slots_);
+}
+
 void BlockEmitter::write_ahead(const ir::Statement& statement) {
-  const int number = temps_.add(statement.result);
-  ahead_members_ += fmt::format("  {} ahead{}[{}];\n", type_name(program_.temps[statement.result].type), number,
-                                plan_.has_steps ? "kStepsATurn" : "kPathsATurn");
+  const int number = temps_.at(statement.result);
+  const bool in_loop = plan_.ahead_in_loops.contains(statement.result);
   if (statement.kind == ir::Statement::Kind::StepIndex) {
-    define(statement, Type::Whole, "first_step + slot");
+    define(statement, Type::Whole, in_loop ? "step_index" : "first_step + slot");
   } else if (statement.kind == ir::Statement::Kind::Draw) {
     const ir::Law law = statement.law;
+    const int step = statement.operands[0].temp;
+    const bool step_is_ahead = (in_loop ? plan_.ahead_in_loops : plan_.ahead).contains(step);
     line(fmt::format(
         "{}(launch, constants.keys[{}], address({}, {}), {}, ahead{});",
         law == ir::Law::Uniform ? "uniforms_ahead" : fmt::format("ziggurat_ahead<{}>", ziggurat_name(law)),
-        plan_.sites.at(statement.target), plan_.has_steps ? "first_step" : operand(statement.operands[0], Type::Whole),
-        operand(statement.operands[1], Type::Whole), pairing_name(program_.sites[statement.target].pairing), number));
+        plan_.sites.at(statement.target),
+        step_is_ahead ? fmt::format("ahead{}[0]", temps_.at(step)) : operand(statement.operands[0], Type::Whole),
+        in_loop ? "first_pass" : operand(statement.operands[1], Type::Whole),
+        pairing_name(program_.sites[statement.target].pairing), number));
   } else if (has_core(statement)) {
     const std::string x = real_operands(statement, 0);
     line(fmt::format("bool ordinary{} = true;", number));
-    line(fmt::format("MCSIM_EACH_SLOT ordinary{} &= rng::{}_is_ordinary({});", number, ir::name_of(statement.op), x));
+    line(fmt::format("{} ordinary{} &= rng::{}_is_ordinary({});", each_slot_of(statement.result), number,
+                     ir::name_of(statement.op), x));
     define(statement, Type::Real, fmt::format("rng::{}_core({})", ir::name_of(statement.op), x));
     line(fmt::format("if (__builtin_expect(!ordinary{}, 0)) {{", number));
     ++indent_;
@@ -106,15 +123,17 @@ void BlockEmitter::define(const ir::Statement& statement, Type type, const std::
   const Type declared = program_.temps[statement.result].type;
   const int number = temps_.add(statement.result);
   const std::string value = converted(expression, type, declared);
-  line(plan_.ahead.contains(statement.result) ? fmt::format("MCSIM_EACH_SLOT ahead{}[slot] = {};", number, value)
-                                              : fmt::format("const {} t{} = {};", type_name(declared), number, value));
+  const int temp = statement.result;
+  line(plan_.is_ahead(temp) ? fmt::format("{} ahead{}[{}] = {};", each_slot_of(temp), number, slot_of(temp), value)
+                            : fmt::format("const {} t{} = {};", type_name(declared), number, value));
 }
 
 std::string BlockEmitter::operand(ir::Operand operand, Type wanted) const {
   if (operand.is_literal()) return literal_text(operand.number, wanted);
   const ir::Temp temp = program_.temps[operand.temp];
-  if (plan_.ahead.contains(operand.temp))
-    return converted(fmt::format("ahead{}[slot]", temps_.at(operand.temp)), temp.type, wanted);
+  if (plan_.is_ahead(operand.temp)) {
+    return converted(fmt::format("ahead{}[{}]", temps_.at(operand.temp), slot_of(operand.temp)), temp.type, wanted);
+  }
   if (!temp.uniform) return converted(fmt::format("t{}", temps_.at(operand.temp)), temp.type, wanted);
   if (temp.type != Type::Real) {
     return converted(fmt::format("constants.wholes[{}]", plan_.wholes.at(operand.temp)), Type::Whole, wanted);
@@ -146,7 +165,7 @@ std::string BlockEmitter::address(const ir::Statement& draw) const {
 
 void BlockEmitter::write(const ir::Block& block) {
   for (const ir::Statement& statement : block) {
-    if (!plan_.ahead.contains(statement.result)) write(statement);
+    if (!plan_.is_ahead(statement.result)) write(statement);
   }
 }
 
@@ -301,30 +320,41 @@ void BlockEmitter::write_rejection_draw(const ir::Statement& draw) {
 
 void BlockEmitter::write_loop(const ir::Statement& loop) {
   const int number = exits_[loop.target] = loops_++;
-  const int turn = temps_.add(loop.result);
+  const int pass = temps_.add(loop.result);
   const std::string count = operand(loop.operands[0], Type::Whole);
-  const bool paired = pairs_turns(program_, loop);
-  const int work = (paired ? 2 : 1) * (work_of(loop.body) + 4);
+  const bool unrolled = plan_.passes_a_turn.contains(loop.result);
+  const int work = (unrolled ? plan_.passes_a_turn.at(loop.result) : 1) * (work_of(loop.body) + 4);
   const std::string poll = needs_polling(loop) ? fmt::format(" && may_spend({})", work) : "";
   ++depth_;
-  if (paired || !poll.empty()) line("#pragma unroll 1");
-  if (paired) {
-    line(fmt::format("for (int pair{0} = 0; 2 * pair{0} < {1}{2}; ++pair{0}) {{", number, count, poll));
-    ++indent_;
-    line("#pragma unroll");
-    line("for (int odd = 0; odd < 2; ++odd) {");
-    line(fmt::format("  const int t{} = 2 * pair{} + odd;", turn, number));
-    line(fmt::format("  if (odd == 1 && t{} == {}) break;", turn, count));
-    write_nested(loop.body);
-    line("}");
-    --indent_;
+  if (unrolled || !poll.empty()) line("#pragma unroll 1");
+  if (unrolled) {
+    write_unrolled(loop, count, poll);
   } else {
-    line(fmt::format("for (int t{0} = 0; t{0} < {1}{2}; ++t{0}) {{", turn, count, poll));
+    line(fmt::format("for (int t{0} = 0; t{0} < {1}{2}; ++t{0}) {{", pass, count, poll));
     write_nested(loop.body);
   }
   line("}");
   --depth_;
   if (used_exits_.contains(number)) line(fmt::format("exit{}:;", number));
+}
+
+/// Such a loop is innermost, so its names cannot clash.
+void BlockEmitter::write_unrolled(const ir::Statement& loop, const std::string& count, const std::string& poll) {
+  slots_ = plan_.passes_a_turn.at(loop.result);
+  line(fmt::format("for (int turn = 0; {} * turn < {}{}; ++turn) {{", slots_, count, poll));
+  ++indent_;
+  line(fmt::format("const int first_pass = {} * turn;", slots_));
+  for (const ir::Statement& statement : loop.body) {
+    if (!plan_.is_ahead(statement.result)) continue;
+    line(ahead_array(statement.result));
+    write_ahead(statement);
+  }
+  line(fmt::format("MCSIM_EACH(pass, {}) {{", slots_));
+  line(fmt::format("  const int t{} = first_pass + pass;", temps_.at(loop.result)));
+  line(fmt::format("  if (pass > 0 && t{} == {}) break;", temps_.at(loop.result), count));
+  write_nested(loop.body);
+  line("}");
+  --indent_;
 }
 
 }  // namespace mcsim::cuda

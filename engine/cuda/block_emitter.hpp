@@ -33,6 +33,7 @@ class BlockEmitter {
   void write(const ir::Block& block);
   void write(const ir::Statement& statement);
   void write_ahead(const ir::Statement& statement);
+  void write_unrolled(const ir::Statement& loop, const std::string& count, const std::string& poll);
   void write_nested(const ir::Block& block);
   void write_compute(const ir::Statement& statement);
   void write_word_draw(const ir::Statement& draw);
@@ -43,6 +44,9 @@ class BlockEmitter {
 
   std::string operand(ir::Operand operand, ir::Type wanted) const;
   std::string called_function(const ir::Statement& compute);
+  std::string ahead_array(int temp);
+  std::string slot_of(int temp) const { return plan_.ahead.contains(temp) ? "slot" : "pass"; }
+  std::string each_slot_of(int temp) const;
   std::string element(const ir::Statement& access) const;
   std::string address(const ir::Statement& draw) const;
   std::string real_operands(const ir::Statement& statement, std::size_t first) const;
@@ -60,6 +64,7 @@ class BlockEmitter {
   std::string text_;
   int indent_ = 2;
   int depth_ = 0;
+  int slots_ = 0;  ///< of the turn whose values ahead are being written
 };
 
 }  // namespace mcsim::cuda

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/cuda/device/launch.hpp"
+#include "engine/cuda/look_ahead.hpp"
 #include "rng/philox.hpp"
 
 namespace mcsim::cuda {
@@ -17,6 +18,7 @@ constexpr std::size_t kMaxConstantBytes = 48 << 10;  // of 64 KB; rng/ has table
 constexpr int kMaxInlined = 48;
 constexpr int kMaxUnrolledSize = 1200;
 constexpr int kMaxDrawsAhead = 8;
+constexpr std::size_t kMaxUnrolledLoops = 12;
 constexpr int kLongSize = 20;
 constexpr int kCheapWork = 1500;
 constexpr int kMaxUnpolledWork = 2000;
@@ -74,6 +76,8 @@ double likely_turns(const ir::Statement& loop) {
   return count.is_literal() && count.number <= 1e4 ? count.number : kAssumedTurns;
 }
 
+bool is_few(ir::Operand count) { return count.is_literal() && count.number < 8; }
+
 void count_long_by_depth(const ir::Block& block, std::size_t depth, std::vector<int>& counts) {
   counts.resize(std::max(counts.size(), depth + 1));
   for (const ir::Statement& statement : block) {
@@ -115,51 +119,48 @@ void note_draw(Plan& plan, const ir::Statement& draw, const ir::Program& program
   if (pairing == ir::Site::Pairing::Step) plan.steps_a_turn = std::max(plan.steps_a_turn, 2);
 }
 
-/// Draws, and functions of them alone, need no state. Done for a whole turn at once, they load each constant once
-/// and share one branch to their rare cases. Returns the number of draws among them.
-int find_ahead(const ir::Program& program, const ir::Block& block, ir::Site::Pairing pairing, std::set<int>& ahead) {
-  std::set<int> stateless;
-  std::set<int> step_indices;
-  const auto is_fixed = [&](ir::Operand x) { return ir::is_uniform(program, x); };
-  const auto is_stateless = [&](ir::Operand x) { return is_fixed(x) || stateless.contains(x.temp); };
-  const auto pairs_up = [&](const ir::Statement& draw) {
-    return ir::takes_one_word(draw.law) && program.sites[draw.target].pairing == pairing &&
-           is_fixed(draw.operands[1]) &&
-           (pairing == ir::Site::Pairing::Step ? step_indices.contains(draw.operands[0].temp)
-                                               : is_fixed(draw.operands[0]));
-  };
-  for (const ir::Statement& s : block) {
-    if (s.kind == Kind::StepIndex) step_indices.insert(s.result);
-    if (s.kind == Kind::StepIndex || (s.kind == Kind::Draw && pairs_up(s)) ||
-        (s.kind == Kind::Compute && std::ranges::all_of(s.operands, is_stateless))) {
-      stateless.insert(s.result);
-    }
-  }
-  int draws = 0;
-  for (auto s = block.rbegin(); s != block.rend(); ++s) {
-    if (!stateless.contains(s->result)) continue;
-    if (s->kind == Kind::Draw || has_core(*s)) ahead.insert(s->result);
-    if (s->kind == Kind::Draw) ++draws;
-    if (s->kind != Kind::Compute || !ahead.contains(s->result)) continue;
-    for (const ir::Operand x : s->operands) {
-      if (!is_fixed(x)) ahead.insert(x.temp);
-    }
-  }
-  return draws;
+/// Each value that is computed ahead holds registers through the turn, so only small bodies get long turns.
+/// 0 if nothing is to be computed ahead.
+int turn_length(const Ahead& ahead, int size, bool may_end_soon) {
+  if (ahead.draws == 0 || ahead.draws > kMaxDrawsAhead) return 0;
+  return !may_end_soon && ahead.draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 4 ? 4 : 2;
 }
 
-/// Each value that is computed ahead holds registers through the turn, so only small bodies get long turns.
 void plan_ahead(Plan& plan, const ir::Program& program) {
-  using enum ir::Site::Pairing;
   if (!plan.unroll_steps && !plan.unroll_paths) return;
+  const Ahead ahead = plan.has_steps ? ahead_of_steps(program) : ahead_of_paths(program);
   const int size =
       plan.has_steps ? code_size_of(program.step) : code_size_of(program.init) + code_size_of(program.finish);
-  const int draws = plan.has_steps ? find_ahead(program, program.step, Step, plan.ahead)
-                                   : find_ahead(program, program.init, Path, plan.ahead) +
-                                         find_ahead(program, program.finish, Path, plan.ahead);
-  if (draws == 0 || draws > kMaxDrawsAhead) return plan.ahead.clear();
-  const bool long_turns = !plan.stops && draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 4;
-  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = long_turns ? 4 : 2;
+  const int length = turn_length(ahead, size, plan.stops || (plan.has_steps && is_few(program.steps)));
+  if (length == 0) return;
+  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = length;
+  plan.ahead = ahead.temps;
+}
+
+/// Whether a loop is innermost and small, and has draws that share blocks from one pass to the next.
+bool pairs_passes(const ir::Program& program, const ir::Statement& loop) {
+  bool pairs_visits = false;
+  bool is_innermost = true;
+  ir::for_each_statement(loop.body, [&](const ir::Statement& statement) {
+    if (statement.kind == Kind::Loop) is_innermost &= likely_turns(statement) <= 1;
+    if (statement.kind != Kind::Draw || !ir::takes_one_word(statement.law)) return;
+    const ir::Site& site = program.sites[statement.target];
+    pairs_visits |= site.consecutive && site.pairing == ir::Site::Pairing::Visit;
+  });
+  return pairs_visits && is_innermost && likely_turns(loop) > 1 && code_size_of(loop.body) <= kMaxUnrolledSize / 2;
+}
+
+void plan_loops(Plan& plan, const ir::Program& program) {
+  std::map<int, Ahead> aheads = ahead_of_loops(program);
+  ir::for_each_path_statement(program, [&](const ir::Statement& loop) {
+    if (loop.kind != Kind::Loop || plan.passes_a_turn.size() == kMaxUnrolledLoops || !pairs_passes(program, loop))
+      return;
+    const Ahead& ahead = aheads[loop.result];
+    const ir::Operand count = loop.operands[0];
+    const int length = turn_length(ahead, code_size_of(loop.body), !ir::is_uniform(program, count) || is_few(count));
+    plan.passes_a_turn[loop.result] = std::max(length, 2);
+    if (length > 0) plan.ahead_in_loops.insert(ahead.temps.begin(), ahead.temps.end());
+  });
 }
 
 template <class T>
@@ -185,6 +186,7 @@ Plan::Plan(const ir::Program& program) {
   unroll_paths = cheap && code_size_of(program.init) + code_size_of(program.finish) <= kMaxUnrolledSize / 2;
   unroll_steps = has_steps && code_size_of(program.step) <= kMaxUnrolledSize;
   plan_ahead(*this, program);
+  plan_loops(*this, program);
 
   fused = unroll_paths && program.tally_sizes.empty() && program.columns > 0 && program.columns <= kMaxFusedColumns;
   ir::for_each_path_statement(program, [&](const ir::Statement& statement) {
@@ -230,14 +232,8 @@ bool is_long(const ir::Statement& statement) {
   return statement.kind == Kind::Draw || (statement.kind == Kind::Compute && size_of(statement.op) >= kLongSize);
 }
 
-bool has_core(const ir::Statement& statement) {
-  using enum ir::Op;
-  const ir::Op op = statement.op;
-  return statement.kind == Kind::Compute && (op == Exp || op == Log || op == Sin || op == Cos || op == NormPpf);
-}
-
 bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw) {
-  if (plan.ahead.contains(draw.result)) return false;
+  if (plan.is_ahead(draw.result)) return false;
   const ir::Site& site = program.sites[draw.target];
   // Lanes that refill do not run neighbouring paths.
   return ir::takes_one_word(draw.law) && site.consecutive && !(plan.stops && site.pairing == ir::Site::Pairing::Path);
@@ -246,18 +242,6 @@ bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statemen
 bool needs_polling(const ir::Statement& loop) {
   const ir::Operand count = loop.operands[0];
   return !count.is_literal() || (count.number > 1 && count.number * (work_of(loop.body) + 1) > kMaxUnpolledWork);
-}
-
-bool pairs_turns(const ir::Program& program, const ir::Statement& loop) {
-  bool pairs_visits = false;
-  bool is_innermost = true;
-  ir::for_each_statement(loop.body, [&](const ir::Statement& statement) {
-    if (statement.kind == Kind::Loop) is_innermost &= likely_turns(statement) <= 1;
-    if (statement.kind != Kind::Draw || !ir::takes_one_word(statement.law)) return;
-    const ir::Site& site = program.sites[statement.target];
-    pairs_visits |= site.consecutive && site.pairing == ir::Site::Pairing::Visit;
-  });
-  return pairs_visits && is_innermost && likely_turns(loop) > 1 && code_size_of(loop.body) <= kMaxUnrolledSize / 2;
 }
 
 std::vector<std::byte> pack_constants(const Plan& plan, const Job& job, const std::vector<const double*>& arrays) {

@@ -46,6 +46,10 @@ struct Plan {
   bool unroll_paths = false, unroll_steps = false;
   /// The temporaries that are computed for a whole turn before it starts: of steps, or of paths if there are no steps.
   std::set<int> ahead;
+  /// Likewise for the loops that are unrolled, by their temporaries.
+  std::unordered_map<int, int> passes_a_turn;
+  std::set<int> ahead_in_loops;
+  bool is_ahead(int temp) const { return ahead.contains(temp) || ahead_in_loops.contains(temp); }
   /// A path is so short that handing it out, and recording it, would show.
   bool cheap = false;
   bool fused = false;
@@ -59,14 +63,10 @@ int code_size_of(const ir::Block& block);
 
 /// Whether inlining it takes many instructions.
 bool is_long(const ir::Statement& statement);
-/// Whether it is a function of rng/math.hpp with a core that has no branch, and is worth inlining.
-bool has_core(const ir::Statement& statement);
 /// Whether a draw can take its word from the block of the draw before it.
 bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw);
 /// Whether a loop must look out for failure and abort.
 bool needs_polling(const ir::Statement& loop);
-/// Whether a loop should take two turns at a time, for the sake of the draws in it.
-bool pairs_turns(const ir::Program& program, const ir::Statement& loop);
 
 /// The bytes of the kernel's constants. `arrays` holds the device addresses of the plan's shared arrays.
 std::vector<std::byte> pack_constants(const Plan& plan, const Job& job, const std::vector<const double*>& arrays);

@@ -64,10 +64,11 @@ MCSIM_INLINE double ziggurat(const Launch& launch, u64 word, const Key& key, Add
   return x;
 }
 
-// The draws of one site for a whole turn of steps or paths, from the even one at `first`.
+// The draws of one site for a whole turn of steps, paths or passes, from the even one at `first`.
 
 MCSIM_INLINE Address advanced(Address first, Pairing pairing, int count) {
   if (pairing == Pairing::Step) return {first.path, first.step + count, first.visit};
+  if (pairing == Pairing::Visit) return {first.path, first.step, first.visit + count};
   return {first.path | count, first.step, first.visit};  // a turn of paths starts at a multiple of its length
 }
 

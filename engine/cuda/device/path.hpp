@@ -7,8 +7,8 @@
 
 namespace mcsim::cuda {
 
-/// Repeats a statement for each step of a turn, or for each path where there are no steps.
-#define MCSIM_EACH_SLOT MCSIM_UNROLL for (int slot = 0; slot < (kHasSteps ? kStepsATurn : kPathsATurn); ++slot)
+/// Repeats a statement for each step, path or pass of a turn.
+#define MCSIM_EACH(slot, count) MCSIM_UNROLL for (int slot = 0; slot < (count); ++slot)
 
 /// A thread looks whether its path is still wanted after about this many instructions: milliseconds apart.
 inline constexpr int kWorkBetweenPolls = 1 << 17;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "engine/cuda/plan.hpp"
 #include "models/ir/optimise.hpp"
 #include "tests/engine/cuda/gpu_fixture.hpp"
 
@@ -134,6 +135,40 @@ TEST_CASE("each path has its own long arrays", "[gpu]") {
     for (int i = 0; i < 3; ++i) b.record(i, b.load(arrays[i], pick));
   }));
   gpu.require_equal_to_evaluator({1, 700});
+}
+
+TEST_CASE("draws in loops are right whether or not their visits count the passes", "[gpu]") {
+  if (!has_gpu()) return;
+  const bool resets_each_step = GENERATE(false, true);
+  ir::Builder b;
+  ir::Program& program = b.program();
+  program.columns = 1;
+  program.steps = {-1, 11};
+  ir::Variable sum{};
+  std::vector<ir::Variable> visits;
+  b.in_path(program.init, [&] {
+    sum = b.variable();
+    visits = {b.variable(ir::Type::Whole), b.variable(ir::Type::Whole)};
+    for (const ir::Variable variable : {sum, visits[0], visits[1]}) b.set(variable, 0);
+  });
+  b.in_path(program.step, [&] {
+    const ir::Value u = draw_at(b, ir::Law::Uniform, {"u", ir::Site::Pairing::Step, true}, b.step_index());
+    // Some arguments of exp underflow, which its core cannot take.
+    b.set(sum, b.get(sum) + exp(u * -800));
+    for (const int i : {0, 1}) {
+      if (resets_each_step) b.set(visits[i], 0);
+      b.loop(i == 0 ? safe_index(floor(u * 6), 6) : 9, [&](ir::Value, ir::Label) {
+        const ir::Value visit = b.get(visits[i]);
+        b.set(visits[i], whole_add(visit, 1));
+        const ir::Site site = {std::to_string(i), ir::Site::Pairing::Visit, true};
+        const ir::Value z = draw_at(b, ir::Law::Normal, site, resets_each_step ? b.step_index() : 0, visit);
+        b.set(sum, b.get(sum) * 0.75 + exp(u - abs(z) * 300));
+      });
+    }
+  });
+  b.in_path(program.finish, [&] { b.record(0, b.get(sum)); });
+  CHECK(cuda::Plan(program).ahead_in_loops.empty() == !resets_each_step);
+  OnGpu(program).require_equal_to_evaluator({1, 2000});
 }
 
 TEST_CASE("a million columns fold", "[gpu]") {
