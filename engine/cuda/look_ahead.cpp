@@ -30,12 +30,13 @@ void find_ahead(const ir::Program& program, const ir::Block& block, ir::Site::Pa
       stateless.insert(s.result);
     }
   }
-  for (auto s = block.rbegin(); s != block.rend(); ++s) {
-    if (!stateless.contains(s->result)) continue;
-    if (s->kind == Draw || has_core(*s)) ahead.temps.insert(s->result);
-    if (s->kind == Draw) ++ahead.draws;
-    if (!ahead.temps.contains(s->result)) continue;
-    for (const ir::Operand x : s->operands) {
+  for (std::size_t i = block.size(); i-- > 0;) {
+    const ir::Statement& s = block[i];
+    if (!stateless.contains(s.result)) continue;
+    if (s.kind == Draw || has_core(s)) ahead.temps.insert(s.result);
+    if (s.kind == Draw) ++ahead.draws;
+    if (!ahead.temps.contains(s.result)) continue;
+    for (const ir::Operand x : s.operands) {
       if (stateless.contains(x.temp)) ahead.temps.insert(x.temp);
     }
   }

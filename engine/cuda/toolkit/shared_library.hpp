@@ -22,5 +22,7 @@ Function* find_function(void* library, const char* name) {
 // Declares a member with the name and the type of a function from `library`. The second macro sees the name after
 // cuda.h has given it its version suffix.
 #define MCSIM_IMPORT(name) MCSIM_IMPORT_EXACTLY(name)
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration
 #define MCSIM_IMPORT_EXACTLY(name) \
   std::add_pointer_t<decltype(::name)> name = find_function<decltype(::name)>(library, #name)
+// NOLINTEND(bugprone-macro-parentheses)

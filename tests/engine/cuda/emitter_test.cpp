@@ -28,7 +28,7 @@ ir::Program many_exponentials(int count) {
 TEST_CASE("the source depends on neither setup nor the user's text") {
   const std::string source = cuda::emit_source(scaled_uniform(1.25, 0));
   CHECK(source == cuda::emit_source(scaled_uniform(-7.5, 3)));
-  CHECK(holds_text(source, "const double t1 = t0 * constants.reals[0];"));
+  CHECK(holds_text(source, "const double t1 = ahead0[slot] * constants.reals[0];"));
   CHECK_FALSE(holds_text(source, "user"));
   CHECK_FALSE(holds_text(source, "rng/laws.hpp"));
 }
@@ -48,8 +48,15 @@ TEST_CASE("literals keep their value and are doubles") {
 }
 
 TEST_CASE("a large program calls its long functions") {
-  CHECK_FALSE(holds_text(cuda::emit_source(many_exponentials(5)), "called_exp("));
+  CHECK_FALSE(holds_text(cuda::emit_source(many_exponentials(30)), "called_exp("));
   CHECK(holds_text(cuda::emit_source(many_exponentials(500)), "= called_exp(t"));
+  CHECK_FALSE(holds_text(cuda::emit_source(many_exponentials(500)), "= rng::exp("));
+}
+
+TEST_CASE("a small program computes its draws, and functions of them, ahead") {
+  const std::string source = cuda::emit_source(many_exponentials(1));
+  CHECK(holds_text(source, "uniforms_ahead("));
+  CHECK(holds_text(source, "ahead2[slot] = rng::exp_core(ahead1[slot]);"));
 }
 
 TEST_CASE("long arrays go to scratch memory, and short ones do not") {
