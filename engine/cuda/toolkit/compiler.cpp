@@ -14,12 +14,12 @@ namespace {
 
 void* open_nvrtc() {
   // The release that this was built with comes first: the driver must support that one anyway.
-  for (const int major : {MCSIM_CUDA_MAJOR, 13, 12}) {
-    if (void* library = dlopen(fmt::format("libnvrtc.so.{}", major).c_str(), RTLD_LAZY)) return library;
-  }
+  if (void* library = dlopen(fmt::format("libnvrtc.so.{}", MCSIM_CUDA_MAJOR).c_str(), RTLD_LAZY)) return library;
   // NVRTC asks for its builtins by name alone, which off the search path works only if they are loaded already.
   dlopen(MCSIM_CUDA_LIBRARY_DIR "/libnvrtc-builtins.so", RTLD_LAZY);
-  if (void* library = dlopen(MCSIM_CUDA_LIBRARY_DIR "/libnvrtc.so", RTLD_LAZY)) return library;
+  for (const char* name : {MCSIM_CUDA_LIBRARY_DIR "/libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
+    if (void* library = dlopen(name, RTLD_LAZY)) return library;
+  }
   throw BackendError("the CUDA toolkit's libnvrtc was not found; install it, or add its folder to LD_LIBRARY_PATH");
 }
 
