@@ -124,7 +124,7 @@ TEST_CASE("faults in expressions are named, at their place", "[lower]") {
   check_fault("let: {unused: nothing}\noutputs: {y: 1}", "unknown name 'nothing'");
   check_fault("parameters: {a: normal()}\noutputs: {y: a}", "random draw");
   check_fault("let: {a: normal()}\noutputs: {y: a}", "random draw");
-  check_fault("parameters: {a: sqrt(-1)}\noutputs: {y: a}", "1:17: sqrt(-1) is not a number");
+  check_fault("parameters: {a: sqrt(b), b: -1}\noutputs: {y: a}", "1:17: sqrt(-1) is not a number");
   check_fault("parameters: {a: [1, 2], b: [1, 2, 3]}\noutputs: {y: a + b}", "the sizes differ");
   check_fault("parameters: {a: [1, 2]}\noutputs:\n  y: a[-1]", "from 0 to 1");
   check_fault("inputs: {n: poisson(3)}\noutputs: {y: zeros(n)}", "parameters alone");
