@@ -17,10 +17,28 @@ inline constexpr int kStream = 1;
 /// Of this release, such as "0.1.0".
 const char* version();
 
+/// A quantile, or a tail mean.
+struct LevelEstimate {
+  double p = 0, value = 0;
+  std::array<double, 2> ci{};
+};
+
+struct SensitivityEstimate {
+  std::string key, method;
+  Estimate estimate;
+};
+
+/// What a column has beside its mean.
+struct Details {
+  std::vector<LevelEstimate> quantiles, tail_means, lower_tail_means;
+  std::vector<SensitivityEstimate> sensitivities;
+};
+
 struct OutputResult {
   std::string name;
   std::vector<double> times;        ///< empty if it is no series
   std::vector<Estimate> estimates;  ///< one, or one for each time
+  std::vector<Details> details;     ///< likewise, or none
 };
 
 /// Per path.

@@ -98,6 +98,8 @@ Value Builder::parameter(Value value) { return compute(Op::Parameter, {&value, 1
 
 Value Builder::step_index() { return emit({.kind = Kind::StepIndex}, Type::Whole); }
 
+Value Builder::path_index() { return emit({.kind = Kind::PathIndex}, Type::Real); }
+
 double Builder::value_of(Value value) {
   if (!value.is_literal()) evaluator_.run_setup();
   return evaluator_.value(value.operand());

@@ -70,6 +70,7 @@ class Builder {
   /// A uniform value that the code of the paths must not depend on, even if it is given as a literal.
   Value parameter(Value value);
   Value step_index();
+  Value path_index();
   /// Of a uniform value, now. Runs setup as far as it has been emitted.
   double value_of(Value value);
   /// Runs the rest of setup, so that its failures are found. Throws InputError.

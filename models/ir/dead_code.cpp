@@ -22,6 +22,7 @@ class DeadCode {
     for (const Block* block : blocks) index(*block, -1);
     need(program_.steps);
     if (program_.stopped) need_all(sets_[*program_.stopped]);
+    if (program_.reported_steps) need_all(sets_[*program_.reported_steps]);
     while (!to_mark_.empty()) {
       const int next = to_mark_.back();
       to_mark_.pop_back();

@@ -60,7 +60,9 @@ PathResult Evaluator::run_path(std::uint64_t seed, std::uint64_t path, const Pat
     alive = run(program_.step) != kEndPath && !aborted();
     if (result_.failure) result_.failure->message += fmt::format(", at step_index {}", result_.steps - 1);
   }
-  if (alive) run(program_.finish);
+  if (alive && run(program_.finish) != kEndPath && program_.reported_steps) {
+    result_.steps = static_cast<std::uint64_t>(variables_[*program_.reported_steps]);
+  }
   observer_ = {};
   return std::exchange(result_, {});
 }
@@ -87,6 +89,9 @@ int Evaluator::run(const Statement& s) {
       break;
     case Kind::StepIndex:
       temps_[s.result] = static_cast<double>(result_.steps - 1);
+      break;
+    case Kind::PathIndex:
+      temps_[s.result] = static_cast<double>(path_);
       break;
     case Kind::Get:
       temps_[s.result] = variables_[s.target];

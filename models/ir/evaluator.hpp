@@ -25,7 +25,7 @@ struct Failure {
 
 struct PathResult {
   std::vector<double> columns;
-  std::uint64_t steps = 0;  ///< those that were begun
+  std::uint64_t steps = 0;  ///< those that were begun, or that the program reports
   std::optional<Failure> failure;
   bool aborted = false;
 };

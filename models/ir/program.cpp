@@ -28,6 +28,8 @@ std::string statement_text(const Program& program, const Statement& s) {
       return fmt::format("{}({})", name_of(s.op), list);
     case Kind::StepIndex:
       return "step_index";
+    case Kind::PathIndex:
+      return "path_index";
     case Kind::Get:
       return fmt::format("v{}", s.target);
     case Kind::Set:

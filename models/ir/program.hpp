@@ -31,6 +31,7 @@ struct Statement {
   enum class Kind : std::uint8_t {
     Compute,    ///< result = op(operands...)
     StepIndex,  ///< result = the number of this step, from 0; only in the step block
+    PathIndex,  ///< result = the number of this path, a Real; not in setup
     Get,        ///< result = variables[target]
     Set,        ///< variables[target] = operands[0]
     Load,       ///< result = arrays[target][operands[0]], a Whole that is in range wherever this runs
@@ -106,6 +107,8 @@ struct Program {
   Block init, step, finish;
   Operand steps;               ///< a uniform or literal Whole; literal 0 for a static model
   std::optional<int> stopped;  ///< a Flag variable
+  /// A Real variable that finish sets to the whole number of steps to report. Without it, those that were run count.
+  std::optional<int> reported_steps;
 
   std::vector<Temp> temps;
   std::vector<Type> variables;  ///< each belongs either to setup or to the paths

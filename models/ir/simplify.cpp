@@ -37,6 +37,7 @@ class Simplifier {
     out_.in_path(program.finish, [&] { scoped(source_.finish); });
     program.steps = mapped(source_.steps).operand();
     if (source_.stopped) program.stopped = static_cast<int>(variable(*source_.stopped));
+    if (source_.reported_steps) program.reported_steps = static_cast<int>(variable(*source_.reported_steps));
     return std::move(program);
   }
 
@@ -136,6 +137,9 @@ class Simplifier {
         break;
       case Kind::StepIndex:
         temps_[s.result] = merged(s, x, [&] { return out_.step_index(); });
+        break;
+      case Kind::PathIndex:
+        temps_[s.result] = merged(s, x, [&] { return out_.path_index(); });
         break;
       case Kind::Get:
         temps_[s.result] = known_[s.target] ? *known_[s.target] : learn(s.target, out_.get(variable(s.target)));

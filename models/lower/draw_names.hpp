@@ -26,4 +26,12 @@ inline std::string bridge(const std::string& state, bool above) { return (above 
 /// Once a step under weak2 with m > 1 Brownian factors: the sign, 1 or -1, of V[r][j] for j = 1..m-1 and r = 0..j-1.
 inline const char* area_signs() { return "weak2.signs"; }
 
+/// Once a step of a reaction network, which may have no firing: the time at its end.
+inline const char* reaction_time() { return "reactions.time"; }
+
+/// Then for each reaction in file order: how often it fired in that step, with its "propensity" as the one argument.
+/// That is taken before the firings: at the step's end time under ssa, and at its start under the other methods.
+/// Under langevin the firings are real numbers, and a count that they take below zero becomes zero.
+inline const char* reaction_firings() { return "reactions.firings"; }
+
 }  // namespace mcsim::draw_names

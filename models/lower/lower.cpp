@@ -98,7 +98,7 @@ void require_commutative_noise(const Model& model) {
 }  // namespace
 
 LoweredModel lower(const Model& model, const LowerOptions& options) {
-  if (model.run.method != Method::Euler && model.sde.empty()) {
+  if (model.run.method != Method::Default && model.sde.empty()) {
     throw InputError(model.run.method_at, "this method is for a model with an sde section");
   }
   if (model.run.method == Method::Milstein) require_commutative_noise(model);

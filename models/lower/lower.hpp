@@ -16,6 +16,9 @@ struct ParameterValue {
   std::string name;
   std::vector<int> shape;
   std::vector<double> values;
+  /// Where setup has it: the results of its Parameter statements if it is short, else its array.
+  std::vector<int> temps;
+  int array = -1;
 };
 
 /// An output's `expect`, for one column.
@@ -24,6 +27,24 @@ struct Expected {
   std::optional<double> mean, sd;
   double tolerance = 0;
   std::vector<std::pair<double, double>> quantiles, tail_means;  ///< (probability, value)
+  std::vector<std::pair<std::string, double>> sensitivities;     ///< (key, value)
+};
+
+/// What an output asks for beside its mean, for each of its columns.
+struct Requests {
+  struct Histogram {
+    std::optional<std::pair<double, double>> range;
+    std::optional<int> bins;
+  };
+  std::vector<double> quantiles, tail_means, lower_tail_means;  ///< probabilities, in (0, 1)
+  std::optional<Histogram> histogram;
+  std::optional<double> absolute_precision, relative_precision;
+};
+
+/// A control variate, which is counted on the same paths as the value.
+struct ControlColumn {
+  int column = 0;
+  double mean = 0;
 };
 
 /// One scalar output: a vector gives name[0], name[1], ... It has one column, or one for each of its times.
@@ -33,6 +54,8 @@ struct OutputLayout {
   int first_column = 0;
   std::vector<double> times;       ///< in the order written; empty if it is no series
   std::vector<Expected> expected;  ///< one for each column, or none
+  Requests requests;
+  std::vector<ControlColumn> controls;  ///< one for each column, or none
   int columns() const { return times.empty() ? 1 : static_cast<int>(times.size()); }
 };
 
@@ -52,6 +75,7 @@ struct RunNumbers {
   std::uint64_t seed = 0;
   double confidence = 0.95;
   double max_steps = 1e8;
+  int replicates = 32;
   int threads = 0;  ///< 0 for all that the process may use
 };
 
@@ -59,13 +83,22 @@ struct LoweredModel {
   ir::Program program;  ///< not optimised
   std::vector<ParameterValue> parameters;
   std::vector<OutputLayout> outputs;
+  std::vector<std::pair<std::string, int>> input_columns;  ///< each element of each input, if they are recorded
   std::vector<TallyLayout> tallies;
   RunNumbers run;
+  double dt = 0;  ///< the regular step of a grid; 0 if there is no grid
   std::vector<std::string> warnings;
 };
 
 struct LowerOptions {
-  bool trace = false;  ///< emit Trace statements; no number changes
+  bool trace = false;          ///< emit Trace statements; no number changes
+  bool record_inputs = false;  ///< give the inputs columns too, after all others; no number changes
+  /// Outside the steps, draw by the quantile of one uniform where a sampler would reject, so that the value is a
+  /// monotone function of one draw, as Sobol points, Latin hypercubes and antithetic pairs need.
+  bool by_quantile = false;
+  /// Split each step of the grid into this many equal ones: step i becomes the steps from i * refinement on. Throws
+  /// InputError where time is discrete.
+  int refinement = 1;
 };
 
 /// Checks the model's names, shapes and values. Throws InputError.

@@ -65,6 +65,16 @@ struct Noise : Named {
   std::optional<Expr> size, correlation, rate;
 };
 
+/// Has exactly one of mass_action and propensity. A species stands at most once on each side, and is a state variable.
+struct Reaction : Named {
+  struct Term {
+    Named species;
+    int count = 1;
+  };
+  std::vector<Term> reactants, products;
+  std::optional<Expr> mass_action, propensity;
+};
+
 /// Has exactly one of when, times and every.
 struct Event {
   Position at;
@@ -89,16 +99,41 @@ struct Expectation {
   Position at;
   std::optional<Expr> mean, sd, tolerance;
   KnownLevels quantiles, tail_means;
+  std::vector<Definition> sensitivities;  ///< named by their keys: "S0", or "S0,S0"
+};
+
+struct HistogramRequest {
+  Position at;
+  std::optional<Expr> range, bins;
+};
+
+struct Control {
+  Expr value, mean;
+};
+
+/// Has at least one; the target is met when either is.
+struct Precision {
+  Position at;
+  std::optional<Expr> absolute, relative;
 };
 
 struct Output : Named {
   Expr value;
   std::optional<Expr> times, given;
   std::optional<Expectation> expect;
+  std::optional<Expr> quantiles, tail_means, lower_tail_means;  ///< each a probability or a list of them
+  std::optional<HistogramRequest> histogram;
+  std::optional<Control> control;
+  std::optional<Precision> precision;
 };
 
+/// One parameter, or two for a second derivative. Each is a name, or an element such as "sigma[2]".
+using Sensitivity = std::vector<Named>;
+
 enum class Backend { Auto, Cpu, Cuda, Reference };
-enum class Method { Euler, Milstein, Weak2 };
+/// Default stands for euler with an sde, and for ssa with reactions.
+enum class Method { Default, Euler, Milstein, Weak2, Ssa, TauLeap, Langevin };
+enum class Sampling { Random, Antithetic, Sobol, LatinHypercube };
 
 struct RunSection {
   std::optional<Expr> paths, confidence, max_steps, threads;
@@ -106,9 +141,15 @@ struct RunSection {
   std::optional<Expr> seed_expression;  ///< otherwise
   std::vector<int> devices;
   Backend backend = Backend::Auto;
-  Method method = Method::Euler;
+  Method method = Method::Default;
   Position method_at;
   bool skip_failures = false;
+  std::optional<double> time_limit;  ///< seconds
+  Sampling sampling = Sampling::Random;
+  Position sampling_at;
+  std::optional<Expr> replicates;
+  bool multilevel = false;
+  Position multilevel_at;
 };
 
 struct Model {
@@ -121,11 +162,14 @@ struct Model {
   std::vector<Correlation> correlations;
   std::vector<Definition> sde;  ///< named by the state variable: X for dX
   std::vector<Noise> noise;
+  std::vector<Reaction> reactions;
   std::optional<Statements> step;
   std::vector<Event> events;
   std::optional<Time> time;
   std::vector<Tally> tallies;
   std::vector<Output> outputs;
+  std::vector<Definition> derived;
+  std::vector<Sensitivity> sensitivities;
   RunSection run;
   std::vector<std::string> data_files;  ///< those that were read, so that no result overwrites one
 };

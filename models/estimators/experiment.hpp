@@ -1,0 +1,71 @@
+// A model with its estimators, as one program and the way to read its columns. The engine knows no more of antithetic
+// pairs, Sobol points, derivatives or coupled grids than this.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/lower/lower.hpp"
+
+namespace mcsim {
+
+/// One path of an experiment's program is a unit. Units are independent, except within a replicate. A unit holds one
+/// path of the model, or two antithetic partners. A quantity is a number that each of those gives: one column for each.
+using Quantity = std::vector<int>;
+
+/// With replicates, unit i of replicate r is the program's path r * kReplicateStride + i.
+inline constexpr std::uint64_t kReplicateStride = 1ULL << 37;
+inline constexpr int kMaxReplicates = 1024;
+
+/// For one output at one time. All its quantities are counted on the same paths, as far as `given` allows.
+struct ColumnPlan {
+  struct Derivative {
+    std::string key;
+    std::string method;  ///< "pathwise" or "finite_difference"
+    Quantity quantity;   ///< its mean is the derivative of the value's
+  };
+  Quantity value;
+  std::optional<Quantity> control;  ///< its known mean is in the output's layout
+  std::vector<Derivative> sensitivities;
+  /// With a coupled grid: the value on the finer grid less that on the coarser, on the same Brownian paths.
+  std::optional<Quantity> refinement_gap;
+};
+
+/// A `derived` entry: a smooth function of the means of some quantities, such as a centred square's.
+struct DerivedPlan {
+  std::string name;
+  std::vector<Quantity> quantities;
+  std::function<double(std::span<const double> means)> value;
+};
+
+struct ExperimentOptions {
+  std::uint64_t seed = 0;
+  std::uint64_t paths = 0;  ///< of the model, over all replicates; a Latin hypercube is laid out for them
+  bool record_inputs = false;
+  bool trace = false;
+  /// `value` is on the model's grid, and `refinement_gap` against half its step.
+  bool step_bias = false;
+  /// For multilevel: `value` is on the model's grid split 2^level times, and from level 1 on `refinement_gap` is
+  /// against the level before. Different levels have independent draws.
+  std::optional<int> level;
+};
+
+struct Experiment {
+  /// With no estimator in play, its program is the plain lowering's, and so are the bits. Each of a unit's paths
+  /// scores the tallies once. The columns that its layouts name are those of `columns`, not of the program.
+  LoweredModel model;
+  int paths_per_unit = 1;
+  int replicates = 0;  ///< 0 if all units are independent
+  std::vector<ColumnPlan> columns;
+  std::vector<DerivedPlan> derived;
+  std::vector<std::pair<std::string, Quantity>> inputs;
+};
+
+/// `plain` is lower(model). Throws InputError, also for a combination that would give a wrong number or error bar.
+Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& options);
+
+}  // namespace mcsim
