@@ -8,4 +8,5 @@
 #include "rng/laws/noncentral.hpp"
 #include "rng/laws/sample_counts.hpp"
 #include "rng/laws/sample_gamma.hpp"
+#include "rng/sobol.hpp"
 #include "rng/ziggurat.hpp"

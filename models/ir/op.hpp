@@ -27,7 +27,8 @@
   X(InverseGaussianCdf, inverse_gaussian_cdf, 2) X(InverseGaussianSurvival, inverse_gaussian_survival, 2) \
   X(InverseGaussianQuantile, inverse_gaussian_quantile, 3) \
   X(PoissonQuantile, poisson_quantile, 3) X(BinomialQuantile, binomial_quantile, 4) \
-  X(NegativeBinomialQuantile, negative_binomial_quantile, 4)
+  X(NegativeBinomialQuantile, negative_binomial_quantile, 4) \
+  X(ExclusiveOr, exclusive_or, 5) X(OwenScramble, owen_scramble, 4) X(PermutedIndex, permuted_index, 5)
 
 /// X(Law, name, arity): the samplers of rng/laws.hpp that take whole blocks, with 1 to 3 arguments:
 /// double name(Attempts&, const Ziggurats&, double...). They end, with a NaN, on arguments outside their domain.

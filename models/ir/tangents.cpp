@@ -62,6 +62,8 @@ Value partial(Op op, const std::vector<Value>& x, Value y, std::size_t i) {
   // clang-format on
 }
 
+}  // namespace
+
 Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
   switch (op) {
     case Op::Select:
@@ -92,8 +94,6 @@ Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector
   }
   return sum;
 }
-
-}  // namespace
 
 Value Tangents::of(Operand operand) const {
   const auto found = temps_.find(operand.temp);

@@ -7,6 +7,9 @@
 
 namespace mcsim::ir {
 
+/// The tangent of y = op(x...), given the operands' tangents.
+Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y);
+
 /// Whatever is not paired or computed from something that is has a zero tangent. So have draws, comparisons and
 /// roundings, and a zero tangent times anything is zero.
 class Tangents {
