@@ -12,6 +12,23 @@
 
 namespace mcsim {
 
+/// What a worker adds up beside each column's Moments. A column may be named any number of times.
+struct Folds {
+  struct Pair {
+    int first = 0, second = 0;
+  };
+  struct Sketched {
+    int column = 0;
+    SketchPlan plan;
+  };
+  std::vector<Pair> pairs;
+  std::vector<Sketched> sketches;
+  /// These take memory for each path of a range, so the caller keeps its ranges short. A range may be under grain().
+  std::vector<int> sampled;
+
+  bool empty() const { return pairs.empty() && sketches.empty() && sampled.empty(); }
+};
+
 /// What it refers to outlives the workers.
 struct Job {
   const ir::Program& program;
@@ -20,6 +37,7 @@ struct Job {
   std::vector<double> tally_scales;
   /// If not, a worker that meets a failure may leave out all higher paths, and only first_failed counts.
   bool skip_failures = false;
+  Folds folds = {};
 };
 
 /// Any range below rng::kMaxPaths, odd ends included.

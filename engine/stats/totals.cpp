@@ -32,6 +32,36 @@ void Moments::merge(const Moments& other) {
   squares.merge(other.squares);
 }
 
+void PairSums::add(double a, double b) {
+  if (a != a || b != b) return;
+  ++count;
+  first.add(a);
+  second.add(b);
+  products.add_product(a, b);
+}
+
+void PairSums::merge(const PairSums& other) {
+  count += other.count;
+  first.merge(other.first);
+  second.merge(other.second);
+  products.merge(other.products);
+}
+
+void Samples::merge(const Samples& other) {
+  if (columns.size() < other.columns.size()) columns.resize(other.columns.size());
+  for (std::size_t i = 0; i < other.columns.size(); ++i) {
+    columns[i].insert(columns[i].end(), other.columns[i].begin(), other.columns[i].end());
+  }
+  failed.insert(failed.end(), other.failed.begin(), other.failed.end());
+}
+
+bool Samples::operator==(const Samples& other) const {
+  const auto same_values = [](const std::vector<double>& left, const std::vector<double>& right) {
+    return std::ranges::equal(left, right, [](double a, double b) { return a == b || (a != a && b != b); });
+  };
+  return failed == other.failed && std::ranges::equal(columns, other.columns, same_values);
+}
+
 void TallySums::merge(const TallySums& other) {
   overflowed = overflowed || other.overflowed;
   if (sums.size() < other.sums.size()) sums.resize(other.sums.size());
@@ -47,6 +77,9 @@ void Totals::merge(const Totals& other) {
   if (other.first_failed && (!first_failed || *other.first_failed < *first_failed)) first_failed = other.first_failed;
   merge_each(columns, other.columns);
   merge_each(tallies, other.tallies);
+  merge_each(pairs, other.pairs);
+  merge_each(sketches, other.sketches);
+  samples.merge(other.samples);
 }
 
 }  // namespace mcsim

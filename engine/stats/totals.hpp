@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/stats/exact_sum.hpp"
+#include "engine/stats/sketch.hpp"
 
 namespace mcsim {
 
@@ -20,6 +21,26 @@ struct Moments {
   void add(double x);
   void merge(const Moments& other);
   bool operator==(const Moments&) const = default;
+};
+
+/// Of two columns, over the paths where both are counted.
+struct PairSums {
+  std::uint64_t count = 0;
+  ExactSum first, second, products;
+
+  void add(double a, double b);
+  void merge(const PairSums& other);
+  bool operator==(const PairSums&) const = default;
+};
+
+/// What each path recorded. Merging appends, so it must go in the order of the paths.
+struct Samples {
+  std::vector<std::vector<double>> columns;  ///< [sampled column][path]; a NaN where not counted, or failed
+  std::vector<std::uint64_t> failed;         ///< the numbers of the failed paths, ascending
+
+  void merge(const Samples& other);
+  /// Any NaN equals any other.
+  bool operator==(const Samples& other) const;
 };
 
 /// A tally's error bar comes from this many batches. Path p is in batch (p / 2) % kTallyBatches.
@@ -36,7 +57,7 @@ struct TallySums {
   bool operator==(const TallySums&) const = default;
 };
 
-/// Failed paths count in paths, failed_paths and first_failed, and nowhere else.
+/// Failed paths count in paths, failed_paths, first_failed and samples, and nowhere else.
 struct Totals {
   std::uint64_t paths = 0;
   std::uint64_t steps = 0;  ///< 1 for a static path
@@ -44,6 +65,10 @@ struct Totals {
   std::optional<std::uint64_t> first_failed;
   std::vector<Moments> columns;  ///< empty stands for no values yet
   std::vector<TallySums> tallies;
+  // What the job's Folds ask for, in their order. Here too, empty stands for no values yet.
+  std::vector<PairSums> pairs;
+  std::vector<Sketch> sketches;
+  Samples samples;
 
   void merge(const Totals& other);
   bool operator==(const Totals&) const = default;

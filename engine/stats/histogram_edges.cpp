@@ -1,0 +1,67 @@
+#include "engine/stats/histogram_edges.hpp"
+
+#include <algorithm>
+
+namespace mcsim {
+namespace {
+
+constexpr int kBinsOfGivenRange = 50;
+constexpr int kMostAutomaticBins = 80;
+constexpr double kFarthestEdge = 1e300;
+
+std::vector<double> even_edges(double low, double high, int bins) {
+  std::vector<double> edges = {low};
+  for (int i = 1; i < bins; ++i) {
+    // One rounding where the ends are round, so that the edge 0.3 is the number that a user writes as 0.3.
+    const double edge = (low * (bins - i) + high * i) / bins;
+    edges.push_back(edge == edge ? std::clamp(edge, edges.back(), high) : edges.back());
+  }
+  edges.push_back(high);
+  return edges;
+}
+
+/// Over [low, high], in bins as wide as the least digit times a power of ten that needs no more than `most` of them.
+std::vector<double> round_edges(double low, double high, int most, bool exactly, bool whole) {
+  const double least = std::max({whole ? 1.0 : 1e-290, (high - low) / most, std::max(-low, high) * 0x1p-50});
+  int exponent = 0;
+  while (times_power_of_ten(1, exponent) > least) --exponent;
+  for (;; ++exponent) {
+    for (int digit = 1; digit <= 9; ++digit) {
+      const double width = times_power_of_ten(digit, exponent);
+      if (width < least || (!exactly && 10 % digit != 0)) continue;
+      const double first = rng::floor(low / width);
+      const int needed = static_cast<int>(rng::floor(high / width) - first) + 1;
+      if (needed > most) continue;
+      std::vector<double> edges;
+      for (int i = 0; i <= (exactly ? most : needed); ++i) {
+        edges.push_back(times_power_of_ten((first + i) * digit, exponent) - (whole ? 0.5 : 0.0));
+      }
+      return edges;
+    }
+  }
+}
+
+}  // namespace
+
+double times_power_of_ten(double x, int exponent) {
+  double power = 1;
+  for (int i = 0; i < std::max(exponent, -exponent); ++i) power *= 10;
+  return exponent < 0 ? x / power : x * power;
+}
+
+std::vector<double> histogram_edges(const HistogramShape& shape, std::vector<double> pilot, bool whole) {
+  if (shape.low && shape.high) return even_edges(*shape.low, *shape.high, shape.bins.value_or(kBinsOfGivenRange));
+  // The deciles of the distinct values show the bulk, however heavy an atom or a tail is.
+  for (double& x : pilot) x = std::clamp(x, -kFarthestEdge, kFarthestEdge);
+  pilot.erase(std::unique(pilot.begin(), pilot.end()), pilot.end());
+  const double lower = pilot[pilot.size() / 10];
+  const double upper = pilot[pilot.size() - 1 - pilot.size() / 10];
+  const double low = std::max(pilot.front(), lower - 3 * (upper - lower));
+  const double high = std::min(pilot.back(), upper + 3 * (upper - lower));
+  const double margin = whole ? 0.5 : std::max(-low, high) / 16;
+  if (shape.bins == 1 || (low == high && !whole))
+    return even_edges(low - margin, high + margin, shape.bins.value_or(1));
+  return round_edges(low, high, shape.bins.value_or(kMostAutomaticBins), shape.bins.has_value(), whole);
+}
+
+}  // namespace mcsim
