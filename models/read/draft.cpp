@@ -86,6 +86,31 @@ void Draft::check_equations() const {
   }
 }
 
+void Draft::check_reactions() const {
+  if (!model.reactions.empty() && (!model.sde.empty() || model.step)) {
+    throw InputError(model.reactions[0].at,
+                     fmt::format("'reactions' cannot stand beside '{}'", model.step ? "step" : "sde"),
+                     "'events' can change the state of a reaction network");
+  }
+  const auto check = [&](const Reaction::Term& term) {
+    const auto found = names_.find(term.species.name);
+    if (found != names_.end() && found->second.section == "state") return;
+    std::vector<std::string> species;
+    species.reserve(model.state.size());
+    for (const Definition& variable : model.state) species.push_back(variable.name);
+    const std::string name = excerpt(term.species.name);
+    const std::string hint = found == names_.end()
+                                 ? did_you_mean(term.species.name, species)
+                                 : fmt::format("it is in '{}': move it, or use it in the rate", found->second.section);
+    throw InputError(term.species.at, fmt::format("the species '{}' is not in 'state'", name),
+                     hint.empty() ? fmt::format("give its starting count, as in 'state: {{{}: 0}}'", name) : hint);
+  };
+  for (const Reaction& reaction : model.reactions) {
+    std::ranges::for_each(reaction.reactants, check);
+    std::ranges::for_each(reaction.products, check);
+  }
+}
+
 // A misspelt override would otherwise leave the used model's value in force without a word.
 void Draft::check_added_parameters() const {
   if (files_ == 1) return;
@@ -113,6 +138,7 @@ Model Draft::finish() {
     throw InputError(model.at, "the scenario has no 'outputs'", "say what to estimate, as in 'outputs: {x: normal()}'");
   }
   check_equations();
+  check_reactions();
   check_added_parameters();
   return std::move(model);
 }

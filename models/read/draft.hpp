@@ -33,7 +33,7 @@ class Draft {
     put(entries, std::move(entry), inherited);
   }
 
-  /// The same for a section with names of its own: outputs and equations. True if it replaced an entry.
+  /// The same for a section with names of its own: outputs, equations, reactions. True if it replaced an entry.
   template <class Entry>
   bool define_own(std::string_view section, std::vector<Entry>& entries, Entry entry) {
     const bool inherited = claim_own(section, entry);
@@ -70,6 +70,7 @@ class Draft {
   bool claim_own(std::string_view section, const Named& name);
   void remove(const std::string& name);
   void check_equations() const;
+  void check_reactions() const;
   void check_added_parameters() const;
 
   int files_ = 0;

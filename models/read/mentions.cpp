@@ -35,9 +35,18 @@ struct Mentions {
   void add(const Event& e) { add_all(e.when, e.times, e.every, e.from, e.body); }
   void add(const Time& t) { add_all(t.start, t.end, t.steps, t.dt, t.points); }
   void add(const Tally& t) { add_all(t.range, t.bins); }
-  void add(const Expectation& e) { add_all(e.mean, e.sd, e.tolerance, e.quantiles, e.tail_means); }
-  void add(const Output& o) { add_all(o.value, o.times, o.given, o.expect); }
-  void add(const RunSection& r) { add_all(r.paths, r.confidence, r.max_steps, r.threads, r.seed_expression); }
+  void add(const Expectation& e) { add_all(e.mean, e.sd, e.tolerance, e.quantiles, e.tail_means, e.sensitivities); }
+  void add(const Reaction& r) { add_all(r.mass_action, r.propensity); }
+  void add(const HistogramRequest& h) { add_all(h.range, h.bins); }
+  void add(const Control& c) { add_all(c.value, c.mean); }
+  void add(const Precision& p) { add_all(p.absolute, p.relative); }
+  void add(const Output& o) {
+    add_all(o.value, o.times, o.given, o.expect, o.quantiles, o.tail_means, o.lower_tail_means, o.histogram, o.control,
+            o.precision);
+  }
+  void add(const RunSection& r) {
+    add_all(r.paths, r.confidence, r.max_steps, r.threads, r.seed_expression, r.replicates);
+  }
 };
 
 }  // namespace
@@ -46,7 +55,7 @@ std::set<std::string> mentioned_names(const Model& model) {
   Mentions mentions;
   mentions.add_all(model.parameters, model.tables, model.functions, model.inputs, model.state, model.lets,
                    model.correlations, model.sde, model.noise, model.step, model.events, model.time, model.tallies,
-                   model.outputs, model.run);
+                   model.reactions, model.outputs, model.derived, model.run);
   return std::move(mentions.names);
 }
 

@@ -47,10 +47,13 @@ constexpr auto kSections = std::to_array<SectionReader>({
     {"tallies", read_tallies},
     {"correlation", read_correlation},
     {"sde", read_sde},
+    {"reactions", read_reactions},
     {"step", read_step},
     {"events", read_events},
     {"time", read_time},
     {"outputs", read_outputs},
+    {"derived", read_derived},
+    {"sensitivities", read_sensitivities},
     {"run", read_run},
 });
 
@@ -81,6 +84,10 @@ class ScenarioReader {
     const YamlRef root = parse_yaml(std::move(text), file.string());
     std::vector<std::string> keys = {"use"};
     for (const SectionReader& section : kSections) keys.emplace_back(section.key);
+    for (const YamlEntry& entry : root->entries) {
+      if (entry.key->text == "sweep")
+        throw InputError(entry.key->at, "'sweep' is not supported by this version of mcsim");
+    }
     const Fields fields(*root, "a scenario", keys);
     if (const YamlNode* use = fields.find("use")) read_used(*use, file);
     draft_.begin_file();
@@ -103,7 +110,8 @@ class ScenarioReader {
       return read_file(std::string(model->text), "library/" + name + ".yaml");
     }
     if (name.find_first_of("./") == std::string::npos) refuse_unknown_model(use, name);
-    if (name.ends_with(".xml") || name.ends_with(".sbml")) refuse_unsupported("'use'", "SBML", use.at);
+    if (name.ends_with(".xml") || name.ends_with(".sbml"))
+      throw InputError(use.at, "SBML is not supported by this version of mcsim");
     draft_.folder = user.parent_path();
     const std::filesystem::path file = draft_.path_of(use);
     refuse_cycle(use, file);

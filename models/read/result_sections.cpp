@@ -1,11 +1,12 @@
-// The sections that say what is measured, and how the run is made.
+// The sections that say what is measured.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <charconv>
+#include <cmath>
+#include <set>
 
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
+#include "models/syntax/parse.hpp"
 #include "models/syntax/text.hpp"
 
 namespace mcsim {
@@ -20,16 +21,89 @@ KnownLevels to_known_levels(const YamlNode* node, std::string_view what) {
   return levels;
 }
 
+Named to_parameter_or_element(const Expr& e) {
+  const bool element = e.kind == Expr::Kind::Index;
+  const Expr& base = element ? e.args[0] : e;
+  bool valid = base.kind == Expr::Kind::Name;
+  std::string indices;
+  for (std::size_t i = 1; element && i < e.args.size(); ++i) {
+    const Expr& index = e.args[i];
+    valid = valid && index.kind == Expr::Kind::Number && index.number == std::floor(index.number);
+    indices += fmt::format("{}{}", i == 1 ? "" : ",", index.number);
+  }
+  if (!valid) {
+    throw InputError(e.at, "a sensitivity is to a parameter, or to one element of it",
+                     R"(write 'sensitivities: [S0, "sigma[2]", [S0, S0]]')");
+  }
+  return {element ? fmt::format("{}[{}]", base.name, indices) : base.name, base.at};
+}
+
+/// S0, sigma[2], [S0, S0] or "S0,S0".
+Sensitivity to_sensitivity(const YamlNode& node) {
+  const Expr read =
+      node.kind == YamlNode::Kind::Scalar ? parse_expression(in_brackets(node, node.at)) : to_expression(node);
+  const Expr& list = read.args.size() == 1 && read.args[0].kind == Expr::Kind::List ? read.args[0] : read;
+  if (list.kind != Expr::Kind::List || list.args.empty() || list.args.size() > 2) {
+    throw InputError(node.at, "a sensitivity is to one parameter, or to a pair for a second derivative");
+  }
+  Sensitivity sensitivity;
+  for (const Expr& part : list.args) sensitivity.push_back(to_parameter_or_element(part));
+  return sensitivity;
+}
+
+std::string key_of(const Sensitivity& sensitivity) {
+  return sensitivity[0].name + (sensitivity.size() == 2 ? "," + sensitivity[1].name : "");
+}
+
+std::vector<Definition> to_known_sensitivities(const YamlNode* node) {
+  std::vector<Definition> known;
+  if (!node) return known;
+  for (const YamlEntry& entry : to_entries(*node, "'sensitivities' in 'expect'")) {
+    known.push_back({{key_of(to_sensitivity(*entry.key)), entry.key->at}, to_expression(*entry.value)});
+  }
+  return known;
+}
+
+std::optional<HistogramRequest> to_histogram(const YamlNode& node) {
+  if (node.kind == YamlNode::Kind::Map) {
+    const Fields fields(node, "'histogram'", {"range", "bins"});
+    return HistogramRequest{node.at, fields.expression("range"), fields.expression("bins")};
+  }
+  if (node.kind == YamlNode::Kind::List || (node.kind == YamlNode::Kind::Scalar && is_digit(node.text[0]))) {
+    throw InputError(node.at, "'histogram' is true, or {range: [a, b], bins: n}");
+  }
+  return to_flag(node, "'histogram'") ? std::optional(HistogramRequest{node.at}) : std::nullopt;
+}
+
+Control to_control(const YamlNode& node) {
+  if (node.kind != YamlNode::Kind::Map) {
+    throw InputError(node.at, "'control' needs a 'value' and its known 'mean'", "write {value: S, mean: S0*exp(r*T)}");
+  }
+  const Fields fields(node, "'control'", {"value", "mean"});
+  return {to_expression(fields.required("value")), to_expression(fields.required("mean"))};
+}
+
+Precision to_precision(const YamlNode& node) {
+  if (node.kind != YamlNode::Kind::Map || node.entries.empty()) {
+    throw InputError(node.at, "'precision' needs 'abs' or 'rel'",
+                     "{abs: 0.01} asks for a standard error of 0.01, and {rel: 0.01} for a hundredth of the mean");
+  }
+  const Fields fields(node, "'precision'", {"abs", "rel"});
+  return {node.at, fields.expression("abs"), fields.expression("rel")};
+}
+
 Expectation to_expectation(const YamlNode& node) {
   if (node.kind != YamlNode::Kind::Map) return {node.at, to_expression(node)};
-  const Fields fields(node, "'expect'", {"mean", "sd", "quantiles", "tail_means", "tolerance"});
+  const Fields fields(node, "'expect'", {"mean", "sd", "quantiles", "tail_means", "sensitivities", "tolerance"});
   Expectation expect{node.at,
                      fields.expression("mean"),
                      fields.expression("sd"),
                      fields.expression("tolerance"),
                      to_known_levels(fields.find("quantiles"), "'quantiles' in 'expect'"),
-                     to_known_levels(fields.find("tail_means"), "'tail_means' in 'expect'")};
-  if (!expect.mean && !expect.sd && expect.quantiles.empty() && expect.tail_means.empty()) {
+                     to_known_levels(fields.find("tail_means"), "'tail_means' in 'expect'"),
+                     to_known_sensitivities(fields.find("sensitivities"))};
+  if (!expect.mean && !expect.sd && expect.quantiles.empty() && expect.tail_means.empty() &&
+      expect.sensitivities.empty()) {
     throw InputError(node.at, "'expect' gives no value to test", "add 'mean'");
   }
   return expect;
@@ -42,46 +116,20 @@ Output to_output(const YamlEntry& entry) {
     output.value = to_expression(*entry.value);
     return output;
   }
-  const Fields fields(*entry.value, "an output", {"value", "at", "given", "expect"});
+  const Fields fields(*entry.value, "an output",
+                      {"value", "at", "given", "expect", "quantiles", "tail_means", "lower_tail_means", "histogram",
+                       "control", "precision"});
   output.value = to_expression(fields.required("value"));
   output.times = fields.expression("at");
   output.given = fields.expression("given");
+  output.quantiles = fields.expression("quantiles");
+  output.tail_means = fields.expression("tail_means");
+  output.lower_tail_means = fields.expression("lower_tail_means");
+  if (const YamlNode* histogram = fields.find("histogram")) output.histogram = to_histogram(*histogram);
+  if (const YamlNode* control = fields.find("control")) output.control = to_control(*control);
+  if (const YamlNode* precision = fields.find("precision")) output.precision = to_precision(*precision);
   if (const YamlNode* expect = fields.find("expect")) output.expect = to_expectation(*expect);
   return output;
-}
-
-/// A whole number is read as one, since a double would round it past 2^53.
-void read_seed(const YamlNode& node, RunSection& run) {
-  run.seed.reset();
-  run.seed_expression = to_expression(node);
-  std::string digits(trimmed(node.text));
-  if (digits.empty() || digits.find_first_not_of("+0123456789_") != std::string::npos) return;
-  if (run.seed_expression->kind != Expr::Kind::Number) return;
-  std::erase_if(digits, [](char c) { return !is_digit(c); });
-  std::uint64_t seed = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), seed).ec != std::errc()) {
-    throw InputError(node.at, "the seed does not fit in 64 bits", "the largest is 18446744073709551615");
-  }
-  run.seed = seed;
-  run.seed_expression.reset();
-}
-
-std::vector<int> to_devices(const YamlNode& node) {
-  std::vector<int> devices;
-  for (const YamlNode* item : node.kind == YamlNode::Kind::List ? to_items(node) : std::vector{&node}) {
-    const std::string text = to_text(*item);
-    int device = -1;
-    const char* end = std::from_chars(text.data(), text.data() + text.size(), device).ptr;
-    if (device < 0 || end != text.data() + text.size()) {
-      throw InputError(item->at, fmt::format("'{}' is not the number of a device", excerpt(text)),
-                       "write 'devices: [0, 1]', with the numbers that 'mcsim devices' shows");
-    }
-    if (std::find(devices.begin(), devices.end(), device) != devices.end()) {
-      throw InputError(item->at, fmt::format("device {} is listed twice", device));
-    }
-    devices.push_back(device);
-  }
-  return devices;
 }
 
 }  // namespace
@@ -101,26 +149,27 @@ void read_outputs(const YamlNode& section, Draft& draft) {
   }
 }
 
-void read_run(const YamlNode& section, Draft& draft) {
-  const Fields fields(
-      section, "'run'",
-      {"paths", "seed", "confidence", "max_steps", "backend", "threads", "devices", "method", "on_failure"});
-  RunSection& run = draft.model.run;
-  fields.update("paths", run.paths);
-  fields.update("confidence", run.confidence);
-  fields.update("max_steps", run.max_steps);
-  fields.update("threads", run.threads);
-  if (const YamlNode* seed = fields.find("seed")) read_seed(*seed, run);
-  if (const YamlNode* devices = fields.find("devices")) run.devices = to_devices(*devices);
-  if (const YamlNode* backend = fields.find("backend")) {
-    run.backend = static_cast<Backend>(to_word(*backend, "'backend'", {"auto", "cpu", "cuda", "reference"}));
+void read_derived(const YamlNode& section, Draft& draft) {
+  for (const YamlEntry& entry : to_entries(section, "'derived'")) {
+    Definition derived{{to_text(*entry.key), entry.key->at}, to_expression(*entry.value)};
+    if (derived.name.empty()) throw InputError(derived.at, "a derived value needs a name");
+    draft.define_own("derived", draft.model.derived, std::move(derived));
   }
-  if (const YamlNode* method = fields.find("method")) {
-    run.method = static_cast<Method>(to_word(*method, "'method'", {"euler", "milstein", "weak2"}));
-    run.method_at = method->at;
-  }
-  if (const YamlNode* on_failure = fields.find("on_failure")) {
-    run.skip_failures = to_word(*on_failure, "'on_failure'", {"error", "skip"}) == 1;
+}
+
+void read_sensitivities(const YamlNode& section, Draft& draft) {
+  std::vector<Sensitivity>& all = draft.model.sensitivities;
+  std::set<std::string> inherited;
+  std::set<std::string> own;
+  for (const Sensitivity& sensitivity : all) inherited.insert(key_of(sensitivity));
+  for (const YamlNode* item : to_items(section)) {
+    Sensitivity sensitivity = to_sensitivity(*item);
+    const std::string key = key_of(sensitivity);
+    if (!own.insert(key).second) {
+      throw InputError(item->at, fmt::format("'{}' is given twice in 'sensitivities'", excerpt(key)),
+                       "a second derivative is a pair inside the list, as in [[S0, S0]]");
+    }
+    if (!inherited.contains(key)) all.push_back(std::move(sensitivity));
   }
 }
 

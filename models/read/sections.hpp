@@ -22,9 +22,16 @@ void read_step(const YamlNode& section, Draft& draft);
 void read_events(const YamlNode& section, Draft& draft);
 void read_time(const YamlNode& section, Draft& draft);
 
+// reaction_section.cpp
+void read_reactions(const YamlNode& section, Draft& draft);
+
 // result_sections.cpp
 void read_tallies(const YamlNode& section, Draft& draft);
 void read_outputs(const YamlNode& section, Draft& draft);
+void read_derived(const YamlNode& section, Draft& draft);
+void read_sensitivities(const YamlNode& section, Draft& draft);
+
+// run_section.cpp
 void read_run(const YamlNode& section, Draft& draft);
 
 }  // namespace mcsim

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 
 #include "models/read/yaml_source.hpp"
@@ -16,16 +15,6 @@ namespace mcsim {
 namespace {
 
 using NodeKind = YamlNode::Kind;
-
-// Each row is a place, and the words of the language that this version cannot take there.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kUnsupported = {{
-    {"a scenario", " reactions derived sensitivities sweep "},
-    {"an output", " quantiles tail_means lower_tail_means histogram control precision "},
-    {"'expect'", " sensitivities "},
-    {"'run'", " time_limit sampling replicates multilevel "},
-    {"'method'", " ssa tau_leap langevin "},
-    {"'use'", " SBML "},
-}};
 
 [[noreturn]] void refuse_empty(const YamlNode& node) {
   throw InputError(node.at, node.text.empty() ? "a value is missing" : "'" + excerpt(node.text) + "' has no value");
@@ -54,14 +43,6 @@ bool is_comprehension(const YamlNode& list) {
   return false;
 }
 
-Snippet in_brackets(const Snippet& inner, const Position& bracket) {
-  Snippet result{"[" + inner.text + "]", bracket, {{1, inner.at.line, inner.at.column}}};
-  for (const Snippet::Anchor& anchor : inner.anchors) {
-    result.anchors.push_back({anchor.offset + 1, anchor.line, anchor.column});
-  }
-  return result;
-}
-
 Statements parse_block(const YamlNode& node, std::string_view what, Statements (*parse)(const Snippet&)) {
   if (node.kind == NodeKind::Empty) refuse_empty(node);
   if (node.kind != NodeKind::Scalar) {
@@ -80,6 +61,14 @@ Statements parse_block(const YamlNode& node, std::string_view what, Statements (
 }
 
 }  // namespace
+
+Snippet in_brackets(const Snippet& inner, const Position& bracket) {
+  Snippet result{"[" + inner.text + "]", bracket, {{1, inner.at.line, inner.at.column}}};
+  for (const Snippet::Anchor& anchor : inner.anchors) {
+    result.anchors.push_back({anchor.offset + 1, anchor.line, anchor.column});
+  }
+  return result;
+}
 
 Expr to_expression(const YamlNode& node) {
   if (node.kind == NodeKind::Empty) refuse_empty(node);
@@ -152,16 +141,14 @@ std::size_t to_word(const YamlNode& node, std::string_view what, const std::vect
   const std::string word = to_text(node);
   const auto found = std::find(words.begin(), words.end(), word);
   if (found != words.end()) return found - words.begin();
-  refuse_unsupported(what, word, node.at);
   throw InputError(node.at, fmt::format("{} cannot be '{}'", what, excerpt(word)), nearest_or_all(word, words));
 }
 
-void refuse_unsupported(std::string_view place, std::string_view word, const Position& at) {
-  for (const auto& [its_place, words] : kUnsupported) {
-    if (its_place == place && is_name(word) && words.find(fmt::format(" {} ", word)) != std::string_view::npos) {
-      throw InputError(at, fmt::format("'{}' is not supported by this version of mcsim", word));
-    }
-  }
+bool to_flag(const YamlNode& node, std::string_view what) {
+  const std::u32string word = folded_case(to_text(node));
+  if (word == U"true" || word == U"yes" || word == U"on") return true;
+  if (word == U"false" || word == U"no" || word == U"off") return false;
+  throw InputError(node.at, fmt::format("{} cannot be '{}'", what, excerpt(node.text)), "write true or false");
 }
 
 Fields::Fields(const YamlNode& node, std::string_view what, const std::vector<std::string>& keys)
@@ -169,7 +156,6 @@ Fields::Fields(const YamlNode& node, std::string_view what, const std::vector<st
   for (const YamlEntry& entry : to_entries(node, what)) {
     const std::string& key = entry.key->text;
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
-    refuse_unsupported(what, key, entry.key->at);
     throw InputError(entry.key->at, fmt::format("'{}' is not a key of {}", excerpt(key), what),
                      nearest_or_all(key, keys));
   }

@@ -13,6 +13,9 @@
 
 namespace mcsim {
 
+/// The text as a list, whose opening bracket is at `bracket`.
+Snippet in_brackets(const Snippet& inner, const Position& bracket);
+
 /// A scalar or, as Expr::List, a list.
 Expr to_expression(const YamlNode& node);
 
@@ -35,8 +38,7 @@ std::vector<const YamlNode*> to_items(const YamlNode& node);
 /// Which of the words a scalar is.
 std::size_t to_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words);
 
-/// Refuses the parts of the language that this version lacks. `place` is a key's mapping, or a word's key.
-void refuse_unsupported(std::string_view place, std::string_view word, const Position& at);
+bool to_flag(const YamlNode& node, std::string_view what);
 
 /// A mapping whose keys are fixed. Any other key is refused.
 class Fields {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/syntax/names.hpp"
 #include "models/syntax/slips.hpp"
 #include "models/syntax/text.hpp"
 
@@ -84,6 +85,22 @@ std::vector<YamlRef> mend_flow_list(const std::vector<YamlRef>& items) {
   std::vector<YamlRef> result;
   for (std::size_t i = 0; i < items.size(); ++i) result.push_back(rejoined(items, i, false));
   refuse_cut_numbers(result);
+  return result;
+}
+
+std::vector<YamlRef> join_paired_keys(const std::vector<YamlRef>& keys_and_values) {
+  std::vector<YamlRef> result;
+  for (std::size_t i = 0; i + 1 < keys_and_values.size(); i += 2) {
+    YamlRef key = keys_and_values[i];
+    const bool alone = keys_and_values[i + 1]->kind == YamlNode::Kind::Empty && is_name(key->text);
+    if (alone && i + 3 < keys_and_values.size()) {
+      i += 2;
+      auto pair = std::make_shared<YamlNode>(*key);
+      pair->text += "," + keys_and_values[i]->text;
+      key = std::move(pair);
+    }
+    result.insert(result.end(), {key, keys_and_values[i + 1]});
+  }
   return result;
 }
 

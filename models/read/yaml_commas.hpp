@@ -13,4 +13,7 @@ std::vector<YamlRef> mend_flow_list(const std::vector<YamlRef>& items);
 /// The same for a mapping's keys and values, which alternate.
 std::vector<YamlRef> mend_flow_map(const std::vector<YamlRef>& keys_and_values);
 
+/// In {S0,S0: x} the comma is part of the key: joins each key that has no value to the key after it.
+std::vector<YamlRef> join_paired_keys(const std::vector<YamlRef>& keys_and_values);
+
 }  // namespace mcsim

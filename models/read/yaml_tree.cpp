@@ -154,6 +154,15 @@ class TreeBuilder : public YAML::EventHandler {
     open_.push_back({at, anchor, style == YAML::EmitterStyle::Flow});
   }
 
+  /// Whether the next value belongs to `sensitivities` in an `expect`.
+  bool is_expected_sensitivities() const {
+    const auto is_under = [&](std::size_t up, std::string_view key) {
+      const std::vector<YamlRef>& before = open_[open_.size() - up].children;
+      return before.size() % 2 == 1 && before.back()->text == key;
+    };
+    return open_.size() >= 2 && is_under(1, "sensitivities") && is_under(2, "expect");
+  }
+
   void close(YamlNode::Kind kind) {
     Collection closed = std::move(open_.back());
     open_.pop_back();
@@ -163,6 +172,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (kind == YamlNode::Kind::List) {
       node.items = closed.flow ? mend_flow_list(closed.children) : std::move(closed.children);
     } else {
+      if (closed.flow && is_expected_sensitivities()) closed.children = join_paired_keys(closed.children);
       node.entries = make_entries(closed.flow ? mend_flow_map(closed.children) : closed.children);
     }
     add(std::move(node), closed.anchor, closed.size);

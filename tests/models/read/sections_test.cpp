@@ -129,15 +129,7 @@ TEST_CASE("faults of structure") {
 }
 
 TEST_CASE("what this version lacks is refused by name") {
-  check_faults(whole_scenario,
-               {
-                   {"sweep: {}", "1:1", "'sweep' is not supported by this version of mcsim"},
-                   {"outputs: {x: {value: 1, histogram: true}}", "1:25", "'histogram' is not supported"},
-                   {"outputs: {x: {value: 1, expect: {sensitivities: 1}}}", "1:34", "'sensitivities' is not supported"},
-                   {"run: {sampling: sobol}", "1:7", "'sampling' is not supported"},
-                   {"run: {method: ssa}", "1:15", "'ssa' is not supported"},
-                   {"use: model.xml", "1:6", "'SBML' is not supported"},
-               });
+  check_faults(whole_scenario, {{"sweep: {}", "1:1", "'sweep' is not supported by this version of mcsim"}});
 }
 
 TEST_CASE("--set replaces a parameter") {

@@ -1,0 +1,101 @@
+// The section that says how the run is made.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "models/read/sections.hpp"
+#include "models/read/values.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim {
+namespace {
+
+/// A whole number is read as one, since a double would round it past 2^53.
+void read_seed(const YamlNode& node, RunSection& run) {
+  run.seed.reset();
+  run.seed_expression = to_expression(node);
+  std::string digits(trimmed(node.text));
+  if (digits.empty() || digits.find_first_not_of("+0123456789_") != std::string::npos) return;
+  if (run.seed_expression->kind != Expr::Kind::Number) return;
+  std::erase_if(digits, [](char c) { return !is_digit(c); });
+  std::uint64_t seed = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), seed).ec != std::errc()) {
+    throw InputError(node.at, "the seed does not fit in 64 bits", "the largest is 18446744073709551615");
+  }
+  run.seed = seed;
+  run.seed_expression.reset();
+}
+
+std::vector<int> to_devices(const YamlNode& node) {
+  std::vector<int> devices;
+  for (const YamlNode* item : node.kind == YamlNode::Kind::List ? to_items(node) : std::vector{&node}) {
+    const std::string text = to_text(*item);
+    int device = -1;
+    const char* end = std::from_chars(text.data(), text.data() + text.size(), device).ptr;
+    if (device < 0 || end != text.data() + text.size()) {
+      throw InputError(item->at, fmt::format("'{}' is not the number of a device", excerpt(text)),
+                       "write 'devices: [0, 1]', with the numbers that 'mcsim devices' shows");
+    }
+    if (std::find(devices.begin(), devices.end(), device) != devices.end()) {
+      throw InputError(item->at, fmt::format("device {} is listed twice", device));
+    }
+    devices.push_back(device);
+  }
+  return devices;
+}
+
+double to_seconds(const YamlNode& node) {
+  constexpr std::pair<std::string_view, double> kUnits[] = {
+      {"", 1},     {"ms", 1e-3},   {"s", 1},        {"sec", 1},  {"second", 1},  {"seconds", 1}, {"m", 60},
+      {"min", 60}, {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600}, {"hours", 3600}};
+  const std::string text = to_text(node);
+  double number = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  const std::string_view unit = trimmed(std::string_view(text).substr(end - text.data()));
+  for (const auto& [name, seconds] : kUnits) {
+    if (unit == name && number > 0 && std::isfinite(number * seconds)) return number * seconds;
+  }
+  throw InputError(node.at, fmt::format("'time_limit' is a positive length of time, not '{}'", excerpt(text)),
+                   "write it as in 500ms, 30s, 2min or 1h");
+}
+
+}  // namespace
+
+void read_run(const YamlNode& section, Draft& draft) {
+  const Fields fields(section, "'run'",
+                      {"paths", "seed", "confidence", "max_steps", "backend", "threads", "devices", "method",
+                       "on_failure", "time_limit", "sampling", "replicates", "multilevel"});
+  RunSection& run = draft.model.run;
+  fields.update("paths", run.paths);
+  fields.update("confidence", run.confidence);
+  fields.update("max_steps", run.max_steps);
+  fields.update("threads", run.threads);
+  fields.update("replicates", run.replicates);
+  if (const YamlNode* limit = fields.find("time_limit")) run.time_limit = to_seconds(*limit);
+  if (const YamlNode* seed = fields.find("seed")) read_seed(*seed, run);
+  if (const YamlNode* devices = fields.find("devices")) run.devices = to_devices(*devices);
+  if (const YamlNode* backend = fields.find("backend")) {
+    run.backend = static_cast<Backend>(to_word(*backend, "'backend'", {"auto", "cpu", "cuda", "reference"}));
+  }
+  if (const YamlNode* method = fields.find("method")) {
+    run.method = static_cast<Method>(
+        1 + to_word(*method, "'method'", {"euler", "milstein", "weak2", "ssa", "tau_leap", "langevin"}));
+    run.method_at = method->at;
+  }
+  if (const YamlNode* sampling = fields.find("sampling")) {
+    run.sampling =
+        static_cast<Sampling>(to_word(*sampling, "'sampling'", {"random", "antithetic", "sobol", "latin_hypercube"}));
+    run.sampling_at = sampling->at;
+  }
+  if (const YamlNode* multilevel = fields.find("multilevel")) {
+    run.multilevel = to_flag(*multilevel, "'multilevel'");
+    run.multilevel_at = multilevel->at;
+  }
+  if (const YamlNode* on_failure = fields.find("on_failure")) {
+    run.skip_failures = to_word(*on_failure, "'on_failure'", {"error", "skip"}) == 1;
+  }
+}
+
+}  // namespace mcsim
