@@ -240,6 +240,14 @@ void Builder::fail_if(Value flag, std::string message, const std::vector<Witness
   emit(std::move(statement));
 }
 
+void Builder::fail_if(Value flag, std::shared_ptr<const std::vector<Origin>> cases, Value which,
+                      std::vector<Witness> witnesses) {
+  if (flag.is(0)) return;
+  witnesses.push_back({"", which});
+  fail_if(flag, cases->front().message, witnesses);
+  program_.origins.back().cases = std::move(cases);
+}
+
 void Builder::record(Value column, Value value) {
   emit({.kind = Kind::Record, .operands = {column.operand(), value.operand()}});
 }

@@ -111,6 +111,9 @@ class Builder {
   Value draw(Law law, int site, Value step, Value visit, std::span<const Value> arguments = {});
   /// In setup, a failure is an InputError.
   void fail_if(Value flag, std::string message, const std::vector<Witness>& witnesses = {});
+  /// Likewise, with the place and the message of cases[which].
+  void fail_if(Value flag, std::shared_ptr<const std::vector<Origin>> cases, Value which,
+               std::vector<Witness> witnesses = {});
   void record(Value column, Value value);
   void tally(int tally, Value bin, Value weight);
   int probe(Probe probe);

@@ -227,15 +227,16 @@ void Evaluator::blame(const Statement& s, std::span<const Operand> operands, std
 }
 
 Failure Evaluator::explain(const Statement& fail) const {
-  const Origin& origin = program_.origins[fail.origin];
+  const Origin& site = program_.origins[fail.origin];
+  const Origin& origin = site.cases ? site.cases->at(static_cast<std::size_t>(value(fail.operands.back()))) : site;
   std::string shown;
   CausePtr cause;
   for (std::size_t i = 1; i < fail.operands.size(); ++i) {
     if (!cause || std::isnan(value(fail.operands[i]))) cause = cause_of(fail.operands[i]);
-    if (origin.labels[i - 1].empty()) continue;
+    if (site.labels[i - 1].empty()) continue;
     const double x =
         value(fail.operands[i]);  // a NaN's sign differs between machines, and this text can reach a digest
-    shown += fmt::format("{}{} = {}", shown.empty() ? "" : ", ", origin.labels[i - 1], std::isnan(x) ? std::abs(x) : x);
+    shown += fmt::format("{}{} = {}", shown.empty() ? "" : ", ", site.labels[i - 1], std::isnan(x) ? std::abs(x) : x);
   }
   const std::string message = shown.empty() ? origin.message : fmt::format("{} ({})", origin.message, shown);
   if (!cause) return {origin.at, message};

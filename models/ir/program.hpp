@@ -83,6 +83,9 @@ struct Origin {
   Position at;
   std::string message;
   std::vector<std::string> labels;
+  /// For code that serves many entries of the model: the Fail's last operand picks the place and the message from
+  /// these.
+  std::shared_ptr<const std::vector<Origin>> cases;
 };
 
 /// What a Trace shows. A vector or a matrix is traced element by element, by rows.

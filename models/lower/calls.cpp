@@ -27,6 +27,18 @@ bool is_users_callable(const std::string& name, const Context& context) {
   return names.is(name, Names::Kind::Function) || names.is(name, Names::Kind::Table);
 }
 
+Value draw_number(const Expr& call, const std::vector<Tensor>& arguments, Draws& draws, const Context& context) {
+  // The others are monotone in one uniform, normal or exponential as they are, or have a quantile that is too slow.
+  static const std::vector<std::string> kByRejection = {"gamma",     "beta",        "pert",
+                                                        "student_t", "chi_squared", "inverse_gaussian",
+                                                        "poisson",   "binomial",    "negative_binomial"};
+  if (!context.lowering->options.by_quantile || context.every_step || !is_listed(kByRejection, call.name)) {
+    return sample_distribution(context.builder(), call, arguments, draws).scalar();
+  }
+  const Value u = draws.draw({}, ir::Law::Uniform);
+  return distribution_quantile(context.builder(), call, arguments, u, 1 - u);
+}
+
 Tensor lower_distribution(const Expr& call, const Context& context) {
   if (context.no_draws != nullptr) {
     throw InputError(call.at,
@@ -56,7 +68,7 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
     std::vector<Tensor> numbers;
     numbers.reserve(arguments.size());
     for (const Tensor& argument : arguments) numbers.emplace_back(argument.at(row, column));
-    const Value value = sample_distribution(each.builder(), call, numbers, *draws).scalar();
+    const Value value = draw_number(call, numbers, *draws, each);
     trace_draw(call, each, value, numbers);
     return value;
   });

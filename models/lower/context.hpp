@@ -20,7 +20,9 @@ struct ObserverList;
 /// Each emits its value where it is asked for.
 struct Clock {
   std::function<ir::Value()> t, dt;
-  std::function<ir::Value()> index;  ///< step_index, a Whole
+  std::function<ir::Value()> index;               ///< of the step or the point, a Whole
+  std::function<ir::Value()> step_index = index;  ///< as the model sees it
+  std::function<ir::Value()> position = index;    ///< see Timeline::mark
 };
 
 /// A loop's variable or a function's argument, in a list that starts with the innermost.

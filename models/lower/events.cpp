@@ -21,14 +21,14 @@ constexpr double kMaxEventTimes = 1e6;
 }  // namespace
 
 Events::Events(Lowering& lowering) : lowering_(lowering) {
+  const Timeline& timeline = *lowering.timeline;
   for (const Event& event : lowering.model.events) {
     if (event.when) triggers_.push_back(on_condition(*event.when));
     if (event.every) triggers_.push_back(on_period(event));
     if (!event.times) continue;
     // Shortening a run is no reason to edit its events: those past the end do not come.
     std::vector<double> times = constant_list(*event.times, lowering, "an event's time");
-    const TimeGrid& grid = *lowering.grid;
-    std::erase_if(times, [&](double time) { return grid.end() && time > *grid.end() + 1e-9 * grid.nominal_dt(); });
+    std::erase_if(times, [&](double time) { return timeline.end() && time > *timeline.end() + timeline.resolution(); });
     triggers_.push_back(on_times(times, event.times->at));
   }
 }
@@ -41,6 +41,7 @@ ir::Variable Events::started_at(Value value, ir::Type type) {
 }
 
 Events::Trigger Events::on_condition(const Expr& condition) {
+  lowering_.timeline->watch_condition(condition);
   return [&condition, held = started_at(0, ir::Type::Flag)](const Context& context) {
     const Value holds = lower_condition(condition, context.without_draws("an event's condition"));
     const Value turned_true = holds & !context.builder().get(held);
@@ -51,6 +52,7 @@ Events::Trigger Events::on_condition(const Expr& condition) {
 
 Events::Trigger Events::on_times(const std::vector<double>& times, const Position& at) {
   if (times.empty()) return [](const Context&) { return Value(0); };
+  lowering_.timeline->expect_event(std::ranges::max(times));
   return [schedule = Schedule(lowering_, times, at)](const Context& context) {
     const Value due = schedule.is_due(*context.clock);
     context.builder().branch(due, [&] { schedule.take(); });
@@ -59,13 +61,13 @@ Events::Trigger Events::on_times(const std::vector<double>& times, const Positio
 }
 
 Events::Trigger Events::on_period(const Event& event) {
-  const TimeGrid& grid = *lowering_.grid;
+  Timeline& timeline = *lowering_.timeline;
   const double period = constant_number(*event.every, lowering_, "every");
   if (period <= 0) throw InputError(event.every->at, fmt::format("every must be above 0, not {}", period));
-  const double first = event.from ? constant_number(*event.from, lowering_, "from") : grid.start() + period;
+  const double first = event.from ? constant_number(*event.from, lowering_, "from") : timeline.start() + period;
   const Position& first_at = event.from ? event.from->at : event.every->at;
-  if (grid.end()) {
-    const double count = std::floor((*grid.end() + 1e-9 * grid.nominal_dt() - first) / period) + 1;
+  if (timeline.end()) {
+    const double count = std::floor((*timeline.end() + timeline.resolution() - first) / period) + 1;
     if (count > kMaxEventTimes) {
       throw InputError(event.every->at,
                        fmt::format("this event comes {:.0f} times; the limit is {:.0f}", count, kMaxEventTimes));
@@ -74,19 +76,16 @@ Events::Trigger Events::on_period(const Event& event) {
     for (int i = 0; i < count; ++i) times.push_back(first + i * period);
     return on_times(times, first_at);
   }
-  ir::Builder& builder = lowering_.builder;
-  const Value stride = builder.parameter(std::max(1, grid.regular_steps_in(period, event.every->at)));
-  const Value first_point = builder.parameter(grid.regular_steps_in(first - grid.start(), first_at));
-  return [&grid, &builder, stride, next = started_at(first_point, ir::Type::Real)](const Context& context) {
-    const Value point = builder.get(next);
-    const Value time = grid.regular_time(point);
+  const ir::Variable turns = started_at(0, ir::Type::Real);
+  return [turns, next_time = timeline.repeat(first, period, turns, event)](const Context& context) {
+    const Value time = next_time();
     const Value due = context.clock->t() >= time;
-    builder.set(next, select(due, point + stride, point));
+    context.builder().set(turns, context.builder().get(turns) + due);
     return due;
   };
 }
 
-void Events::emit(const std::shared_ptr<const Clock>& clock) {
+void Events::emit(const std::shared_ptr<const Clock>& clock, const ir::Builder::Emit& after_firing) {
   const std::vector<Event>& events = lowering_.model.events;
   if (events.empty()) return;
   ir::Builder& builder = lowering_.builder;
@@ -114,6 +113,7 @@ void Events::emit(const std::shared_ptr<const Clock>& clock) {
         lower_statements(events[i].body, context_of(i), rounds);
       });
     }
+    if (after_firing) after_firing();
   });
 }
 

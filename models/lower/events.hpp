@@ -12,7 +12,7 @@ class Events {
   explicit Events(Lowering& lowering);
 
   /// Tests all the events, fires those that are due in file order, and repeats until none is.
-  void emit(const std::shared_ptr<const Clock>& clock);
+  void emit(const std::shared_ptr<const Clock>& clock, const ir::Builder::Emit& after_firing = {});
 
  private:
   /// Emits a Flag: whether the event fires in this round. That uses the occasion up.

@@ -7,11 +7,10 @@
 
 #include "models/lower/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/requests.hpp"
 
 namespace mcsim {
-namespace {
 
-/// One number stands for all columns. A series of a vector has a row for each time.
 std::vector<double> for_each_column(Lowering& lowering, const Expr& expr, Shape shape, int times, double least) {
   const Tensor given = lower_constant(expr, lowering);
   const Shape wanted = times == 0 ? shape : shape.rank == 0 ? Shape::vector(times) : Shape::matrix(times, shape.size());
@@ -34,8 +33,6 @@ std::vector<double> for_each_column(Lowering& lowering, const Expr& expr, Shape 
   return columns;
 }
 
-}  // namespace
-
 std::vector<Expected> lower_expectation(Lowering& lowering, const Output& output, Shape shape, int times) {
   if (!output.expect) return {};
   const Expectation& expect = *output.expect;
@@ -48,9 +45,7 @@ std::vector<Expected> lower_expectation(Lowering& lowering, const Output& output
   };
   const auto fill_levels = [&](const KnownLevels& levels, std::vector<std::pair<double, double>> Expected::*list) {
     for (const auto& [level, known] : levels) {
-      const double p = constant_number(level, lowering, "a probability");
-      if (!(p > 0 && p < 1))
-        throw InputError(level.at, fmt::format("a probability lies between 0 and 1, and this is {}", p));
+      const double p = checked_probability(constant_number(level, lowering, "a probability"), level.at);
       fill(known, -HUGE_VAL, [&](Expected& column, double value) { (column.*list).emplace_back(p, value); });
     }
   };
@@ -59,6 +54,10 @@ std::vector<Expected> lower_expectation(Lowering& lowering, const Output& output
   fill(expect.tolerance, 0, [](Expected& column, double value) { column.tolerance = value; });
   fill_levels(expect.quantiles, &Expected::quantiles);
   fill_levels(expect.tail_means, &Expected::tail_means);
+  for (const Definition& known : expect.sensitivities) {
+    fill(known.value, -HUGE_VAL,
+         [&](Expected& column, double value) { column.sensitivities.emplace_back(known.name, value); });
+  }
   return columns;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "models/lower/calls.hpp"
@@ -13,11 +14,23 @@ namespace mcsim {
 
 using ir::Value;
 
+namespace {
+
+constexpr double kNearlyWhole = 1e-9;
+
+}  // namespace
+
 Globals::Globals(Lowering& lowering)
     : lowering_(lowering),
       parameters_(lowering.model.parameters.size()),
       inputs_(lowering.model.inputs.size()),
-      state_(lowering.model.state.size()) {}
+      state_(lowering.model.state.size()) {
+  for (const Reaction& reaction : lowering.model.reactions) {
+    for (const auto* side : {&reaction.reactants, &reaction.products}) {
+      for (const Reaction::Term& term : *side) species_.insert(term.species.name);
+    }
+  }
+}
 
 void Globals::resolve(Slot& slot, const Named& entry, const std::function<void()>& lower) {
   if (slot.constant || slot.place) return;
@@ -90,15 +103,62 @@ const Place& Globals::state(int index) {
   ir::Builder& builder = lowering_.builder;
   const auto lower = [&] {
     const Tensor value = lower_expression(entry.value, lowering_.on_path("state." + entry.name, clock_));
-    state_[index].place = Place(builder, value.shape());
+    check_starting_count(index, value);
+    state_[index].place = pool_ && value.is_scalar() ? pool_->element(index) : Place(builder, value.shape());
     set_state(index, value);
   };
   resolve(state_[index], entry, [&] { builder.in_path(builder.program().init, lower); });
   return *state_[index].place;
 }
 
+const Place& Globals::pool_state() {
+  ir::Builder& builder = lowering_.builder;
+  const std::vector<Definition>& entries = lowering_.model.state;
+  // Starting values that are the same for all paths are copied in one loop, so that code does not grow with them.
+  std::vector<Tensor> starts(std::max<std::size_t>(entries.size(), kShort + 1));
+  builder.in_path(builder.program().init,
+                  [&] { pool_ = Place(builder, Shape::vector(static_cast<int>(starts.size()))); });
+  for (int i = 0; i < static_cast<int>(entries.size()); ++i) {
+    const ir::Builder::At at(builder, entries[i].at);
+    if (!is_constant(entries[i].value, lowering_.constants())) continue;
+    const Tensor value = lower_constant(entries[i].value, lowering_);
+    if (!value.is_scalar()) continue;
+    check_starting_count(i, value);
+    builder.in_setup([&] { starts[i] = checked_state(i, value); });
+    state_[i].place = pool_->element(i);
+  }
+  builder.in_path(builder.program().init, [&] { pool_->write(stack(builder, starts)); });
+  return *pool_;
+}
+
+void Globals::check_starting_count(int index, const Tensor& value) const {
+  const Definition& entry = lowering_.model.state[index];
+  if (!species_.contains(entry.name)) return;
+  if (!value.is_scalar()) {
+    throw InputError(entry.value.at,
+                     fmt::format("species '{}' must be a number, and it is {}", entry.name, describe(value.shape())));
+  }
+  if (!value.is_uniform()) return;
+  const double count = lowering_.builder.value_of(value.scalar());
+  const bool whole =
+      std::abs(count - std::rint(count)) <= kNearlyWhole || lowering_.model.run.method == Method::Langevin;
+  if (whole && count >= -kNearlyWhole && std::isfinite(count)) return;
+  throw InputError(entry.value.at,
+                   fmt::format("species '{}' must start as a whole number from 0 up, not {}", entry.name, count),
+                   "species are counts of molecules or individuals; round(...) makes one from a concentration");
+}
+
+Value Globals::checked_count(const std::string& species, Value count) const {
+  const Value whole = lowering_.model.run.method == Method::Langevin ? pos(count) : compute(ir::Op::Round, {count});
+  lowering_.builder.fail_if(!((abs(count - whole) <= kNearlyWhole) & (whole >= 0)),
+                            fmt::format("species '{}' must be a whole number from 0 up", species), {{species, count}});
+  return abs(whole);
+}
+
 Tensor Globals::checked_state(int index, const Tensor& value) const {
-  return without_nan(value, fmt::format("state '{}'", lowering_.model.state[index].name));
+  const std::string& name = lowering_.model.state[index].name;
+  if (species_.contains(name)) return checked_count(name, value.scalar());
+  return without_nan(value, fmt::format("state '{}'", name));
 }
 
 void Globals::set_state(int index, const Tensor& value) { state_[index].place->write(checked_state(index, value)); }

@@ -101,12 +101,15 @@ Tensor look_up(const Expr& name, const Context& context) {
   if (name.name != "t" && name.name != "dt" && name.name != "step_index") {
     throw InputError(name.at, fmt::format("unknown name '{}'", name.name), hint_for_unknown(name.name, context));
   }
+  if (context.clock && name.name == "dt" && !context.clock->dt) {
+    throw InputError(name.at, "reactions have no fixed step, so 'dt' has no value here");
+  }
   if (!context.clock) {
     throw InputError(
         name.at, fmt::format("'{}' has no value here", name.name),
         context.on_path ? "a model with no sde or step has no time" : "this value may depend on parameters alone");
   }
-  return name.name == "t" ? context.clock->t() : name.name == "dt" ? context.clock->dt() : context.clock->index();
+  return name.name == "t" ? context.clock->t() : name.name == "dt" ? context.clock->dt() : context.clock->step_index();
 }
 
 bool is_constant_name(const std::string& name, const Context& context) {

@@ -6,6 +6,7 @@
 
 #include "models/lower/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/outputs.hpp"
 #include "models/lower/path.hpp"
 #include "models/lower/sde_schemes.hpp"
 #include "rng/address.hpp"
@@ -21,6 +22,8 @@ RunNumbers lower_run_numbers(Lowering& lowering) {
   if (run.paths)
     numbers.paths = static_cast<std::uint64_t>(constant_whole(*run.paths, lowering, "paths", 1, rng::kMaxPaths));
   if (run.threads) numbers.threads = static_cast<int>(constant_whole(*run.threads, lowering, "threads", 1, 4096));
+  if (run.replicates)
+    numbers.replicates = static_cast<int>(constant_whole(*run.replicates, lowering, "replicates", 2, 1024));
   if (run.seed) numbers.seed = *run.seed;
   if (run.seed_expression) {
     numbers.seed = static_cast<std::uint64_t>(constant_whole(*run.seed_expression, lowering, "seed", 0, 0x1p53));
@@ -32,6 +35,28 @@ RunNumbers lower_run_numbers(Lowering& lowering) {
                      "write 0.95 for 95%");
   }
   return numbers;
+}
+
+ParameterValue parameter_value(ir::Builder& builder, const std::string& name, const Tensor& value) {
+  ParameterValue parameter{name, value.shape().extents(), value.values(builder)};
+  if (value.shape().size() > kShort) {
+    parameter.array = static_cast<int>(value.shared_array(builder));
+  } else {
+    for_each_element(builder, value.shape(), [&](ir::Value row, ir::Value column) {
+      parameter.temps.push_back(value.at(row, column).operand().temp);
+    });
+  }
+  return parameter;
+}
+
+void check_method(const Model& model) {
+  const Method method = model.run.method;
+  if (method == Method::Default) return;
+  const bool for_reactions = method >= Method::Ssa;
+  if (for_reactions ? !model.reactions.empty() : !model.sde.empty()) return;
+  throw InputError(model.run.method_at,
+                   fmt::format("this method is for a model with {}", for_reactions ? "reactions" : "an sde section"),
+                   "an sde takes euler, milstein or weak2, and reactions take ssa, tau_leap or langevin");
 }
 
 std::vector<std::string> idle_sections(Lowering& lowering) {
@@ -56,11 +81,13 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   lowered.run = lower_run_numbers(lowering);
   for (std::size_t i = 0; i < model.parameters.size(); ++i) {
     const Tensor value = lowering.globals.parameter(static_cast<int>(i));
-    lowered.parameters.push_back({model.parameters[i].name, value.shape().extents(), value.values(lowering.builder)});
+    lowered.parameters.push_back(parameter_value(lowering.builder, model.parameters[i].name, value));
   }
   for (std::size_t i = 0; i < model.tables.size(); ++i) lowering.tables.prepare(static_cast<int>(i));
   lowering.tallies.prepare();
   lowered.outputs = lower_path(lowering, plan);
+  if (options.record_inputs) lowered.input_columns = record_inputs(lowering);
+  if (lowering.grid) lowered.dt = lowering.grid->nominal_dt() / options.refinement;
   lowering.names.check_definitions();
   if (lowering.grid && !lowering.grid->missed_times().empty()) {
     plan.extra_times.insert(lowering.grid->missed_times().begin(), lowering.grid->missed_times().end());
@@ -98,9 +125,7 @@ void require_commutative_noise(const Model& model) {
 }  // namespace
 
 LoweredModel lower(const Model& model, const LowerOptions& options) {
-  if (model.run.method != Method::Default && model.sde.empty()) {
-    throw InputError(model.run.method_at, "this method is for a model with an sde section");
-  }
+  check_method(model);
   if (model.run.method == Method::Milstein) require_commutative_noise(model);
   return lower_on_full_grid(model, options, {});
 }

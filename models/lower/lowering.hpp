@@ -21,6 +21,7 @@ struct Stage {
 
 struct Stages {
   Stage start_observers, start_records;  ///< after the inputs, the state and the first events
+  Stage over_interval;                   ///< of reactions: the state held from the clock's t for its dt
   Stage before_events;                   ///< of a step, after its dynamics
   Stage step_observers, step_records;    ///< at a step's end
 };
@@ -44,7 +45,8 @@ struct Lowering {
   Tallies tallies{*this};
   Sites sites{*this};
   WorkLimit work{builder};
-  std::optional<TimeGrid> grid;  ///< none for a static model
+  std::optional<TimeGrid> grid;  ///< for a model with sde or step
+  Timeline* timeline = nullptr;  ///< that, or the reactions'; none for a static model
   Stages stages;
   Bridges bridges;
   std::optional<ir::Variable> stopped;  ///< if the model has a `stop`

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <limits>
 #include <set>
 
 #include "models/lower/expectations.hpp"
 #include "models/lower/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/requests.hpp"
 #include "models/lower/schedule.hpp"
 
 namespace mcsim {
@@ -17,8 +19,14 @@ using ir::Value;
 namespace {
 
 constexpr double kMaxColumns = 1e6;
+constexpr int kMaxSketchedColumns = 10'000;
 
-/// An output's columns are by element, and then by time.
+std::string element_name(std::string name, Shape shape, int element) {
+  if (shape.rank == 2) name += fmt::format("[{}]", element / shape.columns);
+  return shape.rank > 0 ? name + fmt::format("[{}]", element % shape.columns) : name;
+}
+
+/// An output's columns are by element, and then by time. Those of its control follow, in the same order.
 class OutputLowering {
  public:
   OutputLowering(Lowering& lowering, const Output& output)
@@ -33,23 +41,30 @@ class OutputLowering {
   void append_layouts(std::vector<OutputLayout>& layouts) const {
     const std::vector<Expected> expected =
         lower_expectation(lowering_, output_, *shape_, static_cast<int>(times_.size()));
+    const Requests requests = lower_requests(lowering_, output_);
+    const int times = static_cast<int>(times_.size());
+    std::vector<double> control_means;
+    if (output_.control) control_means = for_each_column(lowering_, output_.control->mean, *shape_, times, -HUGE_VAL);
     for (int i = 0; i < shape_->size(); ++i) {
-      std::string name = output_.name;
-      if (shape_->rank == 2) name += fmt::format("[{}]", i / shape_->columns);
-      if (shape_->rank > 0) name += fmt::format("[{}]", i % shape_->columns);
+      const std::string name = element_name(output_.name, *shape_, i);
       const int first = i * columns_each();
       OutputLayout& layout = layouts.emplace_back(OutputLayout{name, output_.at, first_column_ + first, times_});
-      if (!expected.empty())
-        layout.expected.assign(expected.begin() + first, expected.begin() + first + columns_each());
+      layout.requests = requests;
+      for (int column = first; column < first + columns_each(); ++column) {
+        if (!expected.empty()) layout.expected.push_back(expected[column]);
+        if (output_.control) layout.controls.push_back({first_control_column() + column, control_means[column]});
+      }
     }
   }
 
  private:
   int columns_each() const { return std::max(1, static_cast<int>(times_.size())); }
 
+  int first_control_column() const { return first_column_ + shape_->size() * columns_each(); }
+
   void lower_series(const std::shared_ptr<const Clock>& end) {
     const Position& at = output_.times->at;
-    if (!lowering_.grid) throw InputError(at, "a model with no sde or step has no times to record at");
+    if (lowering_.timeline == nullptr) throw InputError(at, "a model with no dynamics has no times to record at");
     times_ = constant_list(*output_.times, lowering_, "a time");
     if (times_.empty()) throw InputError(at, "this list of times is empty");
     require_room(1);
@@ -75,24 +90,47 @@ class OutputLowering {
                                              kMaxColumns));
   }
 
-  void record_each(const Tensor& values, Value time, const std::function<void(Value)>& check) {
+  void record_each(const Tensor& values, int first, Value time, const std::function<void(Value)>& check) {
     for_each_element(builder_, *shape_, [&](Value row, Value column) {
       const Value value = values.at(row, column);
       check(value);
       const Value element = whole_add(whole_multiply(row, shape_->columns), column);
-      builder_.record(whole_add(whole_add(whole_multiply(element, columns_each()), time), first_column_), value);
+      builder_.record(whole_add(whole_add(whole_multiply(element, columns_each()), time), first), value);
     });
   }
 
   void record_value(const Context& context, Value time) {
     const Tensor values = lower_expression(output_.value, context);
     shape_ = values.shape();
-    require_room(shape_->size());
-    builder_.program().columns = first_column_ + shape_->size() * columns_each();
-    record_each(values, time, [&](Value value) {
+    const int parts = output_.control ? 2 : 1;
+    require_room(parts * shape_->size());
+    builder_.program().columns = first_column_ + parts * shape_->size() * columns_each();
+    record_each(values, first_column_, time, require_finite("output"));
+    if (!output_.control) return;
+
+    // The control has sites of its own, so that adding one moves none of the value's draws.
+    Context own = context;
+    own.entry = "controls." + output_.name;
+    const Expr& expr = output_.control->value;
+    const Tensor control = lower_expression(expr, own).stored(builder_);
+    if (!control.is_scalar() && control.shape() != *shape_) {
+      throw InputError(expr.at, fmt::format("this control is {}, and its output is {}", describe(control.shape()),
+                                            describe(*shape_)));
+    }
+    record_each(control, first_control_column(), time, require_finite("the control of"));
+  }
+
+  std::function<void(Value)> require_finite(const char* what) {
+    return [this, what](Value value) {
       if (value.type() != ir::Type::Real) return;
-      builder_.fail_if(!is_finite(value), fmt::format("output '{}' is not finite", output_.name), {{"value", value}});
-    });
+      builder_.fail_if(!is_finite(value), fmt::format("{} '{}' is not finite", what, output_.name), {{"value", value}});
+    };
+  }
+
+  void record_nothing(Value time) {
+    const Value not_counted = std::numeric_limits<double>::quiet_NaN();
+    record_each(not_counted, first_column_, time, [](Value) {});
+    if (output_.control) record_each(not_counted, first_control_column(), time, [](Value) {});
   }
 
   /// `time` is the place in the list of times.
@@ -103,7 +141,7 @@ class OutputLowering {
     if (!output_.given) return record_value(context, time);
     builder_.branch(
         lower_condition(*output_.given, context), [&] { record_value(context.guarded(), time); },
-        [&] { record_each(Value(std::numeric_limits<double>::quiet_NaN()), time, [](Value) {}); });
+        [&] { record_nothing(time); });
   }
 
   Lowering& lowering_;
@@ -125,11 +163,44 @@ std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_pt
     one.append_layouts(layouts);
   }
   std::set<std::string_view> names;
+  int sketched = 0;
   for (const OutputLayout& layout : layouts) {
+    const Requests& wanted = layout.requests;
+    if (wanted.histogram || wanted.quantiles.size() + wanted.tail_means.size() + wanted.lower_tail_means.size() > 0) {
+      sketched += layout.columns();
+    }
+    if (sketched > kMaxSketchedColumns) {
+      throw InputError(
+          layout.at,
+          fmt::format("with this, {} outputs x times have quantiles, tail means or a histogram; the limit is {}",
+                      sketched, kMaxSketchedColumns));
+    }
     if (!names.insert(layout.name).second)
       throw InputError(layout.at, fmt::format("two outputs are named '{}'", layout.name));
   }
   return layouts;
+}
+
+std::vector<std::pair<std::string, int>> record_inputs(Lowering& lowering) {
+  ir::Builder& builder = lowering.builder;
+  std::vector<std::pair<std::string, int>> columns;
+  builder.in_path(builder.program().finish, [&] {
+    for (std::size_t i = 0; i < lowering.model.inputs.size(); ++i) {
+      const Tensor values = lowering.globals.input(static_cast<int>(i));
+      const Shape shape = values.shape();
+      const int first = builder.program().columns;
+      builder.program().columns += shape.size();
+      for (int k = 0; k < shape.size(); ++k)
+        columns.emplace_back(element_name(lowering.model.inputs[i].name, shape, k), first + k);
+      for_each_element(builder, shape, [&](Value row, Value column) {
+        // A column cannot hold an infinity, which an input may be.
+        const Value value = values.at(row, column);
+        builder.record(whole_add(whole_add(whole_multiply(row, shape.columns), column), first),
+                       select(is_finite(value), value, std::numeric_limits<double>::quiet_NaN()));
+      });
+    }
+  });
+  return columns;
 }
 
 }  // namespace mcsim

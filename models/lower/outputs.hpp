@@ -9,4 +9,7 @@ namespace mcsim {
 /// Adds the records to finish, and those of series to their stages. `end` is the clock of finish.
 std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_ptr<const Clock>& end);
 
+/// Gives each element of each input a column, by name.
+std::vector<std::pair<std::string, int>> record_inputs(Lowering& lowering);
+
 }  // namespace mcsim

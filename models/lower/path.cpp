@@ -10,6 +10,7 @@
 #include "models/lower/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs.hpp"
+#include "models/lower/reaction_dynamics.hpp"
 #include "models/lower/sde.hpp"
 #include "models/lower/statements.hpp"
 
@@ -28,6 +29,7 @@ bool can_stop(const Model& model) {
 Position dynamics_position(const Model& model) {
   if (model.step && !model.step->empty()) return model.step->front().at;
   if (!model.sde.empty()) return model.sde.front().at;
+  if (!model.reactions.empty()) return model.reactions.front().at;
   return model.events.empty() ? model.at : model.events.front().at;
 }
 
@@ -37,7 +39,7 @@ void check_time_section(Lowering& lowering) {
   if (!model.sde.empty() && !(model.time && (model.time->dt || model.time->steps))) {
     throw InputError(at, "an sde needs a time section with steps or dt", "for example time: {end: 1, steps: 100}");
   }
-  if (lowering.grid->is_open_ended() && !lowering.stopped) {
+  if (!lowering.grid->end() && !lowering.stopped) {
     throw InputError(at, "this path would never end: time has no end or steps, and nothing says stop",
                      "add time: {steps: 100}, or a stop");
   }
@@ -72,49 +74,47 @@ void prepend(ir::Builder& builder, ir::Block& block, const ir::Builder::Emit& em
   });
 }
 
-void lower_step(Lowering& lowering, const std::optional<SdeSystem>& sde, Events& events, const PathPlan& plan) {
-  ir::Builder& builder = lowering.builder;
-  Stages& stages = lowering.stages;
+void lower_grid_step(Lowering& lowering, const std::optional<SdeSystem>& sde, const PathPlan& plan) {
   if (sde) lower_sde_step(*sde, plan.commutativity_probe);
-  if (lowering.model.step) {
-    Context context = lowering.on_path("step", lowering.grid->clock_in_step(sde.has_value()));
-    context.every_step = true;
-    builder.once([&](ir::Label on_stop) { lower_statements(*lowering.model.step, context, on_stop); });
-  }
-  builder.append(std::move(stages.before_events.block));
-  const Value going = lowering.stopped ? !builder.get(*lowering.stopped) : 1.0;
-  builder.branch(going, [&] { events.emit(stages.step_observers.clock); });
-  trace_state(lowering, *stages.step_observers.clock);
-  builder.append(std::move(stages.step_observers.block));
-  builder.append(std::move(stages.step_records.block));
+  if (!lowering.model.step) return;
+  Context context = lowering.on_path("step", lowering.grid->clock_in_step(sde.has_value()));
+  context.every_step = true;
+  lowering.builder.once([&](ir::Label on_stop) { lower_statements(*lowering.model.step, context, on_stop); });
 }
 
 std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan& plan) {
   ir::Builder& builder = lowering.builder;
   ir::Program& program = builder.program();
-  const ir::Builder::At at(builder, dynamics_position(lowering.model));
-  if (can_stop(lowering.model)) lowering.stopped = builder.variable(ir::Type::Flag);
-  const TimeGrid& grid = lowering.grid.emplace(lowering, plan.extra_times);
-  check_time_section(lowering);
+  const Model& model = lowering.model;
+  const ir::Builder::At at(builder, dynamics_position(model));
+  if (can_stop(model) || !model.reactions.empty()) lowering.stopped = builder.variable(ir::Type::Flag);
+  std::optional<ReactionDynamics> reactions;
+  if (model.reactions.empty()) {
+    lowering.timeline = &lowering.grid.emplace(lowering, plan.extra_times);
+    check_time_section(lowering);
+  } else {
+    lowering.timeline = &reactions.emplace(lowering).timeline();
+  }
+  const Timeline& timeline = *lowering.timeline;
 
   // A path that is still going one step past max_steps has failed.
-  const double most_steps =
-      std::min<double>(grid.is_open_ended() ? ir::kMaxCount : grid.steps(), lowering.work.limit() + 1);
-  const Value steps = safe_index(builder.parameter(most_steps), ir::kMaxCount);
+  const Value steps =
+      safe_index(builder.parameter(std::min(timeline.most_steps(), lowering.work.limit() + 1)), ir::kMaxCount);
   program.steps = steps.operand();
   const ir::Variable taken = builder.variable(ir::Type::Whole);
   Stages& stages = lowering.stages;
-  const auto start = stages.start_observers.clock = stages.start_records.clock = grid.clock_at([] { return Value(0); });
-  stages.before_events.clock = stages.step_observers.clock = stages.step_records.clock =
-      grid.clock_at([&builder] { return whole_add(builder.step_index(), 1); });
+  const auto start = stages.start_observers.clock = stages.start_records.clock =
+      timeline.clock_at([] { return Value(0); });
+  const auto after_step = stages.before_events.clock = stages.step_observers.clock = stages.step_records.clock =
+      timeline.clock_at([&builder] { return whole_add(builder.step_index(), 1); });
   const auto end =
-      grid.clock_at([&lowering, steps, taken] { return lowering.stopped ? lowering.builder.get(taken) : steps; });
+      timeline.clock_at([&lowering, steps, taken] { return lowering.stopped ? lowering.builder.get(taken) : steps; });
 
   const NoiseNames noises = find_noises(lowering);
   CorrelatedGroups groups = lower_correlations(lowering, noises.scalar_brownian);
   lowering.globals.start_path(start, std::move(groups.inputs));
   std::optional<SdeSystem> sde;
-  if (!lowering.model.sde.empty()) sde.emplace(lowering, noises, std::move(groups.increments));
+  if (!model.sde.empty()) sde.emplace(lowering, noises, std::move(groups.increments));
   Events events(lowering);
   // Outputs come before the step, which serves their observers.
   std::vector<OutputLayout> outputs = lower_outputs(lowering, end);
@@ -123,17 +123,33 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
     if (lowering.stopped) builder.set(*lowering.stopped, 0);
     builder.set(taken, 0);
     events.emit(start);
+    if (reactions) reactions->emit_start();
     trace_state(lowering, *start);
     builder.append(std::move(stages.start_observers.block));
     builder.append(std::move(stages.start_records.block));
   });
   builder.in_path(program.step, [&] {
-    lower_step(lowering, sde, events, plan);
+    reactions ? reactions->emit_step() : lower_grid_step(lowering, sde, plan);
+    builder.append(std::move(stages.before_events.block));
+    const Value going = lowering.stopped && !reactions ? !builder.get(*lowering.stopped) : 1.0;
+    builder.branch(going,
+                   [&] { events.emit(after_step, [&] { reactions ? reactions->emit_after_events() : void(); }); });
+    trace_state(lowering, *after_step);
+    builder.append(std::move(stages.step_observers.block));
+    reactions ? reactions->emit_step_end(std::move(stages.step_records.block))
+              : builder.append(std::move(stages.step_records.block));
     builder.set(taken, whole_add(builder.step_index(), 1));
   });
   prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });
-  prepend(builder, program.finish, [&] { lowering.work.emit_final_check(end->index()); });
+  prepend(builder, program.finish, [&] {
+    lowering.work.emit_final_check(end->index());
+    if (!reactions) return;
+    const ir::Variable firings = builder.variable();
+    builder.set(firings, end->step_index());
+    program.reported_steps = static_cast<int>(firings);
+  });
   if (lowering.stopped) program.stopped = static_cast<int>(*lowering.stopped);
+  lowering.timeline = nullptr;
   return outputs;
 }
 

@@ -16,6 +16,8 @@ struct PathPlan {
 /// Fills the program's init, step and finish.
 std::vector<OutputLayout> lower_path(Lowering& lowering, const PathPlan& plan);
 
-inline bool is_dynamic(const Model& model) { return !model.sde.empty() || model.step || !model.events.empty(); }
+inline bool is_dynamic(const Model& model) {
+  return !model.sde.empty() || !model.reactions.empty() || model.step || !model.events.empty();
+}
 
 }  // namespace mcsim

@@ -108,7 +108,64 @@ Place zeroed(const Watch& watch, Shape shape) {
   return place;
 }
 
+/// The mean of the argument over the clock's interval, on the state that held there. If it depends on t, that is by
+/// Gauss-Legendre's rule with three nodes, on pieces that are short beside the whole path.
+Tensor mean_over_interval(const Watch& watch, const Context& interval) {
+  Lowering& lowering = watch.lowering();
+  const bool moves = lowering.names.reached_by(watch.call.args[0]).contains("t") && lowering.names.find("t") == nullptr;
+  if (!moves) return watch.argument(interval);
+  constexpr double kPiecesInPath = 256;
+  constexpr double kNode = 0.3872983346207417;  // sqrt(15) / 10
+  ir::Builder& builder = lowering.builder;
+  const Timeline& timeline = *lowering.timeline;
+  const Value from = interval.clock->t();
+  const Value length = interval.clock->dt();
+  const Value span = timeline.end() ? builder.parameter(*timeline.end() - timeline.start())
+                                    : from + length - builder.parameter(timeline.start());
+  const Value pieces = whole_add(safe_index(floor(length / span * kPiecesInPath), 2 * kPiecesInPath), 1);
+  Place sum;
+  ir::Block loop = builder.capture([&] {
+    builder.loop(pieces, [&](Value piece, ir::Label) {
+      for (const double offset : {0.0, -kNode, kNode}) {
+        const double weight = offset == 0 ? 8.0 / 18 : 5.0 / 18;
+        Clock node = *interval.clock;
+        node.t = [time = fma(piece + (0.5 + offset), length / pieces, from)] { return time; };
+        const Tensor x = watch.argument(watch.at(std::make_shared<Clock>(node)));
+        if (offset == 0) sum = Place(builder, x.shape());
+        sum.write(elementwise(builder, {x, weight / pieces, sum.read()},
+                              [](const auto& v) { return fma(v[0], v[1], v[2]); }));
+      }
+    });
+  });
+  sum.write(Value(0));
+  builder.append(std::move(loop));
+  return sum.read();
+}
+
+/// For reactions, whose state is constant between steps.
+Place held_integral(const Watch& watch) {
+  Place area;
+  watch.during(watch.stages().over_interval, [&](const Context& interval) {
+    const Tensor x = mean_over_interval(watch, interval);
+    area = zeroed(watch, x.shape());
+    area.write(elementwise(interval.builder(), {x, interval.clock->dt(), area.read()},
+                           [](const auto& v) { return fma(v[0], v[1], v[2]); }));
+  });
+  return area;
+}
+
+Reader watch_time_average(const Watch& watch) {
+  return [watch, area = held_integral(watch)](const Context& reader) {
+    ir::Builder& builder = reader.builder();
+    const Value elapsed = reader.clock->t() - builder.parameter(watch.lowering().timeline->start());
+    return choose(
+        builder, elapsed > 0, [&] { return apply_operator(builder, Operator::Divide, area.read(), elapsed); },
+        [&] { return watch.argument(watch.at(reader.clock).guarded()); });
+  };
+}
+
 Reader watch_mean(const Watch& watch) {
+  if (!watch.lowering().grid) return watch_time_average(watch);
   Place sum;
   watch.during(watch.stages().step_observers, [&](const Context& now) {
     const Tensor x = watch.argument(now);
@@ -126,6 +183,7 @@ Reader watch_mean(const Watch& watch) {
 
 Reader watch_integral(const Watch& watch) {
   Lowering& lowering = watch.lowering();
+  if (!lowering.grid) return reader_of(held_integral(watch));
   ir::Builder& builder = lowering.builder;
   const bool trapezoids = !lowering.model.sde.empty();
   Place left;
@@ -154,11 +212,10 @@ Reader watch_integral(const Watch& watch) {
 
 Reader watch_at_time(const Watch& watch, double time) {
   ir::Builder& builder = watch.lowering().builder;
-  const Value point =
-      safe_index(builder.parameter(watch.lowering().grid->point_at(time, watch.call.args[1].at)), ir::kMaxCount);
+  const Value point = builder.parameter(watch.lowering().timeline->mark(time, watch.call.args[1].at));
   Place kept;
   watch.throughout([&](const Context& now, bool first) {
-    builder.branch(equal(now.clock->index(), point), [&] {
+    builder.branch(equal(now.clock->position(), point), [&] {
       const Tensor x = watch.argument(now.guarded());
       if (first) kept = zeroed(watch, x.shape());
       kept.write(x);
@@ -167,7 +224,7 @@ Reader watch_at_time(const Watch& watch, double time) {
   // Until that time, and on a path that stopped before it, the value is the latest.
   return [watch, point, kept](const Context& reader) {
     return choose(
-        reader.builder(), reader.clock->index() >= point, [&] { return kept.read(); },
+        reader.builder(), reader.clock->position() >= point, [&] { return kept.read(); },
         [&] { return watch.argument(watch.at(reader.clock).guarded()); });
   };
 }
@@ -269,11 +326,11 @@ const std::vector<std::string>& path_function_names() {
 }
 
 Tensor lower_path_function(const Expr& call, const Context& context) {
-  if (!context.lowering->grid || !context.observers) {
+  if (context.lowering->timeline == nullptr || !context.observers) {
     throw InputError(
         call.at,
-        fmt::format("{}() looks at the path so far, which only an output of a model with sde or step can", call.name),
-        context.lowering->grid ? "keep the running value in a state variable instead" : "");
+        fmt::format("{}() looks at the path so far, which only an output of a model with dynamics can", call.name),
+        context.lowering->timeline != nullptr ? "keep the running value in a state variable instead" : "");
   }
   const PathFunction& function = path_functions().at(call.name);
   require_arguments(call, function.arguments, function.arguments);

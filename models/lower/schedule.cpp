@@ -16,12 +16,12 @@ Schedule::Schedule(Lowering& lowering, const std::vector<double>& times, const P
   std::ranges::stable_sort(order, [&](int a, int b) { return times[a] < times[b]; });
   std::vector<double> points;
   for (const int place : order) {
-    points.push_back(lowering.grid->point_at(times[place], at));
-    if (points.size() > 1 && points.back() == points[points.size() - 2] && lowering.grid->missed_times().empty()) {
+    points.push_back(lowering.timeline->mark(times[place], at));
+    if (points.size() > 1 && points.back() == points[points.size() - 2] && lowering.timeline->has_all_marks()) {
       throw InputError(at, fmt::format("the time {} is listed twice", times[place]));
     }
   }
-  points.push_back(-1);  // never due
+  points.push_back(__builtin_inf());  // never due
   points_ = builder_.data(std::make_shared<const std::vector<double>>(std::move(points)));
   places_ = builder_.data(std::make_shared<const std::vector<double>>(order.begin(), order.end()));
   builder_.in_path(builder_.program().init, [&] { builder_.set(cursor_, 0); });
@@ -29,7 +29,7 @@ Schedule::Schedule(Lowering& lowering, const std::vector<double>& times, const P
 
 ir::Value Schedule::is_due(const Clock& clock) const {
   const ir::Value next = builder_.load(points_, builder_.get(cursor_));
-  return equal(next, clock.index());
+  return equal(next, clock.position());
 }
 
 ir::Value Schedule::is_over() const { return equal(builder_.get(cursor_), size_); }

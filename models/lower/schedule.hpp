@@ -1,4 +1,4 @@
-// A list of grid points that a path works through: the times of a series, or of an event.
+// A list of times that a path works through: the times of a series, or of an event.
 #pragma once
 
 #include "models/lower/context.hpp"

@@ -313,8 +313,23 @@ Place::Place(ir::Builder& builder, Shape shape) : builder_(&builder), shape_(sha
   for (int i = 0; i < shape.size(); ++i) variables_.push_back(builder.variable());
 }
 
+Place Place::unrolled(ir::Builder& builder, int length) {
+  Place place;
+  place.builder_ = &builder;
+  place.shape_ = Shape::vector(length);
+  for (int i = 0; i < length; ++i) place.variables_.push_back(builder.variable());
+  return place;
+}
+
+Place Place::element(int index) const {
+  Place place = *this;
+  place.shape_ = {};
+  place.offset_ = index;
+  return place;
+}
+
 Tensor Place::read() const {
-  if (array_) return Tensor::in_array(*builder_, shape_, *array_);
+  if (array_) return Tensor::in_array(*builder_, shape_, *array_, offset_);
   return Tensor::generate(*builder_, shape_, false, [&](Value row, Value column) { return at(row, column); });
 }
 
@@ -335,14 +350,14 @@ void Place::pair_with(const Place& tangent, ir::Tangents& tangents) const {
 
 Value Place::at(Value row, Value column) const {
   const Value index = flat_index(shape_, row, column);
-  if (array_) return builder_->load(*array_, index);
+  if (array_) return builder_->load(*array_, whole_add(index, offset_));
   if (index.is_literal()) return builder_->get(variables_[static_cast<std::size_t>(index.operand().number)]);
   return read().at(row, column);
 }
 
 void Place::set(Value row, Value column, Value value) const {
   const Value index = flat_index(shape_, row, column);
-  if (array_) return builder_->store(*array_, index, value);
+  if (array_) return builder_->store(*array_, whole_add(index, offset_), value);
   if (index.is_literal()) return builder_->set(variables_[static_cast<std::size_t>(index.operand().number)], value);
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     const Value old = builder_->get(variables_[i]);

@@ -128,6 +128,10 @@ class Place {
  public:
   Place() = default;
   Place(ir::Builder& builder, Shape shape);
+  /// A vector of variables, however long: for at() and set() with literal indices.
+  static Place unrolled(ir::Builder& builder, int length);
+  /// The element of a long vector, as a number of its own.
+  Place element(int index) const;
 
   Shape shape() const { return shape_; }
   /// For a long one, a view that later writes change.
@@ -146,6 +150,7 @@ class Place {
   Shape shape_;
   std::vector<ir::Variable> variables_;
   std::optional<ir::ArrayId> array_;
+  int offset_ = 0;
 };
 
 }  // namespace mcsim

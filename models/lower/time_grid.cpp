@@ -40,7 +40,8 @@ double slack(double steps) { return std::max(kSameTime, 0x1p-50 * std::abs(steps
 
 }  // namespace
 
-TimeGrid::TimeGrid(Lowering& lowering, const std::set<double>& extra_times) : lowering_(lowering) {
+TimeGrid::TimeGrid(Lowering& lowering, const std::set<double>& extra_times)
+    : lowering_(lowering), refinement_(lowering.options.refinement) {
   const Time section = lowering.model.time.value_or(Time{});
   read_section(section);
   choose_fraction();
@@ -78,6 +79,12 @@ void TimeGrid::read_section(const Time& time) {
   }
   discrete_ = !end_ && !time.dt;
 
+  if (discrete_ && refinement_ > 1) {
+    throw InputError(time.at.file ? time.at : lowering_.model.at,
+                     "time is discrete here, so its steps cannot be halved",
+                     "give time an end or a dt to make it continuous");
+  }
+
   double steps = ir::kMaxCount - 1;
   if (time.steps) steps = constant_whole(*time.steps, lowering_, "steps", 1, 1e18);
   if (end_ && time.dt) {
@@ -94,10 +101,10 @@ void TimeGrid::read_section(const Time& time) {
     end_ = start_ + steps * dt_;
   }
   // A path that can stop may have a grid that it is not meant to finish.
-  if (end_ && steps > (lowering_.stopped ? ir::kMaxCount / 2 : lowering_.work.limit())) {
+  if (end_ && steps * refinement_ > (lowering_.stopped ? ir::kMaxCount / 2 : lowering_.work.limit())) {
     throw InputError(time.at,
-                     fmt::format("a path has {:.0f} steps, which is over the limit of {:.0f} (max_steps)", steps,
-                                 lowering_.work.limit()),
+                     fmt::format("a path has {:.0f} steps, which is over the limit of {:.0f} (max_steps)",
+                                 steps * refinement_, lowering_.work.limit()),
                      "take longer steps, or raise run.max_steps");
   }
   if (!(start_ + dt_ > start_ && std::isfinite(end_.value_or(0) - start_))) {
@@ -162,7 +169,7 @@ Value TimeGrid::regular_time(Value regular_point) const {
   return end_ ? select(equal(regular_point, last_regular_), end_value_, time) : time;
 }
 
-Value TimeGrid::time(Value point) const {
+Value TimeGrid::unsplit_time(Value point) const {
   if (extras_.empty()) return regular_time(point);
   ir::Builder& builder = lowering_.builder;
   const Value extras = whole_subtract(builder.search(extra_points_, point), 1);
@@ -170,7 +177,37 @@ Value TimeGrid::time(Value point) const {
                 regular_time(whole_subtract(point, extras)));
 }
 
-Value TimeGrid::dt(Value step) const { return even_ ? dt_value_ : time(whole_add(step, 1)) - time(step); }
+Value TimeGrid::unsplit_dt(Value step) const {
+  return even_ ? dt_value_ : unsplit_time(whole_add(step, 1)) - unsplit_time(step);
+}
+
+Value TimeGrid::unsplit(Value point) const {
+  return refinement_ == 1 ? point : safe_index(floor(point / refinement_), ir::kMaxCount);
+}
+
+Value TimeGrid::time(Value point) const {
+  if (refinement_ == 1) return unsplit_time(point);
+  const Value before = unsplit(point);
+  return unsplit_time(before) + (point - before * refinement_) * dt(point);
+}
+
+Value TimeGrid::dt(Value step) const { return unsplit_dt(unsplit(step)) / refinement_; }
+
+double TimeGrid::resolution() const { return kSameTime * dt_; }
+
+double TimeGrid::most_steps() const {
+  return end_ ? (regular_steps_ + static_cast<double>(extras_.size())) * refinement_ : HUGE_VAL;
+}
+
+double TimeGrid::mark(double time, const Position& at) { return static_cast<double>(point_at(time, at)) * refinement_; }
+
+std::function<Value()> TimeGrid::repeat(double first, double period, ir::Variable turns, const Event& event) {
+  ir::Builder& builder = lowering_.builder;
+  const Value stride = builder.parameter(std::max(1, regular_steps_in(period, event.every->at)));
+  const Value first_point =
+      builder.parameter(regular_steps_in(first - start_, (event.from ? event.from : event.every)->at));
+  return [=, this] { return regular_time(fma(lowering_.builder.get(turns), stride, first_point)); };
+}
 
 std::shared_ptr<const Clock> TimeGrid::clock_in_step(bool t_at_end) const {
   const auto step = [this] { return lowering_.builder.step_index(); };
@@ -179,7 +216,8 @@ std::shared_ptr<const Clock> TimeGrid::clock_in_step(bool t_at_end) const {
 }
 
 std::shared_ptr<const Clock> TimeGrid::clock_at(const std::function<Value()>& point) const {
-  return std::make_shared<Clock>(Clock{[=, this] { return time(point()); }, [this] { return dt_value_; }, point});
+  return std::make_shared<Clock>(
+      Clock{[=, this] { return time(point()); }, [this] { return dt_value_ / refinement_; }, point});
 }
 
 }  // namespace mcsim

@@ -3,43 +3,45 @@
 
 #include <set>
 
-#include "models/lower/context.hpp"
-#include "models/syntax/model.hpp"
+#include "models/lower/timeline.hpp"
 
 namespace mcsim {
 
 /// Point 0 is the start, and step i leads from point i to point i + 1.
-class TimeGrid {
+class TimeGrid : public Timeline {
  public:
   /// `extra_times` join those of `time.points`.
   TimeGrid(Lowering& lowering, const std::set<double>& extra_times);
 
-  bool is_open_ended() const { return !end_; }
-  double start() const { return start_; }
-  std::optional<double> end() const { return end_; }
-  double nominal_dt() const { return dt_; }
-  /// Of a grid with an end.
-  int steps() const { return regular_steps_ + static_cast<int>(extras_.size()); }
-
+  double start() const override { return start_; }
+  std::optional<double> end() const override { return end_; }
+  double resolution() const override;
+  double most_steps() const override;
   /// The point at this time. A time between points is noted for the next lowering, which has it in its grid; until
-  /// then any point will do. Throws InputError for a time outside the grid.
-  int point_at(double time, const Position& at);
+  /// then any point will do.
+  double mark(double time, const Position& at) override;
+  bool has_all_marks() const override { return missed_.empty(); }
+  std::shared_ptr<const Clock> clock_at(const std::function<ir::Value()>& point) const override;
+  std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) override;
+
   const std::set<double>& missed_times() const { return missed_; }
-
-  /// For an event that repeats without end: the number of regular steps in `period`.
-  /// Throws InputError unless it is whole.
-  int regular_steps_in(double period, const Position& at) const;
-
+  /// As the model gives it, whatever the refinement.
+  double nominal_dt() const { return dt_; }
   ir::Value time(ir::Value point) const;
-  ir::Value regular_time(ir::Value regular_point) const;
   ir::Value dt(ir::Value step) const;
-
   /// Inside a step, where t is its start or its end.
   std::shared_ptr<const Clock> clock_in_step(bool t_at_end) const;
-  /// At a point, between steps.
-  std::shared_ptr<const Clock> clock_at(const std::function<ir::Value()>& point) const;
 
  private:
+  // These count the model's own steps, before the refinement splits them.
+  int point_at(double time, const Position& at);
+  /// Throws InputError unless it is whole.
+  int regular_steps_in(double period, const Position& at) const;
+  ir::Value regular_time(ir::Value regular_point) const;
+  ir::Value unsplit_time(ir::Value point) const;
+  ir::Value unsplit_dt(ir::Value step) const;
+  ir::Value unsplit(ir::Value point) const;
+
   void read_section(const Time& time);
   void choose_fraction();
   /// The regular point within 1e-9 steps of this time, if there is one.
@@ -47,6 +49,7 @@ class TimeGrid {
   void require_inside(double time, const Position& at) const;
 
   Lowering& lowering_;
+  int refinement_;
   double start_ = 0, dt_ = 1;
   std::optional<double> end_;
   int regular_steps_ = 0;
