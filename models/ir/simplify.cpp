@@ -102,6 +102,13 @@ class Simplifier {
 
   Value computed(const Statement& s, std::vector<Value> x) {
     if (s.op == Op::Parameter) return out_.parameter(x[0]);
+    if (s.op == Op::Index && x[1].is_literal()) {
+      const auto loop = turn_limits_.find(x[0].operand().temp);
+      if (loop != turn_limits_.end() && loop->second <= x[1].operand().number) return x[0];
+    }
+    if (s.op == Op::NotEqual && x[0].type() != Type::Real && !x[0].is_literal() &&
+        x[0].operand().temp == x[1].operand().temp)
+      return 0;
     for (Value& operand : x) {
       if (s.op == Op::Unordered && never_nan_.contains(operand.operand().temp)) operand = 0.0;
     }
@@ -121,6 +128,7 @@ class Simplifier {
     out_.loop(count, [&](Value turn, Label label) {
       temps_[s.result] = turn;
       labels_[s.target] = label;
+      if (count.is_literal()) turn_limits_[turn.operand().temp] = count.operand().number;
       scoped(s.body);
     });
   }
@@ -207,6 +215,7 @@ class Simplifier {
 
   std::map<Signature, Value> seen_;
   std::set<int> never_nan_;
+  std::map<int, double> turn_limits_;  ///< the count of each loop that has a literal one, by its counter
   std::vector<int> learnt_variables_;
   std::vector<std::map<Signature, Value>::iterator> learnt_signatures_;
 };
