@@ -21,25 +21,27 @@ using Quantity = std::vector<int>;
 inline constexpr std::uint64_t kReplicateStride = 1ULL << 37;
 inline constexpr int kMaxReplicates = 1024;
 
+/// A `derived` entry: a smooth function of the means of some quantities, such as a centred square's.
+struct DerivedPlan {
+  std::string name;
+  std::vector<Quantity> quantities;
+  std::function<double(std::span<const double> means)> value;
+};
+
 /// For one output at one time. All its quantities are counted on the same paths, as far as `given` allows.
 struct ColumnPlan {
   struct Derivative {
     std::string key;
     std::string method;  ///< "pathwise" or "finite_difference"
     Quantity quantity;   ///< its mean is the derivative of the value's
+    /// In place of `quantity` where the parameter moves the `given`: then the derivative is that of a ratio of means.
+    std::optional<DerivedPlan> of_means;
   };
   Quantity value;
   std::optional<Quantity> control;  ///< its known mean is in the output's layout
   std::vector<Derivative> sensitivities;
   /// With a coupled grid: the value on the finer grid less that on the coarser, on the same Brownian paths.
   std::optional<Quantity> refinement_gap;
-};
-
-/// A `derived` entry: a smooth function of the means of some quantities, such as a centred square's.
-struct DerivedPlan {
-  std::string name;
-  std::vector<Quantity> quantities;
-  std::function<double(std::span<const double> means)> value;
 };
 
 struct ExperimentOptions {
@@ -52,6 +54,8 @@ struct ExperimentOptions {
   /// For multilevel: `value` is on the model's grid split 2^level times, and from level 1 on `refinement_gap` is
   /// against the level before. Different levels have independent draws.
   std::optional<int> level;
+  /// With antithetic pairs, to look at one path: a unit then holds only this partner, 0 or 1.
+  std::optional<int> partner;
 };
 
 struct Experiment {

@@ -1,0 +1,34 @@
+#include "models/estimators/antithetic.hpp"
+
+#include "models/estimators/copy.hpp"
+
+namespace mcsim::estimators {
+
+using ir::Value;
+
+namespace {
+
+class Mirror : public Copy {
+ public:
+  Mirror(ir::Builder& out, const ir::Program& source) : Copy(out, source, ", on the antithetic partner") {}
+
+ private:
+  Value rewrite(const ir::Statement& s, const Values& x) override {
+    const Value result = Copy::rewrite(s, x);
+    if (s.kind != Kind::Draw) return result;
+    if (s.law == ir::Law::Normal) return -result;
+    if (s.law == ir::Law::Uniform) return 1 - result;
+    if (s.law == ir::Law::Exponential) {
+      // The draw is -log(u). As everywhere, 1 - u is kept off 0 and 1.
+      return -log(min(max(-compute(ir::Op::Expm1, {-result}), 0x1p-53), 1 - 0x1p-53));
+    }
+    out.program().sites[site_of(s)].name = source.sites[s.target].name + "/partner";
+    return result;
+  }
+};
+
+}  // namespace
+
+ir::Program antithetic_partner(const ir::Program& program) { return rewritten<Mirror>(program); }
+
+}  // namespace mcsim::estimators

@@ -1,0 +1,112 @@
+#include "models/estimators/compose.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "models/estimators/copy.hpp"
+
+namespace mcsim::estimators {
+
+using ir::Value;
+
+namespace {
+
+constexpr double kMostKeptValues = 30'000;  // a GPU thread has 512 KB of its own
+
+/// Hands its records to a callback.
+class Member : public Copy {
+ public:
+  using Recorder = std::function<void(Value column, Value value)>;
+  Member(ir::Builder& out, const ir::Program& source, std::string_view note, bool own, Recorder record)
+      : Copy(out, source, note), own_(own), record_(std::move(record)) {}
+
+ private:
+  Value rewrite(const ir::Statement& s, const Values& x) override {
+    if (!own_ && (s.kind == Kind::Tally || s.kind == Kind::Trace)) return {};
+    if (s.kind != Kind::Record) return Copy::rewrite(s, x);
+    record_(x[0], x[1]);
+    return {};
+  }
+
+  bool own_;
+  Recorder record_;
+};
+
+/// Makes the program a static one that runs `paths`, which gives the steps that it took.
+void emit_in_turn(ir::Builder& out, const std::function<Value()>& paths) {
+  ir::Program& program = out.program();
+  const ir::Variable steps = out.variable();
+  out.in_path(program.finish, [&] { out.set(steps, paths()); });
+  program.reported_steps = static_cast<int>(steps);
+}
+
+}  // namespace
+
+int Composition::add_run(ir::Program program, std::string note) {
+  runs_.push_back({std::move(program), std::move(note)});
+  return static_cast<int>(runs_.size()) - 1;
+}
+
+int Composition::add_columns(int count, const Position& at, Formula formula) {
+  computed_.push_back({columns_, count, at, std::move(formula)});
+  return std::exchange(columns_, columns_ + count);
+}
+
+void Composition::emit_columns() {
+  repeat(builder_, own_columns_, [&](Value i) { builder_.record(i, recorded(0, i)); });
+  for (const Columns& columns : computed_) {
+    const ir::Builder::At at(builder_, columns.at);
+    repeat(builder_, columns.count, [&](Value i) { builder_.record(whole_add(i, columns.first), columns.formula(i)); });
+  }
+}
+
+ir::Program Composition::finish() {
+  if (computed_.empty()) return std::move(run(0));
+  double kept = 0;
+  for (const Run& run : runs_) kept += run.program.columns;
+  if (kept > kMostKeptValues) {
+    throw InputError(computed_.front().at,
+                     fmt::format("for these estimates each path would hold {:.0f} recorded values; the limit is {:.0f}",
+                                 kept, kMostKeptValues),
+                     "record fewer times or outputs in this run");
+  }
+  ir::Program& program = builder_.program();
+  builder_.in_path(program.init, [&] {
+    for (Run& run : runs_) run.records = Place(builder_, Shape::vector(run.program.columns));
+  });
+  const auto member = [&](const Run& run) {
+    return Member(builder_, run.program, run.note, &run == runs_.data(),
+                  [&run](Value column, Value value) { run.records.set(0.0, column, value); });
+  };
+  if (runs_.size() == 1) {
+    member(runs_[0]).emit_as_program();  // the back ends are fastest where they own the step loop
+  } else {
+    emit_in_turn(builder_, [&] {
+      Value steps = 0;
+      for (const Run& run : runs_) steps = steps + member(run).emit_as_statements();
+      return steps;
+    });
+  }
+  builder_.in_path(program.finish, [&] { emit_columns(); });
+  program.columns = columns_;
+  program.tally_sizes = run(0).tally_sizes;
+  return std::move(program);
+}
+
+ir::Program side_by_side(const ir::Program& first, const ir::Program& second) {
+  ir::Builder out;
+  const auto emit = [&](const ir::Program& program, int offset) {
+    const auto record = [&](Value column, Value value) { out.record(whole_add(column, offset), value); };
+    return Member(out, program, {}, true, record).emit_as_statements();
+  };
+  emit_in_turn(out, [&] {
+    const Value steps = emit(first, 0);
+    return steps + emit(second, first.columns);
+  });
+  out.program().columns = first.columns + second.columns;
+  out.program().tally_sizes = first.tally_sizes;
+  return std::move(out.program());
+}
+
+}  // namespace mcsim::estimators

@@ -1,0 +1,35 @@
+#include "models/estimators/pilot.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/estimators/census.hpp"
+#include "models/ir/evaluator.hpp"
+
+namespace mcsim::estimators {
+
+Pilot run_pilot(ir::Program program, int most_paths) {
+  constexpr double kBudget = 4e6;  // statements
+  constexpr std::uint64_t kSeed = 0x70696c6f74;
+  const Census census = take_census(program);
+  Pilot pilot;
+  if (census.other_work + census.step_work > 10 * kBudget) return pilot;
+  program.steps = {.number = std::min(census.steps, std::ceil(kBudget / (census.step_work + 1)))};
+  ir::Evaluator evaluator(program);
+  for (double work = 0; work < kBudget && std::ssize(pilot) < most_paths;) {
+    const ir::PathResult path = evaluator.run_path(kSeed, pilot.size());
+    work += census.other_work + census.step_work * std::min(static_cast<double>(path.steps), program.steps.number);
+    pilot.push_back(path.failure ? std::vector<double>() : path.columns);
+  }
+  return pilot;
+}
+
+std::vector<double> counted_values(const Pilot& pilot, int column) {
+  std::vector<double> values;
+  for (const std::vector<double>& path : pilot) {
+    if (!path.empty() && !std::isnan(path[column])) values.push_back(path[column]);
+  }
+  return values;
+}
+
+}  // namespace mcsim::estimators

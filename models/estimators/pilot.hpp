@@ -1,0 +1,20 @@
+// A few paths on the host, to learn the size of things. No estimate is made from them.
+#pragma once
+
+#include <vector>
+
+#include "models/ir/program.hpp"
+
+namespace mcsim::estimators {
+
+/// The columns of each path; none for a path that failed.
+using Pilot = std::vector<std::vector<double>>;
+
+/// The first paths of a fixed seed, as many as some tens of milliseconds allow, going by the count of statements and
+/// never by the clock. Very long paths are cut short.
+Pilot run_pilot(ir::Program program, int most_paths);
+
+/// A column's values on the paths that count it.
+std::vector<double> counted_values(const Pilot& pilot, int column);
+
+}  // namespace mcsim::estimators

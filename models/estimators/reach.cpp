@@ -1,0 +1,251 @@
+#include "models/estimators/reach.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "models/ir/evaluator.hpp"
+
+namespace mcsim::estimators {
+namespace {
+
+using ir::Op;
+using ir::Statement;
+
+std::vector<const Statement*> all_statements(const ir::Program& program) {
+  std::vector<const Statement*> all;
+  const auto add = [&](const Statement& s) { all.push_back(&s); };
+  ir::for_each_statement(program.setup, add);
+  ir::for_each_path_statement(program, add);
+  return all;
+}
+
+bool same_bits(double a, double b) { return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b); }
+
+bool same_form(const Statement* a, const Statement* b) {
+  return a->kind == b->kind && a->op == b->op && a->law == b->law && a->result == b->result && a->target == b->target &&
+         std::ranges::equal(a->operands, b->operands, {}, &ir::Operand::temp, &ir::Operand::temp);
+}
+
+bool may_jump(Op op) {
+  using enum Op;
+  const std::initializer_list<Op> ops = {Less,
+                                         LessEqual,
+                                         Equal,
+                                         NotEqual,
+                                         Index,
+                                         Sign,
+                                         Floor,
+                                         Ceil,
+                                         Round,
+                                         Modulo,
+                                         FloorDivide,
+                                         Atan2,
+                                         MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)};
+  return std::ranges::count(ops, op) > 0;
+}
+
+/// Ignores the order of statements, so it errs towards Rough.
+class ReachFinder {
+ public:
+  ReachFinder(const LoweredModel& model, const Direction& direction)
+      : model_(model),
+        program_(model.program),
+        seed_(model, direction),
+        statements_(all_statements(program_)),
+        definitions_(program_.temps.size()),
+        loops_(program_.labels),
+        is_still_(program_.temps.size()),
+        counted_(program_.columns) {
+    found_.temps.resize(program_.temps.size());
+    found_.variables.resize(program_.variables.size());
+    found_.arrays.resize(program_.arrays.size());
+    found_.columns.resize(program_.columns);
+    for (const Statement* s : statements_) {
+      if (s->result >= 0) definitions_[s->result] = s;
+    }
+    find_interpolations();
+  }
+
+  Reaches run(std::span<const LoweredModel> neighbours) {
+    for (std::size_t i = 0; i < is_still_.size(); ++i) is_still_[i] = !neighbours.empty() && program_.temps[i].uniform;
+    const bool comparable = std::ranges::all_of(neighbours, [&](const auto& other) { return compare(other.program); });
+    (seed_.temp >= 0 ? found_.temps[seed_.temp] : found_.arrays[seed_.array]) = Reach::Smooth;
+    const Reach always = comparable ? Reach::None : Reach::Rough;
+    while (std::exchange(changed_, false)) {
+      follow(program_.setup, always);
+      follow(program_.init, always);
+      follow(program_.step,
+             program_.stopped ? std::max(always, as_control(found_.variables[*program_.stopped])) : always);
+      follow(program_.finish, always);
+    }
+    for (const Reach reach : counted_) found_.moves_given.push_back(reach != Reach::None);
+    return std::move(found_);
+  }
+
+ private:
+  using Kind = Statement::Kind;
+
+  /// A table clamps its argument with two selects, and searches for it. If it also uses the distance past the knot
+  /// that it found, then it interpolates, and what those three decide makes no jump.
+  void find_interpolations() {
+    std::vector<bool> is_read(program_.temps.size());
+    for (const Statement* s : statements_) {
+      for (const ir::Operand& x : s->operands) {
+        if (!x.is_literal()) is_read[x.temp] = true;
+      }
+    }
+    std::set<int> measured;
+    for (const Statement* s : statements_) {
+      if (s->kind == Kind::Compute && s->op == Op::Subtract && is_read[s->result]) measured.insert(s->operands[0].temp);
+    }
+    const auto select_at = [&](ir::Operand x) {
+      const Statement* s = x.is_literal() ? nullptr : definitions_[x.temp];
+      return s != nullptr && s->kind == Kind::Compute && s->op == Op::Select ? s : nullptr;
+    };
+    for (const Statement* s : statements_) {
+      if (s->kind != Kind::Search || !measured.contains(s->operands[0].temp)) continue;
+      const Statement* outer = select_at(s->operands[0]);
+      const Statement* inner = outer != nullptr ? select_at(outer->operands[1]) : nullptr;
+      if (inner != nullptr) interpolating_.insert({s, outer, inner});
+    }
+  }
+
+  /// Notes what differs in a neighbour. False if the two are not alike statement for statement.
+  bool compare(const ir::Program& other) {
+    const std::vector<const Statement*> others = all_statements(other);
+    if (!std::ranges::equal(statements_, others, same_form) || other.arrays.size() != program_.arrays.size())
+      return false;
+    for (std::size_t i = 0; i < others.size(); ++i) {
+      const auto number = &ir::Operand::number;
+      if (std::ranges::equal(statements_[i]->operands, others[i]->operands, same_bits, number, number)) continue;
+      from_host_.insert(statements_[i]);
+    }
+    for (std::size_t i = 0; i < other.arrays.size(); ++i) {
+      const auto& a = program_.arrays[i].data;
+      const auto& b = other.arrays[i].data;
+      if (a != b && !(a && b && std::ranges::equal(*a, *b, same_bits))) found_.arrays[i] = Reach::Rough;
+    }
+    ir::Evaluator here(program_);
+    ir::Evaluator there(other);
+    here.run_setup();
+    there.run_setup();
+    for (int i = 0; i < std::ssize(is_still_); ++i) {
+      if (is_still_[i]) is_still_[i] = same_bits(here.value({i}), there.value({i}));
+    }
+    return true;
+  }
+
+  static Reach as_control(Reach reach) { return reach == Reach::None ? reach : Reach::Rough; }
+
+  void raise(Reach& reach, Reach to) {
+    changed_ = changed_ || to > reach;
+    reach = std::max(reach, to);
+  }
+
+  Reach of_operands(const Statement& s) const {
+    Reach reach = from_host_.contains(&s) ? Reach::Rough : Reach::None;
+    for (const ir::Operand& x : std::span(s.operands).subspan(interpolating_.contains(&s) ? 1 : 0)) {
+      if (!x.is_literal()) reach = std::max(reach, found_.temps[x.temp]);
+    }
+    return reach;
+  }
+
+  Reach of_result(const Statement& s, Reach operands) const {
+    switch (s.kind) {
+      case Kind::Compute:
+        if (s.op == Op::Unordered) return Reach::None;
+        return may_jump(s.op) ? as_control(operands) : operands;
+      case Kind::Get:
+        return found_.variables[s.target];
+      case Kind::Load:
+        return std::max(operands, found_.arrays[s.target]);
+      case Kind::Search:
+        return interpolating_.contains(&s) ? Reach::None : as_control(std::max(operands, found_.arrays[s.target]));
+      default:
+        return as_control(operands);
+    }
+  }
+
+  /// The least value of a sum of products of Wholes.
+  int least(ir::Operand x) const {
+    if (x.is_literal()) return static_cast<int>(x.number);
+    const Statement& s = *definitions_[x.temp];
+    if (s.kind != Kind::Compute || (s.op != Op::WholeAdd && s.op != Op::WholeMultiply)) return 0;
+    return s.op == Op::WholeAdd ? least(s.operands[0]) + least(s.operands[1])
+                                : least(s.operands[0]) * least(s.operands[1]);
+  }
+
+  /// The columns that a Record may write: a computed one stands for all those of its entry in the model.
+  std::pair<int, int> columns_of(ir::Operand column) const {
+    const int first = least(column);
+    int end = first + 1;
+    if (column.is_literal()) return {first, end};
+    std::optional<std::string> entry;
+    for (const OutputLayout& output : model_.outputs) {
+      const std::string name = output.name.substr(0, output.name.find('['));
+      const int output_end = output.first_column + output.columns();
+      if (output.first_column <= first && first < output_end) entry = name;
+      if (entry == name) end = std::max(end, output_end);
+    }
+    return {first, end};
+  }
+
+  void follow_record(const Statement& s, Reach operands, Reach control) {
+    const bool not_counted = s.operands[1].is_literal() && std::isnan(s.operands[1].number);
+    const auto [first, end] = columns_of(s.operands[0]);
+    for (int column = first; column < end; ++column) {
+      raise(found_.columns[column], std::max(operands, control));
+      if (not_counted) raise(counted_[column], control);
+    }
+  }
+
+  /// `control` is Rough if the parameter has a say in whether the block runs.
+  void follow(const ir::Block& block, Reach control) {
+    for (const Statement& s : block) {
+      const Reach operands = of_operands(s);
+      const Reach effect = std::max(operands, control);
+      if (s.result >= 0 && s.result != seed_.temp) {
+        const Reach reach = of_result(s, operands);
+        if (reach != Reach::Rough || !is_still_[s.result]) raise(found_.temps[s.result], reach);
+      }
+      if (s.kind == Kind::Set) raise(found_.variables[s.target], effect);
+      if (s.kind == Kind::Store && s.target != seed_.array) raise(found_.arrays[s.target], effect);
+      if (s.kind == Kind::Record) follow_record(s, operands, control);
+      if (s.kind == Kind::Break) raise(loops_[s.target], control);
+      const Reach inside = as_control(s.kind == Kind::Loop ? std::max(effect, loops_[s.target]) : effect);
+      follow(s.body, inside);
+      follow(s.otherwise, inside);
+    }
+  }
+
+  const LoweredModel& model_;
+  const ir::Program& program_;
+  Seed seed_;
+  std::vector<const Statement*> statements_, definitions_;
+  std::set<const Statement*> interpolating_, from_host_;
+  std::vector<Reach> loops_;
+  std::vector<bool> is_still_;  // a uniform temporary that is the same in the neighbours
+  std::vector<Reach> counted_;
+  Reaches found_;
+  bool changed_ = true;
+};
+
+}  // namespace
+
+Seed::Seed(const LoweredModel& model, const Direction& direction) : element(direction.element) {
+  const ParameterValue& parameter = model.parameters[direction.parameter];
+  if (parameter.temps.empty()) {
+    array = parameter.array;
+  } else {
+    temp = parameter.temps[element];
+  }
+}
+
+Reaches find_reach(const LoweredModel& model, const Direction& direction, std::span<const LoweredModel> neighbours) {
+  return ReachFinder(model, direction).run(neighbours);
+}
+
+}  // namespace mcsim::estimators
