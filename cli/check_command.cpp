@@ -20,7 +20,7 @@ Usage check_usage() {
 
 /// What to print for a file that is right.
 std::string check_file(const std::string& file, const Arguments& arguments, std::optional<int> emit) {
-  const LoweredModel lowered = lower(read_scenario(file, arguments));
+  const LoweredModel lowered = check_model(read_scenario(file, arguments)).model;
   const ir::Program program = ir::optimise(lowered.program);
   ir::Evaluator(program).run_setup();
   print_warnings(lowered.warnings);

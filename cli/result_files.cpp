@@ -8,14 +8,35 @@
 #include "models/syntax/text.hpp"
 
 namespace mcsim::cli {
+namespace {
 
-ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::vector<std::string>& inputs) {
-  for (const std::string& path : paths) {
-    for (const std::string& input : inputs) {
-      if (is_same_file(path, input)) {
-        throw InputError({}, fmt::format("-o '{}' would overwrite '{}', which this run reads", path, input));
-      }
+void refuse_overwriting(std::string_view option, const std::string& path, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (is_same_file(path, input)) {
+      throw InputError({}, fmt::format("{} '{}' would overwrite '{}', which this run reads", option, path, input));
     }
+  }
+}
+
+std::unique_ptr<SampleFile> sample_file(const std::string& path, const std::vector<std::string>& results) {
+  const std::u32string name = folded_case(path);
+  if (!name.ends_with(U".npy") && !name.ends_with(U".csv")) {
+    throw InputError({}, fmt::format("--samples '{}' must end in .csv or .npy", path));
+  }
+  check_writable(path);
+  for (const std::string& result : results) {
+    if (is_same_target(path, result)) throw InputError({}, fmt::format("--samples and -o both name '{}'", path));
+  }
+  return std::make_unique<SampleFile>(path,
+                                      name.ends_with(U".npy") ? SampleFile::Format::Npy : SampleFile::Format::Csv);
+}
+
+}  // namespace
+
+ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::optional<std::string>& samples,
+                         const std::vector<std::string>& inputs) {
+  for (const std::string& path : paths) {
+    refuse_overwriting("-o", path, inputs);
     const std::u32string name = folded_case(path);
     if (!name.ends_with(U".json") && !name.ends_with(U".csv")) {
       throw InputError({}, fmt::format("-o '{}' must end in .json or .csv", path),
@@ -24,18 +45,23 @@ ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::vecto
     check_writable(path);
     files_.push_back({path, name.ends_with(U".json") ? to_json : to_csv});
   }
+  if (!samples) return;
+  refuse_overwriting("--samples", *samples, inputs);
+  samples_ = sample_file(*samples, paths);
 }
 
 bool ResultFiles::write(const Result& result) const {
   bool all_written = true;
-  for (const File& file : files_) {
+  const auto attempt = [&](const auto& action) {
     try {
-      write_file(file.path, file.render(result));
+      action();
     } catch (const std::exception&) {
       report_exception();
       all_written = false;
     }
-  }
+  };
+  for (const File& file : files_) attempt([&] { write_file(file.path, file.render(result)); });
+  if (samples_) attempt([&] { samples_->rethrow_fault(); });
   return all_written;
 }
 

@@ -22,6 +22,8 @@ Usage run_usage() {
            kDevicesOption,
            {"json", nullptr, "print the result file instead of the table"},
            {"output,o", "FILE", "write the result to a .json or .csv file; may be repeated", true},
+           {"samples", "FILE", "write each path's outputs and inputs to a .csv or .npy file"},
+           {"step-bias", nullptr, "also run at half the step, and estimate the discretisation error"},
            {"quiet,q", nullptr, "no progress bar; with -o, no table either"}}};
 }
 
@@ -32,6 +34,9 @@ Result run_with_progress(const Model& model, RunOptions options, bool quiet) {
     bar.show(progress);
   };
   const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
+  if (is_reference && (options.step_bias || options.samples != nullptr)) {
+    throw InputError({}, "the reference back end takes neither --samples nor --step-bias");
+  }
   return is_reference ? validation::run_reference(model, options) : run(model, options);
 }
 
@@ -42,17 +47,19 @@ int run_command(const std::vector<std::string>& words) {
   if (!arguments) return kExitDone;
   const std::string& file = arguments->operands[0];
   const bool quiet = arguments->has("quiet");
-  const RunOptions options = run_options(*arguments);
+  RunOptions options = run_options(*arguments);
   const Model model = read_scenario(file, *arguments);
   std::vector<std::string> inputs = model.data_files;
   inputs.push_back(file);
-  const ResultFiles files(arguments->values("output"), inputs);
+  const ResultFiles files(arguments->values("output"), arguments->value("samples"), inputs);
+  options.samples = files.samples();
 
   Result result;
   try {
     result = run_with_progress(model, options, quiet);
   } catch (const PathError& error) {
-    throw PathError(error.path, error.what() + ("\n  to see the path: " + replay_line(file, error.path, *arguments)));
+    throw PathError(error.path, error.what() + ("\n  to see the path: " + replay_line(file, error.path, *arguments)) +
+                                    error.replay_options);
   }
 
   const bool written = files.write(result);
@@ -63,7 +70,8 @@ int run_command(const std::vector<std::string>& words) {
   }
   print_warnings(result.warnings);
   if (!written) return kExitRunFailed;
-  return result.status == Status::Interrupted ? kExitInterrupted : kExitDone;
+  if (result.status == Status::Interrupted) return kExitInterrupted;
+  return result.missed_precision ? kExitCheckFailed : kExitDone;
 }
 
 }  // namespace mcsim::cli

@@ -41,6 +41,7 @@ RunOptions run_options(const Arguments& arguments) {
   }
   if (const auto threads = arguments.whole("threads", 0, kMostWorkers)) options.threads = static_cast<int>(*threads);
   if (const auto devices = arguments.value("devices")) options.devices = parse_devices(*devices);
+  options.step_bias = arguments.has("step-bias");
   options.interrupt = &interrupt_flag();
   return options;
 }

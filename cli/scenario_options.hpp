@@ -15,7 +15,8 @@ inline constexpr Option kThreadsOption = {"threads", "N", "the most CPU threads 
 inline constexpr Option kDevicesOption = {"devices", "LIST", "the GPUs to use, such as 0,1; see 'mcsim devices'"};
 inline constexpr Option kSetOption = {"set", "NAME=VALUE", "changes a parameter; may be repeated", true};
 
-/// From those of --paths, --seed, --backend, --threads and --devices that were given. `interrupt` is interrupt_flag().
+/// From those of --paths, --seed, --backend, --threads, --devices and --step-bias that were given. `interrupt` is
+/// interrupt_flag().
 RunOptions run_options(const Arguments& arguments);
 
 /// Reads the file, and applies each --set.

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -35,12 +36,17 @@ class OpenFile {
     if (descriptor_ >= 0) ::close(descriptor_);
   }
 
-  void write_and_close(std::string_view text) {
+  void write(std::string_view text) const {
     while (!text.empty()) {
       const ssize_t written = ::write(descriptor_, text.data(), text.size());
       require_success(written >= 0);
       text.remove_prefix(written);
     }
+  }
+
+  void rewind() const { require_success(::lseek(descriptor_, 0, SEEK_SET) == 0); }
+
+  void close() {
     require_success(::fsync(descriptor_) == 0 || errno == EINVAL);  // a pipe cannot be synced
     require_success(::close(std::exchange(descriptor_, -1)) == 0);
   }
@@ -68,7 +74,57 @@ fs::path link_target(fs::path path) {
   return path;
 }
 
+template <class Action>
+void writing_to(const std::string& path, const Action& action) {
+  try {
+    action();
+  } catch (const std::system_error& error) {
+    throw WriteError(cannot_write(path, error));
+  }
+}
+
 }  // namespace
+
+struct StreamedFile::Target {
+  fs::path path;
+  std::optional<TemporaryName> temporary;  // none for a pipe or a device
+  std::optional<OpenFile> file;
+};
+
+StreamedFile::StreamedFile(std::string path) : path_(std::move(path)), target_(std::make_unique<Target>()) {
+  writing_to(path_, [&] {
+    const fs::file_status status = fs::status(path_);
+    if (fs::is_other(status)) {
+      target_->file.emplace(path_, 0);
+      return;
+    }
+    target_->path = link_target(path_);
+    const fs::path& temporary = target_->temporary.emplace(target_->path).path;
+    target_->file.emplace(temporary, O_CREAT | O_EXCL);
+    std::error_code unsupported;  // some file systems have no permissions
+    if (fs::exists(status)) fs::permissions(temporary, status.permissions(), unsupported);
+  });
+}
+
+StreamedFile::~StreamedFile() = default;
+
+void StreamedFile::append(std::string_view bytes) {
+  writing_to(path_, [&] { target_->file->write(bytes); });
+}
+
+void StreamedFile::rewrite_start(std::string_view bytes) {
+  writing_to(path_, [&] { target_->file->rewind(); });
+  append(bytes);
+}
+
+void StreamedFile::commit() {
+  writing_to(path_, [&] {
+    target_->file->close();
+    if (target_->temporary) fs::rename(target_->temporary->path, target_->path);
+  });
+  // The name is free again, and another file of this process may take it.
+  target_->temporary.reset();
+}
 
 void check_writable(const std::string& path) {
   try {
@@ -85,19 +141,9 @@ void check_writable(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view text) {
-  try {
-    const fs::file_status status = fs::status(path);
-    if (fs::is_other(status)) return OpenFile(path, 0).write_and_close(text);
-    const fs::path target = link_target(path);
-    const TemporaryName temporary(target);
-    OpenFile file(temporary.path, O_CREAT | O_EXCL);
-    std::error_code unsupported;  // some file systems have no permissions
-    if (fs::exists(status)) fs::permissions(temporary.path, status.permissions(), unsupported);
-    file.write_and_close(text);
-    fs::rename(temporary.path, target);
-  } catch (const std::system_error& error) {
-    throw WriteError(cannot_write(path, error));
-  }
+  StreamedFile file(path);
+  file.append(text);
+  file.commit();
 }
 
 void write_new_file(const std::string& path, std::string_view text) {
@@ -117,6 +163,10 @@ void write_new_file(const std::string& path, std::string_view text) {
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code missing;
   return fs::equivalent(a, b, missing);
+}
+
+bool is_same_target(const std::string& a, const std::string& b) {
+  return fs::weakly_canonical(fs::absolute(link_target(a))) == fs::weakly_canonical(fs::absolute(link_target(b)));
 }
 
 }  // namespace mcsim

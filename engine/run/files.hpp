@@ -1,6 +1,7 @@
 // Writing a file so that a fault leaves either the old content or the new.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,10 +19,30 @@ void check_writable(const std::string& path);
 /// Throws WriteError.
 void write_file(const std::string& path, std::string_view text);
 
-/// Likewise, but throws InputError if the name is taken.
+/// The same in pieces. Until commit() the old content stays. Each member throws WriteError.
+class StreamedFile {
+ public:
+  explicit StreamedFile(std::string path);
+  StreamedFile(const StreamedFile&) = delete;
+  ~StreamedFile();
+
+  void append(std::string_view bytes);
+  /// Replaces the first bytes, which a pipe does not allow. Only commit() may follow.
+  void rewrite_start(std::string_view bytes);
+  void commit();
+
+ private:
+  struct Target;
+  std::string path_;
+  std::unique_ptr<Target> target_;
+};
+
+/// Like write_file(), but throws InputError if the name is taken.
 void write_new_file(const std::string& path, std::string_view text);
 
 /// Whether both exist and are one file, under whatever names.
 bool is_same_file(const std::string& a, const std::string& b);
+/// Whether writing to both would write one file, which need not exist yet.
+bool is_same_target(const std::string& a, const std::string& b);
 
 }  // namespace mcsim

@@ -53,12 +53,66 @@ Json parameter_json(const ParameterValue& parameter) {
   return {{"shape", parameter.shape}, {"hash", hash.hex()}};
 }
 
+Json interval_json(const std::array<double, 2>& ci) { return ci[0] == ci[0] || ci[1] == ci[1] ? Json(ci) : Json(); }
+
+Json mean_json(const Estimate& estimate) {
+  return {{"mean", estimate.mean}, {"stderr", estimate.standard_error}, {"ci", interval_json(estimate.ci)}};
+}
+
 void append_estimate(Json& object, const Estimate& estimate) {
   append(object, "count", estimate.count);
   append(object, "mean", estimate.mean);
   append(object, "stderr", estimate.standard_error);
-  append(object, "ci", estimate.ci[0] == estimate.ci[0] ? Json(estimate.ci) : Json());
+  append(object, "ci", interval_json(estimate.ci));
   append(object, "sd", estimate.sd);
+}
+
+void append_tail(Json& object, const std::string& key, const std::vector<LevelEstimate>& estimates) {
+  if (estimates.empty()) return;
+  Json list = Json::array();
+  for (const LevelEstimate& e : estimates)
+    list.push_back({{"p", e.p}, {"value", e.value}, {"ci", interval_json(e.ci)}});
+  append(object, key, std::move(list));
+}
+
+void append_levels(Json& object, const Details& details) {
+  if (details.levels.empty()) return;
+  Json list = Json::array();
+  for (const LevelTerm& level : details.levels) {
+    Json row = {{"level", list.size()}, {"dt", level.dt}};
+    append_estimate(row, level.estimate);
+    list.push_back(std::move(row));
+  }
+  append(object, "levels", std::move(list));
+  append(object, "remaining_bias", details.remaining_bias);
+}
+
+void append_details(Json& object, const Details& details) {
+  if (details.gain) append(object, "gain", *details.gain);
+  if (details.control_coefficient) append(object, "control_coefficient", *details.control_coefficient);
+  append_tail(object, "quantiles", details.quantiles);
+  append_tail(object, "tail_means", details.tail_means);
+  append_tail(object, "lower_tail_means", details.lower_tail_means);
+  if (const auto& histogram = details.histogram) {
+    append(object, "histogram",
+           {{"edges", histogram->edges},
+            {"counts", histogram->counts},
+            {"stderr", histogram->standard_errors},
+            {"below", histogram->below},
+            {"above", histogram->above}});
+  }
+  Json sensitivities = Json::object();
+  for (const SensitivityEstimate& sensitivity : details.sensitivities) {
+    Json entry = mean_json(sensitivity.estimate);
+    append(entry, "method", sensitivity.method);
+    append(sensitivities, sensitivity.key, std::move(entry));
+  }
+  if (!sensitivities.empty()) append(object, "sensitivities", std::move(sensitivities));
+  if (const auto& bias = details.step_bias) {
+    append(object, "step_bias",
+           {{"gap", mean_json(bias->gap)}, {"error", bias->error}, {"stderr", bias->standard_error}});
+  }
+  append_levels(object, details);
 }
 
 Json output_json(const OutputResult& output) {
@@ -67,12 +121,14 @@ Json output_json(const OutputResult& output) {
     append_estimate(object, output.estimates[0]);
     append(object, "min", output.estimates[0].min);
     append(object, "max", output.estimates[0].max);
+    if (!output.details.empty()) append_details(object, output.details[0]);
     return object;
   }
   Json series = Json::array();
   for (std::size_t i = 0; i < output.times.size(); ++i) {
     Json point = {{"t", output.times[i]}};
     append_estimate(point, output.estimates[i]);
+    if (!output.details.empty()) append_details(point, output.details[i]);
     series.push_back(std::move(point));
   }
   append(object, "series", std::move(series));
@@ -93,27 +149,40 @@ Json tally_json(const TallyResult& tally) {
           {"outside", {{"mean", tally.mean.back()}, {"stderr", tally.standard_error.back()}}}};
 }
 
+const char* name_of(Status status) {
+  return std::array{"complete", "interrupted", "time_limit", "not_converged"}[static_cast<int>(status)];
+}
+
+const char* name_of(Sampling sampling) {
+  return std::array{"random", "antithetic", "sobol", "latin_hypercube"}[static_cast<int>(sampling)];
+}
+
 /// All that is the same on every machine.
 Json reproducible_json(const Result& result) {
   Json parameters = Json::object();
   Json outputs = Json::object();
+  Json derived = Json::object();
   Json tallies = Json::object();
   for (const ParameterValue& parameter : result.parameters)
     append(parameters, parameter.name, parameter_json(parameter));
   for (const OutputResult& output : result.outputs) append(outputs, output.name, output_json(output));
+  for (const DerivedResult& value : result.derived) append(derived, value.name, mean_json(value.estimate));
   for (const TallyResult& tally : result.tallies) append(tallies, tally.layout.name, tally_json(tally));
 
   Json json = {{"format", kResultFormat},
                {"stream", kStream},
                {"name", result.name},
-               {"status", result.status == Status::Complete ? "complete" : "interrupted"},
+               {"status", name_of(result.status)},
                {"seed", result.seed},
                {"paths", result.paths},
                {"failed_paths", result.failed_paths}};
-  json.get_ref<Json::object_t&>().reserve(16);  // growing would copy the members, whose keys are const
+  json.get_ref<Json::object_t&>().reserve(20);  // growing would copy the members, whose keys are const
   if (result.confidence != Result().confidence) append(json, "confidence", result.confidence);
+  if (result.sampling != Sampling::Random) append(json, "sampling", name_of(result.sampling));
+  if (result.replicates > 0) append(json, "replicates", result.replicates);
   append(json, "parameters", std::move(parameters));
   append(json, "outputs", std::move(outputs));
+  if (!derived.empty()) append(json, "derived", std::move(derived));
   if (!tallies.empty()) append(json, "tallies", std::move(tallies));
   append(json, "warnings", result.warnings);
   return json;

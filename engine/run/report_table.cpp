@@ -5,63 +5,56 @@
 
 #include "engine/run/readable.hpp"
 #include "engine/run/report.hpp"
+#include "engine/run/table_parts.hpp"
 #include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {
 
-using Row = std::vector<std::string>;
-
-/// Of one series or tally.
-constexpr std::size_t kMostRows = 21;
-
-/// All of 0 to size - 1 if they are few, or else some at even distances, and the last.
-std::vector<std::size_t> rows_to_show(std::size_t size) {
-  const std::size_t stride = std::max<std::size_t>(1, (size + kMostRows - 3) / (kMostRows - 1));
-  std::vector<std::size_t> shown;
-  for (std::size_t i = 0; i + 1 < size; i += stride) shown.push_back(i);
-  shown.push_back(size - 1);
-  return shown;
-}
-
-std::string note_on_omitted(std::size_t shown, std::size_t size, std::string_view what) {
-  return shown == size ? ""
-                       : fmt::format("({} of {} {}; --json and -o give all)\n", shown, with_separators(size), what);
-}
-
-/// The `count` column is shown only if a `given` left paths out.
+/// The `count` column is shown only if a `given` left paths out, and any other only if a row fills it.
 class EstimateTable {
  public:
   EstimateTable(const Result& result, const std::string& label) : counted_(result.paths - result.failed_paths) {
-    rows_.push_back({label, "mean", "std error", fmt::format("{:.10g}% interval", 100 * result.confidence), "sd", "min",
-                     "max", "count"});
+    rows_.push_back(
+        {label, "mean", "std error", "step error", interval_heading(result), "sd", "min", "max", "count", "gain"});
   }
 
-  void add(const std::string& label, const Estimate& e) {
+  void add(const std::string& label, const OutputResult& output, std::size_t i) {
+    const Estimate& e = output.estimates[i];
+    const Details& details = output.details.empty() ? no_details_ : output.details[i];
     const double error = e.standard_error;
-    const double interval_error = error > 0 ? error : (e.ci[1] - e.ci[0]) / 2;
     const double spread_error = e.sd / 100;
     // A bound that is a short number, such as 0 or 1, needs no more digits.
     const auto bound = [&](double x) {
       return std::min({rounded_to_error(x, spread_error), rounded_to_error(x, 0)},
                       [](const std::string& a, const std::string& b) { return a.size() < b.size(); });
     };
+    const auto& bias = details.step_bias;
     rows_.push_back({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
-                     e.count < 2 ? "-"
-                                 : fmt::format("[{}, {}]", rounded_to_error(e.ci[0], interval_error),
-                                               rounded_to_error(e.ci[1], interval_error)),
+                     bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
                      rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound(e.min), bound(e.max),
-                     with_separators(e.count)});
+                     with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
     shows_count_ = shows_count_ || e.count != counted_;
   }
 
   std::string text() {
     if (rows_.size() == 1) return {};
-    if (!shows_count_) std::ranges::for_each(rows_, [](Row& row) { row.pop_back(); });
+    for (auto column = std::ssize(rows_[0]); column-- > 1;) {
+      const bool is_empty =
+          std::all_of(rows_.begin() + 1, rows_.end(), [&](const Row& r) { return r[column].empty(); });
+      if (!is_empty && (shows_count_ || rows_[0][column] != "count")) continue;
+      for (Row& row : rows_) row.erase(row.begin() + column);
+    }
     return "\n" + aligned(rows_);
   }
 
  private:
+  static std::string gain_text(double gain) {
+    if (gain != gain) return "-";
+    return gain >= 100 && gain < 1e9 ? rounded_to_error(gain, gain) : fmt::format("{:.3g}", gain);
+  }
+
+  const Details no_details_;
   std::uint64_t counted_;
   bool shows_count_ = false;
   std::vector<Row> rows_;
@@ -70,7 +63,7 @@ class EstimateTable {
 std::string series_table(const Result& result, const OutputResult& output) {
   EstimateTable table(result, excerpt(output.name) + " at t");
   const std::vector<std::size_t> shown = rows_to_show(output.times.size());
-  for (const std::size_t i : shown) table.add(fmt::format("{:.10g}", output.times[i]), output.estimates[i]);
+  for (const std::size_t i : shown) table.add(fmt::format("{:.10g}", output.times[i]), output, i);
   return table.text() + note_on_omitted(shown.size(), output.times.size(), "times");
 }
 
@@ -111,7 +104,11 @@ std::string heading(const Result& result) {
   std::string text = result.name.empty() ? "" : excerpt(result.name, 100) + "\n";
   text += fmt::format("{} path{}, seed {}", with_separators(result.paths), result.paths == 1 ? "" : "s", result.seed);
   if (result.failed_paths > 0) text += fmt::format(", {} failed and left out", with_separators(result.failed_paths));
-  return text + (result.status == Status::Interrupted ? " (interrupted)\n" : "\n");
+  text +=
+      std::array{"", ", antithetic pairs", ", Sobol points", ", Latin hypercubes"}[static_cast<int>(result.sampling)];
+  if (result.replicates > 0) text += fmt::format(" in {} replicates", result.replicates);
+  return text + std::array{"", " (interrupted)", " (time limit)", " (not converged)"}[static_cast<int>(result.status)] +
+         "\n";
 }
 
 std::string footing(const Result& result) {
@@ -132,11 +129,12 @@ std::string to_table(const Result& result) {
   std::string blocks;
   for (const OutputResult& output : result.outputs) {
     if (output.times.empty()) {
-      scalars.add(excerpt(output.name), output.estimates[0]);
+      scalars.add(excerpt(output.name), output, 0);
     } else {
       blocks += series_table(result, output);
     }
   }
+  blocks += detail_tables(result);
   for (const TallyResult& tally : result.tallies) blocks += tally_table(tally);
   return heading(result) + scalars.text() + blocks + footing(result);
 }

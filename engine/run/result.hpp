@@ -21,6 +21,7 @@ const char* version();
 struct LevelEstimate {
   double p = 0, value = 0;
   std::array<double, 2> ci{};
+  std::uint64_t beyond = 0;  ///< the samples in the tail that it rests on
 };
 
 struct SensitivityEstimate {
@@ -28,10 +29,40 @@ struct SensitivityEstimate {
   Estimate estimate;
 };
 
+struct HistogramResult {
+  std::vector<double> edges;
+  std::vector<std::uint64_t> counts;
+  std::vector<double> standard_errors;  ///< of the counts
+  std::uint64_t below = 0, above = 0;
+};
+
+struct StepBias {
+  Estimate gap;  ///< the mean with half the step, less that with the whole
+  /// How far the reported mean lies above that of an infinitely fine grid, by the scheme's weak order.
+  double error = 0, standard_error = 0;
+};
+
+/// One level of a multilevel estimate: the value at level 0, and from there on its gap to the level before.
+struct LevelTerm {
+  double dt = 0;
+  Estimate estimate;
+};
+
 /// What a column has beside its mean.
 struct Details {
   std::vector<LevelEstimate> quantiles, tail_means, lower_tail_means;
   std::vector<SensitivityEstimate> sensitivities;
+  std::optional<HistogramResult> histogram;
+  std::optional<double> gain;  ///< the variance of plain sampling with as many paths, over this estimate's
+  std::optional<double> control_coefficient;
+  std::optional<StepBias> step_bias;
+  std::vector<LevelTerm> levels;
+  double remaining_bias = 0;  ///< with levels: the estimated size of what finer ones would add
+};
+
+struct DerivedResult {
+  std::string name;
+  Estimate estimate;  ///< with no sd, min or max
 };
 
 struct OutputResult {
@@ -47,7 +78,7 @@ struct TallyResult {
   std::vector<double> mean, standard_error;  ///< for each bin, and last for what fell outside
 };
 
-enum class Status { Complete, Interrupted };
+enum class Status { Complete, Interrupted, TimeLimit, NotConverged };
 
 struct Execution {
   std::string backend, device;
@@ -65,6 +96,10 @@ struct Result {
   std::vector<TallyResult> tallies;
   std::vector<std::string> warnings;
   Execution execution;
+  std::vector<DerivedResult> derived;
+  Sampling sampling = Sampling::Random;
+  int replicates = 0;
+  bool missed_precision = false;
 };
 
 }  // namespace mcsim

@@ -6,143 +6,111 @@
 #include <memory>
 #include <utility>
 
-#include "engine/run/stopwatch.hpp"
+#include "engine/run/multilevel.hpp"
+#include "engine/run/precision.hpp"
+#include "engine/run/simulation.hpp"
 #include "engine/run/summarise.hpp"
-#include "engine/run/tally_scales.hpp"
-#include "engine/run/team.hpp"
-#include "models/ir/optimise.hpp"
-#include "rng/address.hpp"
 
 namespace mcsim {
 namespace {
 
-/// What the back ends run.
-struct Optimised {
-  explicit Optimised(const ir::Program& lowered) : program(ir::optimise(lowered)), setup(program) { setup.run_setup(); }
-  ir::Program program;
-  ir::Evaluator setup;
-};
-
-/// A job that keeps alive what it refers to.
-std::shared_ptr<const Job> make_job(const std::shared_ptr<const Optimised>& code, std::uint64_t seed,
-                                    const std::vector<double>& tally_scales, bool skip_failures) {
-  const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(
-      code, Job{code->program, code->setup, seed, tally_scales, skip_failures});
-  return {owner, &owner->second};
-}
-
-/// The totals of a prefix of the paths, and the scales that its tallies are in.
-struct Prefix {
-  Totals totals;
-  std::vector<double> tally_scales;
-};
-
-class Run {
+/// A run on one grid. With a precision it goes in stages, whose ends depend on the totals alone.
+class StagedRun {
  public:
-  Run(const Model& model, const RunOptions& options)
-      : model_(model),
-        options_(options),
-        lowered_(lower(model)),
-        optimised_(std::make_shared<Optimised>(lowered_.program)),
-        paths_(options.paths.value_or(lowered_.run.paths)),
-        seed_(options.seed.value_or(lowered_.run.seed)),
-        hardware_{options.backend.value_or(model.run.backend), options.threads.value_or(lowered_.run.threads),
-                  options.devices.empty() ? model.run.devices : options.devices} {
-    if (paths_ < 1 || paths_ > rng::kMaxPaths) {
-      throw InputError({}, fmt::format("paths is {}; it must be from 1 to {}", paths_, rng::kMaxPaths));
-    }
-    if (hardware_.backend == Backend::Reference) {
-      throw BackendError("the reference back end is run by validation::run_reference");
-    }
-  }
+  StagedRun(RunContext& context, LoweredModel plain)
+      : context_(context),
+        has_precision_(std::ranges::any_of(plain.outputs, asks_for_precision, &OutputLayout::requests)),
+        is_hypercube_(context.model.run.sampling == Sampling::LatinHypercube),
+        plain_(std::move(plain)) {}
 
   Result result() {
-    report_progress({});
-    const std::vector<double> pilot_scales = pilot_tally_scales(lowered_.program, seed_, options_.interrupt);
-    const Prefix prefix = simulate(pilot_scales);
-    Result result = summarise(lowered_, prefix.totals, prefix.tally_scales);
-    result.name = model_.name;
-    result.seed = seed_;
-    result.status = result.paths == paths_ ? Status::Complete : Status::Interrupted;
-    if (prefix.totals.first_failed) result.warnings.push_back(bias_warning(prefix.totals, *prefix.totals.first_failed));
-    for (std::size_t i = 0; i < pilot_scales.size(); ++i) {
-      if (prefix.tally_scales[i] == pilot_scales[i]) continue;
-      result.warnings.push_back(
-          fmt::format("a few weights of tally '{}' are far above the rest, so each was rounded to a multiple of {:.2g}",
-                      lowered_.tallies[i].name, 1 / prefix.tally_scales[i]));
+    const Status status = run_stages();
+    finish_samples();
+    Result result = summarise(context_.model, simulation_->plan(), simulation_->totals());
+    result.status = status;
+    result.missed_precision = !shortfall_.is_met();
+    simulation_->describe(result.execution);
+    for (std::string& warning : simulation_->warnings()) result.warnings.push_back(std::move(warning));
+    if (result.missed_precision) result.warnings.push_back(shortfall_.warning);
+    if (result.paths == context_.paths && context_.paths != context_.paths_asked) {
+      result.warnings.push_back(fmt::format("paths was raised from {} to {}, to make {}", context_.paths_asked,
+                                            result.paths,
+                                            result.replicates > 0 ? "the replicates equal" : "whole pairs"));
     }
-    result.execution = execution_;
-    result.execution.steps = prefix.totals.steps;
-    result.execution.total_seconds = stopwatch_.seconds();
+    if (is_hypercube_ && result.paths < laid_out_for_) {
+      result.warnings.push_back(fmt::format(
+          "these paths are part of hypercubes laid out for {}; the estimates hold, but --paths {} gives other numbers",
+          laid_out_for_, result.paths));
+    }
     return result;
   }
 
  private:
-  /// Starts again with a coarser unit whenever a tally overflows.
-  Prefix simulate(std::vector<double> scales) {
-    Prefix prefix{{}, scales};
-    // A prefix that ends before the weight that overflowed would have other scales in a run of its own.
-    std::uint64_t least_paths = 0;
+  std::uint64_t within_cap(double paths) const {
+    return context_.numbering.rounded_up(
+        static_cast<std::uint64_t>(std::min(paths, static_cast<double>(context_.paths))));
+  }
+
+  /// Replicates start from a power of two each.
+  std::uint64_t first_stage() const {
+    // So that a time limit leaves whole hypercubes, they grow in stages too.
+    if (!has_precision_ && !(is_hypercube_ && context_.model.run.time_limit)) return context_.paths;
+    std::uint64_t paths = context_.numbering.paths_per_row();
+    while (paths < kFirstStagePaths) paths *= 2;
+    return std::min(paths, context_.paths);
+  }
+
+  Status run_stages() {
+    std::uint64_t paths = first_stage();
+    std::uint64_t forecast = paths;
     while (true) {
-      Outcome outcome = run_with(scales);
-      if (outcome.stop && outcome.stop->first_failed && !model_.run.skip_failures) fail(*outcome.stop->first_failed);
-      const std::uint64_t reached = outcome.totals.paths;
-      const std::vector<double> used = scales;
-      if (shrink_overflowed_scales(outcome.totals, scales)) {  // the sums, though no single weight
-        least_paths = std::max(least_paths, reached);
-        continue;
-      }
-      if (reached >= least_paths) prefix = {std::move(outcome.totals), used};
-      if (!outcome.stop) return prefix;
-      shrink_overflowed_scales(*outcome.stop, scales);
-      least_paths = std::max(least_paths, reached + outcome.stop->paths);
+      const bool is_whole = run_stage(paths, forecast);
+      if (has_precision_) shortfall_ = find_shortfall(simulation_->plan(), simulation_->totals());
+      if (!is_whole) return context_.status_when_stopped();
+      if (has_precision_ ? shortfall_.is_met() : paths == context_.paths) return Status::Complete;
+      const bool gives_up =
+          shortfall_.is_searching && context_.is_search_over(paths, simulation_->totals().counts().steps);
+      if (paths == context_.paths || gives_up) return Status::NotConverged;
+
+      const auto done = static_cast<double>(paths);
+      paths = within_cap(has_precision_ ? next_stage(paths, shortfall_, context_.model.run.sampling) : 4 * done);
+      // The error of replicates falls faster than the forecast assumes.
+      forecast = context_.numbering.replicates > 0 ? paths : std::max(paths, within_cap(done * shortfall_.factor));
     }
   }
 
-  Outcome run_with(const std::vector<double>& scales) {
-    Team team(make_job(optimised_, seed_, scales, model_.run.skip_failures), hardware_, options_.interrupt);
-    execution_.compile_seconds = stopwatch_.seconds() - execution_.simulate_seconds;
-    const Stopwatch simulation;
-    Outcome outcome = team.run({0, paths_}, [&](const Tick& tick) { report_progress(tick); });
-    execution_.simulate_seconds += simulation.seconds();
-    team.describe(execution_);
-    return outcome;
+  /// A hypercube cannot grow, so each of its stages is a new one. If that is cut short, the one before stands.
+  bool run_stage(std::uint64_t paths, std::uint64_t forecast) {
+    if (simulation_ && !is_hypercube_) return simulation_->advance(paths, {forecast});
+    if (simulation_) finish_samples();
+    const RunOptions& options = context_.options;
+    const ExperimentOptions design{.seed = context_.seed,
+                                   .paths = is_hypercube_ ? paths : context_.paths,
+                                   .record_inputs = options.samples != nullptr,
+                                   .step_bias = options.step_bias};
+    auto next =
+        std::make_unique<Simulation>(context_, is_hypercube_ ? LoweredModel(plain_) : std::move(plain_), design);
+    const bool is_whole = next->advance(paths, {forecast});
+    if (is_whole || !simulation_) {
+      simulation_ = std::move(next);
+      laid_out_for_ = paths;
+      has_open_samples_ = true;
+    }
+    return is_whole;
   }
 
-  void report_progress(const Tick& tick) const {
-    if (options_.on_progress) options_.on_progress({tick.done, paths_, tick.seconds});
+  void finish_samples() {
+    if (std::exchange(has_open_samples_, false) && context_.options.samples != nullptr)
+      context_.options.samples->finish();
   }
 
-  /// Runs the path again, on the program as it was written.
-  ir::Failure explain(std::uint64_t path) const {
-    const ir::PathResult again = ir::Evaluator(lowered_.program).run_path(seed_, path, {.abort = options_.interrupt});
-    if (again.failure) return *again.failure;
-    return {model_.at, again.aborted ? "the search for the cause was interrupted"
-                                     : "it does not fail when replayed, which is a fault in mcsim"};
-  }
-
-  [[noreturn]] void fail(std::uint64_t path) const {
-    const ir::Failure failure = explain(path);
-    throw path_error(path, failure.at, failure.message);
-  }
-
-  /// It gives no file name, since the digest must not depend on where the scenario lies.
-  std::string bias_warning(const Totals& totals, std::uint64_t first) const {
-    const ir::Failure failure = explain(first);
-    return fmt::format(
-        "{} of {} paths failed and were left out, which may bias the results; the first was path {}{}: {}",
-        totals.failed_paths, totals.paths, first,
-        failure.at.line > 0 ? fmt::format(", at line {}", failure.at.line) : "", failure.message);
-  }
-
-  const Stopwatch stopwatch_;
-  const Model& model_;
-  const RunOptions& options_;
-  const LoweredModel lowered_;
-  const std::shared_ptr<const Optimised> optimised_;
-  const std::uint64_t paths_, seed_;
-  const Hardware hardware_;
-  Execution execution_;
+  RunContext& context_;
+  const bool has_precision_, is_hypercube_;
+  LoweredModel plain_;
+  std::unique_ptr<Simulation> simulation_;
+  std::uint64_t laid_out_for_ = 0;
+  bool has_open_samples_ = false;
+  Shortfall shortfall_;
 };
 
 }  // namespace
@@ -151,6 +119,31 @@ PathError path_error(std::uint64_t path, const Position& at, std::string_view ca
   return {path, describe(at, fmt::format("path {} failed: {}", path, cause))};
 }
 
-Result run(const Model& model, const RunOptions& options) { return Run(model, options).result(); }
+Experiment check_model(const Model& model) {
+  const Stopwatch stopwatch;
+  const RunOptions options;
+  LoweredModel plain = lower(model);
+  const RunContext context(model, options, plain, stopwatch);
+  ExperimentOptions design{.seed = context.seed, .paths = context.paths};
+  if (model.run.multilevel) design.level = 1;
+  return design_experiment(model, std::move(plain), design);
+}
+
+Result run(const Model& model, const RunOptions& options) {
+  const Stopwatch stopwatch;
+  LoweredModel plain = lower(model);
+  RunContext context(model, options, plain, stopwatch);
+  if (context.hardware.backend == Backend::Reference) {
+    throw BackendError("the reference back end is run by validation::run_reference");
+  }
+  context.report_progress(0, context.paths);
+  context.survey = survey_columns(model, plain, context.seed, context.stop());
+  Result result = model.run.multilevel ? run_multilevel(context, plain) : StagedRun(context, std::move(plain)).result();
+  result.seed = context.seed;
+  result.execution.compile_seconds = context.compile_seconds;
+  result.execution.simulate_seconds = context.simulate_seconds;
+  result.execution.total_seconds = stopwatch.seconds();
+  return result;
+}
 
 }  // namespace mcsim

@@ -5,18 +5,31 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "engine/run/result.hpp"
+#include "models/estimators/experiment.hpp"
 #include "models/syntax/model.hpp"
 
 namespace mcsim {
 
 struct Progress {
-  std::uint64_t done = 0, total = 0;  ///< paths
+  std::uint64_t done = 0, total = 0;  ///< paths; with a precision, the total is a forecast
   double seconds = 0;
+};
+
+/// Takes each path's outputs and inputs, in the order of the paths, on the thread that called run().
+class SampleSink {
+ public:
+  virtual ~SampleSink() = default;
+  /// May come again, when a run starts anew with more paths. Rows that finish() has not followed are then void.
+  virtual void begin(const std::vector<std::string>& names) = 0;
+  /// A NaN stands for a value that was not counted.
+  virtual void add(std::uint64_t path, std::span<const double> values) = 0;
+  virtual void finish() = 0;
 };
 
 /// What is set here overrides the model's `run` section.
@@ -28,16 +41,23 @@ struct RunOptions {
   const std::atomic<bool>* interrupt = nullptr;  ///< once set, the run ends with the paths that it has
   /// Called on the caller's thread: once the model is lowered, and then about every 20 ms.
   std::function<void(const Progress&)> on_progress;
+  bool step_bias = false;  ///< also run each path at half the step, and estimate the discretisation error
+  SampleSink* samples = nullptr;
 };
 
 /// A path failed. what() names the lowest such path, and the position and operation that caused it.
 struct PathError : std::runtime_error {
   PathError(std::uint64_t failed_path, const std::string& text) : std::runtime_error(text), path(failed_path) {}
   std::uint64_t path;
+  std::string replay_options;  ///< what `mcsim replay` needs beside the path, the seed and the parameters
 };
 
 /// In the words that every command uses.
 PathError path_error(std::uint64_t path, const Position& at, std::string_view cause);
+
+/// Throws the InputError that run() would throw before its first path. Returns the experiment, at level 1 if it has
+/// levels.
+Experiment check_model(const Model& model);
 
 /// For the back ends auto, cpu and cuda. Throws InputError, PathError and BackendError.
 Result run(const Model& model, const RunOptions& options = {});

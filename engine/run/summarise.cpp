@@ -4,76 +4,127 @@
 
 #include <algorithm>
 
+#include "engine/run/means.hpp"
+#include "engine/run/tails.hpp"
+#include "engine/run/warnings.hpp"
+
 namespace mcsim {
 namespace {
 
-/// Warns of the outputs that have `count` values, in one line however many they are.
-void warn_of_count(Result& result, std::uint64_t count, std::string_view consequence) {
-  constexpr int kMostNamed = 5;
-  std::string names;
-  int found = 0;
-  for (const OutputResult& output : result.outputs) {
-    const auto first = std::ranges::find(output.estimates, count, &Estimate::count);
-    if (first == output.estimates.end() || ++found > kMostNamed) continue;
-    names += fmt::format("{}'{}'", found > 1 ? ", " : "", output.name);
-    if (output.times.empty()) continue;
-    const auto others = std::ranges::count(output.estimates, count, &Estimate::count) - 1;
-    names += fmt::format(" at t = {}", output.times[first - output.estimates.begin()]);
-    if (others > 0) names += fmt::format(" and {} more of its times", others);
-  }
-  if (found > kMostNamed) names += fmt::format(" and {} more outputs", found - kMostNamed);
-  if (found > 0) {
-    result.warnings.push_back(
-        fmt::format("{} met the 'given' of {}: {}", count == 0 ? "no path" : "only one path", names, consequence));
-  }
+// If the bias is c dt^order, halving the step takes 1 - 2^-order of it away.
+StepBias step_bias_of(const Estimate& gap, int order) {
+  const double share = 1 - 1.0 / (1 << order);
+  return {gap, 0 - gap.mean / share, gap.standard_error / share};
 }
 
-void warn_of_missing_numbers(Result& result) {
-  const std::uint64_t counted = result.paths - result.failed_paths;
-  if (counted == 0) {
-    result.warnings.emplace_back("no path was counted: there are no estimates");
-    return;
+TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, std::size_t index) {
+  const int size = plan.experiment.model.program.tally_sizes[index];
+  const double scale = totals.tally_scales[index];
+  const Totals counts = totals.counts();
+  const std::uint64_t counted = (counts.paths - counts.failed_paths) * plan.numbering.paths_per_unit;
+  const TallySums no_weights;
+  const auto sums_of = [&](const Totals& group) -> const TallySums& {
+    return group.tallies.empty() ? no_weights : group.tallies[index];
+  };
+  if (plan.numbering.replicates == 0) {
+    return estimate_tally(sums_of(totals.groups[0]), size, scale, tally_batch_sizes(counts.paths), counted);
   }
-  warn_of_count(result, 0, "there is no estimate");
-  if (counted == 1) {
-    result.warnings.emplace_back("only one path was counted: there are no error bars");
-    return;
+  TallySums batches;
+  std::vector<std::uint64_t> sizes;
+  for (const Totals& replicate : totals.groups) {
+    const std::vector<Int128>& sums = sums_of(replicate).sums;
+    batches.sums.insert(batches.sums.end(), sums.begin(), sums.end());
+    sizes.push_back(replicate.paths);
+    batches.sums.resize(sizes.size() * size);
   }
-  warn_of_count(result, 1, "there is no error bar");
-  if (result.paths == 2 && !result.tallies.empty()) {
-    result.warnings.emplace_back("tallies have no error bars under three paths");
-  }
+  return estimate_tally(batches, size, scale, sizes, counted);
 }
+
+class Summariser {
+ public:
+  Summariser(const Model& model, const RunPlan& plan, const RunTotals& totals)
+      : model_(model), plan_(plan), totals_(totals), means_(plan, totals) {}
+
+  Result result() {
+    const LoweredModel& lowered = plan_.experiment.model;
+    const Totals counts = totals_.counts();
+    Result result{.name = model_.name,
+                  .paths = counts.paths * plan_.numbering.paths_per_unit,
+                  .failed_paths = counts.failed_paths * plan_.numbering.paths_per_unit,
+                  .confidence = lowered.run.confidence,
+                  .parameters = lowered.parameters,
+                  .warnings = lowered.warnings,
+                  .execution = {.steps = counts.steps},
+                  .sampling = model_.run.sampling,
+                  .replicates = plan_.experiment.replicates};
+    for (const OutputLayout& layout : lowered.outputs) result.outputs.push_back(output(layout));
+    for (const DerivedPlan& derived : plan_.experiment.derived)
+      result.derived.push_back({derived.name, means_.of(derived)});
+    for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
+      TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
+      result.tallies.push_back({lowered.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
+    }
+    warn_of_missing_numbers(result);
+    warn_of_weak_estimates(result, plan_);
+    warn_of_columns(result, [&](std::size_t output, std::size_t column) {
+      const auto complaint = stray_controls_.find(lowered.outputs[output].first_column + static_cast<int>(column));
+      return complaint == stray_controls_.end() ? "" : complaint->second;
+    });
+    return result;
+  }
+
+ private:
+  OutputResult output(const OutputLayout& layout) {
+    OutputResult output{layout.name, layout.times};
+    const ColumnPlan& first = plan_.experiment.columns[layout.first_column];
+    const bool has_details =
+        has_gain(first) || needs_sketch(layout.requests) || !first.sensitivities.empty() || first.refinement_gap;
+    for (int i = 0; i < layout.columns(); ++i) {
+      const OutputMean mean = means_.of(layout, i);
+      output.estimates.push_back(mean.estimate);
+      if (has_details) output.details.push_back(details(layout, i, mean));
+      if (!mean.stray_control) continue;
+      stray_controls_[layout.first_column + i] = fmt::format(
+          "its control averages {:.8g} +- {:.2g}, far from the stated mean of {:.8g}; a wrong mean biases the estimate",
+          mean.stray_control->mean, mean.stray_control->standard_error, layout.controls[i].mean);
+    }
+    return output;
+  }
+
+  bool has_gain(const ColumnPlan& column) const { return column.control || plan_.numbering.paths_per_row() > 1; }
+
+  Details details(const OutputLayout& layout, int index, const OutputMean& mean) {
+    const ColumnPlan& column = plan_.experiment.columns[layout.first_column + index];
+    const Estimate& e = mean.estimate;
+    Details details;
+    if (has_gain(column)) {
+      const double ratio = e.sd / e.standard_error;
+      details.gain = ratio * ratio / static_cast<double>(e.count);
+    }
+    if (column.control) details.control_coefficient = mean.control_coefficient;
+    estimate_tails(plan_, totals_, layout, index, details);
+    for (const auto& [key, method, quantity, of_means] : column.sensitivities) {
+      details.sensitivities.push_back({key, method, of_means ? means_.of(*of_means) : means_.of(quantity)});
+    }
+    if (column.refinement_gap) {
+      details.step_bias = step_bias_of(means_.of(*column.refinement_gap), weak_order(model_.run.method));
+    }
+    return details;
+  }
+
+  const Model& model_;
+  const RunPlan& plan_;
+  const RunTotals& totals_;
+  Means means_;
+  std::map<int, std::string> stray_controls_;  // by column
+};
 
 }  // namespace
 
-Result summarise(const LoweredModel& model, const Totals& totals, const std::vector<double>& tally_scales) {
-  Result result;
-  result.paths = totals.paths;
-  result.failed_paths = totals.failed_paths;
-  result.confidence = model.run.confidence;
-  result.parameters = model.parameters;
-  result.warnings = model.warnings;
-  result.execution.steps = totals.steps;
+int weak_order(Method method) { return method == Method::Weak2 ? 2 : 1; }
 
-  Estimator estimator(result.confidence);
-  const Moments no_values;
-  for (const OutputLayout& layout : model.outputs) {
-    OutputResult& output = result.outputs.emplace_back(OutputResult{layout.name, layout.times});
-    for (int i = 0; i < layout.columns(); ++i) {
-      output.estimates.push_back(
-          estimator(totals.columns.empty() ? no_values : totals.columns[layout.first_column + i]));
-    }
-  }
-  const TallySums no_weights;
-  for (std::size_t i = 0; i < model.tallies.size(); ++i) {
-    TallyEstimate bins =
-        estimate_tally(totals.tallies.empty() ? no_weights : totals.tallies[i], model.program.tally_sizes[i],
-                       tally_scales[i], totals.paths, totals.failed_paths);
-    result.tallies.push_back({model.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
-  }
-  warn_of_missing_numbers(result);
-  return result;
+Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals) {
+  return Summariser(model, plan, totals).result();
 }
 
 }  // namespace mcsim

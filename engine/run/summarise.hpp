@@ -1,14 +1,16 @@
 #pragma once
 
-#include <vector>
-
 #include "engine/run/result.hpp"
-#include "engine/stats/totals.hpp"
+#include "engine/run/run_plan.hpp"
+#include "engine/run/run_totals.hpp"
 
 namespace mcsim {
 
-/// The estimates of the paths 0 to totals.paths - 1, with a warning for each number that does not exist.
-/// The name, the seed, the status and most of `execution` are left to the caller.
-Result summarise(const LoweredModel& model, const Totals& totals, const std::vector<double>& tally_scales);
+/// 1 or 2: halving the step divides the bias of a smooth output by 2^order.
+int weak_order(Method method);
+
+/// The estimates, with a warning for each that does not exist or cannot be trusted. The totals are of whole rows.
+/// The seed, the status and most of `execution` are left to the caller.
+Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals);
 
 }  // namespace mcsim

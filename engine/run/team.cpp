@@ -8,6 +8,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/cuda/cuda_backend.hpp"
+#include "engine/run/stopwatch.hpp"
 
 namespace mcsim {
 namespace {
@@ -95,22 +96,25 @@ void Team::hire_gpus() {
   has_gpus_ = true;
 }
 
-// Only a run that lasts until a tick gets more than one core.
-void Team::grow(const Tick& tick, PathRange range) {
-  for (std::uint64_t hired = 0; hired < tick.grains_left && cores_ < most_cores_; ++hired) hire_core();
-  if (has_gpus_ || hardware_.backend != Backend::Auto || tick.grains_left == 0 || tick.seconds < kProjectionSeconds) {
-    return;
-  }
-  const double paths_left = static_cast<double>(range.count - tick.done);
-  const double seconds_left = tick.seconds * paths_left / static_cast<double>(std::max<std::uint64_t>(tick.done, 1));
+void Team::consider_gpus(std::uint64_t paths_done, double seconds, std::uint64_t paths_left) {
+  if (has_gpus_ || hardware_.backend != Backend::Auto || seconds < kProjectionSeconds) return;
+  const double seconds_left =
+      seconds * static_cast<double>(paths_left) / static_cast<double>(std::max<std::uint64_t>(paths_done, 1));
   if (is_gpu_worth_starting(seconds_left, statements_)) hire_gpus();
 }
 
-Outcome Team::run(PathRange range, const std::function<void(const Tick&)>& on_tick) {
-  return scheduler_.run(range, [&](const Tick& tick) {
-    grow(tick, range);
+Outcome Team::run(PathRange range, const std::function<void(const Tick&)>& on_tick, std::uint64_t paths_to_follow) {
+  const Stopwatch stopwatch;
+  Outcome outcome = scheduler_.run(range, [&](const Tick& tick) {
+    // Only a run that lasts until a tick gets more than one core.
+    for (std::uint64_t hired = 0; hired < tick.grains_left && cores_ < most_cores_; ++hired) hire_core();
+    consider_gpus(paths_done_ + tick.done, seconds_ + tick.seconds,
+                  paths_to_follow + (tick.grains_left > 0 ? range.count - tick.done : 0));
     if (on_tick) on_tick(tick);
   });
+  paths_done_ += outcome.totals.paths;
+  seconds_ += stopwatch.seconds();
+  return outcome;
 }
 
 void Team::describe(Execution& execution) const {

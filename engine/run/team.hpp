@@ -28,7 +28,8 @@ class Team {
   Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt);
 
   /// Runs this range on these workers. It may be called again and again. Throws BackendError.
-  Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {});
+  /// `paths_to_follow` are those expected in later calls, which may make a GPU worth starting.
+  Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {}, std::uint64_t paths_to_follow = 0);
 
   /// Sets the back end that ran most of the paths, and the devices that ran any.
   void describe(Execution& execution) const;
@@ -36,7 +37,7 @@ class Team {
  private:
   void hire_core();
   void hire_gpus();
-  void grow(const Tick& tick, PathRange range);
+  void consider_gpus(std::uint64_t paths_done, double seconds, std::uint64_t paths_left);
 
   std::shared_ptr<const Job> job_;
   Hardware hardware_;
@@ -45,6 +46,8 @@ class Team {
   std::function<NamedWorker()> make_core_;
   int cores_ = 0, most_cores_ = 0;
   bool has_gpus_ = false;
+  std::uint64_t paths_done_ = 0;  // in earlier calls
+  double seconds_ = 0;
   Scheduler scheduler_;
 };
 

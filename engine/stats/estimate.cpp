@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/multiprecision/cpp_int.hpp>
-#include <limits>
+#include <numeric>
 
 #include "rng/laws.hpp"
 #include "rng/math.hpp"
@@ -13,8 +13,6 @@ namespace {
 
 namespace mp = boost::multiprecision;
 using BigInt = mp::number<mp::cpp_int_backend<512>, mp::et_off>;  // any size; 512 bits need no allocation
-
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
 /// mantissa * 2^exponent
 struct Dyadic {
@@ -74,31 +72,46 @@ Dyadic scatter(const Moments& moments) {
           exponent};
 }
 
-/// Within [0, 1], x^2 < x except at the ends.
-bool is_binary(const Moments& moments) {
-  return moments.min >= 0 && moments.max <= 1 && moments.sum == moments.squares;
+Dyadic operator*(const Dyadic& a, const Dyadic& b) { return {a.mantissa * b.mantissa, a.exponent + b.exponent}; }
+Dyadic operator*(const Dyadic& a, const BigInt& factor) { return {a.mantissa * factor, a.exponent}; }
+
+Dyadic operator+(const Dyadic& a, const Dyadic& b) {
+  if (a.exponent > b.exponent) return b + a;
+  return {a.mantissa + b.mantissa * (BigInt(1) << (b.exponent - a.exponent)), a.exponent};
 }
 
-/// Wilson's score interval with the continuity correction (Newcombe 1998, method 4). Without the correction, a 95%
-/// interval holds the truth as seldom as 84% of the time when hits are rare.
-std::array<double, 2> binomial_interval(double hits, double n, double z) {
-  const auto bound = [&](double k, double side) {
-    return (k + z * z / 2 + side * z * rng::sqrt(k * (n - k) / n + z * z / 4)) / (n + z * z);
-  };
-  return {hits == 0 ? 0 : bound(hits - 0.5, -1), hits == n ? 1 : std::min(1.0, bound(hits + 0.5, 1))};
+Dyadic operator-(const Dyadic& a, const Dyadic& b) { return a + Dyadic{-b.mantissa, b.exponent}; }
+
+/// Of top / (n m)^2.
+double signed_root(const Dyadic& top, const BigInt& n, const BigInt& m) {
+  const double root = root_of_ratio(top, n * m * n * m);
+  return top.mantissa < 0 ? -root : root;
 }
 
-std::uint64_t paths_in_batch(std::uint64_t batch, std::uint64_t paths) {
-  constexpr std::uint64_t kRound = std::uint64_t{2} * kTallyBatches;
-  return paths / kRound * 2 + std::clamp(paths % kRound, 2 * batch, 2 * batch + 2) - 2 * batch;
+Moments pooled(std::span<const Moments> parts) {
+  Moments whole;
+  for (const Moments& part : parts) whole.merge(part);
+  return whole;
 }
 
 }  // namespace
 
-double Estimator::student_factor(std::uint64_t count) {
-  const auto [entry, is_new] = student_factors_.try_emplace(count);
-  if (is_new) entry->second = rng::student_t_quantile(1 - tail_, tail_, static_cast<double>(count - 1));
-  return entry->second;
+// Wilson's score interval with the continuity correction (Newcombe 1998, method 4). Without the correction, a 95%
+// interval holds the truth as seldom as 84% of the time when hits are rare.
+std::array<double, 2> Estimator::binomial_interval(double hits, double count) const {
+  const double z = -rng::norm_ppf(tail_);
+  const auto bound = [&](double k, double side) {
+    return (k + z * z / 2 + side * z * rng::sqrt(k * (count - k) / count + z * z / 4)) / (count + z * z);
+  };
+  return {hits <= 0.5 ? 0 : bound(hits - 0.5, -1), hits >= count - 0.5 ? 1 : std::min(1.0, bound(hits + 0.5, 1))};
+}
+
+std::array<double, 2> Estimator::student_interval(double mean, double standard_error,
+                                                  std::uint64_t degrees_of_freedom) {
+  const auto [entry, is_new] = student_factors_.try_emplace(degrees_of_freedom);
+  if (is_new) entry->second = rng::student_t_quantile(1 - tail_, tail_, static_cast<double>(degrees_of_freedom));
+  const double half_width = entry->second * standard_error;
+  return {mean - half_width, mean + half_width};
 }
 
 Estimate Estimator::operator()(const Moments& moments) {
@@ -112,20 +125,56 @@ Estimate Estimator::operator()(const Moments& moments) {
   const Dyadic spread = scatter(moments);
   estimate.sd = root_of_ratio(spread, n * (n - 1));
   estimate.standard_error = root_of_ratio(spread, n * n * (n - 1));
-  if (is_binary(moments)) {
-    estimate.ci = binomial_interval(moments.sum.value(), static_cast<double>(moments.count), -rng::norm_ppf(tail_));
-  } else {
-    const double half_width = student_factor(moments.count) * estimate.standard_error;
-    estimate.ci = {estimate.mean - half_width, estimate.mean + half_width};
-  }
+  estimate.degrees_of_freedom = static_cast<double>(moments.count - 1);
+  // Within [0, 1], x^2 < x except at the ends.
+  estimate.is_binary = moments.min >= 0 && moments.max <= 1 && moments.sum == moments.squares;
+  estimate.ci = estimate.is_binary ? binomial_interval(moments.sum.value(), static_cast<double>(moments.count))
+                                   : student_interval(estimate.mean, estimate.standard_error, moments.count - 1);
   return estimate;
 }
 
-// With B batches of n_b paths and sums S_b, the variance of one path is sum((S_b - n_b S / N)^2 / n_b) / (B - 1).
+double root_of_cross_spread(const Moments& first, const Moments& second, const PairSums& within) {
+  const BigInt n = first.count;
+  const BigInt m = second.count;
+  const Dyadic x = dyadic(first.sum);
+  const Dyadic y = dyadic(second.sum);
+  return signed_root(dyadic(within.products) * (n * m) - dyadic(within.first) * y * n - dyadic(within.second) * x * m +
+                         x * y * within.count,
+                     n, m);
+}
+
+double root_of_cross_spread(std::span<const Moments> first, std::span<const Moments> second) {
+  const Moments a = pooled(first);
+  const Moments b = pooled(second);
+  const Dyadic x = dyadic(a.sum);
+  const Dyadic y = dyadic(b.sum);
+  Dyadic top;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    top = top + (dyadic(first[i].sum) * a.count - x * first[i].count) *
+                    (dyadic(second[i].sum) * b.count - y * second[i].count);
+  }
+  return signed_root(top, a.count, b.count);
+}
+
+std::vector<std::uint64_t> tally_batch_sizes(std::uint64_t paths) {
+  constexpr std::uint64_t kRound = std::uint64_t{2} * kTallyBatches;
+  std::vector<std::uint64_t> sizes;
+  for (std::uint64_t first = 0; first < std::min(paths, kRound); first += 2) {
+    sizes.push_back(paths / kRound * 2 + std::clamp(paths % kRound, first, first + 2) - first);
+  }
+  return sizes;
+}
+
 TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::uint64_t paths,
                              std::uint64_t failed_paths) {
-  const std::uint64_t counted = paths - failed_paths;
-  const int batches = static_cast<int>(std::min<std::uint64_t>(kTallyBatches, (paths + 1) / 2));
+  return estimate_tally(tally, size, scale, tally_batch_sizes(paths), paths - failed_paths);
+}
+
+// With B batches of n_b paths and sums S_b, the variance of one path is sum((S_b - n_b S / N)^2 / n_b) / (B - 1).
+TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::span<const std::uint64_t> batch_sizes,
+                             std::uint64_t counted) {
+  const std::uint64_t paths = std::accumulate(batch_sizes.begin(), batch_sizes.end(), std::uint64_t{0});
+  const int batches = static_cast<int>(batch_sizes.size());
   const bool has_spread = batches > 1 && counted > 1;
   TallyEstimate estimate{std::vector(size, counted > 0 ? 0 : kMissing), std::vector(size, has_spread ? 0 : kMissing)};
   if (counted == 0 || tally.sums.empty()) return estimate;
@@ -133,10 +182,10 @@ TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std
   // The batches have three sizes at most, so a common multiple of them keeps the sum whole.
   BigInt multiple = 1;
   for (int batch = 0; batch < batches; ++batch) {
-    if (multiple % paths_in_batch(batch, paths) != 0) multiple *= paths_in_batch(batch, paths);
+    if (multiple % batch_sizes[batch] != 0) multiple *= batch_sizes[batch];
   }
   std::vector<BigInt> weights(batches);
-  for (int batch = 0; batch < batches; ++batch) weights[batch] = multiple / paths_in_batch(batch, paths);
+  for (int batch = 0; batch < batches; ++batch) weights[batch] = multiple / batch_sizes[batch];
   const BigInt divisor = multiple * counted * counted * (batches - 1);
   const int unit = 1023 - static_cast<int>(std::bit_cast<std::uint64_t>(scale) >> 52);
 

@@ -3,18 +3,24 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "engine/stats/totals.hpp"
 
 namespace mcsim {
 
+inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
 struct Estimate {
   std::uint64_t count = 0;
   double mean = 0, standard_error = 0;
   std::array<double, 2> ci{};
   double sd = 0, min = 0, max = 0;
+  double degrees_of_freedom = 0;  ///< of the standard error
+  bool is_binary = false;         ///< every value is 0 or 1
 };
 
 class Estimator {
@@ -25,12 +31,23 @@ class Estimator {
   /// binomial if every value is 0 or 1. One value has no spread, and none has no mean either.
   Estimate operator()(const Moments& moments);
 
- private:
-  double student_factor(std::uint64_t count);
+  /// mean +- Student's t times the error.
+  std::array<double, 2> student_interval(double mean, double standard_error, std::uint64_t degrees_of_freedom);
+  /// For the share of hits among `count` independent trials. Neither number need be whole.
+  std::array<double, 2> binomial_interval(double hits, double count) const;
 
+ private:
   double tail_;
-  std::map<std::uint64_t, double> student_factors_;  // by count, since most columns share one
+  std::map<std::uint64_t, double> student_factors_;  // by degrees of freedom, since most columns share them
 };
+
+/// For the covariance of two means, when the values come in independent clusters. If a cluster holds N values of the
+/// first with the sum S, and N' of the second with the sum S', this is the sum of (S - N mean) (S' - N' mean') over the
+/// clusters, divided by both counts. It is exact, and then given as its signed square root, which cannot overflow.
+/// `within` holds each pair of a first and a second value that share a cluster.
+double root_of_cross_spread(const Moments& first, const Moments& second, const PairSums& within);
+/// The same from the moments of each cluster.
+double root_of_cross_spread(std::span<const Moments> first, std::span<const Moments> second);
 
 /// Per path, for each bin.
 struct TallyEstimate {
@@ -41,5 +58,10 @@ struct TallyEstimate {
 /// add a little to the standard error. Under three paths there is one batch, and no standard error.
 TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::uint64_t paths,
                              std::uint64_t failed_paths);
+/// Likewise for any independent batches of these sizes, in which `counted` paths scored.
+TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::span<const std::uint64_t> batch_sizes,
+                             std::uint64_t counted);
+/// Of the batches that the paths 0 to paths - 1 fall in.
+std::vector<std::uint64_t> tally_batch_sizes(std::uint64_t paths);
 
 }  // namespace mcsim

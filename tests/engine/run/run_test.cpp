@@ -5,17 +5,10 @@
 #include "engine/run/readable.hpp"
 #include "engine/run/report.hpp"
 #include "engine/run/tally_scales.hpp"
-#include "models/read/read_model.hpp"
-#include "tests/support/catch.hpp"
+#include "tests/engine/run/support.hpp"
 
 namespace mcsim {
 namespace {
-
-Result run_text(const std::string& text, std::uint64_t paths, int threads = 2) {
-  return run(read_model_text(text), {.paths = paths, .backend = Backend::Cpu, .threads = threads});
-}
-
-bool holds(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
 
 constexpr const char* kSometimesFails = "inputs:\n  z: normal()\noutputs:\n  root: sqrt(z + 3.5)\n";
 
@@ -43,7 +36,7 @@ TEST_CASE("a missing estimate is null, with a warning") {
   const Result result = run_text("outputs:\n  never: {value: 1, given: uniform() > 2}\n", 100);
   CHECK(result.warnings == std::vector<std::string>{"no path met the 'given' of 'never': there is no estimate"});
   CHECK(holds(to_json(result), "\"mean\": null"));
-  CHECK(holds(to_csv(result), "output,\"never\",,0,,,,,,,,,,,\n"));
+  CHECK(holds(to_csv(result), "output,\"never\",,0,,,,,,,,,,,,\n"));
   CHECK(holds(run_text("outputs: {x: normal()}", 1).warnings.at(0), "no error bars"));
 }
 
@@ -72,7 +65,7 @@ TEST_CASE("a weight far beyond the pilot's is not lost") {
   const Result result = run_text(model, 200'000);
   CHECK(result.outputs[0].estimates[0].max == 1e40);
   CHECK(result.tallies[0].mean[0] == result.outputs[0].estimates[0].mean);
-  CHECK(holds(result.warnings.at(0), "rounded"));
+  CHECK(warns(result, "rounded"));
   CHECK(digest(result) == digest(run_text(model, 200'000, 5)));
 }
 

@@ -1,0 +1,178 @@
+#include "engine/run/means.hpp"
+
+#include <algorithm>
+
+#include "rng/scalar.hpp"
+
+namespace mcsim {
+namespace {
+
+/// Under this many hits or misses, Student's interval of a 0/1 output is too often wrong.
+constexpr double kHitsForStudent = 30;
+/// The chance that a control with the right mean is reported.
+constexpr double kControlFalseAlarm = 1e-6;
+
+/// Whether the error of a mean is no more than the rounding of its values, as that of x + z and x - z is.
+bool is_rounding_noise(const Estimate& e) {
+  return e.standard_error <= 0x1p-52 * rng::abs(e.mean) ||
+         e.standard_error * rng::sqrt(static_cast<double>(e.count)) <= 0x1p-45 * e.sd;
+}
+
+/// How much f changes when mean i moves by its standard error, from a central difference.
+double effect_of(const DerivedPlan& derived, std::vector<double> means, std::size_t i, double error) {
+  const double step = std::max(error / 16, 0x1p-44 * rng::abs(means[i]));
+  const double low = means[i] - step;
+  const double high = means[i] + step;
+  means[i] = high;
+  const double above = derived.value(means);
+  means[i] = low;
+  return (above - derived.value(means)) * (error / (high - low));
+}
+
+}  // namespace
+
+std::vector<Moments> Means::parts(const Quantity& quantity) const {
+  std::vector<Moments> parts(totals_.groups.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::vector<Moments>& columns = totals_.groups[i].columns;
+    if (columns.empty()) continue;
+    for (const int column : quantity) parts[i].merge(columns[column]);
+  }
+  return parts;
+}
+
+Moments Means::pooled(const Quantity& quantity) const {
+  Moments whole;
+  for (const Moments& part : parts(quantity)) whole.merge(part);
+  return whole;
+}
+
+PairSums Means::pairs_within_units(const Quantity& first, const Quantity& second) const {
+  PairSums all;
+  for (const Totals& group : totals_.groups) {
+    for (const int a : first) {
+      for (const int b : second) {
+        if (a == b && !group.columns.empty()) {
+          const Moments& own = group.columns[a];
+          all.merge({own.count, own.sum, own.sum, own.squares});
+        } else if (a != b && !group.pairs.empty()) {
+          const PairSums& pair = group.pairs[plan_.pair_index.at(std::minmax(a, b))];
+          all.merge(a < b ? pair : PairSums{pair.count, pair.second, pair.first, pair.products});
+        }
+      }
+    }
+  }
+  return all;
+}
+
+std::uint64_t Means::clusters(const Quantity& quantity) const {
+  if (plan_.numbering.replicates > 0) {
+    return std::ranges::count_if(parts(quantity), [](const Moments& part) { return part.count > 0; });
+  }
+  const std::uint64_t values = pooled(quantity).count;
+  return quantity.size() == 1 ? values : values - pairs_within_units({quantity[0]}, {quantity[1]}).count;
+}
+
+double Means::root_of_spread(const Quantity& first, const Quantity& second) const {
+  if (plan_.numbering.replicates > 0) return root_of_cross_spread(parts(first), parts(second));
+  return root_of_cross_spread(pooled(first), pooled(second), pairs_within_units(first, second));
+}
+
+double Means::correlation(const Quantity& first, const Quantity& second) const {
+  const double cross = root_of_spread(first, second);
+  return std::clamp(cross / root_of_spread(first, first) * (rng::abs(cross) / root_of_spread(second, second)), -1.0,
+                    1.0);
+}
+
+Estimate Means::of(const Quantity& quantity) {
+  const Moments moments = pooled(quantity);
+  Estimate e = estimator_(moments);
+  if (plan_.numbering.paths_per_row() == 1 || e.count < 2) return e;
+
+  const std::uint64_t independent = clusters(quantity);
+  if (independent < 2) return {e.count, e.mean, kMissing, {kMissing, kMissing}, e.sd, e.min, e.max};
+  const auto count = static_cast<double>(e.count);
+  const double plain_error = e.standard_error;
+  e.degrees_of_freedom = static_cast<double>(independent - 1);
+  e.standard_error = root_of_spread(quantity, quantity) * rng::sqrt(1 + 1 / e.degrees_of_freedom);
+  // Clusters that all agree may do so by luck. The interval then allows for one path in which they do not.
+  const double error = e.standard_error > 0 ? e.standard_error : 2 * (e.max - e.min) / count;
+  e.ci = estimator_.student_interval(e.mean, error, independent - 1);
+  if (!e.is_binary) return e;
+
+  const double hits = moments.sum.value();
+  if (std::min(hits, count - hits) >= kHitsForStudent) return e;
+  // Hits that come together count as fewer. With none, partners may be as good as one path.
+  const double ratio = e.standard_error / plain_error;
+  const double together = e.sd > 0 ? std::max(1.0, ratio * ratio) : static_cast<double>(quantity.size());
+  e.ci = estimator_.binomial_interval(hits / together, count / together);
+  return e;
+}
+
+// The regression of the value on the control over the n clusters, read at the control's known mean. If the control's
+// mean is z standard errors off, the variance is (1 - rho^2) (n - 1 + z^2) / (n - 2) times the plain one.
+OutputMean Means::of(const OutputLayout& output, int column) {
+  const ColumnPlan& plan = plan_.experiment.columns[output.first_column + column];
+  OutputMean mean{of(plan.value)};
+  Estimate& e = mean.estimate;
+  if (!plan.control || e.degrees_of_freedom < 2) return mean;
+
+  const Estimate control = of(*plan.control);
+  const double known = output.controls[column].mean;
+  const double offset = control.mean - known;
+  const auto degrees = static_cast<std::uint64_t>(e.degrees_of_freedom);
+  const double by_chance = Estimator(1 - kControlFalseAlarm).student_interval(0, control.standard_error, degrees)[1];
+  if (rng::abs(offset) > by_chance + 1e-12 * (rng::abs(known) + control.sd)) mean.stray_control = control;
+  if (is_rounding_noise(control) || e.standard_error == 0) return mean;
+
+  const double rho = correlation(plan.value, *plan.control);
+  const double z = offset / control.standard_error;
+  mean.control_coefficient = rho * (e.standard_error / control.standard_error);
+  e.mean -= mean.control_coefficient * offset;
+  // rho is rounded, so less than that cannot be told from 0.
+  const double unexplained = std::max((1 - rho) * (1 + rho), 0x1p-52);
+  e.standard_error *= rng::sqrt(unexplained * (e.degrees_of_freedom + z * z) / (e.degrees_of_freedom - 1));
+  e.degrees_of_freedom -= 1;
+  e.ci = estimator_.student_interval(e.mean, e.standard_error, degrees - 1);
+  return mean;
+}
+
+Estimate Means::of(const DerivedPlan& derived) {
+  Estimate e{0, kMissing, kMissing, {kMissing, kMissing}, kMissing, kMissing, kMissing, rng::infinity()};
+  std::vector<double> means;
+  std::vector<double> errors;
+  for (const Quantity& quantity : derived.quantities) {
+    const Estimate term = of(quantity);
+    means.push_back(term.mean);
+    errors.push_back(term.standard_error);
+    e.count = std::max(e.count, term.count);
+    e.degrees_of_freedom = std::min(e.degrees_of_freedom, term.degrees_of_freedom);
+  }
+  const double value = derived.value(means);
+  if (!(rng::abs(value) < rng::infinity())) return e;
+  e.mean = value;
+  if (e.degrees_of_freedom < 1) return e;
+
+  std::vector<double> effects;
+  double largest = 0;
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    effects.push_back(errors[i] > 0 ? effect_of(derived, means, i, errors[i]) : 0);
+    if (!(rng::abs(effects[i]) < rng::infinity())) return e;
+    largest = std::max(largest, rng::abs(effects[i]));
+  }
+  double variance = 0;  // in units of largest^2
+  for (std::size_t i = 0; i < effects.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      if (effects[i] == 0 || effects[j] == 0) continue;
+      const double weight = i == j ? 1 : 2 * correlation(derived.quantities[i], derived.quantities[j]);
+      variance += weight * (effects[i] / largest) * (effects[j] / largest);
+    }
+  }
+  e.standard_error = largest * rng::sqrt(std::max(variance, 0.0));
+  e.ci = means.empty()
+             ? std::array{value, value}
+             : estimator_.student_interval(value, e.standard_error, static_cast<std::uint64_t>(e.degrees_of_freedom));
+  return e;
+}
+
+}  // namespace mcsim

@@ -1,0 +1,49 @@
+// The means of an experiment's quantities, with errors that are right for the way that the paths were sampled.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/run/run_plan.hpp"
+#include "engine/run/run_totals.hpp"
+#include "engine/stats/estimate.hpp"
+
+namespace mcsim {
+
+struct OutputMean {
+  Estimate estimate;  ///< corrected by the control, if there is one
+  double control_coefficient = 0;
+  /// The control's own mean, if it lies too far from the stated one for chance.
+  std::optional<Estimate> stray_control;
+};
+
+/// The plan and the totals must outlive it.
+class Means {
+ public:
+  Means(const RunPlan& plan, const RunTotals& totals)
+      : plan_(plan), totals_(totals), estimator_(plan.experiment.model.run.confidence) {}
+
+  /// The count, sd, min and max are those of single paths.
+  Estimate of(const Quantity& quantity);
+  OutputMean of(const OutputLayout& output, int column);
+  /// By the delta method.
+  Estimate of(const DerivedPlan& derived);
+
+  /// For each group.
+  std::vector<Moments> parts(const Quantity& quantity) const;
+  Moments pooled(const Quantity& quantity) const;
+
+ private:
+  PairSums pairs_within_units(const Quantity& first, const Quantity& second) const;
+  /// The independent units or replicates that have a value.
+  std::uint64_t clusters(const Quantity& quantity) const;
+  double root_of_spread(const Quantity& first, const Quantity& second) const;
+  /// Of the two means. Both must have an error above 0.
+  double correlation(const Quantity& first, const Quantity& second) const;
+
+  const RunPlan& plan_;
+  const RunTotals& totals_;
+  Estimator estimator_;
+};
+
+}  // namespace mcsim

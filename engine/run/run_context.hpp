@@ -1,0 +1,45 @@
+// What the parts of one run share: its settings, its clock, and the flag that ends it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "engine/run/run.hpp"
+#include "engine/run/run_plan.hpp"
+#include "engine/run/stopwatch.hpp"
+#include "engine/run/team.hpp"
+
+namespace mcsim {
+
+class RunContext {
+ public:
+  /// `started` is when the run began, which the time limit counts from. Throws InputError and BackendError.
+  RunContext(const Model& scenario, const RunOptions& run_options, const LoweredModel& plain, const Stopwatch& started);
+  ~RunContext();
+
+  /// Set by an interrupt, or when the time is up.
+  const std::atomic<bool>& stop() const;
+  /// Of a run that stop() ended.
+  Status status_when_stopped() const;
+  void report_progress(std::uint64_t done, std::uint64_t total) const;
+  /// Whether a search for the first hits has gone on long enough. It has no end but the cap, if the user set one.
+  bool is_search_over(std::uint64_t paths, std::uint64_t steps) const;
+
+  const Model& model;
+  const RunOptions& options;
+  const Stopwatch& stopwatch;
+  const std::uint64_t seed;
+  const Hardware hardware;
+  const Numbering numbering;
+  const std::uint64_t paths_asked;  ///< with a precision, the cap
+  const std::uint64_t paths;        ///< the same in whole rows
+  std::vector<ColumnSurvey> survey;
+  double simulate_seconds = 0, compile_seconds = 0;
+
+ private:
+  class Deadline;
+  std::unique_ptr<Deadline> deadline_;
+  const std::atomic<bool> never_ = false;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,72 @@
+// Runs the paths of one experiment, as far as it is asked to, and keeps their totals.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/run/run_context.hpp"
+#include "engine/run/run_totals.hpp"
+
+namespace mcsim {
+
+/// What a run is likely to need, for its progress and its choice of hardware.
+struct Outlook {
+  std::uint64_t paths = 0;  ///< of this simulation in all
+  std::uint64_t done_elsewhere = 0, total_elsewhere = 0;
+};
+
+class Simulation {
+ public:
+  /// Designs the experiment, compiles it and starts the back end. Throws InputError and BackendError.
+  Simulation(RunContext& context, LoweredModel plain, const ExperimentOptions& design);
+
+  /// Runs on until it has this many paths, which make whole rows. False if the context stopped it first: it then has a
+  /// shorter prefix. Throws PathError and BackendError.
+  bool advance(std::uint64_t paths, const Outlook& outlook = {});
+
+  std::uint64_t paths() const { return rows_ * plan_.numbering.paths_per_row(); }
+  const RunPlan& plan() const { return plan_; }
+  const RunTotals& totals() const { return totals_; }
+
+  /// Those of skipped paths and of tallies that were rounded.
+  std::vector<std::string> warnings() const;
+  void describe(Execution& execution) const;
+
+ private:
+  /// What one round adds to each of its groups.
+  struct Round {
+    std::uint64_t end = 0;  ///< the row that it reached
+    int first_group = 0;
+    std::vector<Totals> parts;
+    std::optional<Totals> overflow;  ///< of the paths in which a tally's weight did not fit
+    std::uint64_t overflow_end = 0;
+  };
+
+  void start(std::vector<double> tally_scales);
+  std::uint64_t end_of_round(std::uint64_t last_row) const;
+  Round run_round(std::uint64_t end, const Outlook& outlook);
+  void send_samples(const Round& round);
+  void keep(Round round);
+  std::string replay_options() const;
+  ir::Failure explain(std::uint64_t program_path) const;
+  [[noreturn]] void fail(std::uint64_t program_path) const;
+
+  RunContext& context_;
+  const RunPlan plan_;
+  const ExperimentOptions design_;
+  const std::shared_ptr<const Optimised> optimised_;
+  const std::vector<double> pilot_scales_;
+  /// Replicates must be equally long, and samples wait in memory. Then rounds are short, and count only if whole.
+  const bool has_short_rounds_;
+  std::unique_ptr<Team> team_;
+  RunTotals totals_;
+  std::uint64_t rows_ = 0, rows_sampled_ = 0;
+  std::uint64_t round_rows_ = 16;
+  // After a tally overflowed: a run of fewer rows would have the old scales, so the old totals stand until then.
+  std::uint64_t least_rows_ = 0, old_rows_ = 0;
+  RunTotals old_totals_;
+};
+
+}  // namespace mcsim
