@@ -13,6 +13,10 @@ double gross_bias(const Summary& values) {
   return std::min({std::sqrt(values.variance), values.mean - values.min, values.max - values.mean});
 }
 
+double gross_slope_bias(const Summary& slopes, double expected) {
+  return std::fmax(std::abs(expected), gross_bias(slopes));
+}
+
 std::string base_name(const OutputLayout& output) { return output.name.substr(0, output.name.find('[', 1)); }
 
 std::string part_name(const OutputLayout& output, int column) {
@@ -22,7 +26,10 @@ std::string part_name(const OutputLayout& output, int column) {
 }
 
 void CheckList::add(const std::string& subject, const std::string& part, const Comparison& comparison) {
-  const auto& [observed, expected, margins, tolerance, scale] = comparison;
+  const auto& [observed, expected, margins, own_tolerance, scale] = comparison;
+  const double tolerance =
+      own_tolerance + (allowance_ > 0 && scale > 0 ? allowance_ * (std::abs(expected) + scale) : 0);
+  if (std::isnan(observed)) return add_unjudged(subject, Verdict::Failed, "the run gives no number");
   const double gap = std::abs(observed - expected);
   const double allowed = (expected > observed ? margins.above : margins.below) + tolerance;
   const double widest = std::max(margins.below, margins.above);

@@ -42,6 +42,9 @@ struct Comparison {
 /// The size of a bias that would be gross: the sd, or for a rare event the whole effect.
 double gross_bias(const Summary& values);
 
+/// For a derivative: its size, or the spread of each path's if that is greater.
+double gross_slope_bias(const Summary& slopes, double expected);
+
 /// "x" for "x[2]".
 std::string base_name(const OutputLayout& output);
 /// Which part of that a column is, such as "x[2] at t = 0.5"; empty if it is all of it.
@@ -50,7 +53,8 @@ std::string part_name(const OutputLayout& output, int column);
 /// Gathers the comparisons of each subject, such as the times of a series, into one check that shows the worst.
 class CheckList {
  public:
-  explicit CheckList(std::string kind) : kind_(std::move(kind)) {}
+  /// `allowance` is a bias that every comparison with a scale permits, as a share of the expected value plus the scale.
+  explicit CheckList(std::string kind, double allowance = 0) : kind_(std::move(kind)), allowance_(allowance) {}
 
   void add(const std::string& subject, const std::string& part, const Comparison& comparison);
   void add_unjudged(const std::string& subject, Verdict verdict, const std::string& reason);
@@ -65,6 +69,7 @@ class CheckList {
   void add(Check check, double strain);
 
   std::string kind_;
+  double allowance_;
   std::vector<Entry> entries_;
   std::map<std::string, std::size_t> places_;
 };

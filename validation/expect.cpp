@@ -1,7 +1,10 @@
 // A run against the values that its file expects.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "validation/levels.hpp"
 #include "validation/validate.hpp"
 
 namespace mcsim::validation {
@@ -9,73 +12,163 @@ namespace {
 
 bool has_spread(const Summary& values) { return values.max - values.min > 1e-13 * std::abs(values.mean); }
 
-/// An output that was always 0 or always 1 may be an event that has not happened yet. This is how far its mean and
-/// sd may be from what was seen. A hit is taken to be of size 1, unless the expected mean and sd say otherwise.
+/// An output that never varied may be an event that has not happened yet. This is how far its mean and sd may be from
+/// what was seen.
 struct Unseen {
   Margins mean, sd;
 };
 
-Unseen unseen_event(const Summary& values, const Expected& expected, double alpha) {
-  if (values.mean != 0 && values.mean != 1) return {};
-  const double share = share_margins(0, values.count, alpha).above;
-  const double gap = expected.mean.value_or(values.mean) - values.mean;
-  const bool is_sized = gap != 0 && expected.sd.value_or(0) > 0;
-  const double hit = is_sized ? gap + *expected.sd * *expected.sd / gap : values.mean == 0 ? 1 : -1;
-  return {{std::max(0.0, -hit) * share, std::max(0.0, hit) * share}, {0, std::abs(hit) * std::sqrt(share)}};
+/// How far below and above the usual value a hit may lie: as the expected mean and sd imply, else as the expression
+/// allows. If that sets no bound, a 0 may hide a payoff of any size, a 1 is a condition, and the rest are constants.
+Margins reach_of_a_hit(double usual, const Expected& expected, const reference::Bounds& bounds) {
+  const bool is_bounded = std::isfinite(bounds.high - bounds.low);
+  if (!is_bounded && usual != 0 && usual != 1) return {};
+  const double gap = expected.mean.value_or(usual) - usual;
+  if (gap != 0 && expected.sd.value_or(0) > 0 && bounds.low < bounds.high) {
+    const double hit = gap + *expected.sd * *expected.sd / gap;
+    return {std::max(0.0, -hit), std::max(0.0, hit)};
+  }
+  if (!is_bounded && usual == 1) return {1, 0};
+  return {std::max(0.0, usual - bounds.low), std::max(0.0, bounds.high - usual)};
 }
 
-struct ExpectedColumn {
-  const OutputLayout& layout;
-  int index;
-  Summary values;
-  std::span<const double> sample;
-  bool is_random;
-};
+Unseen unseen_event(double trials, const Margins& reach, double alpha) {
+  const double share = share_margins(0, trials, alpha).above;
+  return {{reach.below * share, reach.above * share}, {0, std::max(reach.below, reach.above) * std::sqrt(share)}};
+}
 
-void check_column(CheckList& checks, const ExpectedColumn& column, double alpha) {
-  const Expected& expected = column.layout.expected[column.index];
-  const Summary& values = column.values;
-  const std::string name = base_name(column.layout), part = part_name(column.layout, column.index);
-  if (!expected.quantiles.empty()) checks.add_unjudged(name + ": quantiles", Verdict::Skipped, "runs report none");
-  if (!expected.tail_means.empty()) checks.add_unjudged(name + ": tail means", Verdict::Skipped, "runs report none");
-
-  const bool is_constant = !has_spread(values) && (values.count > 1 || !column.is_random);
-  const double tolerance = expected.tolerance + (is_constant ? 1e-12 : 0x1p-52) * std::abs(values.mean);
-  const Unseen unseen = is_constant && column.is_random ? unseen_event(values, expected, alpha) : Unseen{};
-  const auto add = [&](const std::string& subject, Comparison comparison) {
-    if (values.count == 0) return checks.add_unjudged(subject, Verdict::Weak, "no path was counted");
-    const bool agrees = std::abs(comparison.observed - comparison.expected) <= tolerance;
-    if (is_constant && agrees) comparison.scale = std::numeric_limits<double>::infinity();
-    checks.add(subject, part, comparison);
-  };
-  if (expected.mean) {
-    const Margins margins = is_constant ? unseen.mean : mean_margins(values, mean_degrees(values), alpha);
-    add(name + ": mean", {values.mean, *expected.mean, margins, tolerance, gross_bias(values)});
+class ExpectedColumn {
+ public:
+  ExpectedColumn(CheckList& checks, const EngineRun& engine, const EngineColumn& column, double alpha)
+      : checks_(checks),
+        engine_(engine),
+        column_(column),
+        expected_(column.layout.expected[column.index]),
+        values_(summary_of(column.estimate)),
+        alpha_(alpha) {
+    const bool is_random = !engine.lowered.program.sites.empty();
+    is_constant_ = !has_spread(values_) && (values_.count > 1 || !is_random) &&
+                   !(column.estimate.standard_error > 0 && is_multilevel());
+    if (!is_constant_ || !is_random) return;
+    const Margins reach = reach_of_a_hit(values_.mean, expected_, engine.bounds[column.place()]);
+    unseen_ = unseen_event(values_.count * engine.worth_of_a_path(), reach, alpha);
   }
-  if (expected.sd) {
-    const double sd = values.count > 1 ? std::sqrt(values.variance) : 0;
+
+  void check() {
+    if (expected_.mean) check_mean(*expected_.mean);
+    if (expected_.sd) check_sd(*expected_.sd);
+    for (const auto& [p, known] : expected_.quantiles) check_quantile(p, known);
+    for (const auto& [p, known] : expected_.tail_means) check_tail_mean(p, known);
+    for (const auto& [key, known] : expected_.sensitivities) check_sensitivity(key, known);
+  }
+
+ private:
+  bool is_multilevel() const { return !column_.details.levels.empty(); }
+  std::string subject(const std::string& statistic) const { return base_name(column_.layout) + ": " + statistic; }
+
+  void leave(const std::string& statistic, Verdict verdict, const std::string& reason) {
+    checks_.add_unjudged(subject(statistic), verdict, reason);
+  }
+
+  void add(const std::string& statistic, Comparison comparison) {
+    if (values_.count == 0) return leave(statistic, Verdict::Weak, "no path was counted");
+    comparison.tolerance += expected_.tolerance + (is_constant_ ? 1e-12 : 0x1p-52) * std::abs(values_.mean);
+    const double gap = comparison.expected - comparison.observed;
+    if (is_constant_ && std::abs(gap) <= comparison.tolerance) {
+      comparison.scale = reference::kInfinity;
+    } else if (is_constant_ && std::isinf(gap > 0 ? comparison.margins.above : comparison.margins.below)) {
+      return leave(statistic, Verdict::Weak, "every path gave 0, and a rare payoff could be of any size");
+    }
+    checks_.add(subject(statistic), part_name(column_.layout, column_.index), comparison);
+  }
+
+  void check_mean(double known) {
+    const Margins margins = is_constant_ ? unseen_.mean : column_.margins(values_, mean_degrees(values_), alpha_);
+    if (!is_multilevel()) return add("mean", {values_.mean, known, margins, 0, gross_bias(values_)});
+    if (std::isnan(column_.details.remaining_bias)) return leave("mean", Verdict::Weak, "too few levels");
+    // The bias that the levels leave is itself only an estimate.
+    add("mean", {values_.mean, known, margins, 2 * column_.details.remaining_bias + column_.estimate.standard_error,
+                 column_.details.levels[0].estimate.sd});
+  }
+
+  void check_sd(double known) {
+    if (is_multilevel()) return leave("sd", Verdict::Skipped, "multilevel estimates means only");
+    const double sd = values_.count > 1 ? std::sqrt(values_.variance) : 0;
+    Summary values = values_;
+    values.count *= engine_.worth_of_a_path();
     const Margins margins =
-        is_constant ? unseen.sd : sd_margins(values, column.sample, variance_degrees(values), alpha);
-    add(name + ": sd", {sd, *expected.sd, margins, tolerance, sd});
+        is_constant_ ? unseen_.sd
+                     : sd_margins(values, engine_.samples[column_.place()], variance_degrees(values), alpha_);
+    add("sd", {sd, known, margins, 0, sd});
   }
-}
+
+  void check_quantile(double p, double known) {
+    const std::string statistic = fmt::format("quantile {}", p);
+    const LevelEstimate* quantile = find_level(column_.details.quantiles, p);
+    if (!quantile) return leave(statistic, Verdict::Skipped, "multilevel estimates means only");
+    const bool is_random = !engine_.lowered.program.sites.empty();
+    add(statistic, {quantile->value, known, is_random ? quantile_margins(*quantile) : Margins{},
+                    1e-12 * std::abs(known), gross_level_bias(known, values_)});
+  }
+
+  void check_tail_mean(double p, double known) {
+    const std::string statistic = fmt::format("tail mean {}", p);
+    const LevelEstimate* tail = find_level(column_.details.tail_means, p);
+    if (!tail) return leave(statistic, Verdict::Skipped, "multilevel estimates means only");
+    if (is_constant_) return add(statistic, {tail->value, known, {unseen_.mean.below, unseen_.mean.above / (1 - p)}});
+    const auto terms = tail_summary(*tail, true, column_.details, values_, engine_.result.confidence);
+    if (!terms) return leave(statistic, Verdict::Weak, "too few paths in the tail");
+    add(statistic, {tail->value, known, score_margins(*terms, mean_degrees(*terms), alpha_), 1e-12 * std::abs(known),
+                    gross_level_bias(known, values_)});
+  }
+
+  void check_sensitivity(const std::string& key, double known) {
+    const std::string statistic = "sensitivity to " + key;
+    const auto& all = column_.details.sensitivities;
+    const auto found = std::ranges::find(all, key, &SensitivityEstimate::key);
+    if (found == all.end()) return leave(statistic, Verdict::Skipped, "the run gives none; list it in 'sensitivities'");
+    const Summary slopes = summary_of(found->estimate);
+    const bool is_pathwise = found->method == "pathwise";
+    const double error = (is_pathwise ? 1e-9 : kDifferenceError) * std::abs(known);
+    if (!(found->estimate.standard_error > 0) && slopes.mean == 0 && known != 0 && (is_constant_ || !is_pathwise) &&
+        !engine_.lowered.program.sites.empty()) {
+      return leave(statistic, Verdict::Weak, "no path moved with the parameter");
+    }
+    const bool is_exact = !has_spread(slopes) && !(found->estimate.standard_error > error);
+    const Margins margins =
+        is_exact ? Margins{} : reported_margins(found->estimate, slopes, mean_degrees(slopes), alpha_);
+    add(statistic, {slopes.mean, known, margins, error, gross_slope_bias(slopes, known)});
+  }
+
+  CheckList& checks_;
+  const EngineRun& engine_;
+  const EngineColumn& column_;
+  const Expected& expected_;
+  Summary values_;
+  double alpha_;
+  bool is_constant_ = false;
+  Unseen unseen_;
+};
 
 }  // namespace
 
 Checks check_expectations(const EngineRun& engine, double alpha) {
-  const auto& outputs = engine.lowered.outputs;
-  double tests = 0;
-  for (const OutputLayout& layout : outputs) {
-    for (const Expected& expected : layout.expected) tests += expected.mean.has_value() + expected.sd.has_value();
-  }
-  CheckList checks("expect");
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    for (int k = 0; k < static_cast<int>(outputs[i].expected.size()); ++k) {
-      check_column(checks,
-                   {outputs[i], k, summary_of(engine.result.outputs[i].estimates[k]),
-                    engine.samples[outputs[i].first_column + k], !engine.lowered.program.sites.empty()},
-                   alpha / std::max(tests, 1.0));
+  std::size_t tests = 0;
+  for (const OutputLayout& layout : engine.lowered.outputs) {
+    for (const Expected& known : layout.expected) {
+      tests += known.mean.has_value() + known.sd.has_value() + known.tail_means.size() + known.sensitivities.size();
     }
+  }
+  const double each = alpha / static_cast<double>(std::max<std::size_t>(tests, 1));
+  CheckList checks("expect");
+  if (engine.result.status == Status::NotConverged) {
+    checks.add_unjudged("precision", Verdict::Failed,
+                        fmt::format("the target was not reached in {} paths", engine.result.paths));
+  } else if (engine.result.missed_precision) {
+    checks.add_unjudged("precision", Verdict::Weak, "time_limit came before the target was reached");
+  }
+  for (const EngineColumn& column : engine.columns()) {
+    if (!column.layout.expected.empty()) ExpectedColumn(checks, engine, column, each).check();
   }
   return checks.finish();
 }

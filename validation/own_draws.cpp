@@ -4,41 +4,45 @@
 #include <algorithm>
 #include <cmath>
 
-#include "validation/pilot.hpp"
+#include "validation/own_estimators.hpp"
 #include "validation/validate.hpp"
 
 namespace mcsim::validation {
 namespace {
 
-/// The engine's rounding is allowed this many times the effect that the pilot's jitter had.
-constexpr double kRoundingFactor = 4;
 constexpr double kMostSampledPaths = 500'000, kMostSampledValues = 2'000'000;
-
-Margins widened(Margins margins, double by) { return {margins.below + by, margins.above + by}; }
-
-/// If both are of one law, each can reach what the other did.
-void share_range(Summary& a, Summary& b) {
-  a.min = b.min = std::min(a.min, b.min);
-  a.max = b.max = std::max(a.max, b.max);
-}
+/// Leaps have a bias that the reference's much shorter ones lack. A mean may be off by this share of itself plus the
+/// sd.
+constexpr double kLeapAllowance = 0.05;
 
 class TwoRuns {
  public:
-  TwoRuns(const EngineRun& engine, const ReferenceTotals& reference, const Pilot& pilot, double alpha)
-      : engine_(engine), reference_(reference), pilot_(pilot) {
-    double tests = 1 + 4.0 * static_cast<double>(reference.columns.size());
+  TwoRuns(const EngineRun& engine, const Model& model, const ReferenceTotals& reference, const Pilot& pilot,
+          double alpha)
+      : engine_(engine),
+        model_(model),
+        reference_(reference),
+        pilot_(pilot),
+        leaps_(model.run.method == Method::TauLeap),
+        checks_("own draws", leaps_ ? kLeapAllowance : 0) {
+    double tests = 1 + 4.0 * static_cast<double>(reference.columns.size()) + count_estimators(engine);
     for (const auto& bins : reference.tallies) tests += static_cast<double>(bins.size());
     alpha_ = alpha / tests;
+    for (std::size_t i = 0; i < reference.columns.size(); ++i) samples_.push_back(reference.sample(i));
   }
 
-  Checks compare() {
+  Checks compare(double work) {
     compare_shares("failed paths", "", engine_.result.failed_paths, reference_.failed_paths, 0,
                    *std::ranges::max_element(pilot_.recounted));
-    for (std::size_t i = 0; i < engine_.lowered.outputs.size(); ++i) {
-      const auto& estimates = engine_.result.outputs[i].estimates;
-      for (int k = 0; const Estimate& estimate : estimates) compare_column(engine_.lowered.outputs[i], k++, estimate);
-    }
+    for (const EngineColumn& column : engine_.columns()) compare_column(column);
     for (std::size_t i = 0; i < engine_.result.tallies.size(); ++i) compare_tally(static_cast<int>(i));
+    compare_estimators({engine_, model_, reference_, samples_, pilot_, work, alpha_}, checks_);
+    if (leaps_) {
+      checks_.add_unjudged("distributions", Verdict::Weak,
+                           fmt::format("tau_leap is approximate: the rows above allow it a bias of {:g}% of the value "
+                                       "plus the sd, which a smaller time.dt reduces",
+                                       100 * kLeapAllowance));
+    }
     return checks_.finish();
   }
 
@@ -49,17 +53,18 @@ class TwoRuns {
     const auto n = static_cast<double>(engine_.result.paths), m = static_cast<double>(reference_.paths);
     const double share = (engine_hits + reference_hits) / (n + m);
     if (share == usual) return;
-    const Margins margins =
-        difference_margins(share_margins(engine_hits, n, alpha_), share_margins(reference_hits, m, alpha_));
+    const double worth = engine_.worth_of_a_path();
+    const Margins margins = difference_margins(share_margins(engine_hits * worth, n * worth, alpha_),
+                                               share_margins(reference_hits, m, alpha_));
     checks_.add(subject, part,
                 {engine_hits / n, reference_hits / m, widened(margins, kRoundingFactor * rounding), 0,
                  std::min(share, 1 - share)});
   }
 
-  void compare_column(const OutputLayout& output, int index, const Estimate& estimate) {
-    const std::string name = base_name(output), part = part_name(output, index);
-    const int column = output.first_column + index;
-    Summary ours = summary_of(estimate), theirs = reference_.columns[column].summary();
+  void compare_column(const EngineColumn& output) {
+    const std::string name = base_name(output.layout), part = part_name(output.layout, output.index);
+    const int column = output.place();
+    Summary ours = summary_of(output.estimate), theirs = reference_.columns[column].summary();
     compare_shares(name + ": share counted", part, ours.count, theirs.count, 1, pilot_.recounted[column]);
     if (ours.count < 2 || theirs.count < 2)
       return checks_.add_unjudged(name + ": mean", Verdict::Weak, "too few paths");
@@ -77,26 +82,28 @@ class TwoRuns {
     }
 
     const double last_bits = 0x1p-50 * size;
-    const Margins mean = difference_margins(mean_margins(ours, degrees, alpha_), mean_margins(theirs, degrees, alpha_));
+    const Margins mean =
+        difference_margins(output.margins(ours, degrees, alpha_), mean_margins(theirs, degrees, alpha_));
     const bool is_constant = ours.variance == 0 && theirs.variance == 0;
     checks_.add(name + ": mean", part,
                 {ours.mean, theirs.mean, widened(is_constant ? Margins{} : mean, kRoundingFactor * shifts.mean),
                  last_bits, is_constant ? 1e-6 * size : gross_bias(larger)});
     if (is_constant) return;
 
-    const std::vector<double>&our_sample = engine_.samples[column], &their_sample = reference_.samples[column];
+    const std::vector<double>&our_sample = engine_.samples[column], &their_sample = samples_[column];
+    ours.count *= engine_.worth_of_a_path();
     const Margins sd = difference_margins(sd_margins(ours, our_sample, square_degrees, alpha_),
                                           sd_margins(theirs, their_sample, square_degrees, alpha_));
     const double rms_shift = std::hypot(shifts.mean, std::sqrt(shifts.variance));
     checks_.add(name + ": sd", part,
                 {std::sqrt(ours.variance), std::sqrt(theirs.variance), widened(sd, kRoundingFactor * rms_shift),
                  last_bits, std::sqrt(larger.variance)});
-    if (our_sample.empty() || their_sample.empty()) return;
+    if (leaps_ || our_sample.empty() || their_sample.empty()) return;
     compare_distributions(name + ": cdf gap", part, column);
   }
 
   void compare_distributions(const std::string& subject, const std::string& part, int column) {
-    const std::vector<double>&ours = engine_.samples[column], &theirs = reference_.samples[column];
+    const std::vector<double>&ours = engine_.samples[column], &theirs = samples_[column];
     // Small shifts blur the values, so that an atom is not split by its last bit. Large ones move probability.
     const std::vector<double>& shifts = pilot_.shifts[column];
     const double low = ours[ours.size() / 100], high = ours[ours.size() * 99 / 100];
@@ -139,31 +146,40 @@ class TwoRuns {
   }
 
   const EngineRun& engine_;
+  const Model& model_;
   const ReferenceTotals& reference_;
   const Pilot& pilot_;
+  std::vector<std::vector<double>> samples_;  ///< the reference's
   double alpha_ = 0;
-  CheckList checks_{"own draws"};
+  bool leaps_;
+  CheckList checks_;
 };
 
 }  // namespace
 
 Checks check_own_draws(EngineRun& engine, const Model& reference_model, const ValidateOptions& options) {
+  const auto unjudged = [](const char* reason) {
+    return Checks{{.kind = "own draws", .subject = "outputs", .verdict = Verdict::Weak, .note = reason}};
+  };
+  const ReferenceModel model(reference_model, engine.lowered);
+  if (reference_model.run.method == Method::TauLeap && model.script->reads_step_index) {
+    return unjudged("step_index counts leaps, and the reference takes others");
+  }
   const Pilot pilot = run_pilot(reference_model, engine.lowered, engine.result.seed, options.work / 40);
   const double paths = std::min(static_cast<double>(engine.result.paths), options.work / pilot.work_per_path);
-  if (paths < 2) return {{"own draws", "outputs", Verdict::Weak, kNoNumber, kNoNumber, kNoNumber, "too few paths"}};
+  if (paths < 2) return unjudged("too few paths");
   const double columns = engine.lowered.program.columns;
   const auto sampled = static_cast<std::uint64_t>(std::min({paths, kMostSampledPaths, kMostSampledValues / columns}));
 
   // A rare failure is the model's, and the two need only agree on how rare it is.
-  ReferenceTotals reference = simulate(ReferenceModel(reference_model, engine.lowered),
-                                       {.paths = static_cast<std::uint64_t>(paths),
-                                        .seed = engine.result.seed,
-                                        .threads = options.run.threads.value_or(engine.lowered.run.threads),
-                                        .skip_failures = true,
-                                        .sampled_paths = sampled});
-  for (std::vector<double>& sample : reference.samples) std::ranges::sort(sample);
+  const ReferenceTotals reference =
+      simulate(model, {.paths = static_cast<std::uint64_t>(paths),
+                       .seed = engine.result.seed,
+                       .threads = options.run.threads.value_or(engine.lowered.run.threads),
+                       .skip_failures = true,
+                       .sampled_paths = sampled});
   engine.take_samples(sampled);
-  return TwoRuns(engine, reference, pilot, options.alpha).compare();
+  return TwoRuns(engine, reference_model, reference, pilot, options.alpha).compare(options.work);
 }
 
 }  // namespace mcsim::validation

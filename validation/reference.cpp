@@ -7,6 +7,9 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/run/stopwatch.hpp"
+#include "validation/derived.hpp"
+#include "validation/differences.hpp"
+#include "validation/levels.hpp"
 #include "validation/reference_totals.hpp"
 
 namespace mcsim::validation {
@@ -26,7 +29,86 @@ Estimate estimate_from(const Summary& values, double confidence) {
           {values.mean - margins.below, values.mean + margins.above},
           sd,
           values.min,
-          values.max};
+          values.max,
+          values.count - 1};
+}
+
+/// What cannot be left out without changing the meaning of the means is refused; the rest is warned of.
+std::vector<std::string> warnings_on_requests(const Model& model) {
+  if (model.run.multilevel) {
+    throw InputError(model.run.multilevel_at, "the reference back end does not do 'multilevel'",
+                     "use the back end cpu");
+  }
+  std::vector<std::string> warnings;
+  const auto leave_out = [&](const std::string& what) {
+    warnings.push_back(fmt::format("the reference back end does not do {}; use the back end cpu for that", what));
+  };
+  if (model.run.sampling != Sampling::Random) leave_out("'sampling' other than random");
+  for (const Output& output : model.outputs) {
+    if (output.control) leave_out(fmt::format("the 'control' of '{}'", output.name));
+    if (output.histogram) leave_out(fmt::format("the 'histogram' of '{}'", output.name));
+    if (output.precision) leave_out(fmt::format("an early stop at the 'precision' of '{}'", output.name));
+  }
+  return warnings;
+}
+
+bool has_levels(const OutputLayout& layout) {
+  const Requests& requests = layout.requests;
+  return !requests.quantiles.empty() || !requests.tail_means.empty() || !requests.lower_tail_means.empty();
+}
+
+/// Quantiles, tail means and derived values come from all the paths' values, held in memory.
+std::uint64_t paths_to_keep(const Model& model, const LoweredModel& lowered, std::uint64_t paths) {
+  constexpr std::uint64_t kMostValues = 100'000'000;
+  if (model.derived.empty() && std::ranges::none_of(lowered.outputs, has_levels)) return 0;
+  const std::uint64_t most = kMostValues / lowered.program.columns;
+  if (paths <= most) return paths;
+  throw InputError(model.at,
+                   "the reference back end keeps every path for 'quantiles', 'tail_means' and 'derived', and these "
+                   "would not fit",
+                   fmt::format("use at most {} paths, or the back end cpu", most));
+}
+
+bool misses(const Requests& requests, const Estimate& estimate) {
+  if (!requests.absolute_precision && !requests.relative_precision) return false;
+  const double target = std::max(requests.absolute_precision.value_or(0),
+                                 requests.relative_precision.value_or(0) * std::abs(estimate.mean));
+  return !(estimate.standard_error > 0 && estimate.standard_error <= target);
+}
+
+void add_derived(const Model& model, const LoweredModel& lowered, const ReferenceTotals& totals, Result& result) {
+  for (const Definition& entry : model.derived) {
+    for (DerivedResult& derived : jackknife_derived(model, lowered, entry, totals.rows)) {
+      Estimate& estimate = derived.estimate;
+      const double half = critical_value(estimate.degrees_of_freedom, 1 - result.confidence) * estimate.standard_error;
+      estimate.ci = {estimate.mean - half, estimate.mean + half};
+      result.derived.push_back(std::move(derived));
+    }
+  }
+}
+
+void add_sensitivities(const Model& model, const LoweredModel& lowered, const RunOptions& options, Result& result) {
+  constexpr std::uint64_t kMostPaths = 100'000;
+  const ReferenceJob job = {
+      .paths = std::min(result.paths, kMostPaths), .seed = result.seed, .interrupt = options.interrupt};
+  for (const Sensitivity& elements : model.sensitivities) {
+    const std::string key = elements[0].name + (elements.size() > 1 ? "," + elements[1].name : "");
+    const std::vector<Slope> slopes = central_differences(model, lowered, key, job);
+    for (std::size_t i = 0; const OutputLayout& layout : lowered.outputs) {
+      std::vector<Details>& details = result.outputs[i++].details;
+      details.resize(layout.columns());
+      for (int k = 0; k < layout.columns(); ++k) {
+        const Summary& values = slopes[layout.first_column + k].values;
+        if (result.outputs[i - 1].estimates[k].count + result.failed_paths < result.paths) {
+          throw InputError(layout.at, "the reference back end does not do 'sensitivities' of an output with a 'given'");
+        }
+        details[k].sensitivities.push_back({key, "finite_difference", estimate_from(values, result.confidence)});
+      }
+    }
+  }
+  if (!model.sensitivities.empty() && job.paths < result.paths) {
+    result.warnings.push_back(fmt::format("the reference back end takes 'sensitivities' from {} paths", job.paths));
+  }
 }
 
 }  // namespace
@@ -35,17 +117,26 @@ Result run_reference(const Model& model, const RunOptions& options) {
   const Stopwatch total;
   const LoweredModel lowered = lower(model);
   const ReferenceModel reference(model, lowered);
-  const ReferenceJob job = {.paths = options.paths.value_or(lowered.run.paths),
+  const std::vector<std::string> left_out = warnings_on_requests(model);
+  // Under a precision target, the default number of paths is a cap that is not meant to be reached.
+  const std::uint64_t paths = options.paths.value_or(model.run.paths ? lowered.run.paths : RunNumbers().paths);
+  std::atomic<bool> must_end = false;
+  const auto is_interrupted = [&] { return options.interrupt && *options.interrupt; };
+  const auto on_progress = [&](const Progress& progress) {
+    if (options.on_progress) options.on_progress(progress);
+    must_end = is_interrupted() || progress.seconds >= model.run.time_limit.value_or(reference::kInfinity);
+  };
+  const ReferenceJob job = {.paths = paths,
                             .seed = options.seed.value_or(lowered.run.seed),
                             .threads = options.threads.value_or(lowered.run.threads),
                             .skip_failures = model.run.skip_failures,
-                            .interrupt = options.interrupt,
-                            .on_progress = options.on_progress};
+                            .sampled_paths = paths_to_keep(model, lowered, paths),
+                            .interrupt = &must_end,
+                            .on_progress = on_progress};
   const double compile_seconds = total.seconds();
   const ReferenceTotals totals = simulate(reference, job);
 
   Result result = {.name = model.name,
-                   .status = totals.paths < job.paths ? Status::Interrupted : Status::Complete,
                    .seed = job.seed,
                    .paths = totals.paths,
                    .failed_paths = totals.failed_paths,
@@ -53,9 +144,12 @@ Result run_reference(const Model& model, const RunOptions& options) {
                    .parameters = lowered.parameters,
                    .warnings = lowered.warnings};
   for (const OutputLayout& layout : lowered.outputs) {
-    auto& estimates = result.outputs.emplace_back(OutputResult{layout.name, layout.times}).estimates;
+    auto& [name, times, estimates, details] = result.outputs.emplace_back(OutputResult{layout.name, layout.times});
     for (int i = 0; i < layout.columns(); ++i) {
       estimates.push_back(estimate_from(totals.columns[layout.first_column + i].summary(), result.confidence));
+      result.missed_precision |= misses(layout.requests, estimates.back());
+      if (!has_levels(layout)) continue;
+      details.push_back(sample_levels(totals.sample(layout.first_column + i), layout.requests, result.confidence));
     }
     if (std::ranges::any_of(estimates, [](const Estimate& estimate) { return estimate.count < 2; })) {
       result.warnings.push_back(fmt::format("too few paths were counted for '{}' to have an error bar", layout.name));
@@ -72,6 +166,14 @@ Result run_reference(const Model& model, const RunOptions& options) {
   if (totals.failed_paths > 0) {
     result.warnings.push_back(fmt::format("{} of {} paths failed and were left out, so the estimates may be biased",
                                           totals.failed_paths, totals.paths));
+  }
+  add_derived(model, lowered, totals, result);
+  add_sensitivities(model, lowered, options, result);
+  result.warnings.insert(result.warnings.end(), left_out.begin(), left_out.end());
+  if (totals.paths < paths) {
+    result.status = is_interrupted() ? Status::Interrupted : Status::TimeLimit;
+  } else if (result.missed_precision) {
+    result.status = Status::NotConverged;
   }
   const double seconds = total.seconds();
   result.execution = {"reference",     cpu::processor_name(),     totals.steps,

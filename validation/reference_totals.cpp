@@ -32,7 +32,6 @@ class ChunkedRun {
         chunk_paths_(std::clamp<std::uint64_t>(65536 / std::max<std::size_t>(width_, 1), 1, 128)),
         chunks_((job.paths + chunk_paths_ - 1) / chunk_paths_) {
     totals_.columns.resize(width_);
-    totals_.samples.resize(width_);
     for (const reference::Histogram& tally : model.script->tallies) {
       double bins = 1;
       for (const auto& axis : tally.axes) bins *= axis.bins;
@@ -110,9 +109,8 @@ class ChunkedRun {
     error_ = chunk.error;
     ended_ = added_ == chunks_ || chunk.interrupted || error_;
     for (std::size_t i = 0; i < chunk.rows.size(); ++i) {
-      if (std::isnan(chunk.rows[i])) continue;
-      totals_.columns[i % width_].add(chunk.rows[i]);
-      if (totals_.paths + i / width_ < job_.sampled_paths) totals_.samples[i % width_].push_back(chunk.rows[i]);
+      if (totals_.paths + i / width_ < job_.sampled_paths) totals_.rows.push_back(chunk.rows[i]);
+      if (!std::isnan(chunk.rows[i])) totals_.columns[i % width_].add(chunk.rows[i]);
     }
     for (const auto& [place, weight] : chunk.deposits) totals_.tallies[place.first][place.second].add(weight);
     totals_.paths += chunk.paths;
@@ -135,6 +133,15 @@ class ChunkedRun {
 };
 
 }  // namespace
+
+std::vector<double> ReferenceTotals::sample(std::size_t column) const {
+  std::vector<double> values;
+  for (std::size_t i = column; i < rows.size(); i += columns.size()) {
+    if (!std::isnan(rows[i])) values.push_back(rows[i]);
+  }
+  std::ranges::sort(values);
+  return values;
+}
 
 ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter)
     : script(reference::make_script(model, jitter)), max_steps(lowered.run.max_steps), at(model.at) {

@@ -36,7 +36,10 @@ struct ReferenceTotals {
   std::uint64_t paths = 0, failed_paths = 0, steps = 0;
   std::vector<RunningSums> columns;
   std::vector<std::vector<RunningSums>> tallies;  ///< for each bin, of the paths that scored in it
-  std::vector<std::vector<double>> samples;       ///< for each column
+  std::vector<double> rows;                       ///< all the columns of each sampled path that did not fail
+
+  /// One column of `rows`, sorted, without the paths that it does not count.
+  std::vector<double> sample(std::size_t column) const;
 };
 
 /// Paths are added up in their order, so threads change nothing. Throws PathError.

@@ -12,15 +12,11 @@ using reference::Side;
 
 constexpr Margins kNoBounds = {reference::kInfinity, reference::kInfinity};
 
-double critical_value(double degrees, double alpha) {
-  return reference::student_quantile(degrees >= 1 ? std::min(degrees, 1e6) : 1, alpha / 2, Side::Above);
-}
-
 // Wilson's score bounds, for any values. A mean that is d higher takes weight moved to the maximum, which adds
 // d * (max - mean) to the variance; so the margin solves d^2 = z^2 (variance + d * (max - mean)) / count.
-Margins score_margins(const Summary& values, double z) {
+Margins wilson_margins(const Summary& values, double z) {
   const auto margin = [&](double reach) {
-    const double half = z * z * std::max(reach, 0.0) / values.count / 2;
+    const double half = z * z * std::fmax(reach, 0.0) / values.count / 2;
     return half + std::hypot(half, z * std::sqrt(values.variance / values.count));
   };
   return {margin(values.mean - values.min), margin(values.max - values.mean)};
@@ -67,6 +63,15 @@ Summary RunningSums::summary_among(std::uint64_t count) const {
           zeros > 0 ? std::min(min_, 0.0) : min_, zeros > 0 ? std::max(max_, 0.0) : max_};
 }
 
+double critical_value(double degrees, double alpha) {
+  return reference::student_quantile(degrees >= 1 ? std::min(degrees, 1e6) : 1, alpha / 2, Side::Above);
+}
+
+void share_range(Summary& a, Summary& b) {
+  a.min = b.min = std::fmin(a.min, b.min);
+  a.max = b.max = std::fmax(a.max, b.max);
+}
+
 // Newcombe (1998), method 10.
 Margins difference_margins(const Margins& first, const Margins& second) {
   return {std::hypot(first.below, second.above), std::hypot(first.above, second.below)};
@@ -78,7 +83,7 @@ Margins share_margins(double hits, double trials, double alpha) {
     return {misses.above, misses.below};
   }
   const double share = hits / trials;
-  if (hits > 1e6) return score_margins({trials, share, share * (1 - share), 0, 1}, critical_value(hits, alpha));
+  if (hits > 1e6) return wilson_margins({trials, share, share * (1 - share), 0, 1}, critical_value(hits, alpha));
   return {hits > 0 ? share - reference::beta_quantile(hits, trials - hits + 1, alpha / 2, Side::Below) : 0,
           reference::beta_quantile(hits + 1, trials - hits, alpha / 2, Side::Above) - share};
 }
@@ -108,7 +113,19 @@ double variance_degrees(const Summary& values) {
 Margins mean_margins(const Summary& values, double degrees, double alpha) {
   if (values.count < 2) return kNoBounds;
   if (const auto exact = exact_margins(values, alpha)) return *exact;
-  return score_margins(values, critical_value(degrees, alpha));
+  return score_margins(values, degrees, alpha);
+}
+
+Margins score_margins(const Summary& values, double degrees, double alpha) {
+  // With no range, the degrees cannot be judged from it.
+  return wilson_margins(values, critical_value(values.max > values.min ? degrees : values.count - 1, alpha));
+}
+
+Margins reported_margins(const Estimate& estimate, Summary values, double degrees, double alpha) {
+  if (std::isnan(estimate.standard_error)) return kNoBounds;
+  values.variance = estimate.standard_error * estimate.standard_error * values.count;
+  if (!(values.max > values.min)) degrees = reference::kInfinity;
+  return wilson_margins(values, critical_value(std::min(degrees, estimate.degrees_of_freedom), alpha));
 }
 
 // The variance is the mean of the squared deviations. Their own variance is bounded by their range, and by the
@@ -123,10 +140,10 @@ Margins sd_margins(const Summary& values, std::span<const double> sample, double
     for (const double x : sample) powers.add(std::pow((x - values.mean) * (x - values.mean), 2));
     Summary fourth = powers.summary();
     fourth.max = farthest * farthest;
-    fourth_moment = std::min(fourth_moment, fourth.mean + score_margins(fourth, z).above);
+    fourth_moment = std::min(fourth_moment, fourth.mean + wilson_margins(fourth, z).above);
   }
   const double spread = std::max(0.0, fourth_moment - variance * variance);
-  const Margins squares = score_margins({values.count, variance, spread, 0, farthest}, z);
+  const Margins squares = wilson_margins({values.count, variance, spread, 0, farthest}, z);
   const double from_estimated_mean = z * z * variance / values.count;
   const double sd = std::sqrt(variance);
   return {sd - std::sqrt(std::max(0.0, variance - squares.below)),

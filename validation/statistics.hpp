@@ -34,6 +34,14 @@ struct Margins {
   double below = 0, above = 0;
 };
 
+inline Margins widened(Margins margins, double by) { return {margins.below + by, margins.above + by}; }
+
+/// If both are of one law, each can reach what the other did.
+void share_range(Summary& a, Summary& b);
+
+/// Student's, for both sides together.
+double critical_value(double degrees, double alpha);
+
 /// For the first estimate less the second, if they are independent.
 Margins difference_margins(const Margins& first, const Margins& second);
 
@@ -49,6 +57,10 @@ double variance_degrees(const Summary& values);
 
 /// `degrees` is as above, of these values or of others from the same law.
 Margins mean_margins(const Summary& values, double degrees, double alpha);
+/// The same, but never exact: for a summary whose variance is only a bound.
+Margins score_margins(const Summary& values, double degrees, double alpha);
+/// The same, on the estimate's own standard error and degrees of freedom: for paths that are not independent.
+Margins reported_margins(const Estimate& estimate, Summary values, double degrees, double alpha);
 /// `sample`, some of the values, narrows the margins. It may be empty.
 Margins sd_margins(const Summary& values, std::span<const double> sample, double degrees, double alpha);
 

@@ -13,7 +13,7 @@ struct EndOfTape : std::exception {};
 class TapeGuide : public reference::Guide {
  public:
   TapeGuide(const Tape& tape, const reference::Script& script, double tolerance)
-      : tape_(tape), sites_(script.sites), tolerance_(tolerance) {}
+      : tape_(tape), network_(script.network), sites_(script.sites), tolerance_(tolerance) {}
 
   double draw(int site, std::span<const std::string> names, std::span<const double> arguments, double own) override {
     const std::size_t ordinal = taken_[site]++;
@@ -34,11 +34,16 @@ class TapeGuide : public reference::Guide {
       if (place == shown.end()) continue;
       const double engine = draw.numbers[1 + (place - shown.begin())];
       if (!differ(engine, arguments[i])) continue;
-      note(points_, fmt::format("the argument '{}' of the draw {}", names[i], sites_[site]), engine, arguments[i],
-           ordinal);
+      note(points_,
+           network_ && site == network_->firings_site
+               ? "the propensity of " + network_->channels[ordinal].name
+               : fmt::format("the argument '{}' of the draw {}", names[i], sites_[site]),
+           engine, arguments[i], ordinal);
     }
     return draw.numbers[0];
   }
+
+  bool has_another_step() const override { return network_ && tape_.stretches[points_].t; }
 
   void reach(double t) override {
     const std::optional<double>& engine = tape_.stretches[points_].t;
@@ -130,6 +135,7 @@ class TapeGuide : public reference::Guide {
   }
 
   const Tape& tape_;
+  const std::optional<reference::Network>& network_;
   const std::vector<std::string>& sites_;
   double tolerance_;
   std::size_t points_ = 0;

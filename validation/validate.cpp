@@ -7,30 +7,36 @@
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/run/report.hpp"
-#include "models/ir/evaluator.hpp"
-#include "validation/reference.hpp"
 
 namespace mcsim::validation {
 
-EngineRun::EngineRun(const Model& model, const RunOptions& options)
-    : lowered(lower(model)),
-      result(options.backend.value_or(model.run.backend) == Backend::Reference ? run_reference(model, options)
-                                                                               : run(model, options)),
-      samples(lowered.program.columns) {}
+namespace {
 
-void EngineRun::take_samples(std::uint64_t paths) {
-  samples.assign(lowered.program.columns, {});
-  ir::Evaluator evaluator(lowered.program);
-  for (std::uint64_t path = 0; path < std::min(paths, result.paths); ++path) {
-    const ir::PathResult replayed = evaluator.run_path(result.seed, path);
-    for (std::size_t i = 0; i < samples.size() && !replayed.failure; ++i) {
-      if (!std::isnan(replayed.columns[i])) samples[i].push_back(replayed.columns[i]);
-    }
-  }
-  for (std::vector<double>& sample : samples) std::ranges::sort(sample);
+/// A multilevel estimate is of a finer grid than the model's, where the reference cannot follow. Its plain run can.
+Checks check_own_draws_on_one_level(Model model, ValidateOptions options) {
+  model.run.multilevel = false;
+  for (Output& output : model.outputs) output.precision.reset();
+  options.run.paths = std::min<std::uint64_t>(options.run.paths.value_or(100'000), 100'000);
+  EngineRun plain(model, options.run, options.alpha / 2);
+  options.alpha /= 2;
+  Checks checks = check_own_draws(plain, model, options);
+  checks.push_back({.kind = "own draws", .subject = "levels", .note = "only the coarsest grid is compared"});
+  return checks;
 }
 
-Check check_backends(const Model& model, const RunOptions& options) {
+/// Enough for about a second of the CPU.
+std::uint64_t paths_for_digests(const Result& result) {
+  constexpr double kDigestSteps = 1e8;
+  const double share = kDigestSteps / static_cast<double>(result.execution.steps);
+  if (share >= 1) return result.paths;
+  // An odd count of units leaves lanes idle.
+  const std::uint64_t unit = result.sampling == Sampling::Antithetic ? 2 : std::max(result.replicates, 1);
+  return (static_cast<std::uint64_t>(share * static_cast<double>(result.paths)) / unit | 1U) * unit;
+}
+
+}  // namespace
+
+Check check_backends(Model model, const RunOptions& options) {
   Check check = {.kind = "cpu = gpu", .subject = "digest"};
   try {
     cuda::devices();
@@ -38,6 +44,7 @@ Check check_backends(const Model& model, const RunOptions& options) {
     check.note = "no GPU; 'mcsim devices' says why";
     return check;
   }
+  model.run.time_limit.reset();
   const auto digest_on = [&](Backend backend) {
     RunOptions on_backend = options;
     on_backend.backend = backend;
@@ -52,23 +59,23 @@ Check check_backends(const Model& model, const RunOptions& options) {
 }
 
 Checks validate(const Model& model, const ValidateOptions& options) {
-  EngineRun engine(model, options.run);
-  ValidateOptions half = options;
-  half.alpha /= 2;
-  const Checks own_draws =
-      engine.result.execution.backend == "reference"
-          ? Checks{{.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"}}
-          : check_own_draws(engine, model, half);
-  Checks checks = check_expectations(engine, half.alpha);
+  // Both statistical checks rest on the same intervals for quantiles, which have a share of their own.
+  ValidateOptions share = options;
+  share.alpha /= count_quantiles(model) > 0 ? 3 : 2;
+  EngineRun engine(model, options.run, share.alpha);
+  Checks own_draws;
+  if (engine.result.execution.backend == "reference") {
+    own_draws.push_back({.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"});
+  } else {
+    own_draws =
+        model.run.multilevel ? check_own_draws_on_one_level(model, share) : check_own_draws(engine, model, share);
+  }
+  Checks checks = check_expectations(engine, share.alpha);
   checks.push_back(check_same_draws(model, model, options));
   checks.insert(checks.end(), own_draws.begin(), own_draws.end());
-
-  // The CPU takes about a second for this many steps. An odd count of paths leaves lanes idle.
-  constexpr double kDigestSteps = 1e8;
-  const double share = std::min(1.0, kDigestSteps / static_cast<double>(engine.result.execution.steps));
+  if (!options.compare_backends) return checks;
   RunOptions shorter = options.run;
-  shorter.paths = engine.result.paths;
-  if (share < 1) shorter.paths = static_cast<std::uint64_t>(share * static_cast<double>(engine.result.paths)) | 1U;
+  shorter.paths = paths_for_digests(engine.result);
   checks.push_back(check_backends(model, shorter));
   return checks;
 }

@@ -7,29 +7,19 @@
 
 #include "engine/run/run.hpp"
 #include "validation/check.hpp"
+#include "validation/engine_run.hpp"
 
 namespace mcsim::validation {
-
-/// What the engine made of a model.
-struct EngineRun {
-  /// Throws as run() does.
-  explicit EngineRun(const Model& model, const RunOptions& options = {});
-  /// Replays the first paths, to fill `samples`.
-  void take_samples(std::uint64_t paths);
-
-  LoweredModel lowered;
-  Result result;
-  std::vector<std::vector<double>> samples;  ///< for each column, sorted
-};
 
 struct ValidateOptions {
   RunOptions run;
   double alpha = 1e-3;
   /// Operations that the reference may spend on its own draws; the default takes a second or two.
   double work = 1e8;
+  bool compare_backends = true;
 };
 
-/// The run against each `expect`.
+/// The run against each `expect` and `precision`.
 Checks check_expectations(const EngineRun& engine, double alpha);
 
 /// The reference led along the engine's first paths. It involves no chance, and so needs no alpha.
@@ -38,8 +28,8 @@ Check check_same_draws(const Model& engine_model, const Model& reference_model, 
 /// The run against the reference's, statistically. Takes the engine's samples.
 Checks check_own_draws(EngineRun& engine, const Model& reference_model, const ValidateOptions& options = {});
 
-/// The digests from the CPU and from a GPU.
-Check check_backends(const Model& model, const RunOptions& options = {});
+/// The digests from the CPU and from a GPU, with no time limit.
+Check check_backends(Model model, const RunOptions& options = {});
 
 /// All of the above. Throws InputError, PathError and BackendError.
 Checks validate(const Model& model, const ValidateOptions& options = {});

@@ -20,6 +20,7 @@ class Distribution {
   static bool exists(std::string_view name);
   explicit Distribution(const Expr& call);
 
+  const std::string& name() const { return name_; }
   /// The names of the arguments, in the order written.
   const std::vector<std::string>& arguments() const { return arguments_; }
 

@@ -48,6 +48,7 @@ class Grid {
   double nominal_step() const { return dt_; }
   /// Times that are this close are the same point.
   double slack() const { return 1e-9 * dt_; }
+  double end() const { return end_; }
   Point first() const { return {start_, dt_, 0}; }
   bool is_last(const Point& point) const { return point.ticks >= steps_; }
   Point next(const Point& point) const;

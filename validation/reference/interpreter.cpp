@@ -77,8 +77,17 @@ Value Interpreter::evaluate(const Node& node) {
   }
 }
 
+Value Interpreter::evaluate_undisturbed(const Node& node) {
+  struct Restore {
+    bool& flag;
+    ~Restore() { flag = false; }
+  };
+  const Restore restore{is_undisturbed_ = true};
+  return evaluate(node);
+}
+
 Value Interpreter::operand(const Node& node) {
-  if (script_.jitter == 0) return evaluate(node);
+  if (script_.jitter == 0 || is_undisturbed_) return evaluate(node);
   return elementwise(evaluate(node), [&](double x) {
     const bool exact = x == std::floor(x) && std::abs(x) < 0x1p53;
     return exact ? x : x * (1 + wobble() * 0x1p-50);
@@ -194,7 +203,11 @@ Value Interpreter::recall(const Node& node) {
   const Watch& watch = script_.watches[node.id];
   const std::optional<Value>& seen = memories[node.id].value;
   if (!seen) return evaluate(*watch.value);  // an at() whose time has not come, or a mean over no steps
-  if (watch.kind == Watch::Kind::Mean) return operate(Operator::Divide, *seen, slots[kStepIndexSlot]);
+  if (watch.kind == Watch::Kind::Mean) {
+    const double weight =
+        script_.network ? slots[kTimeSlot].number() - script_.grid.first().t : slots[kStepIndexSlot].number();
+    return weight > 0 ? operate(Operator::Divide, *seen, weight) : evaluate(*watch.value);
+  }
   if (watch.kind != Watch::Kind::FirstTime || node.args.empty()) return *seen;
   return elementwise(*seen, evaluate(*node.args[0]), [](double t, double never) { return std::isinf(t) ? never : t; });
 }

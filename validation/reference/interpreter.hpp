@@ -21,6 +21,7 @@ class Guide {
   /// `own` is what the reference drew, for want of better.
   virtual double draw(int site, std::span<const std::string> argument_names, std::span<const double> arguments,
                       double own) = 0;
+  virtual bool has_another_step() const = 0;
   /// At the start and after each step. The state follows.
   virtual void reach(double t) = 0;
   virtual void show(const Variable& variable, Value& value) = 0;
@@ -41,6 +42,8 @@ class Interpreter {
   /// Clears what the last path left, and sets the inputs and the state.
   void start_path();
   Value evaluate(const Node& node);
+  /// With no jitter, for a comparison that is meant to be a tie.
+  Value evaluate_undisturbed(const Node& node);
   /// Runs a block of `step` or of an event.
   void run(const Node& block) { execute(block); }
   /// Counts a step, a turn of a loop or a jump against max_steps.
@@ -78,6 +81,7 @@ class Interpreter {
 
   const Script& script_;
   Random jitter_;
+  bool is_undisturbed_ = false;
   double steps_ = 0;
   Value returned_;
   std::vector<Value> stack_;     ///< arguments, and what comprehensions have yielded

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "validation/reference/network.hpp"
+#include "validation/reference/quadrature.hpp"
 #include "validation/reference/sde.hpp"
 
 namespace mcsim::reference {
@@ -11,10 +14,23 @@ const Vector& PathRunner::run() {
   point_ = script_.grid.first();
   steps_ = 0;
   readings_done_ = 0;
+  events_done_until_ = std::nextafter(point_.t - slack(), -kInfinity);
   was_true_.assign(script_.events.size(), false);
   columns_.assign(map_.count, std::nan(""));
   in_.start_path();
   in_.work += 10 + 3 * columns_.size();
+  if (script_.network) {
+    run_network();
+  } else {
+    run_grid();
+  }
+  read_outputs(kInfinity);
+  return columns_;
+}
+
+double PathRunner::slack() const { return script_.network ? network_slack(point_.t) : script_.grid.slack(); }
+
+void PathRunner::run_grid() {
   if (script_.sde) {
     for (const Bridge& bridge : script_.sde->bridges) in_.slots[bridge.slot] = in_.slots[bridge.state_slot];
   }
@@ -25,11 +41,33 @@ const Vector& PathRunner::run() {
     ++steps_;
     arrive();
   }
-  read_outputs(kInfinity);
-  return columns_;
 }
 
-/// The dynamics, which take the path to its next point. Each kind of dynamics has its place here.
+void PathRunner::run_network() {
+  NetworkStepper stepper(script_, in_);
+  stepper.check_species();
+  arrive();
+  // The engine may take a step to learn that nothing is left; it must not let time pass in it.
+  while (!in_.stopped && (!stepper.has_ended() || (in_.guide && in_.guide->has_another_step()))) {
+    in_.count_step();
+    hold_until(stepper.plan());
+    steps_ += stepper.fire() ? 1 : 0;
+    arrive();
+  }
+}
+
+/// Adds to a network's integrals, on the state that has held since the last point.
+void PathRunner::hold_until(double to) {
+  for (std::size_t i = 0; i < script_.watches.size() && to > point_.t; ++i) {
+    const Watch& watch = script_.watches[i];
+    if (watch.kind != Watch::Kind::Integral && watch.kind != Watch::Kind::Mean) continue;
+    std::optional<Value>& sum = in_.memories[i].value;
+    sum = operate(Operator::Add, sum.value_or(0), integrate(script_, in_, *watch.value, point_.t, to));
+  }
+  point_.t = to;
+}
+
+/// Takes the path to the next point of its grid.
 void PathRunner::advance() {
   point_ = script_.grid.next(point_);
   in_.slots[kDtSlot] = point_.dt;
@@ -59,20 +97,23 @@ void PathRunner::arrive() {
   for (std::size_t i = 0; i < watches.size(); ++i) {
     follow(watches[i], in_.memories[i], jumps_at_events ? &before_events_[i] : nullptr);
   }
-  read_outputs(point_.t + script_.grid.slack());
+  read_outputs(point_.t + slack());
 }
 
 void PathRunner::fire_events() {
   constexpr int kMaxFirings = 1000;
-  const double slack = script_.grid.slack();
+  const double since = std::exchange(events_done_until_, point_.t + slack());
+  const auto is_met = [&](const Node& when) {
+    return is_true((script_.network ? in_.evaluate_undisturbed(when) : in_.evaluate(when)).number());
+  };
   int firings = 0;
   for (int pass = 0, before = -1; firings > before; ++pass) {
     before = firings;
     std::vector<const Trigger*> due;
     for (std::size_t i = 0; i < script_.events.size() && !in_.stopped; ++i) {
       const Trigger& event = script_.events[i];
-      const bool holds = event.when ? is_true(in_.evaluate(*event.when).number())
-                                    : pass == 0 && event.schedule.after(point_.t - slack) <= point_.t + slack;
+      const bool holds =
+          event.when ? is_met(*event.when) : pass == 0 && event.schedule.after(since) <= events_done_until_;
       if (holds && !was_true_[i]) due.push_back(&event);
       was_true_[i] = holds && event.when;
     }
@@ -80,6 +121,7 @@ void PathRunner::fire_events() {
       if (in_.stopped) return;
       if (++firings > kMaxFirings) throw PathFailure("events have fired more than 1000 times at one instant");
       in_.run(*event->body);
+      if (script_.network) NetworkStepper(script_, in_).check_species();
     }
   }
 }
@@ -98,8 +140,9 @@ void PathRunner::check_state() {
 
 void PathRunner::follow(const Watch& watch, Memory& memory, const Value* before_events) {
   std::optional<Value>& seen = memory.value;
-  if (watch.kind == Watch::Kind::At && (seen || watch.time > point_.t + script_.grid.slack())) return;
-  if (watch.kind == Watch::Kind::Mean && steps_ == 0) return;
+  if (watch.kind == Watch::Kind::At && (seen || watch.time > point_.t + slack())) return;
+  if (watch.kind == Watch::Kind::Mean && (steps_ == 0 || script_.network)) return;
+  if (watch.kind == Watch::Kind::Integral && script_.network && seen) return;
   const Value now = in_.evaluate(*watch.value);
   const auto update = [&](double at_first, const auto& f) { seen = elementwise(seen.value_or(at_first), now, f); };
   switch (watch.kind) {

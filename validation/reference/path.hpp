@@ -26,7 +26,11 @@ class PathRunner {
   std::uint64_t steps() const { return steps_; }
 
  private:
+  void run_grid();
+  void run_network();
   void advance();
+  void hold_until(double to);
+  double slack() const;
   void arrive();
   void fire_events();
   void check_state();
@@ -38,6 +42,7 @@ class PathRunner {
   Interpreter in_;
   Grid::Point point_;
   std::uint64_t steps_ = 0;
+  double events_done_until_ = 0;
   std::vector<bool> was_true_;        ///< of each event's condition
   std::vector<Value> before_events_;  ///< of each integrand, where an event may change it
   std::size_t readings_done_ = 0;

@@ -101,7 +101,10 @@ const Node* Resolver::define_global(const std::string& name, const Position& at)
   if (find_entry(model_.noise, name) || name.starts_with("dW")) return variable(increments_[name] = script_.slots++);
   if (name == "t") return variable(kTimeSlot);
   if (name == "dt") return variable(kDtSlot);
-  if (name == "step_index") return variable(kStepIndexSlot);
+  if (name == "step_index") {
+    script_.reads_step_index = true;
+    return variable(kStepIndexSlot);
+  }
   if (name == "pi") return add({.value = std::numbers::pi});
   if (name == "inf") return add({.value = kInfinity});
   throw beyond_reference(at, "the name '" + name + "'");

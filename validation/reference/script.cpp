@@ -11,9 +11,16 @@
 namespace mcsim::reference {
 namespace {
 
-bool mentions(const Node& node, const std::set<int>& slots) {
-  if (node.kind == Node::Kind::Variable) return slots.contains(node.id);
-  return std::ranges::any_of(node.args, [&](const Node* argument) { return mentions(*argument, slots); });
+/// Gathers what t is compared with, and the knots of tables: where an expression may jump or bend as time passes.
+void find_breaks(const Node& node, std::vector<const Node*>& thresholds, Vector& knots) {
+  for (std::size_t i = 0; node.kind == Node::Kind::Compare && i < node.ops.size(); ++i) {
+    for (const auto& [time, other] : {std::pair(node.args[i], node.args[i + 1]), {node.args[i + 1], node.args[i]}}) {
+      const bool is_time = time->kind == Node::Kind::Variable && time->id == kTimeSlot;
+      if (is_time && !mentions(*other, {kTimeSlot})) thresholds.push_back(other);
+    }
+  }
+  if (node.lookup) knots.insert(knots.end(), node.lookup->x.elements().begin(), node.lookup->x.elements().end());
+  for (const Node* argument : node.args) find_breaks(*argument, thresholds, knots);
 }
 
 Value identity(std::size_t size) {
@@ -36,7 +43,8 @@ class ScriptWriter {
   ScriptWriter(const Model& model, Script& script) : model_(model), script_(script), resolver_(model, script) {}
 
   void write() {
-    script_.is_static = model_.sde.empty() && !model_.step && (model_.events.empty() || !model_.time);
+    script_.is_static =
+        model_.sde.empty() && model_.reactions.empty() && !model_.step && (model_.events.empty() || !model_.time);
     write_grid();
     write_tallies();
     for (const Definition& input : model_.inputs) resolver_.global(input.name, input.at);
@@ -45,7 +53,8 @@ class ScriptWriter {
     if (!model_.sde.empty()) write_sde(script_.sde.emplace());
     if (model_.step) script_.step = resolver_.resolve(*model_.step, "step");
     write_events();
-    write_readings();
+    const Schedule readings = write_readings();
+    if (!model_.reactions.empty()) write_network(script_.network.emplace(Network{.readings = readings}));
   }
 
  private:
@@ -222,7 +231,8 @@ class ScriptWriter {
     }
   }
 
-  void write_readings() {
+  /// Gives the times that the outputs name.
+  Schedule write_readings() {
     Vector all_times;
     for (int i = 0; const Output& output : model_.outputs) {
       const Node* value = resolver_.resolve(output.value, "outputs." + output.name);
@@ -237,7 +247,45 @@ class ScriptWriter {
     for (const Watch& watch : script_.watches) {
       if (watch.kind == Watch::Kind::At) all_times.push_back(watch.time);
     }
-    script_.grid.include(schedule_of(std::move(all_times)));
+    Schedule named = schedule_of(std::move(all_times));
+    script_.grid.include(named);
+    return named;
+  }
+
+  Channel channel_of(const Reaction& reaction, std::vector<Variable>& species) {
+    const auto place_of = [&](const Reaction::Term& term) {
+      const auto place = std::ranges::find(species, term.species.name, &Variable::name) - species.begin();
+      if (place == std::ssize(species)) species.push_back(variable(term.species.name));
+      return static_cast<int>(place);
+    };
+    const std::optional<Expr>& rate = reaction.mass_action ? reaction.mass_action : reaction.propensity;
+    Channel channel = {reaction.name, rate ? resolver_.resolve(*rate, "reactions." + reaction.name) : nullptr};
+    std::map<int, int> changes;
+    for (const Reaction::Term& term : reaction.reactants) {
+      changes[place_of(term)] -= term.count;
+      if (reaction.mass_action) channel.chosen.emplace_back(place_of(term), term.count);
+    }
+    for (const Reaction::Term& term : reaction.products) changes[place_of(term)] += term.count;
+    channel.changes.assign(changes.begin(), changes.end());
+    return channel;
+  }
+
+  void write_network(Network& network) {
+    if (model_.run.method != Method::Default) network.method = model_.run.method;
+    if (model_.time && (model_.time->dt || model_.time->steps)) network.longest_step = script_.grid.nominal_step();
+    network.time_site = resolver_.site(draw_names::reaction_time());
+    network.firings_site = resolver_.site(draw_names::reaction_firings());
+    Vector knots, unused;
+    for (const Reaction& reaction : model_.reactions) {
+      const Node& rate = *network.channels.emplace_back(channel_of(reaction, network.species)).rate;
+      if (!mentions(rate, {kTimeSlot})) continue;
+      network.follows_time = true;
+      find_breaks(rate, network.rate_thresholds, knots);
+    }
+    network.knots = schedule_of(std::move(knots));
+    for (const Trigger& event : script_.events) {
+      if (event.when) find_breaks(*event.when, network.event_thresholds, unused);
+    }
   }
 
   const Model& model_;
@@ -246,6 +294,16 @@ class ScriptWriter {
 };
 
 }  // namespace
+
+bool mentions(const Node& node, const std::set<int>& slots) {
+  if (node.kind == Node::Kind::Variable) return slots.contains(node.id);
+  return std::ranges::any_of(node.args, [&](const Node* argument) { return mentions(*argument, slots); });
+}
+
+Value evaluate_constant(const Model& model, const Expr& expr) {
+  Script script;
+  return Resolver(model, script).constant(expr);
+}
 
 std::unique_ptr<const Script> make_script(const Model& model, std::uint64_t jitter) {
   auto script = std::make_unique<Script>();

@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -64,6 +65,9 @@ struct Node {
   std::shared_ptr<const Distribution> distribution;
 };
 
+/// Whether it reads any of those slots.
+bool mentions(const Node& node, const std::set<int>& slots);
+
 /// An input, or a state variable.
 struct Variable {
   std::string name;
@@ -104,6 +108,26 @@ struct Sde {
   int signs_site = 0;
 };
 
+/// A reaction. Species are given by their places in the network.
+struct Channel {
+  std::string name;
+  const Node* rate = nullptr;                        ///< the propensity, or the constant of mass action
+  std::vector<std::pair<int, int>> chosen, changes;  ///< how many of each species mass action picks, and a firing adds
+};
+
+struct Network {
+  Method method = Method::Ssa;
+  std::vector<Variable> species;
+  std::vector<Channel> channels;
+  double longest_step = kInfinity;  ///< of a leap
+  bool follows_time = false;        ///< some propensity reads t
+  Schedule readings;                ///< the times of series and of at()
+  Schedule knots;                   ///< of the tables in propensities
+  /// What t is compared with, in the events' conditions and in the propensities.
+  std::vector<const Node*> event_thresholds, rate_thresholds;
+  int time_site = 0, firings_site = 0;
+};
+
 /// Has a condition or a schedule.
 struct Trigger {
   const Node* when = nullptr;
@@ -141,9 +165,10 @@ struct Script {
   std::vector<std::string> sites;   ///< as draw_names.hpp spells them
   std::vector<Variable> variables;  ///< each after those that it needs
   std::vector<Copula> copulas;
-  bool is_static = true;
+  bool is_static = true, reads_step_index = false;
   Grid grid;
   std::optional<Sde> sde;
+  std::optional<Network> network;
   const Node* step = nullptr;
   std::vector<Trigger> events;
   std::vector<Watch> watches;  ///< inner ones first
@@ -156,5 +181,8 @@ struct Script {
 
 /// The model must be one that lower() accepts.
 std::unique_ptr<const Script> make_script(const Model& model, std::uint64_t jitter = 0);
+
+/// Of an expression of the model's parameters, tables and functions. Throws PathFailure and InputError.
+Value evaluate_constant(const Model& model, const Expr& expr);
 
 }  // namespace mcsim::reference

@@ -1,0 +1,134 @@
+#include "validation/differences.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
+#include <sstream>
+
+#include "validation/reference/resolver.hpp"
+
+namespace mcsim::validation {
+namespace {
+
+/// A point of the stencil.
+struct Corner {
+  std::vector<ParameterValue> moved;
+  double weight = 1;
+};
+
+/// Each of `corners`, with that element moved down and up.
+std::vector<Corner> split(const std::vector<Corner>& corners, const Named& element, const LoweredModel& lowered,
+                          double share) {
+  std::string words = element.name, name;
+  std::ranges::replace_if(
+      words, [](char c) { return c == '[' || c == ']' || c == ','; }, ' ');
+  std::istringstream stream(words);
+  stream >> name;
+  const ParameterValue* parameter = reference::find_entry(lowered.parameters, name);
+  std::size_t place = 0, rank = 0;
+  for (std::size_t index = 0; parameter && rank < parameter->shape.size() && stream >> index; ++rank) {
+    place = place * parameter->shape[rank] + index;
+  }
+  if (!parameter || rank != parameter->shape.size() || place >= parameter->values.size()) {
+    throw InputError(element.at, fmt::format("the reference simulator takes sensitivities to one number of a "
+                                             "parameter, and '{}' is none",
+                                             element.name));
+  }
+  const double value = parameter->values[place], step = share * (value == 0 ? 1 : std::abs(value));
+  std::vector<Corner> halves;
+  for (const Corner& corner : corners) {
+    for (const double sign : {-1, 1}) {
+      Corner& half = halves.emplace_back(corner);
+      if (!reference::find_entry(half.moved, name)) half.moved.push_back(*parameter);
+      std::ranges::find(half.moved, name, &ParameterValue::name)->values[place] += sign * step;
+      half.weight *= sign / (2 * step);
+    }
+  }
+  return halves;
+}
+
+Model moved_model(Model model, const Corner& corner) {
+  for (const ParameterValue& parameter : corner.moved) {
+    Numbers& numbers = std::ranges::find(model.parameters, parameter.name, &Parameter::name)->value;
+    numbers = {{.at = numbers.expr.at, .number = parameter.values[0]}};
+    if (parameter.shape.empty()) continue;
+    numbers.data = {std::make_shared<std::vector<double>>(parameter.values), parameter.shape};
+  }
+  return model;
+}
+
+class Stencil {
+ public:
+  Stencil(const Model& model, const LoweredModel& lowered, const Sensitivity& elements, double share)
+      : width_(lowered.program.columns) {
+    for (const Named& element : elements) corners_ = split(corners_, element, lowered, share);
+    for (const Corner& corner : corners_) {
+      runners_.push_back(models_.emplace_back(moved_model(model, corner), lowered).make_runner());
+    }
+  }
+
+  std::vector<double> quotients(const reference::Random& random) {
+    std::vector<double> sums(width_);
+    for (std::size_t i = 0; i < corners_.size(); ++i) {
+      runners_[i].interpreter().random = random;
+      for (std::size_t column = 0; const double x : runners_[i].run()) sums[column++] += corners_[i].weight * x;
+    }
+    return sums;
+  }
+
+ private:
+  std::size_t width_;
+  std::vector<Corner> corners_ = std::vector<Corner>(1);
+  std::deque<ReferenceModel> models_;
+  std::deque<reference::PathRunner> runners_;
+};
+
+}  // namespace
+
+Sensitivity parameters_in(std::string_view key, const Position& at) {
+  Sensitivity elements = {{"", at}};
+  for (bool in_brackets = false; const char c : key) {
+    if (c == '[' || c == ']') in_brackets = c == '[';
+    if (c == ',' && !in_brackets) {
+      elements.push_back({"", at});
+    } else if (c != ' ' || in_brackets) {
+      elements.back().name += c;
+    }
+  }
+  return elements;
+}
+
+double runs_per_path(std::string_view key) { return 2 << parameters_in(key, {}).size(); }
+
+std::vector<Slope> central_differences(const Model& model, const LoweredModel& lowered, std::string_view key,
+                                       const ReferenceJob& job) {
+  constexpr std::uint64_t kOwnStreams = 1ULL << 62;  // apart from those of the plain run and of the pilot
+  const Sensitivity elements = parameters_in(key, model.at);
+  Stencil narrow(model, lowered, elements, 0.01), wide(model, lowered, elements, 0.02);
+  std::vector<std::array<RunningSums, 2>> sums(lowered.program.columns);
+  reference::Random random;
+  try {
+    for (std::uint64_t path = 0; path < job.paths && !(job.interrupt && *job.interrupt); ++path) {
+      random.restart(job.seed, kOwnStreams + path);
+      const std::vector<double> first = narrow.quotients(random), second = wide.quotients(random);
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        if (std::isunordered(first[i], second[i])) continue;
+        sums[i][0].add(first[i]);
+        sums[i][1].add(second[i] - first[i]);
+      }
+    }
+  } catch (const reference::PathFailure& failure) {
+    throw InputError(failure.at.file ? failure.at : model.at,
+                     fmt::format("the reference simulator cannot take the sensitivity to {}: with it moved by 2%, {}",
+                                 key, failure.what()));
+  }
+  std::vector<Slope> slopes;
+  slopes.reserve(sums.size());
+  for (const auto& [quotients, gaps] : sums) slopes.push_back({quotients.summary(), std::abs(gaps.summary().mean)});
+  return slopes;
+}
+
+}  // namespace mcsim::validation

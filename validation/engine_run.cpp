@@ -1,0 +1,115 @@
+#include "validation/engine_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "models/ir/evaluator.hpp"
+#include "validation/check.hpp"
+#include "validation/differences.hpp"
+#include "validation/reference.hpp"
+
+namespace mcsim::validation {
+namespace {
+
+std::optional<Expr> list_of(const std::set<double>& numbers, const Position& at) {
+  Expr list = {.kind = Expr::Kind::List, .at = at};
+  for (const double number : numbers) list.args.push_back({.at = at, .number = number});
+  return numbers.empty() ? std::nullopt : std::optional(list);
+}
+
+struct WantedLevels {
+  explicit WantedLevels(const OutputLayout& layout)
+      : quantiles(layout.requests.quantiles.begin(), layout.requests.quantiles.end()),
+        tail_means(layout.requests.tail_means.begin(), layout.requests.tail_means.end()) {
+    for (const Expected& expected : layout.expected) {
+      for (const auto& known : expected.quantiles) quantiles.insert(known.first);
+      for (const auto& known : expected.tail_means) tail_means.insert(known.first);
+    }
+    quantiles.insert(tail_means.begin(), tail_means.end());
+    quantiles.insert(layout.requests.lower_tail_means.begin(), layout.requests.lower_tail_means.end());
+  }
+  std::set<double> quantiles, tail_means;
+};
+
+double quantiles_in(const LoweredModel& lowered) {
+  double count = 0;
+  for (const OutputLayout& layout : lowered.outputs) {
+    count += static_cast<double>(WantedLevels(layout).quantiles.size()) * layout.columns();
+  }
+  return count;
+}
+
+void request_expected(Model& model, const LoweredModel& lowered, double quantile_alpha) {
+  for (const OutputLayout& layout : lowered.outputs) {
+    const auto output = std::ranges::find_if(model.outputs, [&](const Output& candidate) {
+      return candidate.name == layout.name || candidate.name == base_name(layout);
+    });
+    if (output == model.outputs.end()) continue;
+    const WantedLevels wanted(layout);
+    output->quantiles = list_of(wanted.quantiles, output->at);
+    output->tail_means = list_of(wanted.tail_means, output->at);
+    if (layout.expected.empty()) continue;
+    for (const auto& known : layout.expected[0].sensitivities) {
+      const Sensitivity elements = parameters_in(known.first, layout.expected[0].at);
+      const auto is_same = [&](const Sensitivity& listed) {
+        return std::ranges::equal(listed, elements, {}, &Named::name, &Named::name);
+      };
+      if (std::ranges::none_of(model.sensitivities, is_same)) model.sensitivities.push_back(elements);
+    }
+  }
+  if (const double count = quantiles_in(lowered); count > 0) {
+    model.run.confidence = Expr{.at = model.at, .number = 1 - std::max(quantile_alpha / count, 1e-15)};
+  }
+}
+
+}  // namespace
+
+double count_quantiles(const Model& model) { return quantiles_in(lower(model)); }
+
+EngineRun::EngineRun(const Model& model, const RunOptions& options, double quantile_alpha) : lowered(lower(model)) {
+  Model asked = model;
+  if (!model.run.multilevel) request_expected(asked, lowered, quantile_alpha);
+  const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
+  result = is_reference ? run_reference(asked, options) : run(asked, options);
+  samples.resize(lowered.program.columns);
+  bounds.resize(lowered.program.columns);
+  const ReferenceModel text(model, lowered);
+  for (const reference::Reading& reading : text.script->readings) {
+    const reference::Bounds of_all = reference::bounds_of(*reading.value, *text.script);
+    for (const int first : text.columns.first[reading.output]) bounds[first + reading.place] = of_all;
+  }
+}
+
+void EngineRun::take_samples(std::uint64_t paths) {
+  samples.assign(lowered.program.columns, {});
+  ir::Evaluator evaluator(lowered.program);
+  for (std::uint64_t path = 0; path < std::min(paths, result.paths); ++path) {
+    const ir::PathResult replayed = evaluator.run_path(result.seed, path);
+    for (std::size_t i = 0; i < samples.size() && !replayed.failure; ++i) {
+      if (!std::isnan(replayed.columns[i])) samples[i].push_back(replayed.columns[i]);
+    }
+  }
+  for (std::vector<double>& sample : samples) std::ranges::sort(sample);
+}
+
+std::vector<EngineColumn> EngineRun::columns() const {
+  static const Details none;
+  std::vector<EngineColumn> all;
+  for (std::size_t i = 0; i < lowered.outputs.size(); ++i) {
+    const OutputResult& output = result.outputs[i];
+    for (int k = 0; k < lowered.outputs[i].columns(); ++k) {
+      const Details& details = output.details.empty() ? none : output.details[k];
+      const bool is_plain =
+          result.sampling == Sampling::Random && !details.control_coefficient && details.levels.empty();
+      all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain});
+    }
+  }
+  return all;
+}
+
+Margins EngineColumn::margins(const Summary& values, double degrees, double alpha) const {
+  return is_plain ? mean_margins(values, degrees, alpha) : reported_margins(estimate, values, degrees, alpha);
+}
+
+}  // namespace mcsim::validation

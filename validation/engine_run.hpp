@@ -1,0 +1,49 @@
+// What the engine made of a model, with the error bars that the checks need.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/run/run.hpp"
+#include "validation/reference/bounds.hpp"
+#include "validation/statistics.hpp"
+
+namespace mcsim::validation {
+
+/// The engine's finite differences are allowed this relative error for their step.
+inline constexpr double kDifferenceError = 1e-3;
+
+/// One output at one time.
+struct EngineColumn {
+  const OutputLayout& layout;
+  int index;  ///< among the output's times
+  const Estimate& estimate;
+  const Details& details;
+  bool is_plain;  ///< its mean is that of independent paths
+
+  int place() const { return layout.first_column + index; }
+  /// Of the mean. `values` is the estimate's summary, with its range perhaps widened.
+  Margins margins(const Summary& values, double degrees, double alpha) const;
+};
+
+struct EngineRun {
+  /// The run also gives all that an `expect` names, and the quantile behind each tail mean. `quantile_alpha` is the
+  /// chance that any quantile's interval misses. Throws as run() does.
+  explicit EngineRun(const Model& model, const RunOptions& options = {}, double quantile_alpha = 1e-6);
+  /// Replays the first paths of the plain model, to fill `samples`.
+  void take_samples(std::uint64_t paths);
+
+  std::vector<EngineColumn> columns() const;
+  /// Paths that depend on each other may be worth as little as half their number, as antithetic pairs are.
+  double worth_of_a_path() const { return result.sampling == Sampling::Random ? 1 : 0.5; }
+
+  LoweredModel lowered;  ///< plain
+  Result result;
+  std::vector<std::vector<double>> samples;  ///< for each column, sorted
+  std::vector<reference::Bounds> bounds;     ///< for each column
+};
+
+/// How many quantiles the EngineRun of this model has.
+double count_quantiles(const Model& model);
+
+}  // namespace mcsim::validation

@@ -1,0 +1,225 @@
+#include "validation/reference/network.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace mcsim::reference {
+namespace {
+
+/// Through three values at 0, 1/2 and 1.
+struct Parabola {
+  Parabola(double left, double middle, double right)
+      : a(left), b(4 * middle - 3 * left - right), c(2 * (left + right) - 4 * middle) {}
+  double at(double x) const { return a + x * (b + x * c); }
+  double area(double x) const { return x * (a + x * (b / 2 + x * c / 3)); }
+
+  double where_area_is(double wanted) const {
+    double x = 0;
+    for (double step = 0.5; step > 0x1p-53; step /= 2) x += area(x + step) < wanted ? step : 0;
+    return x;
+  }
+  double a, b, c;
+};
+
+}  // namespace
+
+double network_slack(double t) { return 0x1p-50 * std::abs(t); }
+
+double NetworkStepper::propensity(const Channel& channel) {
+  double value = in_.evaluate(*channel.rate).number();
+  for (const auto& [species, needed] : channel.chosen) {
+    for (int i = 0; i < needed; ++i) value *= (count(species) - i) / (i + 1);
+  }
+  in_.work += 1 + channel.chosen.size();
+  if (network_.method == Method::Langevin) value = greatest(value, 0);
+  if (value >= 0 && value < kInfinity) return value;
+  throw PathFailure("the propensity of '" + channel.name + "' is negative or not finite", channel.rate->at);
+}
+
+/// Leaves each reaction's in propensities_.
+double NetworkStepper::total_at(double t) {
+  in_.slots[kTimeSlot] = t;
+  propensities_.clear();
+  for (const Channel& channel : network_.channels) propensities_.push_back(propensity(channel));
+  return std::accumulate(propensities_.begin(), propensities_.end(), 0.0);
+}
+
+double NetworkStepper::next_threshold(const std::vector<const Node*>& thresholds, double t) {
+  double next = kInfinity;
+  for (const Node* threshold : thresholds) {
+    try {
+      const double time = in_.evaluate_undisturbed(*threshold).number();
+      if (time > t) next = std::min(next, time);
+    } catch (const PathFailure&) {
+      continue;  // it may stand on a side that is not taken
+    }
+  }
+  return next;
+}
+
+double NetworkStepper::next_event(double t) {
+  double next = next_threshold(network_.event_thresholds, t);
+  for (const Trigger& event : script_.events) next = std::min(next, event.schedule.after(t + network_slack(t)));
+  return next;
+}
+
+bool NetworkStepper::has_ended() {
+  const double t = in_.slots[kTimeSlot].number();
+  if (is_spent_ || t >= script_.grid.end()) return true;
+  if (script_.grid.end() < kInfinity || next_event(t) < kInfinity || total_at(t) > 0) return false;
+  if (!network_.follows_time) return true;
+  if (in_.guide) return !in_.guide->has_another_step();
+  const bool is_over = time_of_hazard(t, kInfinity, 1e-12) == kInfinity;
+  in_.slots[kTimeSlot] = t;
+  return is_over;
+}
+
+double NetworkStepper::plan() {
+  const double from = in_.slots[kTimeSlot].number();
+  const double limit =
+      std::min({script_.grid.end(), next_event(from), network_.readings.after(from + network_slack(from))});
+  firings_.assign(network_.channels.size(), 0);
+  if (in_.guide) return follow_guide(from, limit);
+  if (network_.method == Method::Langevin) return langevin_step(from, limit);
+  return network_.method == Method::TauLeap && !network_.follows_time ? leap(from, limit) : exact_step(from, limit);
+}
+
+// A step that goes back, or past a named time, is cut here, and so shows as a difference in t.
+double NetworkStepper::follow_guide(double from, double limit) {
+  static const std::array<std::string, 1> names = {"propensity"};
+  const bool is_exact = network_.method == Method::Ssa;
+  double farthest = is_exact ? limit : std::min(limit, from + network_.longest_step * (1 + 1e-9));
+  if (has_ended()) farthest = from;
+  double to = std::clamp(in_.guided(network_.time_site, std::isinf(farthest) ? from : farthest), from, farthest);
+  if (to > from && to + network_slack(to) >= limit) to = limit;
+  total_at(is_exact ? to : from);
+  double all = 0;
+  for (std::size_t i = 0; i < firings_.size(); ++i) {
+    const double n = firings_[i] = in_.guide->draw(network_.firings_site, names, std::span(&propensities_[i], 1), 0);
+    const bool is_count = n >= 0 && n == std::floor(n) && !(is_exact && (all += n) > 1);
+    // A leap over a propensity that depends on t may see what its start does not.
+    const bool had_chance = n == 0 || propensities_[i] > 0 || (!is_exact && network_.follows_time);
+    if (!had_chance || (!is_count && network_.method != Method::Langevin)) {
+      throw PathFailure("'" + network_.channels[i].name + "' cannot fire as often as it did");
+    }
+  }
+  return to;
+}
+
+// Gillespie's direct method (1977).
+double NetworkStepper::exact_step(double from, double limit) {
+  const double hazard = in_.random.exponential();
+  double total = total_at(from);
+  const double to = network_.follows_time ? time_of_hazard(from, limit, hazard) : from + hazard / total;
+  if (to >= limit) {
+    is_spent_ = std::isinf(limit);
+    return is_spent_ ? from : limit;
+  }
+  if (network_.follows_time) total = total_at(to);
+  double rest = total * in_.random.uniform();
+  for (std::size_t i = 0; i < firings_.size() && rest > 0; ++i) {
+    rest -= propensities_[i];
+    if (rest <= 0) firings_[i] = 1;
+  }
+  return to;
+}
+
+// When the integral of the total propensity reaches `hazard`; the limit if it does not. A panel is halved until one
+// parabola predicts its quarter points, and is then integrated as two.
+double NetworkStepper::time_of_hazard(double from, double limit, double hazard) {
+  constexpr double kHazardError = 1e-5, kLeastPanels = 64, kHorizon = 1e100;
+  const double start = script_.grid.first().t, span = script_.grid.end() - start;
+  double t = from, width = 2 * hazard / total_at(from);
+  while (t < limit) {
+    if (t > kHorizon) return limit;
+    const double widest = (span < kInfinity ? span : 1 + t - start) / kLeastPanels;
+    const double next = std::min({t + std::max(std::min(width, widest), 4 * network_slack(t)), limit,
+                                  network_.knots.after(t), next_threshold(network_.rate_thresholds, t)});
+    width = next - t;
+    std::array<double, 5> f{};
+    for (int i = 0; i < 5; ++i) f[i] = total_at(t + width * i / 4);
+    const Parabola whole(f[0], f[2], f[4]);
+    const double error = width * std::max(std::abs(whole.at(0.25) - f[1]), std::abs(whole.at(0.75) - f[3]));
+    if (error > kHazardError && width > 16 * network_slack(t)) {
+      width /= 2;
+      continue;
+    }
+    for (int i = 0; i < 4; i += 2) {
+      const Parabola half(f[i], f[i + 1], f[i + 2]);
+      const double area = half.area(1) * width / 2;
+      if (area >= hazard) return t + width / 4 * (i + 2 * half.where_area_is(2 * hazard / width));
+      hazard -= area;
+    }
+    t = next;
+    width *= 4;
+  }
+  return limit;
+}
+
+// Euler-Maruyama on the chemical Langevin equation (Gillespie 2000).
+double NetworkStepper::langevin_step(double from, double limit) {
+  const double whole = from + network_.longest_step;
+  const double to = limit <= whole + script_.grid.slack() ? limit : whole;
+  total_at(from);
+  for (std::size_t i = 0; i < firings_.size(); ++i) {
+    const double mean = propensities_[i] * (to - from);
+    firings_[i] = mean + std::sqrt(mean) * in_.random.normal();
+  }
+  return to;
+}
+
+// Leaps so short that the traffic in and out of each species is 1% of its count. Where such a leap would hold few
+// firings, the step is exact.
+double NetworkStepper::leap(double from, double limit) {
+  constexpr double kShare = 0.01, kLeastFirings = 10;
+  const double total = total_at(from);
+  const Vector traffic = changes(propensities_, true);
+  double to = std::min(limit, from + network_.longest_step);
+  for (int i = 0; const double flow : traffic) to = std::min(to, from + kShare * std::max(count(i++), 1.0) / flow);
+  while (total * (to - from) >= kLeastFirings) {
+    for (std::size_t i = 0; i < firings_.size(); ++i) firings_[i] = in_.random.poisson(propensities_[i] * (to - from));
+    bool fits = true;
+    for (int i = 0; const double change : changes(firings_, false)) fits &= count(i++) + change >= 0;
+    if (fits) return to;
+    to = std::midpoint(from, to);
+  }
+  std::ranges::fill(firings_, 0);
+  return exact_step(from, limit);
+}
+
+Vector NetworkStepper::changes(const Vector& firings, bool ignore_signs) const {
+  Vector sums(network_.species.size());
+  for (std::size_t i = 0; i < firings.size(); ++i) {
+    for (const auto& [species, change] : network_.channels[i].changes) {
+      sums[species] += firings[i] * (ignore_signs ? std::abs(change) : change);
+    }
+  }
+  return sums;
+}
+
+bool NetworkStepper::fire() {
+  const Vector sums = changes(firings_, false);
+  in_.work += 10 + sums.size() + firings_.size();
+  for (int i = 0; const Variable& species : network_.species) {
+    const double next = count(i) + sums[i];
+    in_.slots[species.slot] = network_.method == Method::Langevin ? greatest(next, 0) : next;
+    ++i;
+  }
+  check_species();
+  return network_.method != Method::Ssa || std::ranges::count(firings_, 1) > 0;
+}
+
+void NetworkStepper::check_species() {
+  for (const Variable& species : network_.species) {
+    const double x = in_.slots[species.slot].number();
+    const double kept = network_.method == Method::Langevin ? x : std::round(x);
+    if (!(kept >= 0 && std::abs(kept - x) <= 1e-9)) {
+      throw PathFailure("the count of '" + species.name + "' is negative, or not a whole number");
+    }
+    in_.slots[species.slot] = kept + 0.0;
+  }
+}
+
+}  // namespace mcsim::reference

@@ -1,0 +1,45 @@
+// The steps of a reaction network. Every propensity is worked out afresh whenever one is needed.
+#pragma once
+
+#include "validation/reference/interpreter.hpp"
+
+namespace mcsim::reference {
+
+/// Times that are this close are one, for a network.
+double network_slack(double t);
+
+class NetworkStepper {
+ public:
+  NetworkStepper(const Script& script, Interpreter& interpreter)
+      : script_(script), network_(*script.network), in_(interpreter) {}
+
+  /// Whether a path that stands at the interpreter's t has no step left.
+  bool has_ended();
+  /// Chooses the next step, or takes the guide's, and gives its end. The state is still the one that holds until then.
+  double plan();
+  /// Makes that step's firings. Tells whether it counts in step_index.
+  bool fire();
+  /// Rounds the counts that a model's text has set, and fails the path on one that is no count.
+  void check_species();
+
+ private:
+  double propensity(const Channel& channel);
+  double total_at(double t);
+  double next_threshold(const std::vector<const Node*>& thresholds, double t);
+  double next_event(double t);
+  double follow_guide(double from, double limit);
+  double exact_step(double from, double limit);
+  double time_of_hazard(double from, double limit, double hazard);
+  double langevin_step(double from, double limit);
+  double leap(double from, double limit);
+  Vector changes(const Vector& firings, bool ignore_signs) const;
+  double count(int species) const { return in_.slots[network_.species[species].slot].number(); }
+
+  const Script& script_;
+  const Network& network_;
+  Interpreter& in_;
+  Vector propensities_, firings_;
+  bool is_spent_ = false;  ///< a path with no end has waited for a firing that never comes
+};
+
+}  // namespace mcsim::reference
