@@ -28,7 +28,7 @@ if(MCSIM_TESTS)
 endif()
 
 # Each folder depends only on those before it.
-foreach(folder rng models/syntax models/read models/ir models/lower models/estimators engine/stats engine/cpu
+foreach(folder rng models/syntax models/sbml models/read models/ir models/lower models/estimators engine/stats engine/cpu
                engine/cuda engine/run validation cli bench tests)
   add_subdirectory(${folder})
 endforeach()

@@ -18,6 +18,7 @@ int validate_command(const std::vector<std::string>& arguments);
 int replay_command(const std::vector<std::string>& arguments);
 int devices_command(const std::vector<std::string>& arguments);
 int models_command(const std::vector<std::string>& arguments);
+int import_command(const std::vector<std::string>& arguments);
 int init_command(const std::vector<std::string>& arguments);
 
 }  // namespace mcsim::cli

@@ -23,6 +23,7 @@ constexpr std::array kCommands = {
     Command{"check", "compile scenarios without running them", check_command},
     Command{"validate", "test results against known values and the reference simulator", validate_command},
     Command{"replay", "show one path, step by step", replay_command},
+    Command{"import", "convert an SBML file to a scenario", import_command},
     Command{"init", "write a starter file from a library model", init_command},
     Command{"models", "list the library models", models_command},
     Command{"devices", "list the CPU and the GPUs, with their measured speed", devices_command},

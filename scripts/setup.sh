@@ -7,6 +7,7 @@ if command -v nproc >/dev/null; then cores=$(nproc); fi # respects the affinity 
 
 build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libfmt-dev libyaml-cpp-dev
   nlohmann-json3-dev)
+optional_packages=(libsbml5-dev)
 
 say() { echo "mcsim: $*" >&2; }
 
@@ -36,6 +37,7 @@ is_configured() {
 # configure PRESET FOLDER [CMAKE_OPTION...]
 configure() {
   local options=(--preset "$1" --log-level=WARNING "${@:3}")
+  install_packages "${optional_packages[@]}" # apart, so that the others do not fail with them
   is_configured "$2" || options+=(--fresh)
   (cd "$root" && cmake "${options[@]}" >&2)
 }

@@ -4,6 +4,10 @@ if(TARGET yaml-cpp::yaml-cpp)
 else()
   mcsim_library(mcsim_read mcsim_syntax yaml-cpp)
 endif()
+target_link_libraries(mcsim_read PRIVATE ${CMAKE_DL_LIBS})
+if(TARGET mcsim_sbml)
+  add_dependencies(mcsim_read mcsim_sbml)
+endif()
 mcsim_test(models/read mcsim_read)
 
 # The library models, as the initialisers that library.cpp includes.

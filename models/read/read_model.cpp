@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <fstream>
 
+#include "models/read/file_bytes.hpp"
 #include "models/read/library.hpp"
+#include "models/read/sbml.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
@@ -57,44 +57,48 @@ constexpr auto kSections = std::to_array<SectionReader>({
     {"run", read_run},
 });
 
-/// Stops just past the limit, so that a huge file or an endless pipe is refused quickly.
-std::string read_scenario_bytes(const std::filesystem::path& file) {
-  const Position at{std::make_shared<const SourceFile>(SourceFile{file.string(), ""})};
-  std::ifstream in(file, std::ios::binary);
-  std::string bytes;
-  std::array<char, 1U << 14U> chunk{};
-  while (in && bytes.size() <= kMaxYamlBytes) {
-    in.read(chunk.data(), chunk.size());
-    bytes.append(chunk.data(), in.gcount());
-  }
-  if (!in && !in.eof()) throw InputError(at, "cannot read the file: " + std::generic_category().message(errno));
-  return bytes;
+YamlRef parse_file(const std::filesystem::path& file) {
+  return is_sbml_file(file) ? parse_sbml(file) : parse_yaml(read_bytes(file, kMaxYamlBytes), file.string());
 }
 
 class ScenarioReader {
  public:
-  Model read(std::string text, const std::filesystem::path& file, const std::filesystem::path& fence) {
+  Model read(const YamlRef& root, const std::filesystem::path& file, const std::filesystem::path& fence) {
     draft_.fence = fence;
-    read_file(std::move(text), file);
+    read_file(root, file);
+    if (sbml_ && draft_.model.outputs.empty()) {
+      const Fields suggested = sections_of(*sbml_);
+      if (!draft_.model.time) read_time(suggested.required("time"), draft_);
+      if (!draft_.model.run.paths) read_run(suggested.required("run"), draft_);
+      read_outputs(suggested.required("outputs"), draft_);
+    }
     return draft_.finish();
   }
 
  private:
-  void read_file(std::string text, const std::filesystem::path& file) {
-    const YamlRef root = parse_yaml(std::move(text), file.string());
+  static Fields sections_of(const YamlNode& root) {
     std::vector<std::string> keys = {"use"};
     for (const SectionReader& section : kSections) keys.emplace_back(section.key);
-    for (const YamlEntry& entry : root->entries) {
+    for (const YamlEntry& entry : root.entries) {
       if (entry.key->text == "sweep")
         throw InputError(entry.key->at, "'sweep' is not supported by this version of mcsim");
     }
-    const Fields fields(*root, "a scenario", keys);
+    return {root, "a scenario", keys};
+  }
+
+  void read_file(const YamlRef& root, const std::filesystem::path& file) {
+    const Fields fields = sections_of(*root);
+    if (is_sbml_file(file)) {
+      sbml_ = root;
+      draft_.model.data_files.push_back(file.string());
+    }
     if (const YamlNode* use = fields.find("use")) read_used(*use, file);
     draft_.begin_file();
     draft_.folder = file.parent_path();
     draft_.model.at = {root->at.file};
     draft_.model.name = valid_utf8(file.stem().string());
     for (const SectionReader& section : kSections) {
+      if (root == sbml_ && (section.key == "time" || section.key == "outputs" || section.key == "run")) continue;
       if (const YamlNode* node = fields.find(section.key)) section.read(*node, draft_);
     }
   }
@@ -107,15 +111,14 @@ class ScenarioReader {
       throw InputError(use.at, fmt::format("'use' is nested {} deep; the limit is {}", users_.size(), kMaxUseDepth));
     }
     if (const LibraryModel* model = find_library_model(name)) {
-      return read_file(std::string(model->text), "library/" + name + ".yaml");
+      const std::string file = "library/" + name + ".yaml";
+      return read_file(parse_yaml(std::string(model->text), file), file);
     }
     if (name.find_first_of("./") == std::string::npos) refuse_unknown_model(use, name);
-    if (name.ends_with(".xml") || name.ends_with(".sbml"))
-      throw InputError(use.at, "SBML is not supported by this version of mcsim");
     draft_.folder = user.parent_path();
     const std::filesystem::path file = draft_.path_of(use);
     refuse_cycle(use, file);
-    read_file(read_scenario_bytes(file), file);
+    read_file(parse_file(file), file);
   }
 
   [[noreturn]] static void refuse_unknown_model(const YamlNode& use, const std::string& name) {
@@ -136,20 +139,21 @@ class ScenarioReader {
   }
 
   Draft draft_;
+  YamlRef sbml_;  ///< its time, outputs and run are not from the SBML, and stand in only where no file has outputs
   std::vector<std::filesystem::path> users_;
 };
 
 }  // namespace
 
-Model read_model(const std::filesystem::path& file) { return read_model_text(read_scenario_bytes(file), file); }
+Model read_model(const std::filesystem::path& file) { return ScenarioReader().read(parse_file(file), file, {}); }
 
 Model read_model_text(std::string text, const std::filesystem::path& file) {
-  return ScenarioReader().read(std::move(text), file, {});
+  return ScenarioReader().read(parse_yaml(std::move(text), file.string()), file, {});
 }
 
 Model read_model_fenced(std::string text, const std::filesystem::path& file) {
   const std::filesystem::path absolute = std::filesystem::absolute(file);
-  return ScenarioReader().read(std::move(text), absolute, absolute.parent_path());
+  return ScenarioReader().read(parse_yaml(std::move(text), absolute.string()), absolute, absolute.parent_path());
 }
 
 void set_parameter(Model& model, std::string_view assignment) {

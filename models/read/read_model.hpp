@@ -9,6 +9,7 @@
 
 namespace mcsim {
 
+/// A YAML file, or by its extension an SBML file.
 Model read_model(const std::filesystem::path& file);
 
 /// Reads `text` as if it were the content of `file`.
