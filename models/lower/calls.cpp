@@ -75,14 +75,14 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
 }
 
 /// The arguments in the function's order, evaluated in the call's.
-std::vector<Tensor> match_arguments(const Function& function, const Expr& call, const Context& context) {
+std::vector<Binding> match_arguments(const Function& function, const Expr& call, const Context& context) {
   const std::vector<std::string>& names = function.arguments;
   if (call.args.size() != names.size()) {
     throw InputError(call.at, fmt::format("{}() takes {} argument{}, not {}", call.name, names.size(),
                                           names.size() == 1 ? "" : "s", call.args.size()));
   }
   const std::vector<Tensor> given = lower_arguments(call, context);
-  std::vector<Tensor> ordered(names.size());
+  std::vector<Binding> ordered(names.size());
   std::vector<bool> taken(names.size());
   for (std::size_t i = 0; i < given.size(); ++i) {
     const std::string& keyword = call.keywords[i];
@@ -93,13 +93,13 @@ std::vector<Tensor> match_arguments(const Function& function, const Expr& call, 
     }
     if (taken[slot]) throw InputError(call.args[i].at, fmt::format("argument '{}' is given twice", names[slot]));
     taken[slot] = true;
-    ordered[slot] = given[i];
+    ordered[slot] = {names[slot], given[i], nullptr, recomputation(call.args[i], context)};
   }
   return ordered;
 }
 
 Tensor lower_users_function(const Function& function, const Expr& call, const Context& context) {
-  const std::vector<Tensor> arguments = match_arguments(function, call, context);
+  const std::vector<Binding> arguments = match_arguments(function, call, context);
   if (std::ranges::any_of(context.calls, [&](const Expr* outer) { return outer->name == call.name; })) {
     throw InputError(call.at, fmt::format("{}() calls itself, and recursion is not supported", call.name),
                      "use a while or for loop");

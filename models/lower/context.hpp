@@ -30,6 +30,8 @@ struct Binding {
   std::string name;
   Tensor value;
   std::shared_ptr<const Binding> outer;
+  /// Computes the value again anywhere along the path, if it depends on inputs and parameters alone.
+  std::function<Tensor()> recompute;
 };
 
 using TensorMap = std::map<std::string, Tensor>;
@@ -63,9 +65,10 @@ struct Context {
 
   ir::Builder& builder() const;
 
-  Context with(std::string name, Tensor value) const {
+  Context with(std::string name, Tensor value, std::function<Tensor()> recompute = {}) const {
     Context inner = *this;
-    inner.bindings = std::make_shared<Binding>(Binding{std::move(name), std::move(value), bindings});
+    inner.bindings =
+        std::make_shared<Binding>(Binding{std::move(name), std::move(value), bindings, std::move(recompute)});
     return inner;
   }
 
@@ -87,7 +90,8 @@ struct Frame {
   struct Local {
     int assignments = 0;  ///< in the text
     std::optional<Place> place;
-    std::optional<Tensor> constant;  ///< its value, if that is uniform and it is assigned only once
+    std::optional<Tensor> constant;     ///< its value, if that is uniform and it is assigned only once
+    std::function<Tensor()> recompute;  ///< in a path function, for what was a Binding
   };
   std::map<std::string, Local> locals;
 };

@@ -137,10 +137,28 @@ Tensor lower_list(const Expr& expr, const Context& context) {
   return stack(context.builder(), items);
 }
 
+Value number_in_condition(const Expr& expr, const Context& context) {
+  const Tensor value = lower_expression(expr, context);
+  if (value.is_scalar()) return value.scalar();
+  throw InputError(expr.at, fmt::format("a condition must be a number, and this is {}", describe(value.shape())),
+                   "use any(...) or all(...), or a comprehension to choose element by element");
+}
+
+/// As in Python, the result is the operand that decides: 0 or 5 is 5.
+Value lower_and_or(const Expr& expr, const Context& context) {
+  ir::Builder& builder = context.builder();
+  const Value left = number_in_condition(expr.args[0], context);
+  const Value holds = truth(builder, left);
+  const auto right = [&] { return number_in_condition(expr.args[1], context.guarded()); };
+  if (expr.kind == Expr::Kind::And) return builder.choose(holds, right, [] { return Value(0); });
+  return builder.choose(
+      holds, [&] { return left.type() == ir::Type::Flag ? 1.0 : left; }, right);
+}
+
 Tensor lower_node(const Expr& expr, const Context& context) {
   ir::Builder& builder = context.builder();
   const auto condition = [&](int i, const Context& where) { return lower_condition(expr.args[i], where); };
-  const auto second = [&] { return condition(1, context.guarded()); };
+
   switch (expr.kind) {
     case Expr::Kind::Number:
       return {expr.number};
@@ -155,10 +173,8 @@ Tensor lower_node(const Expr& expr, const Context& context) {
     case Expr::Kind::Compare:
       return lower_comparisons(expr, 0, lower_expression(expr.args[0], context), context);
     case Expr::Kind::And:
-      return builder.choose(condition(0, context), second, [] { return Value(0); });
     case Expr::Kind::Or:
-      return builder.choose(
-          condition(0, context), [] { return Value(1); }, second);
+      return lower_and_or(expr, context);
     case Expr::Kind::Conditional:
       return choose(
           builder, condition(0, context), [&] { return lower_expression(expr.args[1], context.guarded()); },
@@ -207,13 +223,8 @@ Value truth(ir::Builder& builder, Value x) {
 }
 
 Value lower_condition(const Expr& expr, const Context& context) {
-  const Tensor value = lower_expression(expr, context);
-  if (!value.is_scalar()) {
-    throw InputError(expr.at, fmt::format("a condition must be a number, and this is {}", describe(value.shape())),
-                     "use any(...) or all(...), or a comprehension to choose element by element");
-  }
   const ir::Builder::At at(context.builder(), expr.at);
-  return truth(context.builder(), value.scalar());
+  return truth(context.builder(), number_in_condition(expr, context));
 }
 
 Tensor apply_operator(ir::Builder& builder, Operator op, const Tensor& a, const Tensor& b) {

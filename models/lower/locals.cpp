@@ -24,23 +24,45 @@ class LocalsChecker {
   Frame check(const Statements& body) {
     if (function_ != nullptr) arguments_.insert(function_->arguments.begin(), function_->arguments.end());
     for_each_stmt(body, [&](const Stmt& s) { collect(s); });
+    NameSet outside_loops;
+    collect_reads(body, {}, outside_loops);
     for_each_stmt(body, [&](const Stmt& s) {
+      if (s.kind == Stmt::Kind::For && outside_loops.contains(s.name)) {
+        collect({.exprs = {{.kind = Expr::Kind::Name, .at = s.at, .name = s.name}}});
+      }
+      if (s.kind == Stmt::Kind::For && function_ == nullptr && names_.is(s.name, Names::Kind::State)) {
+        throw InputError(s.at, fmt::format("'{}' is a state variable, which cannot count a loop", s.name),
+                         "give the loop's variable another name");
+      }
       if (s.kind == Stmt::Kind::For && frame_.locals.contains(s.name)) ++frame_.locals[s.name].assignments;
     });
     if (walk(body, arguments_) && function_ != nullptr) {
       throw InputError(function_->at, fmt::format("{}() can end without a return", function_->name));
     }
-    for (const Expr* target : first_assignments_) {
-      if (read_.contains(target->name)) continue;
-      const std::string near = did_you_mean(target->name, names_.all({Names::Kind::State}));
+    for (const Named& target : first_assignments_) {
+      if (read_.contains(target.name)) continue;
+      const std::string near = did_you_mean(target.name, names_.all({Names::Kind::State}));
       throw InputError(
-          target->at, fmt::format("'{}' is set but never read", target->name),
+          target.at, fmt::format("'{}' is set but never read", target.name),
           near.empty() ? "a name that is not state is local to one step; to keep it, list it under state" : near);
     }
     return frame_;
   }
 
  private:
+  /// The names that are read where no `for` around them binds them. A loop's variable among them outlives its loop, so
+  /// it is a local like any other.
+  static void collect_reads(const Statements& body, const NameSet& bound, NameSet& names) {
+    for (const Stmt& s : body) {
+      for (const Expr& expr : s.exprs)
+        for_each_free_name(expr, bound, [&](const Expr& node) { names.insert(node.name); });
+      NameSet inner = bound;
+      if (s.kind == Stmt::Kind::For) inner.insert(s.name);
+      collect_reads(s.body, inner, names);
+      collect_reads(s.otherwise, bound, names);
+    }
+  }
+
   void collect(const Stmt& s) {
     if (s.kind != Stmt::Kind::Assign && s.kind != Stmt::Kind::Update) return;
     const Expr& target = assigned_name(s);
@@ -54,7 +76,7 @@ class LocalsChecker {
           function_ != nullptr ? "give the local another name" : "a value that changes belongs under state");
     }
     const auto [slot, fresh] = frame_.locals.try_emplace(target.name);
-    if (fresh) first_assignments_.push_back(&target);
+    if (fresh) first_assignments_.push_back({target.name, target.at});
     slot->second.assignments += fresh && arguments_.contains(target.name) ? 2 : 1;
   }
 
@@ -110,7 +132,7 @@ class LocalsChecker {
   const Function* function_;
   NameSet arguments_, read_;
   Frame frame_;
-  std::vector<const Expr*> first_assignments_;
+  std::vector<Named> first_assignments_;
   std::vector<SurelySet> at_breaks_;  ///< of each loop around the statement
 };
 

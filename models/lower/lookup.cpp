@@ -20,10 +20,13 @@ std::optional<Tensor> look_up_nearby(const Expr& name, const Context& context) {
   const Frame::Local* local = binding == nullptr ? &context.frame->locals.at(name.name) : nullptr;
   const std::optional<Tensor> value = binding != nullptr ? binding->value : local->constant;
   if (value) return value;
+  if (local->recompute) return local->recompute();
   if (!local->place) {
     throw InputError(
-        name.at, fmt::format("'{}' is known only at the path's end, so a path function cannot follow it", name.name),
-        "inside a path function, name the state or a let directly");
+        name.at,
+        fmt::format("'{}' is evaluated once, where the output is, so a path function cannot follow it along the path",
+                    name.name),
+        "inside a path function, name the state or a let directly, as in path_max(v[i])");
   }
   return local->place->read();
 }

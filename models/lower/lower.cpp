@@ -106,16 +106,19 @@ LoweredModel lower_on_full_grid(const Model& model, const LowerOptions& options,
   }
 }
 
-/// Whether the noise commutes depends on the parameters and the state, so a few paths are tried.
+/// Whether the noise commutes depends on the parameters and the state, so some paths are tried.
 void require_commutative_noise(const Model& model) {
-  constexpr int kPaths = 8;
-  constexpr double kMostSteps = 1000;
+  constexpr int kMostPaths = 256;
+  constexpr double kMostSteps = 20'000;
   ir::Program probe = lower_on_full_grid(model, {}, {.commutativity_probe = true}).program;
   ir::Evaluator evaluator(probe);
   evaluator.run_setup();
   probe.steps = {.number = std::min(evaluator.value(probe.steps), kMostSteps)};
-  for (int path = 0; path < kPaths; ++path) {
-    const std::optional<ir::Failure> failure = evaluator.run_path(0, path).failure;
+  double steps = 0;
+  for (int path = 0; path < kMostPaths && steps < kMostSteps; ++path) {
+    const ir::PathResult result = evaluator.run_path(0, path);
+    steps += static_cast<double>(result.steps);
+    const std::optional<ir::Failure>& failure = result.failure;
     if (!failure || !failure->message.starts_with(kNotCommutative)) continue;
     throw InputError(model.run.method_at, "milstein needs commutative noise, and this model's is not",
                      "one increment's factor depends on a state that another increment moves; use weak2 or euler");

@@ -133,9 +133,23 @@ class OutputLowering {
     if (output_.control) record_each(not_counted, first_control_column(), time, [](Value) {});
   }
 
+  /// At the start, or at a fixed end, t is the same for all paths. A path function must still not take it for a
+  /// constant.
+  std::shared_ptr<const Clock> never_constant(Clock clock) {
+    for (std::function<Value()>* reading : {&clock.t, &clock.step_index}) {
+      *reading = [&builder = builder_, read = *reading] {
+        const Value value = read();
+        const ir::Variable copy = builder.variable(value.type());
+        builder.set(copy, value);
+        return builder.get(copy);
+      };
+    }
+    return std::make_shared<Clock>(std::move(clock));
+  }
+
   /// `time` is the place in the list of times.
   void record(const std::shared_ptr<const Clock>& clock, Value time) {
-    Context context = lowering_.on_path("outputs." + output_.name, clock);
+    Context context = lowering_.on_path("outputs." + output_.name, clock ? never_constant(*clock) : nullptr);
     context.observers = std::make_shared<ObserverCursor>(ObserverCursor{&observers_});
     context.every_step = context.repeated = output_.times.has_value();
     if (!output_.given) return record_value(context, time);

@@ -43,17 +43,32 @@ void check_time_section(Lowering& lowering) {
     throw InputError(at, "this path would never end: time has no end or steps, and nothing says stop",
                      "add time: {steps: 100}, or a stop");
   }
-  // The user's own dt hides the built-in one, except in an equation, so there the two must agree.
-  const Names::Entry* own_dt = lowering.names.find("dt");
-  if (own_dt == nullptr || model.sde.empty()) return;
+}
+
+/// The user's own dt hides the built-in one, except in an equation. That is safe only while the two agree, or are not
+/// meant to.
+void check_own_dt(Lowering& lowering) {
+  const Model& model = lowering.model;
+  const Names::Entry* own = lowering.names.find("dt");
+  if (own == nullptr) return;
+  const Position at = model.time ? model.time->at : dynamics_position(model);
   const double step = lowering.grid->nominal_dt();
   const Expr name{.kind = Expr::Kind::Name, .at = at, .name = "dt"};
-  if (own_dt->kind == Names::Kind::Parameter && std::abs(constant_number(name, lowering, "dt") - step) <= 1e-9 * step)
-    return;
-  throw InputError(
-      at,
-      fmt::format("dt is {} here, but in an equation it is the step of this grid, {}", describe(own_dt->kind), step),
-      "rename it, or write dt: dt under time");
+  const bool is_the_step =
+      own->kind == Names::Kind::Parameter && std::abs(constant_number(name, lowering, "dt") - step) <= 1e-9 * step;
+  const char* hint =
+      "give yours another name, such as h, and write dt: h under time; dt is then each step's own length";
+  if (!is_the_step && !model.sde.empty()) {
+    throw InputError(
+        at, fmt::format("dt is {} here, but in an equation it is the step of this grid, {}", describe(own->kind), step),
+        hint);
+  }
+  const bool others_use_it = std::ranges::any_of(model.parameters, [&](const Parameter& parameter) {
+    return lowering.names.reached_by(parameter.value.expr).contains("dt");
+  });
+  if (is_the_step && !lowering.grid->is_even() && (model.step || others_use_it)) {
+    throw InputError(at, fmt::format("dt is a parameter here, but not every step of this grid is {} long", step), hint);
+  }
 }
 
 void trace_state(Lowering& lowering, const Clock& clock) {
@@ -92,6 +107,7 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
   if (model.reactions.empty()) {
     lowering.timeline = &lowering.grid.emplace(lowering, plan.extra_times);
     check_time_section(lowering);
+    check_own_dt(lowering);
   } else {
     lowering.timeline = &reactions.emplace(lowering).timeline();
   }

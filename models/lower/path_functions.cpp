@@ -6,6 +6,7 @@
 
 #include "models/lower/calls.hpp"
 #include "models/lower/expression.hpp"
+#include "models/lower/lookup.hpp"
 #include "models/lower/lowering.hpp"
 
 namespace mcsim {
@@ -15,6 +16,10 @@ using ir::Value;
 struct Observer {
   ObserverList nested;  ///< the path functions in its own argument
   std::function<Tensor(const Context& reader)> read;
+  /// Under a condition, a failure counts only if the observer is read: this holds the first one's place in `faults`, or
+  /// -1.
+  std::optional<ir::Variable> fault;
+  std::shared_ptr<std::vector<ir::Origin>> faults = std::make_shared<std::vector<ir::Origin>>();
 };
 
 namespace {
@@ -38,7 +43,30 @@ struct Watch {
 
   /// Adds statements to a stage.
   void during(Stage& stage, const std::function<void(const Context&)>& emit) const {
-    lowering().builder.in_path(stage.block, [&] { emit(at(stage.clock)); });
+    ir::Builder& builder = lowering().builder;
+    builder.in_path(stage.block, [&] {
+      if (!observer.fault) return emit(at(stage.clock));
+      emit_deferring_failures(builder.capture([&] { emit(at(stage.clock)); }));
+    });
+  }
+
+  void emit_deferring_failures(ir::Block block) const {
+    ir::Builder& builder = lowering().builder;
+    for (ir::Statement& s : block) {
+      // Only a failure ends an endless loop, so those inside loops stay.
+      if (s.kind == ir::Statement::Kind::If) {
+        for (ir::Block* side : {&s.body, &s.otherwise})
+          *side = builder.capture([&] { emit_deferring_failures(std::move(*side)); });
+      }
+      if (s.kind != ir::Statement::Kind::Fail || builder.program().origins[s.origin].message == WorkLimit::kMessage) {
+        builder.emit(std::move(s));
+        continue;
+      }
+      const Value earlier = builder.get(*observer.fault);
+      builder.set(*observer.fault, select(Value(&builder, s.operands[0]) & (earlier < 0),
+                                          static_cast<double>(observer.faults->size()), earlier));
+      observer.faults->push_back(builder.program().origins[s.origin]);
+    }
   }
 
   /// At the start and after each step.
@@ -302,13 +330,13 @@ Context observer_context(const Context& call_site) {
   context.bindings = nullptr;
   context.frame = std::make_shared<Frame>();
   for (const Binding* binding = call_site.bindings.get(); binding != nullptr; binding = binding->outer.get()) {
-    context.frame->locals.try_emplace(
-        binding->name,
-        Frame::Local{.constant = binding->value.is_uniform() ? std::optional(binding->value) : std::nullopt});
+    Frame::Local local{.recompute = binding->recompute};
+    if (binding->value.is_uniform()) local.constant = binding->value;
+    context.frame->locals.try_emplace(binding->name, local);
   }
   if (call_site.frame) {
     for (const auto& [name, local] : call_site.frame->locals)
-      context.frame->locals.try_emplace(name, Frame::Local{.constant = local.constant});
+      context.frame->locals.try_emplace(name, Frame::Local{.constant = local.constant, .recompute = local.recompute});
   }
   context.every_step = context.repeated = true;
   return context;
@@ -325,6 +353,19 @@ const std::vector<std::string>& path_function_names() {
   return kNames;
 }
 
+std::function<Tensor()> recomputation(const Expr& expr, const Context& context) {
+  if (!context.observers || context.lowering->timeline == nullptr) return {};
+  const Context anywhere = observer_context(context);
+  const bool fixed = std::ranges::all_of(context.lowering->names.reached_by(expr), [&](const std::string& name) {
+    const auto local = anywhere.frame->locals.find(name);
+    if (local != anywhere.frame->locals.end() && local->second.recompute) return true;
+    return is_constant_name(name, anywhere) ||
+           (local == anywhere.frame->locals.end() && context.lowering->names.is(name, Names::Kind::Input));
+  });
+  if (!fixed) return {};
+  return [&expr, anywhere] { return lower_expression(expr, anywhere); };
+}
+
 Tensor lower_path_function(const Expr& call, const Context& context) {
   if (context.lowering->timeline == nullptr || !context.observers) {
     throw InputError(
@@ -334,13 +375,23 @@ Tensor lower_path_function(const Expr& call, const Context& context) {
   }
   const PathFunction& function = path_functions().at(call.name);
   require_arguments(call, function.arguments, function.arguments);
+  ir::Builder& builder = context.builder();
   auto& observers = context.observers->list->observers;
   const std::size_t index = context.observers->next++;
   if (index == observers.size()) {
     const std::shared_ptr<Observer> observer = observers.emplace_back(std::make_shared<Observer>());
+    if (context.conditional) {
+      observer->fault = builder.variable(ir::Type::Whole);
+      builder.in_path(context.lowering->stages.start_observers.block, [&] { builder.set(*observer->fault, -1); });
+    }
     observer->read = function.watch({call, observer_context(context), *observer});
   }
-  return observers[index]->read(context);
+  const Observer& observer = *observers[index];
+  if (!observer.faults->empty()) {
+    const Value fault = builder.get(*observer.fault);
+    builder.fail_if(fault >= 0, observer.faults, fault);
+  }
+  return observer.read(context);
 }
 
 }  // namespace mcsim

@@ -18,6 +18,9 @@ using Bridges = std::map<std::pair<int, bool>, Place>;
 
 const std::vector<std::string>& path_function_names();
 
+/// For Binding::recompute: empty unless path functions are allowed here, and the value is fixed along a path.
+std::function<Tensor()> recomputation(const Expr& expr, const Context& context);
+
 Tensor lower_path_function(const Expr& call, const Context& context);
 
 }  // namespace mcsim

@@ -53,6 +53,11 @@ void apply_jumps(const SdeSystem& system, std::size_t index, const Tensor& count
       const Tensor one =
           Tensor::generate(builder, counts.shape(), false, [=](Value, Value i) { return equal(i, element); });
       system.set_state(system.added(system.state(), system.jump(index), {{noise.name, one.stored(builder)}}, {}));
+      for (const auto& [key, extreme] : lowering.bridges) {
+        const ir::Op further = key.second ? ir::Op::Max : ir::Op::Min;
+        extreme.write(elementwise(builder, {extreme.read(), lowering.globals.state(key.first).read()},
+                                  [further](const auto& x) { return compute(further, x); }));
+      }
     });
   });
 }

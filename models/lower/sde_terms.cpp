@@ -93,12 +93,12 @@ bool SdeTerms::is_differential(const Expr& expr) {
   return true;
 }
 
-std::optional<Expr> SdeTerms::part(const Expr& expr, const NameSet& wanted) {
+std::optional<Expr> SdeTerms::part(const Expr& expr, const NameSet& wanted, bool open_lets) {
   if (!uses(expr, wanted)) return {};
-  if (const Expr* let = let_named_by(expr)) return part(*let, wanted);
+  if (const Expr* let = let_named_by(expr)) return open_lets ? part(*let, wanted) : expr;
   if (is_sum(expr)) {
-    std::optional<Expr> left = part(expr.args[0], wanted);
-    std::optional<Expr> right = part(expr.args[1], wanted);
+    std::optional<Expr> left = part(expr.args[0], wanted, open_lets);
+    std::optional<Expr> right = part(expr.args[1], wanted, open_lets);
     if (!right) return left;
     if (!left && expr.ops[0] == Operator::Add) return right;
     Expr sum{.kind = left ? Expr::Kind::Binary : Expr::Kind::Negate, .at = expr.at, .ops = expr.ops};
@@ -111,8 +111,10 @@ std::optional<Expr> SdeTerms::part(const Expr& expr, const NameSet& wanted) {
   const bool mixes_elements = (expr.kind == Expr::Kind::Call && !generator) || expr.kind == Expr::Kind::Index ||
                               (expr.kind == Expr::Kind::Binary && expr.ops[0] == Operator::MatMul);
   if (mixes_elements) return kept;
+  // Written out under a comprehension, a let would see its variable.
+  open_lets = open_lets && expr.kind != Expr::Kind::Comprehension;
   for (Expr& argument : kept.args) {
-    if (uses(argument, increments_)) argument = part(argument, wanted).value_or(Expr{.at = argument.at});
+    if (uses(argument, increments_)) argument = part(argument, wanted, open_lets).value_or(Expr{.at = argument.at});
   }
   return kept;
 }

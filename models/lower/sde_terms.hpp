@@ -18,7 +18,7 @@ class SdeTerms {
 
   /// The terms in the wanted increments, if there are any. Where leaving a term out could change a size, as inside
   /// sum(), it stays: so evaluate the result with all other increments at zero.
-  std::optional<Expr> part(const Expr& expr, const NameSet& wanted);
+  std::optional<Expr> part(const Expr& expr, const NameSet& wanted, bool open_lets = true);
 
  private:
   bool uses(const Expr& expr, const NameSet& increments);

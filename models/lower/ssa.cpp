@@ -58,8 +58,8 @@ class Ssa : public ReactionMethod {
                        "a propensity changes with t in a way that ssa cannot bound, as across a pole of tan");
     }
     // u * total is below the total, so under a constant total some reaction fires.
-    const Value point = select(arrives, draw("pick", ir::Law::Uniform) * bound, HUGE_VAL);
-    const Value fires = point < rates.total;
+    const Value point = draw("pick", ir::Law::Uniform) * bound;
+    const Value fires = window_ ? arrives & (point < rates.total) : arrives;
     time_.advance(next, fires);
     fire(rates, point, fires);
   }
@@ -125,7 +125,8 @@ class Ssa : public ReactionMethod {
   void fire(const Rates& rates, Value point, Value fires) const {
     std::vector<Value> reached;
     reached.reserve(rates.running.size());
-    for (const Value& sum : rates.running) reached.push_back(point < sum);
+    for (const Value& sum : rates.running) reached.push_back(fires & (point < sum));
+    if (!tree_) reached.back() = fires;
     Value reaction = tree_ ? tree_->find(point - (rates.running.empty() ? 0.0 : rates.running.back())) : 0.0;
     for (std::size_t i = reached.size(); i-- > 0;) reaction = select(reached[i], written_out_[i], reaction);
 

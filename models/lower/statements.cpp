@@ -183,15 +183,14 @@ void lower_statements(const Statements& body, const Context& context, ir::Label 
   lower_block(body, inner, {.on_stop = on_stop});
 }
 
-Tensor lower_function_body(const Function& function, const std::vector<Tensor>& arguments, const Context& context) {
+Tensor lower_function_body(const Function& function, const std::vector<Binding>& arguments, const Context& context) {
   Context inner = context;
   inner.frame = std::make_shared<Frame>(check_locals(function.body, context.lowering->names, &function));
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const std::string& name = function.arguments[i];
-    if (inner.frame->locals.contains(name)) {
-      assign_local({.kind = Expr::Kind::Name, .at = function.at, .name = name}, arguments[i], inner);
+  for (const Binding& argument : arguments) {
+    if (inner.frame->locals.contains(argument.name)) {
+      assign_local({.kind = Expr::Kind::Name, .at = function.at, .name = argument.name}, argument.value, inner);
     } else {
-      inner = inner.with(name, arguments[i]);
+      inner = inner.with(argument.name, argument.value, argument.recompute);
     }
   }
   int returns = 0;

@@ -25,6 +25,8 @@ class TimeGrid : public Timeline {
   std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) override;
 
   const std::set<double>& missed_times() const { return missed_; }
+  /// Whether every step is nominal_dt() long.
+  bool is_even() const { return even_ && refinement_ == 1; }
   /// As the model gives it, whatever the refinement.
   double nominal_dt() const { return dt_; }
   ir::Value time(ir::Value point) const;

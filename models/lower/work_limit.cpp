@@ -30,9 +30,7 @@ void WorkLimit::emit_final_check(ir::Value steps) { check(path_turns_ ? builder_
 
 void WorkLimit::check(ir::Value used) {
   if (used.is(0)) return;
-  builder_.fail_if(used > limit_value_,
-                   "the path does not end within max_steps, which counts steps, loop turns and jumps",
-                   {{"max_steps", limit_value_}});
+  builder_.fail_if(used > limit_value_, kMessage, {{"max_steps", limit_value_}});
 }
 
 }  // namespace mcsim

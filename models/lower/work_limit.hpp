@@ -7,6 +7,9 @@ namespace mcsim {
 
 class WorkLimit {
  public:
+  static constexpr const char* kMessage =
+      "the path does not end within max_steps, which counts steps, loop turns and jumps";
+
   explicit WorkLimit(ir::Builder& builder) : builder_(builder) {}
 
   /// The limit that holds: no more than a counter can reach.

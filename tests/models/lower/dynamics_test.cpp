@@ -31,6 +31,28 @@ TEST_CASE("path functions see the start and each step's end", "[lower]") {
   check_near(value_of("integral(x)", "state: {x: 0}\nsde: {dx: dt}\ntime: {end: 2, steps: 2}"), {2});
 }
 
+TEST_CASE("a path function follows only what is fixed along the path, and fails only if it is read", "[lower]") {
+  const std::string model =
+      "inputs: {u: 'uniform(2, 2)'}\nstate: {x: 0}\nstep: x += 1\ntime: {steps: 3}\n"
+      "functions: {hit(b): 'first_time(x >= b, 0)', twice(c): hit(c + 1)}\n";
+  CHECK(value_of("[hit(u), twice(u), ever(log(-u) < x) if u < 0 else 7]", model) == Values{2, 3, 7});
+  check_fault(model + "outputs: {y: ever(log(-u) < x) if u > 0 else 7}", "a comparison met");
+  check_fault(model + "outputs: {y: {value: hit(t), at: [1, 2]}}", "cannot follow it");
+  check_fault(model + "outputs: {y: hit(x)}", "cannot follow it");
+}
+
+TEST_CASE("a jump crosses a barrier even if an event undoes it", "[lower]") {
+  CHECK(value_of("crossed_below(X, 0)",
+                 "state: {X: 1}\nnoise: {dN: {rate: 100}}\nsde: {dX: -2*dN}\n"
+                 "events: [{when: X < 0, do: X = 1}]\ntime: {steps: 1}") == Values{1});
+}
+
+TEST_CASE("a let keeps its own names inside an equation's comprehension", "[lower]") {
+  CHECK(value_of("X",
+                 "parameters: {k: 5}\nlet: {drift: k*dt}\nstate: {X: [0, 0]}\nsde: {dX: '[drift for k in "
+                 "range(2)]'}\ntime: {steps: 1}") == Values{5, 5});
+}
+
 TEST_CASE("a series is in the order written, and a stopped path keeps its state", "[lower]") {
   CHECK(columns_of(R"(
 state: {x: 0}
@@ -123,6 +145,10 @@ TEST_CASE("faults in the dynamics are named", "[lower]") {
   check_fault("state: {x: zeros(2)}\nsde: {dx: dW}" + end, "one increment for the whole vector");
   check_fault("state: {x: 0, W: 0}\nsde: {dx: dW, dW: dt}" + end, "differential of the state W");
   check_fault("parameters: {dt: 0.1}\nstate: {x: 0}\nsde: {dx: dt}" + end, "dt is a parameter");
+  check_fault("parameters: {dt: 0.3}\nstate: {x: 0}\nstep: x += dt\ntime: {end: 1, dt: dt}\noutputs: {y: x}",
+              "not every step");
+  check_fault("state: {x: 0}\nstep: |\n  for x in range(3): pass" + end, "cannot count a loop");
+  check_fault("state: {x: 0}\nstep: |\n  for i in range(3): x += 1\n  x = i" + end, "'i' may be read before it is set");
   check_fault("parameters: {a: 1}\nstate: {x: 0}\nstep: a = 2" + end, "'a' is a parameter");
   check_fault("state: {x: 0}\nstep: |\n  if x > 0: a = 1\n  x = a" + end, "'a' may be read before it is set");
   check_fault("state: {x: 0}\nstep: x = path_max(x)" + end, "only an output");

@@ -8,7 +8,7 @@ TEST_CASE("arithmetic has Python's meaning and rounding", "[lower]") {
   const std::string drawn = "inputs: {one: uniform(1, 1)}";
   CHECK(value_of("[-7 % 4, 7 % -4, -7 // 2, 1 // 0.1, round(2.5), 2^3^2, -2^2]") == Values{1, -1, -4, 9, 2, 512, -4});
   CHECK(value_of("0.1*one*3 - 0.3", drawn) == Values{0.1 * 3 - 0.3});
-  CHECK(value_of("[1 < 2*one < 3, 1 < one < 3, 2 and 3, 0 or 5, not one]", drawn) == Values{1, 0, 1, 1, 0});
+  CHECK(value_of("[1 < 2*one < 3, 1 < one < 3, 2 and 3, 0 or 5, not one]", drawn) == Values{1, 0, 3, 5, 0});
   CHECK(value_of("[clamp(5, 0, 2), max(1, 7, 3), hypot(3, 4), log(8, 2), sign(-3)]") == Values{2, 7, 5, 3, -1});
 }
 
