@@ -38,6 +38,7 @@ class Analyser {
   void find_step_resets() {
     std::vector<bool> read(program_.variables.size());
     if (program_.stopped) read[*program_.stopped] = true;
+    if (program_.reported_steps) read[*program_.reported_steps] = true;
     const auto note = [&](const ir::Statement& s) {
       if (s.kind == Kind::Get) read[s.target] = true;
     };
@@ -111,7 +112,8 @@ class Analyser {
 
   void find_variable_life(int id) {
     VariableFacts& variable = facts_.variables[id];
-    variable.home = program_.stopped == id ? -1 : find_home(variable);
+    const bool is_reported = program_.reported_steps == id;
+    variable.home = program_.stopped == id || is_reported ? -1 : find_home(variable);
     for (const int line : variable.uses) {
       if (facts_.lines[line].statement->kind == Kind::Get) {
         variable.last_read = std::max(variable.last_read, reach(line, variable.home));
@@ -119,7 +121,7 @@ class Analyser {
       variable.last_use = std::max(variable.last_read, line);
     }
     if (variable.home < 0) variable.last_use = kForever;
-    if (variable.home < 0 && refills_) variable.last_read = kForever;
+    if (variable.home < 0 && (refills_ || is_reported)) variable.last_read = kForever;
   }
 
   // Varying spreads through a graph whose nodes are the temporaries, the variables, the lines that set a variable
@@ -147,7 +149,7 @@ class Analyser {
   }
 
   void add_edges(int line, const ir::Statement& s) {
-    const bool source = s.kind == Kind::Draw || (s.kind == Kind::StepIndex && refills_) ||
+    const bool source = s.kind == Kind::Draw || s.kind == Kind::PathIndex || (s.kind == Kind::StepIndex && refills_) ||
                         (s.kind == Kind::Load && !program_.arrays[s.target].shared);
     if (source) {
       edges_.emplace_back(always(), s.result);

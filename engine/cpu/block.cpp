@@ -64,12 +64,13 @@ Outcome Block::run(const Batch& batch, const std::atomic<bool>& abort) {
 
 void Block::run_in_step() {
   const auto steps = static_cast<std::int64_t>(code_.job.setup.value(code_.job.program.steps));
-  Mask lanes = execute(code_.init, take_paths(first_lanes(code_.lanes)));
+  Mask lanes = start(take_paths(first_lanes(code_.lanes)));
   for (std::int64_t step = 0; step < steps && lanes != 0; ++step) {
     scalars_[code_.step_index.index] = static_cast<double>(step);
     lanes = take_step(lanes);
   }
-  outcome_.steps += count_lanes(finish(lanes)) * std::max<std::int64_t>(steps, 1);
+  lanes = finish(lanes);
+  outcome_.steps += count_lanes(lanes) * std::max<std::int64_t>(steps, 1);
 }
 
 void Block::run_with_refills() {
@@ -88,7 +89,7 @@ void Block::run_with_refills() {
     for_each_lane(finish(std::exchange(ended, 0)), [&](int lane) { outcome_.steps += steps[lane]; });
     const Mask fresh = take_paths(first_lanes(code_.lanes) & ~running);
     for_each_lane(fresh, [&](int lane) { step_index[lane] = 0; });
-    running |= execute(code_.init, fresh);
+    running |= start(fresh);
     collect_ended();
     // Two steps at a time: all lanes then stay at even steps together, and the odd ones use the spare words.
     for (std::int64_t waste = 0; running != 0 && (waste < price || !has_paths());) {
@@ -127,6 +128,14 @@ Mask Block::take_paths(Mask idle) {
   return idle;
 }
 
+Mask Block::start(Mask fresh) {
+  if (code_.path_index) {
+    double* const index = machine_.vectors + code_.path_index->index;
+    for_each_lane(fresh, [&](int lane) { index[lane] = static_cast<double>(static_cast<std::int64_t>(paths_[lane])); });
+  }
+  return execute(code_.init, fresh);
+}
+
 Mask Block::execute(const Routine& routine, Mask lanes) {
   lanes = code_.kernels.execute(&code_.instructions[routine.entry], machine_, lanes);
   if (masks_[code_.failed.index] != 0) note_failures();
@@ -140,8 +149,14 @@ Mask Block::take_step(Mask lanes) {
 
 Mask Block::finish(Mask lanes) {
   lanes = execute(code_.finish, lanes);
-  if (batch_.records != nullptr && lanes != 0) batch_.records->add(machine_.rows, lanes);
-  return lanes;
+  if (batch_.records != nullptr && lanes != 0) {
+    batch_.records->add(machine_.rows, lanes);
+    batch_.records->sample(machine_.rows, lanes, paths_);
+  }
+  if (!code_.reported_steps) return lanes;
+  const double* const steps = machine_.vectors + code_.reported_steps->index;
+  for_each_lane(lanes, [&](int lane) { outcome_.steps += static_cast<std::int64_t>(std::max(steps[lane], 1.0)); });
+  return 0;
 }
 
 void Block::note_failures() {

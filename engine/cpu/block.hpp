@@ -42,8 +42,10 @@ class Block {
   void run_with_refills();
   bool has_paths() const;
   Mask take_paths(Mask idle);
+  Mask start(Mask fresh);
   Mask execute(const Routine& routine, Mask lanes);
   Mask take_step(Mask lanes);
+  /// Gives the lanes whose steps are still to be counted.
   Mask finish(Mask lanes);
   void note_failures();
   Mask poll(Mask active);

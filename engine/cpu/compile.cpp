@@ -46,6 +46,10 @@ class Compiler {
     code_.failed = registers_.take(Bank::Masks, kForever);
     code_.ended = registers_.take(Bank::Masks, kForever);
     code_.step_index = registers_.take(program_.stopped ? Bank::Vectors : Bank::Scalars, kForever);
+    if (program_.reported_steps) code_.reported_steps = registers_.take(Bank::Vectors, kForever);
+    ir::for_each_path_statement(program_, [&](const ir::Statement& s) {
+      if (s.kind == Kind::PathIndex && !code_.path_index) code_.path_index = registers_.take(Bank::Vectors, kForever);
+    });
     code_.rows = program_.columns;
     for (const ir::Array& array : program_.arrays) {
       first_rows_.push_back(static_cast<int>(code_.rows));
@@ -245,6 +249,9 @@ class Compiler {
       case Kind::StepIndex:
         temps_[s.result] = code_.step_index;
         return;
+      case Kind::PathIndex:
+        temps_[s.result] = code_.path_index.value_or(Register{});
+        return;
       case Kind::Get:
         return get(s);
       case Kind::Set:
@@ -308,6 +315,9 @@ class Compiler {
       const Register ends = emit_scratch(ir::Op::Or, Bank::Masks, {out_of_steps, flag(variable(*program_.stopped))});
       emit_exit(Opcode::Leave, code_.ended, {ends}, region());
     }
+    if (code_.reported_steps && program_.reported_steps && region() == kFinishRegion) {
+      emit(Opcode::Copy, *code_.reported_steps, {variable(*program_.reported_steps)});
+    }
     land_jumps();
     emit(Opcode::Return, {});
     Routine& routine = region() == kInitRegion ? code_.init : region() == kStepRegion ? code_.step : code_.finish;
@@ -327,6 +337,8 @@ class Compiler {
       code_.kernels.bind(i);
     }
     place(code_.step_index);
+    if (code_.path_index) place(*code_.path_index);
+    if (code_.reported_steps) place(*code_.reported_steps);
     code_.vectors = static_cast<std::size_t>(registers_.vectors()) * stride;
     code_.masks = registers_.masks();
     code_.scalars = registers_.scalars();

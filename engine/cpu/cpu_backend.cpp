@@ -14,7 +14,9 @@ constexpr std::uint64_t kBatchPaths = 1 << 18;
 class CpuWorker final : public Worker {
  public:
   explicit CpuWorker(std::shared_ptr<const Code> code)
-      : code_(std::move(code)), block_(*code_), records_(code_->kernels, code_->job.program.columns, code_->lanes) {}
+      : code_(std::move(code)),
+        block_(*code_),
+        records_(code_->kernels, code_->job.program.columns, code_->lanes, code_->job.folds) {}
 
   /// Where paths differ in length, lanes idle at the end of a range.
   std::uint64_t grain() const override { return code_->lanes * (code_->job.program.stopped ? 8UL : 1UL); }
@@ -30,6 +32,7 @@ class CpuWorker final : public Worker {
       tallies.push_back({reinterpret_cast<Units*>(totals.tallies[t].sums.data()), size, job.tally_scales[t], 0});
     }
 
+    records_.begin(range);
     const std::uint64_t end = range.first + range.count;
     for (std::uint64_t first = range.first; first < end && !abort && (job.skip_failures || !totals.first_failed);) {
       const std::uint64_t count = std::min(end - first, kBatchPaths - first % kBatchPaths);
@@ -37,7 +40,7 @@ class CpuWorker final : public Worker {
       first += count;
     }
 
-    totals.columns = records_.take();
+    records_.take(totals);
     for (std::size_t t = 0; t < tallies.size(); ++t) totals.tallies[t].overflowed = tallies[t].overflows != 0;
     if (abort) return std::nullopt;
     return totals;
@@ -52,6 +55,7 @@ class CpuWorker final : public Worker {
     std::ranges::sort(failed);
     totals.failed_paths += failed.size();
     if (!totals.first_failed) totals.first_failed = failed.front();
+    if (!code_->job.folds.sampled.empty()) totals.samples.merge({.failed = failed});
     if (batch.skip_failures && !totals.tallies.empty()) {
       // A failed path takes the same course again, so a second run can take back just what it tallied.
       block_.run({batch.first, failed.size(), failed.data(), nullptr, batch.tallies, -1}, abort);

@@ -128,6 +128,13 @@ struct Folded {
   int left;  ///< values that are in count, min and max, but not in the sums
 };
 
+/// The exact sums of the pairs whose values are both near the largest on their side.
+struct FoldedPairs {
+  int count;
+  Folded::Sum first, second, products, product_errors;
+  int left;  ///< pairs that are in none of these
+};
+
 /// No more values than this are folded at once, or the integer sums could overflow.
 inline constexpr int kMaxFolded = 1024;
 inline constexpr int kFoldedMultiple = 16;
@@ -140,6 +147,8 @@ struct Kernels {
   Mask (*execute)(const Instruction*, Machine&, Mask lanes);
   /// The size is a multiple of kFoldedMultiple, and a NaN is no value. Moves the values that it leaves to the front.
   Folded (*fold)(double* values, int size);
+  /// Likewise, but it lists the places of the pairs that it leaves.
+  FoldedPairs (*fold_pairs)(const double* first, const double* second, int size, int* left);
   /// Gives kMaxLanes lanes the paths from `first` on.
   void (*number_lanes)(std::uint64_t* paths, std::uint64_t first);
   /// Keeps the processor busy, and gives the number of multiply-adds that it took.

@@ -175,7 +175,7 @@ class Generator {
     const int kind = below(20);
     if (kind < 5) return apply(any_of(kArithmetic));
     if (kind < 9) return apply(any_of(one_in(2) ? kAllFunctions : kMathFunctions));
-    if (kind < 11) return draw();
+    if (kind < 11) return one_in(6) ? b_.path_index() : draw();
     if (kind < 15) return b_.get(any_of(scope_.variables).id);
     if (kind < 17) return look_up();
     return kind == 17 ? logic() : kind == 18 ? whole_arithmetic() : choice();
@@ -335,8 +335,33 @@ class Generator {
     end_block();
   }
 
+  /// Loops in turn whose counters are the steps of one site, as where a whole path is run more than once.
+  void walk_in_loops() {
+    const int site = new_site(Pairing::Step, true);
+    const Law law = any_of(kWordLaws).first;
+    const auto walk = [&] {
+      const Value count = one_in(2) ? Value(9) : index(8);
+      b_.loop(count, [&](Value turn, ir::Label label) {
+        const Value x = b_.draw(law, site, turn, 0);
+        digest(exp(x));
+        if (one_in(2)) b_.branch(x > 0.9, [&] { b_.leave(label); });
+      });
+    };
+    walk();
+    b_.loop(2, [&](Value, ir::Label) { walk(); });
+  }
+
+  void report_steps() {
+    const ir::Variable steps = b_.variable();
+    b_.program().reported_steps = static_cast<int>(steps);
+    b_.set(steps, one_in(3) ? Value(5e9) : index(9));
+    if (one_in(2)) b_.branch(flag(), [&] { b_.set(steps, 3); });
+  }
+
   void make_finish() {
     keep(b_.get(sticky_));
+    if (one_in(3)) walk_in_loops();
+    if (one_in(3)) report_steps();
     fill(size_ / 4);
     // The first columns are a series, of which the steps have recorded a part.
     const Value taken = b_.get(steps_taken_);
@@ -368,6 +393,25 @@ std::vector<double> tally_scales_for(const ir::Program& program) {
   return scales;
 }
 
+Folds folds_for(const ir::Program& program, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const auto column = [&] { return static_cast<int>(random() % program.columns); };
+  ir::Evaluator setup(program);
+  setup.run_setup();
+  Job pilot{program, setup, seed, tally_scales_for(program), true};
+  for (int k = 0; k < 6; ++k) pilot.folds.sampled.push_back(column());
+  const Samples samples = evaluator_totals(pilot, {0, 40}).samples;
+  Folds folds;
+  for (std::size_t k = 0; k < samples.columns.size(); ++k) {
+    SketchGoal goal = {.probabilities = {0.01, 0.5, 0.9}, .sketches = k == 0 ? 1 : 10'000};
+    if (k % 3 == 1) goal.histogram.emplace();
+    folds.sketches.push_back({pilot.folds.sampled[k], plan_sketch(samples.columns[k], goal)});
+    folds.pairs.push_back({column(), column()});
+  }
+  if (seed % 3 != 0) folds.sampled = {column(), column()};
+  return folds;
+}
+
 Totals evaluator_totals(const Job& job, PathRange range) {
   struct Score {
     int tally, bin;
@@ -380,18 +424,30 @@ Totals evaluator_totals(const Job& job, PathRange range) {
     totals.tallies.push_back({std::vector<Int128>(std::size_t{kTallyBatches} * size)});
   }
   ir::Evaluator evaluator(program);
+  const Folds& folds = job.folds;
+  totals.pairs.resize(folds.pairs.size());
+  totals.samples.columns.resize(folds.sampled.size());
+  std::vector<std::vector<double>> sketched(folds.sketches.size());
   std::vector<Score> scores;
   const ir::PathObserver observer{.tally = [&](int t, int bin, double weight) { scores.push_back({t, bin, weight}); }};
   for (std::uint64_t path = range.first; path < range.first + range.count; ++path) {
     scores.clear();
     const ir::PathResult result = evaluator.run_path(job.seed, path, observer);
+    for (std::size_t i = 0; i < folds.sampled.size(); ++i) {
+      totals.samples.columns[i].push_back(result.failure ? NAN : result.columns[folds.sampled[i]]);
+    }
     if (result.failure) {
+      if (!folds.sampled.empty()) totals.samples.failed.push_back(path);
       ++totals.failed_paths;
       if (!totals.first_failed) totals.first_failed = path;
       continue;
     }
     totals.steps += std::max<std::uint64_t>(result.steps, 1);
     for (int column = 0; column < program.columns; ++column) totals.columns[column].add(result.columns[column]);
+    for (std::size_t i = 0; i < folds.pairs.size(); ++i) {
+      totals.pairs[i].add(result.columns[folds.pairs[i].first], result.columns[folds.pairs[i].second]);
+    }
+    for (std::size_t i = 0; i < sketched.size(); ++i) sketched[i].push_back(result.columns[folds.sketches[i].column]);
     for (const auto& [tally, bin, weight] : scores) {
       const double units = std::nearbyint(weight * job.tally_scales[tally]);
       if (std::abs(units) < kTallyWeightLimit) {
@@ -402,6 +458,8 @@ Totals evaluator_totals(const Job& job, PathRange range) {
       }
     }
   }
+  for (std::size_t i = 0; i < sketched.size(); ++i)
+    totals.sketches.push_back(sketch_of(folds.sketches[i].plan, sketched[i]));
   return totals;
 }
 

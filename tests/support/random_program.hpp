@@ -15,6 +15,9 @@ ir::Program random_program(std::uint64_t seed, int size = 60);
 /// A scale for each tally of a random program.
 std::vector<double> tally_scales_for(const ir::Program& program);
 
+/// Some pairs, sketches and, for most seeds, samples of a program's columns.
+Folds folds_for(const ir::Program& program, std::uint64_t seed);
+
 /// Path by path. It always goes on past a failure. Every column and bin is there, even if it is empty.
 Totals evaluator_totals(const Job& job, PathRange range);
 

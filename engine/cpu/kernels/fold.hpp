@@ -64,6 +64,12 @@ MCSIM_INLINE void find_range(const double* values, int size, Folded& folded) {
   }
 }
 
+/// Over 2 to this power, the largest value is below 4.
+MCSIM_INLINE int scale_exponent(double largest) {
+  const int natural = static_cast<int>(bits(rng::abs(largest)) >> 52) - 1024;
+  return natural < -990 ? -990 : natural;  // the powers of two that come of it stay normal
+}
+
 /// The values are scaled to y with 2^-23 <= |y| < 4. Then y is a multiple of 2^-75, its rounded square one of 2^-98,
 /// and that square's error, at most 2^-50, one of 2^-150.
 inline Folded fold(double* values, int size) {
@@ -71,8 +77,7 @@ inline Folded fold(double* values, int size) {
   find_range(values, size, folded);
   if (folded.count == 0) return folded;
   const double largest = -folded.min > folded.max ? -folded.min : folded.max;
-  const int natural = static_cast<int>(bits(rng::abs(largest)) >> 52) - 1024;
-  const int exponent = natural < -990 ? -990 : natural;  // the powers of two below stay normal
+  const int exponent = scale_exponent(largest);
   const double scale = two_to(-exponent);
   const Pack smallest = rng::splat<Pack>(two_to(exponent - 23));
 
@@ -95,6 +100,48 @@ inline Folded fold(double* values, int size) {
   folded.sum = sum.sum(size, exponent);
   folded.squares = squares.sum(size, 2 * exponent);
   folded.square_errors = square_errors.sum(size, 2 * exponent);
+  return folded;
+}
+
+MCSIM_INLINE int scale_exponent(const double* values, int size) {
+  Folded range = {};
+  find_range(values, size, range);
+  return range.count == 0 ? 0 : scale_exponent(-range.min > range.max ? -range.min : range.max);
+}
+
+/// Each side is scaled as in fold(), so a product has the bounds of a square.
+inline FoldedPairs fold_pairs(const double* first, const double* second, int size, int* left) {
+  constexpr u32 kWholePack = (1U << kPackWidth) - 1;
+  const int a_exponent = scale_exponent(first, size);
+  const int b_exponent = scale_exponent(second, size);
+  const auto too_small = [](Pack x, int exponent) MCSIM_LAMBDA {
+    return compare<Comparison::Less>(rng::abs(x), rng::splat<Pack>(two_to(exponent - 23))) &
+           compare<Comparison::NotEqual>(x, Pack{});
+  };
+  FoldedPairs folded = {};
+  Extractor<2> a_sum;
+  Extractor<2> b_sum;
+  Extractor<4> products;
+  Extractor<-50> product_errors;
+  for (int at = 0; at < size; at += kPackWidth) {
+    const Pack a = load(first + at);
+    const Pack b = load(second + at);
+    const u32 counted = ~compare<Comparison::Unordered>(a, b) & kWholePack;
+    const u32 outside = (too_small(a, a_exponent) | too_small(b, b_exponent)) & counted;
+    const Pack x = blend(counted & ~outside, a, Pack{}) * two_to(-a_exponent);
+    const Pack y = blend(counted & ~outside, b, Pack{}) * two_to(-b_exponent);
+    const Pack product = x * y;
+    a_sum.add(x);
+    b_sum.add(y);
+    products.add(product);
+    product_errors.add(rng::fma(x, y, -product));
+    folded.count += __builtin_popcount(counted & ~outside);
+    for_lanes(outside, [&](int k) { left[folded.left++] = at + k; });
+  }
+  folded.first = a_sum.sum(size, a_exponent);
+  folded.second = b_sum.sum(size, b_exponent);
+  folded.products = products.sum(size, a_exponent + b_exponent);
+  folded.product_errors = product_errors.sum(size, a_exponent + b_exponent);
   return folded;
 }
 

@@ -67,7 +67,7 @@ double multiply_adds(int turns) {
 }  // namespace
 }  // namespace MCSIM_ISA
 
-const Kernels MCSIM_KERNELS = {MCSIM_ISA::bind, MCSIM_ISA::execute, MCSIM_ISA::fold, MCSIM_ISA::number_lanes,
-                               MCSIM_ISA::multiply_adds};
+const Kernels MCSIM_KERNELS = {MCSIM_ISA::bind,       MCSIM_ISA::execute,      MCSIM_ISA::fold,
+                               MCSIM_ISA::fold_pairs, MCSIM_ISA::number_lanes, MCSIM_ISA::multiply_adds};
 
 }  // namespace mcsim::cpu

@@ -17,8 +17,9 @@ inline std::vector<cpu::Simd> simd_forms() {
 
 /// A job, with what it refers to.
 struct OwnedJob {
-  explicit OwnedJob(ir::Program source, bool skip_failures = true)
-      : program(std::move(source)), job{program, setup, 42, tally_scales_for(program), skip_failures} {
+  explicit OwnedJob(ir::Program source, bool skip_failures = true, Folds folds = {})
+      : program(std::move(source)), job{program,       setup,           42, tally_scales_for(program),
+                                        skip_failures, std::move(folds)} {
     setup.run_setup();
   }
 

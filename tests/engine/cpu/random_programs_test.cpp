@@ -18,8 +18,9 @@ PathRange range_for(std::uint64_t seed) {
 void check_programs(std::uint64_t first_seed, std::uint64_t count) {
   for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     CAPTURE(seed);
-    const OwnedJob plain(random_program(seed, seed % 3 == 0 ? 16 : 60));
-    const OwnedJob optimised(ir::optimise(plain.program));
+    const ir::Program program = random_program(seed, seed % 3 == 0 ? 16 : 60);
+    const OwnedJob plain(program, true, seed % 2 == 0 ? folds_for(program, seed) : Folds{});
+    const OwnedJob optimised(ir::optimise(program), true, plain.job.folds);
     const OwnedJob strict(optimised.program, false);
     const PathRange range = range_for(seed);
     const Totals expected = evaluator_totals(plain.job, range);
@@ -41,11 +42,12 @@ TEST_CASE("a long search among random programs", "[.]") { check_programs(440, 10
 
 TEST_CASE("a worker gives the same totals however the range is cut") {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    const OwnedJob owned(random_program(seed));
+    const ir::Program program = random_program(seed);
+    const OwnedJob owned(program, true, folds_for(program, seed));
     const auto worker = cpu::prepare(owned.job, cpu::widest_simd())();
     const std::atomic<bool> abort = false;
     Totals merged;
-    for (const PathRange part : {PathRange{700, 801}, PathRange{0, 1}, PathRange{1, 699}}) {
+    for (const PathRange part : {PathRange{0, 1}, PathRange{1, 699}, PathRange{700, 801}}) {
       merged.merge(worker->run(part, abort).value_or(Totals{}));
     }
     REQUIRE((merged == owned.on(cpu::widest_simd(), {0, 1501})));

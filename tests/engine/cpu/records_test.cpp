@@ -16,13 +16,26 @@ void check_fold(std::vector<double> values) {
   Moments expected;
   for (const double x : values) expected.add(x);
   const int size = static_cast<int>(values.size());
+  // The second column is the first in reverse.
+  const Folds folds = {.pairs = {{0, 1}},
+                       .sketches = {{0, plan_sketch(std::span(values).first(size / 2), {{0.001, 0.5}})}}};
+  PairSums pair;
+  for (int i = 0; i < size; ++i) pair.add(values[i], values[size - 1 - i]);
   for (const cpu::Simd simd : simd_forms()) {
     CAPTURE(cpu::name_of(simd));
-    cpu::Records records(cpu::kernels_of(simd), 1, cpu::kMaxLanes);
+    cpu::Records records(cpu::kernels_of(simd), 2, cpu::kMaxLanes, folds);
     for (int at = 0; at < size; at += cpu::kMaxLanes) {
-      records.add(&values[at], cpu::first_lanes(std::min(size - at, cpu::kMaxLanes)));
+      const int count = std::min(size - at, cpu::kMaxLanes);
+      double rows[2 * cpu::kMaxLanes] = {};
+      std::copy_n(values.begin() + at, count, rows);
+      std::copy_n(values.rbegin() + at, count, rows + cpu::kMaxLanes);
+      records.add(rows, cpu::first_lanes(count));
     }
-    const Moments folded = records.take().front();
+    Totals totals;
+    records.take(totals);
+    REQUIRE((totals.pairs.front() == pair));
+    REQUIRE((totals.sketches.front() == sketch_of(folds.sketches.front().plan, values)));
+    const Moments& folded = totals.columns.front();
     REQUIRE((folded == expected));
     REQUIRE(std::signbit(folded.min) == std::signbit(expected.min));
     REQUIRE(std::signbit(folded.max) == std::signbit(expected.max));
