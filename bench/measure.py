@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -38,6 +39,26 @@ class Sample:
     stderr: float
 
 
+@dataclass(frozen=True)
+class Comparison:
+    scenario: str
+    device: Device
+    paths: int
+    rate: float  # steps a second
+    baseline: str
+    baseline_rate: float
+    ratio: float
+    z: float  # the difference of the means, in standard errors
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    device: Device
+    value: float
+    unit: str
+
+
 def median_sample(samples: Sequence[Sample]) -> Sample:
     return sorted(samples, key=lambda sample: sample.seconds / sample.steps)[len(samples) // 2]
 
@@ -61,16 +82,22 @@ def output_of(command: Command, *, pinned: bool = False, env: dict[str, str] | N
 
 
 @cache
-def python_with_numba() -> Path:
-    if find_spec("numba"):
+def python_with(module: str, *packages: str) -> Path:
+    """This Python if it has the module, or else that of a virtual environment, where the packages get installed."""
+    if find_spec(module):
         return Path(sys.executable)
-    folder = ROOT / "build-numba"
+    folder = ROOT / "build-bench"
     python = folder / "bin" / "python"
-    if not any(folder.glob("lib/*/site-packages/numba")):
-        print(f"installing Numba in {folder}", file=sys.stderr)
+    if not any(folder.glob(f"lib/*/site-packages/{module}")):
+        print(f"installing {' and '.join(packages)} in {folder}", file=sys.stderr)
         output_of([sys.executable, "-m", "venv", folder])
-        output_of([python, "-m", "pip", "install", "numba"])
+        output_of([python, "-m", "pip", "install", "--retries", "1", *packages])
     return python
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 @dataclass(frozen=True)
@@ -87,7 +114,13 @@ class Bench:
     def result(self, file: Path, device: Device, paths: int, env: dict[str, str] | None = None) -> Any:
         """The result file of a run on the GPU, or on one core."""
         threads = ["--threads", "1"] if device == "cpu" else []
-        return json.loads(output_of(self.command(file, device, paths) + threads, pinned=device == "cpu", env=env))
+        before = children_cpu_seconds()
+        result = json.loads(output_of(self.command(file, device, paths) + threads, pinned=device == "cpu", env=env))
+        if device == "cpu":
+            # The simulation's CPU time is at most its wall time, and at most the CPU time of the whole process.
+            seconds = result["execution"]["seconds"]
+            seconds["simulate"] = min(seconds["simulate"], children_cpu_seconds() - before)
+        return result
 
     def sample(self, file: Path, device: Device, paths: int) -> Sample:
         result = self.result(file, device, paths)
@@ -107,7 +140,11 @@ class Bench:
 
     def baselines(self, scenario: str, device: Device, paths: int) -> list[Sample]:
         """The median run of each baseline for that device."""
-        program = [self.curand_baseline] if device == "gpu" else [python_with_numba(), ROOT / "bench/numba_baseline.py"]
+        program = (
+            [self.curand_baseline]
+            if device == "gpu"
+            else [python_with("numba", "numba"), ROOT / "bench/numba_baseline.py"]
+        )
         lines = output_of([*program, scenario, str(paths), str(self.repeats)], pinned=device == "cpu").splitlines()
         samples: dict[str, list[Sample]] = {}
         for run in map(json.loads, lines):

@@ -146,9 +146,9 @@ def main() -> None:
     rng = np.random.default_rng(42)
     simulate(rng, 1)  # compiles
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         total, squares, steps, tallied = simulate(rng, paths)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         mean = total / paths
         stderr = math.sqrt((squares / paths - mean**2) / (paths - 1))
         sample = {"steps": steps, "seconds": seconds, "mean": mean, "stderr": stderr, "tallied": tallied / paths}
