@@ -16,10 +16,12 @@ let:
   bending: model_error*yield_stress*plastic_modulus - (dead_load + live_load)*span^2/8
   sagging: deflection_limit - 5*live_load*span^4 / (384*stiffness*second_moment)
 outputs:
-  yields: bending < 0
+  yields:
+    value: bending < 0
+    precision: {rel: 0.05}   # run until the standard error is 5% of the estimate
   sags: sagging < 0
   bending_margin:
     value: bending
     expect: 390e3*plastic_modulus - (12 + 11)*span^2/8
-# A probability p needs about 100/p paths for a standard error of 10%.
-run: {paths: 2e7, seed: 42}
+# A probability p needs about 100/p paths for a standard error of 10%. Beside a precision, `paths` is the cap.
+run: {paths: 1e9, seed: 42}

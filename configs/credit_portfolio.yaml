@@ -18,6 +18,8 @@ inputs:
 outputs:
   expected_loss:
     value: loss
+    quantiles: [0.99, 0.999]   # value at risk
+    tail_means: [0.99]         # expected shortfall
     expect: dot(pd, severity)
   capital_exhausted: loss > capital
   loss_beyond_capital: pos(loss - capital)

@@ -15,8 +15,13 @@ inputs:
 outputs:
   call:
     value: exp(-r*T) * max(S - K, 0)
-    expect: S0*norm_cdf(d1) - K*exp(-r*T)*norm_cdf(d2)
+    expect:
+      mean: S0*norm_cdf(d1) - K*exp(-r*T)*norm_cdf(d2)
+      sensitivities:
+        S0: norm_cdf(d1)
+        sigma: S0*sqrt(T)*exp(-d1^2/2)/sqrt(2*pi)
   put:
     value: exp(-r*T) * max(K - S, 0)
     expect: K*exp(-r*T)*norm_cdf(-d2) - S0*norm_cdf(-d1)
+sensitivities: [S0, sigma]   # delta and vega
 run: {paths: 1e7, seed: 42}

@@ -21,6 +21,8 @@ let:
 outputs:
   total:
     value: cost
+    quantiles: [0.5, 0.8, 0.95]   # P50, P80 and P95
+    histogram: true
     # Correlation does not move the mean: (min + 4 mode + max)/6 for each item, and chance times mean for each risk.
     expect: (2380 + 4220 + 10900 + 6900 + 5040)/6 + 0.15*350 + 0.3*125
   over_budget: cost > budget

@@ -22,4 +22,5 @@ outputs:
   balance:
     value: wealth
     at: [10, 20, 30]
+    quantiles: [0.1, 0.5, 0.9]
 run: {paths: 2e6, seed: 42}

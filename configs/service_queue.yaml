@@ -16,6 +16,7 @@ outputs:
   # After 300 customers the queue is close to its steady state, where Pollaczek and Khinchine's formula holds.
   steady_wait:
     value: wait
+    quantiles: [0.9]
     expect: arrival_rate * (mean_service^2 + sd_service^2) / (2*(1 - utilisation))
   has_to_wait:
     value: wait > 0

@@ -18,6 +18,7 @@ let:
 outputs:
   deviation:
     value: excess
+    quantiles: [0.025, 0.975]   # the ends of the symmetric 95% coverage interval
     expect: {mean: 1.234, sd: 0.07547974, tolerance: 1e-7}
   # How much of the distribution the first-order 95% interval really covers.
   first_order_coverage: abs(excess - 1.234) <= 1.96 * 0.0539

@@ -22,7 +22,8 @@ std::uint64_t affordable_paths(const Model& model, double operations) {
   double steps = 0;
   for (int path = 0; path < kTried; ++path) steps += 1 + static_cast<double>(evaluator.run_path(0, path).steps);
   const double each = steps / kTried * 30 + 1000;
-  return std::min(lowered.run.paths, static_cast<std::uint64_t>(operations / each) / 64 * 64 + 2048);
+  const std::uint64_t least = each < 2e5 ? 2048 : 256;  // a path of a large network has 1e4 events or more
+  return std::min(lowered.run.paths, static_cast<std::uint64_t>(operations / each) / 64 * 64 + least);
 }
 
 }  // namespace
