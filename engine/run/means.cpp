@@ -109,6 +109,12 @@ Estimate Means::of(const Quantity& quantity) {
   return e;
 }
 
+Estimate Means::of_change(const Quantity& quantity) {
+  Estimate e = of(quantity);
+  if (e.sd == 0) e.ci = {e.mean, e.mean};
+  return e;
+}
+
 // The regression of the value on the control over the n clusters, read at the control's known mean. If the control's
 // mean is z standard errors off, the variance is (1 - rho^2) (n - 1 + z^2) / (n - 2) times the plain one.
 OutputMean Means::of(const OutputLayout& output, int column) {

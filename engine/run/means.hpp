@@ -25,6 +25,8 @@ class Means {
 
   /// The count, sd, min and max are those of single paths.
   Estimate of(const Quantity& quantity);
+  /// Of a derivative or a gap. If that is 0 on every path, it is not taken for a count of hits.
+  Estimate of_change(const Quantity& quantity);
   OutputMean of(const OutputLayout& output, int column);
   /// By the delta method.
   Estimate of(const DerivedPlan& derived);

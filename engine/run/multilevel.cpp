@@ -113,8 +113,8 @@ class Multilevel {
 
   Estimate estimate_at(std::size_t level, int column, bool of_gap) const {
     const ColumnPlan& plan = levels_[level].plan().experiment.columns[column];
-    return Means(levels_[level].plan(), levels_[level].totals())
-        .of(of_gap && plan.refinement_gap ? *plan.refinement_gap : plan.value);
+    Means means(levels_[level].plan(), levels_[level].totals());
+    return of_gap && plan.refinement_gap ? means.of_change(*plan.refinement_gap) : means.of(plan.value);
   }
 
   std::vector<LevelTerm> terms_of(int column) const {

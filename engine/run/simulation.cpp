@@ -12,7 +12,7 @@ namespace {
 
 /// Short rounds double until they take this long. That decides where a run can be cut, and none of its numbers.
 constexpr double kRoundSeconds = 0.2;
-constexpr std::uint64_t kMostSamplesHeld = 1 << 21;
+constexpr std::uint64_t kMostSamplesHeld = 1 << 20;
 
 /// A job that keeps alive what it refers to.
 std::shared_ptr<const Job> shared_job(const std::shared_ptr<const Optimised>& code, Job job) {

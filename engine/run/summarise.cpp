@@ -104,10 +104,10 @@ class Summariser {
     if (column.control) details.control_coefficient = mean.control_coefficient;
     estimate_tails(plan_, totals_, layout, index, details);
     for (const auto& [key, method, quantity, of_means] : column.sensitivities) {
-      details.sensitivities.push_back({key, method, of_means ? means_.of(*of_means) : means_.of(quantity)});
+      details.sensitivities.push_back({key, method, of_means ? means_.of(*of_means) : means_.of_change(quantity)});
     }
     if (column.refinement_gap) {
-      details.step_bias = step_bias_of(means_.of(*column.refinement_gap), weak_order(model_.run.method));
+      details.step_bias = step_bias_of(means_.of_change(*column.refinement_gap), weak_order(model_.run.method));
     }
     return details;
   }

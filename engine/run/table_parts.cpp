@@ -164,7 +164,7 @@ std::string detail_tables(const Result& result) {
     const Details& last = output.details.back();
     const std::string label =
         excerpt(output.name) + (output.times.empty() ? "" : fmt::format(" at {:.10g}", output.times.back()));
-    if (last.histogram && !last.histogram->counts.empty()) text += histogram_table(label, *last.histogram);
+    if (last.histogram && output.estimates.back().count > 0) text += histogram_table(label, *last.histogram);
     if (!last.levels.empty()) text += level_table(label, last);
   }
   return text;

@@ -51,7 +51,7 @@ std::string too_few_hits(const Estimate& e) {
 std::string heavy_tail(const Estimate& e) {
   const double share = largest_share(e);
   if (!(share > kHeavyShare && share * static_cast<double>(e.count) > kFarSds * kFarSds)) return {};
-  return fmt::format("a few paths carry the variance (one has {:.0f}% of it), so the error bar may be far too small",
+  return fmt::format("a few paths carry the variance (one has {:.0f}% of it), so the error bar may be too small",
                      100 * share);
 }
 
@@ -137,8 +137,12 @@ void warn_of_missing_numbers(Result& result) {
   });
   for (const auto& [name, e] : result.derived) {
     if (!rng::is_nan(e.standard_error)) continue;
-    result.warnings.push_back(fmt::format("derived '{}' has no {}, since it is not a finite number {} the means", name,
-                                          e.mean == e.mean ? "error bar" : "value", e.mean == e.mean ? "near" : "at"));
+    const char* lack = "value, since it is not a finite number at the means";
+    if (e.mean == e.mean) {
+      lack = e.degrees_of_freedom < 1 ? "error bar, since a mean in it has none"
+                                      : "error bar, since it is not a finite number near the means";
+    }
+    result.warnings.push_back(fmt::format("derived '{}' has no {}", name, lack));
   }
   if (!result.tallies.empty() && rng::is_nan(result.tallies[0].standard_error[0])) {
     result.warnings.push_back(fmt::format("tallies have no error bars under three {}",

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "tests/cli/program.hpp"
@@ -49,6 +50,27 @@ TEST_CASE("samples, replay and a failure agree on each path's number") {
   const Exit replayed = folder.shell(line_of(failed.err.substr(failed.err.find("mcsim replay")), 0));
   CHECK(replayed.status == 3);
   CHECK(holds(replayed.err, line_of(failed.err, 0)));
+}
+
+TEST_CASE("each further estimate is in the result file, the CSV and the table") {
+  const Folder folder;
+  folder.write("a.yaml",
+               "parameters: {m: 1}\nstate: {x: 0}\nsde: {dx: m*dt + dW}\ntime: {end: 1, steps: 2}\noutputs:\n"
+               "  x: {value: x, quantiles: [0.5], tail_means: [0.5], histogram: {range: [1, 9], bins: 2}}\n"
+               "derived: {v: var(x)}\nsensitivities: [m]\nrun: {paths: 1000, sampling: antithetic}");
+  const std::string table = folder.output("mcsim run a.yaml --step-bias -o a.json -o a.csv");
+  for (const char* part : {"quantile 0.5", "tail mean 0.5", "[5, 9)", "pathwise", "derived", "step error", "gain"}) {
+    CHECK(holds(table, part));
+  }
+  Json result = Json::parse(folder.read("a.json"));
+  Json& x = result["outputs"]["x"];
+  CHECK(x["histogram"]["edges"] == Json({1, 5, 9}));
+  CHECK(x["histogram"]["below"] == 500);
+  CHECK(x["sensitivities"]["m"]["mean"] == 1);
+  const std::string csv = folder.read("a.csv");
+  CHECK(holds(csv, "quantile,\"x\",,1000," + x["quantiles"][0]["value"].dump() + ",,"));
+  CHECK(holds(csv, "derived,\"v\",,1000," + result["derived"]["v"]["mean"].dump()));
+  CHECK(std::ranges::count(csv, ',') == 15 * std::ranges::count(csv, '\n'));
 }
 
 TEST_CASE("a fault in the samples' file loses neither the old file nor the result") {

@@ -60,7 +60,7 @@ TEST_CASE("a tally's unit follows its weights") {
 }
 
 TEST_CASE("a weight far beyond the pilot's is not lost") {
-  const std::string model = tally_model("1e40 if uniform() < 1e-4 else 1");
+  const std::string model = tally_model("1e40 if uniform() < 1e-4 else 1") + "run: {sampling: " + each_sampling() + "}";
   REQUIRE(run_text(model, 256).outputs[0].estimates[0].max == 1);
   const Result result = run_text(model, 200'000);
   CHECK(result.outputs[0].estimates[0].max == 1e40);
