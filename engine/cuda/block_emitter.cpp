@@ -23,6 +23,7 @@ std::string literal_text(double x, Type type) {
 }
 
 std::string converted(const std::string& text, Type from, Type to) {
+  if (from == Type::Flag && to == Type::Real) return fmt::format("({} ? 1.0 : 0.0)", text);
   return from == to ? text : fmt::format("{}({})", type_name(to), text);
 }
 
@@ -80,13 +81,15 @@ void BlockEmitter::write_ahead(const ir::Statement& statement) {
     const ir::Law law = statement.law;
     const int step = statement.operands[0].temp;
     const bool step_is_ahead = (in_loop ? plan_.ahead_in_loops : plan_.ahead).contains(step);
-    line(fmt::format(
-        "{}(launch, constants.keys[{}], address({}, {}), {}, ahead{});",
-        law == ir::Law::Uniform ? "uniforms_ahead" : fmt::format("ziggurat_ahead<{}>", ziggurat_name(law)),
-        plan_.sites.at(statement.target),
-        step_is_ahead ? fmt::format("ahead{}[0]", temps_.at(step)) : operand(statement.operands[0], Type::Whole),
-        in_loop ? "first_pass" : operand(statement.operands[1], Type::Whole),
-        pairing_name(program_.sites[statement.target].pairing), number));
+    const bool passes_are_steps = in_loop && program_.sites[statement.target].pairing == ir::Site::Pairing::Step;
+    const std::string first_step = passes_are_steps ? "first_pass"
+                                   : step_is_ahead  ? fmt::format("ahead{}[0]", temps_.at(step))
+                                                    : operand(statement.operands[0], Type::Whole);
+    line(fmt::format("{}(launch, constants.keys[{}], address({}, {}), {}, ahead{});",
+                     law == ir::Law::Uniform ? "uniforms_ahead" : fmt::format("ziggurat_ahead<{}>", ziggurat_name(law)),
+                     plan_.sites.at(statement.target), first_step,
+                     in_loop && !passes_are_steps ? "first_pass" : operand(statement.operands[1], Type::Whole),
+                     pairing_name(program_.sites[statement.target].pairing), number));
   } else if (has_core(statement)) {
     const std::string x = real_operands(statement, 0);
     line(fmt::format("bool ordinary{} = true;", number));
@@ -130,6 +133,7 @@ void BlockEmitter::define(const ir::Statement& statement, Type type, const std::
 
 std::string BlockEmitter::operand(ir::Operand operand, Type wanted) const {
   if (operand.is_literal()) return literal_text(operand.number, wanted);
+  if (wanted == Type::Real && real_twins_.contains(operand.temp)) return fmt::format("real{}", temps_.at(operand.temp));
   const ir::Temp temp = program_.temps[operand.temp];
   if (plan_.is_ahead(operand.temp)) {
     return converted(fmt::format("ahead{}[{}]", temps_.at(operand.temp), slot_of(operand.temp)), temp.type, wanted);
@@ -184,6 +188,8 @@ void BlockEmitter::write(const ir::Statement& statement) {
       return write_compute(statement);
     case StepIndex:
       return define(statement, Type::Whole, "step_index");
+    case PathIndex:
+      return define(statement, Type::Real, "double(index())");
     case Get:
       return define(statement, program_.variables[target], fmt::format("v{}", plan_.variables.at(target)));
     case Set:
@@ -262,7 +268,9 @@ void BlockEmitter::write_compute(const ir::Statement& statement) {
     case Not:
       return define(statement, Type::Flag, fmt::format("!{}", x(0, Type::Flag)));
     case Select:
-      return define(statement, declared, fmt::format("{} ? {} : {}", x(0, Type::Flag), x(1, declared), x(2, declared)));
+      define(statement, declared, fmt::format("{} ? {} : {}", x(0, Type::Flag), x(1, declared), x(2, declared)));
+      if (declared == Type::Whole && !plan_.is_ahead(statement.result)) write_real_twin(statement);
+      return;
     case WholeAdd:
       return infix("+", Type::Whole, Type::Whole);
     case WholeSubtract:
@@ -281,6 +289,16 @@ void BlockEmitter::write_compute(const ir::Statement& statement) {
   const std::string name =
       is_called(statement) ? called_function(statement) : fmt::format("rng::{}", ir::name_of(statement.op));
   define(statement, Type::Real, fmt::format("{}({})", name, real_operands(statement, 0)));
+}
+
+/// Converting an int takes the GPU several times as long as choosing between doubles. An unused twin costs nothing.
+void BlockEmitter::write_real_twin(const ir::Statement& select) {
+  const auto is_ready = [&](ir::Operand x) { return x.is_literal() || real_twins_.contains(x.temp); };
+  const std::vector<ir::Operand>& x = select.operands;
+  if (!is_ready(x[1]) || !is_ready(x[2])) return;
+  line(fmt::format("const double real{} = {} ? {} : {};", temps_.at(select.result), operand(x[0], Type::Flag),
+                   operand(x[1], Type::Real), operand(x[2], Type::Real)));
+  real_twins_.insert(select.result);
 }
 
 void BlockEmitter::write_word_draw(const ir::Statement& draw) {

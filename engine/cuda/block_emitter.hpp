@@ -36,6 +36,7 @@ class BlockEmitter {
   void write_unrolled(const ir::Statement& loop, const std::string& count, const std::string& poll);
   void write_nested(const ir::Block& block);
   void write_compute(const ir::Statement& statement);
+  void write_real_twin(const ir::Statement& select);
   void write_word_draw(const ir::Statement& draw);
   void write_rejection_draw(const ir::Statement& draw);
   void write_loop(const ir::Statement& loop);
@@ -59,6 +60,7 @@ class BlockEmitter {
   std::set<int> used_exits_;
   int loops_ = 0;
   std::set<int> kept_words_;
+  std::set<int> real_twins_;  ///< the Whole temporaries that also exist as doubles
   std::set<std::string> called_;
   std::string ahead_members_;
   std::string text_;

@@ -5,7 +5,7 @@
 namespace mcsim::cuda {
 namespace {
 
-/// `indices` are the temporaries that count the steps, or the passes of the loop, from 0.
+/// `indices` are the temporaries that count the passes of the loop from 0. They may serve a draw as its step.
 void find_ahead(const ir::Program& program, const ir::Block& block, ir::Site::Pairing pairing,
                 const std::set<int>& indices, Ahead& ahead) {
   using enum ir::Statement::Kind;
@@ -17,9 +17,11 @@ void find_ahead(const ir::Program& program, const ir::Block& block, ir::Site::Pa
   const auto is_stateless = [&](ir::Operand x) { return is_fixed(x) || stateless.contains(x.temp); };
   std::set<int> step_indices;
   const auto pairs_up = [&](const ir::Statement& draw) {
-    if (!ir::takes_one_word(draw.law) || program.sites[draw.target].pairing != pairing) return false;
+    if (!ir::takes_one_word(draw.law)) return false;
     const ir::Operand step = draw.operands[0];
     const ir::Operand visit = draw.operands[1];
+    if (program.sites[draw.target].pairing == Step && indices.contains(step.temp)) return is_fixed(visit);
+    if (program.sites[draw.target].pairing != pairing) return false;
     if (pairing == Visit) return (is_fixed(step) || step_indices.contains(step.temp)) && indices.contains(visit.temp);
     return (pairing == Step ? step_indices.contains(step.temp) : is_fixed(step)) && is_fixed(visit);
   };
@@ -46,7 +48,7 @@ bool sets_to_zero(const ir::Statement& s) {
   return s.kind == ir::Statement::Kind::Set && s.operands[0].is_literal() && s.operands[0].number == 0;
 }
 
-/// Finds the loops that run once, and the variables that count their passes, as a site's visits do.
+/// Finds the loops, and for those that run once the variables that count their passes, as a site's visits do.
 class LoopSearch {
  public:
   explicit LoopSearch(const ir::Program& program) : program_(program) {
@@ -68,15 +70,15 @@ class LoopSearch {
   }
 
  private:
-  void search(const ir::Statement& s) {
+  void search(const ir::Statement& s, bool in_loop = false) {
     if (s.kind == ir::Statement::Kind::Loop && !(s.operands[0].is_literal() && s.operands[0].number <= 1)) {
       Ahead ahead;
-      find_ahead(program_, s.body, ir::Site::Pairing::Visit, pass_counters(s), ahead);
+      find_ahead(program_, s.body, ir::Site::Pairing::Visit, in_loop ? std::set{s.result} : pass_counters(s), ahead);
       if (ahead.draws > 0) found_[s.result] = ahead;
-      return;
+      in_loop = true;
     }
-    for (const ir::Statement& inner : s.body) search(inner);
-    for (const ir::Statement& inner : s.otherwise) search(inner);
+    for (const ir::Statement& inner : s.body) search(inner, in_loop);
+    for (const ir::Statement& inner : s.otherwise) search(inner, in_loop);
   }
 
   /// The loop's own temporary, and each t in `t = v; v = t + 1` where v is 0 on entry and nothing else changes it.

@@ -22,7 +22,7 @@ bool has_core(const ir::Statement& statement);
 Ahead ahead_of_steps(const ir::Program& program);
 /// Of init and finish, for several paths.
 Ahead ahead_of_paths(const ir::Program& program);
-/// For each loop that is entered at most once a step and has something, by the loop's temporary.
+/// For each loop that has something, by the loop's temporary.
 std::map<int, Ahead> ahead_of_loops(const ir::Program& program);
 
 }  // namespace mcsim::cuda

@@ -145,7 +145,8 @@ bool pairs_passes(const ir::Program& program, const ir::Statement& loop) {
     if (statement.kind == Kind::Loop) is_innermost &= likely_turns(statement) <= 1;
     if (statement.kind != Kind::Draw || !ir::takes_one_word(statement.law)) return;
     const ir::Site& site = program.sites[statement.target];
-    pairs_visits |= site.consecutive && site.pairing == ir::Site::Pairing::Visit;
+    const bool counts_steps = site.pairing == ir::Site::Pairing::Step && statement.operands[0].temp == loop.result;
+    pairs_visits |= site.consecutive && (site.pairing == ir::Site::Pairing::Visit || counts_steps);
   });
   return pairs_visits && is_innermost && likely_turns(loop) > 1 && code_size_of(loop.body) <= kMaxUnrolledSize / 2;
 }
@@ -181,14 +182,20 @@ Plan::Plan(const ir::Program& program) {
   has_steps = !program.steps.is_literal() || program.steps.number > 0;
   stops = has_steps && program.stopped.has_value();
   if (stops) variables.add(*program.stopped);
+  if (program.reported_steps) variables.add(*program.reported_steps);
+  counts_steps = stops || program.reported_steps;
   inline_depth = choose_inline_depth(program);
   cheap = !has_steps && work_of(program.init) + work_of(program.finish) <= kCheapWork;
   unroll_paths = cheap && code_size_of(program.init) + code_size_of(program.finish) <= kMaxUnrolledSize / 2;
   unroll_steps = has_steps && code_size_of(program.step) <= kMaxUnrolledSize;
   plan_ahead(*this, program);
   plan_loops(*this, program);
+  ir::for_each_path_statement(program, [&](const ir::Statement& statement) {
+    if (statement.kind == Kind::Draw && is_ahead(statement.result)) sites_ahead.insert(statement.target);
+  });
 
-  fused = unroll_paths && program.tally_sizes.empty() && program.columns > 0 && program.columns <= kMaxFusedColumns;
+  fused = unroll_paths && !counts_steps && program.tally_sizes.empty() && program.columns > 0 &&
+          program.columns <= kMaxFusedColumns;
   ir::for_each_path_statement(program, [&](const ir::Statement& statement) {
     // The further operands of a Fail only serve its message.
     for (const ir::Operand& operand :
@@ -233,7 +240,7 @@ bool is_long(const ir::Statement& statement) {
 }
 
 bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw) {
-  if (plan.is_ahead(draw.result)) return false;
+  if (plan.sites_ahead.contains(draw.target)) return false;
   const ir::Site& site = program.sites[draw.target];
   // Lanes that refill do not run neighbouring paths.
   return ir::takes_one_word(draw.law) && site.consecutive && !(plan.stops && site.pairing == ir::Site::Pairing::Path);

@@ -41,6 +41,7 @@ struct Plan {
 
   bool draws_normals = false, draws_exponentials = false, uses_laws = false;
   bool has_steps = false, stops = false;
+  bool counts_steps = false;  ///< else the host knows them
   /// A thread takes this many steps, and this many paths, in each turn of its loops, so that draws can share blocks.
   int steps_a_turn = 1, paths_a_turn = 1;
   bool unroll_paths = false, unroll_steps = false;
@@ -49,6 +50,7 @@ struct Plan {
   /// Likewise for the loops that are unrolled, by their temporaries.
   std::unordered_map<int, int> passes_a_turn;
   std::set<int> ahead_in_loops;
+  std::set<int> sites_ahead;  ///< those with a draw among either, which keeps no word
   bool is_ahead(int temp) const { return ahead.contains(temp) || ahead_in_loops.contains(temp); }
   /// A path is so short that handing it out, and recording it, would show.
   bool cheap = false;

@@ -62,6 +62,7 @@ MCSIM_INLINE void run_chunk(Path& path, Rows rows) {
       if (path.row >= path.launch.rows) continue;  // a negative row too
       run_whole_path(path, i);
       has_partner = !path.failed;
+      if (Path::kCountsSteps && !path.failed) path.total_steps += path.reported_steps(path.launch.steps);
       if (__builtin_expect(path.failed, 0)) path.report_failure();
     }
   }
@@ -85,6 +86,10 @@ MCSIM_INLINE void run_paths(Path& path) {
     run_fused(path);
   } else {
     run_recording(path);
+  }
+  if constexpr (Path::kCountsSteps) {
+    const u64 steps = warp_sum(path.total_steps);
+    if (lane() == 0) atomicAdd(&launch.status->steps, steps);
   }
 }
 

@@ -42,7 +42,7 @@ struct Status {
   u64 wanted_below;  ///< paths from here on may give up: the host lowers it to abort, and so may a failure
   u64 first_failed;
   u64 failed_paths;
-  u64 steps;  ///< counted only where paths can stop
+  u64 steps;  ///< counted only where the host cannot know them
   u32 next_row;
 };
 
@@ -58,6 +58,7 @@ struct Launch {
   int steps;
   bool skip_failures;
   Status* status;
+  u64* failed_paths;  ///< null, or room to list all those of the range
 
   double* records;  ///< [column][row]; null on the fused route
   ColumnWords* columns;

@@ -43,6 +43,7 @@ struct PathBase : Shape {
   /// The path has failed, and runs again to take back what it tallied.
   bool undoing = false;
   int work_left = kWorkBetweenPolls;
+  u64 total_steps = 0;  ///< of this thread's paths
   double held[kMaxFusedColumns] = {};
 
   MCSIM_INLINE explicit PathBase(const Launch& launch) : launch(launch) {}
@@ -100,7 +101,8 @@ struct PathBase : Shape {
   }
 
   MCSIM_INLINE void report_failure() const {
-    atomicAdd(&launch.status->failed_paths, 1ULL);
+    const u64 earlier = atomicAdd(&launch.status->failed_paths, 1ULL);
+    if (launch.failed_paths != nullptr) launch.failed_paths[earlier] = index();
     if (index() < *static_cast<const volatile u64*>(&launch.status->first_failed)) {
       atomicMin(&launch.status->first_failed, index());
       if (!launch.skip_failures) atomicMin(&launch.status->wanted_below, index());

@@ -23,8 +23,6 @@ class Refiller {
       }
       take_turn();
     }
-    const u64 steps = warp_sum(total_steps_);
-    if (lane() == 0) atomicAdd(&path_.launch.status->steps, steps);
   }
 
  private:
@@ -76,7 +74,7 @@ class Refiller {
     if (path_.failed) {
       path_.report_failure();
     } else {
-      total_steps_ += ::max(steps_, 1);
+      path_.total_steps += path_.reported_steps(steps_);
     }
   }
 
@@ -86,7 +84,6 @@ class Refiller {
   bool occupied_ = false;
   bool running_ = false;
   int steps_ = 0;
-  u64 total_steps_ = 0;
 };
 
 }  // namespace mcsim::cuda

@@ -34,14 +34,33 @@ MCSIM_CALLED void add_to_digits(u64* digits, int position, u64 high, u64 low, bo
   }
 }
 
+/// The size of a finite double, as mantissa * 2^position of the least subnormal.
+struct Magnitude {
+  u64 mantissa;
+  int position;
+};
+
+MCSIM_INLINE Magnitude magnitude_of(double x) {
+  const int exponent = static_cast<int>(rng::bits(x) >> 52 & 0x7ff);
+  return {(rng::bits(x) & ((1ULL << 52) - 1)) | (exponent == 0 ? 0 : 1ULL << 52), exponent == 0 ? 0 : exponent - 1};
+}
+
+MCSIM_INLINE void add_to_sum(ColumnWords& column, double x) {
+  const Magnitude a = magnitude_of(x);
+  add_to_digits(column.word + ColumnWords::kSum, a.position, 0, a.mantissa, x < 0);
+}
+
+MCSIM_INLINE void add_to_squares(ColumnWords& column, double x, double y) {
+  const Magnitude a = magnitude_of(x);
+  const Magnitude b = magnitude_of(y);
+  add_to_digits(column.word + ColumnWords::kSquares, a.position + b.position, __umul64hi(a.mantissa, b.mantissa),
+                a.mantissa * b.mantissa, (x < 0) != (y < 0));
+}
+
 /// Adds any finite x to the sum and to the squares.
 MCSIM_INLINE void add_to_sums(ColumnWords& column, double x) {
-  const int exponent = static_cast<int>(rng::bits(x) >> 52 & 0x7ff);
-  const u64 mantissa = (rng::bits(x) & ((1ULL << 52) - 1)) | (exponent == 0 ? 0 : 1ULL << 52);
-  const int position = exponent == 0 ? 0 : exponent - 1;
-  add_to_digits(column.word + ColumnWords::kSum, position, 0, mantissa, x < 0);
-  add_to_digits(column.word + ColumnWords::kSquares, 2 * position, __umul64hi(mantissa, mantissa), mantissa * mantissa,
-                false);
+  add_to_sum(column, x);
+  add_to_squares(column, x, x);
 }
 
 MCSIM_INLINE void widen_extremes(ColumnWords& column, double low, double high) {
@@ -127,6 +146,8 @@ class Window {
         sum_(top_),
         squares_(2 * top_),
         square_errors_(2 * top_ - 54) {}
+
+  MCSIM_INLINE int top() const { return top_; }
 
   /// False for a NaN.
   MCSIM_INLINE bool holds(double x) const {

@@ -38,7 +38,11 @@ class CudaWorker final : public Worker {
         kernel_(code),
         columns_(column_count_, stream_),
         tallies_(plan_, stream_),
-        may_fuse_(plan_.fused) {
+        pairs_(job.folds.pairs, stream_),
+        sketches_(job.folds.sketches, stream_),
+        sampled_(job.folds.sampled),
+        may_fuse_(plan_.fused && job.folds.empty()) {
+    if (!job.folds.empty()) load_detail_folds(stream_);
     upload_inputs(job);
     allocate_scratch();
     const u64 wanted = std::max<u64>(kUsualRecords / std::max<u64>(column_count_, 1), threads() * plan_.paths_a_turn);
@@ -67,8 +71,13 @@ class CudaWorker final : public Worker {
     stream_.upload(status_.data(), &status, sizeof status);
     columns_.clear();
     tallies_.clear();
+    pairs_.clear();
+    sketches_.clear();
+    if (!sampled_.empty() && failed_paths_.size() < range.count) failed_paths_ = DeviceArray<u64>(range.count);
+    launch_.failed_paths = failed_paths_.data();
 
     Totals totals;
+    totals.samples.columns.resize(sampled_.size());
     for (u64 done = 0; done < range.count;) {
       const bool fused = may_fuse_ && done > 0;
       const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
@@ -77,6 +86,8 @@ class CudaWorker final : public Worker {
       if (status.first_failed != kNoPath && !launch_.skip_failures) {
         return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};
       }
+      pairs_.drain(totals.pairs);
+      append_samples(rows, totals.samples);
       const u64 misses = columns_.drain(totals.columns);
       if (fused && rows >= kTrialRows) {
         may_fuse_ = misses <= rows / kRowsAMiss;
@@ -87,8 +98,10 @@ class CudaWorker final : public Worker {
     totals.paths = range.count;
     totals.failed_paths = status.failed_paths;
     if (status.first_failed != kNoPath) totals.first_failed = status.first_failed;
-    totals.steps = plan_.stops ? status.steps : (range.count - status.failed_paths) * std::max(launch_.steps, 1);
+    totals.steps = plan_.counts_steps ? status.steps : (range.count - status.failed_paths) * std::max(launch_.steps, 1);
     totals.tallies = tallies_.collect();
+    totals.sketches = sketches_.collect();
+    if (!sampled_.empty()) totals.samples.failed = failed_paths(status.failed_paths);
     return totals;
   }
 
@@ -152,11 +165,13 @@ class CudaWorker final : public Worker {
     }
     if (may_fuse_) rows = std::min<u64>(rows, kPilotRows);
     const u64 batch = reserve_records(rows);
-    rows = std::min(rows, batch * kQueuedLaunches);
+    rows = std::min(rows, batch * (sampled_.empty() ? kQueuedLaunches : 1));  // samples are read from the buffer
     for (u64 done = 0; done < rows; done += batch) {
       const u64 count = std::min(batch, rows - done);
       launch_paths({range.first + done, count}, records_.data());
       columns_.add(records_.data(), count);
+      pairs_.add(records_.data(), count);
+      sketches_.add(records_.data(), count);
     }
     return rows;
   }
@@ -174,6 +189,22 @@ class CudaWorker final : public Worker {
     stream_.zero(&status_.data()->next_row, sizeof(u32));
     const u64 blocks_with_work = range.count / (launch_.chunk * u64{kBlockThreads / kWarp}) + 1;
     kernel_.launch(launch_, static_cast<int>(std::min<u64>(blocks_, blocks_with_work)), stream_);
+  }
+
+  /// Of the last launch.
+  void append_samples(u64 rows, Samples& samples) const {
+    for (std::size_t i = 0; i < sampled_.size(); ++i) {
+      std::vector<double>& values = samples.columns[i];
+      values.resize(values.size() + rows);
+      stream_.download(&values[values.size() - rows], records_.data() + sampled_[i] * rows, rows * sizeof(double));
+    }
+  }
+
+  std::vector<std::uint64_t> failed_paths(u64 count) const {
+    std::vector<std::uint64_t> paths(count);
+    stream_.download(paths.data(), failed_paths_.data(), count * sizeof(u64));
+    std::ranges::sort(paths);
+    return paths;
   }
 
   /// Until the stream is idle. False if aborted.
@@ -198,6 +229,10 @@ class CudaWorker final : public Worker {
   Kernel kernel_;
   DeviceColumns columns_;
   DeviceTallies tallies_;
+  DevicePairs pairs_;
+  DeviceSketches sketches_;
+  std::vector<int> sampled_;
+  DeviceArray<u64> failed_paths_;  // only with samples
   DeviceArray<Status> status_{1};
   DeviceArray<rng::Ziggurats> ziggurats_{1};
   DeviceArray<double> shared_arrays_, scratch_, records_;

@@ -30,6 +30,13 @@ void add_word(Moments& moments, int place, u64 word) {
   }
 }
 
+template <class T>
+DeviceArray<T> uploaded(const std::vector<T>& values, const Stream& stream) {
+  DeviceArray<T> array(values.size());
+  stream.upload(array.data(), values.data(), array.bytes());
+  return array;
+}
+
 u32 tally_copies(std::size_t cells) {
   return std::bit_floor(
       std::clamp<std::size_t>(kTallyCopiesBytes / sizeof(TallyCell) / (cells + 1), 1, kMaxTallyCopies));
@@ -63,6 +70,65 @@ u64 DeviceColumns::drain(std::vector<Moments>& columns) const {
   }
   clear();
   return misses;
+}
+
+DevicePairs::DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& stream)
+    : stream_(stream), words_(2 * static_cast<int>(pairs.size()), stream) {
+  std::vector<ColumnPair> columns(pairs.size());
+  std::ranges::transform(pairs, columns.begin(), [](Folds::Pair pair) { return ColumnPair{pair.first, pair.second}; });
+  pairs_ = uploaded(columns, stream);
+}
+
+void DevicePairs::drain(std::vector<PairSums>& pairs) const {
+  std::vector<Moments> sums;
+  words_.drain(sums);
+  pairs.resize(pairs_.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    pairs[i].merge({sums[2 * i].count, sums[2 * i].sum, sums[2 * i + 1].sum, sums[2 * i].squares});
+  }
+}
+
+DeviceSketches::DeviceSketches(const std::vector<Folds::Sketched>& sketches, const Stream& stream) : stream_(stream) {
+  if (sketches.empty()) return;
+  std::vector<SketchLayout> layouts;
+  std::vector<SketchPiece> pieces;
+  for (const auto& [column, plan] : sketches) {
+    layouts.push_back(
+        {column, static_cast<int>(plan.pieces.size()), static_cast<u32>(pieces.size()), first_cells_.back()});
+    pieces.insert(pieces.end(), plan.pieces.begin(), plan.pieces.end());
+    first_cells_.push_back(first_cells_.back() + plan.bins);
+  }
+  layouts_ = uploaded(layouts, stream);
+  pieces_ = uploaded(pieces, stream);
+  cells_ = DeviceArray<SketchCell>(first_cells_.back());
+  gathered_ = DeviceArray<SketchCell>(cells_.size());
+  indices_ = DeviceArray<u32>(cells_.size());
+  found_ = DeviceArray<u32>(1);
+}
+
+std::vector<Sketch> DeviceSketches::collect() const {
+  std::vector<Sketch> sketches(layouts_.size());
+  if (sketches.empty()) return sketches;
+  stream_.zero(found_.data(), found_.bytes());
+  gather_cells(cells_, gathered_.data(), indices_.data(), found_.data(), stream_);
+  u32 found = 0;
+  stream_.download(&found, found_.data(), sizeof found);
+  std::vector<SketchCell> cells(found);
+  std::vector<u32> indices(found);
+  stream_.download(cells.data(), gathered_.data(), found * sizeof(SketchCell));
+  stream_.download(indices.data(), indices_.data(), found * sizeof(u32));
+
+  std::vector<u32> places(cells_.size(), found);  // quicker than sorting
+  for (u32 place = 0; place < found; ++place) places[indices[place]] = place;
+  for (std::size_t i = 0; i < sketches.size(); ++i) {
+    for (u32 index = first_cells_[i]; index < first_cells_[i + 1]; ++index) {
+      if (places[index] == found) continue;
+      const SketchCell& cell = cells[places[index]];
+      sketches[i].bins.push_back({static_cast<int>(index - first_cells_[i]), cell.count, cell.offsets,
+                                  0 - value_of_key(cell.minus_lowest), value_of_key(cell.highest)});
+    }
+  }
+  return sketches;
 }
 
 DeviceTallies::DeviceTallies(const Plan& plan, const Stream& stream)

@@ -5,6 +5,7 @@
 
 #include "engine/cuda/plan.hpp"
 #include "engine/cuda/toolkit/fold.hpp"
+#include "engine/cuda/toolkit/fold_details.hpp"
 
 namespace mcsim::cuda {
 
@@ -27,6 +28,42 @@ class DeviceColumns {
   DeviceArray<ColumnWords> words_;
   DeviceArray<IndexedWord> gathered_;
   DeviceArray<std::byte> workspace_;
+};
+
+/// Its capacity is that of DeviceColumns.
+class DevicePairs {
+ public:
+  DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& stream);
+
+  void clear() const { words_.clear(); }
+  void add(const double* records, u32 rows) const { fold_pairs(records, rows, pairs_, words_.words(), stream_); }
+  /// Moves the sums into `pairs`.
+  void drain(std::vector<PairSums>& pairs) const;
+
+ private:
+  const Stream& stream_;
+  DeviceArray<ColumnPair> pairs_;
+  DeviceColumns words_;
+};
+
+class DeviceSketches {
+ public:
+  DeviceSketches(const std::vector<Folds::Sketched>& sketches, const Stream& stream);
+
+  void clear() const { stream_.zero(cells_.data(), cells_.bytes()); }
+  void add(const double* records, u32 rows) const {
+    fold_sketches(records, rows, layouts_, pieces_.data(), cells_.data(), stream_);
+  }
+  /// Only the bins in use cross to the host.
+  std::vector<Sketch> collect() const;
+
+ private:
+  const Stream& stream_;
+  std::vector<u32> first_cells_ = {0};  // and then their number
+  DeviceArray<SketchLayout> layouts_;
+  DeviceArray<SketchPiece> pieces_;
+  DeviceArray<SketchCell> cells_, gathered_;
+  DeviceArray<u32> indices_, found_;
 };
 
 class DeviceTallies {

@@ -47,10 +47,10 @@ ir::Program static_program(int columns, const Emit& emit) {
 /// A program loaded on the first GPU.
 class OnGpu {
  public:
-  explicit OnGpu(ir::Program program, bool skip_failures = true)
+  explicit OnGpu(ir::Program program, bool skip_failures = true, Folds folds = {})
       : program_(std::move(program)),
         setup_(program_),
-        job_{program_, setup_, 7, tally_scales_for(program_), skip_failures} {
+        job_{program_, setup_, 7, tally_scales_for(program_), skip_failures, std::move(folds)} {
     setup_.run_setup();
     worker_ = cuda::make_worker(job_, cuda::devices().front());
   }
@@ -80,6 +80,9 @@ class OnGpu {
       FAIL("a column differs");
     }
     REQUIRE((got.tallies == want.tallies));
+    REQUIRE((got.pairs == want.pairs));
+    REQUIRE((got.sketches == want.sketches));
+    REQUIRE((got.samples == want.samples));
     REQUIRE((got == want));
   }
 

@@ -59,11 +59,33 @@ TEST_CASE("random programs give the evaluator's totals", "[gpu]") {
   for (std::uint64_t seed = first_seed; seed < first_seed + 10; ++seed) {
     CAPTURE(seed);
     const ir::Program program = random_program(seed, seed % 5 == 4 ? 200 : 40);
-    OnGpu gpu(seed % 2 == 0 ? program : ir::optimise(program));
+    OnGpu gpu(seed % 2 == 0 ? program : ir::optimise(program), true, folds_for(program, seed));
     for (const PathRange range : {PathRange{0, 1000}, {7, 1}, {(1ULL << 32) - 301, 603}, {(1ULL << 48) - 100, 99}}) {
       gpu.require_equal_to_evaluator(range);
     }
   }
+}
+
+TEST_CASE("pairs, sketches and samples are the evaluator's", "[gpu]") {
+  if (!has_gpu()) return;
+  // A cheap path with atoms, a smooth column, one of every size, and one that is often not counted.
+  const ir::Program program = static_program(4, [](ir::Builder& b) {
+    const ir::Value u = uniform_of_path(b);
+    const ir::Value v = uniform_of_path(b, "v");
+    b.fail_if(v < 0.001, "unlucky");
+    b.record(0, ir::floor(u * 3) * -0.1);
+    b.record(1, v - 0.5);
+    b.record(2, exp(u * 1440 - 740) * (v - 0.3));
+    b.record(3, select(u < 0.5, b.path_index(), NAN));
+  });
+  Folds folds = folds_for(program, GENERATE(1, 3));
+  for (int column = 0; column < 4; ++column) {
+    folds.pairs.insert(folds.pairs.end(), {{column, 1}, {2, column}});
+    folds.sketches.push_back({column, folds.sketches.front().plan});
+  }
+  OnGpu gpu(program, true, folds);
+  for (const PathRange range : {PathRange{5, 100'001}, {(1ULL << 32) - 20'000, 40'001}})
+    gpu.require_equal_to_evaluator(range);
 }
 
 TEST_CASE("failed paths leave no trace in records or tallies", "[gpu]") {
