@@ -70,6 +70,8 @@ class Stencil {
     }
   }
 
+  double gain() const { return static_cast<double>(corners_.size()) * std::abs(corners_[0].weight); }
+
   std::vector<double> quotients(const reference::Random& random) {
     std::vector<double> sums(width_);
     for (std::size_t i = 0; i < corners_.size(); ++i) {
@@ -127,7 +129,9 @@ std::vector<Slope> central_differences(const Model& model, const LoweredModel& l
   }
   std::vector<Slope> slopes;
   slopes.reserve(sums.size());
-  for (const auto& [quotients, gaps] : sums) slopes.push_back({quotients.summary(), std::abs(gaps.summary().mean)});
+  for (const auto& [quotients, gaps] : sums) {
+    slopes.push_back({quotients.summary(), std::abs(gaps.summary().mean), narrow.gain()});
+  }
   return slopes;
 }
 

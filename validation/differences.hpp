@@ -17,6 +17,7 @@ Sensitivity parameters_in(std::string_view key, const Position& at);
 struct Slope {
   Summary values;   ///< of each path's difference quotient, with steps of 1% of each parameter
   double bias = 0;  ///< how far the mean moves when the steps are doubled: about three times their error
+  double gain = 0;  ///< the most by which a quotient multiplies an error in the values
 };
 
 /// How many times central_differences runs each path.

@@ -93,12 +93,15 @@ void compare_slope(const OwnDraws& runs, const EngineColumn& column, const Sensi
   if (ours.count < 2 || paths < 2) return checks.add_unjudged(subject, Verdict::Weak, "too few paths");
   const double degrees = std::max(mean_degrees(ours), mean_degrees(theirs)),
                scale = gross_slope_bias(ours, theirs.mean);
-  share_range(ours, theirs);
-  const Margins margins = difference_margins(reported_margins(sensitivity.estimate, ours, degrees, runs.alpha),
-                                             score_margins(theirs, degrees, runs.alpha));
+  // A difference of large values leaves their rounding.
+  const double rounding = 1e-13 * slope.gain * std::max(std::abs(column.estimate.min), std::abs(column.estimate.max));
   const double error = (sensitivity.method == "pathwise" ? 1e-6 : kDifferenceError) * std::abs(theirs.mean);
-  // A difference of equal values that are large leaves their rounding.
-  const double rounding = 1e-9 * std::max(std::abs(column.estimate.min), std::abs(column.estimate.max));
+  const bool is_constant = ours.max - ours.min <= error + rounding && theirs.max - theirs.min <= rounding;
+  share_range(ours, theirs);
+  const Margins margins = is_constant
+                              ? Margins{}
+                              : difference_margins(reported_margins(sensitivity.estimate, ours, degrees, runs.alpha),
+                                                   score_margins(theirs, degrees, runs.alpha));
   checks.add(subject, part_name(column.layout, column.index),
              {ours.mean, theirs.mean, widened(margins, slope.bias), error + rounding, scale});
 }

@@ -22,23 +22,38 @@ TEST_CASE("correct models fail no more often than alpha allows", "[slow]") {
   constexpr int kSeeds = 1000;
   constexpr double kAlpha = 0.05;
   CHECK(is_too_many(100, kSeeds, kAlpha));
-  for (const char* output : {"{value: normal(), expect: {mean: 0, sd: 1}}",
-                             "{value: 'lognormal(mu=0, sigma=2)', expect: {mean: exp(2), sd: sqrt(exp(8) - exp(4))}}",
-                             "{value: bernoulli(0.004), expect: {mean: 0.004, sd: sqrt(0.004*0.996)}}",
-                             "{value: pos(exponential(mean=1) - 5), expect: exp(-5)}"}) {
-    const Model model = read_model_text(std::string("outputs:\n  x: ") + output);
-    int expect_alarms = 0, reference_alarms = 0;
+  // One file with few comparisons leaves each the most alpha, so the skewed output also stands alone.
+  const std::string skewed = R"yaml(
+outputs:
+  skewed: {value: "lognormal(mu=0, sigma=2)", expect: {mean: exp(2), sd: sqrt(exp(8) - exp(4))}}
+)yaml";
+  const std::string mixed = R"yaml(
+inputs:
+  Z: normal()
+outputs:
+  z: {value: Z, expect: {mean: 0, sd: 1, quantiles: {0.5: 0}, tail_means: {0.5: sqrt(2/pi)}}}
+  rare: {value: bernoulli(0.004), expect: {mean: 0.004, sd: sqrt(0.004*0.996)}}
+  payoff: {value: 1000*pos(exponential(mean=1) - 6), expect: 1000*exp(-6)}
+  constant: {value: 2, expect: 2}
+derived: {variance: var(z)}
+)yaml";
+  for (const std::string& text : {skewed, mixed}) {
+    const Model model = read_model_text(text);
+    int alarms = 0;
     for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
-      const ValidateOptions options = {
-          {.paths = 500, .seed = seed, .backend = Backend::Cpu, .threads = 1}, kAlpha, 1e5};
-      EngineRun engine(model, options.run);
-      reference_alarms += any_failed(check_own_draws(engine, model, options));
-      expect_alarms += any_failed(check_expectations(engine, kAlpha));
+      alarms += any_failed(
+          validate(model, {{.paths = 500, .seed = seed, .backend = Backend::Cpu, .threads = 1}, kAlpha, 4e4, false}));
     }
-    INFO(output << ": " << expect_alarms << " and " << reference_alarms << " alarms");
-    CHECK(!is_too_many(expect_alarms, kSeeds, kAlpha));
-    CHECK(!is_too_many(reference_alarms, kSeeds, kAlpha));
+    INFO(text << alarms << " alarms");
+    CHECK(!is_too_many(alarms, kSeeds, kAlpha));
   }
+}
+
+TEST_CASE("no hits do not fail a rare payoff that is large") {
+  CHECK(expect_checks("{value: 1e9*pos(normal() - 6), expect: 0.156}", 10'000)[0].verdict == Verdict::Weak);
+  CHECK(expect_checks("{value: 1e9*(normal() > 6), expect: 0.987}", 10'000)[0].verdict == Verdict::Weak);
+  CHECK(expect_checks("{value: 100 - 60*bernoulli(1e-6), expect: 99.99994}", 10'000)[0].verdict == Verdict::Weak);
+  CHECK(expect_checks("{value: 1e3*(normal() > 6), expect: 0.987}", 10'000)[0].verdict == Verdict::Failed);
 }
 
 TEST_CASE("a rare event is tested exactly") {

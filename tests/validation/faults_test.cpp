@@ -83,6 +83,19 @@ TEST_CASE("two sites that share a stream are caught") {
   CHECK(verdict_on(planted.on_own_draws(10'000), "total: sd") == Verdict::Failed);
 }
 
+TEST_CASE("a missing factor 2 in a dimerisation is caught") {
+  const Planted planted(R"yaml(
+state: {A: 20, B: 0}
+reactions:
+  pair: {equation: 2 A -> B, mass_action: 0.05}
+time: {end: 1}
+outputs: {dimers: B}
+)yaml",
+                        "mass_action: 0.05", "propensity: 0.05*A*(A - 1)");
+  CHECK(planted.on_same_draws().ends_with("the propensity of pair differs"));
+  CHECK(verdict_on(planted.on_own_draws(1000), "dimers: mean") == Verdict::Failed);
+}
+
 TEST_CASE("a wrong discrete law with the right mean and sd is caught") {
   const Planted planted("outputs:\n  count: poisson(1)\n", "poisson(1)", "2*bernoulli(0.5)");
   const Checks checks = planted.on_own_draws(10'000);

@@ -31,10 +31,12 @@ Bounds bounds_within(const Node& node, const Script& script, int& budget) {
       return bounds;
     }
     case Kind::Compare:
-    case Kind::And:
-    case Kind::Or:
     case Kind::Not:
       return {0, 1};
+    case Kind::And:
+      return hull({0, 0}, of(node.args[1]));
+    case Kind::Or:
+      return hull(of(node.args[0]), of(node.args[1]));
     case Kind::Draw:
       return node.distribution->name() == "bernoulli" ? Bounds{0, 1} : Bounds{};
     case Kind::PathFunction:

@@ -109,9 +109,10 @@ Value Interpreter::compute(const Node& node) {
     case NodeKind::Compare:
       return compare(node);
     case NodeKind::And:
-      return holds(0) && holds(1);
-    case NodeKind::Or:
-      return holds(0) || holds(1);
+    case NodeKind::Or: {
+      Value first = evaluate(*node.args[0]);
+      return is_true(first.number()) == (node.kind == NodeKind::Or) ? first : evaluate(*node.args[1]);
+    }
     case NodeKind::Conditional:
       return spread(evaluate(*node.args[holds(0) ? 1 : 2]), node.value);
     case NodeKind::Index:

@@ -90,7 +90,10 @@ double NetworkStepper::plan() {
 double NetworkStepper::follow_guide(double from, double limit) {
   static const std::array<std::string, 1> names = {"propensity"};
   const bool is_exact = network_.method == Method::Ssa;
-  double farthest = is_exact ? limit : std::min(limit, from + network_.longest_step * (1 + 1e-9));
+  // Between leaps, tau_leap may take exact steps, which need no bound while the propensities stand still.
+  const bool may_wait = is_exact || (network_.method == Method::TauLeap && !network_.follows_time);
+  const double longest = from + network_.longest_step * (1 + 1e-9);
+  double farthest = may_wait ? limit : std::min(limit, longest);
   if (has_ended()) farthest = from;
   double to = std::clamp(in_.guided(network_.time_site, std::isinf(farthest) ? from : farthest), from, farthest);
   if (to > from && to + network_slack(to) >= limit) to = limit;
@@ -98,7 +101,8 @@ double NetworkStepper::follow_guide(double from, double limit) {
   double all = 0;
   for (std::size_t i = 0; i < firings_.size(); ++i) {
     const double n = firings_[i] = in_.guide->draw(network_.firings_site, names, std::span(&propensities_[i], 1), 0);
-    const bool is_count = n >= 0 && n == std::floor(n) && !(is_exact && (all += n) > 1);
+    all += n;
+    const bool is_count = n >= 0 && n == std::floor(n) && !((is_exact || to > longest) && all > 1);
     // A leap over a propensity that depends on t may see what its start does not.
     const bool had_chance = n == 0 || propensities_[i] > 0 || (!is_exact && network_.follows_time);
     if (!had_chance || (!is_count && network_.method != Method::Langevin)) {
