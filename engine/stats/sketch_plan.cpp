@@ -33,7 +33,7 @@ double roundest_between(double low, double high) {
 
 struct Centre {
   double x;
-  int below, above;  // the binary exponents of its arms' floors
+  int floor;  // the binary exponent of its arms' floor
 };
 
 class CentreChooser {
@@ -46,8 +46,7 @@ class CentreChooser {
     std::vector<Centre> distinct;
     for (const Centre& centre : centres_) {
       if (distinct.empty() || distinct.back().x != centre.x) distinct.push_back(centre);
-      distinct.back().below = std::min(distinct.back().below, centre.below);
-      distinct.back().above = std::min(distinct.back().above, centre.above);
+      distinct.back().floor = std::min(distinct.back().floor, centre.floor);
     }
     return distinct;
   }
@@ -78,12 +77,13 @@ class CentreChooser {
     const double above = end == sorted_.end() ? 0 : std::max(high, *end) - x;
     if (below == 0 && above == 0) {  // the pilot gives no scale
       const int floor = x == 0 ? -64 : binary_exponent(x) - 40;
-      return centres_.push_back({x, floor, floor});
+      return centres_.push_back({x, floor});
     }
     // Beside an atom, the scale of the other values is poorly known.
     const int depth = ample_ && end - first > 1 ? 12 : 1;
-    centres_.push_back(
-        {x, binary_exponent(below > 0 ? below : above) - depth, binary_exponent(above > 0 ? above : below) - depth});
+    // In a lopsided window, the values crowd on the far side too.
+    const double nearer = below > 0 && above > 0 ? std::min(below, above) : below + above;
+    centres_.push_back({x, binary_exponent(nearer) - depth});
   }
 
   /// An atom among continuous values is exact only as a centre.
@@ -111,7 +111,7 @@ class CentreChooser {
     if (nearest == kLargest) return;
     const int span = binary_exponent(std::max(high - limit, limit - low)) - binary_exponent(nearest);
     const int floor = binary_exponent(nearest) - 8 - 4 * span;
-    centres_.push_back({limit + 0.0, floor, floor});
+    centres_.push_back({limit + 0.0, floor});
   }
 
   const std::vector<double>& sorted_;
@@ -134,17 +134,17 @@ Arm arm_of(double from, double centre, int direction, int floor, int reach) {
 
 std::vector<Arm> arms_around(const std::vector<Centre>& centres, const std::vector<double>& sorted, bool ample) {
   const double spread = std::max(sorted.back(), centres.back().x) - std::min(sorted.front(), centres.front().x);
-  const int outer_reach = spread > 0 ? binary_exponent(spread) + (ample ? 30 : 3) : centres.front().below + 126;
+  const int outer_reach = spread > 0 ? binary_exponent(spread) + (ample ? 30 : 3) : centres.front().floor + 126;
   std::vector<Arm> arms;
   double from = -rng::infinity();
   for (std::size_t i = 0; i < centres.size(); ++i) {
-    const auto [x, below, above] = centres[i];
+    const auto [x, floor] = centres[i];
     const bool is_last = i + 1 == centres.size();
     const double to = is_last ? rng::infinity() : std::max(x / 2 + centres[i + 1].x / 2, next_above(x));
-    if (from < x) arms.push_back(arm_of(from, x, -1, below, i == 0 ? outer_reach : binary_exponent(x - from)));
+    if (from < x) arms.push_back(arm_of(from, x, -1, floor, i == 0 ? outer_reach : binary_exponent(x - from)));
     arms.push_back({{.from = x, .centre = x}});
     if (next_above(x) < to) {
-      arms.push_back(arm_of(next_above(x), x, 1, above, is_last ? outer_reach : binary_exponent(to - x)));
+      arms.push_back(arm_of(next_above(x), x, 1, floor, is_last ? outer_reach : binary_exponent(to - x)));
     }
     from = to;
   }
