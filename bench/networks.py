@@ -51,7 +51,7 @@ def vilar(bench: Bench, missing: list[str]) -> Iterator[Comparison]:
 
 
 def write_network(folder: Path, reactions: int) -> Path:
-    """Random conversions and exchanges, each with its reverse, so that no species runs out. About 1e4 events a path."""
+    """Random conversions and exchanges, each with its reverse, so that no species runs out. About 2e3 events a path."""
     generator = random.Random(1)
     species = [f"X{i}" for i in range(reactions // 4)]
     lines = [f"state: {{{', '.join(f'{name}: 100' for name in species)}}}", "reactions:"]
@@ -62,7 +62,7 @@ def write_network(folder: Path, reactions: int) -> Path:
         lines.append(f"  forward{i}: {{equation: {left} -> {right}, mass_action: {rate:.5f}}}")
         lines.append(f"  back{i}: {{equation: {right} -> {left}, mass_action: {rate:.5f}}}")
     file = folder / "network.yaml"
-    file.write_text("\n".join([*lines, f"time: {{end: {100 / reactions}}}", "outputs: {X0: X0}", ""]))
+    file.write_text("\n".join([*lines, f"time: {{end: {20 / reactions}}}", "outputs: {X0: X0}", ""]))
     return file
 
 
@@ -73,7 +73,7 @@ def network(bench: Bench, device: Device) -> Iterator[Figure]:
             file, what = write_network(Path(folder), reactions), f"network, {reactions} reactions"
             if device == "gpu":
                 yield Figure(f"{what}: compile, empty cache", device, bench.cold_compile_seconds(file), "s")
-            _, sample = bench.ours(file, device, 500_000)
+            _, sample = bench.ours(file, device, 100_000)
         costs.append(sample.seconds / sample.steps * 1e9)
         yield Figure(f"{what}: an event", device, costs[-1], "ns")
     yield Figure("network, 1000 reactions against 100", device, costs[1] / costs[0], "x")
