@@ -17,6 +17,9 @@ namespace {
 /// A file's own paths, or as many as take about `operations` if that is fewer.
 std::uint64_t affordable_paths(const Model& model, double operations) {
   const LoweredModel lowered = lower(model);
+  // A precision ends the run by itself, and fails the validation if the paths run out first.
+  if (std::ranges::any_of(model.outputs, [](const Output& o) { return o.precision.has_value(); }))
+    return lowered.run.paths;
   ir::Evaluator evaluator(lowered.program);
   constexpr int kTried = 8;
   double steps = 0;
