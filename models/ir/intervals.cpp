@@ -20,6 +20,8 @@ Bounds either(Value flag, const Bounds& a, const Bounds& b) {
 
 Bounds magnitude(const Bounds& x) { return {pos(max(x.low, -x.high)), max(-x.low, x.high)}; }
 
+Value is_zero(const Bounds& x) { return equal(x.low, 0) & equal(x.high, 0); }
+
 Value spans_zero(const Bounds& x) { return (x.low <= 0) & (x.high >= 0); }
 
 /// Over the corners of the operands' box, which is right for a function that is monotone in each operand.
@@ -80,7 +82,8 @@ Bounds bounds_of_operation(Op op, const std::vector<Bounds>& x) {
         const Bounds size = magnitude(a);
         return {size.low * size.low, size.high * size.high};
       }
-      return at_corners(op, x);
+      // A count of zero silences a rate that has no bound.
+      return either(is_zero(a) | is_zero(b), {0, 0}, at_corners(op, x));
     case Op::Fma:
       return bounds_of_operation(Op::Add, {bounds_of_operation(Op::Multiply, {a, b}), x[2]});
     case Op::Divide:
@@ -106,6 +109,11 @@ Bounds bounds_of_operation(Op op, const std::vector<Bounds>& x) {
     case Op::Pow: {
       const Value nearest_zero = min(pos(a.low), a.high);
       return hull(at_corners(op, x), at_corners(op, {{nearest_zero, nearest_zero}, b}));
+    }
+    case Op::Lgamma: {
+      constexpr double kLeastAt = 1.4616321449683623;
+      const Value lowest = min(max(a.low, kLeastAt), a.high);
+      return hull(at_corners(op, x), at_corners(op, {{lowest, lowest}}));
     }
     case Op::Sin:
     case Op::Cos: {

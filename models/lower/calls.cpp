@@ -43,7 +43,7 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
   if (context.no_draws != nullptr) {
     throw InputError(call.at,
                      fmt::format("{}() is a random draw, which cannot stand in {}", call.name, context.no_draws),
-                     "draw it under inputs (once a path) or in step (once a step), and use its name");
+                     "draw it under inputs (once a path) or in a statement (each time that it runs), and use its name");
   }
   distribution_argument_names(call);
   ir::Builder& builder = context.builder();

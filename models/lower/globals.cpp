@@ -142,9 +142,9 @@ void Globals::check_starting_count(int index, const Tensor& value) const {
   const double count = lowering_.builder.value_of(value.scalar());
   const bool whole =
       std::abs(count - std::rint(count)) <= kNearlyWhole || lowering_.model.run.method == Method::Langevin;
-  if (whole && count >= -kNearlyWhole && std::isfinite(count)) return;
+  if (whole && count >= -kNearlyWhole && count < 0x1p53) return;
   throw InputError(entry.value.at,
-                   fmt::format("species '{}' must start as a whole number from 0 up, not {}", entry.name, count),
+                   fmt::format("species '{}' must start as a whole number from 0 to 2^53, not {}", entry.name, count),
                    "species are counts of molecules or individuals; round(...) makes one from a concentration");
 }
 

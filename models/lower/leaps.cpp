@@ -36,7 +36,7 @@ class LeapingMethod : public ReactionMethod {
   /// Fills `rates`, and gives their total.
   Value compute_rates(const Place& rates) const {
     return sum_over_reactions([&](Value j) {
-      rates.set(0, j, network_.propensity(j, clock_now()));
+      rates.set(0, j, network_.propensity(j, clock_now(), lowering_.model.run.method == Method::Langevin));
       return rates.at(0, j);
     });
   }
@@ -66,10 +66,19 @@ class Langevin : public LeapingMethod {
     if (!time.step()) refuse_without_step("langevin takes steps of a fixed length");
   }
 
+  /// Later on, real counts may make a sound law negative. At the start that is the law's fault.
+  void emit_start() override {
+    if (!network_.is_large()) {
+      for (int j = 0; j < network_.size(); ++j) {
+        if (lowering_.model.reactions[j].propensity) network_.propensity(j, clock_now());
+      }
+    }
+  }
+
   void emit_step() override {
     const Place rates = network_.for_reactions();
     const Value total = compute_rates(rates);
-    const Value dead = stop_if_dead(depends_on_time() ? 0.0 : equal(total, 0));
+    const Value dead = stop_if_dead(total);
     const Value now = time_.now();
     const Value next = select(dead, now, step_end(now, builder_.parameter(*time_.step()), time_.limit()));
     const Place firings = network_.for_reactions();
@@ -80,7 +89,14 @@ class Langevin : public LeapingMethod {
     time_.advance(next, !dead);
     network_.trace([&](Value j) { return std::pair{firings.at(0, j), rates.at(0, j)}; });
     const Place change = sum_of_changes([&](Value j, Value by) { return by * firings.at(0, j); });
+    const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
     network_.for_each_species([&](Value i) {
+      // Noise may dip a small count below zero. If the mean change does, setting it to 0 would create matter.
+      const Value expected = fma(drift.at(0, i), next - now, network_.count(i));
+      builder_.fail_if(expected < -0.5,
+                       "the mean change in one step takes a count below zero: dt is too long for langevin, or a "
+                       "propensity does not vanish with its reactant",
+                       {{"count", expected}});
       const Value count = pos(network_.count(i) + change.at(0, i));
       builder_.fail_if(!(count < HUGE_VAL), "a count is not finite", {{"count", count}});
       network_.set_count(i, count);
@@ -105,11 +121,11 @@ class TauLeap : public LeapingMethod {
     constexpr double kFiringsWorthALeap = 10;
     const Place rates = network_.for_reactions();
     const Value total = compute_rates(rates);
-    const Value dead = stop_if_dead(depends_on_time() ? 0.0 : equal(total, 0));
+    const Value dead = stop_if_dead(total);
     const Place leaping = network_.for_reactions();  // the propensity, or 0 if the reaction is critical
     network_.for_each_reaction([&](Value j) { leaping.set(0, j, select(is_critical(j), 0, rates.at(0, j))); });
 
-    const Value largest = builder_.parameter(time_.step().value_or(HUGE_VAL));
+    const Value largest = steady_stretch(builder_.parameter(time_.step().value_or(HUGE_VAL)));
     const Value leap = min(safe_leap(leaping), largest) * builder_.get(caution_);
     const Value leaps = (leap * total >= kFiringsWorthALeap) & (leap < HUGE_VAL);
     network_.for_each_reaction([&](Value j) { leaping.set(0, j, select(leaps, leaping.at(0, j), 0)); });
@@ -138,6 +154,28 @@ class TauLeap : public LeapingMethod {
   }
 
  private:
+  static constexpr double kTolerance = 0.03;
+
+  /// The longest of step, step/2, ... over which t moves the propensities by kTolerance at most, or by a negligible
+  /// share of one firing.
+  Value steady_stretch(Value step) const {
+    if (!depends_on_time()) return step;
+    constexpr int kMostHalvings = 40;
+    constexpr double kNegligibleFirings = 1e-3;
+    const ir::Variable width = builder_.variable();
+    builder_.set(width, step);
+    builder_.loop(kMostHalvings, [&](Value, ir::Label search) {
+      const Value now = time_.now();
+      const Value tried = builder_.get(width);
+      const ir::Bounds total = bounds_over(now, now + tried, [&](const auto& clock) { return moving_total(clock); });
+      const Value swing = total.high - total.low;
+      builder_.branch((swing <= kTolerance * total.low) | (swing * tried <= kNegligibleFirings),
+                      [&] { builder_.leave(search); });
+      builder_.set(width, tried / 2);
+    });
+    return builder_.get(width);
+  }
+
   Value is_critical(Value reaction) const {
     constexpr double kFewFirings = 10;
     const ir::Variable critical = builder_.variable(ir::Type::Flag);
@@ -149,10 +187,10 @@ class TauLeap : public LeapingMethod {
   }
 
   /// For each species, a bound on how many times faster than its count a propensity can change: the highest order of a
-  /// reaction that depends on it. 0 if none does.
+  /// reaction that depends on it. It is at least 1, since events and outputs may watch any count.
   std::vector<double> orders(int size) const {
     constexpr double kOfAnyLaw = 2;
-    std::vector<double> order(size);
+    std::vector<double> order(size, 1);
     for (int j = 0; j < network_.size(); ++j) {
       const Reaction& reaction = lowering_.model.reactions[j];
       double own = network_.entries()[j].is_safe ? 0 : kOfAnyLaw;
@@ -164,7 +202,6 @@ class TauLeap : public LeapingMethod {
 
   /// The longest step over which no propensity is expected to change by more than kTolerance of itself.
   Value safe_leap(const Place& rates) const {
-    constexpr double kTolerance = 0.03;
     const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
     const Place variance = sum_of_changes([&](Value j, Value by) { return by * by * rates.at(0, j); });
     const Place turnover = sum_of_changes([&](Value j, Value by) { return pos(-by) * rates.at(0, j); });
@@ -177,7 +214,7 @@ class TauLeap : public LeapingMethod {
       // Near a balance the drift vanishes, and a leap as long as the species' lifetime would inflate its variance.
       const Value within_lifetime = room / abs(turnover.at(0, i));
       const Value own = min(min(room / abs(drift.at(0, i)), room * room / abs(variance.at(0, i))), within_lifetime);
-      builder_.set(least, select(order[i] > 0, min(builder_.get(least), own), builder_.get(least)));
+      builder_.set(least, min(builder_.get(least), own));
     });
     return builder_.get(least);
   }

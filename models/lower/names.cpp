@@ -131,6 +131,11 @@ bool contains(const Statements& body, Stmt::Kind kind) {
   return found;
 }
 
+bool can_stop(const Model& model) {
+  return (model.step && contains(*model.step, Stmt::Kind::Stop)) ||
+         std::ranges::any_of(model.events, [](const Event& event) { return contains(event.body, Stmt::Kind::Stop); });
+}
+
 const Expr& assigned_name(const Stmt& statement) {
   const Expr* target = statement.exprs.data();
   while (target->kind == Expr::Kind::Index) target = target->args.data();

@@ -55,6 +55,9 @@ void for_each_stmt(const Statements& body, const std::function<void(const Stmt&)
 
 bool contains(const Statements& body, Stmt::Kind kind);
 
+/// Whether its step or an event says `stop`.
+bool can_stop(const Model& model);
+
 /// The name that an Assign or an Update writes to.
 const Expr& assigned_name(const Stmt& statement);
 

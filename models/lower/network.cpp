@@ -186,12 +186,12 @@ void Network::set_count(Value species, Value count) const {
   is_large() ? pool_->set(0, species, count) : lowering_.globals.state(literal_index(species)).set(0, 0, count);
 }
 
-Value Network::propensity(Value reaction, const std::shared_ptr<const Clock>& clock) const {
+Value Network::propensity(Value reaction, const std::shared_ptr<const Clock>& clock, bool floored) const {
   const Context context = lowering_.on_path("reactions", clock).without_draws("a propensity");
   const Entry* entry = reaction.is_literal() ? &entries_[literal_index(reaction)] : nullptr;
   Value value =
       entry != nullptr ? lower_number(entry->propensity, context, "a propensity") : table_->evaluate(reaction, context);
-  if (lowering_.model.run.method == Method::Langevin) value = pos(value);
+  if (floored) value = pos(value);
   if (entry == nullptr || !entry->is_safe || is_large()) {
     lowering_.builder.fail_if(!((value >= 0) & (value < HUGE_VAL)), bad_propensity_, reaction, {{"propensity", value}});
   }

@@ -59,8 +59,8 @@ class Network {
   ir::Value count(ir::Value species) const;
   void set_count(ir::Value species, ir::Value count) const;
 
-  /// A negative one fails the path, or under langevin counts as 0.
-  ir::Value propensity(ir::Value reaction, const std::shared_ptr<const Clock>& clock) const;
+  /// A negative one fails the path, unless it is to be `floored` at 0.
+  ir::Value propensity(ir::Value reaction, const std::shared_ptr<const Clock>& clock, bool floored = false) const;
 
   /// Changes the counts of a large network by one firing. A count below zero fails the path.
   void fire(ir::Value reaction) const;

@@ -20,11 +20,6 @@ using ir::Value;
 
 namespace {
 
-bool can_stop(const Model& model) {
-  return (model.step && contains(*model.step, Stmt::Kind::Stop)) ||
-         std::ranges::any_of(model.events, [](const Event& event) { return contains(event.body, Stmt::Kind::Stop); });
-}
-
 /// Where a fault of the dynamics as a whole is shown.
 Position dynamics_position(const Model& model) {
   if (model.step && !model.step->empty()) return model.step->front().at;

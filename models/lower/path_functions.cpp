@@ -384,6 +384,7 @@ Tensor lower_path_function(const Expr& call, const Context& context) {
       observer->fault = builder.variable(ir::Type::Whole);
       builder.in_path(context.lowering->stages.start_observers.block, [&] { builder.set(*observer->fault, -1); });
     }
+    context.lowering->timeline->watch_comparisons(call.args[0], observer_context(context));
     observer->read = function.watch({call, observer_context(context), *observer});
   }
   const Observer& observer = *observers[index];

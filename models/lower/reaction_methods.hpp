@@ -1,6 +1,7 @@
 // The ways to take one step of a reaction network.
 #pragma once
 
+#include "models/ir/intervals.hpp"
 #include "models/lower/network.hpp"
 #include "models/lower/reaction_time.hpp"
 
@@ -23,8 +24,13 @@ class ReactionMethod {
   /// A draw from the site "reactions.NAME".
   ir::Value draw(const char* name, ir::Law law, bool repeated = false,
                  const std::vector<ir::Value>& arguments = {}) const;
-  /// Stops a path that has no end if nothing can fire and nothing is to come, and gives that as a Flag.
-  ir::Value stop_if_dead(ir::Value nothing_can_fire) const;
+  /// Bounds on what `value` emits while t ranges from `from` to `to`.
+  ir::Bounds bounds_over(ir::Value from, ir::Value to,
+                         const std::function<ir::Value(const std::shared_ptr<const Clock>&)>& value) const;
+  /// The total of the propensities that depend on t.
+  ir::Value moving_total(const std::shared_ptr<const Clock>& clock) const;
+  /// Stops a path that has no end if nothing can fire, now or later, and no event is to come. Gives that as a Flag.
+  ir::Value stop_if_dead(ir::Value total) const;
   std::shared_ptr<const Clock> clock_now() const;
 
   Lowering& lowering_;

@@ -46,6 +46,7 @@ ReactionTime::ReactionTime(Lowering& lowering)
   builder.in_path(builder.program().init, [&] {
     builder.set(now_, builder.parameter(start_));
     builder.set(idle_steps_, 0);
+    builder.set(next_mark_, HUGE_VAL);
   });
   Clock interval = *clock_in_step([this] { return lowering_.builder.get(step_start_); });
   interval.dt = [this] { return now() - lowering_.builder.get(step_start_); };
@@ -129,11 +130,41 @@ void ReactionTime::watch_condition(const Expr& condition) {
 
 std::function<Value()> ReactionTime::repeat(double first, double period, ir::Variable turns, const Event& event) {
   if (first < start_) throw InputError(event.from->at, fmt::format("the time {} is before the path's start", first));
+  if (!can_stop(lowering_.model)) {
+    throw InputError(event.at, "this event repeats for ever, so the path would never end",
+                     "give time an end, or add an event that says stop");
+  }
   ir::Builder& builder = lowering_.builder;
   return deadlines_.emplace_back(
-      [&builder, turns, from = builder.parameter(first), stride = builder.parameter(period)] {
-        return fma(builder.get(turns), stride, from);
+      [this, &builder, turns, from = builder.parameter(first), stride = builder.parameter(period)] {
+        const Value time = fma(builder.get(turns), stride, from);
+        const Value mark = builder.get(next_mark_);
+        return select(abs(time - mark) <= 1e-12 * abs(time), mark, time);
       });
+}
+
+void ReactionTime::watch_comparisons(const Expr& expr, const Context& context) {
+  Names& names = lowering_.names;
+  const auto is_t = [&](const Expr& side) { return side.kind == Expr::Kind::Name && side.name == "t"; };
+  if (names.find("t") != nullptr || !names.reached_by(expr).contains("t")) return;
+  if (expr.kind == Expr::Kind::Name && names.is(expr.name, Names::Kind::Let) &&
+      compared_lets_.insert(expr.name).second) {
+    watch_comparisons(lowering_.model.lets[names.find(expr.name)->index].value, lowering_.constants());
+  }
+  if (expr.kind == Expr::Kind::Comprehension) return;
+  for (const Expr& part : expr.args) watch_comparisons(part, context);
+  for (std::size_t i = 0; expr.kind == Expr::Kind::Compare && i < expr.ops.size(); ++i) {
+    const Expr& other = expr.args[is_t(expr.args[i]) ? i + 1 : i];
+    if (!(is_t(expr.args[i]) || is_t(expr.args[i + 1])) || !is_constant(other, context)) continue;
+    const Tensor times =
+        built_where_possible(lowering_.builder, true, [&] { return lower_expression(other, context); });
+    for (const double time : times.values(lowering_.builder)) {
+      // t > c turns true just after c.
+      for (const double look : {time, std::nextafter(time, HUGE_VAL)}) {
+        if (look > start_ && look < end_.value_or(HUGE_VAL)) marks_.insert(look);
+      }
+    }
+  }
 }
 
 void ReactionTime::emit_start() {
@@ -160,7 +191,6 @@ Value ReactionTime::limit() const {
 }
 
 Value ReactionTime::nothing_to_wait_for() const {
-  if (end_) return 0;
   const Value past_events = now() >= lowering_.builder.parameter(last_event_);
   return past_events & equal(next_deadline(), HUGE_VAL);
 }

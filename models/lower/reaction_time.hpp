@@ -22,6 +22,7 @@ class ReactionTime : public Timeline {
   std::shared_ptr<const Clock> clock_at(const std::function<ir::Value()>& steps_taken) const override;
   void expect_event(double time) override;
   void watch_condition(const Expr& condition) override;
+  void watch_comparisons(const Expr& expr, const Context& context) override;
   std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) override;
 
   /// From time.dt or time.steps.
@@ -35,7 +36,7 @@ class ReactionTime : public Timeline {
   ir::Value now() const;
   /// The latest time at which this step may end, which is after now() and may be infinite.
   ir::Value limit() const;
-  /// A Flag: the path has no end, and no event is still to come.
+  /// A Flag: no event is still to come.
   ir::Value nothing_to_wait_for() const;
   /// Ends the step at this time. The state must still be the one that held until then.
   void advance(ir::Value time, ir::Value fired);
@@ -53,7 +54,7 @@ class ReactionTime : public Timeline {
   double last_event_ = -__builtin_inf();
   /// The times of events that are not known before the run.
   std::vector<std::function<ir::Value()>> deadlines_;
-  NameSet watched_lets_;
+  NameSet watched_lets_, compared_lets_;
 
   ir::Variable now_, step_start_, next_mark_, cursor_, idle_steps_;
   ir::ArrayId mark_table_{};

@@ -3,7 +3,6 @@
 // gives the bound, so not even a brief pulse is missed.
 #include <cmath>
 
-#include "models/ir/intervals.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/propensity_tree.hpp"
 #include "models/lower/reaction_methods.hpp"
@@ -47,7 +46,7 @@ class Ssa : public ReactionMethod {
       rates = rates_at(clock_now());
       bound = rates.total;
     }
-    const Value dead = stop_if_dead(window_ ? is_silent_for_ever(now, bound) : equal(bound, 0));
+    const Value dead = stop_if_dead(bound);
     // A total of -0, from a factor such as 0 * (0 - 1), must wait for ever too.
     const Value candidate = now + draw("wait", ir::Law::Exponential) / abs(bound);
     const Value arrives = candidate < limit;
@@ -80,14 +79,6 @@ class Ssa : public ReactionMethod {
     return rates;
   }
 
-  ir::Bounds total_over(Value from, Value to) const {
-    const ir::Variable t = builder_.variable();
-    Value total;
-    const ir::Block block =
-        builder_.capture([&] { total = rates_at(time_.clock_in_step([&] { return builder_.get(t); })).total; });
-    return emit_bounds(builder_, block, t, {from, to}, total.operand());
-  }
-
   /// Brings `limit` in to the end of a window over which few candidates are wasted, and gives the bound there.
   Value choose_window(Value now, Value& limit) const {
     constexpr int kMostHalvings = 1200;
@@ -101,7 +92,7 @@ class Ssa : public ReactionMethod {
     builder_.set(bound, 0);
     builder_.loop(kMostHalvings, [&](Value, ir::Label search) {
       const Value tried = builder_.get(width);
-      const ir::Bounds total = total_over(now, now + tried);
+      const ir::Bounds total = bounds_over(now, now + tried, [&](const auto& clock) { return rates_at(clock).total; });
       const Value known = total.high < HUGE_VAL;
       builder_.set(bound, select(known, pos(total.high) * (1 + 1e-9), 0));
       const Value tight = known & ((total.high <= 2 * total.low) | (total.high * tried <= 2));
@@ -114,12 +105,6 @@ class Ssa : public ReactionMethod {
                  min(select(chosen < room, 2 * chosen, builder_.get(*window_)), kCandidatesInWindow / abs(result)));
     limit = select(chosen < room, min(now + chosen, limit), limit);
     return result;
-  }
-
-  Value is_silent_for_ever(Value now, Value bound) const {
-    if (time_.end()) return 0;
-    return builder_.choose(
-        equal(bound, 0), [&] { return total_over(now, 1e100).high <= 0; }, [] { return Value(0); });
   }
 
   void fire(const Rates& rates, Value point, Value fires) const {

@@ -25,6 +25,9 @@ class Timeline {
   /// Between steps, once `steps_taken` of them are done.
   virtual std::shared_ptr<const Clock> clock_at(const std::function<ir::Value()>& steps_taken) const = 0;
 
+  /// For a path function's argument: makes steps end where it compares t with a constant, if they can.
+  virtual void watch_comparisons(const Expr& /*expr*/, const Context& /*context*/) {}
+
   // For events.
 
   /// Says that the state may change at this time, so that a path with no end waits for it.

@@ -33,6 +33,7 @@ TEST_CASE("ssa is exact for propensities that depend on t", "[lower][reactions][
                                            {"4*exp(-((t - 2)/0.01)^2)/0.01", 4 * std::sqrt(std::numbers::pi)},
                                            {"ramp(t % 1)", 7.5},
                                            {"stairs(t)", 12},
+                                           {"4*exp(lgamma(t + 1) - lgamma(t + 2))", 4 * std::log(4.0)},
                                            {"shift(t)", 11}}));
   CAPTURE(law);
   const Estimate births = estimate_of(R"(
@@ -104,6 +105,18 @@ run: {{method: {}}}
   }
 }
 
+TEST_CASE("a leap is short beside every count's change, and beside that of t", "[lower][reactions][stat]") {
+  const auto births = [](const char* law, const char* rest) {
+    return estimate_of(fmt::format("state: {{X: 0}}\nreactions:\n  in:\n    equation: 0 -> X\n    propensity: {}\n"
+                                   "time: {{end: 1, dt: 1}}\nrun: {{method: tau_leap}}\n{}",
+                                   law, rest),
+                       1000);
+  };
+  CHECK(is_consistent(births("1000*(0.51 < t < 0.59)", "outputs: {y: X}"), 80));
+  CHECK(is_consistent(births("1e4", "events: [{when: X >= 100, do: stop}]\noutputs: {y: t}"), 0.01));
+  CHECK(std::abs(births("1e9", "outputs: {y: integral(X)}").mean / 5e8 - 1) < 0.03);
+}
+
 TEST_CASE("time passes exactly between reactions", "[lower][reactions]") {
   const std::string idle = R"(
 state: {X: 0, level: 1, next: 0.5, n: 0}
@@ -115,6 +128,7 @@ time: {end: 4}
 )";
   check_near(value_of("[integral(level), path_mean(level), first_time(level > 1, -1), n, t, step_index]", idle),
              {9.5, 2.375, 1.25, 4, 4, 0});
+  check_near(value_of("[first_time(t >= 0.7, -1), first_time(t > 0.8, -1), ever(2.1 < t < 2.2)]", idle), {0.7, 0.8, 1});
   check_near(value_of("integral(level*exp(-t))", idle), {1 + 2 * std::exp(-1.25) - 3 * std::exp(-4.0)});
 }
 
@@ -125,6 +139,12 @@ TEST_CASE("a path with no end runs until nothing can fire", "[lower][reactions][
   CHECK(value_of("[X, step_index]", decay) == Values{0, 3});
   CHECK(value_of("X", "state: {X: 3}\nreactions: {decay: {equation: X -> 0, propensity: X*(2 + sin(t))}}") ==
         Values{0});
+  CHECK(value_of("X", "state: {X: 3}\nreactions: {decay: {equation: X -> 0, mass_action: 0.01*exp(t)}}") == Values{0});
+  CHECK(
+      columns_of(
+          "state: {X: 0, w: 0}\nreactions: {r: {equation: X -> 0, mass_action: 1}}\nevents: [{every: 0.1, do: w += 1}, "
+          "{when: t >= 1, do: stop}]\noutputs: {y: {value: w, at: [0.3, 0.6, 0.7]}}") == Values{3, 6, 7});
+  check_fault(decay + "events: [{every: 1, do: X = 1}]\noutputs: {y: X}", "would never end");
   CHECK(value_of("t", decay + "events: [{every: 2.5, do: 'if t > 7: stop'}]") == Values{7.5});
 }
 
@@ -144,6 +164,10 @@ TEST_CASE("faults in reactions are named", "[lower][reactions]") {
   check_fault(network("mass_action: 1", "events: [{at: [1], do: X = 0.5}]"), "whole number");
   check_fault(network("mass_action: 1", "run: {method: langevin}"), "give time a dt");
   check_fault(network("mass_action: 1", "run: {method: milstein}"), "with an sde");
+  check_fault(
+      "state: {A: 1000}\nreactions: {r: {equation: A -> 0, mass_action: 15}}\ntime: {end: 2, dt: 0.1}\noutputs: {y: "
+      "A}\nrun: {method: langevin}",
+      "dt is too long");
   check_fault(chain_of(100, "propensity: 5") + "time: {end: 99}\noutputs: {y: X1}",
               "reaction 'hop0' took X0 below zero");
 }
