@@ -185,8 +185,12 @@ Value ReactionTime::next_deadline() const {
   return earliest;
 }
 
+Value ReactionTime::next_mark() const {
+  return has_one_mark() ? lowering_.builder.load(mark_table_, 0) : lowering_.builder.get(next_mark_);
+}
+
 Value ReactionTime::limit() const {
-  const Value mark = lowering_.builder.get(next_mark_);
+  const Value mark = next_mark();
   return deadlines_.empty() ? mark : min(mark, next_deadline());
 }
 
@@ -195,19 +199,26 @@ Value ReactionTime::nothing_to_wait_for() const {
   return past_events & equal(next_deadline(), HUGE_VAL);
 }
 
-void ReactionTime::advance(Value time, Value fired) {
+void ReactionTime::advance(Value time, Value fired, bool fires_or_reaches_limit) {
   ir::Builder& builder = lowering_.builder;
   lowering_.sites.trace(draw_names::reaction_time(), time);
   builder.set(step_start_, now());
   builder.set(now_, time);
   builder.append(std::move(lowering_.stages.over_interval.block));
+  if (fires_or_reaches_limit && has_one_mark() && deadlines_.empty()) return builder.set(idle_steps_, !fired);
   builder.branch(!fired, [&] { builder.set(idle_steps_, whole_add(builder.get(idle_steps_), 1)); });
 }
 
 void ReactionTime::emit_step_end(ir::Block records) {
   ir::Builder& builder = lowering_.builder;
   const Value time = now();
-  builder.branch(time >= builder.get(next_mark_), [&] {
+  const Value at_mark = time >= next_mark();
+  if (has_one_mark()) {
+    builder.branch(at_mark, [&] { builder.append(std::move(records)); });
+    const bool only_here = end_ && !can_stop(lowering_.model);
+    return builder.set(*lowering_.stopped, only_here ? at_mark : builder.get(*lowering_.stopped) | at_mark);
+  }
+  builder.branch(at_mark, [&] {
     builder.append(std::move(records));
     const Value next = whole_add(builder.get(cursor_), 1);
     const Value marks = safe_index(builder.parameter(static_cast<double>(marks_.size() - 1)), ir::kMaxCount);

@@ -39,13 +39,17 @@ class ReactionTime : public Timeline {
   /// A Flag: no event is still to come.
   ir::Value nothing_to_wait_for() const;
   /// Ends the step at this time. The state must still be the one that held until then.
-  void advance(ir::Value time, ir::Value fired);
+  /// `fires_or_reaches_limit` promises that a step with no firing ends at limit().
+  void advance(ir::Value time, ir::Value fired, bool fires_or_reaches_limit = false);
   /// Runs the records if the step ended at a mark, and stops the path at its end.
   void emit_step_end(ir::Block records);
 
  private:
   void watch_threshold(const Expr& threshold);
   ir::Value next_deadline() const;
+  /// Whether the end is the only mark, which spares each step the bookkeeping.
+  bool has_one_mark() const { return marks_.size() == 2; }
+  ir::Value next_mark() const;
 
   Lowering& lowering_;
   double start_ = 0;

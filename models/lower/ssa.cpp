@@ -48,7 +48,7 @@ class Ssa : public ReactionMethod {
     }
     const Value dead = stop_if_dead(bound);
     // A total of -0, from a factor such as 0 * (0 - 1), must wait for ever too.
-    const Value candidate = now + draw("wait", ir::Law::Exponential) / abs(bound);
+    const Value candidate = now + abs(draw("wait", ir::Law::Exponential) / bound);
     const Value arrives = candidate < limit;
     const Value next = select(arrives, candidate, select(dead, now, limit));
     if (window_) {
@@ -59,7 +59,7 @@ class Ssa : public ReactionMethod {
     // u * total is below the total, so under a constant total some reaction fires.
     const Value point = draw("pick", ir::Law::Uniform) * bound;
     const Value fires = window_ ? arrives & (point < rates.total) : arrives;
-    time_.advance(next, fires);
+    time_.advance(next, fires, !window_);
     fire(rates, point, fires);
   }
 

@@ -13,15 +13,23 @@ class Refiller {
   MCSIM_INLINE explicit Refiller(Path& path) : path_(path) {}
 
   MCSIM_INLINE void run() {
-    for (int idle_turns = 0;;) {
+    // The longer no lane has been idle, the more turns pass between looks, so that long paths seldom pay for one.
+    constexpr int kMostTurnsBetweenLooks = 16;
+    for (int idle_turns = 0, turns = 1;;) {
       const u32 idle = __ballot_sync(kAllLanes, !running_);
       idle_turns += __popc(idle);
+      turns = idle != 0 ? 1 : ::min(2 * turns, kMostTurnsBetweenLooks);
       if (idle == kAllLanes || idle_turns > Path::kPatience) {
         idle_turns = 0;
         refill();
         if (!__any_sync(kAllLanes, occupied_)) break;
       }
-      take_turn();
+      running_ = running_ && path_.may_spend(turns * kStepsATurn * Path::kStepWork);
+      int left = turns;
+#pragma unroll 1
+      do {
+        take_turn();
+      } while (--left > 0);
     }
   }
 
@@ -31,7 +39,6 @@ class Refiller {
 
   MCSIM_INLINE void take_turn() {
     constexpr int kUnroll = Path::kUnrollSteps ? kStepsATurn : 1;
-    running_ = running_ && path_.may_spend(kStepsATurn * Path::kStepWork);
     const int turn = static_cast<u32>(steps_) / kStepsATurn;
     if (running_) path_.look_ahead(kStepsATurn * turn);
 #pragma unroll kUnroll
