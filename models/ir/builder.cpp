@@ -98,6 +98,8 @@ Value Builder::parameter(Value value) { return compute(Op::Parameter, {&value, 1
 
 Value Builder::step_index() { return emit({.kind = Kind::StepIndex}, Type::Whole); }
 
+Value Builder::path_index() { return emit({.kind = Kind::PathIndex}, Type::Real); }
+
 double Builder::value_of(Value value) {
   if (!value.is_literal()) evaluator_.run_setup();
   return evaluator_.value(value.operand());
@@ -236,6 +238,14 @@ void Builder::fail_if(Value flag, std::string message, const std::vector<Witness
   }
   program_.origins.push_back(std::move(origin));
   emit(std::move(statement));
+}
+
+void Builder::fail_if(Value flag, std::shared_ptr<const std::vector<Origin>> cases, Value which,
+                      std::vector<Witness> witnesses) {
+  if (flag.is(0)) return;
+  witnesses.push_back({"", which});
+  fail_if(flag, cases->front().message, witnesses);
+  program_.origins.back().cases = std::move(cases);
 }
 
 void Builder::record(Value column, Value value) {

@@ -37,6 +37,7 @@ class Simplifier {
     out_.in_path(program.finish, [&] { scoped(source_.finish); });
     program.steps = mapped(source_.steps).operand();
     if (source_.stopped) program.stopped = static_cast<int>(variable(*source_.stopped));
+    if (source_.reported_steps) program.reported_steps = static_cast<int>(variable(*source_.reported_steps));
     return std::move(program);
   }
 
@@ -101,6 +102,13 @@ class Simplifier {
 
   Value computed(const Statement& s, std::vector<Value> x) {
     if (s.op == Op::Parameter) return out_.parameter(x[0]);
+    if (s.op == Op::Index && x[1].is_literal()) {
+      const auto loop = turn_limits_.find(x[0].operand().temp);
+      if (loop != turn_limits_.end() && loop->second <= x[1].operand().number) return x[0];
+    }
+    if (s.op == Op::NotEqual && x[0].type() != Type::Real && !x[0].is_literal() &&
+        x[0].operand().temp == x[1].operand().temp)
+      return 0;
     for (Value& operand : x) {
       if (s.op == Op::Unordered && never_nan_.contains(operand.operand().temp)) operand = 0.0;
     }
@@ -120,6 +128,7 @@ class Simplifier {
     out_.loop(count, [&](Value turn, Label label) {
       temps_[s.result] = turn;
       labels_[s.target] = label;
+      if (count.is_literal()) turn_limits_[turn.operand().temp] = count.operand().number;
       scoped(s.body);
     });
   }
@@ -136,6 +145,9 @@ class Simplifier {
         break;
       case Kind::StepIndex:
         temps_[s.result] = merged(s, x, [&] { return out_.step_index(); });
+        break;
+      case Kind::PathIndex:
+        temps_[s.result] = merged(s, x, [&] { return out_.path_index(); });
         break;
       case Kind::Get:
         temps_[s.result] = known_[s.target] ? *known_[s.target] : learn(s.target, out_.get(variable(s.target)));
@@ -203,6 +215,7 @@ class Simplifier {
 
   std::map<Signature, Value> seen_;
   std::set<int> never_nan_;
+  std::map<int, double> turn_limits_;  ///< the count of each loop that has a literal one, by its counter
   std::vector<int> learnt_variables_;
   std::vector<std::map<Signature, Value>::iterator> learnt_signatures_;
 };

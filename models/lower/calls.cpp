@@ -27,11 +27,23 @@ bool is_users_callable(const std::string& name, const Context& context) {
   return names.is(name, Names::Kind::Function) || names.is(name, Names::Kind::Table);
 }
 
+Value draw_number(const Expr& call, const std::vector<Tensor>& arguments, Draws& draws, const Context& context) {
+  // The others are monotone in one uniform, normal or exponential as they are, or have a quantile that is too slow.
+  static const std::vector<std::string> kByRejection = {"gamma",     "beta",        "pert",
+                                                        "student_t", "chi_squared", "inverse_gaussian",
+                                                        "poisson",   "binomial",    "negative_binomial"};
+  if (!context.lowering->options.by_quantile || context.every_step || !is_listed(kByRejection, call.name)) {
+    return sample_distribution(context.builder(), call, arguments, draws).scalar();
+  }
+  const Value u = draws.draw({}, ir::Law::Uniform);
+  return distribution_quantile(context.builder(), call, arguments, u, 1 - u);
+}
+
 Tensor lower_distribution(const Expr& call, const Context& context) {
   if (context.no_draws != nullptr) {
     throw InputError(call.at,
                      fmt::format("{}() is a random draw, which cannot stand in {}", call.name, context.no_draws),
-                     "draw it under inputs (once a path) or in step (once a step), and use its name");
+                     "draw it under inputs (once a path) or in a statement (each time that it runs), and use its name");
   }
   distribution_argument_names(call);
   ir::Builder& builder = context.builder();
@@ -56,21 +68,21 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
     std::vector<Tensor> numbers;
     numbers.reserve(arguments.size());
     for (const Tensor& argument : arguments) numbers.emplace_back(argument.at(row, column));
-    const Value value = sample_distribution(each.builder(), call, numbers, *draws).scalar();
+    const Value value = draw_number(call, numbers, *draws, each);
     trace_draw(call, each, value, numbers);
     return value;
   });
 }
 
 /// The arguments in the function's order, evaluated in the call's.
-std::vector<Tensor> match_arguments(const Function& function, const Expr& call, const Context& context) {
+std::vector<Binding> match_arguments(const Function& function, const Expr& call, const Context& context) {
   const std::vector<std::string>& names = function.arguments;
   if (call.args.size() != names.size()) {
     throw InputError(call.at, fmt::format("{}() takes {} argument{}, not {}", call.name, names.size(),
                                           names.size() == 1 ? "" : "s", call.args.size()));
   }
   const std::vector<Tensor> given = lower_arguments(call, context);
-  std::vector<Tensor> ordered(names.size());
+  std::vector<Binding> ordered(names.size());
   std::vector<bool> taken(names.size());
   for (std::size_t i = 0; i < given.size(); ++i) {
     const std::string& keyword = call.keywords[i];
@@ -81,13 +93,13 @@ std::vector<Tensor> match_arguments(const Function& function, const Expr& call, 
     }
     if (taken[slot]) throw InputError(call.args[i].at, fmt::format("argument '{}' is given twice", names[slot]));
     taken[slot] = true;
-    ordered[slot] = given[i];
+    ordered[slot] = {names[slot], given[i], nullptr, recomputation(call.args[i], context)};
   }
   return ordered;
 }
 
 Tensor lower_users_function(const Function& function, const Expr& call, const Context& context) {
-  const std::vector<Tensor> arguments = match_arguments(function, call, context);
+  const std::vector<Binding> arguments = match_arguments(function, call, context);
   if (std::ranges::any_of(context.calls, [&](const Expr* outer) { return outer->name == call.name; })) {
     throw InputError(call.at, fmt::format("{}() calls itself, and recursion is not supported", call.name),
                      "use a while or for loop");

@@ -20,10 +20,13 @@ std::optional<Tensor> look_up_nearby(const Expr& name, const Context& context) {
   const Frame::Local* local = binding == nullptr ? &context.frame->locals.at(name.name) : nullptr;
   const std::optional<Tensor> value = binding != nullptr ? binding->value : local->constant;
   if (value) return value;
+  if (local->recompute) return local->recompute();
   if (!local->place) {
     throw InputError(
-        name.at, fmt::format("'{}' is known only at the path's end, so a path function cannot follow it", name.name),
-        "inside a path function, name the state or a let directly");
+        name.at,
+        fmt::format("'{}' is evaluated once, where the output is, so a path function cannot follow it along the path",
+                    name.name),
+        "inside a path function, name the state or a let directly, as in path_max(v[i])");
   }
   return local->place->read();
 }
@@ -101,12 +104,15 @@ Tensor look_up(const Expr& name, const Context& context) {
   if (name.name != "t" && name.name != "dt" && name.name != "step_index") {
     throw InputError(name.at, fmt::format("unknown name '{}'", name.name), hint_for_unknown(name.name, context));
   }
+  if (context.clock && name.name == "dt" && !context.clock->dt) {
+    throw InputError(name.at, "reactions have no fixed step, so 'dt' has no value here");
+  }
   if (!context.clock) {
     throw InputError(
         name.at, fmt::format("'{}' has no value here", name.name),
         context.on_path ? "a model with no sde or step has no time" : "this value may depend on parameters alone");
   }
-  return name.name == "t" ? context.clock->t() : name.name == "dt" ? context.clock->dt() : context.clock->index();
+  return name.name == "t" ? context.clock->t() : name.name == "dt" ? context.clock->dt() : context.clock->step_index();
 }
 
 bool is_constant_name(const std::string& name, const Context& context) {

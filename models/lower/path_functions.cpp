@@ -6,6 +6,7 @@
 
 #include "models/lower/calls.hpp"
 #include "models/lower/expression.hpp"
+#include "models/lower/lookup.hpp"
 #include "models/lower/lowering.hpp"
 
 namespace mcsim {
@@ -15,6 +16,10 @@ using ir::Value;
 struct Observer {
   ObserverList nested;  ///< the path functions in its own argument
   std::function<Tensor(const Context& reader)> read;
+  /// Under a condition, a failure counts only if the observer is read: this holds the first one's place in `faults`, or
+  /// -1.
+  std::optional<ir::Variable> fault;
+  std::shared_ptr<std::vector<ir::Origin>> faults = std::make_shared<std::vector<ir::Origin>>();
 };
 
 namespace {
@@ -38,7 +43,30 @@ struct Watch {
 
   /// Adds statements to a stage.
   void during(Stage& stage, const std::function<void(const Context&)>& emit) const {
-    lowering().builder.in_path(stage.block, [&] { emit(at(stage.clock)); });
+    ir::Builder& builder = lowering().builder;
+    builder.in_path(stage.block, [&] {
+      if (!observer.fault) return emit(at(stage.clock));
+      emit_deferring_failures(builder.capture([&] { emit(at(stage.clock)); }));
+    });
+  }
+
+  void emit_deferring_failures(ir::Block block) const {
+    ir::Builder& builder = lowering().builder;
+    for (ir::Statement& s : block) {
+      // Only a failure ends an endless loop, so those inside loops stay.
+      if (s.kind == ir::Statement::Kind::If) {
+        for (ir::Block* side : {&s.body, &s.otherwise})
+          *side = builder.capture([&] { emit_deferring_failures(std::move(*side)); });
+      }
+      if (s.kind != ir::Statement::Kind::Fail || builder.program().origins[s.origin].message == WorkLimit::kMessage) {
+        builder.emit(std::move(s));
+        continue;
+      }
+      const Value earlier = builder.get(*observer.fault);
+      builder.set(*observer.fault, select(Value(&builder, s.operands[0]) & (earlier < 0),
+                                          static_cast<double>(observer.faults->size()), earlier));
+      observer.faults->push_back(builder.program().origins[s.origin]);
+    }
   }
 
   /// At the start and after each step.
@@ -108,7 +136,64 @@ Place zeroed(const Watch& watch, Shape shape) {
   return place;
 }
 
+/// The mean of the argument over the clock's interval, on the state that held there. If it depends on t, that is by
+/// Gauss-Legendre's rule with three nodes, on pieces that are short beside the whole path.
+Tensor mean_over_interval(const Watch& watch, const Context& interval) {
+  Lowering& lowering = watch.lowering();
+  const bool moves = lowering.names.reached_by(watch.call.args[0]).contains("t") && lowering.names.find("t") == nullptr;
+  if (!moves) return watch.argument(interval);
+  constexpr double kPiecesInPath = 256;
+  constexpr double kNode = 0.3872983346207417;  // sqrt(15) / 10
+  ir::Builder& builder = lowering.builder;
+  const Timeline& timeline = *lowering.timeline;
+  const Value from = interval.clock->t();
+  const Value length = interval.clock->dt();
+  const Value span = timeline.end() ? builder.parameter(*timeline.end() - timeline.start())
+                                    : from + length - builder.parameter(timeline.start());
+  const Value pieces = whole_add(safe_index(floor(length / span * kPiecesInPath), 2 * kPiecesInPath), 1);
+  Place sum;
+  ir::Block loop = builder.capture([&] {
+    builder.loop(pieces, [&](Value piece, ir::Label) {
+      for (const double offset : {0.0, -kNode, kNode}) {
+        const double weight = offset == 0 ? 8.0 / 18 : 5.0 / 18;
+        Clock node = *interval.clock;
+        node.t = [time = fma(piece + (0.5 + offset), length / pieces, from)] { return time; };
+        const Tensor x = watch.argument(watch.at(std::make_shared<Clock>(node)));
+        if (offset == 0) sum = Place(builder, x.shape());
+        sum.write(elementwise(builder, {x, weight / pieces, sum.read()},
+                              [](const auto& v) { return fma(v[0], v[1], v[2]); }));
+      }
+    });
+  });
+  sum.write(Value(0));
+  builder.append(std::move(loop));
+  return sum.read();
+}
+
+/// For reactions, whose state is constant between steps.
+Place held_integral(const Watch& watch) {
+  Place area;
+  watch.during(watch.stages().over_interval, [&](const Context& interval) {
+    const Tensor x = mean_over_interval(watch, interval);
+    area = zeroed(watch, x.shape());
+    area.write(elementwise(interval.builder(), {x, interval.clock->dt(), area.read()},
+                           [](const auto& v) { return fma(v[0], v[1], v[2]); }));
+  });
+  return area;
+}
+
+Reader watch_time_average(const Watch& watch) {
+  return [watch, area = held_integral(watch)](const Context& reader) {
+    ir::Builder& builder = reader.builder();
+    const Value elapsed = reader.clock->t() - builder.parameter(watch.lowering().timeline->start());
+    return choose(
+        builder, elapsed > 0, [&] { return apply_operator(builder, Operator::Divide, area.read(), elapsed); },
+        [&] { return watch.argument(watch.at(reader.clock).guarded()); });
+  };
+}
+
 Reader watch_mean(const Watch& watch) {
+  if (!watch.lowering().grid) return watch_time_average(watch);
   Place sum;
   watch.during(watch.stages().step_observers, [&](const Context& now) {
     const Tensor x = watch.argument(now);
@@ -126,6 +211,7 @@ Reader watch_mean(const Watch& watch) {
 
 Reader watch_integral(const Watch& watch) {
   Lowering& lowering = watch.lowering();
+  if (!lowering.grid) return reader_of(held_integral(watch));
   ir::Builder& builder = lowering.builder;
   const bool trapezoids = !lowering.model.sde.empty();
   Place left;
@@ -154,11 +240,10 @@ Reader watch_integral(const Watch& watch) {
 
 Reader watch_at_time(const Watch& watch, double time) {
   ir::Builder& builder = watch.lowering().builder;
-  const Value point =
-      safe_index(builder.parameter(watch.lowering().grid->point_at(time, watch.call.args[1].at)), ir::kMaxCount);
+  const Value point = builder.parameter(watch.lowering().timeline->mark(time, watch.call.args[1].at));
   Place kept;
   watch.throughout([&](const Context& now, bool first) {
-    builder.branch(equal(now.clock->index(), point), [&] {
+    builder.branch(equal(now.clock->position(), point), [&] {
       const Tensor x = watch.argument(now.guarded());
       if (first) kept = zeroed(watch, x.shape());
       kept.write(x);
@@ -167,7 +252,7 @@ Reader watch_at_time(const Watch& watch, double time) {
   // Until that time, and on a path that stopped before it, the value is the latest.
   return [watch, point, kept](const Context& reader) {
     return choose(
-        reader.builder(), reader.clock->index() >= point, [&] { return kept.read(); },
+        reader.builder(), reader.clock->position() >= point, [&] { return kept.read(); },
         [&] { return watch.argument(watch.at(reader.clock).guarded()); });
   };
 }
@@ -245,13 +330,13 @@ Context observer_context(const Context& call_site) {
   context.bindings = nullptr;
   context.frame = std::make_shared<Frame>();
   for (const Binding* binding = call_site.bindings.get(); binding != nullptr; binding = binding->outer.get()) {
-    context.frame->locals.try_emplace(
-        binding->name,
-        Frame::Local{.constant = binding->value.is_uniform() ? std::optional(binding->value) : std::nullopt});
+    Frame::Local local{.recompute = binding->recompute};
+    if (binding->value.is_uniform()) local.constant = binding->value;
+    context.frame->locals.try_emplace(binding->name, local);
   }
   if (call_site.frame) {
     for (const auto& [name, local] : call_site.frame->locals)
-      context.frame->locals.try_emplace(name, Frame::Local{.constant = local.constant});
+      context.frame->locals.try_emplace(name, Frame::Local{.constant = local.constant, .recompute = local.recompute});
   }
   context.every_step = context.repeated = true;
   return context;
@@ -268,22 +353,46 @@ const std::vector<std::string>& path_function_names() {
   return kNames;
 }
 
+std::function<Tensor()> recomputation(const Expr& expr, const Context& context) {
+  if (!context.observers || context.lowering->timeline == nullptr) return {};
+  const Context anywhere = observer_context(context);
+  const bool fixed = std::ranges::all_of(context.lowering->names.reached_by(expr), [&](const std::string& name) {
+    const auto local = anywhere.frame->locals.find(name);
+    if (local != anywhere.frame->locals.end() && local->second.recompute) return true;
+    return is_constant_name(name, anywhere) ||
+           (local == anywhere.frame->locals.end() && context.lowering->names.is(name, Names::Kind::Input));
+  });
+  if (!fixed) return {};
+  return [&expr, anywhere] { return lower_expression(expr, anywhere); };
+}
+
 Tensor lower_path_function(const Expr& call, const Context& context) {
-  if (!context.lowering->grid || !context.observers) {
+  if (context.lowering->timeline == nullptr || !context.observers) {
     throw InputError(
         call.at,
-        fmt::format("{}() looks at the path so far, which only an output of a model with sde or step can", call.name),
-        context.lowering->grid ? "keep the running value in a state variable instead" : "");
+        fmt::format("{}() looks at the path so far, which only an output of a model with dynamics can", call.name),
+        context.lowering->timeline != nullptr ? "keep the running value in a state variable instead" : "");
   }
   const PathFunction& function = path_functions().at(call.name);
   require_arguments(call, function.arguments, function.arguments);
+  ir::Builder& builder = context.builder();
   auto& observers = context.observers->list->observers;
   const std::size_t index = context.observers->next++;
   if (index == observers.size()) {
     const std::shared_ptr<Observer> observer = observers.emplace_back(std::make_shared<Observer>());
+    if (context.conditional) {
+      observer->fault = builder.variable(ir::Type::Whole);
+      builder.in_path(context.lowering->stages.start_observers.block, [&] { builder.set(*observer->fault, -1); });
+    }
+    context.lowering->timeline->watch_comparisons(call.args[0], observer_context(context));
     observer->read = function.watch({call, observer_context(context), *observer});
   }
-  return observers[index]->read(context);
+  const Observer& observer = *observers[index];
+  if (!observer.faults->empty()) {
+    const Value fault = builder.get(*observer.fault);
+    builder.fail_if(fault >= 0, observer.faults, fault);
+  }
+  return observer.read(context);
 }
 
 }  // namespace mcsim

@@ -13,18 +13,24 @@ class Refiller {
   MCSIM_INLINE explicit Refiller(Path& path) : path_(path) {}
 
   MCSIM_INLINE void run() {
-    for (int idle_turns = 0;;) {
+    // The longer no lane has been idle, the more turns pass between looks, so that long paths seldom pay for one.
+    constexpr int kMostTurnsBetweenLooks = 16;
+    for (int idle_turns = 0, turns = 1;;) {
       const u32 idle = __ballot_sync(kAllLanes, !running_);
       idle_turns += __popc(idle);
+      turns = idle != 0 ? 1 : ::min(2 * turns, kMostTurnsBetweenLooks);
       if (idle == kAllLanes || idle_turns > Path::kPatience) {
         idle_turns = 0;
         refill();
         if (!__any_sync(kAllLanes, occupied_)) break;
       }
-      take_turn();
+      running_ = running_ && path_.may_spend(turns * kStepsATurn * Path::kStepWork);
+      int left = turns;
+#pragma unroll 1
+      do {
+        take_turn();
+      } while (--left > 0);
     }
-    const u64 steps = warp_sum(total_steps_);
-    if (lane() == 0) atomicAdd(&path_.launch.status->steps, steps);
   }
 
  private:
@@ -33,7 +39,6 @@ class Refiller {
 
   MCSIM_INLINE void take_turn() {
     constexpr int kUnroll = Path::kUnrollSteps ? kStepsATurn : 1;
-    running_ = running_ && path_.may_spend(kStepsATurn * Path::kStepWork);
     const int turn = static_cast<u32>(steps_) / kStepsATurn;
     if (running_) path_.look_ahead(kStepsATurn * turn);
 #pragma unroll kUnroll
@@ -76,7 +81,7 @@ class Refiller {
     if (path_.failed) {
       path_.report_failure();
     } else {
-      total_steps_ += ::max(steps_, 1);
+      path_.total_steps += path_.reported_steps(steps_);
     }
   }
 
@@ -86,7 +91,6 @@ class Refiller {
   bool occupied_ = false;
   bool running_ = false;
   int steps_ = 0;
-  u64 total_steps_ = 0;
 };
 
 }  // namespace mcsim::cuda
