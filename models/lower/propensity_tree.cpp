@@ -1,5 +1,6 @@
 #include "models/lower/propensity_tree.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace mcsim {
@@ -24,6 +25,10 @@ PropensityTree::PropensityTree(ir::Builder& builder, const Network& network, std
       affected.insert(readers[change.species].begin(), readers[change.species].end());
     rows.emplace_back(affected.begin(), affected.end());
   }
+  // All paths walk the top of the tree alike, which costs about a quarter as much for a node as each going its own way.
+  std::size_t most_affected = 0;
+  for (const std::vector<double>& row : rows) most_affected = std::max(most_affected, row.size());
+  while (top_levels_ < levels_ && (std::size_t{2} << top_levels_) <= 8 * most_affected) ++top_levels_;
   rows.push_back(std::move(held));
   affected_ = SparseRows(builder, rows);
 }
@@ -38,18 +43,24 @@ void PropensityTree::add_children(Value node) const {
   builder_.store(nodes_, node, first + builder_.load(nodes_, whole_add(left, 1)));
 }
 
+void PropensityTree::add_top_levels(int levels) const {
+  const int last = (1 << levels) - 1;
+  builder_.loop(last, [&](Value i, ir::Label) { add_children(whole_subtract(last, i)); });
+}
+
 void PropensityTree::recompute_all() const {
   builder_.loop(leaves_, [&](Value i, ir::Label) { builder_.store(nodes_, whole_add(i, leaves_), 0); });
   affected_.for_each(network_.size(), [&](Value reaction, Value) { set_leaf(reaction); });
-  builder_.loop(leaves_ - 1, [&](Value i, ir::Label) { add_children(whole_subtract(leaves_ - 1, i)); });
+  add_top_levels(levels_);
 }
 
 void PropensityTree::recompute_after(Value reaction) const {
   affected_.for_each(reaction, [&](Value other, Value) {
     set_leaf(other);
     Value node = whole_add(other, leaves_);
-    for (int level = 0; level < levels_; ++level) add_children(node = safe_index(floor(node / 2), leaves_));
+    for (int level = top_levels_; level < levels_; ++level) add_children(node = safe_index(floor(node / 2), leaves_));
   });
+  add_top_levels(top_levels_);
 }
 
 Value PropensityTree::total() const { return builder_.load(nodes_, 1); }

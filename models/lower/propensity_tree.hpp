@@ -21,11 +21,13 @@ class PropensityTree {
  private:
   void set_leaf(ir::Value reaction) const;
   void add_children(ir::Value node) const;
+  void add_top_levels(int levels) const;
 
   ir::Builder& builder_;
   const Network& network_;
   std::shared_ptr<const Clock> clock_;
   int levels_ = 0, leaves_ = 1;
+  int top_levels_ = 0;   ///< of sums that every firing recomputes, since most of them lie above an affected leaf
   ir::ArrayId nodes_{};  ///< the root is 1, and the children of n are 2n and 2n + 1
   SparseRows affected_;  ///< by each reaction; then one row of all that the tree holds
 };
