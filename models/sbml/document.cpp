@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/sbml/net_rate.hpp"
+
 namespace mcsim::sbml {
 namespace {
 
@@ -46,34 +48,6 @@ void refuse_errors(const SBMLDocument& document) {
   }
 }
 
-bool reads_species(const ASTNode& math, const Model& model) {
-  if (math.getType() == AST_NAME) return model.getSpecies(math.getName()) != nullptr;
-  for (unsigned i = 0; i < math.getNumChildren(); ++i) {
-    if (reads_species(*math.getChild(i), model)) return true;
-  }
-  return false;
-}
-
-/// Whether a law has the shape of a net rate: V*(kf*A - kr*B)/K has, and k*P*(P - 1) has not.
-bool is_net_rate(const ASTNode& law, const Model& model, int calls_left = 8) {
-  const unsigned count = law.getNumChildren();
-  const auto part_is = [&](unsigned i) { return is_net_rate(*law.getChild(i), model, calls_left); };
-  if (law.getType() == AST_MINUS) return true;
-  if (law.getType() == AST_DIVIDE) return count > 0 && part_is(0);
-  if (law.getType() == AST_FUNCTION && law.getName() && calls_left > 0) {
-    const FunctionDefinition* function = model.getFunctionDefinition(law.getName());
-    return function && function->getBody() && is_net_rate(*function->getBody(), model, calls_left - 1);
-  }
-  if (law.getType() != AST_PLUS && law.getType() != AST_TIMES) return false;
-  bool found = false;
-  for (unsigned i = 0; i < count; ++i) {
-    const bool net = part_is(i);
-    if (law.getType() == AST_TIMES && (found || !net) && reads_species(*law.getChild(i), model)) return false;
-    found = found || net;
-  }
-  return found;
-}
-
 void check_stoichiometry(const SpeciesReference& term, const Reaction& reaction, const Model& model) {
   const std::string whose = fmt::format("of '{}' in reaction '{}'", term.getSpecies(), reaction.getId());
   if (term.isSetStoichiometryMath() || (term.isSetId() && model.getInitialAssignment(term.getId())) ||
@@ -99,7 +73,7 @@ void check_reaction(const Reaction& reaction, const Model& model) {
     static constexpr auto flag() { return &Declared::mExplicitlySetReversible; }
   };
   const bool declared = reaction.getLevel() > 2 || reaction.*Declared::flag();
-  if (reaction.getReversible() && (declared || is_net_rate(*reaction.getKineticLaw()->getMath(), model))) {
+  if (reaction.getReversible() && (declared || has_net_rate(reaction, model))) {
     refuse(reaction, fmt::format("the reversible reaction '{}'", id),
            "a net rate does not say how often each direction fires: split it into two reactions, or set "
            "reversible=\"false\" if it runs one way");

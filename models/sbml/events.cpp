@@ -4,18 +4,13 @@
 
 #include <algorithm>
 
+#include "models/sbml/trigger.hpp"
+
 namespace mcsim::sbml {
 namespace {
 
 bool overlap(const Ids& a, const Ids& b) {
   return std::ranges::any_of(a, [&](const std::string& id) { return b.contains(id); });
-}
-
-/// time >= c or time > c, for a number c above 0.
-bool is_later_time(const ASTNode& trigger) {
-  return (trigger.getType() == AST_RELATIONAL_GEQ || trigger.getType() == AST_RELATIONAL_GT) &&
-         trigger.getNumChildren() == 2 && trigger.getChild(0)->getType() == AST_NAME_TIME &&
-         trigger.getChild(1)->isNumber() && trigger.getChild(1)->getValue() > 0;
 }
 
 Lines only_if(const std::string& condition, const Trigger& trigger, Lines statements) {
@@ -31,9 +26,7 @@ class EventConverter {
   void add(const Event& event) {
     const Trigger& trigger = *event.getTrigger();
     const std::string id = event.isSetId() ? event.getId() : "event";
-    Scope scope = symbols_.scope(trigger);
-    scope.is_trigger = true;
-    const std::string when = translate(trigger.getMath(), scope).text;
+    const std::string when = translate_trigger(trigger, symbols_);
     if (event.getNumEventAssignments() == 0) return;
 
     const bool may_be_cancelled = overlap(symbols_.reads(trigger.getMath()), assigned_);
@@ -42,11 +35,10 @@ class EventConverter {
 
     // A `when` that is true at the start fires then, and a trigger whose initial value is true does not.
     const bool starts_true = !trigger.isSetInitialValue() || trigger.getInitialValue();
-    if (starts_true && !is_later_time(*trigger.getMath())) {
+    if (starts_true) {
       const std::string skip = symbols_.fresh_name(id + "_skips");
-      Scope at_start = symbols_.scope(trigger);
-      at_start.time = "0";
-      state_.push_back({skip, translate(trigger.getMath(), at_start).text, &trigger, "it does not fire at the start"});
+      const std::string at_start = translate(trigger.getMath(), symbols_.scope(trigger)).text;
+      state_.push_back({skip, at_start, &trigger, "it does not fire at the start"});
       body = only_if("not " + skip, trigger, body);
       body.push_back({skip + " = 0", &trigger});
     }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <optional>
 
 #include "models/syntax/names.hpp"
 #include "models/syntax/parse.hpp"
@@ -129,7 +128,7 @@ Formula apply(const ASTNode& node, const Formulas& parts, const Scope& scope) {
   const ASTNodeType_t type = node.getType();
   const std::string name = node.getName() ? node.getName() : std::string(1, node.getCharacter());
   if (type == AST_NAME) return scope.value(name);
-  if (type == AST_NAME_TIME) return {scope.time};
+  if (type == AST_NAME_TIME) return {"t"};
   if (type == AST_FUNCTION) return call(scope.function(name), parts);
   if (type == AST_FUNCTION_PIECEWISE) return piecewise(parts);
   if (type == AST_LOGICAL_XOR) return exclusive_or(parts);
@@ -158,18 +157,6 @@ Formula apply(const ASTNode& node, const Formulas& parts, const Scope& scope) {
   refuse(scope.element, fmt::format("the MathML operator '{}' with {} arguments", name.c_str(), parts.size()));
 }
 
-/// In continuous time, time > c and time >= c turn true at the same instant.
-std::optional<Formula> time_threshold(const ASTNode& node, const Formulas& parts) {
-  const bool greater = node.getType() == AST_RELATIONAL_GT || node.getType() == AST_RELATIONAL_GEQ;
-  const bool less = node.getType() == AST_RELATIONAL_LT || node.getType() == AST_RELATIONAL_LEQ;
-  for (unsigned i = 0; (greater || less) && parts.size() == 2 && i < 2; ++i) {
-    if (node.getChild(i)->getType() != AST_NAME_TIME) continue;
-    const std::string reached = "t >= " + parts[1 - i].within(Sum);
-    return greater == (i == 0) ? Formula{reached, Comparison} : Formula{"not " + reached, Not};
-  }
-  return std::nullopt;
-}
-
 Formula literal(const ASTNode& node) {
   if (node.getType() == AST_INTEGER) return number(static_cast<double>(node.getInteger()));
   if (node.getType() == AST_RATIONAL) {
@@ -191,7 +178,6 @@ Formula translate_node(const ASTNode& node, const Scope& scope, int depth) {
   for (unsigned i = 0; i < node.getNumChildren(); ++i) {
     parts.push_back(translate_node(*node.getChild(i), scope, depth + 1));
   }
-  if (const auto threshold = scope.is_trigger ? time_threshold(node, parts) : std::nullopt) return *threshold;
   Formula result = apply(node, parts, scope);
   if (result.text.size() > kLongestFormula) refuse(scope.element, "a formula of over 1 MB");
   return result;

@@ -23,8 +23,6 @@ struct Scope {
   const SBase& element;  ///< that holds the math
   std::function<Formula(const std::string& id)> value;
   std::function<std::string(const std::string& id)> function;
-  std::string time = "t";
-  bool is_trigger = false;  ///< if so, time is compared only as t >= c
 };
 
 Formula number(double value);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace mcsim::sbml {
@@ -84,6 +85,10 @@ Symbols::Symbols(const Model& model) : model_(model) {
     }
   }
   classify();
+  follow_starts();
+  for (const Reaction* reaction : reactions) {
+    for (const SpeciesReference* term : participants(*reaction)) check_count(*term);
+  }
   // The others are listed once math reads them, so a value that nothing needs may be missing.
   for (const SBase* element : elements) {
     if (as<FunctionDefinition>(element) || as<Reaction>(element) || as<SpeciesReference>(element)) continue;
@@ -146,6 +151,67 @@ void Symbols::classify() {
   }
 }
 
+/// A constant that starts from the state or from time cannot be a parameter: it is state that never changes.
+void Symbols::follow_starts() {
+  const auto varies = [&](const std::string& id) {
+    return id == kTime || symbols_.at(id).section != Section::Parameters;
+  };
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (auto& [id, symbol] : symbols_) {
+      if (symbol.section != Section::Parameters) continue;
+      Ids needs = reads(symbol.math);
+      if (const auto* species = as<Species>(symbol.element)) {
+        const bool scaled = symbol.assignment ? !symbol.size.empty() : !species->isSetInitialAmount();
+        if (scaled) needs.insert(species->getCompartment());
+      }
+      const auto with_size = [&](const std::string& need) {
+        return varies(need) || (!symbols_.at(need).size.empty() && varies(symbols_.at(need).size));
+      };
+      if (std::ranges::none_of(needs, with_size)) continue;
+      symbol.section = Section::State;
+      moved = true;
+    }
+  }
+}
+
+/// As math sees it. NaN unless it is a plain product, quotient or power.
+double Symbols::start_value(const ASTNode* math, int& nodes_left) const {
+  if (!math || --nodes_left < 0) return std::nan("");
+  if (math->isNumber()) return math->getValue();
+  if (math->getType() == AST_NAME && symbols_.contains(math->getName())) {
+    const std::string& size = symbols_.at(math->getName()).size;
+    return start_value(math->getName(), nodes_left) / (size.empty() ? 1 : start_value(size, nodes_left));
+  }
+  const auto part = [&](unsigned i) { return start_value(math->getChild(i), nodes_left); };
+  if (math->getType() == AST_DIVIDE) return part(0) / part(1);
+  if (math->getType() == AST_POWER || math->getType() == AST_FUNCTION_POWER) return std::pow(part(0), part(1));
+  double product = math->getType() == AST_TIMES ? 1 : std::nan("");
+  for (unsigned i = 0; i < math->getNumChildren(); ++i) product *= part(i);
+  return product;
+}
+
+/// An amount, for a species.
+double Symbols::start_value(const std::string& id, int& nodes_left) const {
+  if (--nodes_left < 0) return std::nan("");
+  const Symbol& symbol = symbols_.at(id);
+  const auto* species = as<Species>(symbol.element);
+  const bool scaled = symbol.assignment ? !symbol.size.empty() : species && !species->isSetInitialAmount();
+  const double value = symbol.assignment ? start_value(symbol.math, nodes_left) : given_value(symbol.element);
+  return scaled ? value * start_value(species->getCompartment(), nodes_left) : value;
+}
+
+void Symbols::check_count(const SpeciesReference& term) const {
+  int nodes_left = 200;
+  const double count = is_changed_by(term) ? start_value(term.getSpecies(), nodes_left) : 0;
+  if (!(count > 0 && count < 0.5)) return;
+  const Symbol& symbol = symbols_.at(term.getSpecies());
+  throw Refusal((symbol.assignment ? symbol.assignment : symbol.element)->getLine(),
+                fmt::format("'{}' starts at {:g} molecules, which rounds to 0\nunits are not converted: rescale the "
+                            "model's amounts and kinetic laws from moles to molecules",
+                            term.getSpecies(), count));
+}
+
 bool Symbols::is_changed_by(const SpeciesReference& term) const {
   const auto* species = as<Species>(find(term.getSpecies(), term).element);
   if (!species) throw Refusal(term.getLine(), fmt::format("'{}' is not a species", term.getSpecies()));
@@ -168,26 +234,16 @@ std::string Symbols::function_name(const std::string& id, const SBase& user) con
   throw Refusal(user.getLine(), fmt::format("the model does not define the function '{}'", id));
 }
 
-Formula Symbols::read(const std::string& id, const SBase& user, bool at_start) {
-  find(id, user);
-  Symbol& symbol = symbols_.at(id);
-  std::string name = symbol.name;
-  if (at_start && symbol.section != Section::Parameters) {
-    if (symbol.start_name.empty()) {
-      symbol.start_name = fresh_name(id + "_start");
-      started_.push_back(id);
-    }
-    name = symbol.start_name;
-  } else {
-    list(id);
-  }
-  if (symbol.size.empty()) return {name};
-  return {name + "/" + read(symbol.size, user, at_start).text, Binding::Product};
+Formula Symbols::read(const std::string& id, const SBase& user) {
+  const Symbol& symbol = find(id, user);
+  list(id);
+  if (symbol.size.empty()) return {symbol.name};
+  return {symbol.name + "/" + read(symbol.size, user).text, Binding::Product};
 }
 
-Scope Symbols::scope(const SBase& element, bool at_start) {
-  return {element, [this, &element, at_start](const std::string& id) { return read(id, element, at_start); },
-          [this, &element](const std::string& id) { return function_name(id, element); }, at_start ? "0" : "t"};
+Scope Symbols::scope(const SBase& element) {
+  return {element, [this, &element](const std::string& id) { return read(id, element); },
+          [this, &element](const std::string& id) { return function_name(id, element); }};
 }
 
 Entry Symbols::function(const FunctionDefinition& definition) {
@@ -199,7 +255,7 @@ Entry Symbols::function(const FunctionDefinition& definition) {
     const bool clashes = is_reserved(id) || functions_.contains(id) || invented_.contains(id);
     head += (i > 0 ? ", " : "") + (arguments[id] = clashes ? fresh_name(id + "_argument") : id);
   }
-  Scope inside = scope(definition, false);
+  Scope inside = scope(definition);
   inside.value = [&](const std::string& id) {
     if (arguments.contains(id)) return Formula{arguments.at(id)};
     throw Refusal(definition.getLine(), fmt::format("'{}' is not an argument of '{}'", id, definition.getId()));
@@ -208,8 +264,8 @@ Entry Symbols::function(const FunctionDefinition& definition) {
           &definition, definition.getName()};
 }
 
-std::string Symbols::propensity(const Reaction& reaction, bool at_start) {
-  Scope inside = scope(*reaction.getKineticLaw(), at_start);
+std::string Symbols::propensity(const Reaction& reaction) {
+  Scope inside = scope(*reaction.getKineticLaw());
   inside.value = [&, global = inside.value](const std::string& id) {
     for (const Parameter* local : local_parameters(reaction)) {
       if (local->getId() == id) return Formula{local_names_.at(local)};
@@ -229,6 +285,7 @@ Ids Symbols::reads(const ASTNode* math) const {
     const ASTNode* node = open.back();
     open.pop_back();
     if (!node) continue;
+    if (node->getType() == AST_NAME_TIME) ids.insert(kTime);
     for (unsigned i = 0; i < node->getNumChildren(); ++i) open.push_back(node->getChild(i));
     const auto found = node->getType() == AST_NAME ? symbols_.find(node->getName()) : symbols_.end();
     if (found == symbols_.end() || !ids.insert(found->first).second || found->second.section != Section::Let) continue;
@@ -238,9 +295,9 @@ Ids Symbols::reads(const ASTNode* math) const {
   return ids;
 }
 
-std::string Symbols::definition(const Symbol& symbol, bool at_start) {
-  if (const auto* reaction = as<Reaction>(symbol.element)) return propensity(*reaction, at_start);
-  const Scope where = scope(symbol.assignment ? *symbol.assignment : *symbol.element, at_start);
+std::string Symbols::definition(const Symbol& symbol) {
+  if (const auto* reaction = as<Reaction>(symbol.element)) return propensity(*reaction);
+  const Scope where = scope(symbol.assignment ? *symbol.assignment : *symbol.element);
   if (symbol.assignment) return amount(translate(symbol.math, where), symbol.size, where);
   const auto* species = as<Species>(symbol.element);
   const bool concentration = species && !species->isSetInitialAmount();
@@ -248,26 +305,17 @@ std::string Symbols::definition(const Symbol& symbol, bool at_start) {
 }
 
 std::map<Section, std::vector<Entry>> Symbols::entries() {
-  // Writing a definition may add to either list.
+  // Writing a definition may add to the list.
   std::map<std::string, std::string> values;
-  std::vector<Entry> starts;
-  while (values.size() < listed_.size() || starts.size() < started_.size()) {
-    if (values.size() < listed_.size()) {
-      const std::string id = listed_[values.size()];
-      const std::string value = definition(symbols_.at(id), symbols_.at(id).section != Section::Let);
-      values[id] = value;
-    } else {
-      const Symbol& symbol = symbols_.at(started_[starts.size()]);
-      starts.push_back(
-          {symbol.start_name, definition(symbol, true), symbol.assignment ? symbol.assignment : symbol.element});
-    }
+  while (values.size() < listed_.size()) {
+    const std::string id = listed_[values.size()];
+    values[id] = definition(symbols_.at(id));
   }
   std::map<Section, std::vector<Entry>> sections;
   for (const std::string& id : listed_) {
     const Symbol& symbol = symbols_.at(id);
-    const bool named_start = symbol.section == Section::State && !symbol.start_name.empty();
     const bool implied = has_implied_size(symbol.element) && !symbol.assignment;
-    sections[symbol.section].push_back({symbol.name, named_start ? symbol.start_name : values.at(id),
+    sections[symbol.section].push_back({symbol.name, values.at(id),
                                         symbol.assignment ? symbol.assignment : symbol.element,
                                         implied ? "the SBML file gives no size" : symbol.element->getName()});
   }
@@ -277,7 +325,6 @@ std::map<Section, std::vector<Entry>> Symbols::entries() {
       parameters.push_back({local_names_.at(local), required_value(*local).text, local, local->getName()});
     }
   }
-  parameters.insert(parameters.end(), starts.begin(), starts.end());
   return sections;
 }
 

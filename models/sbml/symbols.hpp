@@ -21,7 +21,6 @@ struct Symbol {
   std::string size;                   ///< the id of its compartment, if math sees a concentration
   const SBase* assignment = nullptr;  ///< the rule or the initial assignment that sets it
   const ASTNode* math = nullptr;      ///< of that assignment
-  std::string start_name;             ///< of a parameter with its starting value, once one is needed
 };
 
 /// One entry of a section.
@@ -33,6 +32,8 @@ struct Entry {
 
 class Symbols {
  public:
+  static constexpr const char* kTime = "<time>";  ///< stands for time among the ids that math reads
+
   explicit Symbols(const Model& model);
 
   /// A name that nothing has, as near to `wanted` as can be.
@@ -44,10 +45,9 @@ class Symbols {
   /// False for a boundary or constant species.
   bool is_changed_by(const SpeciesReference& term) const;
 
-  /// Math at the start reads parameters only.
-  Scope scope(const SBase& element, bool at_start = false);
+  Scope scope(const SBase& element);
   Entry function(const FunctionDefinition& definition);
-  std::string propensity(const Reaction& reaction, bool at_start = false);
+  std::string propensity(const Reaction& reaction);
 
   /// The value, times the size of the compartment with the id `size` if there is one.
   static std::string amount(const Formula& value, const std::string& size, const Scope& scope);
@@ -62,9 +62,13 @@ class Symbols {
   void list(const std::string& id);
   void assign(const std::string& id, const SBase& assignment, const ASTNode* math);
   void classify();
+  void follow_starts();
+  double start_value(const std::string& id, int& nodes_left) const;
+  double start_value(const ASTNode* math, int& nodes_left) const;
+  void check_count(const SpeciesReference& term) const;
   std::string function_name(const std::string& id, const SBase& user) const;
-  Formula read(const std::string& id, const SBase& user, bool at_start);
-  std::string definition(const Symbol& symbol, bool at_start);
+  Formula read(const std::string& id, const SBase& user);
+  std::string definition(const Symbol& symbol);
 
   const Model& model_;
   Ids ids_, invented_;
@@ -73,7 +77,6 @@ class Symbols {
   std::map<const SBase*, std::string> local_names_;
   std::vector<std::string> listed_;  ///< the ids that get an entry, in the file's order
   Ids is_listed_;
-  std::vector<std::string> started_;  ///< the ids that have a start_name
 };
 
 }  // namespace mcsim::sbml

@@ -85,11 +85,12 @@ Network in_level_2(Network network) {
 }
 
 /// The means of a list of expressions at t = 10.
-std::vector<double> values_of(const std::string& sbml, const std::string& expressions, std::uint64_t paths = 2) {
+std::vector<double> values_of(const std::string& sbml, const std::string& expressions, std::uint64_t paths = 2,
+                              const std::string& rest = "time: {end: 10}") {
   const Scratch scratch;
   const std::string file = scratch.write("model.xml", sbml);
   INFO(sbml_to_yaml(file));
-  const std::string yaml = fmt::format("use: {}\ntime: {{end: 10}}\noutputs: {{all: '[{}]'}}", file, expressions);
+  const std::string yaml = fmt::format("use: {}\n{}\noutputs: {{all: '[{}]'}}", file, rest, expressions);
   std::vector<double> means;
   for (const OutputResult& output : run(read_model_text(yaml), {.paths = paths, .backend = Backend::Cpu}).outputs) {
     means.push_back(output.estimates.at(0).mean);
@@ -200,6 +201,55 @@ TEST_CASE("events follow SBML's rules") {
         Values{5, 2});
 }
 
+TEST_CASE("a trigger's tests of time fire once, on time") {
+  const std::pair<const char*, double> cases[] = {{"time <= 0", 0},          {"!(time > 0)", 0}, {"time == 0", 0},
+                                                  {"0.5 == time", 0.5},      {"clock >= 2", 2},  {"lt(3, time, 4)", 3},
+                                                  {"leq(1, 2, time, 2)", 2}, {"late", 6},        {"time < 0", -1},
+                                                  {"time == 1 && X < 5", -1}};
+  for (const auto& [trigger, time] : cases) {
+    const Network network{.parameters = variable("a", -1) + variable("n") + variable("clock") + variable("late"),
+                          .rules = rule("clock", "time") + rule("late", "clock > 6"),
+                          .events = event(trigger, {{"a", "time"}, {"n", "n + 1"}})};
+    INFO(trigger);
+    CHECK(values_of(network.text(), "a, n") == Values{time, time < 0 ? 0.0 : 1.0});
+  }
+}
+
+TEST_CASE("the start follows the scenario's time and state") {
+  const Network network{
+      .species = species("Y", "") + species("Z", ""),
+      .parameters = variable("a") + variable("b"),
+      .starts = start("Y", "2*X") + start("Z", "Y + 1"),
+      .events = event("time < 1 || time > 3", {{"a", "time"}}, "initialValue='true' persistent='true'") +
+                event("time >= 1", {{"b", "1"}}, "initialValue='true' persistent='true'")};
+  CHECK(values_of(network.text(), "Y, Z, a, b", 2, "time: {start: 2, end: 4}\nstate: {X: 100}") ==
+        Values{200, 201, 3, 0});
+}
+
+TEST_CASE("a Level 2 law that is a net rate is found in any spelling") {
+  const Scratch scratch;
+  const auto convert = [&](const char* law) {
+    std::string text = in_level_2({.functions = element("functionDefinition", "id='f'", math("lambda(a, b, a - b)")),
+                                   .species = species("Y", "initialAmount='0'") + species("E", "initialAmount='1'"),
+                                   .parameters = variable("v") + variable("minus", -1),
+                                   .rules = rule("v", "X - Y"),
+                                   .law = law})
+                           .text();
+    text.insert(text.find("<kineticLaw"), list_of("Products", "<speciesReference species='Y'/>"));
+    return sbml_to_yaml(scratch.write("model.xml", text));
+  };
+  for (const char* law : {"E*(2*X - 3*Y)", "v", "E*v", "X + -1*Y", "E*(X + minus*Y)", "E*f(X, Y)", "-E*(Y - X)",
+                          "E*X*(1 - Y/X/2)/(1 + X + Y)"}) {
+    INFO(law);
+    CHECK_THROWS_AS(convert(law), InputError);
+  }
+  for (const char* law :
+       {"X*(X - 1)/2", "0.5*(100 - 2*Y)*(99 - 2*Y)", "X*(1 - X/100)", "E*f(X, 1)", "X*exp(-Y)", "X/(1 + Y)"}) {
+    INFO(law);
+    CHECK_NOTHROW(convert(law));
+  }
+}
+
 TEST_CASE("Level 2's defaults") {
   CHECK(values_of(
             in_level_2({.cell = "", .parameters = variable("p"), .rules = rule("p", "cell"), .law = "0*X*(X - 1)/2"})
@@ -230,6 +280,7 @@ TEST_CASE("the converted text runs, and users' words stay text") {
 TEST_CASE("the rest of SBML is refused by name, at its line") {
   const Scratch scratch;
   const std::string k = variable("k");
+  const std::string function = element("functionDefinition", "id='f'", math("lambda(a, b, a >= b)"));
   const std::string flags = "initialValue='false' persistent='true'";
   const std::string package =
       Network{}.root + " xmlns:{0}='http://www.sbml.org/sbml/level3/version1/{0}/version1' {0}:required='true'";
@@ -271,7 +322,10 @@ TEST_CASE("the rest of SBML is refused by name, at its line") {
         "delay"},
        {Network{.events = event("X > 1", {{"X", "0"}}, flags, true, element("priority", "", math("1")))}.text(), "14:0",
         "priority"},
-       {Network{.events = event("sin(time) > 0", {{"X", "0"}})}.text(), "14:0", "t >="},
+       {Network{.events = event("sin(time) > 0", {{"X", "0"}})}.text(), "14:0", "time through 'sin'"},
+       {Network{.events = event("time - 1 >= 2", {{"X", "0"}})}.text(), "14:0", "time through 'minus'"},
+       {Network{.functions = function, .events = event("f(time, 1)", {{"X", "0"}})}.text(), "14:0", "through 'f'"},
+       {Network{.starts = start("X", "1e-15*cell")}.text(), "8:0", "rounds to 0"},
        {Network{}.text().insert(Network{}.text().find("<listOfReactions"),
                                 list_of("Constraints", element("constraint", "", math("X > 0")))),
         "10:0", "constraint"},
