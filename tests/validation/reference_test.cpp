@@ -152,6 +152,55 @@ outputs:
                                  2);
 }
 
+TEST_CASE("the reference reduces items, and follows path functions only for their readers") {
+  require_reference_meets_expect(R"yaml(
+parameters: {dt: 0.25, M: [[1, 2], [3, 6]]}
+inputs: {u: "uniform(0.3, 0.4)"}
+functions:
+  hit(b): first_time(x >= b, 9)
+state: {x: 0}
+sde: {dx: dt}
+time: {end: 0.9, dt: dt}
+outputs:
+  x: {value: x, expect: 0.9}
+  items: {value: "sum(r for r in M) + mean([r for r in M]) + max(r for r in M)", expect: [9, 18]}
+  none: {value: sum(r for r in M if u > 1), expect: [0, 0]}
+  whole: {value: sum(M), expect: 12}
+  hits: {value: "[hit(i*u) for i in [1, 3.5]]", expect: [0.5, 9]}
+  hit: {value: hit(u), expect: 0.5}
+  unread: {value: ever(log(-u) < x) if u > 1 else 2, expect: 2}
+)yaml",
+                                 2);
+  CHECK_THROWS_AS(
+      run_reference(read_model_text("state: {x: 1}\nstep: x = -x\ntime: {steps: 2}\noutputs:\n  a: ever(log(x) > 0)")),
+      PathError);
+  // The first jump crosses, and a second one in the same step comes back.
+  require_reference_meets_expect(R"yaml(
+state: {x: 1}
+noise: {dN: {rate: 2}}
+sde: {dx: -2*x*dN}
+time: {end: 1, steps: 1}
+outputs:
+  crossed: {value: "crossed_below(x, 0)", expect: 1 - exp(-2)}
+)yaml",
+                                 2000);
+}
+
+TEST_CASE("the reference's networks pass over a singular instant, and look where t is compared") {
+  require_reference_meets_expect(R"yaml(
+state: {X: 0, Y: 0}
+reactions:
+  pole: {equation: 0 -> X, propensity: 0.5/sqrt(t)}
+  gap: {equation: 0 -> Y, propensity: 1 + sin(t)/t}
+time: {end: 1}
+outputs:
+  counts: {value: "[X, Y]", expect: {mean: [1, 1.946083070367]}}
+  first: {value: "first_time(t >= 0.3, -1)", expect: 0.3}
+  window: {value: ever(0.25 < t < 0.5 and X == 0), expect: exp(-0.5)}
+)yaml",
+                                 1000);
+}
+
 TEST_CASE("the reference's schemes have their known moments") {
   // One step of dX = X dt + X dW with dt = 1/4. weak2 gives 1 + dt + dt^2/2 + (1 + dt) W + (W^2 - dt)/2.
   const char* text = R"yaml(

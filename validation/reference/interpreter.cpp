@@ -140,7 +140,8 @@ Value Interpreter::with_arguments(const Node& node) {
   const auto x = std::span<const Value>(stack_).subspan(base);
   Value result;
   if (node.kind == NodeKind::Builtin) {
-    result = node.builtin(x);
+    result = apply_builtin(node, x);
+    if (node.reduces_items) result = spread(result, node.value);  // there may have been no items
     work += x[0].size();
   } else if (node.kind == NodeKind::Lookup) {
     const Lookup& table = *node.lookup;
@@ -202,6 +203,7 @@ Value Interpreter::draw(const Node& node, std::span<const Value> arguments, std:
 
 Value Interpreter::recall(const Node& node) {
   const Watch& watch = script_.watches[node.id];
+  if (const auto& failure = memories[node.id].failure) throw PathFailure(*failure);
   const std::optional<Value>& seen = memories[node.id].value;
   if (!seen) return evaluate(*watch.value);  // an at() whose time has not come, or a mean over no steps
   if (watch.kind == Watch::Kind::Mean) {

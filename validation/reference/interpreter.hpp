@@ -32,7 +32,8 @@ struct Interrupted : std::exception {};
 /// What a Watch has seen so far.
 struct Memory {
   std::optional<Value> value;
-  Value last;  ///< of an integrand
+  std::optional<PathFailure> failure;  ///< counts only if the value is read
+  Value last;                          ///< of an integrand
 };
 
 class Interpreter {

@@ -46,6 +46,13 @@ double NetworkStepper::total_at(double t) {
   return std::accumulate(propensities_.begin(), propensities_.end(), 0.0);
 }
 
+/// Just after t, since a propensity may have no value at the end of an interval, as 1/sqrt(t) has none at 0.
+double NetworkStepper::total_after(double t) {
+  const double total = total_at(t + std::max(network_slack(t), 0x1p-100));
+  in_.slots[kTimeSlot] = t;
+  return total;
+}
+
 double NetworkStepper::next_threshold(const std::vector<const Node*>& thresholds, double t) {
   double next = kInfinity;
   for (const Node* threshold : thresholds) {
@@ -68,7 +75,7 @@ double NetworkStepper::next_event(double t) {
 bool NetworkStepper::has_ended() {
   const double t = in_.slots[kTimeSlot].number();
   if (is_spent_ || t >= script_.grid.end()) return true;
-  if (script_.grid.end() < kInfinity || next_event(t) < kInfinity || total_at(t) > 0) return false;
+  if (script_.grid.end() < kInfinity || next_event(t) < kInfinity || total_after(t) > 0) return false;
   if (!network_.follows_time) return true;
   if (in_.guide) return !in_.guide->has_another_step();
   const bool is_over = time_of_hazard(t, kInfinity, 1e-12) == kInfinity;
@@ -78,8 +85,9 @@ bool NetworkStepper::has_ended() {
 
 double NetworkStepper::plan() {
   const double from = in_.slots[kTimeSlot].number();
-  const double limit =
-      std::min({script_.grid.end(), next_event(from), network_.readings.after(from + network_slack(from))});
+  double limit = std::min({script_.grid.end(), next_event(from), network_.readings.after(from + network_slack(from))});
+  const auto look = std::ranges::upper_bound(network_.looks, from);
+  if (look != network_.looks.end()) limit = std::min(limit, *look);
   firings_.assign(network_.channels.size(), 0);
   if (in_.guide) return follow_guide(from, limit);
   if (network_.method == Method::Langevin) return langevin_step(from, limit);
@@ -97,7 +105,12 @@ double NetworkStepper::follow_guide(double from, double limit) {
   if (has_ended()) farthest = from;
   double to = std::clamp(in_.guided(network_.time_site, std::isinf(farthest) ? from : farthest), from, farthest);
   if (to > from && to + network_slack(to) >= limit) to = limit;
-  total_at(is_exact ? to : from);
+  try {
+    total_at(is_exact ? to : from);
+  } catch (const PathFailure&) {
+    if (!is_exact || (to != from && to != limit)) throw;
+    total_after(to == from ? from : std::midpoint(from, to));  // it has no value at an end, where nothing fires
+  }
   double all = 0;
   for (std::size_t i = 0; i < firings_.size(); ++i) {
     const double n = firings_[i] = in_.guide->draw(network_.firings_site, names, std::span(&propensities_[i], 1), 0);
@@ -115,7 +128,7 @@ double NetworkStepper::follow_guide(double from, double limit) {
 // Gillespie's direct method (1977).
 double NetworkStepper::exact_step(double from, double limit) {
   const double hazard = in_.random.exponential();
-  double total = total_at(from);
+  double total = total_after(from);
   const double to = network_.follows_time ? time_of_hazard(from, limit, hazard) : from + hazard / total;
   if (to >= limit) {
     is_spent_ = std::isinf(limit);
@@ -135,7 +148,7 @@ double NetworkStepper::exact_step(double from, double limit) {
 double NetworkStepper::time_of_hazard(double from, double limit, double hazard) {
   constexpr double kHazardError = 1e-5, kLeastPanels = 64, kHorizon = 1e100;
   const double start = script_.grid.first().t, span = script_.grid.end() - start;
-  double t = from, width = 2 * hazard / total_at(from);
+  double t = from, width = 2 * hazard / total_after(from);
   while (t < limit) {
     if (t > kHorizon) return limit;
     const double widest = (span < kInfinity ? span : 1 + t - start) / kLeastPanels;
@@ -143,7 +156,8 @@ double NetworkStepper::time_of_hazard(double from, double limit, double hazard) 
                                   network_.knots.after(t), next_threshold(network_.rate_thresholds, t)});
     width = next - t;
     std::array<double, 5> f{};
-    for (int i = 0; i < 5; ++i) f[i] = total_at(t + width * i / 4);
+    const double inset = std::min(width / 4, std::max(0x1p-30 * width, network_slack(next)));
+    for (int i = 0; i < 5; ++i) f[i] = total_at(t + std::clamp(width * i / 4, inset, width - inset));
     const Parabola whole(f[0], f[2], f[4]);
     const double error = width * std::max(std::abs(whole.at(0.25) - f[1]), std::abs(whole.at(0.75) - f[3]));
     if (error > kHazardError && width > 16 * network_slack(t)) {

@@ -25,6 +25,7 @@ class NetworkStepper {
  private:
   double propensity(const Channel& channel);
   double total_at(double t);
+  double total_after(double t);
   double next_threshold(const std::vector<const Node*>& thresholds, double t);
   double next_event(double t);
   double follow_guide(double from, double limit);

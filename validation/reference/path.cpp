@@ -9,6 +9,20 @@
 #include "validation/reference/sde.hpp"
 
 namespace mcsim::reference {
+namespace {
+
+/// Does a path function's work, and keeps a failure for whatever reads its value.
+template <class Work>
+void attempt(Memory& memory, const Work& work) {
+  if (memory.failure) return;
+  try {
+    work();
+  } catch (const PathFailure& failure) {
+    memory.failure = failure;
+  }
+}
+
+}  // namespace
 
 const Vector& PathRunner::run() {
   point_ = script_.grid.first();
@@ -62,7 +76,9 @@ void PathRunner::hold_until(double to) {
     const Watch& watch = script_.watches[i];
     if (watch.kind != Watch::Kind::Integral && watch.kind != Watch::Kind::Mean) continue;
     std::optional<Value>& sum = in_.memories[i].value;
-    sum = operate(Operator::Add, sum.value_or(0), integrate(script_, in_, *watch.value, point_.t, to));
+    attempt(in_.memories[i], [&] {
+      sum = operate(Operator::Add, sum.value_or(0), integrate(script_, in_, *watch.value, point_.t, to));
+    });
   }
   point_.t = to;
 }
@@ -89,13 +105,15 @@ void PathRunner::arrive() {
   if (jumps_at_events) {
     before_events_.resize(watches.size());
     for (std::size_t i = 0; i < watches.size(); ++i) {
-      if (watches[i].kind == Watch::Kind::Integral) before_events_[i] = in_.evaluate(*watches[i].value);
+      if (watches[i].kind != Watch::Kind::Integral) continue;
+      attempt(in_.memories[i], [&] { before_events_[i] = in_.evaluate(*watches[i].value); });
     }
   }
   fire_events();
   check_state();
   for (std::size_t i = 0; i < watches.size(); ++i) {
-    follow(watches[i], in_.memories[i], jumps_at_events ? &before_events_[i] : nullptr);
+    attempt(in_.memories[i],
+            [&] { follow(watches[i], in_.memories[i], jumps_at_events ? &before_events_[i] : nullptr); });
   }
   read_outputs(point_.t + slack());
 }

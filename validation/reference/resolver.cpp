@@ -20,6 +20,11 @@ const std::map<std::string_view, Watch::Kind>& path_functions() {
   return kinds;
 }
 
+bool is_reduction(std::string_view name) {
+  constexpr std::string_view kReductions[] = {"sum", "prod", "mean", "min", "max", "any", "all"};
+  return std::ranges::count(kReductions, name) > 0;
+}
+
 bool is_constant(const Node* node) { return node->kind == K::Constant; }
 
 /// Whether it is the same on every path.
@@ -54,6 +59,13 @@ const Node* Resolver::resolve(const Statements& statements, const std::string& e
   scope_ = nullptr;
   entry_ = entry;
   return block(statements);
+}
+
+const Node* Resolver::resolve_equation(const Expr& expr, const std::string& entry) {
+  scope_ = nullptr;
+  entry_ = entry;
+  bind({.name = "dt", .slot = kDtSlot});
+  return expression(expr);
 }
 
 Value Resolver::constant(const Expr& expr) { return evaluate(*resolve(expr, "")); }
@@ -184,6 +196,10 @@ const Node* Resolver::call(const Expr& expr) {
     if (!node.builtin) throw beyond_reference(expr.at, "the function '" + expr.name + "'");
   }
   for (const Expr& argument : expr.args) node.args.push_back(expression(argument));
+  if (node.builtin && is_reduction(expr.name) && node.args.size() == 1 && node.args[0]->kind == K::Comprehension) {
+    node.reduces_items = true;
+    return shaped(std::move(node));
+  }
   if (expr.name == "len" && node.builtin && watch_depth_ > 0) {  // so that range(len(S)) is known to be steady
     return add({.value = static_cast<double>(shapes_.of(*node.args[0]).length())});
   }

@@ -19,6 +19,8 @@ class Resolver {
   /// `entry` is the part of the model that it stands in, which names its draws.
   const Node* resolve(const Expr& expr, const std::string& entry);
   const Node* resolve(const Statements& statements, const std::string& entry);
+  /// The right side of an SDE, where dt is the increment even if a parameter has that name.
+  const Node* resolve_equation(const Expr& expr, const std::string& entry);
   /// Of an expression that is the same on every path.
   Value constant(const Expr& expr);
   /// What a name means outside all functions. An input or a state variable joins the script when it is first asked for.

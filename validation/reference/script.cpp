@@ -23,6 +23,19 @@ void find_breaks(const Node& node, std::vector<const Node*>& thresholds, Vector&
   for (const Node* argument : node.args) find_breaks(*argument, thresholds, knots);
 }
 
+void find_looks(const Node& node, Vector& looks) {
+  for (std::size_t i = 0; node.kind == Node::Kind::Compare && i < node.ops.size(); ++i) {
+    if (node.ops[i] == Operator::Equal || node.ops[i] == Operator::NotEqual) continue;
+    for (const auto& [time, other] : {std::pair(node.args[i], node.args[i + 1]), {node.args[i + 1], node.args[i]}}) {
+      if (time->kind != Node::Kind::Variable || time->id != kTimeSlot || other->kind != Node::Kind::Constant) continue;
+      for (const double c : other->value.elements()) {
+        if (std::isfinite(c)) looks.insert(looks.end(), {c, std::nextafter(c, kInfinity)});
+      }
+    }
+  }
+  for (const Node* argument : node.args) find_looks(*argument, looks);
+}
+
 Value identity(std::size_t size) {
   return tabulate(Value(Vector(size * size), size), [&](std::size_t i) { return i % (size + 1) == 0 ? 1.0 : 0.0; });
 }
@@ -199,7 +212,7 @@ class ScriptWriter {
     std::vector<const Node*> sides;
     sides.reserve(model_.sde.size());
     for (const Definition& equation : model_.sde)
-      sides.push_back(resolver_.resolve(equation.value, "sde." + equation.name));
+      sides.push_back(resolver_.resolve_equation(equation.value, "sde." + equation.name));
     write_increments(sde);
     sde.method = model_.run.method;
     sde.factor = brownian_factor(sde.brownian);
@@ -283,6 +296,8 @@ class ScriptWriter {
       find_breaks(rate, network.rate_thresholds, knots);
     }
     network.knots = schedule_of(std::move(knots));
+    for (const Watch& watch : script_.watches) find_looks(*watch.value, network.looks);
+    std::ranges::sort(network.looks);
     for (const Trigger& event : script_.events) {
       if (event.when) find_breaks(*event.when, network.event_thresholds, unused);
     }
@@ -298,6 +313,16 @@ class ScriptWriter {
 bool mentions(const Node& node, const std::set<int>& slots) {
   if (node.kind == Node::Kind::Variable) return slots.contains(node.id);
   return std::ranges::any_of(node.args, [&](const Node* argument) { return mentions(*argument, slots); });
+}
+
+Value apply_builtin(const Node& node, std::span<const Value> arguments) {
+  if (!node.reduces_items || !arguments[0].is_matrix()) return node.builtin(arguments);
+  const Value& items = arguments[0];
+  return tabulate(items.item(0), [&](std::size_t j) {
+    const Value column =
+        tabulate(Value(Vector(items.length())), [&](std::size_t i) { return items[i * items.columns() + j]; });
+    return node.builtin({&column, 1}).number();
+  });
 }
 
 Value evaluate_constant(const Model& model, const Expr& expr) {

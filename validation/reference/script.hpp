@@ -61,12 +61,16 @@ struct Node {
   Value value;  ///< for a Conditional, a Call, a PathFunction or an Assign, only its shape counts
   std::vector<Operator> ops;
   reference::Builtin builtin = nullptr;
+  bool reduces_items = false;  ///< of a comprehension, so that vector items are reduced elementwise
   std::shared_ptr<const reference::Lookup> lookup;
   std::shared_ptr<const Distribution> distribution;
 };
 
 /// Whether it reads any of those slots.
 bool mentions(const Node& node, const std::set<int>& slots);
+
+/// The value of a Builtin node.
+Value apply_builtin(const Node& node, std::span<const Value> arguments);
 
 /// An input, or a state variable.
 struct Variable {
@@ -122,6 +126,7 @@ struct Network {
   double longest_step = kInfinity;  ///< of a leap
   bool follows_time = false;        ///< some propensity reads t
   Schedule readings;                ///< the times of series and of at()
+  Vector looks;                     ///< sorted: at and just after the constants that path functions compare t with
   Schedule knots;                   ///< of the tables in propensities
   /// What t is compared with, in the events' conditions and in the propensities.
   std::vector<const Node*> event_thresholds, rate_thresholds;

@@ -163,6 +163,14 @@ void SdeStepper::draw_bridges(const Vector& from, const Vector& to, const Vector
   }
 }
 
+/// A barrier also sees the state between one jump and the next.
+void SdeStepper::widen_bridges() {
+  for (const Bridge& bridge : sde_.bridges) {
+    Value& extreme = in_.slots[bridge.slot];
+    extreme = elementwise(extreme, in_.slots[bridge.state_slot], bridge.above ? greatest : least);
+  }
+}
+
 void SdeStepper::jump(const std::vector<Value>& counts) {
   for (std::size_t process = 0; process < counts.size(); ++process) {
     const Value& count = counts[process];
@@ -172,6 +180,7 @@ void SdeStepper::jump(const std::vector<Value>& counts) {
         in_.count_step();
         slot = tabulate(count, [&](std::size_t i) { return i == element ? 1.0 : 0.0; });
         set_state(plus(state(), 1, evaluate([&](const Equation& equation) { return equation.jumps[process]; })));
+        widen_bridges();
       }
     }
     slot = count;

@@ -32,6 +32,7 @@ class SdeStepper {
   Vector milstein(const Vector& x, const Vector& dw, double dt);
   Vector weak2(const Vector& x, const Vector& dw, double dt);
   void draw_bridges(const Vector& from, const Vector& to, const Vector& variance);
+  void widen_bridges();
   void jump(const std::vector<Value>& counts);
 
   const Sde& sde_;

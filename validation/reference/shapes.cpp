@@ -41,7 +41,7 @@ Value Shapes::infer(const Node& node) {
     case Kind::Binary:
       return operate(node.ops[0], x[0], x[1]);
     case Kind::Builtin:
-      return node.builtin(x);
+      return apply_builtin(node, x);
     case Kind::List:
       return stack(x);
     case Kind::Index:
