@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rng/scalar.hpp"
+#include "rng/math.hpp"
 
 namespace mcsim {
 namespace {
@@ -30,6 +30,17 @@ double effect_of(const DerivedPlan& derived, std::vector<double> means, std::siz
 }
 
 }  // namespace
+
+double largest_share(const Estimate& estimate) {
+  const double sds = std::max(estimate.max - estimate.mean, estimate.mean - estimate.min) / estimate.sd;
+  return estimate.sd > 0 ? std::min(1.0, sds * sds / static_cast<double>(estimate.count - 1)) : kMissing;
+}
+
+bool rests_on_few_paths(const Estimate& estimate) {
+  constexpr double kFarSds = 5;
+  const double share = largest_share(estimate);
+  return share > 0.1 && share * static_cast<double>(estimate.count) > kFarSds * kFarSds;
+}
 
 std::vector<Moments> Means::parts(const Quantity& quantity) const {
   std::vector<Moments> parts(totals_.groups.size());
@@ -96,7 +107,11 @@ Estimate Means::of(const Quantity& quantity) {
   e.degrees_of_freedom = static_cast<double>(independent - 1);
   e.standard_error = root_of_spread(quantity, quantity) * rng::sqrt(1 + 1 / e.degrees_of_freedom);
   // Clusters that all agree may do so by luck. The interval then allows for one path in which they do not.
-  const double error = e.standard_error > 0 ? e.standard_error : 2 * (e.max - e.min) / count;
+  double error = e.standard_error > 0 ? e.standard_error : 2 * (e.max - e.min) / count;
+  // Likewise, all replicates may fall on one side of a jump in the stratum that holds it.
+  const std::vector<bool>& may_jump = plan_.experiment.may_jump;
+  if (quantity[0] < std::ssize(may_jump) && may_jump[quantity[0]])
+    error = std::max(error, 1.5 * (e.max - e.min) / count);
   e.ci = estimator_.student_interval(e.mean, error, independent - 1);
   if (!e.is_binary) return e;
 
@@ -112,6 +127,25 @@ Estimate Means::of(const Quantity& quantity) {
 Estimate Means::of_change(const Quantity& quantity) {
   Estimate e = of(quantity);
   if (e.sd == 0) e.ci = {e.mean, e.mean};
+  return e;
+}
+
+Estimate Means::of(const ColumnPlan::Derivative& derivative, const Estimate& value, bool is_certain) {
+  if (!derivative.exists) return estimator_(Moments());
+  Estimate e = derivative.of_means ? of(*derivative.of_means) : of_change(derivative.quantity);
+  if (is_certain || !derivative.is_reached) return e;
+  // With no hit seen, this many may be expected: 3.7 at 95%.
+  const double unseen = -rng::log((1 - plan_.experiment.model.run.confidence) / 2);
+  const auto count = static_cast<double>(e.count);
+  if (is_all_zero(e)) {
+    const double one_path = derivative.weight * (value.is_binary ? 1 : value.max - value.min);
+    const double half = one_path > 0 ? unseen * one_path / count : kMissing;
+    e.ci = {-half, half};
+  } else if (rests_on_few_paths(e) && !e.is_binary) {
+    // Poisson's bound for a few hits lies about this far beyond the normal one.
+    const double more = 0.75 * unseen * std::max(e.max - e.mean, e.mean - e.min) / count;
+    e.ci = {e.ci[0] - more, e.ci[1] + more};
+  }
   return e;
 }
 
@@ -138,6 +172,11 @@ OutputMean Means::of(const OutputLayout& output, int column) {
   // rho is rounded, so less than that cannot be told from 0.
   const double unexplained = std::max((1 - rho) * (1 + rho), 0x1p-52);
   e.standard_error *= rng::sqrt(unexplained * (e.degrees_of_freedom + z * z) / (e.degrees_of_freedom - 1));
+  // The value may part from its control on rare paths only, so the error allows for one that does so by an sd.
+  mean.is_all_control = unexplained < 0x1p-44;
+  if (mean.is_all_control || plan_.numbering.replicates == 0) {
+    e.standard_error = std::max(e.standard_error, e.sd / static_cast<double>(e.count));
+  }
   e.degrees_of_freedom -= 1;
   e.ci = estimator_.student_interval(e.mean, e.standard_error, degrees - 1);
   return mean;
@@ -178,7 +217,19 @@ Estimate Means::of(const DerivedPlan& derived) {
   e.ci = means.empty()
              ? std::array{value, value}
              : estimator_.student_interval(value, e.standard_error, static_cast<std::uint64_t>(e.degrees_of_freedom));
+  if (!std::ranges::all_of(plan_.survey, &ColumnSurvey::is_certain)) allow_for_unseen_hits(derived, means, e);
   return e;
+}
+
+void Means::allow_for_unseen_hits(const DerivedPlan& derived, const std::vector<double>& means, Estimate& e) {
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    const Estimate term = of(derived.quantities[i]);
+    if (!term.is_binary || term.sd > 0) continue;
+    std::vector<double> moved = means;
+    moved[i] = term.mean == 0 ? term.ci[1] : term.ci[0];
+    const double change = derived.value(moved) - e.mean;
+    if (rng::abs(change) < rng::infinity()) e.ci[change > 0 ? 1 : 0] += change;
+  }
 }
 
 }  // namespace mcsim

@@ -32,15 +32,40 @@ Estimate sum_of_levels(const std::vector<LevelTerm>& terms) {
   return sum;
 }
 
-/// If the gaps go on shrinking by the same ratio r, the rest add up to the last one over r - 1. The ratio is the mean
-/// one so far, between those of the orders 1/2 and `order`. The gap before guards against a last one near 0 by chance.
-double remaining_bias(const std::vector<LevelTerm>& terms, int order) {
+/// A term that few paths make, or none, is not known as well as its spread says. Two of the new standard errors hold
+/// the 3.7 hits that may be expected where none is seen. `range` is the size of a hit if there was none.
+void allow_for_unseen_hits(Estimate& term, double range) {
+  if (!is_all_zero(term) && !rests_on_few_paths(term)) return;
+  const double hit = term.sd > 0 ? std::max(term.max - term.mean, term.mean - term.min) : range;
+  term.standard_error = rng::hypot(term.standard_error, 1.85 * hit / static_cast<double>(term.count));
+}
+
+/// By which the gaps shrink from one level to the next: the least mean ratio from any gap that stands clear of its
+/// noise to the last, between those of the orders 1/2 and `order`. With no such gap it is the slowest.
+double decay_ratio(const std::vector<LevelTerm>& terms, int order) {
+  const std::size_t last = terms.size() - 1;
+  const double slowest = rng::sqrt(2.0);
+  const double end = std::max(rng::abs(terms[last].estimate.mean), terms[last].estimate.standard_error);
+  double ratio = 1 << order;
+  bool is_seen = false;
+  for (std::size_t level = 1; level < std::max<std::size_t>(2, last - 1); ++level) {
+    const Estimate& gap = terms[level].estimate;
+    if (!(rng::abs(gap.mean) > 2 * gap.standard_error)) continue;
+    is_seen = true;
+    if (end > 0) ratio = std::min(ratio, rng::pow(rng::abs(gap.mean) / end, 1 / static_cast<double>(last - level)));
+  }
+  return is_seen ? std::max(ratio, slowest) : slowest;
+}
+
+/// If the gaps go on shrinking by the same ratio r, the rest add up to the last one over r - 1. The gap before guards
+/// against a last one that passes through 0. Each gap is taken as its size plus that many standard errors.
+double remaining_bias(const std::vector<LevelTerm>& terms, int order, double errors = 2) {
   const std::size_t last = terms.size() - 1;
   if (last < 2 || terms[last].estimate.count < 2) return kMissing;
-  const auto gap = [&](std::size_t level) { return rng::abs(terms[level].estimate.mean); };
-  const double fastest = 1 << order;
-  const double seen = gap(last) > 0 ? rng::pow(gap(1) / gap(last), 1 / static_cast<double>(last - 1)) : fastest;
-  const double ratio = std::clamp(seen, rng::sqrt(2.0), fastest);
+  const auto gap = [&](std::size_t level) {
+    return rng::abs(terms[level].estimate.mean) + errors * terms[level].estimate.standard_error;
+  };
+  const double ratio = decay_ratio(terms, order);
   return std::max(gap(last), gap(last - 1) / ratio) / (ratio - 1);
 }
 
@@ -122,7 +147,22 @@ class Multilevel {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       terms.push_back({plain_.dt / static_cast<double>(1ULL << level), estimate_at(level, column, true)});
     }
+    if (context_.survey[column].is_certain) return terms;
+    double range = 0;
+    for (std::size_t level = 0; level < levels_.size(); ++level) {
+      const Estimate values = estimate_at(level, column, false);
+      range = std::max(range, values.is_binary ? 1 : values.max - values.min);
+    }
+    for (LevelTerm& term : terms) allow_for_unseen_hits(term.estimate, range);
     return terms;
+  }
+
+  /// A coarse grid may not let the noise reach the output, so any level's values will do.
+  bool is_believable(int column) const {
+    for (std::size_t level = 0; level < levels_.size(); ++level) {
+      if (has_evidence(estimate_at(level, column, false))) return true;
+    }
+    return context_.survey[column].is_certain;
   }
 
   Needs find_needs() const {
@@ -144,12 +184,7 @@ class Multilevel {
     const std::vector<LevelTerm> terms = terms_of(column);
     const Estimate sum = sum_of_levels(terms);
     const double allowed = allowed_error(output.requests, sum.mean);
-    // A coarse grid may not let the noise reach the output, so any level's values will do.
-    bool is_believable = context_.survey[column].is_certain;
-    for (std::size_t level = 0; level < levels_.size(); ++level) {
-      is_believable = is_believable || has_evidence(estimate_at(level, column, false));
-    }
-    if (!is_believable) {
+    if (!is_believable(column)) {
       for (std::size_t level = 0; level < levels_.size(); ++level) {
         needs.paths[level] = std::max(needs.paths[level], 2 * static_cast<double>(levels_[level].paths()));
       }
@@ -169,8 +204,18 @@ class Multilevel {
       return fmt::format("the standard error is {:.3g} and the target {:.3g}, which would need about {:.2g} paths",
                          sum.standard_error, allowed, total);
     }
-    const double bias = remaining_bias(terms, weak_order(context_.model.run.method));
+    const int order = weak_order(context_.model.run.method);
+    const double bias = remaining_bias(terms, order);
     if (bias <= allowed) return {};
+    // Where noise is much of the bound and a finer level may not be needed, the last two levels get more paths.
+    if (remaining_bias(terms, order, -2) <= allowed && bias - remaining_bias(terms, order, 0) > allowed / 2) {
+      for (std::size_t level = levels_.size() - 2; level < levels_.size(); ++level) {
+        needs.paths[level] = std::max(needs.paths[level], 1.5 * static_cast<double>(levels_[level].paths()));
+      }
+      needs.more_paths = true;
+      return fmt::format("the remaining bias may be {:.2g}, and the target is {:.3g}; more paths would tell", bias,
+                         allowed);
+    }
     return fmt::format(
         "after {} levels the remaining bias is about {:.2g}, and the target {:.3g}; start from more steps",
         levels_.size(), bias, allowed);
@@ -240,7 +285,25 @@ class Multilevel {
         e.ci = estimator.student_interval(e.mean, e.standard_error, static_cast<std::uint64_t>(e.degrees_of_freedom));
       }
     }
+    // Those of level 0 alone do not hold for the sums.
+    result.warnings = levels_[0].plan().experiment.model.warnings;
+    warn_of_missing_numbers(result);
+    warn_of_columns(result, [&](std::size_t i, std::size_t column) {
+      const OutputResult& output = result.outputs[i];
+      return weakness(plain_.outputs[i].first_column + static_cast<int>(column), output.estimates[column],
+                      output.details[column].levels);
+    });
     return result;
+  }
+
+  std::string weakness(int column, const Estimate& sum, const std::vector<LevelTerm>& terms) const {
+    if (!is_believable(column)) return "on every level, its standard error rests on a handful of paths, or none";
+    if (terms[0].estimate.is_binary) return {};  // no gap can be larger than those allowed for
+    for (const LevelTerm& term : terms) {
+      std::string complaint = heavy_tail(term.estimate);
+      if (!complaint.empty() && term.estimate.standard_error > sum.standard_error / 2) return complaint;
+    }
+    return {};
   }
 
   RunContext& context_;

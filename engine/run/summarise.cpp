@@ -67,8 +67,8 @@ class Summariser {
     warn_of_missing_numbers(result);
     warn_of_weak_estimates(result, plan_);
     warn_of_columns(result, [&](std::size_t output, std::size_t column) {
-      const auto complaint = stray_controls_.find(lowered.outputs[output].first_column + static_cast<int>(column));
-      return complaint == stray_controls_.end() ? "" : complaint->second;
+      const auto complaint = control_complaints_.find(lowered.outputs[output].first_column + static_cast<int>(column));
+      return complaint == control_complaints_.end() ? "" : complaint->second;
     });
     return result;
   }
@@ -83,8 +83,12 @@ class Summariser {
       const OutputMean mean = means_.of(layout, i);
       output.estimates.push_back(mean.estimate);
       if (has_details) output.details.push_back(details(layout, i, mean));
+      if (mean.is_all_control) {
+        control_complaints_[layout.first_column + i] =
+            "it follows its control exactly on every path, so its error bar only allows for one path that does not";
+      }
       if (!mean.stray_control) continue;
-      stray_controls_[layout.first_column + i] = fmt::format(
+      control_complaints_[layout.first_column + i] = fmt::format(
           "its control averages {:.8g} +- {:.2g}, far from the stated mean of {:.8g}; a wrong mean biases the estimate",
           mean.stray_control->mean, mean.stray_control->standard_error, layout.controls[i].mean);
     }
@@ -103,8 +107,9 @@ class Summariser {
     }
     if (column.control) details.control_coefficient = mean.control_coefficient;
     estimate_tails(plan_, totals_, layout, index, details);
-    for (const auto& [key, method, quantity, of_means] : column.sensitivities) {
-      details.sensitivities.push_back({key, method, of_means ? means_.of(*of_means) : means_.of_change(quantity)});
+    const bool is_certain = plan_.survey[layout.first_column + index].is_certain;
+    for (const ColumnPlan::Derivative& derivative : column.sensitivities) {
+      details.sensitivities.push_back({derivative.key, derivative.method, means_.of(derivative, e, is_certain)});
     }
     if (column.refinement_gap) {
       details.step_bias = step_bias_of(means_.of_change(*column.refinement_gap), weak_order(model_.run.method));
@@ -116,7 +121,7 @@ class Summariser {
   const RunPlan& plan_;
   const RunTotals& totals_;
   Means means_;
-  std::map<int, std::string> stray_controls_;  // by column
+  std::map<int, std::string> control_complaints_;  // by column
 };
 
 }  // namespace

@@ -42,6 +42,7 @@ class Tails {
   LevelEstimate tail_mean(double p, bool upper) {
     const SketchEstimate plain = upper ? reader_.tail_mean(p) : reader_.lower_tail_mean(p);
     LevelEstimate estimate{p, plain.value, plain.ci, plain.beyond};
+    if (plain.beyond == 0) estimate.ci = {kMissing, kMissing};
     if (groups_.empty() || plain.beyond < kFewTailSamples) return estimate;
     const auto count = static_cast<double>(all_.moments.count);
     const double quantile = reader_.quantile(p).value;

@@ -48,11 +48,16 @@ std::string too_few_hits(const Estimate& e) {
                      rarer, e.count);
 }
 
-std::string heavy_tail(const Estimate& e) {
-  const double share = largest_share(e);
-  if (!(share > kHeavyShare && share * static_cast<double>(e.count) > kFarSds * kFarSds)) return {};
-  return fmt::format("a few paths carry the variance (one has {:.0f}% of it), so the error bar may be too small",
-                     100 * share);
+std::string weak_derivative(const ColumnPlan::Derivative& plan, const Estimate& e, const Estimate& value,
+                            bool is_certain) {
+  if (!plan.exists) return "the mean or its slope jumps at this value of the parameter, so there is no derivative";
+  if (is_certain || !plan.is_reached) return {};
+  if (is_all_zero(e)) return fmt::format("none of {} paths changed, so its standard error of 0 says nothing", e.count);
+  const double room = std::min(value.mean - value.min, value.max - value.mean);  // the share of hits, for a 0/1 output
+  if (plan.is_central_slope && e.standard_error > 0 && rng::abs(e.mean) - 3 * e.standard_error > plan.weight * room) {
+    return "the step of its difference changes more paths than the output has hits, so it may be far off";
+  }
+  return rests_on_few_paths(e) ? "a few paths carry the variance, too few for the standard error" : heavy_tail(e);
 }
 
 std::string thin_tail(const Details& details) {
@@ -77,9 +82,11 @@ std::string coarse_step(const Estimate& e, const Details& details) {
 
 }  // namespace
 
-double largest_share(const Estimate& estimate) {
-  const double sds = std::max(estimate.max - estimate.mean, estimate.mean - estimate.min) / estimate.sd;
-  return estimate.sd > 0 ? std::min(1.0, sds * sds / static_cast<double>(estimate.count - 1)) : kMissing;
+std::string heavy_tail(const Estimate& e) {
+  const double share = largest_share(e);
+  if (!(share > kHeavyShare && share * static_cast<double>(e.count) > kFarSds * kFarSds)) return {};
+  return fmt::format("a few paths carry the variance (one has {:.0f}% of it), so the error bar may be too small",
+                     100 * share);
 }
 
 std::string column_label(const std::string& name, const std::vector<double>& times, std::size_t column) {
@@ -167,6 +174,22 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan) {
   warn_of_columns(result, [&](std::size_t i, std::size_t column) {
     return outputs[i].details.empty() ? "" : coarse_step(outputs[i].estimates[column], outputs[i].details[column]);
   });
+  const std::size_t keys =
+      outputs.empty() || outputs[0].details.empty() ? 0 : outputs[0].details[0].sensitivities.size();
+  for (std::size_t key = 0; key < keys; ++key) {
+    warn_of_columns(result, [&](std::size_t i, std::size_t column) {
+      const std::size_t place = plan.experiment.model.outputs[i].first_column + column;
+      const ColumnPlan::Derivative& derivative = plan.experiment.columns[place].sensitivities[key];
+      const std::string text = weak_derivative(derivative, outputs[i].details[column].sensitivities[key].estimate,
+                                               outputs[i].estimates[column], plan.survey[place].is_certain);
+      return text.empty() ? text : fmt::format("in its sensitivity to {}, {}", derivative.key, text);
+    });
+  }
+  for (const auto& [name, e] : result.derived) {
+    if (e.standard_error != 0 || e.ci[0] == e.ci[1]) continue;
+    result.warnings.push_back(
+        fmt::format("derived '{}' rests on a mean with no hits, so its standard error of 0 says nothing", name));
+  }
 }
 
 }  // namespace mcsim

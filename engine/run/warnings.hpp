@@ -9,8 +9,8 @@
 
 namespace mcsim {
 
-/// The share of the variance that the most extreme path carries: 1 / hits for rare hits, and a NaN with no spread.
-double largest_share(const Estimate& estimate);
+/// The complaint, if a few paths carry the variance.
+std::string heavy_tail(const Estimate& e);
 
 /// 'name', or 'name' at t = 1
 std::string column_label(const std::string& name, const std::vector<double>& times, std::size_t column);

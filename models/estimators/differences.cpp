@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <utility>
 
@@ -20,6 +21,7 @@ constexpr double kNeighbourShift = 0x1p-19;
 constexpr double kStepsToEdge = 16;
 constexpr double kMostMeanShift = 0.05;  // over both sides, in mean absolute deviations
 constexpr int kStepPilotPaths = 4096;
+constexpr std::ptrdiff_t kRareHits = 16;
 
 double size_of(const Direction& direction) { return direction.value == 0 ? 1 : std::abs(direction.value); }
 
@@ -73,6 +75,77 @@ double excess(const Pilot& centre, const std::vector<Pilot>& sides, const std::v
   return most;
 }
 
+/// The model moved by `step` to each side. A side outside the domain has no paths.
+std::vector<Pilot> moved_pilots(const MovedModels& models, int direction, int side, double step) {
+  std::vector<Pilot> pilots;
+  for (const double sign : sides_of(side)) {
+    const std::optional<LoweredModel> moved = models.try_at(direction, sign * step);
+    pilots.push_back(moved ? run_pilot(moved->program, kStepPilotPaths) : Pilot());
+  }
+  return pilots;
+}
+
+/// Of one column, over all sides. A path that enters or leaves a `given` moves by 1.
+struct Movement {
+  double paths = 0, distance = 0;
+};
+
+Movement movement(const Pilot& centre, const std::vector<Pilot>& sides, int column) {
+  Movement total;
+  for (const Pilot& moved : sides) {
+    for (std::size_t i = 0; i < std::min(centre.size(), moved.size()); ++i) {
+      if (centre[i].empty() || moved[i].empty()) continue;
+      const double from = centre[i][column];
+      const double to = moved[i][column];
+      if (from == to || (std::isnan(from) && std::isnan(to))) continue;
+      total.paths += 1;
+      total.distance += std::isunordered(from, to) ? 1 : std::abs(to - from);
+    }
+  }
+  return total;
+}
+
+/// The sum over paths of the size of their second differences.
+double bend(const Pilot& centre, const std::vector<Pilot>& sides, int column) {
+  double total = 0;
+  for (std::size_t i = 0; i < std::min({centre.size(), sides[0].size(), sides[1].size()}); ++i) {
+    if (centre[i].empty() || sides[0][i].empty() || sides[1][i].empty()) continue;
+    const double second = (sides[0][i][column] - centre[i][column]) + (sides[1][i][column] - centre[i][column]);
+    if (!std::isnan(second)) total += std::abs(second);
+  }
+  return total;
+}
+
+/// Whether all but a few paths have one value, so that the pilot shows no spread to measure a shift by.
+bool is_rare(const Pilot& pilot, int column) {
+  std::vector<double> values = counted_values(pilot, column);
+  if (values.empty()) return false;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  const auto others = std::ssize(values) - std::ranges::count(values, *middle);
+  return others <= std::min(kRareHits, std::ssize(values) / 16);
+}
+
+/// The same as `excess` for rare columns. A tail grows so fast that few paths may change even kStepsToEdge steps away.
+/// From the edge of a domain, as for bernoulli(0), hits grow in proportion, and the step itself is judged.
+double rare_excess(const Pilot& centre, const std::vector<Pilot>& near, const std::vector<Pilot>& far,
+                   const std::vector<int>& columns) {
+  const auto size = static_cast<double>(centre.size());
+  const bool is_central = near.size() == 2;
+  double most = 0;
+  for (const int column : columns) {
+    const Movement close = movement(centre, near, column);
+    const Movement distant = movement(centre, far, column);
+    const bool stays_rare = std::ranges::all_of(far, [&](const Pilot& moved) { return is_rare(moved, column); });
+    // The common value itself may follow the parameter.
+    if (close.paths > size / 2 && close.distance < distant.distance / 2 && (stays_rare || !is_central)) continue;
+    const double changed = is_central ? std::max(close.paths, distant.paths) : close.paths;
+    const double allowed = std::max(1.0, is_central ? std::min(2.0 * kRareHits, size / 8) : size / 16);
+    if (changed > allowed) most = std::max(most, close.paths > size / 4 ? 8.0 : 2.0);
+  }
+  return most;
+}
+
 double step_inside_domain(const MovedModels& models, int direction, int side) {
   const double size = size_of(models.directions()[direction]);
   double step = kLongestStep * size;
@@ -95,8 +168,8 @@ Neighbourhood find_neighbourhood(const MovedModels& models, int direction) {
     if (!models.has_same_counts(*moved)) {
       throw InputError(
           d.at, fmt::format("'{}' changes the number of steps or of values, so there is no derivative by it", d.name),
-          "to move the end of time, give time its steps in place of dt, and write other times as "
-          "fractions of the end");
+          "an event or a save time on a grid point adds a step when it moves, so put it between two; to move the end "
+          "of time, give time its steps in place of dt, and write other times as fractions of the end");
     }
     found.side += side;
     found.models.push_back(std::move(*moved));
@@ -120,10 +193,43 @@ std::vector<StencilPoint> stencil(int order, int side, double step) {
   return points;
 }
 
+std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns) {
+  const double shortest = kShortestStep * size_of(models.directions()[direction]);
+  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const std::vector<Pilot> tiny = moved_pilots(models, direction, side, shortest);
+  std::vector<int> jumps = columns;
+  std::erase_if(jumps, [&](int column) { return movement(centre, tiny, column).paths < 2; });
+  const auto keep_above = [&](double share, double step) {
+    const std::vector<Pilot> longer = moved_pilots(models, direction, side, step);
+    std::erase_if(jumps, [&](int column) {
+      return movement(centre, tiny, column).distance < share * movement(centre, longer, column).distance;
+    });
+  };
+  if (!jumps.empty()) keep_above(0.75, 16 * shortest);
+  if (!jumps.empty()) keep_above(1e-6, step_inside_domain(models, direction, side));  // less is rounding
+  return jumps;
+}
+
+// A second difference grows as the step at a kink, and as its square elsewhere.
+std::vector<int> find_kinks(const MovedModels& models, int direction, const std::vector<int>& columns) {
+  const double step = kNeighbourShift * size_of(models.directions()[direction]) / 16;
+  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const std::vector<Pilot> near = moved_pilots(models, direction, 0, step);
+  const std::vector<Pilot> far = moved_pilots(models, direction, 0, 15 * step);
+  std::vector<int> kinks;
+  std::ranges::copy_if(columns, std::back_inserter(kinks), [&](int column) {
+    const double wide = bend(centre, far, column);
+    return std::abs(wide - 15 * bend(centre, near, column)) < wide / 1000;
+  });
+  return kinks;
+}
+
 double choose_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns) {
   const double shortest = kShortestStep * size_of(models.directions()[direction]);
   const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
   double step = step_inside_domain(models, direction, side);
+  std::vector<int> rare;
+  std::ranges::copy_if(columns, std::back_inserter(rare), [&](int column) { return is_rare(centre, column); });
   while (step > shortest) {
     std::vector<Pilot> values;
     std::vector<Pilot> flags;
@@ -132,8 +238,13 @@ double choose_step(const MovedModels& models, int direction, int side, const std
       flags.push_back(counted_flags(values.back()));
     }
     double too_far = std::max(excess(centre, values, columns), excess(counted_flags(centre), flags, columns));
-    if (too_far <= 1) break;
-    const bool was_near = too_far < 4;  // then the shift is about proportional to the step, and needs no second look
+    const double too_far_for_rare =
+        rare.empty() ? 0
+                     : rare_excess(centre, values, moved_pilots(models, direction, side, kStepsToEdge * step), rare);
+    // Near the goal, the shift is about proportional to the step, and needs no second look.
+    const bool was_near = too_far < 4 && too_far_for_rare == 0;
+    // A rare column's few hits would call for a jump far past its goal.
+    too_far = too_far_for_rare > 0 ? too_far_for_rare : too_far;
     for (; too_far > 1 && step > shortest; too_far /= 2) step /= 2;
     if (was_near) break;
   }

@@ -22,6 +22,11 @@ struct StencilPoint {
 };
 std::vector<StencilPoint> stencil(int order, int side, double step);
 
+/// Those of these columns that jump at the parameter: their paths move no less when the step shrinks.
+std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns);
+/// Those whose slope jumps there, for a parameter that can move both ways.
+std::vector<int> find_kinks(const MovedModels& models, int direction, const std::vector<int>& columns);
+
 /// The step for differences of these columns. docs/sensitivities.md gives the rule and the bias that it leaves.
 double choose_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns);
 

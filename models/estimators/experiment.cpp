@@ -9,6 +9,7 @@
 #include "models/estimators/compose.hpp"
 #include "models/estimators/coupling.hpp"
 #include "models/estimators/derived.hpp"
+#include "models/estimators/jumps.hpp"
 #include "models/estimators/refusals.hpp"
 #include "models/estimators/sensitivities.hpp"
 #include "models/estimators/stratify.hpp"
@@ -115,8 +116,11 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
   ir::Program path = estimators::compose_path(model, options, lowering, experiment);
   if (sampling == Sampling::Sobol || sampling == Sampling::LatinHypercube) {
     experiment.replicates = experiment.model.run.replicates;
+    experiment.may_jump = estimators::columns_that_may_jump(program);
     const std::uint64_t size = (std::max<std::uint64_t>(options.paths, 1) - 1) / experiment.replicates + 1;
     path = estimators::stratify(path, estimators::take_census(program), {sampling, options.seed, size});
+  } else if (model.run.replicates) {
+    experiment.model.warnings.emplace_back("'replicates' has no effect without sampling: sobol or latin_hypercube");
   }
   program = std::move(path);
   if (sampling == Sampling::Antithetic && !options.partner) estimators::add_partner(experiment);

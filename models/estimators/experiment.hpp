@@ -36,6 +36,11 @@ struct ColumnPlan {
     Quantity quantity;   ///< its mean is the derivative of the value's
     /// In place of `quantity` where the parameter moves the `given`: then the derivative is that of a ratio of means.
     std::optional<DerivedPlan> of_means;
+    bool is_reached = true;  ///< false if the parameter cannot move the output, so that 0 is exact
+    bool exists = true;      ///< false if the mean, or for a second derivative its slope, jumps at the parameter
+    /// For a difference of values: what a change of 1 on one path adds to its quotient. Otherwise 0.
+    double weight = 0;
+    bool is_central_slope = false;  ///< a first difference of values, to both sides
   };
   Quantity value;
   std::optional<Quantity> control;  ///< its known mean is in the output's layout
@@ -63,7 +68,8 @@ struct Experiment {
   /// scores the tallies once. The columns that its layouts name are those of `columns`, not of the program.
   LoweredModel model;
   int paths_per_unit = 1;
-  int replicates = 0;  ///< 0 if all units are independent
+  int replicates = 0;          ///< 0 if all units are independent
+  std::vector<bool> may_jump;  ///< with replicates, for each of the model's own columns
   std::vector<ColumnPlan> columns;
   std::vector<DerivedPlan> derived;
   std::vector<std::pair<std::string, Quantity>> inputs;

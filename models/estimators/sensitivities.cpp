@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <utility>
@@ -84,6 +85,7 @@ class SensitivityPlanner {
     Reaches reaches;
     int side = 0;
     double step = 0;
+    std::vector<int> jumps, kinks;  // columns
   };
   struct Run {
     int index = 0;
@@ -115,15 +117,44 @@ class SensitivityPlanner {
 
   void choose_steps(const std::vector<Request>& requests) {
     std::map<int, std::vector<int>> differenced;
+    std::map<int, std::vector<int>> twice;
     for (const Request& request : requests) {
       for (int column = 0; column < std::ssize(columns_); ++column) {
         if (columns_[column].value.empty()) continue;
-        for (const int direction : route_of(request, column).differences) differenced[direction].push_back(column);
+        for (const int direction : route_of(request, column).differences) {
+          differenced[direction].push_back(column);
+          if (is_twice_by(request, direction) && axes_[direction].side == 0) twice[direction].push_back(column);
+        }
       }
     }
-    for (const auto& [direction, columns] : differenced) {
-      axes_[direction].step = choose_step(models_, direction, axes_[direction].side, columns);
+    for (auto& [direction, columns] : differenced) {
+      Axis& axis = axes_[direction];
+      axis.jumps = find_jumps(models_, direction, axis.side, columns);
+      std::erase_if(columns, [&](int column) { return std::ranges::count(axis.jumps, column) > 0; });
+      axis.step = choose_step(models_, direction, axis.side, columns);
     }
+    for (const auto& [direction, columns] : twice) axes_[direction].kinks = find_kinks(models_, direction, columns);
+  }
+
+  static bool is_twice_by(const Request& request, int direction) {
+    return std::ranges::count(request.directions, direction) == 2;
+  }
+
+  /// All but where its sums lie.
+  ColumnPlan::Derivative describe(const Request& request, const Route& route, const std::vector<Term>& terms,
+                                  int column) const {
+    ColumnPlan::Derivative derivative{request.key, route.differences.empty() ? "pathwise" : "finite_difference"};
+    derivative.is_reached = std::ranges::none_of(
+        request.directions, [&](int direction) { return axes_[direction].reaches.columns[column] == Reach::None; });
+    for (const int direction : route.differences) {
+      const Axis& axis = axes_[direction];
+      const bool has_kink = is_twice_by(request, direction) && std::ranges::count(axis.kinks, column) > 0;
+      if (derivative.is_reached && (has_kink || std::ranges::count(axis.jumps, column) > 0)) derivative.exists = false;
+    }
+    if (route.tangent) return derivative;
+    for (const Term& term : terms) derivative.weight = std::max(derivative.weight, std::abs(term.weight));
+    derivative.is_central_slope = terms.size() == 2;
+    return derivative;
   }
 
   Term term_at(const MovedModels::Shifts& shifts, std::optional<int> tangent, double weight) {
@@ -174,8 +205,9 @@ class SensitivityPlanner {
     const Stretch stretch = std::exchange(stretch_, {});
     if (stretch.count == 0) return;
     const std::vector<Term> terms = terms_of(stretch.route);
-    const char* method = stretch.route.differences.empty() ? "pathwise" : "finite_difference";
-    for (int i = 0; i < stretch.count; ++i) columns_[stretch.first + i].sensitivities.push_back({request.key, method});
+    for (int column = stretch.first; column < stretch.first + stretch.count; ++column) {
+      columns_[column].sensitivities.push_back(describe(request, stretch.route, terms, column));
+    }
     if (stretch.route.moves_given) return add_ratios(stretch, terms, request.key);
     const int first = path_.add_columns(
         stretch.count, stretch.at, [&path = path_, terms, first = stretch.first, key = request.key](Value i) {

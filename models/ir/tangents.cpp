@@ -62,9 +62,8 @@ Value partial(Op op, const std::vector<Value>& x, Value y, std::size_t i) {
   // clang-format on
 }
 
-}  // namespace
-
-Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
+/// Linear in dx: at a tie it takes a fixed branch. Milstein's term needs that, and a slope of 0 at sqrt(pos(0)).
+Value linear_tangent(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
   switch (op) {
     case Op::Select:
       return select(x[0], dx[1], dx[2]);
@@ -93,6 +92,16 @@ Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector
     sum = sum.is(0) ? slope * dx[i] : fma(slope, dx[i], sum);
   }
   return sum;
+}
+
+}  // namespace
+
+Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
+  const Value tangent = linear_tangent(op, x, dx, y);
+  // At its corner, each of these does to the tangents what it does to the values.
+  if (op == Op::Min || op == Op::Max) return select(equal(x[0], x[1]), compute(op, dx), tangent);
+  if (op == Op::Pos || op == Op::Abs) return select(equal(x[0], 0), compute(op, dx), tangent);
+  return tangent;
 }
 
 Value Tangents::of(Operand operand) const {
@@ -139,7 +148,7 @@ void Tangents::emit_tangent(const Statement& s) {
     moves = moves || !dx.back().is(0);
   }
   if (s.kind == Kind::Compute && moves && builder_.program().temps[s.result].type == Type::Real) {
-    temps_[s.result] = tangent_of_operation(s.op, x, dx, Value(&builder_, {s.result}));
+    temps_[s.result] = linear_tangent(s.op, x, dx, Value(&builder_, {s.result}));
   }
   if (s.kind == Kind::Get && variables_.contains(s.target)) temps_[s.result] = builder_.get(variables_[s.target]);
   if (s.kind == Kind::Set && variables_.contains(s.target)) builder_.set(variables_[s.target], dx[0]);

@@ -7,7 +7,7 @@
 
 namespace mcsim::ir {
 
-/// The tangent of y = op(x...), given the operands' tangents.
+/// The tangent of y = op(x...), given the operands' tangents. At a tie it is that of a move forwards.
 Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y);
 
 /// Whatever is not paired or computed from something that is has a zero tangent. So have draws, comparisons and
