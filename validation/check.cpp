@@ -10,7 +10,7 @@ namespace mcsim::validation {
 bool any_failed(const Checks& checks) { return std::ranges::count(checks, Verdict::Failed, &Check::verdict) > 0; }
 
 double gross_bias(const Summary& values) {
-  return std::min({std::sqrt(values.variance), values.mean - values.min, values.max - values.mean});
+  return std::min({values.sd(), values.mean - values.min, values.max - values.mean});
 }
 
 double gross_slope_bias(const Summary& slopes, double expected) {

@@ -131,7 +131,7 @@ std::vector<DerivedResult> jackknife_derived(const Model& model, const LoweredMo
   std::vector<DerivedResult> results;
   for (std::size_t i = 0; i < spreads.size(); ++i) {
     const Summary parts = spreads[i].summary();
-    const double error = std::isnan(parts.mean) ? kMissing : (kGroups - 1) * std::sqrt(parts.variance / kGroups);
+    const double error = std::isnan(parts.mean) ? kMissing : (kGroups - 1) * parts.sd() / std::sqrt(kGroups);
     results.push_back({whole.is_number() ? entry.name : fmt::format("{}[{}]", entry.name, i),
                        {rows.size() / lowered.program.columns,
                         whole[i],

@@ -15,8 +15,9 @@ Sensitivity parameters_in(std::string_view key, const Position& at);
 
 /// For one column. A path that `given` leaves out on any side is not counted.
 struct Slope {
-  Summary values;   ///< of each path's difference quotient, with steps of 1% of each parameter
-  double bias = 0;  ///< how far the mean moves when the steps are doubled: about three times their error
+  Summary values;   ///< of each path's difference quotient, with steps of 1% of each parameter, or less
+  double bias = 0;  ///< how far the mean moves when the steps are doubled: about three times their error; infinite if
+                    ///< no step settles
   double gain = 0;  ///< the most by which a quotient multiplies an error in the values
 };
 

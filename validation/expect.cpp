@@ -93,7 +93,7 @@ class ExpectedColumn {
 
   void check_sd(double known) {
     if (is_multilevel()) return leave("sd", Verdict::Skipped, "multilevel estimates means only");
-    const double sd = values_.count > 1 ? std::sqrt(values_.variance) : 0;
+    const double sd = values_.count > 1 ? values_.sd() : 0;
     Summary values = values_;
     values.count *= engine_.worth_of_a_path();
     const Margins margins =

@@ -41,7 +41,7 @@ LevelEstimate sample_tail_mean(std::span<const double> sorted, double p, bool is
   RunningSums sums;
   for (const double x : sorted) sums.add(is_upper ? q + std::max(x - q, 0.0) / (1 - p) : q - std::max(q - x, 0.0) / p);
   const Summary terms = sums.summary();
-  const double half = normal_factor(confidence) * std::sqrt(terms.variance / terms.count);
+  const double half = normal_factor(confidence) * terms.sd() / std::sqrt(terms.count);
   return {p, terms.mean, {terms.mean - half, terms.mean + half}};
 }
 
@@ -72,7 +72,7 @@ Margins quantile_margins(const LevelEstimate& quantile) {
 }
 
 double gross_level_bias(double level, const Summary& values) {
-  return std::max(std::sqrt(values.variance), std::abs(level - values.mean));
+  return std::max(values.sd(), std::abs(level - values.mean));
 }
 
 // The true quantile may be as far inward as its interval allows: a whole atom, if values are discrete. That adds at
@@ -89,7 +89,7 @@ std::optional<Summary> tail_summary(const LevelEstimate& tail, bool is_upper, co
       error * std::sqrt(values.count) + (is_upper ? inward.below : inward.above) * std::sqrt((1 - share) / share);
   if (!std::isfinite(sd)) return std::nullopt;
   const double q = quantile->value, extreme = q + ((is_upper ? values.max : values.min) - q) / share;
-  return Summary{values.count, tail.value, sd * sd, std::min(q, extreme), std::max(q, extreme)};
+  return Summary{values.count, tail.value, square_of(sd), std::min(q, extreme), std::max(q, extreme)};
 }
 
 }  // namespace mcsim::validation

@@ -94,10 +94,9 @@ class TwoRuns {
     ours.count *= engine_.worth_of_a_path();
     const Margins sd = difference_margins(sd_margins(ours, our_sample, square_degrees, alpha_),
                                           sd_margins(theirs, their_sample, square_degrees, alpha_));
-    const double rms_shift = std::hypot(shifts.mean, std::sqrt(shifts.variance));
+    const double rms_shift = std::hypot(shifts.mean, shifts.sd());
     checks_.add(name + ": sd", part,
-                {std::sqrt(ours.variance), std::sqrt(theirs.variance), widened(sd, kRoundingFactor * rms_shift),
-                 last_bits, std::sqrt(larger.variance)});
+                {ours.sd(), theirs.sd(), widened(sd, kRoundingFactor * rms_shift), last_bits, larger.sd()});
     if (leaps_ || our_sample.empty() || their_sample.empty()) return;
     compare_distributions(name + ": cdf gap", part, column);
   }
@@ -129,7 +128,7 @@ class TwoRuns {
     for (int bin = 0; bin < static_cast<int>(tally.mean.size()); ++bin) {
       Summary theirs = reference_.tallies[index][bin].summary_among(m);
       const double mean = tally.mean[bin], error = tally.standard_error[bin];
-      Summary ours = {n, mean, error * error * n, mean, mean};
+      Summary ours = {n, mean, square_of(error) * n, mean, mean};
       const double degrees = mean_degrees(theirs), scale = gross_bias(theirs);
       if (degrees < kBatchDegrees) (mean < 0 ? ours.min : ours.max) += std::copysign(error * n, mean);
       share_range(ours, theirs);

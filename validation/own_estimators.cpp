@@ -40,7 +40,7 @@ void compare_levels(const OwnDraws& runs, const EngineColumn& column, CheckList&
       confidence);
   const double rounding = shifts.empty() ? 0 : kRoundingFactor * shifts[shifts.size() * 99 / 100];
   const auto add = [&](const std::string& subject, double observed, double expected, const Margins& margins) {
-    const double last_bits = 1e-12 * std::max(std::abs(expected), std::sqrt(our_values.variance));
+    const double last_bits = 1e-12 * std::max(std::abs(expected), our_values.sd());
     checks.add(subject, part,
                {observed, expected, margins, rounding + last_bits, gross_level_bias(expected, our_values)});
   };
@@ -89,6 +89,7 @@ void compare_slope(const OwnDraws& runs, const EngineColumn& column, const Sensi
                    const Slope& slope, double paths, CheckList& checks) {
   const std::string subject = base_name(column.layout) + ": sensitivity to " + sensitivity.key;
   Summary ours = summary_of(sensitivity.estimate), theirs = slope.values;
+  if (std::isinf(slope.bias)) return checks.add_unjudged(subject, Verdict::Weak, "the differences do not settle");
   if (theirs.count < paths) return checks.add_unjudged(subject, Verdict::Skipped, "the output has a 'given'");
   if (ours.count < 2 || paths < 2) return checks.add_unjudged(subject, Verdict::Weak, "too few paths");
   const double degrees = std::max(mean_degrees(ours), mean_degrees(theirs)),

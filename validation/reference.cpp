@@ -16,7 +16,7 @@ namespace mcsim::validation {
 namespace {
 
 Estimate estimate_from(const Summary& values, double confidence) {
-  const double sd = std::sqrt(values.variance), error = sd / std::sqrt(values.count);
+  const double sd = values.sd(), error = sd / std::sqrt(values.count);
   Margins margins = {std::nan(""), std::nan("")};
   if (values.count > 1) {
     const double half =
@@ -160,7 +160,7 @@ Result run_reference(const Model& model, const RunOptions& options) {
     for (const RunningSums& bin : totals.tallies[i]) {
       const Summary scores = bin.summary_among(totals.paths - totals.failed_paths);
       tally.mean.push_back(scores.mean);
-      tally.standard_error.push_back(std::sqrt(scores.variance / scores.count));
+      tally.standard_error.push_back(scores.sd() / std::sqrt(scores.count));
     }
   }
   if (totals.failed_paths > 0) {

@@ -17,13 +17,13 @@ constexpr Margins kNoBounds = {reference::kInfinity, reference::kInfinity};
 Margins wilson_margins(const Summary& values, double z) {
   const auto margin = [&](double reach) {
     const double half = z * z * std::fmax(reach, 0.0) / values.count / 2;
-    return half + std::hypot(half, z * std::sqrt(values.variance / values.count));
+    return half + std::hypot(half, z * values.sd() / std::sqrt(values.count));
   };
   return {margin(values.mean - values.min), margin(values.max - values.mean)};
 }
 
-double farthest_square(const Summary& values) {
-  return std::pow(std::max(values.max - values.mean, values.mean - values.min), 2);
+double farthest_deviation(const Summary& values) {
+  return std::max(values.max - values.mean, values.mean - values.min);
 }
 
 /// The most by which the first distribution function is above the second.
@@ -41,7 +41,7 @@ double lead(std::span<const double> first, std::span<const double> second, doubl
 }  // namespace
 
 Summary summary_of(const Estimate& estimate) {
-  return {static_cast<double>(estimate.count), estimate.mean, estimate.sd * estimate.sd, estimate.min, estimate.max};
+  return {static_cast<double>(estimate.count), estimate.mean, square_of(estimate.sd), estimate.min, estimate.max};
 }
 
 void RunningSums::add(double x) {
@@ -59,7 +59,7 @@ Summary RunningSums::summary_among(std::uint64_t count) const {
   const long double n = count, zeros = count - count_;
   const long double sum = sum_ - zeros * first_, squares = squares_ + zeros * first_ * first_;
   return {static_cast<double>(count), static_cast<double>(first_ + sum / n),
-          count > 1 ? std::max(0.0, static_cast<double>((squares - sum * sum / n) / (n - 1))) : none,
+          count > 1 ? std::max(0.0L, (squares - sum * sum / n) / (n - 1)) : none,
           zeros > 0 ? std::min(min_, 0.0) : min_, zeros > 0 ? std::max(max_, 0.0) : max_};
 }
 
@@ -91,7 +91,7 @@ Margins share_margins(double hits, double trials, double alpha) {
 // The variance reaches (max - mean)(mean - min) only if every value is the one or the other.
 std::optional<Margins> exact_margins(const Summary& values, double alpha) {
   const double n = values.count, range = values.max - values.min;
-  const double greatest_variance = (values.max - values.mean) * (values.mean - values.min);
+  const long double greatest_variance = static_cast<long double>(values.max - values.mean) * (values.mean - values.min);
   if (!(range > 0 && values.variance * (n - 1) / n >= greatest_variance * (1 - 1e-9))) return std::nullopt;
   const double hits = std::round(n * (values.mean - values.min) / range);
   // A lone value may be one of many that were possible.
@@ -107,7 +107,7 @@ double mean_degrees(const Summary& values) {
 
 // Squares have a much longer tail than the values, and their largest one says less about it: hence the 4.
 double variance_degrees(const Summary& values) {
-  return values.max > values.min ? values.count * values.variance / farthest_square(values) / 4 : 0;
+  return values.max > values.min ? values.count * std::pow(values.sd() / farthest_deviation(values), 2) / 4 : 0;
 }
 
 Margins mean_margins(const Summary& values, double degrees, double alpha) {
@@ -123,7 +123,7 @@ Margins score_margins(const Summary& values, double degrees, double alpha) {
 
 Margins reported_margins(const Estimate& estimate, Summary values, double degrees, double alpha) {
   if (std::isnan(estimate.standard_error)) return kNoBounds;
-  values.variance = estimate.standard_error * estimate.standard_error * values.count;
+  values.variance = square_of(estimate.standard_error) * values.count;
   if (!(values.max > values.min)) degrees = reference::kInfinity;
   return wilson_margins(values, critical_value(std::min(degrees, estimate.degrees_of_freedom), alpha));
 }
@@ -133,11 +133,14 @@ Margins reported_margins(const Estimate& estimate, Summary values, double degree
 Margins sd_margins(const Summary& values, std::span<const double> sample, double degrees, double alpha) {
   if (values.count < 2) return kNoBounds;
   const double z = critical_value(degrees, alpha);
-  const double variance = values.variance, farthest = farthest_square(values);
+  // Deviations are in a unit that keeps their eighth powers in range.
+  const double reach = farthest_deviation(values);
+  const double unit = std::isnormal(reach) ? std::ldexp(1.0, std::ilogb(reach)) : 1;
+  const double variance = std::pow(values.sd() / unit, 2), farthest = std::pow(reach / unit, 2);
   double fourth_moment = variance * farthest;
   if (sample.size() > 1) {
     RunningSums powers;
-    for (const double x : sample) powers.add(std::pow((x - values.mean) * (x - values.mean), 2));
+    for (const double x : sample) powers.add(std::pow((x - values.mean) / unit, 4));
     Summary fourth = powers.summary();
     fourth.max = farthest * farthest;
     fourth_moment = std::min(fourth_moment, fourth.mean + wilson_margins(fourth, z).above);
@@ -146,8 +149,8 @@ Margins sd_margins(const Summary& values, std::span<const double> sample, double
   const Margins squares = wilson_margins({values.count, variance, spread, 0, farthest}, z);
   const double from_estimated_mean = z * z * variance / values.count;
   const double sd = std::sqrt(variance);
-  return {sd - std::sqrt(std::max(0.0, variance - squares.below)),
-          std::sqrt(variance + squares.above + from_estimated_mean) - sd};
+  return {unit * (sd - std::sqrt(std::max(0.0, variance - squares.below))),
+          unit * (std::sqrt(variance + squares.above + from_estimated_mean) - sd)};
 }
 
 double distribution_gap(std::span<const double> first, std::span<const double> second, double blur) {

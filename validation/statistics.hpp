@@ -1,6 +1,7 @@
 // Confidence bounds that hold for skewed outputs and rare events. docs/validation.md gives the reasoning.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -10,8 +11,14 @@
 namespace mcsim::validation {
 
 struct Summary {
-  double count = 0, mean = 0, variance = 0, min = 0, max = 0;
+  double count = 0, mean = 0;
+  long double variance = 0;  ///< in range whatever the scale of the values
+  double min = 0, max = 0;
+
+  double sd() const { return static_cast<double>(std::sqrt(variance)); }
 };
+
+inline long double square_of(long double x) { return x * x; }
 
 Summary summary_of(const Estimate& estimate);
 

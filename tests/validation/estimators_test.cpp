@@ -33,6 +33,18 @@ sensitivities: [m, [m, m], "w[1]"]
 
 }  // namespace
 
+TEST_CASE("right models pass whatever the scale of their parameters and outputs") {
+  for (const char* text : {"parameters: {p: 25}\noutputs: {y: 'normal(p, 0.01) > 25.01'}\nsensitivities: [p]",
+                           "parameters: {p: 1000}\noutputs: {y: 'pos(normal(p, 0.1) - 1000.1)'}\nsensitivities: [p]",
+                           "outputs: {y: {value: '1e-200*normal(1, 1)', expect: {mean: 1e-200, sd: 1e-200}}}",
+                           "outputs: {y: {value: '1e100*normal(1, 1)', expect: {mean: 1e100, sd: 1e100}}}"}) {
+    const Checks checks = validate(read_model_text(text), quick_options(20'000, 4e7));
+    CAPTURE(text, shown(checks));
+    CHECK_FALSE(any_failed(checks));
+    CHECK(std::ranges::count(checks, Verdict::Weak, &Check::verdict) == 0);
+  }
+}
+
 TEST_CASE("estimators pass every check, under each kind of sampling", "[slow]") {
   for (const char* run : {"sampling: random", "sampling: antithetic", "sampling: sobol, replicates: 8"}) {
     const Checks checks = validate(read_model_text(kEstimated + "run: {" + run + "}\n"), quick_options(16384, 1e7));
