@@ -29,7 +29,7 @@ endif()
 
 # Each folder depends only on those before it.
 foreach(folder rng models/syntax models/sbml models/read models/ir models/lower models/estimators engine/stats engine/cpu
-               engine/cuda engine/run validation cli bench tests)
+               engine/cuda engine/run engine/study validation cli bench tests)
   add_subdirectory(${folder})
 endforeach()
 

@@ -152,6 +152,18 @@ struct RunSection {
   Position multilevel_at;
 };
 
+/// Has exactly one of grid, points and a design.
+struct Sweep {
+  enum class Design { Sobol, LatinHypercube };
+  Position at;
+  std::vector<Definition> grid;                 ///< each parameter with its list of values
+  std::vector<std::vector<Definition>> points;  ///< listed in the file
+  std::vector<Parameter> columns;               ///< or from a CSV file: each parameter with its values
+  std::optional<Design> design;
+  std::optional<Expr> size;
+  std::vector<Definition> ranges;
+};
+
 struct Model {
   Position at;  ///< the whole file
   std::string name, description;
@@ -171,6 +183,7 @@ struct Model {
   std::vector<Definition> derived;
   std::vector<Sensitivity> sensitivities;
   RunSection run;
+  std::optional<Sweep> sweep;
   std::vector<std::string> data_files;  ///< those that were read, so that no result overwrites one
 };
 
