@@ -4,6 +4,7 @@
 #include "cli/console.hpp"
 #include "cli/scenario_options.hpp"
 #include "engine/cuda/cuda_backend.hpp"
+#include "engine/study/sweep_points.hpp"
 #include "models/ir/optimise.hpp"
 
 namespace mcsim::cli {
@@ -20,11 +21,14 @@ Usage check_usage() {
 
 /// What to print for a file that is right.
 std::string check_file(const std::string& file, const Arguments& arguments, std::optional<int> emit) {
-  const LoweredModel lowered = check_model(read_scenario(file, arguments)).model;
+  const Model model = read_scenario(file, arguments);
+  std::optional<SweepPoints> points;
+  if (model.sweep) points.emplace(model, std::nullopt);
+  const LoweredModel lowered = check_model(points ? points->sound_model() : model).model;
   const ir::Program program = ir::optimise(lowered.program);
   ir::Evaluator(program).run_setup();
   print_warnings(lowered.warnings);
-  if (!emit) return file + ": ok\n";
+  if (!emit) return file + (points ? ": ok, a sweep of " + count_of_points(points->size()) + "\n" : ": ok\n");
   if (static_cast<Emit>(*emit) == Emit::Ir) return ir::print(program);
   return static_cast<Emit>(*emit) == Emit::Cuda ? cuda::emit_source(program) : cuda::emit_ptx(program);
 }

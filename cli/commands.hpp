@@ -16,6 +16,8 @@ int run_command(const std::vector<std::string>& arguments);
 int check_command(const std::vector<std::string>& arguments);
 int validate_command(const std::vector<std::string>& arguments);
 int replay_command(const std::vector<std::string>& arguments);
+int importance_command(const std::vector<std::string>& arguments);
+int merge_command(const std::vector<std::string>& arguments);
 int devices_command(const std::vector<std::string>& arguments);
 int models_command(const std::vector<std::string>& arguments);
 int import_command(const std::vector<std::string>& arguments);

@@ -23,6 +23,8 @@ constexpr std::array kCommands = {
     Command{"check", "compile scenarios without running them", check_command},
     Command{"validate", "test results against known values and the reference simulator", validate_command},
     Command{"replay", "show one path, step by step", replay_command},
+    Command{"importance", "rank the random inputs by their Sobol indices", importance_command},
+    Command{"merge", "join the shards of a run or a sweep", merge_command},
     Command{"import", "convert an SBML file to a scenario", import_command},
     Command{"init", "write a starter file from a library model", init_command},
     Command{"models", "list the library models", models_command},
@@ -32,7 +34,7 @@ constexpr std::array kCommands = {
 std::string overview() {
   std::string text =
       "usage: mcsim COMMAND [arguments]\n\nMonte Carlo simulation of the model in a YAML file.\n\ncommands:\n";
-  for (const Command& command : kCommands) text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  for (const Command& command : kCommands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text + "\n'mcsim COMMAND --help' lists a command's options, and 'mcsim --version' prints the version.";
 }
 

@@ -22,7 +22,7 @@ int terminal_width() {
 
 }  // namespace
 
-ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(bool wanted, const char* unit) : enabled_(wanted && isatty(STDERR_FILENO) != 0), unit_(unit) {}
 
 ProgressBar::~ProgressBar() {
   if (visible_) std::fputs("\r\033[K", stderr);
@@ -45,7 +45,7 @@ void ProgressBar::show(const Progress& progress) {
   std::string line = fmt::format("[{:<{}}] {:3}%", std::string(static_cast<int>(share * cells), '#'), cells,
                                  static_cast<int>(100 * share));
   if (rate > 0) {
-    line += fmt::format("  {} paths/s  {} left", with_prefix(rate),
+    line += fmt::format("  {} {}/s  {} left", with_prefix(rate), unit_,
                         readable_duration(static_cast<double>(progress.total - progress.done) / rate));
   }
   std::fprintf(stderr, "\r%.*s\033[K", width - 1, line.c_str());

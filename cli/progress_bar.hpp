@@ -10,7 +10,7 @@ namespace mcsim::cli {
 /// end.
 class ProgressBar {
  public:
-  explicit ProgressBar(bool wanted);
+  explicit ProgressBar(bool wanted, const char* unit = "paths");
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar();
 
@@ -18,6 +18,7 @@ class ProgressBar {
 
  private:
   bool enabled_;
+  const char* unit_;
   bool visible_ = false;
   Progress shown_;
   // The rate is taken over the last few seconds, since it leaps when a GPU joins.

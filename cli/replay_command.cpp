@@ -39,7 +39,7 @@ int replay_command(const std::vector<std::string>& words) {
   const std::optional<std::uint64_t> path = arguments->whole("path", 0, rng::kMaxPaths - 1);
   if (!path) throw InputError({}, "'replay' needs --path N", "the first path is 0");
   const RunOptions options = run_options(*arguments);
-  const Model scenario = read_scenario(arguments->operands[0], *arguments);
+  const Model scenario = read_base_scenario(arguments->operands[0], *arguments);
   LoweredModel plain = lower(scenario);
   const std::uint64_t seed = options.seed.value_or(plain.run.seed);
   const Numbering numbering = numbering_of(scenario.run.sampling, plain.run.replicates);

@@ -43,14 +43,14 @@ ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::optio
                        path == "-" ? "--json prints the result file" : "");
     }
     check_writable(path);
-    files_.push_back({path, name.ends_with(U".json") ? to_json : to_csv});
+    files_.push_back({path, name.ends_with(U".json")});
   }
   if (!samples) return;
   refuse_overwriting("--samples", *samples, inputs);
   samples_ = sample_file(*samples, paths);
 }
 
-bool ResultFiles::write(const Result& result) const {
+bool ResultFiles::write_rendered(const std::function<std::string(bool)>& render) const {
   bool all_written = true;
   const auto attempt = [&](const auto& action) {
     try {
@@ -60,7 +60,7 @@ bool ResultFiles::write(const Result& result) const {
       all_written = false;
     }
   };
-  for (const File& file : files_) attempt([&] { write_file(file.path, file.render(result)); });
+  for (const File& file : files_) attempt([&] { write_file(file.path, render(file.is_json)); });
   if (samples_) attempt([&] { samples_->rethrow_fault(); });
   return all_written;
 }

@@ -1,11 +1,13 @@
 // The files that -o and --samples name.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/run/report.hpp"
 #include "engine/run/sample_file.hpp"
 
 namespace mcsim::cli {
@@ -20,13 +22,18 @@ class ResultFiles {
   SampleSink* samples() const { return samples_.get(); }
 
   /// Tries each file, and reports those that fail, the samples included. False if any did.
-  bool write(const Result& result) const;
+  template <class AnyResult>
+  bool write(const AnyResult& result) const {
+    return write_rendered([&](bool is_json) { return is_json ? to_json(result) : to_csv(result); });
+  }
 
  private:
   struct File {
     std::string path;
-    std::string (*render)(const Result&);
+    bool is_json;
   };
+  bool write_rendered(const std::function<std::string(bool is_json)>& render) const;
+
   std::vector<File> files_;
   std::unique_ptr<SampleFile> samples_;
 };

@@ -6,7 +6,9 @@
 #include <limits>
 
 #include "cli/console.hpp"
+#include "engine/study/sweep_points.hpp"
 #include "models/read/read_model.hpp"
+#include "models/syntax/names.hpp"
 #include "models/syntax/text.hpp"
 #include "rng/address.hpp"
 
@@ -49,6 +51,20 @@ RunOptions run_options(const Arguments& arguments) {
 Model read_scenario(const std::string& file, const Arguments& arguments) {
   Model model = read_model(file);
   for (const std::string& assignment : arguments.values("set")) set_parameter(model, assignment);
+  for (const std::string& assignment : arguments.values("set")) {
+    const std::string name = canonical_name(trimmed(std::string_view(assignment).substr(0, assignment.find('='))));
+    if (leave_out_of_sweep(model, name)) print_message(fmt::format("note: --set fixes '{}', so it is not swept", name));
+  }
+  return model;
+}
+
+Model read_base_scenario(const std::string& file, const Arguments& arguments) {
+  Model model = read_scenario(file, arguments);
+  if (model.sweep) {
+    print_message(
+        fmt::format("note: {} has a sweep; this command uses the base parameters, which --set changes", file));
+  }
+  model.sweep.reset();
   return model;
 }
 

@@ -19,8 +19,10 @@ inline constexpr Option kSetOption = {"set", "NAME=VALUE", "changes a parameter;
 /// interrupt_flag().
 RunOptions run_options(const Arguments& arguments);
 
-/// Reads the file, and applies each --set.
+/// Reads the file, and applies each --set. A parameter that is set is no longer swept.
 Model read_scenario(const std::string& file, const Arguments& arguments);
+/// The same for a command that runs no sweep. It says so if the file has one.
+Model read_base_scenario(const std::string& file, const Arguments& arguments);
 
 /// The command that replays a path of that file, with the same --seed and --set.
 std::string replay_line(const std::string& file, std::uint64_t path, const Arguments& arguments);

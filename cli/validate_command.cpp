@@ -111,7 +111,7 @@ class ValidateSession {
     const Stopwatch stopwatch;
     validation::ScenarioReport& report = reports_.emplace_back(validation::ScenarioReport{file});
     try {
-      const Model model = read_scenario(file, arguments_);
+      const Model model = read_base_scenario(file, arguments_);
       report.name = model.name;
       data_files_.insert(data_files_.end(), model.data_files.begin(), model.data_files.end());
       report.checks = validation::validate(model, options);

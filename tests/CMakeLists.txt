@@ -8,4 +8,4 @@ if(TARGET test_models_distributions)
 endif()
 
 mcsim_test(models/lower mcsim_run mcsim_read)
-mcsim_test(scenarios mcsim_validation mcsim_read)
+mcsim_test(scenarios mcsim_validation mcsim_study mcsim_read)

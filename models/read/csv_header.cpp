@@ -80,13 +80,7 @@ std::size_t place_of(const HeaderCandidate& row, const std::shared_ptr<const Sou
                                                     std::next(first)->second + 1, excerpt(column.name)));
 }
 
-}  // namespace
-
-CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
-                          const std::vector<Named>& columns) {
-  std::vector<std::u32string> wanted;
-  wanted.reserve(columns.size());
-  for (const Named& column : columns) wanted.push_back(heading_key(column.name));
+HeaderCandidate best_candidate(std::streambuf& in, const std::vector<std::u32string>& wanted) {
   HeaderCandidate best;
   for (const char separator : {',', ';', '\t'}) {
     CsvCells cells(in, separator);
@@ -97,8 +91,32 @@ CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const Source
       if (candidate.is_better_than(best)) best = std::move(candidate);
     }
   }
+  return best;
+}
+
+}  // namespace
+
+CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
+                          const std::vector<Named>& columns) {
+  std::vector<std::u32string> wanted;
+  wanted.reserve(columns.size());
+  for (const Named& column : columns) wanted.push_back(heading_key(column.name));
+  HeaderCandidate best = best_candidate(in, wanted);
   for (const Named& column : columns) best.header.places.push_back(place_of(best, file, column));
   return best.header;
+}
+
+std::vector<Named> find_csv_headings(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
+                                     const std::vector<std::string>& names) {
+  std::vector<std::u32string> wanted;
+  wanted.reserve(names.size());
+  for (const std::string& name : names) wanted.push_back(heading_key(name));
+  const HeaderCandidate best = best_candidate(in, wanted);
+  std::vector<Named> headings;
+  for (const std::string& name : best.names) {
+    if (!name.empty()) headings.push_back({name, {file, best.line, 1}});
+  }
+  return headings;
 }
 
 }  // namespace mcsim

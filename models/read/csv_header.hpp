@@ -21,4 +21,8 @@ struct CsvHeader {
 CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
                           const std::vector<Named>& columns);
 
+/// All the headings of the row that has the most of these names.
+std::vector<Named> find_csv_headings(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
+                                     const std::vector<std::string>& names);
+
 }  // namespace mcsim

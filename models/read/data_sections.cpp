@@ -7,17 +7,16 @@
 #include <limits>
 
 #include "models/read/csv.hpp"
+#include "models/read/csv_header.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
+#include "models/syntax/names.hpp"
+#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {
 
-std::vector<double> read_columns(const YamlNode& file, const std::vector<const YamlNode*>& names, Draft& draft) {
-  std::vector<Named> columns;
-  columns.reserve(names.size());
-  for (const YamlNode* name : names) columns.push_back({to_text(*name), name->at});
-  const std::filesystem::path path = draft.path_of(file);
+std::ifstream open_csv(const YamlNode& file, const std::filesystem::path& path) {
   std::error_code error;
   const std::uintmax_t bytes = std::filesystem::file_size(path, error);
   std::ifstream in(path, std::ios::binary);
@@ -25,10 +24,35 @@ std::vector<double> read_columns(const YamlNode& file, const std::vector<const Y
   if (bytes > kMaxCsvBytes) {
     throw InputError(file.at, fmt::format("'{}' has {} bytes; the limit is 1 GB", path.string(), bytes));
   }
+  return in;
+}
+
+std::vector<double> read_named_columns(const YamlNode& file, const std::vector<Named>& columns, Draft& draft) {
+  const std::filesystem::path path = draft.path_of(file);
+  std::ifstream in = open_csv(file, path);
   std::vector<double> values = read_csv(in, path.string(), columns, draft.data_values);
   draft.data_values += values.size();
   draft.model.data_files.push_back(path.string());
   return values;
+}
+
+std::vector<double> read_columns(const YamlNode& file, const std::vector<const YamlNode*>& names, Draft& draft) {
+  std::vector<Named> columns;
+  columns.reserve(names.size());
+  for (const YamlNode* name : names) columns.push_back({to_text(*name), name->at});
+  return read_named_columns(file, columns, draft);
+}
+
+/// As elsewhere, case tells headings apart only where it must.
+std::string parameter_headed(const Named& heading, const std::vector<std::string>& parameters) {
+  std::string name = canonical_name(heading.name);
+  if (std::ranges::count(parameters, name) > 0) return name;
+  const auto is_like = [&](const std::string& other) { return folded_case(other) == folded_case(name); };
+  if (std::ranges::count_if(parameters, is_like) == 1) return *std::ranges::find_if(parameters, is_like);
+  const std::string nearest = did_you_mean(name, parameters);
+  throw InputError(
+      heading.at, fmt::format("the column '{}' names no parameter", excerpt(name)),
+      nearest.empty() ? "a sweep's file is UTF-8 text with a header row, and has only columns of parameters" : nearest);
 }
 
 Numbers as_data(std::vector<double> values, std::vector<int> shape, const Position& at) {
@@ -129,6 +153,28 @@ void read_parameters(const YamlNode& section, Draft& draft) {
   for (const YamlEntry& entry : to_entries(section, "'parameters'")) {
     draft.define("parameters", draft.model.parameters, Parameter{to_name(*entry.key), to_numbers(*entry.value, draft)});
   }
+}
+
+std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft) {
+  std::vector<std::string> parameters;
+  for (const Parameter& parameter : draft.model.parameters) parameters.push_back(parameter.name);
+  const std::filesystem::path path = draft.path_of(file);
+  const std::vector<Named> headings = find_csv_headings(
+      *open_csv(file, path).rdbuf(), std::make_shared<const SourceFile>(SourceFile{path.string(), ""}), parameters);
+  if (headings.empty()) throw InputError(file.at, fmt::format("'{}' is empty", path.string()));
+  std::vector<Parameter> columns;
+  for (const Named& heading : headings) {
+    const std::string name = parameter_headed(heading, parameters);
+    if (std::ranges::count(columns, name, &Named::name) > 0) {
+      throw InputError(heading.at, fmt::format("two columns name the parameter '{}'", excerpt(name)));
+    }
+    columns.push_back({{name, heading.at}});
+  }
+  const std::vector<double> rows = read_named_columns(file, headings, draft);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].value = as_vector(column_of(rows, i, columns.size()), file.at);
+  }
+  return columns;
 }
 
 void read_tables(const YamlNode& section, Draft& draft) {

@@ -47,6 +47,16 @@ struct Mentions {
   void add(const RunSection& r) {
     add_all(r.paths, r.confidence, r.max_steps, r.threads, r.seed_expression, r.replicates);
   }
+  void add(const Sweep& s) {
+    add_all(s.grid, s.points, s.size, s.ranges);
+    const auto add_names = [&](const auto& entries) {
+      for (const Named& entry : entries) names.insert(entry.name);
+    };
+    add_names(s.grid);
+    add_names(s.columns);
+    add_names(s.ranges);
+    for (const auto& point : s.points) add_names(point);
+  }
 };
 
 }  // namespace
@@ -55,7 +65,7 @@ std::set<std::string> mentioned_names(const Model& model) {
   Mentions mentions;
   mentions.add_all(model.parameters, model.tables, model.functions, model.inputs, model.state, model.lets,
                    model.correlations, model.sde, model.noise, model.step, model.events, model.time, model.tallies,
-                   model.reactions, model.outputs, model.derived, model.run);
+                   model.reactions, model.outputs, model.derived, model.run, model.sweep);
   return std::move(mentions.names);
 }
 

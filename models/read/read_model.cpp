@@ -55,6 +55,7 @@ constexpr auto kSections = std::to_array<SectionReader>({
     {"derived", read_derived},
     {"sensitivities", read_sensitivities},
     {"run", read_run},
+    {"sweep", read_sweep},
 });
 
 YamlRef parse_file(const std::filesystem::path& file) {
@@ -79,10 +80,6 @@ class ScenarioReader {
   static Fields sections_of(const YamlNode& root) {
     std::vector<std::string> keys = {"use"};
     for (const SectionReader& section : kSections) keys.emplace_back(section.key);
-    for (const YamlEntry& entry : root.entries) {
-      if (entry.key->text == "sweep")
-        throw InputError(entry.key->at, "'sweep' is not supported by this version of mcsim");
-    }
     return {root, "a scenario", keys};
   }
 

@@ -9,6 +9,8 @@ namespace mcsim {
 // data_sections.cpp
 void read_parameters(const YamlNode& section, Draft& draft);
 void read_tables(const YamlNode& section, Draft& draft);
+/// Each column of a CSV file, as a vector under the name of the parameter that heads it.
+std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft);
 
 // model_sections.cpp
 void read_functions(const YamlNode& section, Draft& draft);
@@ -33,5 +35,8 @@ void read_sensitivities(const YamlNode& section, Draft& draft);
 
 // run_section.cpp
 void read_run(const YamlNode& section, Draft& draft);
+
+// sweep_section.cpp
+void read_sweep(const YamlNode& section, Draft& draft);
 
 }  // namespace mcsim

@@ -1,6 +1,7 @@
 // Files as people write them. Each under inputs/refuse says on its first line how it must be refused.
 #include <cstdio>
 
+#include "engine/study/sweep_points.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/scenarios/files.hpp"
 #include "tests/support/catch.hpp"
@@ -35,7 +36,8 @@ TEST_CASE("wrong files are refused as their first line says", "[inputs]") {
     int status = 0;
     std::string message;
     try {
-      run(read_model(file), {.backend = Backend::Cpu});
+      const Model model = read_model(file);
+      run(model.sweep ? SweepPoints(model, std::nullopt).model_at(0) : model, {.backend = Backend::Cpu});
     } catch (const InputError& error) {
       status = 2;
       message = error.what();

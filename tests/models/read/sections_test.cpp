@@ -128,10 +128,6 @@ TEST_CASE("faults of structure") {
                                });
 }
 
-TEST_CASE("what this version lacks is refused by name") {
-  check_faults(whole_scenario, {{"sweep: {}", "1:1", "'sweep' is not supported by this version of mcsim"}});
-}
-
 TEST_CASE("--set replaces a parameter") {
   Model model = with_an_output("parameters: {sigma: 1, τ: 2}");
   set_parameter(model, " τ = [sigma, 2]");

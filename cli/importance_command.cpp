@@ -1,0 +1,47 @@
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/scenario_options.hpp"
+#include "engine/study/importance.hpp"
+
+namespace mcsim::cli {
+namespace {
+
+Usage importance_usage() {
+  return {"importance",
+          "FILE",
+          "Estimates first-order and total Sobol indices: the share of each output's variance that is due to each\n"
+          "input that draws, each correlated group, and all other draws. A path runs the model twice, and once more\n"
+          "for each of these factors.",
+          {kPathsOption,
+           kSeedOption,
+           kSetOption,
+           kBackendOption,
+           kThreadsOption,
+           kDevicesOption,
+           {"json", nullptr, "print JSON instead of the table"},
+           {"quiet,q", nullptr, "no progress bar"}}};
+}
+
+Importance importance_with_progress(const Arguments& arguments) {
+  RunOptions options = run_options(arguments);
+  ProgressBar bar(!arguments.has("quiet"));
+  options.on_progress = [&](const Progress& progress) {
+    defer_interrupts();
+    bar.show(progress);
+  };
+  return estimate_importance(read_base_scenario(arguments.operands[0], arguments), options);
+}
+
+}  // namespace
+
+int importance_command(const std::vector<std::string>& words) {
+  const std::optional<Arguments> arguments = parse_arguments(importance_usage(), words);
+  if (!arguments) return kExitDone;
+  const Importance importance = importance_with_progress(*arguments);
+  print(arguments->has("json") ? to_json(importance) : to_table(importance));
+  print_warnings(importance.run.warnings);
+  return importance.run.status == Status::Interrupted ? kExitInterrupted : kExitDone;
+}
+
+}  // namespace mcsim::cli

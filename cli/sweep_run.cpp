@@ -1,0 +1,147 @@
+#include "cli/sweep_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/result_files.hpp"
+#include "cli/scenario_options.hpp"
+#include "engine/run/files.hpp"
+#include "engine/study/sweep.hpp"
+#include "engine/study/sweep_checkpoint.hpp"
+#include "validation/reference.hpp"
+
+namespace mcsim::cli {
+namespace {
+
+void refuse_sweep_options(const Arguments& arguments, const SweepStorage& storage, bool is_reference) {
+  if (arguments.has("samples")) {
+    throw InputError({}, "--samples cannot go with a sweep", "run one point, with a --set for each swept parameter");
+  }
+  if (is_reference && (arguments.has("step-bias") || storage.checkpoint || storage.shards > 0)) {
+    throw InputError({}, "the reference back end takes none of --step-bias, --checkpoint and --shard");
+  }
+  for (const std::string& path : arguments.values("output")) {
+    if (storage.checkpoint && is_same_target(path, *storage.checkpoint)) {
+      throw InputError({}, fmt::format("--checkpoint and -o both name '{}'", path));
+    }
+  }
+}
+
+/// The one -o file.
+std::string sweep_shard_path(const Arguments& arguments, const std::vector<std::string>& inputs) {
+  if (arguments.has("json")) {
+    throw InputError({}, "--shard cannot go with --json: a shard has no result of its own", "give it to 'mcsim merge'");
+  }
+  const std::vector<std::string> paths = arguments.values("output");
+  if (paths.size() != 1) throw InputError({}, "--shard needs one -o FILE, which 'mcsim merge' will read");
+  for (const std::string& input : inputs) {
+    if (is_same_file(paths[0], input)) {
+      throw InputError({}, fmt::format("-o '{}' would overwrite '{}', which this run reads", paths[0], input));
+    }
+  }
+  check_writable(paths[0]);
+  return paths[0];
+}
+
+int sweep_status(const SweepResult& sweep) {
+  if (sweep.interrupted) return kExitInterrupted;
+  if (sweep.failed_points() > 0) return kExitRunFailed;
+  return std::ranges::any_of(sweep.points, &SweptPoint::missed_precision) ? kExitCheckFailed : kExitDone;
+}
+
+int deliver_sweep(const SweepResult& sweep, const ResultFiles& files, const Arguments& arguments) {
+  const bool written = files.write(sweep);
+  if (arguments.has("json")) {
+    print(to_json(sweep));
+  } else if (!arguments.has("quiet") || !written || !arguments.has("output")) {
+    print(to_table(sweep));
+  }
+  print_warnings(warnings_of(sweep));
+  return written ? sweep_status(sweep) : kExitRunFailed;
+}
+
+/// A failed point is part of a whole shard, and `merge` reports it again.
+int deliver_sweep_shard(const SweepResult& sweep, StoredFile file, const std::string& path, bool quiet) {
+  const std::string points = count_of_points(sweep.points.size());
+  if (sweep.interrupted) {
+    print_message(fmt::format("mcsim: interrupted after {}, so '{}' was not written", points, path));
+    return kExitInterrupted;
+  }
+  file.kind = "sweep shard";
+  file.payload = to_payload(sweep);
+  write_stored(path, file);
+  if (!quiet) print(fmt::format("shard {}/{}: {}, written to '{}'\n", file.shard, file.shards, points, path));
+  print_warnings(warnings_of(sweep));
+  return sweep_status(sweep);
+}
+
+void print_replay_hint(const SweepResult& sweep, const SweepPoints& points, const Arguments& arguments) {
+  const auto failed =
+      std::ranges::find_if(sweep.points, [](const SweptPoint& point) { return point.failed_path.has_value(); });
+  if (failed == sweep.points.end()) return;
+  std::string line = replay_line(arguments.operands[0], *failed->failed_path, arguments) + failed->replay_options;
+  for (const ParameterValue& value : points.values_at(failed->index)) {
+    line += " --set " + shell_quoted(value.name + "=" + value_text(value));
+  }
+  print_message(fmt::format("  to see the path of point {}: {}", failed->index, line));
+}
+
+}  // namespace
+
+int run_sweep(const Model& model, const RunOptions& options, const Arguments& arguments, const SweepStorage& storage) {
+  const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
+  const bool is_shard = storage.shards > 0;
+  refuse_sweep_options(arguments, storage, is_reference);
+  std::vector<std::string> inputs = model.data_files;
+  inputs.push_back(arguments.operands[0]);
+  const std::string shard_file = is_shard ? sweep_shard_path(arguments, inputs) : "";
+  const ResultFiles files(is_shard ? std::vector<std::string>() : arguments.values("output"), std::nullopt, inputs);
+
+  const SweepPoints points(model, options.seed);
+  StoredFile identity = sweep_identity(model, points, options);
+  identity.shard = storage.shard;
+  identity.shards = storage.shards;
+  SweepCheckpoint checkpoint(storage.checkpoint, storage.checkpoint_seconds, identity);
+  SweepResult sweep = checkpoint.resume();
+  sweep.name = model.name;
+  const bool quiet = arguments.has("quiet");
+  if (!quiet && !sweep.points.empty()) {
+    print_message(fmt::format("resuming with {} from '{}'", count_of_points(sweep.points.size()), *storage.checkpoint));
+  }
+
+  SweepOptions how{options};
+  if (is_shard) std::tie(how.shard, how.shards) = std::tie(storage.shard, storage.shards);
+  if (is_reference) how.run_point = [](const Model& m, const RunOptions& o) { return validation::run_reference(m, o); };
+  how.on_tick = [&](const SweepResult& so_far) { checkpoint.save_if_due(so_far); };
+  try {
+    ProgressBar bar(!quiet, "points");
+    how.run.on_progress = [&](const Progress& progress) {
+      defer_interrupts();
+      bar.show(progress);
+    };
+    run_points(points, how, sweep);
+  } catch (...) {
+    checkpoint.save(sweep);
+    throw;
+  }
+  checkpoint.save(sweep);
+  keep_prefix(sweep, how);
+
+  const int status =
+      is_shard ? deliver_sweep_shard(sweep, identity, shard_file, quiet) : deliver_sweep(sweep, files, arguments);
+  print_replay_hint(sweep, points, arguments);
+  if (checkpoint.fault().empty()) return status;
+  print_message("mcsim: " + checkpoint.fault());
+  return kExitRunFailed;
+}
+
+int merge_sweep_shards(const Arguments& arguments) {
+  const ResultFiles files(arguments.values("output"), std::nullopt, arguments.operands);
+  return deliver_sweep(merge_sweep(arguments.operands), files, arguments);
+}
+
+}  // namespace mcsim::cli

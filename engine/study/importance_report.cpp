@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/run/hash.hpp"
+#include "engine/run/readable.hpp"
+#include "engine/run/report.hpp"
+#include "engine/run/table_parts.hpp"
+#include "engine/study/importance.hpp"
+#include "engine/study/json.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim {
+namespace {
+
+StudyJson indices_json(const std::vector<std::string>& factors, const std::vector<Estimate>& indices) {
+  StudyJson json = StudyJson::object();
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    const Estimate& e = indices[i];
+    json[factors[i]] = {
+        {"value", e.mean}, {"stderr", e.standard_error}, {"ci", std::isnan(e.ci[0]) ? StudyJson() : StudyJson(e.ci)}};
+  }
+  return json;
+}
+
+StudyJson importance_json(const std::vector<std::string>& factors, const OutputImportance& output) {
+  StudyJson series = StudyJson::array();
+  for (const ColumnImportance& column : output.columns) {
+    StudyJson json = StudyJson::object();
+    if (!output.times.empty()) json["t"] = output.times[series.size()];
+    json["mean"] = column.mean;
+    json["sd"] = column.sd;
+    json["first_order"] = indices_json(factors, column.first_order);
+    json["total"] = indices_json(factors, column.total);
+    series.push_back(std::move(json));
+  }
+  return output.times.empty() ? series[0] : StudyJson{{"series", series}};
+}
+
+/// The largest total index comes first. A series shows its last time.
+std::string indices_table(const Importance& importance, const OutputImportance& output) {
+  const ColumnImportance& column = output.columns.back();
+  const std::string title =
+      excerpt(output.name) + (output.times.empty() ? "" : fmt::format(" at t = {:.10g}", output.times.back()));
+  if (std::isnan(column.total[0].mean)) return "\n" + title + ": no indices\n";
+  std::vector<std::size_t> order(importance.factors.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return column.total[i].mean; });
+  const std::string interval = interval_heading(importance.run);
+  std::vector<Row> rows = {{title, "first order", interval, "total", interval}};
+  for (const std::size_t i : order) {
+    Row& row = rows.emplace_back(Row{"  " + excerpt(importance.factors[i])});
+    for (const Estimate& e : {column.first_order[i], column.total[i]}) {
+      row.push_back(rounded_to_error(e.mean, e.standard_error));
+      row.push_back(interval_text(e.ci, e.standard_error));
+    }
+  }
+  return "\n" + aligned(rows);
+}
+
+}  // namespace
+
+std::string to_json(const Importance& importance) {
+  StudyJson json = StudyJson::parse(to_json(importance.run));
+  const StudyJson execution = json["execution"];
+  json.erase("digest");
+  json.erase("execution");
+  for (const OutputImportance& output : importance.outputs) {
+    json["outputs"][output.name] = importance_json(importance.factors, output);
+  }
+  json["factors"] = importance.factors;
+  const std::string digest = hash_text(compact(json));
+  json["digest"] = digest;
+  json["execution"] = execution;
+  return indented(json);
+}
+
+std::string to_table(const Importance& importance) {
+  const Result& run = importance.run;
+  std::string text = run.name.empty() ? "" : excerpt(run.name, 100) + "\n";
+  text += fmt::format("Sobol indices from {} paths of {} runs each, seed {}{}\n", with_separators(run.paths),
+                      importance.factors.size() + 2, run.seed, run.status == Status::Complete ? "" : " (cut short)");
+  for (const OutputImportance& output : importance.outputs) text += indices_table(importance, output);
+  return text;
+}
+
+}  // namespace mcsim

@@ -1,0 +1,58 @@
+#include "engine/study/sweep_checkpoint.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/run/files.hpp"
+#include "engine/run/stored_model.hpp"
+
+namespace mcsim {
+
+StoredFile sweep_identity(const Model& model, const SweepPoints& points, const RunOptions& options) {
+  // The model's hash leaves these out. Here a formula may differ from point to point, and a limit ends a point for
+  // good.
+  Model hashed = model;
+  const RunSection& run = model.run;
+  if (!options.paths && run.paths && run.paths->kind != Expr::Kind::Number) {
+    hashed.parameters.push_back({{"run.paths"}, {*run.paths}});
+  }
+  if (!options.seed && run.seed_expression) hashed.parameters.push_back({{"run.seed"}, {*run.seed_expression}});
+  if (run.time_limit) hashed.parameters.push_back({{"run.time_limit"}, {Expr{.number = *run.time_limit}}});
+  return {.kind = "sweep checkpoint",
+          .seed = points.seed(),
+          .paths = options.paths ? *options.paths : lower(points.sound_model()).run.paths,
+          .model = model_hash(hashed, options.step_bias)};
+}
+
+SweepResult SweepCheckpoint::resume() {
+  const std::optional<StoredFile> stored = path_ ? read_checkpoint(*path_, file_) : std::nullopt;
+  if (!stored) return {};
+  if (stored->paths != file_.paths) {
+    refuse_stored(
+        *path_,
+        fmt::format("this sweep checkpoint has {} paths a point, and this run has {}", stored->paths, file_.paths),
+        "a sweep's points cannot be extended: give --checkpoint another file");
+  }
+  SweepResult sweep = sweep_of_payload(stored->payload, *path_);
+  points_saved_ = sweep.points.size();
+  return sweep;
+}
+
+void SweepCheckpoint::save_if_due(const SweepResult& sweep) {
+  if (stopwatch_.seconds() >= saved_at_ + period_seconds_) save(sweep);
+}
+
+void SweepCheckpoint::save(const SweepResult& sweep) {
+  if (!path_ || sweep.points.size() == points_saved_) return;
+  StoredFile file = file_;
+  file.payload = to_payload(sweep);
+  try {
+    write_stored(*path_, file);
+    points_saved_ = sweep.points.size();
+    fault_.clear();
+  } catch (const WriteError& error) {
+    fault_ = error.what();
+  }
+  saved_at_ = stopwatch_.seconds();
+}
+
+}  // namespace mcsim

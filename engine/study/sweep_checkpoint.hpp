@@ -1,0 +1,42 @@
+// Keeps a sweep's finished points in a file.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/run/run.hpp"
+#include "engine/run/stopwatch.hpp"
+#include "engine/run/stored_file.hpp"
+#include "engine/study/sweep_points.hpp"
+#include "engine/study/sweep_result.hpp"
+
+namespace mcsim {
+
+/// The envelope of this sweep's checkpoint, with no payload. Throws InputError.
+StoredFile sweep_identity(const Model& model, const SweepPoints& points, const RunOptions& options);
+
+class SweepCheckpoint {
+ public:
+  /// Without a path it keeps nothing.
+  SweepCheckpoint(std::optional<std::string> path, double period_seconds, StoredFile identity)
+      : path_(std::move(path)), period_seconds_(period_seconds), file_(std::move(identity)) {}
+
+  /// What the file holds, or no points if there is no file yet. Throws InputError.
+  SweepResult resume();
+  void save_if_due(const SweepResult& sweep);
+  /// A write that fails leaves the old file, and must not end the sweep. It sets fault().
+  void save(const SweepResult& sweep);
+  /// Of the last write; empty if that went well.
+  const std::string& fault() const { return fault_; }
+
+ private:
+  std::optional<std::string> path_;
+  double period_seconds_;
+  StoredFile file_;
+  Stopwatch stopwatch_;
+  double saved_at_ = 0;
+  std::size_t points_saved_ = 0;
+  std::string fault_;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,15 @@
+# The scenario of sweep-format-1.checkpoint and sweep-format-1.shard, which is shard 2/3.
+parameters: {sd: 1, n: 1, shift: 1, variance: n * sd^2}
+state: {x: shift}
+step: |
+  x += normal(0, sd)
+  tally(visits, x)
+time: {steps: n}
+tallies:
+  visits: {range: [-2, 2], bins: 2}
+outputs:
+  x: {value: x, quantiles: 0.5}
+  early: {value: x, at: [1]}
+sweep:
+  grid: {sd: [1, 2], n: [2, 3]}
+run: {paths: 500, seed: 7, backend: cpu}

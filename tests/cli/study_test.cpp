@@ -1,0 +1,90 @@
+#include "tests/cli/program.hpp"
+
+namespace mcsim::test {
+namespace {
+
+std::string stored_sweep_file(const std::string& name) { return read_text("tests/cli/stored/" + name); }
+
+Json digest_of_line(const Folder& folder, const std::string& line) {
+  return Json::parse(folder.output(line))["digest"];
+}
+
+}  // namespace
+
+TEST_CASE("a sweep's points equal single runs, on any threads") {
+  const Folder folder;
+  folder.write("s.yaml", stored_sweep_file("sweep.yaml"));
+  const Json sweep = reproducible(folder.output("mcsim run s.yaml --json --threads 3 -o s.csv"));
+  CHECK(sweep == reproducible(folder.output("mcsim run s.yaml --json --threads 1")));
+  CHECK(sweep["parameters"] == Json{{"shift", 1}});
+  REQUIRE(sweep["points"].size() == 4);
+  const Json single = Json::parse(folder.output("mcsim run s.yaml --json --set sd=2 --set n=3"));
+  for (const char* key : {"parameters", "outputs", "tallies"}) CHECK(sweep["points"][3][key] == single.at(key));
+  CHECK(folder.read("s.csv").starts_with("point,parameters.sd,n,kind,name,t,count,mean,"));
+  CHECK(holds(folder.read("s.csv"), "\n3,2,3,output,\"x\",,500," + single["outputs"]["x"]["mean"].dump()));
+  CHECK(holds(folder.output("mcsim run s.yaml --set n=2"), "2 points"));
+  CHECK(holds(folder.output("mcsim check s.yaml"), "a sweep of 4 points"));
+  CHECK(holds(folder.shell("mcsim replay s.yaml --path 0").err, "base parameters"));
+  folder.check_refused("mcsim run s.yaml --samples x.csv", 2, "cannot go with a sweep");
+}
+
+TEST_CASE("a sweep takes its points from a spreadsheet, and goes on past those that fail") {
+  const Folder folder;
+  folder.write("s.yaml",
+               "parameters: {mean: 1, sd: 1, root: sqrt(sd)}\noutputs:\n  x: log(mean + uniform()) + normal(0, sd)\n"
+               "sweep: {points: cases.csv}\nrun: {paths: 100}\n");
+  folder.write("cases.csv", "\xEF\xBB\xBFSD;mean\r\n-1;1\r\n1;-2\r\n0,5;2\r\n;\r\n");
+  const Exit exit = folder.shell("mcsim run s.yaml --json -o s.csv");
+  CHECK(exit.status == 3);
+  const Json sweep = Json::parse(exit.out);
+  CHECK(sweep["failed_points"] == 2);
+  CHECK(sweep["points"][1]["error"].get<std::string>().starts_with("line 3: path 0 failed"));
+  CHECK(sweep["points"][0]["error"].get<std::string>().starts_with("line 1: "));
+  CHECK(sweep["points"][2]["parameters"]["sd"] == 0.5);
+  CHECK(holds(exit.err, "mcsim replay s.yaml --path 0 --set sd=1 --set mean=-2"));
+  CHECK(folder.read("s.csv").starts_with("point,parameters.sd,parameters.mean,kind,"));
+  folder.check_refused("mcsim run s.yaml -o cases.csv", 2, "would overwrite");
+  folder.write("cases.csv", "sd,maen\n1,2\n");
+  folder.check_refused("mcsim run s.yaml", 2, "did you mean 'mean'?");
+}
+
+TEST_CASE("a sweep's shards and checkpoints give the digest of the plain run, and those of format 1 still open") {
+  const Folder folder;
+  folder.write("s.yaml", stored_sweep_file("sweep.yaml"));
+  const Json plain = digest_of_line(folder, "mcsim run s.yaml --json");
+  folder.output("for i in 1 2 3; do mcsim run s.yaml --shard $i/3 -o $i || exit; done");
+  CHECK(digest_of_line(folder, "mcsim merge 3 1 2 --json") == plain);
+  folder.check_refused("mcsim merge 3 1", 2, "shard 2/3 is missing");
+  folder.check_refused("mcsim merge 3 1 2 1", 2, "shard 1/3 is repeated");
+  folder.check_refused("mcsim run s.yaml --set shift=2 --shard 2/3 -q -o x; mcsim merge 1 x 3", 2, "another model");
+
+  folder.write("2", stored_sweep_file("sweep-format-1.shard"));
+  CHECK(digest_of_line(folder, "mcsim merge 2 3 1 --json") == plain);
+  folder.write("c", stored_sweep_file("sweep-format-1.checkpoint"));
+  folder.check_refused("mcsim run s.yaml --checkpoint c --paths 600", 2, "500 paths a point");
+  folder.check_refused("mcsim run s.yaml --checkpoint c --seed 1", 2, "seed");
+  CHECK(holds(folder.shell("mcsim run s.yaml --checkpoint c").err, "resuming with 4 points"));
+  CHECK(digest_of_line(folder, "mcsim run s.yaml --checkpoint c --json") == plain);
+}
+
+TEST_CASE("a sweep that is killed again and again ends with the digest of the plain run", "[slow]") {
+  const Folder folder;
+  folder.write("s.yaml", "use: walk.yaml\nsweep: {design: sobol, size: 60, ranges: {sd: [1, 2]}}\n");
+  const std::string line = "mcsim run s.yaml --json --checkpoint c --checkpoint-every 0.01s";
+  folder.shell("for t in 0.05 0.11 0.07 0.13; do timeout -s KILL $t " + line + "; done");
+  CHECK(digest_of_line(folder, line) == digest_of_line(folder, "mcsim run s.yaml --json"));
+}
+
+TEST_CASE("importance prints its indices") {
+  const Folder folder;
+  const Json x = Json::parse(folder.output("mcsim importance walk.yaml --json --set sd=0"))["outputs"]["x"];
+  CHECK(x["total"]["other draws"]["value"] == 0);
+  CHECK(x["first_order"]["drift"]["ci"][0] > 0.9);
+  CHECK(holds(folder.output("mcsim importance walk.yaml --paths 1000"), "first order"));
+  folder.write("fixed.yaml", "outputs: {x: 1}");
+  folder.check_refused("mcsim importance fixed.yaml", 2, "draws nothing");
+  folder.write("fails.yaml", "outputs: {x: log(normal())}");
+  folder.check_refused("mcsim importance fails.yaml", 3, "fails.yaml:1:");
+}
+
+}  // namespace mcsim::test
