@@ -1,9 +1,13 @@
+#include <fmt/core.h>
+
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/result_files.hpp"
+#include "cli/result_output.hpp"
 #include "cli/scenario_options.hpp"
-#include "engine/run/report.hpp"
+#include "cli/store_options.hpp"
+#include "cli/sweep_run.hpp"
+#include "engine/run/files.hpp"
 #include "validation/reference.hpp"
 
 namespace mcsim::cli {
@@ -23,12 +27,15 @@ Usage run_usage() {
            {"json", nullptr, "print the result file instead of the table"},
            {"output,o", "FILE", "write the result to a .json or .csv file; may be repeated", true},
            {"samples", "FILE", "write each path's outputs and inputs to a .csv or .npy file"},
+           {"checkpoint", "FILE", "keep the run's progress in this file, and resume from it if it exists"},
+           {"checkpoint-every", "TIME", "how often to write it, such as 10s; the default is 1min"},
+           {"shard", "I/N", "run part I of N, from 1, and write it to the -o file for 'mcsim merge'"},
            {"step-bias", nullptr, "also run at half the step, and estimate the discretisation error"},
            {"quiet,q", nullptr, "no progress bar; with -o, no table either"}}};
 }
 
-Result run_with_progress(const Model& model, RunOptions options, bool quiet) {
-  ProgressBar bar(!quiet);
+Result run_with_progress(const Model& model, RunOptions options, const Arguments& arguments) {
+  ProgressBar bar(!arguments.has("quiet"));
   options.on_progress = [&](const Progress& progress) {
     defer_interrupts();  // until the first report there is nothing to save, and Ctrl-C need not wait
     bar.show(progress);
@@ -37,7 +44,49 @@ Result run_with_progress(const Model& model, RunOptions options, bool quiet) {
   if (is_reference && (options.step_bias || options.samples != nullptr)) {
     throw InputError({}, "the reference back end takes neither --samples nor --step-bias");
   }
-  return is_reference ? validation::run_reference(model, options) : run(model, options);
+  if (is_reference && options.store != nullptr) {
+    throw InputError({}, "the reference back end takes neither --checkpoint nor --shard");
+  }
+  try {
+    return is_reference ? validation::run_reference(model, options) : run(model, options);
+  } catch (const PathError& error) {
+    const std::string replay = replay_line(arguments.operands[0], error.path, arguments);
+    throw PathError(error.path, error.what() + ("\n  to see the path: " + replay) + error.replay_options);
+  }
+}
+
+/// The one -o file.
+std::string shard_path(const Arguments& arguments, const std::vector<std::string>& inputs) {
+  if (arguments.has("samples")) {
+    throw InputError({}, "--shard cannot go with --samples: a shard holds totals, and none of the paths' own values");
+  }
+  if (arguments.has("json")) {
+    throw InputError({}, "--shard cannot go with --json: a shard has no result of its own", "give it to 'mcsim merge'");
+  }
+  const std::vector<std::string> paths = arguments.values("output");
+  if (paths.size() != 1 || paths[0].empty())
+    throw InputError({}, "--shard needs one -o FILE, which 'mcsim merge' will read");
+  for (const std::string& input : inputs) {
+    if (is_same_file(paths[0], input)) {
+      throw InputError({}, fmt::format("-o '{}' would overwrite '{}', which this run reads", paths[0], input));
+    }
+  }
+  check_writable(paths[0]);
+  return paths[0];
+}
+
+int run_one_shard(const Model& model, const RunOptions& options, const Arguments& arguments, const std::string& path) {
+  const Result result = run_with_progress(model, options, arguments);
+  const std::optional<StoredFile>& shard = options.store->shard_file();
+  if (!shard) {
+    print_message(fmt::format("mcsim: interrupted after {} paths, so '{}' was not written", result.paths, path));
+    return kExitInterrupted;
+  }
+  write_stored(path, *shard);
+  if (!arguments.has("quiet")) {
+    print(fmt::format("shard {}/{}: {} paths, written to '{}'\n", shard->shard, shard->shards, result.paths, path));
+  }
+  return kExitDone;
 }
 
 }  // namespace
@@ -46,32 +95,27 @@ int run_command(const std::vector<std::string>& words) {
   const std::optional<Arguments> arguments = parse_arguments(run_usage(), words);
   if (!arguments) return kExitDone;
   const std::string& file = arguments->operands[0];
-  const bool quiet = arguments->has("quiet");
   RunOptions options = run_options(*arguments);
+  const StoreOptions storage = store_options(*arguments);
   const Model model = read_scenario(file, *arguments);
+  if (model.sweep) {
+    return run_sweep(model, options, *arguments,
+                     {storage.checkpoint, storage.checkpoint_seconds, storage.shard, storage.shards});
+  }
   std::vector<std::string> inputs = model.data_files;
   inputs.push_back(file);
-  const ResultFiles files(arguments->values("output"), arguments->value("samples"), inputs);
-  options.samples = files.samples();
+  RunStore store(storage);
+  if (storage.checkpoint || store.is_shard()) options.store = &store;
 
-  Result result;
-  try {
-    result = run_with_progress(model, options, quiet);
-  } catch (const PathError& error) {
-    throw PathError(error.path, error.what() + ("\n  to see the path: " + replay_line(file, error.path, *arguments)) +
-                                    error.replay_options);
+  int status = kExitDone;
+  if (store.is_shard()) {
+    status = run_one_shard(model, options, *arguments, shard_path(*arguments, inputs));
+  } else {
+    const ResultFiles files(arguments->values("output"), arguments->value("samples"), inputs);
+    options.samples = files.samples();
+    status = deliver_result(run_with_progress(model, options, *arguments), files, *arguments);
   }
-
-  const bool written = files.write(result);
-  if (arguments->has("json")) {
-    print(to_json(result));
-  } else if (!quiet || !written || !arguments->has("output")) {
-    print(to_table(result));
-  }
-  print_warnings(result.warnings);
-  if (!written) return kExitRunFailed;
-  if (result.status == Status::Interrupted) return kExitInterrupted;
-  return result.missed_precision ? kExitCheckFailed : kExitDone;
+  return store.has_failed() ? kExitRunFailed : status;
 }
 
 }  // namespace mcsim::cli

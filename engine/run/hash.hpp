@@ -6,7 +6,8 @@
 
 namespace mcsim {
 
-/// FNV-1a with 128 bits, as 32 hexadecimal digits. It guards against accidents, not against forgery.
+/// FNV-1a with 128 bits (Fowler, Noll and Vo), as 32 hexadecimal digits. It guards against accidents, not against
+/// forgery.
 std::string hash_text(std::string_view bytes);
 
 }  // namespace mcsim

@@ -4,24 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "engine/run/hash.hpp"
 #include "engine/run/report.hpp"
 
 namespace mcsim {
 namespace {
 
 using Json = nlohmann::ordered_json;  // it writes a NaN or an infinity as null
-
-/// FNV-1a with 128 bits (Fowler, Noll and Vo). It tells results apart, and is no defence against forgery.
-class Hash {
- public:
-  void add(unsigned char byte) { state_ = (state_ ^ byte) * ((UInt128{1} << 88) + 0x13b); }
-  std::string hex() const {
-    return fmt::format("{:016x}{:016x}", static_cast<std::uint64_t>(state_ >> 64), static_cast<std::uint64_t>(state_));
-  }
-
- private:
-  UInt128 state_ = UInt128{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
-};
 
 std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -46,11 +35,12 @@ Json nested(std::span<const double> values, std::span<const int> shape) {
 Json parameter_json(const ParameterValue& parameter) {
   constexpr std::size_t kMostValuesStored = 1000;
   if (parameter.values.size() <= kMostValuesStored) return nested(parameter.values, parameter.shape);
-  Hash hash;
+  std::string bytes;
   for (const double value : parameter.values) {
-    for (int shift = 0; shift < 64; shift += 8) hash.add(std::bit_cast<std::uint64_t>(value) >> shift & 0xff);
+    for (int shift = 0; shift < 64; shift += 8)
+      bytes += static_cast<char>(std::bit_cast<std::uint64_t>(value) >> shift);
   }
-  return {{"shape", parameter.shape}, {"hash", hash.hex()}};
+  return {{"shape", parameter.shape}, {"hash", hash_text(bytes)}};
 }
 
 Json interval_json(const std::array<double, 2>& ci) { return ci[0] == ci[0] || ci[1] == ci[1] ? Json(ci) : Json(); }
@@ -188,11 +178,7 @@ Json reproducible_json(const Result& result) {
   return json;
 }
 
-std::string hash_of(const Json& json) {
-  Hash hash;
-  for (const char c : json_text(json, -1)) hash.add(c);
-  return hash.hex();
-}
+std::string hash_of(const Json& json) { return hash_text(json_text(json, -1)); }
 
 }  // namespace
 

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <utility>
 
 #include "engine/run/multilevel.hpp"
 #include "engine/run/precision.hpp"
+#include "engine/run/run_store.hpp"
 #include "engine/run/simulation.hpp"
 #include "engine/run/summarise.hpp"
 
@@ -19,6 +21,7 @@ class StagedRun {
  public:
   StagedRun(RunContext& context, LoweredModel plain)
       : context_(context),
+        store_(context.options.store),
         has_precision_(std::ranges::any_of(plain.outputs, asks_for_precision, &OutputLayout::requests)),
         is_hypercube_(context.model.run.sampling == Sampling::LatinHypercube),
         plain_(std::move(plain)) {}
@@ -51,17 +54,20 @@ class StagedRun {
         static_cast<std::uint64_t>(std::min(paths, static_cast<double>(context_.paths))));
   }
 
-  /// Replicates start from a power of two each.
-  std::uint64_t first_stage() const {
+  /// Before the cap is applied. Replicates start from a power of two each.
+  double first_stage() const {
+    if (store_ != nullptr && store_->stage() > 0) return store_->stage();
     // So that a time limit leaves whole hypercubes, they grow in stages too.
-    if (!has_precision_ && !(is_hypercube_ && context_.model.run.time_limit)) return context_.paths;
+    if (!has_precision_ && !(is_hypercube_ && context_.model.run.time_limit))
+      return std::numeric_limits<double>::infinity();
     std::uint64_t paths = context_.numbering.paths_per_row();
     while (paths < kFirstStagePaths) paths *= 2;
-    return std::min(paths, context_.paths);
+    return static_cast<double>(paths);
   }
 
   Status run_stages() {
-    std::uint64_t paths = first_stage();
+    stage_ = first_stage();
+    std::uint64_t paths = within_cap(stage_);
     std::uint64_t forecast = paths;
     while (true) {
       const bool is_whole = run_stage(paths, forecast);
@@ -73,7 +79,8 @@ class StagedRun {
       if (paths == context_.paths || gives_up) return Status::NotConverged;
 
       const auto done = static_cast<double>(paths);
-      paths = within_cap(has_precision_ ? next_stage(paths, shortfall_, context_.model.run.sampling) : 4 * done);
+      stage_ = has_precision_ ? next_stage(paths, shortfall_, context_.model.run.sampling) : 4 * done;
+      paths = within_cap(stage_);
       // The error of replicates falls faster than the forecast assumes.
       forecast = context_.numbering.replicates > 0 ? paths : std::max(paths, within_cap(done * shortfall_.factor));
     }
@@ -81,7 +88,7 @@ class StagedRun {
 
   /// A hypercube cannot grow, so each of its stages is a new one. If that is cut short, the one before stands.
   bool run_stage(std::uint64_t paths, std::uint64_t forecast) {
-    if (simulation_ && !is_hypercube_) return simulation_->advance(paths, {forecast});
+    if (simulation_ && !is_hypercube_) return advance(*simulation_, paths, forecast);
     if (simulation_) finish_samples();
     const RunOptions& options = context_.options;
     const ExperimentOptions design{.seed = context_.seed,
@@ -90,7 +97,8 @@ class StagedRun {
                                    .step_bias = options.step_bias};
     auto next =
         std::make_unique<Simulation>(context_, is_hypercube_ ? LoweredModel(plain_) : std::move(plain_), design);
-    const bool is_whole = next->advance(paths, {forecast});
+    if (store_ != nullptr) store_->attach(*next);
+    const bool is_whole = advance(*next, paths, forecast);
     if (is_whole || !simulation_) {
       simulation_ = std::move(next);
       laid_out_for_ = paths;
@@ -99,15 +107,22 @@ class StagedRun {
     return is_whole;
   }
 
+  bool advance(Simulation& simulation, std::uint64_t paths, std::uint64_t forecast) const {
+    return store_ != nullptr ? store_->advance(simulation, paths, forecast, stage_)
+                             : simulation.advance(paths, {forecast});
+  }
+
   void finish_samples() {
     if (std::exchange(has_open_samples_, false) && context_.options.samples != nullptr)
       context_.options.samples->finish();
   }
 
   RunContext& context_;
+  RunStore* const store_;
   const bool has_precision_, is_hypercube_;
   LoweredModel plain_;
   std::unique_ptr<Simulation> simulation_;
+  double stage_ = 0;
   std::uint64_t laid_out_for_ = 0;
   bool has_open_samples_ = false;
   Shortfall shortfall_;
@@ -136,13 +151,18 @@ Result run(const Model& model, const RunOptions& options) {
   if (context.hardware.backend == Backend::Reference) {
     throw BackendError("the reference back end is run by validation::run_reference");
   }
+  RunStore* const store = options.store;
+  if (store != nullptr) store->open(context);
   context.report_progress(0, context.paths);
-  context.survey = survey_columns(model, plain, context.seed, context.stop());
-  Result result = model.run.multilevel ? run_multilevel(context, plain) : StagedRun(context, std::move(plain)).result();
+  if (context.survey.empty()) context.survey = survey_columns(model, plain, context.seed, context.stop());
+  Result result = model.run.multilevel                    ? run_multilevel(context, plain)
+                  : store != nullptr && store->is_shard() ? store->run_shard(std::move(plain))
+                                                          : StagedRun(context, std::move(plain)).result();
   result.seed = context.seed;
   result.execution.compile_seconds = context.compile_seconds;
   result.execution.simulate_seconds = context.simulate_seconds;
   result.execution.total_seconds = stopwatch.seconds();
+  if (store != nullptr) store->add_earlier_work(result.execution);
   return result;
 }
 

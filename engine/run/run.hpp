@@ -32,6 +32,8 @@ class SampleSink {
   virtual void finish() = 0;
 };
 
+class RunStore;
+
 /// What is set here overrides the model's `run` section.
 struct RunOptions {
   std::optional<std::uint64_t> paths, seed;
@@ -43,6 +45,7 @@ struct RunOptions {
   std::function<void(const Progress&)> on_progress;
   bool step_bias = false;  ///< also run each path at half the step, and estimate the discretisation error
   SampleSink* samples = nullptr;
+  RunStore* store = nullptr;  ///< for a checkpoint or a shard
 };
 
 /// A path failed. what() names the lowest such path, and the position and operation that caused it.

@@ -47,8 +47,20 @@ void Simulation::start(std::vector<double> tally_scales) {
                 plan_.folds};
   team_ = std::make_unique<Team>(shared_job(optimised_, job), context_.hardware, &context_.stop());
   totals_ = {std::vector<Totals>(plan_.groups()), std::move(tally_scales)};
-  rows_ = 0;
+  rows_ = first_row_;
   context_.compile_seconds = context_.stopwatch.seconds() - context_.simulate_seconds;
+}
+
+void Simulation::resume(std::uint64_t first, std::uint64_t end, RunTotals totals) {
+  if (totals.tally_scales != totals_.tally_scales) start(totals.tally_scales);
+  first_row_ = first / plan_.numbering.paths_per_row();
+  old_rows_ = rows_ = end / plan_.numbering.paths_per_row();
+  old_totals_ = totals_ = std::move(totals);
+}
+
+void Simulation::pause_every(double seconds, std::function<void()> on_pause) {
+  pause_seconds_ = seconds;
+  on_pause_ = std::move(on_pause);
 }
 
 bool Simulation::advance(std::uint64_t paths, const Outlook& outlook) {
@@ -58,7 +70,7 @@ bool Simulation::advance(std::uint64_t paths, const Outlook& outlook) {
     const Stopwatch stopwatch;
     const std::uint64_t end = end_of_round(last_row);
     Round round = run_round(end, whole);
-    if (end - rows_ >= round_rows_ && stopwatch.seconds() < kRoundSeconds) round_rows_ *= 2;
+    if (end - rows_ >= round_rows_) size_rounds(stopwatch.seconds());
     const std::optional<Totals> overflow = std::move(round.overflow);
     const std::uint64_t overflow_end = round.overflow_end;
     if (context_.options.samples != nullptr) send_samples(round);
@@ -76,6 +88,8 @@ bool Simulation::advance(std::uint64_t paths, const Outlook& outlook) {
       if (rows_ >= least_rows_) std::tie(old_rows_, old_totals_) = std::pair(rows_, std::move(totals_));
       least_rows_ = std::max(least_rows_, overflow_end);
       start(scales);
+    } else if (on_pause_ && rows_ >= least_rows_) {
+      on_pause_();
     }
   }
   if (rows_ < least_rows_) {
@@ -85,9 +99,18 @@ bool Simulation::advance(std::uint64_t paths, const Outlook& outlook) {
   return rows_ == last_row;
 }
 
+/// After a round of round_rows_ that took this long.
+void Simulation::size_rounds(double seconds) {
+  // If twice the rows took hardly longer, workers stood idle, which costs more than a late pause.
+  const bool grows = has_short_rounds_ ? seconds < std::min(kRoundSeconds, pause_seconds_ / 2)
+                                       : seconds < std::max(pause_seconds_ / 2, 1.3 * half_round_seconds_);
+  half_round_seconds_ = grows ? seconds : 0;
+  if (grows) round_rows_ *= 2;
+}
+
 std::uint64_t Simulation::end_of_round(std::uint64_t last_row) const {
   const std::uint64_t end = plan_.numbering.replicates > 0 ? last_row : std::min(last_row, plan_.group_at(rows_).end);
-  if (!has_short_rounds_) return end;
+  if (!has_short_rounds_) return on_pause_ ? std::min(end, rows_ + round_rows_) : end;
   const std::uint64_t samples_a_row = plan_.folds.sampled.size() * plan_.numbering.units_per_row();
   const std::uint64_t rows =
       samples_a_row > 0 ? std::clamp<std::uint64_t>(kMostSamplesHeld / samples_a_row, 1, round_rows_) : round_rows_;
@@ -102,8 +125,9 @@ Simulation::Round Simulation::run_round(std::uint64_t end, const Outlook& outloo
   std::uint64_t done = paths();
   std::optional<std::uint64_t> failed;
   const auto report = [&](const Tick& tick) {
-    context_.report_progress(outlook.done_elsewhere + done + tick.done * numbering.paths_per_unit,
-                             outlook.total_elsewhere + outlook.paths);
+    const std::uint64_t first = first_row_ * numbering.paths_per_row();
+    context_.report_progress(outlook.done_elsewhere + done + tick.done * numbering.paths_per_unit - first,
+                             outlook.total_elsewhere + outlook.paths - first);
   };
   for (std::uint64_t replicate = 0; replicate < numbering.units_per_row(); ++replicate) {
     const PathRange range{replicate * kReplicateStride + rows_, end - rows_};
@@ -155,7 +179,7 @@ void Simulation::keep(Round round) {
     part.samples = {};
     if (round.first_group > 0) totals_.groups[0].merge({.tallies = std::exchange(part.tallies, {})});
     Totals& group = totals_.groups[round.first_group + i];
-    if (group.paths == 0) {
+    if (group.paths == 0 && group.tallies.empty()) {
       group = std::move(part);
     } else {
       group.merge(part);

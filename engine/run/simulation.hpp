@@ -1,6 +1,8 @@
 // Runs the paths of one experiment, as far as it is asked to, and keeps their totals.
 #pragma once
 
+#include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +28,12 @@ class Simulation {
   /// shorter prefix. Throws PathError and BackendError.
   bool advance(std::uint64_t paths, const Outlook& outlook = {});
 
+  /// Before advance(): takes up these totals of the paths from `first` to `end`. No earlier path is ever run.
+  void resume(std::uint64_t first, std::uint64_t end, RunTotals totals);
+  /// Makes advance() call `on_pause` at most about `seconds` apart, at moments when it could be resumed.
+  void pause_every(double seconds, std::function<void()> on_pause);
+
+  /// The end of those that were run, which is also their number unless they started later than path 0.
   std::uint64_t paths() const { return rows_ * plan_.numbering.paths_per_row(); }
   const RunPlan& plan() const { return plan_; }
   const RunTotals& totals() const { return totals_; }
@@ -46,6 +54,7 @@ class Simulation {
 
   void start(std::vector<double> tally_scales);
   std::uint64_t end_of_round(std::uint64_t last_row) const;
+  void size_rounds(double seconds);
   Round run_round(std::uint64_t end, const Outlook& outlook);
   void send_samples(const Round& round);
   void keep(Round round);
@@ -62,8 +71,11 @@ class Simulation {
   const bool has_short_rounds_;
   std::unique_ptr<Team> team_;
   RunTotals totals_;
-  std::uint64_t rows_ = 0, rows_sampled_ = 0;
+  std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0;
   std::uint64_t round_rows_ = 16;
+  std::function<void()> on_pause_;
+  double pause_seconds_ = std::numeric_limits<double>::infinity();
+  double half_round_seconds_ = std::numeric_limits<double>::infinity();  // of the last round, if it was half as long
   // After a tally overflowed: a run of fewer rows would have the old scales, so the old totals stand until then.
   std::uint64_t least_rows_ = 0, old_rows_ = 0;
   RunTotals old_totals_;

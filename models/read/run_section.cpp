@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 
+#include "models/read/duration.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/text.hpp"
@@ -47,16 +47,8 @@ std::vector<int> to_devices(const YamlNode& node) {
 }
 
 double to_seconds(const YamlNode& node) {
-  constexpr std::pair<std::string_view, double> kUnits[] = {
-      {"", 1},     {"ms", 1e-3},   {"s", 1},        {"sec", 1},  {"second", 1},  {"seconds", 1}, {"m", 60},
-      {"min", 60}, {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600}, {"hours", 3600}};
   const std::string text = to_text(node);
-  double number = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  const std::string_view unit = trimmed(std::string_view(text).substr(end - text.data()));
-  for (const auto& [name, seconds] : kUnits) {
-    if (unit == name && number > 0 && std::isfinite(number * seconds)) return number * seconds;
-  }
+  if (const std::optional<double> seconds = parse_seconds(text)) return *seconds;
   throw InputError(node.at, fmt::format("'time_limit' is a positive length of time, not '{}'", excerpt(text)),
                    "write it as in 500ms, 30s, 2min or 1h");
 }
