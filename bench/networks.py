@@ -73,7 +73,8 @@ def network(bench: Bench, device: Device) -> Iterator[Figure]:
             file, what = write_network(Path(folder), reactions), f"network, {reactions} reactions"
             if device == "gpu":
                 yield Figure(f"{what}: compile, empty cache", device, bench.cold_compile_seconds(file), "s")
-            _, sample = bench.ours(file, device, 100_000)
+            # A GPU is full only with many paths, however long those take.
+            sample = bench.sample(file, device, 50_000) if device == "gpu" else bench.ours(file, device, 100_000)[1]
         costs.append(sample.seconds / sample.steps * 1e9)
         yield Figure(f"{what}: an event", device, costs[-1], "ns")
     yield Figure("network, 1000 reactions against 100", device, costs[1] / costs[0], "x")

@@ -81,6 +81,7 @@ std::vector<double> optimal_paths(const std::vector<LevelTerm>& terms, double er
     effort += sds.back() * rng::sqrt(cost_of_level(sds.size() - 1));
   }
   std::vector<double> paths;
+  paths.reserve(sds.size());
   for (const double sd : sds) paths.push_back(sd > 0 ? effort * sd / rng::sqrt(cost_of_level(paths.size())) : 0);
   return paths;
 }

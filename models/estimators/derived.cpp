@@ -22,7 +22,8 @@ namespace {
 struct Moment {
   int x = 0, y = 0;
   int x_power = 0, y_power = 0;
-  auto operator<=>(const Moment&) const = default;
+  auto operator<=>(const Moment&) const =
+      default;  // NOLINT(modernize-use-nullptr): it sees the 0 that <=> compares with
 };
 
 class MomentColumns {

@@ -71,6 +71,7 @@ Direction find_direction(const Named& name, const std::vector<ParameterValue>& p
   const auto parameter = std::ranges::find(parameters, base, &ParameterValue::name);
   if (parameter == parameters.end()) {
     std::vector<std::string> names;
+    names.reserve(parameters.size());
     for (const ParameterValue& known : parameters) names.push_back(known.name);
     throw InputError(name.at, fmt::format("a sensitivity is taken by a parameter, and there is none named '{}'", base),
                      did_you_mean(base, names));

@@ -13,7 +13,7 @@ using ir::Value;
 namespace {
 
 constexpr int kIndexBytes = 5;
-constexpr int kRowsPerDimension = 256 * (kIndexBytes - 1) + (kReplicateStride >> 8 * (kIndexBytes - 1));
+constexpr int kRowsPerDimension = 256 * (kIndexBytes - 1) + static_cast<int>(kReplicateStride >> 8 * (kIndexBytes - 1));
 
 /// For each dimension, each byte of the index and each value of that byte: the exclusive or of its direction numbers.
 std::shared_ptr<const std::vector<double>> sobol_table(int dimensions) {

@@ -42,8 +42,9 @@ class DeadCode {
   static std::set<const Statement*> replaced_sets(const Block& block) {
     std::set<const Statement*> replaced;
     std::set<int> set_later;
-    for (auto s = block.rbegin(); s != block.rend(); ++s) {
-      if (s->kind == Kind::Set && !set_later.insert(s->target).second) replaced.insert(&*s);
+    for (std::size_t i = block.size(); i-- > 0;) {
+      const Statement* s = &block[i];
+      if (s->kind == Kind::Set && !set_later.insert(s->target).second) replaced.insert(s);
       if (s->kind == Kind::Get) set_later.erase(s->target);
       if (s->kind == Kind::If || s->kind == Kind::Loop || s->kind == Kind::Break) set_later.clear();
     }

@@ -72,8 +72,8 @@ Events::Trigger Events::on_period(const Event& event) {
       throw InputError(event.every->at,
                        fmt::format("this event comes {:.0f} times; the limit is {:.0f}", count, kMaxEventTimes));
     }
-    std::vector<double> times;
-    for (int i = 0; i < count; ++i) times.push_back(first + i * period);
+    std::vector<double> times(static_cast<std::size_t>(std::max(count, 0.0)));
+    for (std::size_t i = 0; i < times.size(); ++i) times[i] = first + static_cast<double>(i) * period;
     return on_times(times, first_at);
   }
   const ir::Variable turns = started_at(0, ir::Type::Real);

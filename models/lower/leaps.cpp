@@ -43,7 +43,7 @@ class LeapingMethod : public ReactionMethod {
 
   /// For each species, the sum over the reactions of weight(reaction, its change).
   Place sum_of_changes(const std::function<Value(Value reaction, Value by)>& weight) const {
-    const Place sums = network_.for_species();
+    Place sums = network_.for_species();
     network_.for_each_species([&](Value i) { sums.set(0, i, 0); });
     network_.for_each_reaction([&](Value j) {
       network_.for_each_change(j, [&](Value i, Value by) { sums.set(0, i, sums.at(0, i) + weight(j, by)); });

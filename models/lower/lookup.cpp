@@ -18,7 +18,7 @@ std::optional<Tensor> look_up_nearby(const Expr& name, const Context& context) {
   const Binding* binding = find_binding(name.name, context);
   if (binding == nullptr && !(context.frame && context.frame->locals.contains(name.name))) return {};
   const Frame::Local* local = binding == nullptr ? &context.frame->locals.at(name.name) : nullptr;
-  const std::optional<Tensor> value = binding != nullptr ? binding->value : local->constant;
+  std::optional<Tensor> value = binding != nullptr ? binding->value : local->constant;
   if (value) return value;
   if (local->recompute) return local->recompute();
   if (!local->place) {

@@ -119,7 +119,7 @@ Reader watch_first_time(const Watch& watch) {
                        [](const auto& x) { return select(x[0], x[1], kNever); });
   });
   return [first, &if_never = watch.call.args[1]](const Context& reader) {
-    const Tensor time = first(reader);
+    Tensor time = first(reader);
     if (time.is_scalar()) {
       return choose(
           reader.builder(), time.scalar() < kNever, [&] { return time; },
@@ -131,7 +131,7 @@ Reader watch_first_time(const Watch& watch) {
 }
 
 Place zeroed(const Watch& watch, Shape shape) {
-  const Place place(watch.lowering().builder, shape);
+  Place place(watch.lowering().builder, shape);
   watch.during(watch.stages().start_observers, [&](const Context&) { place.write(Value(0)); });
   return place;
 }

@@ -76,7 +76,7 @@ Field diffusion_derivative(const SdeSystem& system, const TensorMap& increments,
 Place draw_area_substitutes(const SdeSystem& system) {
   Lowering& lowering = system.lowering();
   ir::Builder& builder = lowering.builder;
-  const Place areas(builder, Shape::matrix(system.factors(), system.factors()));
+  Place areas(builder, Shape::matrix(system.factors(), system.factors()));
   areas.write(Value(0));
   const std::shared_ptr<Draws> site = lowering.sites.named(draw_names::area_signs(), system.step_context());
   system.for_each_factor([&](Value j) {

@@ -14,11 +14,12 @@ class Refiller {
 
   MCSIM_INLINE void run() {
     // The longer no lane has been idle, the more turns pass between looks, so that long paths seldom pay for one.
-    constexpr int kMostTurnsBetweenLooks = 16;
+    // Beside a heavy step a look costs little, and less than the inner loop would.
+    constexpr int kMostTurnsBetweenLooks = Path::kStepWork < 400 ? 16 : 1;
     for (int idle_turns = 0, turns = 1;;) {
       const u32 idle = __ballot_sync(kAllLanes, !running_);
       idle_turns += __popc(idle);
-      turns = idle != 0 ? 1 : ::min(2 * turns, kMostTurnsBetweenLooks);
+      if constexpr (kMostTurnsBetweenLooks > 1) turns = idle != 0 ? 1 : ::min(2 * turns, kMostTurnsBetweenLooks);
       if (idle == kAllLanes || idle_turns > Path::kPatience) {
         idle_turns = 0;
         refill();

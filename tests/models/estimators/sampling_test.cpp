@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -58,7 +60,7 @@ outputs:
       "outputs: {wald: 1 + (x*x - n)/30}\n";
   for (const std::string sampling : {"antithetic", "sobol", "latin_hypercube"}) {
     for (const std::string& yaml : {model, stopped}) {
-      const Experiment experiment = design(yaml + "run: {sampling: " + sampling + "}", {.paths = 320});
+      const Experiment experiment = design(fmt::format("{}run: {{sampling: {}}}", yaml, sampling), {.paths = 320});
       // Unit 5 of each replicate, of which there may be 2048 before the paths run out.
       const Units units(experiment, 2048, kReplicateStride, 5);
       for (const OutputLayout& output : experiment.model.outputs) {
@@ -126,7 +128,8 @@ TEST_CASE("where the scheme is exact, halving the step changes no path") {
     for (const std::string sampling : {"random", "antithetic", "sobol"}) {
       CAPTURE(dynamics, sampling);
       const std::string yaml =
-          "state: {x: 0}\ntime: {end: 1, steps: 5}\noutputs: {x: x*x}\nrun: {sampling: " + sampling + "}\n" + dynamics;
+          fmt::format("state: {{x: 0}}\ntime: {{end: 1, steps: 5}}\noutputs: {{x: x*x}}\nrun: {{sampling: {}}}\n{}",
+                      sampling, dynamics);
       const Experiment experiment = design(yaml, {.step_bias = true});
       const Units units(experiment, 50);
       CHECK(units[*experiment.columns[0].refinement_gap].variance < 1e-24);

@@ -101,7 +101,7 @@ run: {{method: {}}}
     CAPTURE(method);
     CHECK(is_consistent(result.outputs[0].estimates[0], 1000 * -std::expm1(-8.0)));
     CHECK(is_consistent(result.outputs[1].estimates[0], 1000));
-    CHECK(result.execution.steps < 4000 * 1500);  // against 15,000 firings
+    CHECK(result.execution.steps / 4000 < 1500);  // against 15,000 firings
   }
 }
 
