@@ -122,6 +122,9 @@ class Analyser {
     }
     if (variable.home < 0) variable.last_use = kForever;
     if (variable.home < 0 && (refills_ || is_reported)) variable.last_read = kForever;
+    const auto in_step = [&](int line) { return facts_.lines[line].region == kStepRegion; };
+    variable.runs_on = refills_ && variable.home < 0 && program_.variables[id] != ir::Type::Flag &&
+                       std::ranges::any_of(variable.sets, in_step);
   }
 
   // Varying spreads through a graph whose nodes are the temporaries, the variables, the lines that set a variable
@@ -138,10 +141,10 @@ class Analyser {
   void add_set_edges(int line, const ir::Statement& set) {
     const VariableFacts& variable = facts_.variables[set.target];
     depends(variable_node(set.target), set.operands[0]);
-    edges_.emplace_back(line_node(line), variable_node(set.target));
+    edges_.emplace_back(variable.runs_on ? always() : line_node(line), variable_node(set.target));
     for (int r = facts_.lines[line].region; r != variable.home; r = facts_.regions[r].parent) {
       const Region& region = facts_.regions[r];
-      if (variable.last_read <= region.end) break;
+      if (variable.last_read <= region.end || (r == kStepRegion && variable.runs_on)) break;
       if (region.owner != nullptr) depends(line_node(line), region.owner->operands[0]);
       const bool parts_lanes = region.owner == nullptr ? refills_ : region.is_loop && broken_[region.owner->target];
       if (parts_lanes) edges_.emplace_back(always(), line_node(line));

@@ -38,6 +38,8 @@ struct VariableFacts {
   int last_read = -1;
   int last_use = 0;  ///< kForever if it has no home
   bool varies = false;
+  /// Each step sets it, in idle lanes too, so finish needs a copy from the moment that its path ended.
+  bool runs_on = false;
   std::vector<int> uses;  ///< the lines that get or set it
   std::vector<int> sets;
 };

@@ -33,6 +33,7 @@ Block::Block(const Code& code)
               .rows = vectors + code.vectors,
               .row_length = code.lanes,
               .paths = paths_,
+              .step_index = code.step_index.bank == Bank::Vectors ? code.step_index.index : -1,
               .tables = code.tables.data(),
               .sites = code.sites.data(),
               .ziggurats = &rng::ziggurats(),
@@ -79,7 +80,10 @@ void Block::run_with_refills() {
   Mask running = 0;
   Mask ended = 0;
   std::uint64_t steps[kMaxLanes];
+  machine_.steps_taken = 0;
   const auto collect_ended = [&] {
+    if (newly_ended == 0) return;
+    execute(code_.keep, newly_ended);
     for_each_lane(newly_ended, [&](int lane) { steps[lane] = std::max(static_cast<int>(step_index[lane]), 1); });
     ended |= std::exchange(newly_ended, 0);
   };
@@ -95,6 +99,7 @@ void Block::run_with_refills() {
     for (std::int64_t waste = 0; running != 0 && (waste < price || !has_paths());) {
       for (int half = 0; half < 2; ++half) {
         running = take_step(running);
+        ++machine_.steps_taken;
         collect_ended();
         waste += std::int64_t{code_.lanes - count_lanes(running)} * code_.step.cost;
       }

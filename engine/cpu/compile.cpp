@@ -1,6 +1,7 @@
 #include "engine/cpu/compile.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <initializer_list>
 #include <optional>
@@ -17,6 +18,15 @@ constexpr std::size_t kBlockDoubles = 4 << 20;
 
 bool is_logical(ir::Op op) { return op >= ir::Op::And && op <= ir::Op::Not; }
 bool gives_flag(ir::Op op) { return op >= ir::Op::Less && op <= ir::Op::Not; }
+
+bool is_sum(ir::Op op) { return op == ir::Op::Add || op == ir::Op::WholeAdd; }
+
+/// Whether AddTo has a kernel for it.
+bool can_add_to(ir::Op op) {
+  return op == ir::Op::Multiply || op == ir::Op::WholeMultiply || op == ir::Op::Abs || op == ir::Op::Select;
+}
+
+bool same(Register a, Register b) { return a.bank == b.bank && a.index == b.index; }
 
 /// Such a loop is only there to be left early.
 bool runs_once(const ir::Statement& loop) { return loop.operands[0].is_literal() && loop.operands[0].number == 1; }
@@ -180,7 +190,7 @@ class Compiler {
   void set(const ir::Statement& s) {
     const Register to = variable(s.target);
     const Register from = to.bank == Bank::Masks ? flag(s.operands[0]) : number(s.operands[0]);
-    if (from.bank == to.bank && from.index == to.index) return;
+    if (same(from, to)) return;
     emit(facts_.merges[line_] ? Opcode::Merge : Opcode::Copy, to, {from});
   }
 
@@ -188,8 +198,45 @@ class Compiler {
 
   Bank bank_of_number(int temp) const { return facts_.temps[temp].varies ? Bank::Vectors : Bank::Scalars; }
 
+  /// A choice between a mask and 0 or 1 is a mask, whatever its type.
+  bool is_select_of_flags(const ir::Statement& s) {
+    if (s.op != ir::Op::Select) return false;
+    const auto is_mask = [&](ir::Operand x) { return source(x).bank == Bank::Masks; };
+    const auto is_bit = [&](ir::Operand x) {
+      return x.is_literal() ? x.number == 1 || (x.number == 0 && !std::signbit(x.number)) : is_mask(x);
+    };
+    const auto sides = std::span(s.operands).subspan(1);
+    return program_.temps[s.result].type == ir::Type::Flag ||
+           (std::ranges::all_of(sides, is_bit) && std::ranges::any_of(sides, is_mask));
+  }
+
+  /// Whether the last instruction made the operand, now in that register, for this line alone.
+  bool is_fresh_term(ir::Operand operand, Register r) const {
+    if (r.bank != Bank::Vectors || code_.instructions.empty()) return false;
+    const Instruction& last = code_.instructions.back();
+    if (last.opcode != Opcode::Compute || !can_add_to(last.op) || !same(last.out, r)) return false;
+    if (temps_[operand.temp].bank == Bank::Masks) return true;
+    const TempFacts& temp = facts_.temps[operand.temp];
+    return facts_.lines[temp.line].statement->kind == Kind::Compute && temp.last_use == line_ &&
+           feeds_[operand.temp] < 0;
+  }
+
+  /// Saves a pass over the lanes, by leaving a sum to the instruction that makes one of its terms.
+  bool fuse_sum(const ir::Statement& s, std::span<const Register> x) {
+    if (!is_sum(s.op) || same(x[0], x[1])) return false;
+    for (int k = 0; k < 2; ++k) {
+      if (!is_fresh_term(s.operands[k], x[k])) continue;
+      Instruction& last = code_.instructions.back();
+      last.opcode = Opcode::AddTo;
+      last.x[last.arity++] = x[1 - k];
+      last.out = result(s.result, Bank::Vectors);
+      return true;
+    }
+    return false;
+  }
+
   void compute(const ir::Statement& s) {
-    const bool selects_flags = s.op == ir::Op::Select && program_.temps[s.result].type == ir::Type::Flag;
+    const bool selects_flags = is_select_of_flags(s);
     std::vector<Register> x;
     for (const ir::Operand& operand : s.operands) {
       const bool is_flag = is_logical(s.op) || selects_flags || (s.op == ir::Op::Select && x.empty());
@@ -197,6 +244,7 @@ class Compiler {
     }
     const bool to_mask = facts_.temps[s.result].varies && (gives_flag(s.op) || selects_flags);
     registers_.release(line_);  // so that the result can take an input's place
+    if (fuse_sum(s, x)) return;
     emit(Opcode::Compute, result(s.result, to_mask ? Bank::Masks : bank_of_number(s.result)), x).op = s.op;
   }
 
@@ -307,11 +355,13 @@ class Compiler {
   void close_routine() {
     if (program_.stopped && region() != kFinishRegion) {
       const Register steps = code_.step_index;
+      const Register out_of_steps = registers_.take(Bank::Masks, line_);
       if (region() == kStepRegion) {
         // Lanes that wait for finish count on, so the block reads a path's steps as soon as it ends.
-        emit(Opcode::Compute, steps, {steps, registers_.constant(1)}).op = ir::Op::Add;
+        emit(Opcode::Count, out_of_steps, {steps, number(program_.steps)});
+      } else {
+        emit(Opcode::Compute, out_of_steps, {number(program_.steps), steps}).op = ir::Op::LessEqual;
       }
-      const Register out_of_steps = emit_scratch(ir::Op::LessEqual, Bank::Masks, {number(program_.steps), steps});
       const Register ends = emit_scratch(ir::Op::Or, Bank::Masks, {out_of_steps, flag(variable(*program_.stopped))});
       emit_exit(Opcode::Leave, code_.ended, {ends}, region());
     }
@@ -319,8 +369,24 @@ class Compiler {
       emit(Opcode::Copy, *code_.reported_steps, {variable(*program_.reported_steps)});
     }
     land_jumps();
+    end_routine(region() == kInitRegion ? code_.init : region() == kStepRegion ? code_.step : code_.finish);
+    if (region() == kStepRegion) emit_keep();
+  }
+
+  /// From here on, a variable that runs on in idle lanes stands for its copy.
+  void emit_keep() {
+    for (int id = 0; id < std::ssize(facts_.variables); ++id) {
+      const VariableFacts& facts = facts_.variables[id];
+      if (!facts.runs_on || (facts.uses.back() < line_ && program_.reported_steps != id)) continue;
+      const Register copy = registers_.take(Bank::Vectors, kForever);
+      emit(Opcode::Merge, copy, {variable(id)});
+      variables_[id] = copy;
+    }
+    end_routine(code_.keep);
+  }
+
+  void end_routine(Routine& routine) {
     emit(Opcode::Return, {});
-    Routine& routine = region() == kInitRegion ? code_.init : region() == kStepRegion ? code_.step : code_.finish;
     routine.entry = std::exchange(routine_entry_, here());
     for (int i = routine.entry; i < here(); ++i) routine.cost += cost_of(code_.instructions[i]);
   }

@@ -9,7 +9,7 @@
 
 namespace mcsim::cpu {
 
-/// Init, step or finish.
+/// Instructions up to a Return.
 struct Routine {
   int entry = 0;
   int cost = 0;  ///< roughly, in simple instructions
@@ -21,6 +21,7 @@ struct Code {
   const Kernels& kernels;
   std::vector<Instruction> instructions;
   Routine init, step, finish;
+  Routine keep;  ///< where the program can stop: copies what finish reads, out of the way of later steps
 
   int lanes = 0;            ///< of a block, and the length of a row: a power of two from 8 to kMaxLanes
   std::size_t vectors = 0;  ///< doubles in that bank

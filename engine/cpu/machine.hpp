@@ -32,6 +32,7 @@ struct Register {
 /// x stands for the instruction's inputs. One that takes lanes out of the active set jumps if none is left.
 enum class Opcode : std::uint8_t {
   Compute,  ///< out = op(x...)
+  AddTo,    ///< out = op(x...) + the last input, with both rounded
   Copy,     ///< out = x0, in the active lanes; the others may lose their value
   Merge,    ///< likewise, and the others keep it
   Load,     ///< out = tables[target][x0]
@@ -47,6 +48,7 @@ enum class Opcode : std::uint8_t {
   Enter,    ///< starts a loop: out = no lanes, and the counter x0 = 0
   Turn,     ///< the lanes where the counter x0 has reached x1 leave, and are added to out
   Repeat,   ///< counts x0 up, and jumps back if any lane is active
+  Count,    ///< counts the step indices x0 up; out = the lanes where they have reached x1
   Return,
 };
 
@@ -100,6 +102,10 @@ struct Machine {
   const std::uint64_t* paths;  ///< of each lane
   std::uint64_t base_path;     ///< has the high word of them all
   bool neighbours;             ///< lanes 2k and 2k + 1 hold an even path and the next
+
+  /// Where lanes are refilled, each active lane's step index is at most steps_taken, and odd if that is.
+  std::int64_t steps_taken;
+  int step_index;  ///< the index of their vector, or -1
 
   const Table* tables;
   const DrawSite* sites;

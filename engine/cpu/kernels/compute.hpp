@@ -145,6 +145,23 @@ struct Select {
   }
 };
 
+struct SelectAndAdd {
+  template <bool... IsVector>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    double* const out = m.vectors + i->out.index;
+    const Mask chosen = flag(m, i->x[0]);
+    with_inputs<IsVector...>(m, i->x + 1, [&](const auto& a, const auto& b, const auto& term) MCSIM_LAMBDA {
+      for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+        const u32 lanes = strip_of(chosen, lane);
+        for_packs([&](int k) MCSIM_LAMBDA {
+          store(out + lane + k, blend(lanes >> k, a[lane + k], b[lane + k]) + term[lane + k]);
+        });
+      });
+    });
+    return i + 1;
+  }
+};
+
 struct Merge {
   template <bool A>
   static const Instruction* run(const Instruction* i, Machine& m) {
@@ -192,6 +209,12 @@ inline Kernel copy_kernel(const Instruction& i) {
   if (i.out.bank == Bank::Masks) return merge_flags;
   if (i.opcode == Opcode::Merge) return for_banks<Merge, 1>(i.x);
   return for_banks<Map<decltype([](Pack x) { return x; })>, 1>(i.x);
+}
+
+inline Kernel add_to_kernel(const Instruction& i) {
+  if (i.op == Op::Select) return for_banks<SelectAndAdd, 3>(i.x + 1);
+  if (i.op == Op::Abs) return map<2>(i, [](Pack a, Pack term) { return rng::abs(a) + term; });
+  return map<3>(i, [](Pack a, Pack b, Pack term) { return a * b + term; });
 }
 
 inline Kernel compute_kernel(const Instruction& i) {

@@ -85,6 +85,24 @@ inline const Instruction* repeat(const Instruction* i, Machine& m) {
   return i + i->target;
 }
 
+inline const Instruction* count_steps(const Instruction* i, Machine& m) {
+  double* const steps = m.vectors + i->x[0].index;
+  const auto count = [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+    const Pack next = load(steps + lane) + 1;
+    store(steps + lane, next);
+    return next;
+  };
+  if (static_cast<double>(m.steps_taken + 1) < m.scalars[i->x[1].index]) {
+    for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { for_packs([&](int k) MCSIM_LAMBDA { count(lane + k); }); });
+    m.masks[i->out.index] = 0;
+    return i + 1;
+  }
+  const Input<false> most(m, i->x[1]);
+  m.masks[i->out.index] = collect(
+      m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return compare<Comparison::LessEqual>(most[lane], count(lane)); });
+  return i + 1;
+}
+
 inline const Instruction* stop(const Instruction*, Machine&) { return nullptr; }
 
 inline Mask execute(const Instruction* next, Machine& m, Mask lanes) {

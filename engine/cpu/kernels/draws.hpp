@@ -171,14 +171,14 @@ class OwnIndex {
 };
 
 /// From a block for each lane, of which the `odd` ones take the second word. It is kept if there is a register for it.
-template <Law L, class Index>
+template <Law L, class StepIndex, class VisitIndex>
 const Instruction* draw_blocks(const Instruction* i, Machine& m, Mask odd) {
   const DrawSite& site = m.sites[i->target];
   const auto shift = [&](Pairing by) { return static_cast<Pairing>(site.pairing) == by ? 1 : 0; };
   const int path_shift = shift(Pairing::Path);
   const u64 path_high = m.base_path >> (32 + path_shift);
-  const Index steps(m, i->x[0], shift(Pairing::Step));
-  const Index visits(m, i->x[1], shift(Pairing::Visit));
+  const StepIndex steps(m, i->x[0], shift(Pairing::Step));
+  const VisitIndex visits(m, i->x[1], shift(Pairing::Visit));
   double* const spare = i->x[2].bank == Bank::Vectors ? m.vectors + i->x[2].index : nullptr;
   return draw_from<L>(i, m, [&](std::ptrdiff_t lane, u32 active, StripWords& words) MCSIM_LAMBDA {
     Pack seconds[kStripPacks];
@@ -215,6 +215,7 @@ MCSIM_INLINE Mask odd_lanes(const Instruction* i, const Machine& m, Pairing pair
   }
   const Register r = i->x[pairing == Pairing::Step ? 0 : 1];
   if (r.bank == Bank::Scalars) return static_cast<int>(m.scalars[r.index]) % 2 != 0 ? m.active : 0;
+  if (r.index == m.step_index) return m.steps_taken % 2 != 0 ? m.active : 0;
   const Input<true> index(m, r);
   return m.active & collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return odd(to_words(index[lane])); });
 }
@@ -226,7 +227,9 @@ const Instruction* draw_word(const Instruction* i, Machine& m) {
   if (together && pairing == Pairing::Path && m.neighbours) return draw_neighbours<L>(i, m);
   const Mask odd = odd_lanes(i, m, pairing);
   if (i->x[2].bank == Bank::Vectors && odd == m.active) return draw_spare<L>(i, m);
-  return together ? draw_blocks<L, SharedIndex>(i, m, odd) : draw_blocks<L, OwnIndex>(i, m, odd);
+  if (together) return draw_blocks<L, SharedIndex, SharedIndex>(i, m, odd);
+  if (i->x[1].bank == Bank::Scalars) return draw_blocks<L, OwnIndex, SharedIndex>(i, m, odd);
+  return draw_blocks<L, OwnIndex, OwnIndex>(i, m, odd);
 }
 
 /// Sample(attempts, ziggurats, x) in each active lane.

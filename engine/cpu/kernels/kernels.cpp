@@ -13,6 +13,7 @@ Kernel kernel_of(const Instruction& i) {
   // clang-format off
   switch (i.opcode) {
     case Opcode::Compute: return compute_kernel(i);
+    case Opcode::AddTo: return add_to_kernel(i);
     case Opcode::Copy: case Opcode::Merge: return copy_kernel(i);
     case Opcode::Load: return scalar ? load_scalar : load_lanes;
     case Opcode::Search: return scalar ? search_scalar : search_lanes;
@@ -27,6 +28,7 @@ Kernel kernel_of(const Instruction& i) {
     case Opcode::Enter: return enter;
     case Opcode::Turn: return turn;
     case Opcode::Repeat: return repeat;
+    case Opcode::Count: return count_steps;
     case Opcode::Return: return stop;
   }
   // clang-format on

@@ -129,6 +129,44 @@ TEST_CASE("rare draws and a range of several batches") {
                           {200'001, 100'000});
 }
 
+TEST_CASE("a sum that shares an instruction with its term keeps both roundings, and terms that are read again") {
+  check_against_evaluator(static_program(5,
+                                         [](ir::Builder& b) {
+                                           const Value u = fresh_uniform(b);
+                                           const Value v = fresh_uniform(b);
+                                           const Value negative = -(u * v);
+                                           b.record(0, negative + v * u);
+                                           const Value twice = abs(u - v);
+                                           b.record(1, twice + twice);
+                                           const Value again = select(u < v, u, 3);
+                                           b.record(2, (again + v) / again);
+                                           b.record(3, u + select(u < 0.5, 0, v < 0.5));
+                                           b.record(4, 1 / select(u < 0.5, -0.0, v < 0.5) < 0);
+                                         }),
+                          {0, 300});
+}
+
+TEST_CASE("finish reads the state at a path's end, be that in init, at a stop or at the last step") {
+  ir::Builder b;
+  ir::Program& program = b.program();
+  program.columns = 1;
+  program.steps = {-1, GENERATE(1.0, 6.0, 37.0)};
+  const ir::Variable stopped = b.variable(ir::Type::Flag);
+  const ir::Variable sum = b.variable();
+  program.stopped = static_cast<int>(stopped);
+  b.in_path(program.init, [&] {
+    b.set(sum, fresh_uniform(b));
+    b.set(stopped, b.get(sum) < 0.1);
+  });
+  b.in_path(program.step, [&] {
+    const Value u = b.draw(ir::Law::Uniform, b.site({"step", ir::Site::Pairing::Step, true}), b.step_index(), 0);
+    b.set(sum, b.get(sum) + u);
+    b.set(stopped, u < 0.05);
+  });
+  b.in_path(program.finish, [&] { b.record(0, b.get(sum)); });
+  check_against_evaluator(std::move(program), {3, 1000});
+}
+
 TEST_CASE("MCSIM_SIMD caps the instruction set") {
   setenv("MCSIM_SIMD", "portable", 1);
   CHECK(cpu::chosen_simd() == cpu::Simd::Portable);
