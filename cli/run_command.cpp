@@ -5,6 +5,7 @@
 #include "cli/progress_bar.hpp"
 #include "cli/result_output.hpp"
 #include "cli/scenario_options.hpp"
+#include "cli/shard_path.hpp"
 #include "cli/store_options.hpp"
 #include "cli/sweep_run.hpp"
 #include "engine/run/files.hpp"
@@ -56,25 +57,6 @@ Result run_with_progress(const Model& model, RunOptions options, const Arguments
 }
 
 /// The one -o file.
-std::string shard_path(const Arguments& arguments, const std::vector<std::string>& inputs) {
-  if (arguments.has("samples")) {
-    throw InputError({}, "--shard cannot go with --samples: a shard holds totals, and none of the paths' own values");
-  }
-  if (arguments.has("json")) {
-    throw InputError({}, "--shard cannot go with --json: a shard has no result of its own", "give it to 'mcsim merge'");
-  }
-  const std::vector<std::string> paths = arguments.values("output");
-  if (paths.size() != 1 || paths[0].empty())
-    throw InputError({}, "--shard needs one -o FILE, which 'mcsim merge' will read");
-  for (const std::string& input : inputs) {
-    if (is_same_file(paths[0], input)) {
-      throw InputError({}, fmt::format("-o '{}' would overwrite '{}', which this run reads", paths[0], input));
-    }
-  }
-  check_writable(paths[0]);
-  return paths[0];
-}
-
 int run_one_shard(const Model& model, const RunOptions& options, const Arguments& arguments, const std::string& path) {
   const Result result = run_with_progress(model, options, arguments);
   const std::optional<StoredFile>& shard = options.store->shard_file();

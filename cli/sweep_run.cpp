@@ -9,6 +9,7 @@
 #include "cli/progress_bar.hpp"
 #include "cli/result_files.hpp"
 #include "cli/scenario_options.hpp"
+#include "cli/shard_path.hpp"
 #include "engine/run/files.hpp"
 #include "engine/study/sweep.hpp"
 #include "engine/study/sweep_checkpoint.hpp"
@@ -32,21 +33,6 @@ void refuse_sweep_options(const Arguments& arguments, const SweepStorage& storag
 }
 
 /// The one -o file.
-std::string sweep_shard_path(const Arguments& arguments, const std::vector<std::string>& inputs) {
-  if (arguments.has("json")) {
-    throw InputError({}, "--shard cannot go with --json: a shard has no result of its own", "give it to 'mcsim merge'");
-  }
-  const std::vector<std::string> paths = arguments.values("output");
-  if (paths.size() != 1) throw InputError({}, "--shard needs one -o FILE, which 'mcsim merge' will read");
-  for (const std::string& input : inputs) {
-    if (is_same_file(paths[0], input)) {
-      throw InputError({}, fmt::format("-o '{}' would overwrite '{}', which this run reads", paths[0], input));
-    }
-  }
-  check_writable(paths[0]);
-  return paths[0];
-}
-
 int sweep_status(const SweepResult& sweep) {
   if (sweep.interrupted) return kExitInterrupted;
   if (sweep.failed_points() > 0) return kExitRunFailed;
@@ -98,7 +84,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
   refuse_sweep_options(arguments, storage, is_reference);
   std::vector<std::string> inputs = model.data_files;
   inputs.push_back(arguments.operands[0]);
-  const std::string shard_file = is_shard ? sweep_shard_path(arguments, inputs) : "";
+  const std::string shard_file = is_shard ? shard_path(arguments, inputs) : "";
   const ResultFiles files(is_shard ? std::vector<std::string>() : arguments.values("output"), std::nullopt, inputs);
 
   const SweepPoints points(model, options.seed);

@@ -66,6 +66,10 @@ class ValidateSession {
   int run() {
     validation::ValidateOptions options = {run_options(arguments_), false_alarm_rate(arguments_)};
     const double alpha = options.alpha;
+    if (junit_ && (junit_->ends_with(".yaml") || junit_->ends_with(".yml"))) {
+      throw InputError({}, fmt::format("--junit '{}' would overwrite a scenario", *junit_),
+                       "name the report, as in --junit report.xml");
+    }
     if (junit_) check_writable(*junit_);
     const std::vector<std::string> files = list_files();
     refuse_to_overwrite(files);

@@ -107,7 +107,7 @@ std::string points_table(const SweepResult& sweep) {
     Row row = {std::to_string(sweep.points[i].index)};
     for (const std::string& name : sweep.swept) {
       const StudyJson& value = point.at("parameters").at(name);
-      row.push_back(value.is_number() ? fmt::format("{:.8g}", number_in(value)) : excerpt(compact(value), 30));
+      row.push_back(value.is_number() ? fmt::format("{:.14g}", number_in(value)) : excerpt(compact(value), 30));
     }
     if (!sweep.points[i].error.empty()) row.emplace_back("failed");
     for (const auto& [heading, cell] : table_cells(point)) {
@@ -216,6 +216,7 @@ std::string to_table(const SweepResult& sweep) {
   if (sweep.points.size() < sweep.size) text += with_separators(sweep.points.size()) + " of ";
   text += fmt::format("{}, seed {}", count_of_points(sweep.size), sweep.seed);
   if (sweep.failed_points() > 0) text += fmt::format(", {} failed", with_separators(sweep.failed_points()));
+  if (status_of(sweep) == Status::TimeLimit) text += " (some ended at the time limit)";
   text += sweep.interrupted ? " (interrupted)\n" : "\n";
   if (sweep.points.empty()) return text;
   std::uint64_t paths = 0;

@@ -62,22 +62,36 @@ class CsvReader {
                                                  kMaxDataValues));
       }
       if (values.size() >= 2 * row.size()) refuse_total_row(row, sums);
+      others_have_labels_ = others_have_labels_ && !starts_empty_;
       for (std::size_t i = 0; i < row.size(); ++i) sums[i] += row[i];
       values.insert(values.end(), row.begin(), row.end());
     }
     if (values.empty()) throw InputError({file_, 0, 0}, "there are no rows below the header");
+    refuse_likely_thousands();
     return values;
   }
 
  private:
   Position position(const CsvCell& cell) const { return {file_, cell.line, cell.column}; }
 
-  /// A spreadsheet's total has its label in a column that is not read, and would pass for one more value.
+  /// Where tabs separate, a comma usually groups thousands, and where semicolons do, a point does. It is a decimal mark
+  /// only if some number shows that.
+  void refuse_likely_thousands() const {
+    const DecimalMark& mark = marks_[header_.separator == '\t'];
+    if (header_.separator == ',' || !mark.doubtful || mark.is_surely_decimal) return;
+    throw InputError(
+        position(*mark.doubtful),
+        fmt::format("'{}' is ambiguous: its mark may group thousands", excerpt(trimmed(mark.doubtful->text))),
+        "save the numbers with no thousands separator, or with other than three decimals");
+  }
+
+  /// A spreadsheet's total would pass for one more value. It has a label in a column that is not read, or none where
+  /// the other rows have one.
   void refuse_total_row(const std::vector<double>& row, const std::vector<double>& sums) const {
     constexpr double kRounding = 1e-3;  // the cells are often saved with fewer digits than were added up
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (sums[i] == 0 || std::abs(row[i] - sums[i]) > kRounding * std::abs(sums[i])) continue;
-      if (!labels_a_total(label_)) return;
+      if (!has_total_label_ && !(starts_empty_ && others_have_labels_)) return;
       throw InputError({file_, last_cell_.line, 1},
                        fmt::format("the row '{}' is the total of the rows above it", excerpt(label_)), "delete it");
     }
@@ -95,7 +109,11 @@ class CsvReader {
       last_cell_.line = cell.line;
       last_cell_.column = cell.column;
       const std::string_view text = trimmed(cell.text);
+      if (place == 0) starts_empty_ = text.empty();
       if (blank) label_ = text;
+      const bool is_read = place < slots_.size() && !slots_[place].empty();
+      has_total_label_ =
+          (place > 0 && has_total_label_) || (!is_read && !text.empty() && !is_digit(text[0]) && labels_a_total(text));
       blank = blank && text.empty();
       if (place >= header_.named_cells) {
         if (!text.empty()) check_extra_cell(cell, text, place);
@@ -149,6 +167,7 @@ class CsvReader {
   /// Where both marks occur, one that could group thousands probably does.
   void note_decimal_mark(const CsvCell& cell, bool comma, bool may_group) {
     marks_[comma].seen = true;
+    marks_[comma].is_surely_decimal |= !may_group;
     if (may_group && !marks_[comma].doubtful) marks_[comma].doubtful = cell;
     for (const bool which : {false, true}) {
       const std::optional<CsvCell>& doubtful = marks_[which].doubtful;
@@ -162,6 +181,7 @@ class CsvReader {
 
   struct DecimalMark {
     bool seen = false;
+    bool is_surely_decimal = false;
     std::optional<CsvCell> doubtful;
   };
 
@@ -172,7 +192,9 @@ class CsvReader {
   std::vector<std::vector<std::size_t>> slots_;  ///< for each cell of a row, its places in a row of the result
   std::array<DecimalMark, 2> marks_;             ///< the point and the comma
   Position last_cell_{file_};
-  std::string label_;  ///< the row's first cell that is not empty
+  std::string label_;                                    ///< the row's first cell that is not empty
+  bool has_total_label_ = false, starts_empty_ = false;  ///< of this row
+  bool others_have_labels_ = true;
   std::string digits_;
 };
 

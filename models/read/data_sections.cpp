@@ -43,6 +43,15 @@ std::vector<double> read_columns(const YamlNode& file, const std::vector<const Y
   return read_named_columns(file, columns, draft);
 }
 
+/// Any other unknown heading may be a misspelt parameter, which must not be passed over.
+bool heads_labels(const std::string& heading, const std::vector<std::string>& parameters) {
+  constexpr std::u32string_view kLabels[] = {U"case", U"scenario", U"name",    U"label",    U"id",
+                                             U"note", U"notes",    U"comment", U"comments", U"description"};
+  const std::u32string folded = folded_case(heading);
+  return std::ranges::count(kLabels, folded) > 0 &&
+         std::ranges::none_of(parameters, [&](const std::string& name) { return folded_case(name) == folded; });
+}
+
 /// As elsewhere, case tells headings apart only where it must.
 std::string parameter_headed(const Named& heading, const std::vector<std::string>& parameters) {
   std::string name = canonical_name(heading.name);
@@ -159,9 +168,10 @@ std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft
   std::vector<std::string> parameters;
   for (const Parameter& parameter : draft.model.parameters) parameters.push_back(parameter.name);
   const std::filesystem::path path = draft.path_of(file);
-  const std::vector<Named> headings = find_csv_headings(
+  std::vector<Named> headings = find_csv_headings(
       *open_csv(file, path).rdbuf(), std::make_shared<const SourceFile>(SourceFile{path.string(), ""}), parameters);
-  if (headings.empty()) throw InputError(file.at, fmt::format("'{}' is empty", path.string()));
+  std::erase_if(headings, [&](const Named& heading) { return heads_labels(heading.name, parameters); });
+  if (headings.empty()) throw InputError(file.at, fmt::format("'{}' has no column of a parameter", path.string()));
   std::vector<Parameter> columns;
   for (const Named& heading : headings) {
     const std::string name = parameter_headed(heading, parameters);

@@ -85,10 +85,8 @@ class ScenarioReader {
 
   void read_file(const YamlRef& root, const std::filesystem::path& file) {
     const Fields fields = sections_of(*root);
-    if (is_sbml_file(file)) {
-      sbml_ = root;
-      draft_.model.data_files.push_back(file.string());
-    }
+    if (is_sbml_file(file)) sbml_ = root;
+    draft_.model.data_files.push_back(file.string());
     if (const YamlNode* use = fields.find("use")) read_used(*use, file);
     draft_.begin_file();
     draft_.folder = file.parent_path();
