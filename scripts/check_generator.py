@@ -22,11 +22,12 @@ ALL = [
     *(f"{number}:{size}" for number in (201, 202) for size in range(2, 6)),
     *(f"203:{lag}" for lag in range(33)),
 ]
-# Every kind of test but the slowest, number 17. The longer ones come first, so that the cores finish together.
+# Every kind of test but the slowest: 17, and 204, whose exact Kolmogorov-Smirnov step takes minutes.
+# The longer ones come first, so that the cores finish together.
 QUICK = [
     *(str(number) for number in [7, 2, 13, 5, 102, 205, 208, 16, 6, 1, 207, 209, 101, 3, 206, 12]),
     *["203:1", "203:0", "200:4", "200:3", "200:2", "200:1", "201:3", "201:2", "202:5", "202:3"],
-    *(str(number) for number in [9, 4, 10, 204, 0, 8, 15, 100, 11]),
+    *(str(number) for number in [9, 4, 10, 0, 8, 15, 100, 11]),
 ]
 SUBSETS = {"all": ALL, "quick": QUICK}
 

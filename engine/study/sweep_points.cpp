@@ -149,9 +149,9 @@ void SweepPoints::lay_out_grid(const Sweep& sweep) {
   }
   require_few_points(size, sweep.at);
   size_ = 1;
-  for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-    axis->stride = size_;
-    size_ *= axis->count;
+  for (std::size_t i = axes_.size(); i-- > 0;) {
+    axes_[i].stride = size_;
+    size_ *= axes_[i].count;
   }
 }
 

@@ -15,8 +15,7 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 
 /// It has quantiles, a histogram, a series, a tally, a control, a derived value and skipped paths.
 std::string kept_scenario(const std::string& sampling = "random") {
-  const std::string text =
-      replaced(read_text("tests/cli/stored/kept.yaml"), "run: {", "run: {sampling: " + sampling + ", ");
+  std::string text = replaced(read_text("tests/cli/stored/kept.yaml"), "run: {", "run: {sampling: " + sampling + ", ");
   if (sampling != "antithetic") return text;
   return replaced(replaced(text, "on_failure: skip, ", ""), "sqrt(x + 2)", "sqrt(abs(x + 2))");  // pairs cannot skip
 }
