@@ -1,0 +1,107 @@
+"""The benchmarks of studies: a sweep of small points on the GPU, and the use of all cores by threads and by ranks."""
+
+import json
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import SCENARIOS, Bench, Command, Figure, output_of
+
+HESTON = SCENARIOS / "bench_heston.yaml"
+HESTON_STEPS = 252
+POINT_PATHS = 10_000
+GRID_SIDE = 100
+# Open MPI refuses root, and counts the two threads of a core as one slot.
+LAUNCHER_ENV = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    rate: float  # steps a second of simulation
+    wall_seconds: float  # from start to exit
+
+
+def timed(command: Command) -> Timing:
+    start = time.perf_counter()
+    text = output_of(command, env=LAUNCHER_ENV)
+    wall_seconds = time.perf_counter() - start
+    execution = json.loads(text)["execution"]
+    return Timing(execution["steps"] / execution["seconds"]["simulate"], wall_seconds)
+
+
+def write_sweep(folder: Path, strikes: int, volatilities: int) -> Path:
+    def spaced(low: float, high: float, count: int) -> list[float]:
+        return [round(low + (high - low) * (i + 0.5) / count, 6) for i in range(count)]
+
+    file = folder / f"sweep-{strikes}x{volatilities}.yaml"
+    grid = {"K": spaced(80, 120, strikes), "xi": spaced(0.1, 0.5, volatilities)}
+    file.write_text(f"{HESTON.read_text()}sweep: {json.dumps({'grid': grid})}\n")
+    return file
+
+
+def sweep(bench: Bench) -> Iterator[Figure]:
+    """10,000 points of 10,000 paths, against one run of as many paths."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = write_sweep(Path(folder), GRID_SIDE, GRID_SIDE)
+        commands = [bench.command(file, "gpu", POINT_PATHS), bench.command(HESTON, "gpu", GRID_SIDE**2 * POINT_PATHS)]
+        for command in commands:
+            output_of(command)  # fills the kernel cache
+        rounds = [[timed(command) for command in commands] for _ in range(bench.repeats)]
+    for what, timings in zip(
+        ("sweep, 1e4 points of 1e4 paths", "single run, 1e8 paths"), zip(*rounds, strict=True), strict=True
+    ):
+        yield Figure(f"{what}: rate", "gpu", statistics.median(t.rate for t in timings) / 1e9, "1e9 steps/s")
+        yield Figure(f"{what}: start to exit", "gpu", statistics.median(t.wall_seconds for t in timings), "s")
+    ratio = statistics.median(swept.rate / single.rate for swept, single in rounds)
+    yield Figure("rate of the sweep, against the single run", "gpu", ratio, "x")
+
+
+def summed_rate(commands: Sequence[Command]) -> float:
+    """Of commands that run at the same time."""
+    with ThreadPoolExecutor(len(commands)) as pool:
+        return sum(timing.rate for timing in pool.map(timed, commands))
+
+
+def scaling(what: str, share: Command, whole: Command, count: int, rounds: int) -> Iterator[Figure]:
+    """`whole` has `count` times the work of `share`. The ways take turns, so that a busy host slows them alike."""
+    separate = [[*share, "--threads", "1"]] * count
+    ways: dict[str, Command] = {"threads": [*whole, "--threads", str(count)]}
+    if shutil.which("mpirun"):
+        ways["ranks"] = ["mpirun", "-np", str(count), "--bind-to", "none", *whole, "--threads", "1"]
+    baselines: list[float] = []
+    ratios: dict[str, list[float]] = {way: [] for way in ways}
+    for _ in range(rounds):
+        baselines.append(summed_rate(separate))
+        for way, command in ways.items():
+            ratios[way].append(timed(command).rate / baselines[-1])
+    yield Figure(f"{what}: {count} separate runs", "cpu", statistics.median(baselines) / 1e6, "1e6 steps/s")
+    for way, values in ratios.items():
+        yield Figure(f"{what}: {count} {way}, against those", "cpu", statistics.median(values), "x")
+
+
+def cores(bench: Bench, missing: list[str]) -> Iterator[Figure]:
+    """A thread or a rank on each usable core, against as many separate one-thread runs."""
+    if not shutil.which("mpirun"):
+        print("leaving out the MPI ranks: there is no mpirun", file=sys.stderr)
+        missing.append("mpirun")
+    count, rounds = len(os.sched_getaffinity(0)), bench.repeats + 2
+    # Twice the usual time, since separate runs overlap only once all have started.
+    paths = 2 * bench.ours(HESTON, "cpu", 2 * HESTON_STEPS)[0]
+    share, whole = (bench.command(HESTON, "cpu", paths * n) for n in (1, count))
+    yield from scaling("single run", share, whole, count, rounds)
+    with tempfile.TemporaryDirectory() as folder:
+        points = max(2, paths // POINT_PATHS)
+        share, whole = (bench.command(write_sweep(Path(folder), n, points), "cpu", POINT_PATHS) for n in (1, count))
+        yield from scaling("sweep", share, whole, count, rounds)
