@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstdio>
+#include <deque>
 #include <mutex>
-#include <span>
 #include <thread>
 
 #include "engine/cpu/cpu_backend.hpp"
@@ -56,25 +56,27 @@ class SweepRunner {
     if (options_.run.step_bias) design_experiment(model, std::move(plain), {.step_bias = true});
     cores_ = hardware.threads > 0 ? hardware.threads : cpu::usable_cores();
 
+    if (!options_.source)
+      std::ranges::copy(missing_points(points_.size(), options_, sweep_), std::back_inserter(held_));
+    const std::uint64_t expected =
+        options_.source ? std::max<std::uint64_t>(options_.source->expected, 1) : held_.size();
+    share_ = sweep_.points.size() + expected;
+
     // The first point that runs shows how large they are. Only it may bring in a GPU by itself.
-    std::vector<std::uint64_t> left = missing();
-    share_ = sweep_.points.size() + left.size();
-    for (std::size_t i = 0; i < left.size() && !last_ && !stop_; ++i) run_batch({&left[i], 1}, 1, hardware.backend);
-    left = missing();
-    if (left.empty() || stop_) return;
+    if (expected > 0) run_lanes(1, hardware.backend, true);
+    if (!last_ || stop_ || (held_.empty() && !options_.source)) return;
+    const std::size_t left = options_.source ? expected : held_.size();
     const Execution first = *last_;
     const bool is_auto = hardware.backend == Backend::Auto;
-    if (is_auto && is_worth_a_gpu(first, left.size(), statements) && has_gpu()) {
+    if (is_auto && is_worth_a_gpu(first, left, statements) && has_gpu()) {
       try {
-        return run_batch(left, 1, Backend::Cuda);
+        return run_lanes(1, Backend::Cuda);
       } catch (const BackendError&) {
         stop_ = false;  // as in a single run, the cores take over
-        left = missing();
       }
     }
     const bool run_alone = hardware.backend == Backend::Cuda || first.simulate_seconds > kLargePointSeconds;
-    run_batch(left, run_alone ? 1 : std::min<std::size_t>(cores_, left.size()),
-              is_auto ? Backend::Cpu : hardware.backend);
+    run_lanes(run_alone ? 1 : std::min<std::size_t>(cores_, left), is_auto ? Backend::Cpu : hardware.backend);
   }
 
  private:
@@ -84,33 +86,45 @@ class SweepRunner {
             is_gpu_worth_starting(first.simulate_seconds * static_cast<double>(points), statements));
   }
 
-  std::vector<std::uint64_t> missing() const {
-    std::vector<bool> is_done(points_.size());
-    for (const SweptPoint& point : sweep_.points) is_done[point.index] = true;
-    std::vector<std::uint64_t> indices;
-    for (std::uint64_t i = options_.shard - 1; i < points_.size(); i += options_.shards) {
-      if (!is_done[i]) indices.push_back(i);
-    }
-    return indices;
+  /// Up to `wanted` points; none at the end.
+  std::vector<std::uint64_t> take(std::size_t wanted) {
+    const std::lock_guard lock(held_mutex_);
+    if (held_.empty() && options_.source) std::ranges::copy(options_.source->take(wanted), std::back_inserter(held_));
+    const auto end = held_.begin() + static_cast<std::ptrdiff_t>(std::min(wanted, held_.size()));
+    std::vector<std::uint64_t> taken(held_.begin(), end);
+    held_.erase(held_.begin(), end);
+    return taken;
+  }
+
+  void give_back(const std::vector<std::uint64_t>& indices) {
+    const std::lock_guard lock(held_mutex_);
+    held_.insert(held_.begin(), indices.begin(), indices.end());
+  }
+
+  /// For a point that was just taken. The last points take the cores of the lanes that end.
+  int cores_for_point(std::size_t lanes) {
+    const std::lock_guard lock(held_mutex_);
+    return cores_ / static_cast<int>(options_.source ? lanes : std::min(lanes, held_.size() + 1));
   }
 
   /// Each lane is a thread that takes the next point, and this one gathers what they finish.
-  void run_batch(std::span<const std::uint64_t> indices, std::size_t lanes, Backend backend) {
+  /// A probe has one lane, and ends with the first point that does not fail.
+  void run_lanes(std::size_t lanes, Backend backend, bool is_probe = false) {
     tick();
-    std::atomic<std::size_t> next = 0;
     std::size_t lanes_left = lanes;
     std::exception_ptr fault;
     const auto work = [&] {
       std::exception_ptr own_fault;
+      std::vector<std::uint64_t> taken;
       try {
-        for (std::size_t i = next++; i < indices.size() && !stop_; i = next++) {
-          // The last points take the cores of the lanes that end.
-          run_point(indices[i], backend, cores_ / static_cast<int>(std::min(lanes, indices.size() - i)));
+        while (!stop_ && !(is_probe && last_) && !(taken = take(1)).empty()) {
+          if (run_point(taken[0], backend, cores_for_point(lanes))) taken.clear();
         }
       } catch (...) {
         own_fault = std::current_exception();
         stop_ = true;
       }
+      give_back(taken);
       const std::lock_guard lock(mutex_);
       if (!fault) fault = own_fault;
       --lanes_left;
@@ -130,7 +144,8 @@ class SweepRunner {
     if (fault) std::rethrow_exception(fault);
   }
 
-  void run_point(std::uint64_t index, Backend backend, int threads) {
+  /// False if it was stopped.
+  bool run_point(std::uint64_t index, Backend backend, int threads) {
     RunOptions options = options_.run;
     options.backend = backend;
     options.threads = threads;
@@ -151,10 +166,11 @@ class SweepRunner {
       point.failed_path = error.path;
       point.replay_options = error.replay_options;
     }
-    if (stop_) return;  // it may have been cut short
+    if (stop_) return false;  // it may have been cut short
     const std::lock_guard lock(mutex_);
     finished_.push_back(std::move(point));
     if (execution) last_ = std::move(execution);
+    return true;
   }
 
   void tick() {
@@ -183,7 +199,9 @@ class SweepRunner {
   int cores_ = 1;
   std::uint64_t share_ = 0;
   std::atomic<bool> stop_ = false;
-  std::mutex mutex_;  // guards what follows
+  std::mutex held_mutex_;
+  std::deque<std::uint64_t> held_;  // the points that this runner has yet to start
+  std::mutex mutex_;                // guards what follows
   std::condition_variable lane_ended_;
   std::vector<SweptPoint> finished_;
   std::optional<Execution> last_;  // of the last point that did not fail
@@ -197,6 +215,16 @@ void run_points(const SweepPoints& points, const SweepOptions& options, SweepRes
   sweep.swept = points.names();
   SweepRunner(points, options, sweep).run();
   std::ranges::sort(sweep.points, {}, &SweptPoint::index);
+}
+
+std::vector<std::uint64_t> missing_points(std::uint64_t size, const SweepOptions& options, const SweepResult& sweep) {
+  std::vector<bool> is_done(size);
+  for (const SweptPoint& point : sweep.points) is_done[point.index] = true;
+  std::vector<std::uint64_t> indices;
+  for (std::uint64_t i = options.shard - 1; i < size; i += options.shards) {
+    if (!is_done[i]) indices.push_back(i);
+  }
+  return indices;
 }
 
 void keep_prefix(SweepResult& sweep, const SweepOptions& options) {
