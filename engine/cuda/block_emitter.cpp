@@ -140,9 +140,9 @@ std::string BlockEmitter::operand(ir::Operand operand, Type wanted) const {
   }
   if (!temp.uniform) return converted(fmt::format("t{}", temps_.at(operand.temp)), temp.type, wanted);
   if (temp.type != Type::Real) {
-    return converted(fmt::format("constants.wholes[{}]", plan_.wholes.at(operand.temp)), Type::Whole, wanted);
+    return converted(fmt::format("values.wholes[{}]", plan_.wholes.at(operand.temp)), Type::Whole, wanted);
   }
-  return converted(fmt::format("constants.reals[{}]", plan_.reals.at(operand.temp)), Type::Real, wanted);
+  return converted(fmt::format("values.reals[{}]", plan_.reals.at(operand.temp)), Type::Real, wanted);
 }
 
 std::string BlockEmitter::real_operands(const ir::Statement& statement, std::size_t first) const {
@@ -157,7 +157,7 @@ std::string BlockEmitter::element(const ir::Statement& access) const {
   const int id = access.target;
   const std::string index = operand(access.operands[0], Type::Whole);
   if (plan_.shared_arrays.has(id))
-    return fmt::format("__ldg(constants.arrays[{}] + {})", plan_.shared_arrays.at(id), index);
+    return fmt::format("__ldg(values.arrays[{}] + {})", plan_.shared_arrays.at(id), index);
   if (plan_.short_arrays.has(id)) return fmt::format("arrays.a{}[{}]", plan_.short_arrays.at(id), index);
   return fmt::format("scratch({} + {})", plan_.scratch_offsets.at(id), index);
 }
@@ -200,7 +200,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
       return line(fmt::format("{} = {};", element(statement), x(1, Type::Real)));
     case Search:
       return define(statement, Type::Whole,
-                    fmt::format("rng::count_at_most(constants.arrays[{}], {}, {})", plan_.shared_arrays.at(target),
+                    fmt::format("rng::count_at_most(values.arrays[{}], {}, {})", plan_.shared_arrays.at(target),
                                 program_.arrays[target].size, x(0, Type::Real)));
     case Draw:
       return ir::takes_one_word(statement.law) ? write_word_draw(statement) : write_rejection_draw(statement);
@@ -220,7 +220,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
     case Record:
       return line(fmt::format("record({}, {});", x(0, Type::Whole), x(1, Type::Real)));
     case Tally:
-      return line(fmt::format("tally({}, {}, constants.tally_scales[{}], {}, {});", plan_.tally_cells[target],
+      return line(fmt::format("tally({}, {}, values.tally_scales[{}], {}, {});", plan_.tally_cells[target],
                               program_.tally_sizes[target], target, x(0, Type::Whole), x(1, Type::Real)));
     case Trace:
       return;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Device {
 /// At least one. Throws BackendError with the reason if there is none: no toolkit in this build, no driver, no card.
 /// Starting the driver takes tenths of a second.
 std::vector<Device> devices();
+/// Throws BackendError if there is no such card.
+Device device_at(int index);
 /// Measured in double precision, in a few milliseconds.
 double multiply_adds_per_second(const Device& device);
 
@@ -28,9 +31,28 @@ std::string emit_source(const ir::Program& program);
 /// Whether NVRTC can be loaded. It needs no driver.
 bool has_compiler();
 /// Compiles all the way to machine code for that architecture, and gives the PTX. Needs no driver.
-std::string emit_ptx(const ir::Program& program, int architecture = 90);
+std::string emit_ptx(const ir::Program& program, int architecture = 90, bool for_shared_launches = false);
 
 /// Compiles the kernel, or takes it from the cache, and loads it. Throws BackendError.
 std::unique_ptr<Worker> make_worker(const Job& job, const Device& device);
+
+/// A job that is too small to fill a card, with the number of its paths from path 0. It has no samples.
+struct SmallJob {
+  Job job;
+  std::uint32_t paths = 0;
+};
+
+/// Runs small jobs on one card, those with the same kernel, seed and paths in one launch. Many threads may call it at
+/// once. Throws BackendError.
+class SharedLaunches {
+ public:
+  virtual ~SharedLaunches() = default;
+  /// Compiles and loads the job's kernel now.
+  virtual void load(const Job& job) = 0;
+  /// Each job's totals. Nothing for one that has a failed path or needs too much memory, and after an abort.
+  virtual std::vector<std::optional<Totals>> run(std::span<const SmallJob> jobs, const std::atomic<bool>& abort) = 0;
+};
+
+std::unique_ptr<SharedLaunches> make_shared_launches(const Device& device);
 
 }  // namespace mcsim::cuda

@@ -39,19 +39,30 @@ std::string shape_text(const ir::Program& program, const Plan& plan) {
   return text + "};\n";
 }
 
-/// The layout that pack_constants() fills.
+/// The layouts that pack_keys() and pack_values() fill.
 std::string constants_text(const ir::Program& program, const Plan& plan) {
-  std::string text = "struct Constants {\n";
-  const auto field = [&](std::string_view declaration, std::size_t count) {
-    if (count > 0) text += fmt::format("  {}[{}];\n", declaration, count);
+  const auto field = [](std::string_view declaration, std::size_t count) {
+    return count > 0 ? fmt::format("  {}[{}];\n", declaration, count) : "";
   };
-  field("Key keys", plan.sites.size());
-  field("double reals", plan.reals.size());
-  field("double tally_scales", program.tally_sizes.size());
-  field("const double* arrays", plan.shared_arrays.size());
-  field("int wholes", plan.wholes.size());
-  return text + fmt::format("}};\nextern \"C\" {{\n{} Constants constants;\n}}\n",
-                            plan.constants_fit ? "__constant__" : "__device__");
+  return "struct alignas(8) Values {\n" + field("double reals", plan.reals.size()) +
+         field("double tally_scales", program.tally_sizes.size()) +
+         field("const double* arrays", plan.shared_arrays.size()) + field("int wholes", plan.wholes.size()) +
+         "};\nstruct Constants {\n" + field("Key keys", plan.sites.size()) +
+         fmt::format("  Values values;\n}};\nextern \"C\" {{\n{} Constants constants;\n}}\n",
+                     plan.constants_fit ? "__constant__" : "__device__");
+}
+
+std::string_view entry_text(const Plan& plan) {
+  if (plan.is_shared) {
+    return R"(simulate(const __grid_constant__ SharedLaunch launch) {
+  run_shared<Path, Values, ShortArrays>(launch);
+})";
+  }
+  return R"(simulate(const __grid_constant__ Launch launch) {
+  ShortArrays arrays;
+  Path path(launch, constants.values, arrays);
+  run_paths(path);
+})";
 }
 
 /// Apart from the path, because an array with a computed index would draw its whole struct into memory.
@@ -65,8 +76,9 @@ std::string short_arrays_text(const ir::Program& program, const Plan& plan) {
 
 }  // namespace
 
-std::string emit_source(const ir::Program& program) {
-  const Plan plan(program);
+std::string emit_source(const ir::Program& program) { return emit_source(program, Plan(program)); }
+
+std::string emit_source(const ir::Program& program, const Plan& plan) {
   BlockEmitter emitter(program, plan);
   const std::string ahead = emitter.emit_ahead();
   const std::string init = emitter.emit(program.init, 0);
@@ -96,9 +108,11 @@ namespace mcsim::cuda {{
 {}
 {}
 struct Path : PathBase<Shape> {{
+  const Values& values;
   ShortArrays& arrays;
 {}
-  MCSIM_INLINE Path(const Launch& launch, ShortArrays& arrays) : PathBase(launch), arrays(arrays) {{}}
+  MCSIM_INLINE Path(const Launch& launch, const Values& values, ShortArrays& arrays)
+      : PathBase(launch), values(values), arrays(arrays) {{}}
   MCSIM_INLINE bool stopped() const {{ return {}; }}
   MCSIM_INLINE u64 reported_steps(int taken) const {{ return {}; }}
 
@@ -115,17 +129,13 @@ struct Path : PathBase<Shape> {{
 {}  }}
 }};
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) simulate(const __grid_constant__ Launch launch) {{
-  ShortArrays arrays;
-  Path path(launch, arrays);
-  run_paths(path);
-}}
+extern "C" __global__ void __launch_bounds__(kBlockThreads) {}
 
 }}  // namespace mcsim::cuda
 )",
                      plan.uses_laws ? "#include \"rng/laws.hpp\"\n" : "", shape_text(program, plan),
                      constants_text(program, plan), short_arrays_text(program, plan), emitter.called_functions(),
-                     members, stopped, reported, ahead, clear, init, step, finish);
+                     members, stopped, reported, ahead, clear, init, step, finish, entry_text(plan));
 }
 
 }  // namespace mcsim::cuda

@@ -178,7 +178,7 @@ int Numbering::add(int id) {
   return entry->second;
 }
 
-Plan::Plan(const ir::Program& program) {
+Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
   has_steps = !program.steps.is_literal() || program.steps.number > 0;
   stops = has_steps && program.stopped.has_value();
   if (stops) variables.add(*program.stopped);
@@ -194,7 +194,7 @@ Plan::Plan(const ir::Program& program) {
     if (statement.kind == Kind::Draw && is_ahead(statement.result)) sites_ahead.insert(statement.target);
   });
 
-  fused = unroll_paths && !counts_steps && program.tally_sizes.empty() && program.columns > 0 &&
+  fused = !is_shared && unroll_paths && !counts_steps && program.tally_sizes.empty() && program.columns > 0 &&
           program.columns <= kMaxFusedColumns;
   ir::for_each_path_statement(program, [&](const ir::Statement& statement) {
     // The further operands of a Fail only serve its message.
@@ -251,16 +251,23 @@ bool needs_polling(const ir::Statement& loop) {
   return !count.is_literal() || (count.number > 1 && count.number * (work_of(loop.body) + 1) > kMaxUnpolledWork);
 }
 
-std::vector<std::byte> pack_constants(const Plan& plan, const Job& job, const std::vector<const double*>& arrays) {
+std::vector<std::byte> pack_keys(const Plan& plan, const Job& job) {
   std::vector<std::byte> bytes;
   for (const int site : plan.sites.ids()) {
     append_bytes(bytes, rng::expand_key(ir::site_key(job.seed, job.program.sites[site].name)));
   }
+  return bytes;
+}
+
+void pack_values(const Plan& plan, const Job& job, const std::vector<const double*>& arrays,
+                 std::vector<std::byte>& bytes) {
+  const std::size_t start = bytes.size();
   for (const int temp : plan.reals.ids()) append_bytes(bytes, job.setup.value({temp}));
   for (std::size_t i = 0; i < job.program.tally_sizes.size(); ++i) append_bytes(bytes, job.tally_scales.at(i));
   for (const double* address : arrays) append_bytes(bytes, address);
   for (const int temp : plan.wholes.ids()) append_bytes(bytes, static_cast<int>(job.setup.value({temp})));
-  return bytes;
+  // The struct is aligned to 8 bytes, which even an empty one takes.
+  while (bytes.size() == start || bytes.size() % 8 != 0) bytes.emplace_back();
 }
 
 }  // namespace mcsim::cuda

@@ -26,7 +26,10 @@ class Numbering {
 };
 
 struct Plan {
-  explicit Plan(const ir::Program& program);
+  explicit Plan(const ir::Program& program, bool shared = false);
+
+  /// The kernel takes a SharedLaunch.
+  bool is_shared;
 
   // The kernel's constants, in this order. The tallies' scales follow the reals.
   Numbering sites, reals, shared_arrays, wholes;
@@ -70,7 +73,12 @@ bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statemen
 /// Whether a loop must look out for failure and abort.
 bool needs_polling(const ir::Statement& loop);
 
-/// The bytes of the kernel's constants. `arrays` holds the device addresses of the plan's shared arrays.
-std::vector<std::byte> pack_constants(const Plan& plan, const Job& job, const std::vector<const double*>& arrays);
+/// The kernel's constants are its keys and then its values.
+std::vector<std::byte> pack_keys(const Plan& plan, const Job& job);
+/// Appends them to `bytes`. `arrays` holds the device addresses of the plan's shared arrays.
+void pack_values(const Plan& plan, const Job& job, const std::vector<const double*>& arrays,
+                 std::vector<std::byte>& bytes);
+
+std::string emit_source(const ir::Program& program, const Plan& plan);
 
 }  // namespace mcsim::cuda

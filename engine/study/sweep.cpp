@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstdio>
+#include <ctime>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -12,14 +13,19 @@
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/run/run_context.hpp"
+#include "engine/study/point_compiler.hpp"
 
 namespace mcsim {
 namespace {
 
 /// A point that keeps all cores busy for this long runs alone; shorter ones run side by side.
 constexpr double kLargePointSeconds = 0.25;
-/// Each point loads its kernel and its data anew, so a shorter one stays on the cores.
+/// A point that shares no launch loads its kernel and its data anew, so a shorter one stays on the cores.
 constexpr double kGpuPointSeconds = 0.03;
+
+/// A lane takes points for a launch until they have this many paths, which fill a card a few times over.
+constexpr std::uint64_t kPathsALaunch = 1 << 20;
+constexpr std::uint64_t kMostPointsALaunch = 256;
 
 /// A message's first line without the file's name, since the digest must not depend on where the scenario lies.
 std::string placeless(const std::string& message, const Model& model) {
@@ -35,14 +41,6 @@ std::string placeless(const std::string& message, const Model& model) {
   return line.starts_with(file) ? line.substr(file.size()) : line;
 }
 
-bool has_gpu() {
-  try {
-    return !cuda::devices().empty();
-  } catch (const BackendError&) {
-    return false;
-  }
-}
-
 class SweepRunner {
  public:
   SweepRunner(const SweepPoints& points, const SweepOptions& options, SweepResult& sweep)
@@ -52,7 +50,10 @@ class SweepRunner {
     const Model model = points_.sound_model();
     LoweredModel plain = lower(model);
     const std::size_t statements = count_path_statements(plain.program);
-    const Hardware hardware = RunContext(model, options_.run, plain, stopwatch_).hardware;
+    const RunContext context(model, options_.run, plain, stopwatch_);
+    const Hardware& hardware = context.hardware;
+    paths_ = context.paths;
+    if (!options_.run_point && has_small_points(model, plain, options_.run)) compiler_.emplace(points_, options_.run);
     if (options_.run.step_bias) design_experiment(model, std::move(plain), {.step_bias = true});
     cores_ = hardware.threads > 0 ? hardware.threads : cpu::usable_cores();
 
@@ -62,28 +63,53 @@ class SweepRunner {
         options_.source ? std::max<std::uint64_t>(options_.source->expected, 1) : held_.size();
     share_ = sweep_.points.size() + expected;
 
+    if (expected == 0) return tick();
+    if (hardware.backend == Backend::Cuda) return run_on_gpus(hardware.devices, expected);
+
     // The first point that runs shows how large they are. Only it may bring in a GPU by itself.
-    if (expected > 0) run_lanes(1, hardware.backend, true);
+    const std::clock_t before_probe = std::clock();
+    run_lanes(1, hardware.backend, true);
+    const double core_seconds = static_cast<double>(std::clock() - before_probe) / CLOCKS_PER_SEC;
     if (!last_ || stop_ || (held_.empty() && !options_.source)) return;
     const std::size_t left = options_.source ? expected : held_.size();
     const Execution first = *last_;
     const bool is_auto = hardware.backend == Backend::Auto;
-    if (is_auto && is_worth_a_gpu(first, left, statements) && has_gpu()) {
+    const double seconds_left = std::min(first.simulate_seconds, core_seconds / cores_) * static_cast<double>(left);
+    const bool suits_gpu = compiler_ || first.simulate_seconds > kGpuPointSeconds;
+    if (is_auto && (first.backend == "cuda" || (suits_gpu && is_gpu_worth_starting(seconds_left, statements)))) {
       try {
-        return run_lanes(1, Backend::Cuda);
+        return run_on_gpus(hardware.devices, left);
       } catch (const BackendError&) {
         stop_ = false;  // as in a single run, the cores take over
+        gpus_.clear();
+        last_ = first;
       }
     }
-    const bool run_alone = hardware.backend == Backend::Cuda || first.simulate_seconds > kLargePointSeconds;
-    run_lanes(run_alone ? 1 : std::min<std::size_t>(cores_, left), is_auto ? Backend::Cpu : hardware.backend);
+    run_lanes(first.simulate_seconds > kLargePointSeconds ? 1 : std::min<std::size_t>(cores_, left),
+              is_auto ? Backend::Cpu : hardware.backend);
   }
 
  private:
-  static bool is_worth_a_gpu(const Execution& first, std::size_t points, std::size_t statements) {
-    return first.backend == "cuda" ||
-           (first.simulate_seconds > kGpuPointSeconds &&
-            is_gpu_worth_starting(first.simulate_seconds * static_cast<double>(points), statements));
+  /// Large points run in turn. For small ones, each core prepares launches and reads their totals.
+  void run_on_gpus(const std::vector<int>& devices, std::size_t points) {
+    if (!compiler_) return run_lanes(1, Backend::Cuda);
+    const Stopwatch starting;
+    const std::vector<std::uint64_t> first = take(1);
+    give_back(first);
+    if (first.empty()) return;
+    const std::optional<ReadyPoint> sample = compiler_->prepare(first[0], stop_);
+    Execution execution{.backend = "cuda"};
+    for (const int index : devices.empty() ? std::vector{0} : devices) {
+      const cuda::Device device = cuda::device_at(index);
+      execution.device += (gpus_.empty() ? "" : " + ") + device.name;
+      gpus_.push_back(cuda::make_shared_launches(device));
+      if (sample) gpus_.back()->load(sample->job());
+    }
+    sweep_.execution.compile_seconds += starting.seconds();
+    last_ = execution;
+    points_a_launch_ =
+        std::clamp<std::uint64_t>(std::min(kPathsALaunch / paths_, points / cores_), 1, kMostPointsALaunch);
+    run_lanes(std::min(std::max<std::size_t>(cores_, gpus_.size()), points), Backend::Cuda);
   }
 
   /// Up to `wanted` points; none at the end.
@@ -104,7 +130,7 @@ class SweepRunner {
   /// For a point that was just taken. The last points take the cores of the lanes that end.
   int cores_for_point(std::size_t lanes) {
     const std::lock_guard lock(held_mutex_);
-    return cores_ / static_cast<int>(options_.source ? lanes : std::min(lanes, held_.size() + 1));
+    return std::max(1, cores_ / static_cast<int>(options_.source ? lanes : std::min(lanes, held_.size() + 1)));
   }
 
   /// Each lane is a thread that takes the next point, and this one gathers what they finish.
@@ -113,12 +139,15 @@ class SweepRunner {
     tick();
     std::size_t lanes_left = lanes;
     std::exception_ptr fault;
-    const auto work = [&] {
+    const auto work = [&](std::size_t lane) {
       std::exception_ptr own_fault;
       std::vector<std::uint64_t> taken;
       try {
-        while (!stop_ && !(is_probe && last_) && !(taken = take(1)).empty()) {
-          if (run_point(taken[0], backend, cores_for_point(lanes))) taken.clear();
+        while (!stop_ && !(is_probe && last_) && !(taken = take(gpus_.empty() ? 1 : points_a_launch_)).empty()) {
+          const int threads = cores_for_point(lanes);
+          if (!gpus_.empty()) run_small(taken, gpus_[lane % gpus_.size()].get());
+          if (compiler_ && backend == Backend::Cpu && threads == 1 && !is_probe) run_small(taken, nullptr);
+          while (!taken.empty() && run_point(taken.front(), backend, threads)) taken.erase(taken.begin());
         }
       } catch (...) {
         own_fault = std::current_exception();
@@ -132,7 +161,7 @@ class SweepRunner {
     };
     std::vector<std::jthread> threads;
     try {
-      while (threads.size() < lanes) threads.emplace_back(work);
+      while (threads.size() < lanes) threads.emplace_back(work, threads.size());
       for (bool ended = false; !ended; tick()) {
         std::unique_lock lock(mutex_);
         ended = lane_ended_.wait_for(lock, std::chrono::milliseconds(20), [&] { return lanes_left == 0; });
@@ -142,6 +171,31 @@ class SweepRunner {
       throw;
     }
     if (fault) std::rethrow_exception(fault);
+  }
+
+  /// On this GPU, or else on this thread. It leaves in `indices` those that need a run of their own.
+  void run_small(std::vector<std::uint64_t>& indices, cuda::SharedLaunches* gpu) {
+    std::vector<std::pair<std::uint64_t, ReadyPoint>> ready;
+    for (std::size_t i = 0; i < indices.size() && !stop_; ++i) {
+      if (auto point = compiler_->prepare(indices[i], stop_)) ready.emplace_back(indices[i], std::move(*point));
+    }
+    std::vector<cuda::SmallJob> jobs;
+    std::vector<std::optional<Totals>> totals;
+    for (const auto& [index, point] : ready) {
+      const cuda::SmallJob& small = jobs.emplace_back(cuda::SmallJob{point.job(), point.paths()});
+      if (gpu == nullptr) totals.push_back(cpu::prepare(small.job, cpu::chosen_simd())()->run({0, small.paths}, stop_));
+    }
+    if (gpu != nullptr) totals = gpu->run(jobs, stop_);
+
+    for (std::size_t i = 0; i < ready.size() && !stop_; ++i) {
+      const auto& [index, point] = ready[i];
+      const std::optional<Result> result = totals[i] ? point.result(std::move(*totals[i])) : std::nullopt;
+      if (!result) continue;
+      SweptPoint finished = finished_point(index, points_.values_at(index), *result);
+      std::erase(indices, index);
+      const std::lock_guard lock(mutex_);
+      finished_.push_back(std::move(finished));
+    }
   }
 
   /// False if it was stopped.
@@ -156,7 +210,7 @@ class SweepRunner {
     SweptPoint point;
     std::optional<Execution> execution;
     try {
-      const Result result = options_.run_point(model, options);
+      const Result result = options_.run_point ? options_.run_point(model, options) : mcsim::run(model, options);
       point = finished_point(index, values, result);
       execution = result.execution;
     } catch (const InputError& error) {
@@ -198,6 +252,10 @@ class SweepRunner {
   const Stopwatch stopwatch_;
   int cores_ = 1;
   std::uint64_t share_ = 0;
+  std::uint64_t paths_ = 0;                // of each point, as a rule
+  std::optional<PointCompiler> compiler_;  // if they are small
+  std::vector<std::unique_ptr<cuda::SharedLaunches>> gpus_;
+  std::size_t points_a_launch_ = 1;
   std::atomic<bool> stop_ = false;
   std::mutex held_mutex_;
   std::deque<std::uint64_t> held_;  // the points that this runner has yet to start

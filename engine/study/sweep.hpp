@@ -1,4 +1,4 @@
-// Runs the points of a sweep. Each is a single run of its own, so it has the numbers of one.
+// Runs the points of a sweep. Each has the numbers of a single run.
 #pragma once
 
 #include <functional>
@@ -19,8 +19,8 @@ struct PointSource {
 
 struct SweepOptions {
   RunOptions run;  ///< its on_progress counts points; it takes no samples
-  /// Runs one point. It is called from several threads at once.
-  std::function<Result(const Model&, const RunOptions&)> run_point = mcsim::run;
+  /// If set, it runs each point in place of the engine. It is called from several threads at once.
+  std::function<Result(const Model&, const RunOptions&)> run_point = {};
   std::uint64_t shard = 1, shards = 1;  ///< shard I of N has the points I - 1, I - 1 + N, ...
   std::optional<PointSource> source;    ///< if set, it names the points to run
   /// Called on the caller's thread about every 20 ms, and after the last point. `sweep.points` is then in no order.

@@ -101,13 +101,17 @@ Value Builder::step_index() { return emit({.kind = Kind::StepIndex}, Type::Whole
 Value Builder::path_index() { return emit({.kind = Kind::PathIndex}, Type::Real); }
 
 double Builder::value_of(Value value) {
-  if (!value.is_literal()) evaluator_.run_setup();
+  if (value.is_literal()) return value.operand().number;
+  evaluator_.run_setup();
+  observations_.push_back({.statements = program_.setup.size(), .temp = value.operand().temp});
   return evaluator_.value(value.operand());
 }
 
 std::span<const double> Builder::values_of(ArrayId array) {
   evaluator_.run_setup();
-  return evaluator_.array(static_cast<int>(array));
+  const int id = static_cast<int>(array);
+  if (!program_.arrays[id].data) observations_.push_back({.statements = program_.setup.size(), .array = id});
+  return evaluator_.array(id);
 }
 
 Variable Builder::variable(Type type) {

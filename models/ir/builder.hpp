@@ -77,6 +77,8 @@ class Builder {
   void finish_setup() { evaluator_.run_setup(); }
   /// Of a shared array that is complete, now.
   std::span<const double> values_of(ArrayId array);
+  /// What value_of() and values_of() were asked, in order, apart from literals and data.
+  std::vector<Observation>& observations() { return observations_; }
 
   // Storage. What is made in setup belongs to setup.
 
@@ -132,6 +134,7 @@ class Builder {
   int origin_ = 0;
   int statements_ = 0;
   std::vector<bool> sealed_;
+  std::vector<Observation> observations_;
 };
 
 }  // namespace mcsim::ir

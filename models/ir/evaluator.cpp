@@ -23,7 +23,7 @@ std::uint64_t site_key(std::uint64_t seed, std::string_view site_name) {
   return key;
 }
 
-void Evaluator::run_setup() {
+void Evaluator::run_setup_until(std::size_t end) {
   temps_.resize(program_.temps.size());
   temp_causes_.resize(program_.temps.size());
   variables_.resize(program_.variables.size());
@@ -32,7 +32,7 @@ void Evaluator::run_setup() {
     const Array& array = program_.arrays[arrays_.size()];
     arrays_.emplace_back(array.data ? 0 : array.size);
   }
-  while (setup_done_ < program_.setup.size()) {
+  while (setup_done_ < end) {
     if (run(program_.setup[setup_done_++]) == kEndPath) throw InputError(result_.failure->at, result_.failure->message);
   }
 }
@@ -151,6 +151,7 @@ int Evaluator::run_loop(const Statement& loop) {
 void Evaluator::compute(const Statement& s) {
   double x[kMaxArity] = {};
   for (std::size_t i = 0; i < s.operands.size(); ++i) x[i] = value(s.operands[i]);
+  if (s.op == Op::Parameter && bound_.contains(s.result)) x[0] = bound_[s.result];
   temps_[s.result] = evaluate(s.op, x);
   if (std::isfinite(temps_[s.result])) return;
   if (s.op == Op::Select) {

@@ -43,7 +43,11 @@ class Evaluator {
   explicit Evaluator(const Program& program) : program_(program) {}
 
   /// Runs the statements of setup that have not run yet. Throws InputError if one fails.
-  void run_setup();
+  void run_setup() { run_setup_until(program_.setup.size()); }
+  /// Likewise, of this many of its first statements.
+  void run_setup_until(std::size_t end);
+  /// Before setup runs: the Parameter statement with this result gives `value` in place of its operand.
+  void bind(int temp, double value) { bound_[temp] = value; }
 
   /// Of a literal or a uniform temporary, after run_setup().
   double value(Operand operand) const { return operand.is_literal() ? operand.number : temps_[operand.temp]; }
@@ -79,6 +83,7 @@ class Evaluator {
 
   const Program& program_;
   std::size_t setup_done_ = 0;
+  std::map<int, double> bound_;
   std::vector<double> temps_, variables_;
   std::vector<std::vector<double>> arrays_;
   // Meaningful only beside a value that is not finite.

@@ -124,6 +124,12 @@ struct Program {
   std::vector<int> tally_sizes;  ///< the bins of each tally, the last being for what falls outside
 };
 
+/// A value of setup that was looked at while a program was built, so that the program may depend on it.
+struct Observation {
+  std::size_t statements = 0;  ///< of setup, that had run by then
+  int temp = -1, array = -1;   ///< one of the two
+};
+
 /// A literal has the narrowest type that holds it.
 Type type_of(const Program& program, Operand operand);
 

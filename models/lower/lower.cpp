@@ -38,7 +38,9 @@ RunNumbers lower_run_numbers(Lowering& lowering) {
 }
 
 ParameterValue parameter_value(ir::Builder& builder, const std::string& name, const Tensor& value) {
+  const std::size_t observed = builder.observations().size();
   ParameterValue parameter{name, value.shape().extents(), value.values(builder)};
+  builder.observations().resize(observed);  // these values are only reported
   if (value.shape().size() > kShort) {
     parameter.array = static_cast<int>(value.shared_array(builder));
   } else {
@@ -96,6 +98,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   lowered.tallies = lowering.tallies.layouts();
   lowered.warnings = idle_sections(lowering);
   lowering.builder.finish_setup();
+  lowered.observations = std::move(lowering.builder.observations());
   lowered.program = std::move(lowering.builder.program());
   return lowered;
 }

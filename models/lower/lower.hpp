@@ -88,6 +88,8 @@ struct LoweredModel {
   RunNumbers run;
   double dt = 0;  ///< the regular step of a grid; 0 if there is no grid
   std::vector<std::string> warnings;
+  /// Other values of the parameters lower to all the same, but for `parameters`, as long as they leave these alone.
+  std::vector<ir::Observation> observations;
 };
 
 struct LowerOptions {

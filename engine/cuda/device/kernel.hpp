@@ -93,4 +93,27 @@ MCSIM_INLINE void run_paths(Path& path) {
   }
 }
 
+template <class Path, class Values, class ShortArrays>
+MCSIM_INLINE void run_shared(const SharedLaunch& shared) {
+  const u64 job = blockIdx.y;
+  Launch launch = shared.common;
+  launch.steps = shared.steps[job];
+  launch.status += job;
+  launch.records += job * Path::kColumns * launch.rows;
+  launch.tallies += job * Path::kTallyCells;
+  launch.scratch += job * gridDim.x * kBlockThreads * Path::kScratchElements;
+  const auto run = [&](const Values& values) {
+    ShortArrays arrays;
+    Path path(launch, values, arrays);
+    run_paths(path);
+  };
+  const Values& values = static_cast<const Values*>(shared.values)[job];
+  // A copy stays in registers, which only a few values can afford.
+  if constexpr (sizeof(Values) <= 256) {
+    run(Values(values));
+  } else {
+    run(values);
+  }
+}
+
 }  // namespace mcsim::cuda

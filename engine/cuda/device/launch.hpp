@@ -37,6 +37,8 @@ struct TallyCell {
   u64 low, high;
 };
 
+inline constexpr u64 kNoPath = ~0ULL;
+
 /// What the launches of one range share.
 struct Status {
   u64 wanted_below;  ///< paths from here on may give up: the host lowers it to abort, and so may a failure
@@ -70,6 +72,14 @@ struct Launch {
 
   const void* ziggurats;
   u32 normal_layers_end, exponential_layers_end;  ///< the least high word of a draw whose slot is no layer
+};
+
+/// One launch for the same rows of several jobs. Job blockIdx.y has its own part of the status, the records, the
+/// tallies and the scratch memory of `common`.
+struct SharedLaunch {
+  Launch common;
+  const void* values;  ///< [job], as the kernel's struct Values
+  const int* steps;    ///< [job]
 };
 
 }  // namespace mcsim::cuda

@@ -13,7 +13,8 @@ namespace {
 std::vector<Device> devices() { refuse_without_toolkit(); }
 double multiply_adds_per_second(const Device&) { refuse_without_toolkit(); }
 bool has_compiler() { return false; }
-std::string emit_ptx(const ir::Program&, int) { refuse_without_toolkit(); }
+std::string emit_ptx(const ir::Program&, int, bool) { refuse_without_toolkit(); }
+std::unique_ptr<SharedLaunches> make_shared_launches(const Device&) { refuse_without_toolkit(); }
 std::unique_ptr<Worker> make_worker(const Job&, const Device&) { refuse_without_toolkit(); }
 
 }  // namespace mcsim::cuda

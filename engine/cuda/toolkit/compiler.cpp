@@ -4,9 +4,11 @@
 #include <nvrtc.h>
 
 #include <memory>
+#include <thread>
 #include <vector>
 
-#include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/plan.hpp"
+#include "engine/cuda/toolkit/runtime.hpp"
 #include "engine/cuda/toolkit/shared_library.hpp"
 
 namespace mcsim::cuda {
@@ -137,8 +139,8 @@ bool has_compiler() {
   }
 }
 
-std::string emit_ptx(const ir::Program& program, int architecture) {
-  Compilation compilation(emit_source(program), architecture);
+std::string emit_ptx(const ir::Program& program, int architecture, bool for_shared_launches) {
+  Compilation compilation(emit_source(program, Plan(program, for_shared_launches)), architecture);
   compilation.run();
   return compilation.ptx();
 }
@@ -150,6 +152,14 @@ std::string compile(const std::string& source, int architecture, const KernelCac
   compilation.run();
   std::string code = compilation.code();
   cache.store(key, code);
+  return code;
+}
+
+std::string compile_for(const Device& device, const std::string& source) {
+  std::jthread starter([&] { cudaSetDevice(device.index); });  // an error there comes up again below
+  std::string code = compile(source, device.architecture, KernelCache());
+  starter.join();
+  check(cudaSetDevice(device.index));
   return code;
 }
 

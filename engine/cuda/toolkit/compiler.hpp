@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/kernel_cache.hpp"
 
 namespace mcsim::cuda {
@@ -18,5 +19,8 @@ std::span<const Header> embedded_headers();
 
 /// A CUBIN, or PTX for a card that is newer than NVRTC. Needs no driver. Throws BackendError.
 std::string compile(const std::string& source, int architecture, const KernelCache& cache);
+
+/// Likewise, with the usual cache, while the device's context starts. It makes that device the current one.
+std::string compile_for(const Device& device, const std::string& source);
 
 }  // namespace mcsim::cuda

@@ -1,19 +1,15 @@
 // Runs a range of paths as a series of launches.
 #include <algorithm>
 #include <bit>
-#include <chrono>
-#include <thread>
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/plan.hpp"
 #include "engine/cuda/toolkit/compiler.hpp"
 #include "engine/cuda/toolkit/device_totals.hpp"
-#include "rng/ziggurat_tables.hpp"
 
 namespace mcsim::cuda {
 namespace {
 
-constexpr u64 kNoPath = ~0ULL;
 constexpr u64 kUsualRecords = 1 << 26;
 /// The record buffer and the long arrays may each take one part in this many of the free memory.
 constexpr u64 kMemoryShare = 3;
@@ -37,7 +33,7 @@ class CudaWorker final : public Worker {
         column_count_(job.program.columns),
         kernel_(code),
         columns_(column_count_, stream_),
-        tallies_(plan_, stream_),
+        tallies_(plan_, DeviceTallies::copies_for(plan_), stream_),
         pairs_(job.folds.pairs, stream_),
         sketches_(job.folds.sketches, stream_),
         sampled_(job.folds.sampled),
@@ -81,7 +77,10 @@ class CudaWorker final : public Worker {
     for (u64 done = 0; done < range.count;) {
       const bool fused = may_fuse_ && done > 0;
       const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
-      if (!wait(abort)) return {};
+      if (!stream_.wait(abort)) {
+        abandon(status_.data(), 1, stream_, abort_stream_);
+        return {};
+      }
       stream_.download(&status, status_.data(), sizeof status);
       if (status.first_failed != kNoPath && !launch_.skip_failures) {
         return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};
@@ -98,8 +97,9 @@ class CudaWorker final : public Worker {
     totals.paths = range.count;
     totals.failed_paths = status.failed_paths;
     if (status.first_failed != kNoPath) totals.first_failed = status.first_failed;
-    totals.steps = plan_.counts_steps ? status.steps : (range.count - status.failed_paths) * std::max(launch_.steps, 1);
-    totals.tallies = tallies_.collect();
+    totals.steps = steps_taken(plan_, status, range.count, launch_.steps);
+    tallies_.join_copies();
+    totals.tallies = tallies_.collect(0);
     totals.sketches = sketches_.collect();
     if (!sampled_.empty()) totals.samples.failed = failed_paths(status.failed_paths);
     return totals;
@@ -115,17 +115,13 @@ class CudaWorker final : public Worker {
       starts.push_back(values.size());
       values.insert(values.end(), job.setup.array(id).begin(), job.setup.array(id).end());
     }
-    shared_arrays_ = DeviceArray<double>(values.size());
-    stream_.upload(shared_arrays_.data(), values.data(), shared_arrays_.bytes());
+    stream_.upload(shared_arrays_, values);
     std::vector<const double*> addresses(starts.size());
     std::ranges::transform(starts, addresses.begin(), [&](std::size_t start) { return shared_arrays_.data() + start; });
-    kernel_.set_constants(pack_constants(plan_, job, addresses), stream_);
-
-    const rng::Ziggurats& tables = rng::ziggurats();
-    stream_.upload(ziggurats_.data(), &tables, sizeof tables);
-    launch_.ziggurats = ziggurats_.data();
-    launch_.normal_layers_end = tables.normal.layers << 20;
-    launch_.exponential_layers_end = tables.exponential.layers << 20;
+    std::vector<std::byte> constants = pack_keys(plan_, job);
+    pack_values(plan_, job, addresses, constants);
+    kernel_.set_constants(constants, stream_);
+    launch_ = launch_with_ziggurats(ziggurats_, stream_);
   }
 
   /// Long arrays limit the number of threads.
@@ -207,21 +203,6 @@ class CudaWorker final : public Worker {
     return paths;
   }
 
-  /// Until the stream is idle. False if aborted.
-  bool wait(const std::atomic<bool>& abort) const {
-    using Clock = std::chrono::steady_clock;
-    // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
-    const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
-    while (!abort && !stream_.is_idle()) {
-      if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-    if (!abort) return true;
-    const u64 none = 0;
-    abort_stream_.upload(&status_.data()->wanted_below, &none, sizeof none);
-    check(cudaStreamSynchronize(stream_.get()));
-    return false;
-  }
-
   int device_;
   Plan plan_;
   u64 column_count_;
@@ -234,7 +215,7 @@ class CudaWorker final : public Worker {
   std::vector<int> sampled_;
   DeviceArray<u64> failed_paths_;  // only with samples
   DeviceArray<Status> status_{1};
-  DeviceArray<rng::Ziggurats> ziggurats_{1};
+  DeviceArray<std::byte> ziggurats_;
   DeviceArray<double> shared_arrays_, scratch_, records_;
   Launch launch_{};
   int blocks_ = 0;
@@ -246,13 +227,7 @@ class CudaWorker final : public Worker {
 }  // namespace
 
 std::unique_ptr<Worker> make_worker(const Job& job, const Device& device) {
-  std::string code;
-  {
-    // The context starts while the kernel compiles. An error there comes up again below.
-    const std::jthread starter([&] { cudaSetDevice(device.index); });
-    code = compile(emit_source(job.program), device.architecture, KernelCache());
-  }
-  check(cudaSetDevice(device.index));
+  const std::string code = compile_for(device, emit_source(job.program));
   return std::make_unique<CudaWorker>(job, device.index, code);
 }
 

@@ -30,19 +30,11 @@ void add_word(Moments& moments, int place, u64 word) {
   }
 }
 
-template <class T>
-DeviceArray<T> uploaded(const std::vector<T>& values, const Stream& stream) {
-  DeviceArray<T> array(values.size());
-  stream.upload(array.data(), values.data(), array.bytes());
-  return array;
-}
-
-u32 tally_copies(std::size_t cells) {
-  return std::bit_floor(
-      std::clamp<std::size_t>(kTallyCopiesBytes / sizeof(TallyCell) / (cells + 1), 1, kMaxTallyCopies));
-}
-
 }  // namespace
+
+u64 steps_taken(const Plan& plan, const Status& status, u64 paths, int steps) {
+  return plan.counts_steps ? status.steps : (paths - status.failed_paths) * std::max(steps, 1);
+}
 
 DeviceColumns::DeviceColumns(int columns, const Stream& stream)
     : stream_(stream),
@@ -76,7 +68,7 @@ DevicePairs::DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& st
     : stream_(stream), words_(2 * static_cast<int>(pairs.size()), stream) {
   std::vector<ColumnPair> columns(pairs.size());
   std::ranges::transform(pairs, columns.begin(), [](Folds::Pair pair) { return ColumnPair{pair.first, pair.second}; });
-  pairs_ = uploaded(columns, stream);
+  stream.upload(pairs_, columns);
 }
 
 void DevicePairs::drain(std::vector<PairSums>& pairs) const {
@@ -98,8 +90,8 @@ DeviceSketches::DeviceSketches(const std::vector<Folds::Sketched>& sketches, con
     pieces.insert(pieces.end(), plan.pieces.begin(), plan.pieces.end());
     first_cells_.push_back(first_cells_.back() + plan.bins);
   }
-  layouts_ = uploaded(layouts, stream);
-  pieces_ = uploaded(pieces, stream);
+  stream.upload(layouts_, layouts);
+  stream.upload(pieces_, pieces);
   cells_ = DeviceArray<SketchCell>(first_cells_.back());
   gathered_ = DeviceArray<SketchCell>(cells_.size());
   indices_ = DeviceArray<u32>(cells_.size());
@@ -131,20 +123,25 @@ std::vector<Sketch> DeviceSketches::collect() const {
   return sketches;
 }
 
-DeviceTallies::DeviceTallies(const Plan& plan, const Stream& stream)
-    : stream_(stream),
-      starts_(plan.tally_cells),
-      copies_(tally_copies(starts_.back())),
-      cells_(starts_.back() * copies_) {}
+u32 DeviceTallies::copies_for(const Plan& plan) {
+  const std::size_t room = kTallyCopiesBytes / sizeof(TallyCell) / (plan.tally_cells.back() + 1);
+  return std::bit_floor(std::clamp<std::size_t>(room, 1, kMaxTallyCopies));
+}
 
-std::vector<TallySums> DeviceTallies::collect() const {
+DeviceTallies::DeviceTallies(const Plan& plan, u32 copies, const Stream& stream)
+    : stream_(stream), starts_(plan.tally_cells), copies_(copies), cells_(starts_.back() * copies_) {}
+
+void DeviceTallies::join_copies() const {
+  if (starts_.back() > 0 && copies_ > 1) fold_tally_copies(cells_.data(), starts_.back(), copies_, stream_);
+}
+
+std::vector<TallySums> DeviceTallies::collect(u32 copy) const {
   std::vector<TallySums> tallies(starts_.size() - 1);
-  if (!tallies.empty() && copies_ > 1) fold_tally_copies(cells_.data(), starts_.back(), copies_, stream_);
   static_assert(sizeof(TallyCell) == sizeof(Int128) && std::endian::native == std::endian::little);
   for (std::size_t i = 0; i < tallies.size(); ++i) {
     std::vector<Int128>& sums = tallies[i].sums;
     sums.resize(starts_[i + 1] - starts_[i]);
-    stream_.download(sums.data(), cells_.data() + starts_[i], sums.size() * sizeof(Int128));
+    stream_.download(sums.data(), cells_.data() + copy * starts_.back() + starts_[i], sums.size() * sizeof(Int128));
     tallies[i].overflowed = sums.back() != 0;
     sums.pop_back();
   }

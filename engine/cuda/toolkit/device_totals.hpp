@@ -9,6 +9,9 @@
 
 namespace mcsim::cuda {
 
+/// By these paths of a job whose paths have this many steps at most.
+u64 steps_taken(const Plan& plan, const Status& status, u64 paths, int steps);
+
 class DeviceColumns {
  public:
   /// The digits have room for this many values a column between drains.
@@ -16,10 +19,11 @@ class DeviceColumns {
 
   DeviceColumns(int columns, const Stream& stream);
 
+  std::size_t size() const { return words_.size(); }
   ColumnWords* words() const { return words_.data(); }
   void clear() const { stream_.zero(words_.data(), words_.bytes()); }
   /// Adds records[column][row], which are on the device.
-  void add(const double* records, u32 rows) const { fold_columns(records, rows, words_, stream_); }
+  void add(const double* records, u32 rows) const { fold_columns(records, rows, words(), size(), stream_); }
   /// Moves the sums into `columns`. Returns how many values the fused route's windows missed.
   u64 drain(std::vector<Moments>& columns) const;
 
@@ -68,14 +72,16 @@ class DeviceSketches {
 
 class DeviceTallies {
  public:
-  DeviceTallies(const Plan& plan, const Stream& stream);
+  /// How many copies spread the atomics of one job well: a power of two.
+  static u32 copies_for(const Plan& plan);
+  DeviceTallies(const Plan& plan, u32 copies, const Stream& stream);
 
   TallyCell* cells() const { return cells_.data(); }
-  /// A power of two.
   u32 copies() const { return copies_; }
   void clear() const { stream_.zero(cells_.data(), cells_.bytes()); }
-  /// Once after each clear().
-  std::vector<TallySums> collect() const;
+  /// Adds all copies to the first, once after each clear().
+  void join_copies() const;
+  std::vector<TallySums> collect(u32 copy) const;
 
  private:
   const Stream& stream_;

@@ -133,10 +133,10 @@ void load_fold(const Stream& stream) {
   check(cudaGetLastError());
 }
 
-void fold_columns(const double* records, u32 rows, const DeviceArray<ColumnWords>& columns, const Stream& stream) {
-  if (columns.size() == 0) return;
-  const dim3 tiles(static_cast<u32>(columns.size()), (rows + kTileRows - 1) / kTileRows);
-  fold_tiles<<<tiles, kBlockThreads, 0, stream.get()>>>(records, rows, columns.data());
+void fold_columns(const double* records, u32 rows, ColumnWords* columns, std::size_t count, const Stream& stream) {
+  if (count == 0) return;
+  const dim3 tiles(static_cast<u32>(count), (rows + kTileRows - 1) / kTileRows);
+  fold_tiles<<<tiles, kBlockThreads, 0, stream.get()>>>(records, rows, columns);
   check(cudaGetLastError());
 }
 

@@ -12,7 +12,7 @@ namespace mcsim::cuda {
 void load_fold(const Stream& stream);
 
 /// Adds records[column][row] to the words of each column, leaving out what is not finite.
-void fold_columns(const double* records, u32 rows, const DeviceArray<ColumnWords>& columns, const Stream& stream);
+void fold_columns(const double* records, u32 rows, ColumnWords* columns, std::size_t count, const Stream& stream);
 
 struct IndexedWord {
   u64 index, word;

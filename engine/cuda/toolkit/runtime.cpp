@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
+#include <thread>
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/toolkit/shared_library.hpp"
+#include "rng/ziggurat_tables.hpp"
 
 namespace mcsim::cuda {
 namespace {
@@ -96,10 +99,17 @@ Stream::Stream() {
   handle_.reset(stream);
 }
 
-bool Stream::is_idle() const {
-  const cudaError_t state = cudaStreamQuery(get());
-  if (state != cudaErrorNotReady) check(state);
-  return state == cudaSuccess;
+bool Stream::wait(const std::atomic<bool>& abort) const {
+  using Clock = std::chrono::steady_clock;
+  // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
+  const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
+  while (!abort) {
+    const cudaError_t state = cudaStreamQuery(get());
+    if (state == cudaSuccess) return true;
+    if (state != cudaErrorNotReady) check(state);
+    if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+  return false;
 }
 
 void Stream::upload(void* to, const void* from, std::size_t bytes) const {
@@ -116,6 +126,22 @@ void Stream::download(void* to, const void* from, std::size_t bytes) const {
 
 void Stream::zero(void* at, std::size_t bytes) const {
   if (bytes > 0) check(cudaMemsetAsync(at, 0, bytes, get()));
+}
+
+Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& stream) {
+  const rng::Ziggurats& ziggurats = rng::ziggurats();
+  tables.grow_to(sizeof ziggurats);
+  stream.upload(tables.data(), &ziggurats, sizeof ziggurats);
+  return {.ziggurats = tables.data(),
+          .normal_layers_end = ziggurats.normal.layers << 20,
+          .exponential_layers_end = ziggurats.exponential.layers << 20};
+}
+
+// A memset would be a kernel, and wait for room on the card.
+void abandon(Status* statuses, std::size_t count, const Stream& busy, const Stream& other) {
+  const std::vector<Status> none_wanted(count);
+  other.upload(statuses, none_wanted.data(), count * sizeof(Status));
+  check(cudaStreamSynchronize(busy.get()));
 }
 
 Kernel::Kernel(const std::string& code) {
@@ -144,10 +170,9 @@ void Kernel::set_constants(std::span<const std::byte> bytes, const Stream& strea
   stream.upload(std::bit_cast<void*>(address), bytes.data(), bytes.size());
 }
 
-void Kernel::launch(Launch launch, int blocks, const Stream& stream) const {
-  void* arguments[] = {&launch};
+void Kernel::start(void* argument, int blocks, int jobs, const Stream& stream) const {
   check_driver(
-      driver().cuLaunchKernel(function_, blocks, 1, 1, kBlockThreads, 1, 1, 0, stream.get(), arguments, nullptr));
+      driver().cuLaunchKernel(function_, blocks, jobs, 1, kBlockThreads, 1, 1, 0, stream.get(), &argument, nullptr));
 }
 
 }  // namespace mcsim::cuda

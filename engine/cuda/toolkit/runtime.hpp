@@ -3,10 +3,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "engine/cuda/device/launch.hpp"
 
@@ -18,14 +20,24 @@ namespace mcsim::cuda {
 void check(cudaError_t error);
 std::size_t free_memory();
 
+template <class T>
+class DeviceArray;
+
 class Stream {
  public:
   Stream();
   cudaStream_t get() const { return handle_.get(); }
-  bool is_idle() const;
+  /// Until it is idle. False as soon as `abort` is set.
+  bool wait(const std::atomic<bool>& abort) const;
 
   // The copies are over when these return.
   void upload(void* to, const void* from, std::size_t bytes) const;
+  /// The array grows if it must.
+  template <class T>
+  void upload(DeviceArray<T>& to, const std::vector<T>& from) const {
+    to.grow_to(from.size());
+    upload(to.data(), from.data(), from.size() * sizeof(T));
+  }
   void download(void* to, const void* from, std::size_t bytes) const;
   void zero(void* at, std::size_t bytes) const;
 
@@ -56,6 +68,11 @@ class DeviceArray {
     return size_ == size;
   }
 
+  /// Likewise drops the contents if it must grow.
+  void grow_to(std::size_t size) {
+    if (size > size_ && !try_resize(size)) throw_out_of_memory(size * sizeof(T));
+  }
+
   T* data() const { return data_.get(); }
   std::size_t size() const { return size_; }
   std::size_t bytes() const { return size_ * sizeof(T); }
@@ -68,6 +85,12 @@ class DeviceArray {
   std::size_t size_ = 0;
 };
 
+/// Uploads the ziggurats to `tables`, and gives a launch that reads them there.
+Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& stream);
+
+/// Makes the paths of these statuses give up, and waits for their stream.
+void abandon(Status* statuses, std::size_t count, const Stream& busy, const Stream& other);
+
 /// A generated kernel, loaded.
 class Kernel {
  public:
@@ -76,9 +99,14 @@ class Kernel {
   /// How many blocks the card holds at once.
   int resident_blocks() const;
   void set_constants(std::span<const std::byte> bytes, const Stream& stream) const;
-  void launch(Launch launch, int blocks, const Stream& stream) const;
+  void launch(Launch launch, int blocks, const Stream& stream) const { start(&launch, blocks, 1, stream); }
+  void launch(SharedLaunch launch, int blocks, int jobs, const Stream& stream) const {
+    start(&launch, blocks, jobs, stream);
+  }
 
  private:
+  void start(void* argument, int blocks, int jobs, const Stream& stream) const;
+
   struct Unload {
     void operator()(CUmod_st* module) const;
   };

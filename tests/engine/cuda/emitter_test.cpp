@@ -77,7 +77,8 @@ TEST_CASE("NVRTC compiles random programs", "[slow]") {
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
     CAPTURE(seed);
     const ir::Program program = random_program(seed, 30);
-    CHECK(holds_text(cuda::emit_ptx(seed % 2 == 0 ? program : ir::optimise(program)), ".entry simulate"));
+    CHECK(
+        holds_text(cuda::emit_ptx(seed % 2 == 0 ? program : ir::optimise(program), 90, seed >= 2), ".entry simulate"));
   }
 }
 

@@ -1,6 +1,7 @@
 // Whole programs on the GPU, against the evaluator.
 #include <chrono>
 #include <cstdlib>
+#include <deque>
 #include <thread>
 
 #include "engine/cuda/plan.hpp"
@@ -93,6 +94,40 @@ TEST_CASE("failed paths leave no trace in records or tallies", "[gpu]") {
   OnGpu gpu(tallied_walk(GENERATE(false, true), GENERATE(1, 25), -1));
   CHECK(gpu.run({3, 20'011}).failed_paths > 0);
   gpu.require_equal_to_evaluator({3, 20'011});
+}
+
+TEST_CASE("jobs that share launches each get the evaluator's totals", "[gpu]") {
+  if (!has_gpu()) return;
+  const auto launches = cuda::make_shared_launches(cuda::devices().front());
+  const std::uint64_t kind = GENERATE(0, 1, 2, 3, 4, 5);
+  ir::Program program = kind < 2 ? tallied_walk(kind == 1, 25, -1e9) : random_program(kind, 40);
+  // Each job moves a new column by a parameter of its own, and the fifth fails.
+  ir::Builder b;
+  b.program() = program;
+  const ir::Value shift = b.parameter(0);
+  b.in_path(b.program().finish, [&] {
+    const ir::Value x = shift + uniform_of_path(b, "shifted");
+    b.fail_if(abs(x - 4.5) < 0.4, "the fifth");
+    b.record(b.program().columns++, x);
+  });
+  program = b.program();
+  Folds folds = folds_for(program, kind);
+  folds.sampled.clear();
+  std::deque<ir::Evaluator> setups;
+  std::vector<cuda::SmallJob> jobs;
+  for (std::uint32_t i = 0; i < 9; ++i) {
+    setups.emplace_back(program).bind(shift.operand().temp, i);
+    setups.back().run_setup();
+    jobs.push_back({{program, setups.back(), 7 + i / 8, tally_scales_for(program), false, folds}, i == 2 ? 1U : 777U});
+  }
+  const std::vector<std::optional<Totals>> got = launches->run(jobs, std::atomic<bool>(false));
+  CHECK(!got[4]);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    CAPTURE(kind, i);
+    const Totals want = evaluator_totals(jobs[i].job, {0, jobs[i].paths});
+    CHECK((want.first_failed ? !got[i] : got[i] == want));
+    CHECK((kind >= 2 || i == 4 || got[i]));
+  }
 }
 
 TEST_CASE("lanes that refill run every path once", "[gpu]") {

@@ -1,0 +1,131 @@
+#include "engine/cuda/toolkit/launch_slot.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace mcsim::cuda {
+namespace {
+
+/// A launch has about this many blocks for each that the card holds, so that they end close together.
+constexpr u64 kBlocksAPlace = 4;
+
+int steps_of(const Job& job) { return static_cast<int>(job.setup.value(job.program.steps)); }
+
+u64 most_blocks(const Plan& plan, u32 rows) { return (rows - 1) / (kBlockThreads * plan.paths_a_turn) + 1; }
+
+/// The records of all jobs are the columns of one table, so the folds of all are those of one job.
+Folds joined_folds(std::span<const Passenger> passengers) {
+  Folds all;
+  int first = 0;
+  for (const Passenger& passenger : passengers) {
+    const Job& job = *passenger.job;
+    for (const auto [a, b] : job.folds.pairs) all.pairs.push_back({first + a, first + b});
+    for (const auto& [column, plan] : job.folds.sketches) all.sketches.push_back({first + column, plan});
+    first += job.program.columns;
+  }
+  return all;
+}
+
+/// Moves out the last `count` items.
+template <class T>
+std::vector<T> take_last(std::vector<T>& items, std::size_t count) {
+  std::vector<T> taken(std::make_move_iterator(items.end() - count), std::make_move_iterator(items.end()));
+  items.resize(items.size() - count);
+  return taken;
+}
+
+}  // namespace
+
+u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
+  const Job& job = *passenger.job;
+  const Plan& plan = *passenger.plan;
+  const u64 columns = job.program.columns;
+  u64 doubles = columns * rows + most_blocks(plan, rows) * kBlockThreads * plan.scratch_elements;
+  for (const int id : plan.shared_arrays.ids()) doubles += job.setup.array(id).size();
+  u64 bins = 0;
+  for (const Folds::Sketched& sketch : job.folds.sketches) bins += sketch.plan.bins;
+  // Sums and bins take up to twice their size again on their way to the host.
+  return doubles * sizeof(double) + plan.tally_cells.back() * sizeof(TallyCell) +
+         3 * ((columns + 2 * job.folds.pairs.size()) * sizeof(ColumnWords) + bins * sizeof(SketchCell));
+}
+
+SharedLaunch LaunchSlot::upload(std::span<const Passenger> passengers) {
+  std::vector<double> elements;
+  std::map<const double*, std::size_t> starts;  // data that the jobs have in common goes up once
+  for (const auto& [job, plan, totals] : passengers) {
+    for (const int id : plan->shared_arrays.ids()) {
+      const std::span<const double> array = job->setup.array(id);
+      if (starts.emplace(array.data(), elements.size()).second)
+        elements.insert(elements.end(), array.begin(), array.end());
+    }
+  }
+  stream_.upload(shared_arrays_, elements);
+
+  std::vector<std::byte> values;
+  std::vector<int> steps;
+  for (const auto& [job, plan, totals] : passengers) {
+    std::vector<const double*> addresses;
+    for (const int id : plan->shared_arrays.ids())
+      addresses.push_back(shared_arrays_.data() + starts.at(job->setup.array(id).data()));
+    pack_values(*plan, *job, addresses, values);
+    steps.push_back(steps_of(*job));
+  }
+  stream_.upload(values_, values);
+  stream_.upload(steps_, steps);
+  stream_.upload(statuses_, std::vector(passengers.size(), Status{.wanted_below = kNoPath, .first_failed = kNoPath}));
+  return {common_, values_.data(), steps_.data()};
+}
+
+void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers, u32 rows,
+                     const std::atomic<bool>& abort) {
+  const Plan& plan = *passengers.front().plan;
+  const u64 jobs = passengers.size();
+  const u64 columns = passengers.front().job->program.columns;
+  const u64 blocks = std::min(kBlocksAPlace * kernel.resident_blocks() / jobs + 1, most_blocks(plan, rows));
+
+  // Freeing memory waits for the whole card, so what every launch needs is kept.
+  records_.grow_to(jobs * columns * rows);
+  scratch_.grow_to(jobs * blocks * kBlockThreads * plan.scratch_elements);
+  if (!columns_ || columns_->size() < jobs * columns) columns_.emplace(static_cast<int>(jobs * columns), stream_);
+  const Folds folds = joined_folds(passengers);
+  std::optional<DevicePairs> pairs;
+  if (!folds.pairs.empty()) pairs.emplace(folds.pairs, stream_).clear();
+  if (!folds.empty()) load_detail_folds(stream_);
+  const DeviceSketches sketches(folds.sketches, stream_);
+  const DeviceTallies tallies(plan, jobs, stream_);
+  columns_->clear();
+  sketches.clear();
+  tallies.clear();
+
+  SharedLaunch launch = upload(passengers);
+  launch.common.rows = rows;
+  launch.common.chunk = kWarp * plan.paths_a_turn;
+  launch.common.status = statuses_.data();
+  launch.common.records = records_.data();
+  launch.common.tallies = tallies.cells();
+  launch.common.scratch = scratch_.data();
+  kernel.launch(launch, static_cast<int>(blocks), static_cast<int>(jobs), stream_);
+  fold_columns(records_.data(), rows, columns_->words(), jobs * columns, stream_);
+  if (pairs) pairs->add(records_.data(), rows);
+  sketches.add(records_.data(), rows);
+  if (!stream_.wait(abort)) return abandon(statuses_.data(), jobs, stream_, abort_stream_);
+
+  std::vector<Status> statuses(jobs);
+  stream_.download(statuses.data(), statuses_.data(), jobs * sizeof(Status));
+  Totals all{.sketches = sketches.collect()};
+  columns_->drain(all.columns);
+  all.columns.resize(jobs * columns);
+  if (pairs) pairs->drain(all.pairs);
+  for (u64 i = jobs; i-- > 0;) {
+    const Job& job = *passengers[i].job;
+    Totals totals{.paths = rows,
+                  .steps = steps_taken(plan, statuses[i], rows, steps_of(job)),
+                  .columns = take_last(all.columns, columns),
+                  .tallies = tallies.collect(i),
+                  .pairs = take_last(all.pairs, job.folds.pairs.size()),
+                  .sketches = take_last(all.sketches, job.folds.sketches.size())};
+    if (statuses[i].failed_paths == 0) *passengers[i].totals = std::move(totals);
+  }
+}
+
+}  // namespace mcsim::cuda

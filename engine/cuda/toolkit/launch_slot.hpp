@@ -1,0 +1,42 @@
+// The stream and the memory for one shared launch at a time.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/toolkit/device_totals.hpp"
+
+namespace mcsim::cuda {
+
+/// A job in a shared launch, with the plan of its own program and the place for its totals.
+struct Passenger {
+  const Job* job;
+  const Plan* plan;
+  std::optional<Totals>* totals;
+};
+
+class LaunchSlot {
+ public:
+  LaunchSlot() : common_(launch_with_ziggurats(ziggurats_, stream_)) {}
+
+  /// What a job adds to a slot's memory, at most.
+  static u64 bytes_for(const Passenger& passenger, u32 rows);
+
+  /// Runs the first rows of each job with a kernel that serves them all.
+  void run(const Kernel& kernel, std::span<const Passenger> passengers, u32 rows, const std::atomic<bool>& abort);
+
+ private:
+  SharedLaunch upload(std::span<const Passenger> passengers);
+
+  Stream stream_, abort_stream_;
+  DeviceArray<std::byte> ziggurats_, values_;
+  Launch common_;
+  DeviceArray<Status> statuses_;
+  DeviceArray<int> steps_;
+  DeviceArray<double> shared_arrays_, records_, scratch_;
+  std::optional<DeviceColumns> columns_;
+};
+
+}  // namespace mcsim::cuda
