@@ -9,6 +9,8 @@ namespace {
 constexpr double kMostGrowth = 16;
 /// Tapering stops at this share of a full range, where the cost of a call begins to show.
 constexpr double kShortestRangeShare = 0.2;
+/// A rank's full ranges are long, and all ranks wait for the last one.
+constexpr double kShortestRankShare = 0.03;
 /// Cores that together add less than this to a GPU are left to other work.
 constexpr double kLeastCoreShare = 0.05;
 
@@ -27,17 +29,18 @@ std::uint64_t next_range_size(const Pace& worker, std::span<const Pace* const> t
   for (const Pace* member : team) {
     if (member->rate > fastest->rate) fastest = member;
     team_rate += member->rate;
-    if (!member->is_gpu) core_rate += member->rate;
+    if (!member->is_gpu && !member->is_rank) core_rate += member->rate;
   }
   if (fastest != &worker) {
-    if (!worker.is_gpu && core_rate < kLeastCoreShare * fastest->rate) return 0;
+    if (!worker.is_gpu && !worker.is_rank && core_rate < kLeastCoreShare * fastest->rate) return 0;
     if (seconds_for(*fastest, left) < seconds_for(worker, 1) / 2) return 0;
   }
 
   double seconds = worker.range_seconds;
   // Half of the time that the team still needs, so that all end together.
   if (team.size() > 1) {
-    seconds = std::min(seconds, std::max(static_cast<double>(left) / team_rate / 2, kShortestRangeShare * seconds));
+    const double shortest = (worker.is_rank ? kShortestRankShare : kShortestRangeShare) * seconds;
+    seconds = std::min(seconds, std::max(static_cast<double>(left) / team_rate / 2, shortest));
   }
   const double paths = std::min(worker.rate * seconds, kMostGrowth * static_cast<double>(worker.last_count));
   const std::uint64_t grains = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(paths) / worker.grain);

@@ -11,7 +11,8 @@ struct Pace {
   double range_seconds = 0;  ///< how long a range should take
   std::uint64_t grain = 1;
   std::uint64_t last_count = 0;
-  double rate = 0;  ///< paths a second over the last range; 0 before the first
+  double rate = 0;       ///< paths a second over the last range; 0 before the first
+  bool is_rank = false;  ///< another process, with cores and GPUs of its own
 };
 
 /// The size of the worker's next range, when `left` paths are still to be handed out. `team` includes the worker.

@@ -32,6 +32,7 @@ class SampleSink {
   virtual void finish() = 0;
 };
 
+class Ranks;
 class RunStore;
 
 /// What is set here overrides the model's `run` section.
@@ -46,6 +47,7 @@ struct RunOptions {
   bool step_bias = false;  ///< also run each path at half the step, and estimate the discretisation error
   SampleSink* samples = nullptr;
   RunStore* store = nullptr;  ///< for a checkpoint or a shard
+  Ranks* ranks = nullptr;     ///< other processes, which take part of the paths
 };
 
 /// A path failed. what() names the lowest such path, and the position and operation that caused it.

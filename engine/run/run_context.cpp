@@ -67,6 +67,10 @@ Status RunContext::status_when_stopped() const {
   return options.interrupt != nullptr && *options.interrupt ? Status::Interrupted : Status::TimeLimit;
 }
 
+std::shared_ptr<SharedJob> RunContext::share(const Job& job, const Recipe& recipe) const {
+  return options.ranks != nullptr ? options.ranks->share(job, recipe, stop()) : nullptr;
+}
+
 void RunContext::report_progress(std::uint64_t done, std::uint64_t total) const {
   if (options.on_progress) options.on_progress({done, std::max(done, total), stopwatch.seconds()});
 }

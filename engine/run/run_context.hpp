@@ -21,6 +21,8 @@ class RunContext {
   const std::atomic<bool>& stop() const;
   /// Of a run that stop() ended.
   Status status_when_stopped() const;
+  /// For a Team. Null if the run has no other ranks.
+  std::shared_ptr<SharedJob> share(const Job& job, const Recipe& recipe) const;
   void report_progress(std::uint64_t done, std::uint64_t total) const;
   /// Whether a search for the first hits has gone on long enough. It has no end but the cap, if the user set one.
   bool is_search_over(std::uint64_t paths, std::uint64_t steps) const;

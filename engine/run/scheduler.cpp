@@ -45,7 +45,7 @@ class Scheduler::State : public std::enable_shared_from_this<State> {
     const Lock lock(mutex_);
     Seat& seat = seats_.emplace_back();
     seat.optional = plan.optional;
-    seat.pace = {.is_gpu = plan.is_gpu, .range_seconds = plan.range_seconds};
+    seat.pace = {.is_gpu = plan.is_gpu, .range_seconds = plan.range_seconds, .is_rank = plan.is_rank};
     try {
       seat.thread = std::thread(&State::serve, shared_from_this(), std::ref(seat), std::move(plan.make));
     } catch (const std::system_error& error) {
@@ -84,11 +84,18 @@ class Scheduler::State : public std::enable_shared_from_this<State> {
     return ledger_.close();
   }
 
+  std::uint64_t grain() {
+    const Lock lock(mutex_);
+    std::uint64_t grain = 1;
+    for (const Pace* pace : team_) grain = std::max(grain, pace->grain);
+    return grain;
+  }
+
   std::vector<WorkerReport> reports() {
     const Lock lock(mutex_);
     std::vector<WorkerReport> reports;
     for (const Seat& seat : seats_) {
-      if (seat.report.paths > 0) reports.push_back(seat.report);
+      if (seat.report.paths > 0 && !seat.pace.is_rank) reports.push_back(seat.report);
     }
     return reports;
   }
@@ -227,6 +234,8 @@ void Scheduler::wait_until_ready() { state_->wait_until_ready(); }
 Outcome Scheduler::run(PathRange range, const std::function<void(const Tick&)>& on_tick) {
   return state_->run(range, on_tick);
 }
+
+std::uint64_t Scheduler::grain() const { return state_->grain(); }
 
 std::vector<WorkerReport> Scheduler::reports() const { return state_->reports(); }
 

@@ -25,6 +25,7 @@ struct WorkerPlan {
   /// If it throws, the others do its work. At least one worker must not be optional.
   bool optional = false;
   double range_seconds = 0.01;
+  bool is_rank = false;  ///< it stands for another process
 };
 
 struct WorkerReport {
@@ -58,7 +59,9 @@ class Scheduler {
   /// on_tick is called on this thread, first after half a millisecond and then up to 20 ms apart.
   Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {});
 
-  /// Of the workers that have run any paths.
+  /// The largest of the workers that are ready.
+  std::uint64_t grain() const;
+  /// Of the workers in this process that have run any paths.
   std::vector<WorkerReport> reports() const;
 
  private:

@@ -20,6 +20,14 @@ std::shared_ptr<const Job> shared_job(const std::shared_ptr<const Optimised>& co
   return {owner, &owner->second};
 }
 
+/// Ranks wait for each other after every replicate, so their rounds are longer. A stop loses the round that it cuts.
+double short_round_seconds(const RunContext& context) {
+  if (context.options.ranks == nullptr) return kRoundSeconds;
+  const double seconds = kRoundSeconds * static_cast<double>(context.numbering.units_per_row());
+  return std::max(kRoundSeconds,
+                  context.model.run.time_limit ? std::min(seconds, *context.model.run.time_limit / 20) : seconds);
+}
+
 void join_batches(TallySums& tally) {
   const auto size = std::ssize(tally.sums) / kTallyBatches;
   TallySums joined;
@@ -45,7 +53,8 @@ void Simulation::start(std::vector<double> tally_scales) {
   team_.reset();
   const Job job{optimised_->program, optimised_->setup, context_.seed, tally_scales, context_.model.run.skip_failures,
                 plan_.folds};
-  team_ = std::make_unique<Team>(shared_job(optimised_, job), context_.hardware, &context_.stop());
+  team_ = std::make_unique<Team>(shared_job(optimised_, job), context_.hardware, &context_.stop(),
+                                 context_.share(job, {design_}));
   totals_ = {std::vector<Totals>(plan_.groups()), std::move(tally_scales)};
   rows_ = first_row_;
   context_.compile_seconds = context_.stopwatch.seconds() - context_.simulate_seconds;
@@ -102,7 +111,7 @@ bool Simulation::advance(std::uint64_t paths, const Outlook& outlook) {
 /// After a round of round_rows_ that took this long.
 void Simulation::size_rounds(double seconds) {
   // If twice the rows took hardly longer, workers stood idle, which costs more than a late pause.
-  const bool grows = has_short_rounds_ ? seconds < std::min(kRoundSeconds, pause_seconds_ / 2)
+  const bool grows = has_short_rounds_ ? seconds < std::min(short_round_seconds(context_), pause_seconds_ / 2)
                                        : seconds < std::max(pause_seconds_ / 2, 1.3 * half_round_seconds_);
   half_round_seconds_ = grows ? seconds : 0;
   if (grows) round_rows_ *= 2;

@@ -15,6 +15,9 @@ namespace {
 
 constexpr double kCoreRangeSeconds = 0.01;
 constexpr double kGpuRangeSeconds = 0.05;
+/// A rank waits a millisecond or two between ranges, and its totals travel as text.
+constexpr double kRankRangeSeconds = 0.2;
+constexpr double kRankTotalsCost = 10;
 /// The cores run this long before their rate is believed.
 constexpr double kProjectionSeconds = 0.03;
 
@@ -60,8 +63,10 @@ bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements) {
   return path_statements <= kMostStatements && seconds_left > 1.5 * start_seconds;
 }
 
-Team::Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt)
+Team::Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt,
+           std::shared_ptr<SharedJob> shared)
     : job_(std::move(job)),
+      shared_(std::move(shared)),
       hardware_(std::move(hardware)),
       statements_(count_path_statements(job_->program)),
       least_range_seconds_(2e-8 * totals_bytes(job_->program)),  // twenty times their cost at 1 GB/s
@@ -77,6 +82,7 @@ Team::Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<
     most_cores_ = cores_that_fit(job_->program, hardware_.threads > 0 ? hardware_.threads : cpu::usable_cores());
     hire_core();
   }
+  if (shared_) hire_ranks();
   scheduler_.wait_until_ready();
 }
 
@@ -96,6 +102,19 @@ void Team::hire_gpus() {
   has_gpus_ = true;
 }
 
+void Team::hire_ranks() {
+  for (int rank = 1; rank <= shared_->others(); ++rank) {
+    scheduler_.hire({.make =
+                         [shared = shared_, rank] {
+                           return NamedWorker{shared->start(rank), ""};
+                         },
+                     .range_seconds = std::max(kRankRangeSeconds, kRankTotalsCost * least_range_seconds_),
+                     .is_rank = true});
+  }
+}
+
+std::uint64_t Team::grain() const { return scheduler_.grain() * std::max(most_cores_, 1); }
+
 void Team::consider_gpus(std::uint64_t paths_done, double seconds, std::uint64_t paths_left) {
   if (has_gpus_ || hardware_.backend != Backend::Auto || seconds < kProjectionSeconds) return;
   const double seconds_left =
@@ -108,8 +127,9 @@ Outcome Team::run(PathRange range, const std::function<void(const Tick&)>& on_ti
   Outcome outcome = scheduler_.run(range, [&](const Tick& tick) {
     // Only a run that lasts until a tick gets more than one core.
     for (std::uint64_t hired = 0; hired < tick.grains_left && cores_ < most_cores_; ++hired) hire_core();
-    consider_gpus(paths_done_ + tick.done, seconds_ + tick.seconds,
-                  paths_to_follow + (tick.grains_left > 0 ? range.count - tick.done : 0));
+    const std::uint64_t left = paths_to_follow + (tick.grains_left > 0 ? range.count - tick.done : 0);
+    consider_gpus(paths_done_ + tick.done, seconds_ + tick.seconds, left);
+    if (shared_) shared_->expect(left);
     if (on_tick) on_tick(tick);
   });
   paths_done_ += outcome.totals.paths;
@@ -136,6 +156,7 @@ void Team::describe(Execution& execution) const {
   execution.backend = hardware_.backend == Backend::Cuda || gpu_paths > core_paths ? "cuda" : "cpu";
   execution.device.clear();
   for (const std::string& device : devices) execution.device += (execution.device.empty() ? "" : " + ") + device;
+  if (shared_) shared_->describe(execution, gpu_paths + core_paths);
 }
 
 }  // namespace mcsim

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/run/ranks.hpp"
 #include "engine/run/result.hpp"
 #include "engine/run/scheduler.hpp"
 #include "models/syntax/model.hpp"
@@ -25,11 +26,16 @@ class Team {
  public:
   /// Compiles the job and starts the back end, which is the CPU for `auto`. Throws BackendError.
   /// The job's owner must also own its program and setup: a GPU that is no longer needed may outlive the team.
-  Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt);
+  /// With `shared`, each other rank is one more worker.
+  Team(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt,
+       std::shared_ptr<SharedJob> shared = nullptr);
 
   /// Runs this range on these workers. It may be called again and again. Throws BackendError.
   /// `paths_to_follow` are those expected in later calls, which may make a GPU worth starting.
   Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {}, std::uint64_t paths_to_follow = 0);
+
+  /// The least range that keeps all of it busy.
+  std::uint64_t grain() const;
 
   /// Sets the back end that ran most of the paths, and the devices that ran any.
   void describe(Execution& execution) const;
@@ -37,9 +43,11 @@ class Team {
  private:
   void hire_core();
   void hire_gpus();
+  void hire_ranks();
   void consider_gpus(std::uint64_t paths_done, double seconds, std::uint64_t paths_left);
 
   std::shared_ptr<const Job> job_;
+  std::shared_ptr<SharedJob> shared_;
   Hardware hardware_;
   std::size_t statements_;
   double least_range_seconds_;

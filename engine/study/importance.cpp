@@ -33,14 +33,14 @@ std::vector<std::string> drop_estimators(Model& model) {
       "are not used"};
 }
 
-/// A team that keeps its program alive.
+/// A team that keeps its program alive. With a recipe, the other ranks are part of it.
 Team team_for(const ir::Program& program, std::uint64_t seed, bool skip_failures, Folds folds,
-              const RunContext& context, const Hardware& hardware) {
+              const RunContext& context, const Hardware& hardware, const std::optional<Recipe>& recipe = {}) {
   auto code = std::make_shared<const Optimised>(program);
   Job job{code->program, code->setup,     seed, std::vector(program.tally_sizes.size(), 0.0),
           skip_failures, std::move(folds)};
   const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(code, std::move(job));
-  return {{owner, &owner->second}, hardware, &context.stop()};
+  return {{owner, &owner->second}, hardware, &context.stop(), recipe ? context.share(owner->second, *recipe) : nullptr};
 }
 
 void remove_tallies(ir::Block& block) {
@@ -92,10 +92,11 @@ Experiment importance_experiment(const Model& model, const LoweredModel& plain, 
   return experiment;
 }
 
-Totals run_all_paths(const RunPlan& plan, RunContext& context, Execution& execution) {
+Totals run_all_paths(const RunPlan& plan, const Centring& centring, RunContext& context, Execution& execution) {
   const ir::Program& program = plan.experiment.model.program;
   const bool skips = context.model.run.skip_failures;
-  Team team = team_for(program, context.seed, skips, plan.folds, context, context.hardware);
+  Team team = team_for(program, context.seed, skips, plan.folds, context, context.hardware,
+                       Recipe{.centres = centring.centres, .units = centring.units});
   execution.compile_seconds = context.stopwatch.seconds();
   Outcome outcome =
       team.run({0, context.paths}, [&](const Tick& tick) { context.report_progress(tick.done, context.paths); });
@@ -135,6 +136,12 @@ bool has_given(const Model& model, const OutputLayout& layout) {
 
 }  // namespace
 
+ir::Program importance_program(Model model, const std::vector<double>& centres, const std::vector<double>& units) {
+  drop_estimators(model);
+  const LoweredModel plain = lower(model);
+  return pick_freeze(plain.program, find_factors(model, plain.program), centres, units, model.at);
+}
+
 Importance estimate_importance(Model model, const RunOptions& options) {
   const Stopwatch stopwatch;
   std::vector<std::string> warnings = drop_estimators(model);
@@ -154,7 +161,7 @@ Importance estimate_importance(Model model, const RunOptions& options) {
 
   Importance importance{.factors = factors.names};
   Result& run = importance.run;
-  const RunTotals totals{{run_all_paths(plan, context, run.execution)}};
+  const RunTotals totals{{run_all_paths(plan, centring, context, run.execution)}};
   run.name = model.name;
   run.seed = context.seed;
   run.paths = totals.counts().paths;

@@ -29,6 +29,8 @@ struct Importance {
 
 /// Throws InputError, PathError and BackendError.
 Importance estimate_importance(Model model, const RunOptions& options);
+/// The program that it runs, once its pilot has found each column's centre and unit.
+ir::Program importance_program(Model model, const std::vector<double>& centres, const std::vector<double>& units);
 
 std::string to_json(const Importance& importance);
 std::string to_table(const Importance& importance);
