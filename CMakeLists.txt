@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mcsim VERSION 0.1.0 LANGUAGES CXX)
 
 option(MCSIM_CUDA "Build the CUDA back end if there is a toolkit" ON)
+option(MCSIM_MPI "Build the MPI module if there is an MPI" ON)
 option(MCSIM_TESTS "Build the tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -29,7 +30,7 @@ endif()
 
 # Each folder depends only on those before it.
 foreach(folder rng models/syntax models/sbml models/read models/ir models/lower models/estimators engine/stats engine/cpu
-               engine/cuda engine/run engine/study validation cli bench tests)
+               engine/cuda engine/run engine/study engine/cluster validation cli bench tests)
   add_subdirectory(${folder})
 endforeach()
 

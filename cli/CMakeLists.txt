@@ -1,9 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcsim ${sources})
-target_link_libraries(mcsim PRIVATE mcsim_validation mcsim_study mcsim_run mcsim_read Boost::program_options)
+target_link_libraries(mcsim PRIVATE mcsim_validation mcsim_cluster mcsim_run mcsim_read Boost::program_options)
 
 mcsim_test(cli nlohmann_json::nlohmann_json)
 if(TARGET test_cli)
   target_compile_definitions(test_cli PRIVATE MCSIM_PROGRAM="$<TARGET_FILE:mcsim>")
   add_dependencies(test_cli mcsim)
+  if(TARGET mcsim_mpi AND MPIEXEC_EXECUTABLE)
+    target_compile_definitions(test_cli PRIVATE MCSIM_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  endif()
 endif()

@@ -18,6 +18,7 @@ namespace {
 
 std::atomic<bool> interrupts_deferred = false;
 std::atomic<bool> interrupt_seen = false;
+bool is_silent = false;
 
 void on_interrupt(int /*signal*/) {
   if (!interrupts_deferred) _exit(kExitInterrupted);
@@ -47,7 +48,10 @@ void defer_interrupts() { interrupts_deferred = true; }
 
 const std::atomic<bool>& interrupt_flag() { return interrupt_seen; }
 
+void silence_console() { is_silent = true; }
+
 void print(std::string_view text) {
+  if (is_silent) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) throw_output_error();
 }
 
@@ -56,6 +60,7 @@ void flush_output() {
 }
 
 void print_message(std::string_view text) {
+  if (is_silent) return;
   std::fflush(stdout);
   std::fprintf(stderr, "%.*s\n", static_cast<int>(text.size()), text.data());
 }

@@ -15,6 +15,9 @@ void set_up_console();
 void defer_interrupts();
 const std::atomic<bool>& interrupt_flag();
 
+/// From here on, print() and print_message() do nothing.
+void silence_console();
+
 /// To standard output, buffered; main() flushes it. Both throw WriteError.
 void print(std::string_view text);
 void flush_output();

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/launcher.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/scenario_options.hpp"
 #include "engine/study/importance.hpp"
@@ -25,12 +26,14 @@ Usage importance_usage() {
 
 Importance importance_with_progress(const Arguments& arguments) {
   RunOptions options = run_options(arguments);
+  const Model model = read_base_scenario(arguments.operands[0], arguments);
+  options.ranks = lead_ranks(model, options);
   ProgressBar bar(!arguments.has("quiet"));
   options.on_progress = [&](const Progress& progress) {
     defer_interrupts();
     bar.show(progress);
   };
-  return estimate_importance(read_base_scenario(arguments.operands[0], arguments), options);
+  return estimate_importance(model, options);
 }
 
 }  // namespace
@@ -38,6 +41,9 @@ Importance importance_with_progress(const Arguments& arguments) {
 int importance_command(const std::vector<std::string>& words) {
   const std::optional<Arguments> arguments = parse_arguments(importance_usage(), words);
   if (!arguments) return kExitDone;
+  if (is_follower()) {
+    return follow_rank_zero(read_base_scenario(arguments->operands[0], *arguments), run_options(*arguments));
+  }
   const Importance importance = importance_with_progress(*arguments);
   print(arguments->has("json") ? to_json(importance) : to_table(importance));
   print_warnings(importance.run.warnings);

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/launcher.hpp"
 #include "engine/run/result.hpp"
 #include "engine/run/scheduler.hpp"
 #include "models/syntax/text.hpp"
@@ -72,14 +73,14 @@ int dispatch(const std::vector<std::string>& words) {
 }  // namespace mcsim::cli
 
 int main(int argc, char** argv) {
-  int status = 0;
-  try {
-    mcsim::cli::set_up_console();
-    status = mcsim::cli::dispatch({argv + 1, argv + argc});
-    mcsim::cli::flush_output();
-  } catch (...) {
-    status = mcsim::cli::report_exception();
-  }
+  using namespace mcsim::cli;
+  set_up_console();
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  const int status = launch(words, [&] {
+    const int outcome = dispatch(words);
+    flush_output();
+    return outcome;
+  });
   if (mcsim::has_abandoned_workers()) std::_Exit(status);
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/launcher.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/result_output.hpp"
 #include "cli/scenario_options.hpp"
@@ -78,12 +79,15 @@ int run_command(const std::vector<std::string>& words) {
   if (!arguments) return kExitDone;
   const std::string& file = arguments->operands[0];
   RunOptions options = run_options(*arguments);
+  if (is_follower()) return follow_rank_zero(read_scenario(file, *arguments), options);
   const StoreOptions storage = store_options(*arguments);
   const Model model = read_scenario(file, *arguments);
+  cluster::Leader* const leader = lead_ranks(model, options);
   if (model.sweep) {
     return run_sweep(model, options, *arguments,
-                     {storage.checkpoint, storage.checkpoint_seconds, storage.shard, storage.shards});
+                     {storage.checkpoint, storage.checkpoint_seconds, storage.shard, storage.shards}, leader);
   }
+  options.ranks = leader;
   std::vector<std::string> inputs = model.data_files;
   inputs.push_back(file);
   RunStore store(storage);

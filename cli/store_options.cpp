@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "cli/console.hpp"
 #include "engine/run/files.hpp"
 #include "models/read/duration.hpp"
@@ -23,30 +21,12 @@ void read_shard_option(const std::string& text, StoreOptions& options) {
   }
 }
 
-void refuse_several_ranks() {
-  // Not SLURM_NTASKS, which a batch script has too, though it runs once.
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* value = std::getenv(name);
-    if (value == nullptr || parse_whole(value).value_or(0) <= 1) continue;
-    throw InputError(
-        {},
-        fmt::format("a launcher has started {} ranks ({}), but this mcsim has no MPI, so each would repeat "
-                    "the same run",
-                    value, name),
-        "give each rank its own --shard I/N and -o file, and join them with 'mcsim merge'");
-  }
-}
-
 }  // namespace
 
 StoreOptions store_options(const Arguments& arguments) {
   StoreOptions options{.checkpoint = arguments.value("checkpoint"),
                        .on_notice = [](const std::string& text) { print_message("mcsim: " + text); }};
-  if (const auto shard = arguments.value("shard")) {
-    read_shard_option(*shard, options);
-  } else {
-    refuse_several_ranks();
-  }
+  if (const auto shard = arguments.value("shard")) read_shard_option(*shard, options);
   if (const auto every = arguments.value("checkpoint-every")) {
     if (!options.checkpoint) throw InputError({}, "--checkpoint-every needs --checkpoint FILE");
     const std::optional<double> seconds = parse_seconds(trimmed(*every));

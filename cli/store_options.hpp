@@ -6,7 +6,7 @@
 
 namespace mcsim::cli {
 
-/// Throws InputError, also if a launcher has started several ranks that would all do the same.
+/// Throws InputError.
 StoreOptions store_options(const Arguments& arguments);
 
 }  // namespace mcsim::cli

@@ -10,6 +10,7 @@
 #include "cli/result_files.hpp"
 #include "cli/scenario_options.hpp"
 #include "cli/shard_path.hpp"
+#include "engine/cluster/shared_sweep.hpp"
 #include "engine/run/files.hpp"
 #include "engine/study/sweep.hpp"
 #include "engine/study/sweep_checkpoint.hpp"
@@ -78,7 +79,8 @@ void print_replay_hint(const SweepResult& sweep, const SweepPoints& points, cons
 
 }  // namespace
 
-int run_sweep(const Model& model, const RunOptions& options, const Arguments& arguments, const SweepStorage& storage) {
+int run_sweep(const Model& model, const RunOptions& options, const Arguments& arguments, const SweepStorage& storage,
+              cluster::Leader* leader) {
   const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
   const bool is_shard = storage.shards > 0;
   refuse_sweep_options(arguments, storage, is_reference);
@@ -109,7 +111,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
       defer_interrupts();
       bar.show(progress);
     };
-    run_points(points, how, sweep);
+    leader != nullptr ? cluster::lead_sweep(*leader, points, how, sweep) : run_points(points, how, sweep);
   } catch (...) {
     checkpoint.save(sweep);
     throw;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
+#include "engine/cluster/leader.hpp"
 #include "engine/run/run.hpp"
 
 namespace mcsim::cli {
@@ -19,8 +20,9 @@ struct SweepStorage {
 };
 
 /// `model` has a sweep, and each --set applied. Reads FILE, --json, -o, --quiet, --samples, --seed and --set from
-/// `arguments`, and checks the output files itself.
-int run_sweep(const Model& model, const RunOptions& options, const Arguments& arguments, const SweepStorage& storage);
+/// `arguments`, and checks the output files itself. `leader` is null unless other ranks take part.
+int run_sweep(const Model& model, const RunOptions& options, const Arguments& arguments, const SweepStorage& storage,
+              cluster::Leader* leader);
 
 /// For files of the kind "sweep shard". Reads them (the operands), --json, -o and --quiet from `arguments`.
 int merge_sweep_shards(const Arguments& arguments);

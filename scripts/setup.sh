@@ -7,7 +7,8 @@ if command -v nproc >/dev/null; then cores=$(nproc); fi # respects the affinity 
 
 build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libfmt-dev libyaml-cpp-dev
   nlohmann-json3-dev)
-optional_packages=(libsbml5-dev)
+sbml_packages=(libsbml5-dev)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 
 say() { echo "mcsim: $*" >&2; }
 
@@ -37,7 +38,11 @@ is_configured() {
 # configure PRESET FOLDER [CMAKE_OPTION...]
 configure() {
   local options=(--preset "$1" --log-level=WARNING "${@:3}")
-  install_packages "${optional_packages[@]}" # apart, so that the others do not fail with them
+  # The optional ones come apart, so that no others fail with them. A cluster's own MPI is the one to use there.
+  install_packages "${sbml_packages[@]}"
+  if ! command -v mpicxx >/dev/null || [[ $(command -v mpicxx) -ef /usr/bin/mpicxx.openmpi ]]; then
+    install_packages "${mpi_packages[@]}"
+  fi
   is_configured "$2" || options+=(--fresh)
   (cd "$root" && cmake "${options[@]}" >&2)
 }

@@ -25,6 +25,16 @@ std::uint64_t paths_to_run(const Model& model, const RunOptions& options, const 
 
 }  // namespace
 
+Hardware hardware_of(const Model& model, const RunOptions& options, const LoweredModel& plain) {
+  return {options.backend.value_or(model.run.backend), options.threads.value_or(plain.run.threads),
+          options.devices.empty() ? model.run.devices : options.devices};
+}
+
+std::shared_ptr<const Job> job_owning(const std::shared_ptr<const Optimised>& code, Job job) {
+  const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(code, std::move(job));
+  return {owner, &owner->second};
+}
+
 /// A flag that follows the interrupt, and is set when the time is up.
 class RunContext::Deadline {
  public:
@@ -48,8 +58,7 @@ RunContext::RunContext(const Model& scenario, const RunOptions& run_options, con
       options(run_options),
       stopwatch(started),
       seed(options.seed.value_or(plain.run.seed)),
-      hardware{options.backend.value_or(model.run.backend), options.threads.value_or(plain.run.threads),
-               options.devices.empty() ? model.run.devices : options.devices},
+      hardware(hardware_of(model, options, plain)),
       numbering(numbering_of(model.run.sampling, plain.run.replicates)),
       paths_asked(paths_to_run(model, options, plain, numbering)),
       paths(numbering.rounded_up(paths_asked)) {

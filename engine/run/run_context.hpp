@@ -11,6 +11,12 @@
 
 namespace mcsim {
 
+/// The options, or else the model's `run` section.
+Hardware hardware_of(const Model& model, const RunOptions& options, const LoweredModel& plain);
+
+/// A job that keeps alive what it refers to.
+std::shared_ptr<const Job> job_owning(const std::shared_ptr<const Optimised>& code, Job job);
+
 class RunContext {
  public:
   /// `started` is when the run began, which the time limit counts from. Throws InputError and BackendError.

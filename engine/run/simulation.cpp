@@ -14,12 +14,6 @@ namespace {
 constexpr double kRoundSeconds = 0.2;
 constexpr std::uint64_t kMostSamplesHeld = 1 << 20;
 
-/// A job that keeps alive what it refers to.
-std::shared_ptr<const Job> shared_job(const std::shared_ptr<const Optimised>& code, Job job) {
-  const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(code, std::move(job));
-  return {owner, &owner->second};
-}
-
 /// Ranks wait for each other after every replicate, so their rounds are longer. A stop loses the round that it cuts.
 double short_round_seconds(const RunContext& context) {
   if (context.options.ranks == nullptr) return kRoundSeconds;
@@ -53,7 +47,7 @@ void Simulation::start(std::vector<double> tally_scales) {
   team_.reset();
   const Job job{optimised_->program, optimised_->setup, context_.seed, tally_scales, context_.model.run.skip_failures,
                 plan_.folds};
-  team_ = std::make_unique<Team>(shared_job(optimised_, job), context_.hardware, &context_.stop(),
+  team_ = std::make_unique<Team>(job_owning(optimised_, job), context_.hardware, &context_.stop(),
                                  context_.share(job, {design_}));
   totals_ = {std::vector<Totals>(plan_.groups()), std::move(tally_scales)};
   rows_ = first_row_;

@@ -36,11 +36,10 @@ std::vector<std::string> drop_estimators(Model& model) {
 /// A team that keeps its program alive. With a recipe, the other ranks are part of it.
 Team team_for(const ir::Program& program, std::uint64_t seed, bool skip_failures, Folds folds,
               const RunContext& context, const Hardware& hardware, const std::optional<Recipe>& recipe = {}) {
-  auto code = std::make_shared<const Optimised>(program);
-  Job job{code->program, code->setup,     seed, std::vector(program.tally_sizes.size(), 0.0),
-          skip_failures, std::move(folds)};
-  const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(code, std::move(job));
-  return {{owner, &owner->second}, hardware, &context.stop(), recipe ? context.share(owner->second, *recipe) : nullptr};
+  const auto code = std::make_shared<const Optimised>(program);
+  const Job job{code->program, code->setup,     seed, std::vector(program.tally_sizes.size(), 0.0),
+                skip_failures, std::move(folds)};
+  return {job_owning(code, job), hardware, &context.stop(), recipe ? context.share(job, *recipe) : nullptr};
 }
 
 void remove_tallies(ir::Block& block) {

@@ -1,9 +1,9 @@
 #include "models/read/sbml.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "models/read/file_bytes.hpp"
+#include "models/read/module.hpp"
 #include "models/sbml/module.hpp"
 #include "models/syntax/text.hpp"
 
@@ -18,19 +18,11 @@ struct Converter {
   std::string why_not = "install libSBML (libsbml5-dev on Debian and Ubuntu), and run CMake and the build again";
 };
 
-/// The module is beside the program in a build, and in lib/mcsim once installed. It is never unloaded.
 Converter load_converter() {
-  Converter converter;
-  std::error_code error;
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
-  for (const char* place : {"mcsim_sbml.so", "../lib/mcsim/mcsim_sbml.so"}) {
-    if (folder.empty() || !std::filesystem::exists(folder / place, error)) continue;
-    void* module = dlopen((folder / place).c_str(), RTLD_NOW | RTLD_LOCAL);
-    converter.convert =
-        reinterpret_cast<decltype(converter.convert)>(module ? dlsym(module, "mcsim_sbml_to_yaml") : nullptr);
-    if (!converter.convert)
-      converter.why_not = fmt::format("install libSBML (libsbml5 on Debian and Ubuntu): {}", dlerror());
-    break;
+  const ModuleEntry module = load_module("mcsim_sbml.so", "mcsim_sbml_to_yaml");
+  Converter converter{reinterpret_cast<decltype(Converter::convert)>(module.function)};
+  if (!module.load_error.empty()) {
+    converter.why_not = "install libSBML (libsbml5 on Debian and Ubuntu): " + module.load_error;
   }
   return converter;
 }
