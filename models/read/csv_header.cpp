@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
-#include <tuple>
+#include <span>
 
 #include "models/read/csv_cells.hpp"
 
@@ -24,21 +25,50 @@ std::u32string heading_key(std::string_view text) {
   return key;
 }
 
+/// Generous, since a cell that is taken for a number only keeps its row from being passed over.
+bool looks_numeric(std::string_view text) {
+  const std::size_t start = text.find_first_not_of("+-−.,$€£( ");
+  return start != std::string_view::npos && is_digit(text[start]);
+}
+
 /// A row that may be the header.
 struct HeaderCandidate {
+  static constexpr int kNoLine = std::numeric_limits<int>::max();
+
   CsvHeader header;
   int line = 0;
   std::vector<std::string> names;
   std::multimap<std::u32string, std::size_t> places;
-  std::size_t found = 0;  ///< of the wanted columns
+  std::vector<std::u32string_view> found;  ///< of the wanted columns, in their order
+  int data_line = kNoLine;                 ///< the first below it with a number in one of those
 
-  /// A title may repeat a column's name, but then it fills fewer cells than the header, and data lies below both.
+  /// The other row repeats these names before any number stands under them, so passing over this one loses no data.
+  bool is_title_of(const HeaderCandidate& other) const {
+    return found == other.found && line < other.line && other.line < data_line && other.data_line != kNoLine;
+  }
+
+  /// A row with a single cell is a title too, whatever stands between it and a wider row.
   bool is_better_than(const HeaderCandidate& other) const {
     const bool title = other.places.size() <= 1;
-    if (found != other.found) return found > other.found;
+    if (found.size() != other.found.size()) return found.size() > other.found.size();
+    if (other.is_title_of(*this)) return true;
+    if (is_title_of(other)) return false;
     return (title || header.row == other.header.row) && places.size() > other.places.size();
   }
 };
+
+/// NumPy's savetxt puts "# " before the first heading.
+void drop_comment_mark(HeaderCandidate& row, const std::vector<std::u32string>& wanted) {
+  if (row.names.empty() || !row.names[0].starts_with("# ")) return;
+  const std::string name(trimmed(std::string_view(row.names[0]).substr(2)));
+  const std::u32string marked = heading_key(row.names[0]);
+  const std::u32string plain = heading_key(name);
+  if (std::ranges::count(wanted, marked) > 0 || std::ranges::count(wanted, plain) == 0) return;
+  if (row.places.contains(plain)) return;
+  row.places.erase(row.places.lower_bound(marked));
+  row.places.emplace(plain, 0);
+  row.names[0] = name;
+}
 
 HeaderCandidate read_candidate(CsvCells& cells, const std::vector<std::u32string>& wanted) {
   HeaderCandidate row;
@@ -52,8 +82,26 @@ HeaderCandidate read_candidate(CsvCells& cells, const std::vector<std::u32string
     row.header.named_cells = row.names.size();
   }
   row.header.cells = row.names.size();
-  row.found = std::count_if(wanted.begin(), wanted.end(), [&](const auto& key) { return row.places.contains(key); });
+  drop_comment_mark(row, wanted);
+  for (const std::u32string& key : wanted) {
+    if (row.places.contains(key)) row.found.emplace_back(key);
+  }
   return row;
+}
+
+int first_data_line(const HeaderCandidate& header, std::span<const HeaderCandidate> below) {
+  std::vector<std::size_t> places;
+  places.reserve(header.found.size());
+  for (const std::u32string_view key : header.found) {
+    places.push_back(header.places.lower_bound(std::u32string(key))->second);
+  }
+  for (const HeaderCandidate& row : below) {
+    const auto has_number = [&](std::size_t place) {
+      return place < row.names.size() && looks_numeric(row.names[place]);
+    };
+    if (std::ranges::any_of(places, has_number)) return row.line;
+  }
+  return HeaderCandidate::kNoLine;
 }
 
 [[noreturn]] void refuse_missing_column(const HeaderCandidate& row, const std::string& path, const Named& column) {
@@ -84,8 +132,11 @@ HeaderCandidate best_candidate(std::streambuf& in, const std::vector<std::u32str
   HeaderCandidate best;
   for (const char separator : {',', ';', '\t'}) {
     CsvCells cells(in, separator);
-    for (std::size_t row = 0; row < kHeaderSearchRows && cells.more(); ++row) {
-      HeaderCandidate candidate = read_candidate(cells, wanted);
+    std::vector<HeaderCandidate> rows;
+    while (rows.size() < kHeaderSearchRows && cells.more()) rows.push_back(read_candidate(cells, wanted));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      HeaderCandidate& candidate = rows[row];
+      candidate.data_line = first_data_line(candidate, std::span(rows).subspan(row + 1));
       candidate.header.separator = separator;
       candidate.header.row = row;
       if (candidate.is_better_than(best)) best = std::move(candidate);

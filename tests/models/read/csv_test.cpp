@@ -32,6 +32,16 @@ TEST_CASE("every usual form of a CSV file gives the same numbers") {
            "\"year\", \" LOSS \"\n1, \"+1.5\"\n2,\u00A0-2000 \n",
            "Claims, by year; in \"€\"\n\nyear,loss\n1,1.5\n\n,\n2,-2000\n,\n",
            "Loss,\nyear,loss\n1,1.5\n2,-2000",
+           "Loss, by year\nyear,loss\n1,1.5\n2,-2000",
+           "Loss, by year, in euros\nSource: claims\n\nloss\n1.5\n-2000",
+           "Loss; by year\nloss\n1.5\n-2000",
+           "Loss, by year\nloss;year\n1,5;1\n-2000;2",
+           "Measure,Loss\nUnit,EUR\nyear,loss\n1,1.5\n2,-2000",
+           "Loss\n\nloss\n1.5\n-2000",
+           "kind,loss\nloss,1.5\ngain,-2000",
+           "# loss,year\n1.5,1\n-2000,2",
+           "# loss,year\nyear,loss\n1,1.5\n2,-2000",
+           "# loss,loss\n7,1.5\n8,-2000",
            "sep=;\nyear;loss\n1;1.5\n2;-2000",
            "note,loss,\n\"a, \"\"b\"\"\nc\",1.5,\n5\" pipe,-2000,see above\n",
            "year,loss\n1,1.5,\n2,-2000,",
@@ -46,6 +56,7 @@ TEST_CASE("every usual form of a CSV file gives the same numbers") {
 TEST_CASE("columns come in the order asked for, by rows") {
   CHECK(csv_columns("a,b,c\n1,2,3\n4,5,6", {"c", "a", "c"}) == std::vector<double>{3, 1, 3, 6, 4, 6});
   CHECK(csv_columns("Année;\"Paid\n(€)\"\n1;2", {"ANNÉE", "paid (€)"}) == std::vector<double>{1, 2});
+  CHECK(csv_columns("# claims,paid\n1,2", {"# claims"}) == std::vector<double>{1});
   CHECK(csv_columns("1,2\n2,1\n1,2", {"2"}) == std::vector<double>{1, 2});
   CHECK(csv_loss("kind,loss\nfire,1\nflood,2\ntotal loss,7\nhail,10") == std::vector<double>{1, 2, 7, 10});
 }
@@ -55,6 +66,8 @@ TEST_CASE("wrong CSV files are refused at the cell") {
                              {"year,loss\n1,2\n2,\n3,4", "3:3", "no value in column 'loss'"},
                              {"year,loss\n1,2\n2\n", "3:1", "no value in column 'loss'"},
                              {"note,loss\n\"é\né\",n/a", "3:4", "'n/a' in column 'loss' is not a number"},
+                             {"year,loss\n1,2\nyear,loss\n2,3", "3:6", "'loss' in column 'loss'"},
+                             {"year,loss\n1,$2\nyear,loss\n2,3", "2:3", "'$2'"},
                              {"loss\n5%", "2:1", "'5%'"},
                              {"loss\nNaN", "2:1", "'NaN'"},
                              {"loss\n1e999", "2:1", "'1e999'"},
