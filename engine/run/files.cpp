@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <optional>
+#include <random>
 #include <system_error>
 #include <utility>
 
@@ -55,13 +56,12 @@ class OpenFile {
   int descriptor_;
 };
 
-/// A free name beside the target, which is removed again unless it was renamed.
+/// A free name beside the target, which is removed again unless it was renamed. It is random, since the tasks of a job
+/// array may share a folder and a process id.
 struct TemporaryName {
   explicit TemporaryName(const fs::path& target) {
-    // Processes on several hosts may share a folder and an id.
-    for (int attempt = 0; path.empty() || fs::exists(path); ++attempt) {
-      path = target.parent_path() / fmt::format(".mcsim-{}-{}.tmp", ::getpid(), attempt);
-    }
+    std::random_device random;
+    path = target.parent_path() / fmt::format(".mcsim-{:08x}{:08x}.tmp", random(), random());
   }
   TemporaryName(const TemporaryName&) = delete;
   ~TemporaryName() { ::unlink(path.c_str()); }
@@ -122,8 +122,6 @@ void StreamedFile::commit() {
     target_->file->close();
     if (target_->temporary) fs::rename(target_->temporary->path, target_->path);
   });
-  // The name is free again, and another file of this process may take it.
-  target_->temporary.reset();
 }
 
 void check_writable(const std::string& path) {
