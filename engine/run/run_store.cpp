@@ -69,14 +69,17 @@ void RunStore::read_start() {
 void RunStore::open(RunContext& context) {
   context_ = &context;
   refuse_unsuitable();
-  header_ = {.kind = "checkpoint",
-             .seed = context.seed,
-             .paths = context.paths_asked,
-             .model = model_hash(context.model, context.options.step_bias),
-             .shard = options_.shard,
-             .shards = options_.shards};
+  if (options_.checkpoint || is_shard()) {
+    header_ = {.kind = "checkpoint",
+               .seed = context.seed,
+               .paths = context.paths_asked,
+               .model = model_hash(context.model, context.options.step_bias),
+               .shard = options_.shard,
+               .shards = options_.shards};
+  }
   if (is_shard()) first_path_ = end_of_shard(options_.shard - 1);
   if (options_.checkpoint) read_start();
+  if (start_ && start_->end_path > context.paths) start_.reset();
   if (!start_) return;
   context.survey = start_->survey;
   stage_ = start_->stage;
@@ -131,8 +134,13 @@ RunState RunStore::state_of(const Simulation& simulation) const {
 
 void RunStore::save(const Simulation& simulation) {
   // A run with no new path may have had its pilots cut short, and one whose tally overflowed may have gone back.
-  if (!options_.checkpoint || simulation.paths() <= saved_end_) return;
+  if ((!options_.checkpoint && !keep_) || simulation.paths() <= saved_end_) return;
   RunState state = state_of(simulation);
+  if (!options_.checkpoint) {
+    keep_(state);
+    saved_end_ = state.end_path;
+    return;
+  }
   Words words;
   words.value(state);
   StoredFile file = header_;

@@ -23,8 +23,10 @@ struct StoreOptions {
 class RunStore {
  public:
   explicit RunStore(StoreOptions options) : options_(std::move(options)) {}
-  /// Starts from this state, and keeps nothing. Messages name the file `source`.
-  RunStore(RunState start, std::string source) : start_(std::move(start)), source_(std::move(source)) {}
+  /// Starts from this state, unless it has more paths than the run, and writes no file. Messages name the file
+  /// `source`. `keep` is given the state after each stage that added paths.
+  RunStore(std::optional<RunState> start, std::string source, std::function<void(RunState&)> keep = {})
+      : start_(std::move(start)), source_(std::move(source)), keep_(std::move(keep)) {}
 
   /// After the run: whether the last attempt to write the checkpoint failed.
   bool has_failed() const { return has_failed_; }
@@ -57,6 +59,7 @@ class RunStore {
   StoreOptions options_;
   std::optional<RunState> start_;
   std::string source_;
+  std::function<void(RunState&)> keep_;
   RunContext* context_ = nullptr;
   StoredFile header_;
   Execution earlier_;

@@ -80,8 +80,9 @@ std::string to_json(const Importance& importance) {
 std::string to_table(const Importance& importance) {
   const Result& run = importance.run;
   std::string text = run.name.empty() ? "" : excerpt(run.name, 100) + "\n";
-  text += fmt::format("Sobol indices from {} paths of {} runs each, seed {}{}\n", with_separators(run.paths),
-                      importance.factors.size() + 2, run.seed, run.status == Status::Complete ? "" : " (cut short)");
+  text += fmt::format("Sobol indices from {} path{} of {} runs each, seed {}{}\n", with_separators(run.paths),
+                      run.paths == 1 ? "" : "s", importance.factors.size() + 2, run.seed,
+                      run.status == Status::Complete ? "" : " (cut short)");
   for (const OutputImportance& output : importance.outputs) text += indices_table(importance, output);
   return text;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/run/files.hpp"
 #include "engine/run/stored_model.hpp"
+#include "engine/study/sweep_store.hpp"
 
 namespace mcsim {
 
@@ -26,15 +27,23 @@ StoredFile sweep_identity(const Model& model, const SweepPoints& points, const R
 SweepResult SweepCheckpoint::resume() {
   const std::optional<StoredFile> stored = path_ ? read_checkpoint(*path_, file_) : std::nullopt;
   if (!stored) return {};
-  if (stored->paths != file_.paths) {
-    refuse_stored(
-        *path_,
-        fmt::format("this sweep checkpoint has {} paths a point, and this run has {}", stored->paths, file_.paths),
-        "a sweep's points cannot be extended: give --checkpoint another file");
+  if (stored->paths > file_.paths) {
+    refuse_stored(*path_,
+                  fmt::format("this sweep checkpoint has {} paths a point, and cannot go back to fewer ({})",
+                              stored->paths, file_.paths),
+                  fmt::format("give --paths {} or more, or give --checkpoint another file", stored->paths));
   }
-  SweepResult sweep = sweep_of_payload(stored->payload, *path_);
+  SweepResult sweep;
+  Words words(stored->payload, *path_);
+  words.value(sweep);
+  states_.store(words);
+  if (stored->paths < file_.paths) sweep.points.clear();
   points_saved_ = sweep.points.size();
   return sweep;
+}
+
+Result SweepCheckpoint::run_point(const Model& model, const RunOptions& options) {
+  return path_ ? states_.run_point(model, options) : run(model, options);
 }
 
 void SweepCheckpoint::save_if_due(const SweepResult& sweep) {
@@ -42,12 +51,16 @@ void SweepCheckpoint::save_if_due(const SweepResult& sweep) {
 }
 
 void SweepCheckpoint::save(const SweepResult& sweep) {
-  if (!path_ || sweep.points.size() == points_saved_) return;
+  const std::uint64_t changes = states_.changes();
+  if (!path_ || (sweep.points.size() == points_saved_ && changes == changes_saved_)) return;
+  Words states;
+  states_.store(states);
   StoredFile file = file_;
-  file.payload = to_payload(sweep);
+  file.payload = to_payload(sweep) + states.text();
   try {
     write_stored(*path_, file);
     points_saved_ = sweep.points.size();
+    changes_saved_ = changes;
     fault_.clear();
   } catch (const WriteError& error) {
     fault_ = error.what();

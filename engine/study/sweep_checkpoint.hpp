@@ -1,4 +1,4 @@
-// Keeps a sweep's finished points in a file.
+// Keeps a sweep's finished points in a file, and the sums from which they can go on.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 #include "engine/run/run.hpp"
 #include "engine/run/stopwatch.hpp"
 #include "engine/run/stored_file.hpp"
+#include "engine/study/point_states.hpp"
 #include "engine/study/sweep_points.hpp"
 #include "engine/study/sweep_result.hpp"
 
@@ -19,10 +20,15 @@ class SweepCheckpoint {
  public:
   /// Without a path it keeps nothing.
   SweepCheckpoint(std::optional<std::string> path, double period_seconds, StoredFile identity)
-      : path_(std::move(path)), period_seconds_(period_seconds), file_(std::move(identity)) {}
+      : path_(std::move(path)),
+        period_seconds_(period_seconds),
+        file_(std::move(identity)),
+        states_(path_.value_or("")) {}
 
-  /// What the file holds, or no points if there is no file yet. Throws InputError.
+  /// What the file holds: no points if there is no file yet, or if they are to have more paths. Throws InputError.
   SweepResult resume();
+  /// For SweepOptions::run_point: a point goes on from the paths that it has.
+  Result run_point(const Model& model, const RunOptions& options);
   void save_if_due(const SweepResult& sweep);
   /// A write that fails leaves the old file, and must not end the sweep. It sets fault().
   void save(const SweepResult& sweep);
@@ -33,9 +39,11 @@ class SweepCheckpoint {
   std::optional<std::string> path_;
   double period_seconds_;
   StoredFile file_;
+  PointStates states_;
   Stopwatch stopwatch_;
   double saved_at_ = 0;
   std::size_t points_saved_ = 0;
+  std::uint64_t changes_saved_ = 0;
   std::string fault_;
 };
 

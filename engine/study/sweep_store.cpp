@@ -1,11 +1,11 @@
-// A sweep in a checkpoint or a shard. The keys are part of the stored format.
+// The keys are part of the stored format.
+#include "engine/study/sweep_store.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "engine/run/stored_file.hpp"
-#include "engine/run/words.hpp"
-#include "engine/study/sweep_result.hpp"
 
 namespace mcsim {
 
@@ -35,6 +35,8 @@ void stored_fields(Words& words, SweepResult& x) {
   words.field("compile_seconds", x.execution.compile_seconds);
   words.field("simulate_seconds", x.execution.simulate_seconds);
   words.field("total_seconds", x.execution.total_seconds);
+  const auto is_beyond = [&](const SweptPoint& point) { return point.index >= x.size; };
+  if (words.is_reading() && std::ranges::any_of(x.points, is_beyond)) words.refuse();
 }
 
 std::string to_payload(const SweepResult& sweep) {
@@ -48,9 +50,6 @@ SweepResult sweep_of_payload(const std::string& payload, const std::string& path
   Words words(payload, path);
   SweepResult sweep;
   words.value(sweep);
-  if (std::ranges::any_of(sweep.points, [&](const SweptPoint& point) { return point.index >= sweep.size; })) {
-    words.refuse();
-  }
   return sweep;
 }
 

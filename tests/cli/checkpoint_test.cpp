@@ -1,9 +1,7 @@
-#include <unistd.h>
-
 #include <csignal>
 #include <random>
 
-#include "tests/cli/program.hpp"
+#include "tests/cli/signals.hpp"
 
 namespace mcsim::test {
 namespace {
@@ -36,26 +34,6 @@ std::string result_of(const Folder& folder, const std::string& line) {
 
 void run_shards(const Folder& folder, const std::string& line) {
   folder.output("for i in 1 2 3; do " + line + " --shard $i/3 --threads $i -o s$i || exit; done");
-}
-
-/// Runs the line until it has written `kept` anew, and sends the signal a little later. Gives the wait status.
-int signal_after_save(const Folder& folder, const std::string& line, int signal, useconds_t delay) {
-  const std::string before = folder.read("kept");
-  const std::string script = folder.script("exec " + line + " --checkpoint kept --checkpoint-every 1ms >../out 2>&1");
-  const pid_t child = fork();
-  REQUIRE(child >= 0);
-  if (child == 0) {
-    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
-    _exit(127);
-  }
-  int status = 0;
-  for (; folder.read("kept") == before; usleep(200)) {
-    if (waitpid(child, &status, WNOHANG) == child) return status;
-  }
-  usleep(delay);
-  kill(child, signal);
-  waitpid(child, &status, 0);
-  return status;
 }
 
 TEST_CASE("three shards merge, in any order, to the plain run") {

@@ -1,4 +1,6 @@
-#include "tests/cli/program.hpp"
+#include <random>
+
+#include "tests/cli/signals.hpp"
 
 namespace mcsim::test {
 namespace {
@@ -61,18 +63,53 @@ TEST_CASE("a sweep's shards and checkpoints give the digest of the plain run, an
   folder.write("2", stored_sweep_file("sweep-format-1.shard"));
   CHECK(digest_of_line(folder, "mcsim merge 2 3 1 --json") == plain);
   folder.write("c", stored_sweep_file("sweep-format-1.checkpoint"));
-  folder.check_refused("mcsim run s.yaml --checkpoint c --paths 600", 2, "500 paths a point");
+  folder.check_refused("mcsim run s.yaml --checkpoint c --paths 400", 2, "500 paths a point");
   folder.check_refused("mcsim run s.yaml --checkpoint c --seed 1", 2, "seed");
   CHECK(holds(folder.shell("mcsim run s.yaml --checkpoint c").err, "resuming with 4 points"));
   CHECK(digest_of_line(folder, "mcsim run s.yaml --checkpoint c --json") == plain);
+  const std::string more = "mcsim run s.yaml --json --paths 700";
+  CHECK(digest_of_line(folder, more + " --checkpoint c") == digest_of_line(folder, more));
+}
+
+TEST_CASE("a sweep's damaged or foreign files and a full disk lose nothing that is stored") {
+  const Folder folder;
+  folder.write("s.yaml", stored_sweep_file("sweep.yaml"));
+  folder.output(
+      "r='mcsim run s.yaml'; $r --checkpoint c && $r --shard 1/2 -o 1 && $r --shard 2/2 -o 2 &&"
+      "$r --set shift=2 --checkpoint other && mcsim run walk.yaml --checkpoint single && head -c 900 c >cut &&"
+      "head -c 900 2 >2cut");
+  const auto stored = [&] { return folder.output("cat c 1 2 other single cut 2cut; ls -A"); };
+  const std::string before = stored();
+  const std::pair<std::string, const char*> files[] = {{"cut", "cut: the file is truncated"},
+                                                       {"other", "another model"},
+                                                       {"single", "not a sweep checkpoint"},
+                                                       {"1", "this is a sweep shard"}};
+  for (const auto& [file, mention] : files) folder.check_refused("mcsim run s.yaml --checkpoint " + file, 2, mention);
+  folder.check_refused("mcsim merge 1 2cut", 2, "2cut: the file is truncated");
+  for (const std::string line : {"run s.yaml --paths 600 --checkpoint c", "run s.yaml --paths 600 --shard 1/2 -o 1",
+                                 "run walk.yaml --shard 1/2 -o 1", "merge 1 2 -o merged.csv"}) {
+    const std::string out = folder.output("(ulimit -f 0; mcsim " + line + " 2>&1; echo status $?) | cat");
+    CAPTURE(line, out);
+    CHECK((holds(out, "cannot write") && holds(out, "status 3")));
+  }
+  CHECK(stored() == before);
 }
 
 TEST_CASE("a sweep that is killed again and again ends with the digest of the plain run", "[slow]") {
   const Folder folder;
-  folder.write("s.yaml", "use: walk.yaml\nsweep: {design: sobol, size: 60, ranges: {sd: [1, 2]}}\n");
-  const std::string line = "mcsim run s.yaml --json --checkpoint c --checkpoint-every 0.01s";
-  folder.shell("for t in 0.05 0.11 0.07 0.13; do timeout -s KILL $t " + line + "; done");
-  CHECK(digest_of_line(folder, line) == digest_of_line(folder, "mcsim run s.yaml --json"));
+  folder.write("base.yaml", stored_sweep_file("sweep.yaml"));
+  folder.write("s.yaml", "use: base.yaml\nsweep: {design: sobol, size: 200, ranges: {sd: [1, 2]}}\n");
+  const std::string line = "mcsim run s.yaml --json --threads 1";
+  std::mt19937 moments(7);
+  int kills = 0;
+  for (int i = 0; i < 4; ++i) kills += WIFSIGNALED(signal_after_save(folder, line, SIGKILL, moments() % 4000)) ? 1 : 0;
+  CHECK(kills > 0);
+  CHECK(digest_of_line(folder, line + " --checkpoint kept") == digest_of_line(folder, line));
+}
+
+TEST_CASE("the scenarios that the GPU check splits compile") {
+  const std::string folder = std::filesystem::absolute("tests/splits");
+  CHECK(holds(Folder().output("mcsim check '" + folder + "'/*.yaml"), "a sweep of 200 points"));
 }
 
 TEST_CASE("importance prints its indices") {

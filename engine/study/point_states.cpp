@@ -1,0 +1,75 @@
+#include "engine/study/point_states.hpp"
+
+#include "engine/run/hash.hpp"
+#include "engine/run/run_store.hpp"
+
+namespace mcsim {
+
+struct PointState {
+  std::string point, state;
+};
+
+void stored_fields(Words& words, PointState& x) {
+  words.field("point", x.point);
+  words.field("state", x.state);
+}
+
+namespace {
+
+void put_numbers(Words& words, const Expr& expr) {
+  double number = expr.number;
+  std::size_t items = expr.args.size();
+  words.value(number);
+  words.value(items);
+  for (const Expr& item : expr.args) put_numbers(words, item);
+}
+
+/// The points of a sweep differ only in the numbers of their parameters.
+std::string hash_of_point(const Model& model) {
+  Words words;
+  for (const Parameter& parameter : model.parameters) put_numbers(words, parameter.value.expr);
+  return hash_text(words.text());
+}
+
+}  // namespace
+
+Result PointStates::run_point(const Model& model, RunOptions options) {
+  // These are laid out for their paths, so their sums cannot grow.
+  if (model.run.multilevel || model.run.sampling == Sampling::LatinHypercube) return run(model, options);
+  const std::string point = hash_of_point(model);
+  std::unique_lock lock(mutex_);
+  const auto found = states_.find(point);
+  const std::string stored = found == states_.end() ? "" : found->second;
+  const bool has_room = bytes_ < most_bytes_;
+  lock.unlock();
+  if (stored.empty() && !has_room) return run(model, options);
+
+  std::optional<RunState> start;
+  if (!stored.empty()) Words(stored, source_).value(start.emplace());
+  RunStore store(std::move(start), source_, [&](RunState& state) {
+    Words words;
+    words.value(state);
+    const std::lock_guard guard(mutex_);
+    std::string& kept = states_[point];
+    bytes_ = bytes_ - kept.size() + words.text().size();
+    kept = words.text();
+    ++changes_;
+  });
+  options.store = &store;
+  return run(model, options);
+}
+
+void PointStates::store(Words& words) {
+  const std::lock_guard lock(mutex_);
+  std::vector<PointState> list;
+  list.reserve(states_.size());
+  for (const auto& [point, state] : states_) list.push_back({point, state});
+  words.field("states", list);
+  if (!words.is_reading()) return;
+  for (PointState& entry : list) {
+    bytes_ += entry.state.size();
+    states_[entry.point] = std::move(entry.state);
+  }
+}
+
+}  // namespace mcsim
