@@ -17,6 +17,8 @@ class MpiTransport final : public Transport {
   MpiTransport() {
     // A process that finds no peers is about to be refused, so Open MPI need not start a daemon for it.
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    // On a full node each probe would give the core away for a whole time slice, and the caller sleeps by itself.
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     if (provided < MPI_THREAD_SERIALIZED) throw std::runtime_error("this MPI library cannot be used with threads");
