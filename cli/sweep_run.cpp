@@ -103,6 +103,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
 
   SweepOptions how{options};
   if (is_shard) std::tie(how.shard, how.shards) = std::tie(storage.shard, storage.shards);
+  how.run_point = [&](const Model& m, const RunOptions& o) { return checkpoint.run_point(m, o); };
   if (is_reference) how.run_point = [](const Model& m, const RunOptions& o) { return validation::run_reference(m, o); };
   how.on_tick = [&](const SweepResult& so_far) { checkpoint.save_if_due(so_far); };
   try {
