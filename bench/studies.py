@@ -102,6 +102,6 @@ def cores(bench: Bench, missing: list[str]) -> Iterator[Figure]:
     share, whole = (bench.command(HESTON, "cpu", paths * n) for n in (1, count))
     yield from scaling("single run", share, whole, count, rounds)
     with tempfile.TemporaryDirectory() as folder:
-        points = max(2, paths // POINT_PATHS)
+        points = max(2, 3 * paths // POINT_PATHS)  # longer still, since a run can only end with a whole point
         share, whole = (bench.command(write_sweep(Path(folder), n, points), "cpu", POINT_PATHS) for n in (1, count))
         yield from scaling("sweep", share, whole, count, rounds)

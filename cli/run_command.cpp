@@ -88,8 +88,7 @@ int run_command(const std::vector<std::string>& words) {
                      {storage.checkpoint, storage.checkpoint_seconds, storage.shard, storage.shards}, leader);
   }
   options.ranks = leader;
-  std::vector<std::string> inputs = model.data_files;
-  inputs.push_back(file);
+  const std::vector<std::string>& inputs = model.data_files;
   RunStore store(storage);
   if (storage.checkpoint || store.is_shard()) options.store = &store;
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -84,8 +85,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
   const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
   const bool is_shard = storage.shards > 0;
   refuse_sweep_options(arguments, storage, is_reference);
-  std::vector<std::string> inputs = model.data_files;
-  inputs.push_back(arguments.operands[0]);
+  const std::vector<std::string>& inputs = model.data_files;
   const std::string shard_file = is_shard ? shard_path(arguments, inputs) : "";
   const ResultFiles files(is_shard ? std::vector<std::string>() : arguments.values("output"), std::nullopt, inputs);
 
@@ -103,7 +103,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
 
   SweepOptions how{options};
   if (is_shard) std::tie(how.shard, how.shards) = std::tie(storage.shard, storage.shards);
-  how.run_point = [&](const Model& m, const RunOptions& o) { return checkpoint.run_point(m, o); };
+  if (storage.checkpoint) how.run_point = std::bind_front(&SweepCheckpoint::run_point, &checkpoint);
   if (is_reference) how.run_point = [](const Model& m, const RunOptions& o) { return validation::run_reference(m, o); };
   how.on_tick = [&](const SweepResult& so_far) { checkpoint.save_if_due(so_far); };
   try {

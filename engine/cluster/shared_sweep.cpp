@@ -12,8 +12,8 @@ namespace {
 
 using Indices = std::vector<std::uint64_t>;
 
-/// A rank asks for this much work at least, since it waits a millisecond or two for the answer.
-constexpr double kBatchSeconds = 0.1;
+/// A rank asks for this much work at least, since it waits some milliseconds for the answer.
+constexpr double kBatchSeconds = 0.25;
 
 class SweepLeader {
  public:

@@ -35,17 +35,8 @@ int cores_that_fit(const ir::Program& program, int wanted) {
 }
 
 NamedWorker start_gpu(const Job& job, int index) {
-  std::vector<cuda::Device> devices;
-  try {
-    devices = cuda::devices();
-  } catch (const BackendError& error) {
-    throw BackendError(fmt::format("cannot use CUDA: {}\n  hint: --backend cpu gives the same result", error.what()));
-  }
-  const auto device = std::ranges::find(devices, index, &cuda::Device::index);
-  if (device == devices.end()) {
-    throw BackendError(fmt::format("there is no GPU {}; 'mcsim devices' lists the {} here", index, devices.size()));
-  }
-  return {cuda::make_worker(job, *device), device->name};
+  const cuda::Device device = cuda::device_at(index);
+  return {cuda::make_worker(job, device), device.name};
 }
 
 }  // namespace

@@ -53,7 +53,8 @@ class SweepRunner {
     const RunContext context(model, options_.run, plain, stopwatch_);
     const Hardware& hardware = context.hardware;
     paths_ = context.paths;
-    if (!options_.run_point && has_small_points(model, plain, options_.run)) compiler_.emplace(points_, options_.run);
+    if (hardware.backend != Backend::Reference && has_small_points(model, plain, options_.run))
+      compiler_.emplace(points_, options_.run);
     if (options_.run.step_bias) design_experiment(model, std::move(plain), {.step_bias = true});
     cores_ = hardware.threads > 0 ? hardware.threads : cpu::usable_cores();
 
@@ -137,6 +138,7 @@ class SweepRunner {
   /// A probe has one lane, and ends with the first point that does not fail.
   void run_lanes(std::size_t lanes, Backend backend, bool is_probe = false) {
     tick();
+    const bool may_run_small = compiler_ && backend == Backend::Cpu && !is_probe && !options_.run_point;
     std::size_t lanes_left = lanes;
     std::exception_ptr fault;
     const auto work = [&](std::size_t lane) {
@@ -146,8 +148,8 @@ class SweepRunner {
         while (!stop_ && !(is_probe && last_) && !(taken = take(gpus_.empty() ? 1 : points_a_launch_)).empty()) {
           const int threads = cores_for_point(lanes);
           if (!gpus_.empty()) run_small(taken, gpus_[lane % gpus_.size()].get());
-          if (compiler_ && backend == Backend::Cpu && threads == 1 && !is_probe) run_small(taken, nullptr);
-          while (!taken.empty() && run_point(taken.front(), backend, threads)) taken.erase(taken.begin());
+          if (may_run_small && threads == 1) run_small(taken, nullptr);
+          while (!taken.empty() && !stop_ && run_point(taken.front(), backend, threads)) taken.erase(taken.begin());
         }
       } catch (...) {
         own_fault = std::current_exception();

@@ -19,7 +19,8 @@ struct PointSource {
 
 struct SweepOptions {
   RunOptions run;  ///< its on_progress counts points; it takes no samples
-  /// If set, it runs each point in place of the engine. It is called from several threads at once.
+  /// If set, it runs each point that shares no GPU launch, in place of run(). It is called from several threads at
+  /// once.
   std::function<Result(const Model&, const RunOptions&)> run_point = {};
   std::uint64_t shard = 1, shards = 1;  ///< shard I of N has the points I - 1, I - 1 + N, ...
   std::optional<PointSource> source;    ///< if set, it names the points to run

@@ -43,7 +43,7 @@ SweepResult SweepCheckpoint::resume() {
 }
 
 Result SweepCheckpoint::run_point(const Model& model, const RunOptions& options) {
-  return path_ ? states_.run_point(model, options) : run(model, options);
+  return states_.run_point(model, options);
 }
 
 void SweepCheckpoint::save_if_due(const SweepResult& sweep) {

@@ -104,7 +104,9 @@ SweepPoints::SweepPoints(const Model& model, std::optional<std::uint64_t> seed)
   base_.sweep.reset();
   for (const Named& name : sweep.grid) add_name(name);
   for (const Named& name : sweep.columns) add_name(name);
-  for (const Named& name : sweep.ranges) add_name(name);
+  for (const Named& name : sweep.ranges) {
+    if (!name.name.empty()) add_name(name);
+  }
   for (const std::vector<Definition>& point : sweep.points) {
     for (const Named& name : point) add_name(name);
   }
@@ -179,13 +181,15 @@ void SweepPoints::lay_out_design(const Sweep& sweep) {
     throw InputError(sweep.at, fmt::format("this sweep has {} ranges; the limit is {}", names_.size(), kMostRanges));
   }
   for (const Definition& entry : sweep.ranges) {
+    if (entry.name.empty()) continue;
+    const auto dimension = static_cast<int>(&entry - sweep.ranges.data());
     const ParameterValue range = evaluated_at_base(entry, base_, names_);
     const std::vector<double>& ends = range.values;
     if (range.shape != std::vector{2} || ends[0] > ends[1] || !std::isfinite(ends[1] - ends[0])) {
       throw InputError(entry.at, fmt::format("the sweep's range for '{}' must be [low, high], and it is {}", entry.name,
                                              excerpt(value_text(range))));
     }
-    std::vector<double> values = design_coordinates(*sweep.design, size_, static_cast<int>(axes_.size()), seed_);
+    std::vector<double> values = design_coordinates(*sweep.design, size_, dimension, seed_);
     for (double& x : values) x = std::min(ends[0] + x * (ends[1] - ends[0]), ends[1]);
     axes_.push_back({.count = size_, .numbers = std::move(values)});
   }
@@ -231,7 +235,14 @@ bool leave_out_of_sweep(Model& model, const std::string& name) {
   };
   remove_from(model.sweep->grid);
   remove_from(model.sweep->columns);
-  remove_from(model.sweep->ranges);
+  // A range stays as a nameless gap, so that the others keep their coordinates.
+  for (Definition& range : model.sweep->ranges) {
+    if (range.name == name) {
+      range.name.clear();
+      ++removed;
+    }
+    left += range.name.empty() ? 0 : 1;
+  }
   std::ranges::for_each(model.sweep->points, remove_from);
   if (removed > 0 && left == 0) model.sweep.reset();
   return removed > 0;

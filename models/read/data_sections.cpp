@@ -45,8 +45,9 @@ std::vector<double> read_columns(const YamlNode& file, const std::vector<const Y
 
 /// Any other unknown heading may be a misspelt parameter, which must not be passed over.
 bool heads_labels(const std::string& heading, const std::vector<std::string>& parameters) {
-  constexpr std::u32string_view kLabels[] = {U"case", U"scenario", U"name",    U"label",    U"id",
-                                             U"note", U"notes",    U"comment", U"comments", U"description"};
+  constexpr std::u32string_view kLabels[] = {U"case",  U"scenario", U"name",      U"label",    U"id",
+                                             U"note",  U"notes",    U"comment",   U"comments", U"description",
+                                             U"point", U"run",      U"unnamed: 0"};
   const std::u32string folded = folded_case(heading);
   return std::ranges::count(kLabels, folded) > 0 &&
          std::ranges::none_of(parameters, [&](const std::string& name) { return folded_case(name) == folded; });
@@ -59,9 +60,10 @@ std::string parameter_headed(const Named& heading, const std::vector<std::string
   const auto is_like = [&](const std::string& other) { return folded_case(other) == folded_case(name); };
   if (std::ranges::count_if(parameters, is_like) == 1) return *std::ranges::find_if(parameters, is_like);
   const std::string nearest = did_you_mean(name, parameters);
-  throw InputError(
-      heading.at, fmt::format("the column '{}' names no parameter", excerpt(name)),
-      nearest.empty() ? "a sweep's file is UTF-8 text with a header row, and has only columns of parameters" : nearest);
+  throw InputError(heading.at, fmt::format("the column '{}' names no parameter", excerpt(name)),
+                   nearest.empty() ? "a sweep's file is UTF-8 text with a row for each point and a column for each "
+                                     "parameter; a column of labels may be headed case, name, id or note"
+                                   : nearest);
 }
 
 Numbers as_data(std::vector<double> values, std::vector<int> shape, const Position& at) {

@@ -423,7 +423,7 @@ Totals evaluator_totals(const Job& job, PathRange range) {
   for (const int size : program.tally_sizes) {
     totals.tallies.push_back({std::vector<Int128>(std::size_t{kTallyBatches} * size)});
   }
-  ir::Evaluator evaluator(program);
+  ir::Evaluator evaluator = job.setup;
   const Folds& folds = job.folds;
   totals.pairs.resize(folds.pairs.size());
   totals.samples.columns.resize(folds.sampled.size());

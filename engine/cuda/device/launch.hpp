@@ -41,7 +41,7 @@ inline constexpr u64 kNoPath = ~0ULL;
 
 /// What the launches of one range share.
 struct Status {
-  u64 wanted_below;  ///< paths from here on may give up: the host lowers it to abort, and so may a failure
+  u64 wanted_below;  ///< paths from here on may give up: an abort lowers it, and so may a failure
   u64 first_failed;
   u64 failed_paths;
   u64 steps;  ///< counted only where the host cannot know them
@@ -69,6 +69,8 @@ struct Launch {
   TallyCell* tallies;  ///< [copy][cell]; the copies spread the atomics
   u32 tally_copy_mask;
   double* scratch;  ///< [warp][element][lane]
+
+  const int* abandoned;  ///< in the host's memory, which can be set without a call that might wait for the card
 
   const void* ziggurats;
   u32 normal_layers_end, exponential_layers_end;  ///< the least high word of a draw whose slot is no layer

@@ -57,6 +57,9 @@ struct PathBase : Shape {
   MCSIM_INLINE bool may_spend(int work) {
     work_left -= work;
     if (__builtin_expect(work_left < 0, 0)) {
+      // The host is far away, so each look is left to a few warps.
+      const bool looks = (clock() >> 10) % 8 == 0;
+      if (looks && *static_cast<const volatile int*>(launch.abandoned) != 0) launch.status->wanted_below = 0;
       const bool wanted = is_wanted(launch, index());
       work_left = wanted ? kWorkBetweenPolls : 0;
       failed |= !wanted;

@@ -48,6 +48,7 @@ class CudaWorker final : public Worker {
     launch_.steps = static_cast<int>(job.setup.value(job.program.steps));
     launch_.skip_failures = job.skip_failures;
     launch_.status = status_.data();
+    launch_.abandoned = brake_.flag();
     launch_.columns = columns_.words();
     launch_.tallies = tallies_.cells();
     launch_.tally_copy_mask = tallies_.copies() - 1;
@@ -77,10 +78,7 @@ class CudaWorker final : public Worker {
     for (u64 done = 0; done < range.count;) {
       const bool fused = may_fuse_ && done > 0;
       const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
-      if (!stream_.wait(abort)) {
-        abandon(status_.data(), 1, stream_, abort_stream_);
-        return {};
-      }
+      if (!brake_.wait(stream_, abort)) return {};
       stream_.download(&status, status_.data(), sizeof status);
       if (status.first_failed != kNoPath && !launch_.skip_failures) {
         return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};
@@ -206,7 +204,8 @@ class CudaWorker final : public Worker {
   int device_;
   Plan plan_;
   u64 column_count_;
-  Stream stream_, abort_stream_;
+  Stream stream_;
+  Brake brake_;
   Kernel kernel_;
   DeviceColumns columns_;
   DeviceTallies tallies_;

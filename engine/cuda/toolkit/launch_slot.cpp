@@ -99,6 +99,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
 
   SharedLaunch launch = upload(passengers);
   launch.common.rows = rows;
+  launch.common.abandoned = brake_.flag();
   launch.common.chunk = kWarp * plan.paths_a_turn;
   launch.common.status = statuses_.data();
   launch.common.records = records_.data();
@@ -108,7 +109,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   fold_columns(records_.data(), rows, columns_->words(), jobs * columns, stream_);
   if (pairs) pairs->add(records_.data(), rows);
   sketches.add(records_.data(), rows);
-  if (!stream_.wait(abort)) return abandon(statuses_.data(), jobs, stream_, abort_stream_);
+  if (!brake_.wait(stream_, abort)) return;
 
   std::vector<Status> statuses(jobs);
   stream_.download(statuses.data(), statuses_.data(), jobs * sizeof(Status));

@@ -30,7 +30,8 @@ class LaunchSlot {
  private:
   SharedLaunch upload(std::span<const Passenger> passengers);
 
-  Stream stream_, abort_stream_;
+  Stream stream_;
+  Brake brake_;
   DeviceArray<std::byte> ziggurats_, values_;
   Launch common_;
   DeviceArray<Status> statuses_;

@@ -99,19 +99,6 @@ Stream::Stream() {
   handle_.reset(stream);
 }
 
-bool Stream::wait(const std::atomic<bool>& abort) const {
-  using Clock = std::chrono::steady_clock;
-  // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
-  const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
-  while (!abort) {
-    const cudaError_t state = cudaStreamQuery(get());
-    if (state == cudaSuccess) return true;
-    if (state != cudaErrorNotReady) check(state);
-    if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-  return false;
-}
-
 void Stream::upload(void* to, const void* from, std::size_t bytes) const {
   if (bytes == 0) return;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, get()));
@@ -137,11 +124,23 @@ Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& strea
           .exponential_layers_end = ziggurats.exponential.layers << 20};
 }
 
-// A memset would be a kernel, and wait for room on the card.
-void abandon(Status* statuses, std::size_t count, const Stream& busy, const Stream& other) {
-  const std::vector<Status> none_wanted(count);
-  other.upload(statuses, none_wanted.data(), count * sizeof(Status));
-  check(cudaStreamSynchronize(busy.get()));
+Brake::Brake() {
+  void* flag = nullptr;
+  check(cudaHostAlloc(&flag, sizeof(int), cudaHostAllocMapped));
+  flag_.reset(new (flag) int(0));
+}
+
+bool Brake::wait(const Stream& stream, const std::atomic<bool>& abort) const {
+  using Clock = std::chrono::steady_clock;
+  // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
+  const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
+  const std::atomic_ref<int> abandoned(*flag_);
+  for (cudaError_t state = cudaErrorNotReady; state != cudaSuccess; state = cudaStreamQuery(stream.get())) {
+    if (state != cudaErrorNotReady) check(state);
+    if (abort) abandoned = 1;
+    if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+  return abandoned.exchange(0) == 0;
 }
 
 Kernel::Kernel(const std::string& code) {

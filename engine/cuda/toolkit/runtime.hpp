@@ -27,8 +27,6 @@ class Stream {
  public:
   Stream();
   cudaStream_t get() const { return handle_.get(); }
-  /// Until it is idle. False as soon as `abort` is set.
-  bool wait(const std::atomic<bool>& abort) const;
 
   // The copies are over when these return.
   void upload(void* to, const void* from, std::size_t bytes) const;
@@ -88,8 +86,21 @@ class DeviceArray {
 /// Uploads the ziggurats to `tables`, and gives a launch that reads them there.
 Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& stream);
 
-/// Makes the paths of these statuses give up, and waits for their stream.
-void abandon(Status* statuses, std::size_t count, const Stream& busy, const Stream& other);
+/// Ends the paths of a stream's launches early.
+class Brake {
+ public:
+  Brake();
+  /// For Launch::abandoned.
+  const int* flag() const { return flag_.get(); }
+  /// Until the stream is idle. False if `abort` was set, in which case its paths have given up.
+  bool wait(const Stream& stream, const std::atomic<bool>& abort) const;
+
+ private:
+  struct Free {
+    void operator()(int* flag) const { cudaFreeHost(flag); }
+  };
+  std::unique_ptr<int, Free> flag_;
+};
 
 /// A generated kernel, loaded.
 class Kernel {

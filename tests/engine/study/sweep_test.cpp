@@ -49,6 +49,9 @@ TEST_CASE("a design puts one point in each stratum of each range") {
     }
     CHECK(strata.size() == 128);
     CHECK(squares.size() >= (design == "sobol" ? 64 : 30));  // the diagonal has 8
+    Model fixed = model;
+    CHECK(leave_out_of_sweep(fixed, "a"));
+    CHECK(SweepPoints(fixed, std::nullopt).values_at(9).front().values == points.values_at(9).back().values);
     CHECK(SweepPoints(model, 1).values_at(0)[0].values != points.values_at(0)[0].values);
   }
 }
