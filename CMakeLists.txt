@@ -1,15 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
-project(mcsim VERSION 0.1.0 LANGUAGES CXX)
+project(mcsim VERSION 0.1.0 DESCRIPTION "Monte Carlo simulation engine for CPUs and NVIDIA GPUs" LANGUAGES CXX)
 
 option(MCSIM_CUDA "Build the CUDA back end if there is a toolkit" ON)
 option(MCSIM_MPI "Build the MPI module if there is an MPI" ON)
-option(MCSIM_TESTS "Build the tests" ON)
+option(MCSIM_TESTS "Build the tests, which need Catch2" OFF)
+option(CMAKE_UNITY_BUILD "Compile each library as one translation unit, which makes a first build much shorter" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -18,8 +20,32 @@ endif()
 include(cmake/targets.cmake)
 include(cmake/cuda.cmake)
 
+# The program and the shared libraries are linked from the same objects. Nothing replaces a function of ours at load
+# time, so the compiler may inline as it would for a program.
+include(CheckCXXCompilerFlag)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+check_cxx_compiler_flag(-fno-semantic-interposition MCSIM_HAVE_NO_INTERPOSITION)
+if(MCSIM_HAVE_NO_INTERPOSITION)
+  target_compile_options(mcsim_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+endif()
+
+# Once installed, a file still finds the libraries that lie outside the system's folders.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# A conda environment's compiler goes with that environment's headers and libraries, never the system's.
+if(DEFINED ENV{CONDA_PREFIX})
+  set(conda_prefix $ENV{CONDA_PREFIX})
+  cmake_path(IS_PREFIX conda_prefix ${CMAKE_CXX_COMPILER} is_conda_compiler)
+  if(is_conda_compiler)
+    list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
+  endif()
+endif()
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE) # keeps fmt::format in <fmt/core.h>
+endif()
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
@@ -30,7 +56,7 @@ endif()
 
 # Each folder depends only on those before it.
 foreach(folder rng models/syntax models/sbml models/read models/ir models/lower models/estimators engine/stats engine/cpu
-               engine/cuda engine/run engine/study engine/cluster validation cli bench tests)
+               engine/cuda engine/run engine/study engine/report engine/cluster validation cli bench tests)
   add_subdirectory(${folder})
 endforeach()
 
