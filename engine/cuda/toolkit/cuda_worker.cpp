@@ -4,6 +4,7 @@
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/plan.hpp"
+#include "engine/cuda/toolkit/brake.hpp"
 #include "engine/cuda/toolkit/compiler.hpp"
 #include "engine/cuda/toolkit/device_totals.hpp"
 
@@ -64,6 +65,7 @@ class CudaWorker final : public Worker {
 
   std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
     check(cudaSetDevice(device_));
+    const Brake::Watch watch(brake_, abort);
     Status status = {.wanted_below = kNoPath, .first_failed = kNoPath};
     stream_.upload(status_.data(), &status, sizeof status);
     columns_.clear();
@@ -78,7 +80,8 @@ class CudaWorker final : public Worker {
     for (u64 done = 0; done < range.count;) {
       const bool fused = may_fuse_ && done > 0;
       const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
-      if (!brake_.wait(stream_, abort)) return {};
+      stream_.wait();
+      if (abort || brake_.is_on()) return {};
       stream_.download(&status, status_.data(), sizeof status);
       if (status.first_failed != kNoPath && !launch_.skip_failures) {
         return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};

@@ -78,6 +78,8 @@ SharedLaunch LaunchSlot::upload(std::span<const Passenger> passengers) {
 
 void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers, u32 rows,
                      const std::atomic<bool>& abort) {
+  if (abort) return;
+  const Brake::Watch watch(brake_, abort);
   const Plan& plan = *passengers.front().plan;
   const u64 jobs = passengers.size();
   const u64 columns = passengers.front().job->program.columns;
@@ -109,7 +111,8 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   fold_columns(records_.data(), rows, columns_->words(), jobs * columns, stream_);
   if (pairs) pairs->add(records_.data(), rows);
   sketches.add(records_.data(), rows);
-  if (!brake_.wait(stream_, abort)) return;
+  stream_.wait();
+  if (brake_.is_on()) return;
 
   std::vector<Status> statuses(jobs);
   stream_.download(statuses.data(), statuses_.data(), jobs * sizeof(Status));

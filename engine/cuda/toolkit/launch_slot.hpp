@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/toolkit/brake.hpp"
 #include "engine/cuda/toolkit/device_totals.hpp"
 
 namespace mcsim::cuda {

@@ -99,6 +99,16 @@ Stream::Stream() {
   handle_.reset(stream);
 }
 
+void Stream::wait() const {
+  using Clock = std::chrono::steady_clock;
+  // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
+  const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
+  for (cudaError_t state = cudaErrorNotReady; state != cudaSuccess; state = cudaStreamQuery(get())) {
+    if (state != cudaErrorNotReady) check(state);
+    if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
 void Stream::upload(void* to, const void* from, std::size_t bytes) const {
   if (bytes == 0) return;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, get()));
@@ -122,25 +132,6 @@ Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& strea
   return {.ziggurats = tables.data(),
           .normal_layers_end = ziggurats.normal.layers << 20,
           .exponential_layers_end = ziggurats.exponential.layers << 20};
-}
-
-Brake::Brake() {
-  void* flag = nullptr;
-  check(cudaHostAlloc(&flag, sizeof(int), cudaHostAllocMapped));
-  flag_.reset(new (flag) int(0));
-}
-
-bool Brake::wait(const Stream& stream, const std::atomic<bool>& abort) const {
-  using Clock = std::chrono::steady_clock;
-  // A sleep overshoots by a tenth of a millisecond, which only long launches can afford.
-  const auto spin_until = Clock::now() + std::chrono::milliseconds(10);
-  const std::atomic_ref<int> abandoned(*flag_);
-  for (cudaError_t state = cudaErrorNotReady; state != cudaSuccess; state = cudaStreamQuery(stream.get())) {
-    if (state != cudaErrorNotReady) check(state);
-    if (abort) abandoned = 1;
-    if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-  return abandoned.exchange(0) == 0;
 }
 
 Kernel::Kernel(const std::string& code) {

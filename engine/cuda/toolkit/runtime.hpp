@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -27,6 +26,8 @@ class Stream {
  public:
   Stream();
   cudaStream_t get() const { return handle_.get(); }
+  /// Until it is idle.
+  void wait() const;
 
   // The copies are over when these return.
   void upload(void* to, const void* from, std::size_t bytes) const;
@@ -85,22 +86,6 @@ class DeviceArray {
 
 /// Uploads the ziggurats to `tables`, and gives a launch that reads them there.
 Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& stream);
-
-/// Ends the paths of a stream's launches early.
-class Brake {
- public:
-  Brake();
-  /// For Launch::abandoned.
-  const int* flag() const { return flag_.get(); }
-  /// Until the stream is idle. False if `abort` was set, in which case its paths have given up.
-  bool wait(const Stream& stream, const std::atomic<bool>& abort) const;
-
- private:
-  struct Free {
-    void operator()(int* flag) const { cudaFreeHost(flag); }
-  };
-  std::unique_ptr<int, Free> flag_;
-};
 
 /// A generated kernel, loaded.
 class Kernel {

@@ -179,6 +179,26 @@ TEST_CASE("abort ends an endless range, and leaves the worker usable", "[gpu]") 
   gpu.require_equal_to_evaluator({0, 1000});
 }
 
+TEST_CASE("abort ends the endless launches of many threads", "[gpu]") {
+  if (!has_gpu()) return;
+  const ir::Program program = endless_loops(0);
+  ir::Evaluator setup(program);
+  setup.run_setup();
+  const std::vector jobs(30, cuda::SmallJob{{program, setup, 7, {}, false, {.pairs = {{0, 0}}}}, 1000});
+  const auto launches = cuda::make_shared_launches(cuda::devices().front());
+  launches->load(jobs[0].job);
+  std::atomic<bool> abort = false;
+  std::atomic<int> given_up = 0;
+  {
+    std::vector<std::jthread> threads(8);
+    for (std::jthread& thread : threads)
+      thread = std::jthread([&] { given_up += launches->run(jobs, abort)[0] ? 0 : 1; });
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    abort = true;
+  }
+  CHECK(given_up == 8);
+}
+
 TEST_CASE("each path has its own long arrays", "[gpu]") {
   if (!has_gpu()) return;
   constexpr int kSize = 9'999;
