@@ -1,0 +1,195 @@
+// The public API of mcsim. It needs C++17, and its names keep working in later releases.
+//
+//   mcsim::Scenario scenario = mcsim::Scenario::from_file("option.yaml");
+//   scenario.set("K", 110);
+//   double price = scenario.run().estimate("call").mean;
+//
+// Any number of threads may call const members at once. Every fault is an mcsim::Error, or std::bad_alloc.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#define MCSIM_EXPORT __attribute__((visibility("default")))
+
+namespace mcsim::v1 {
+
+/// Of the library, such as "0.1.0".
+MCSIM_EXPORT std::string version();
+
+/// what() is the message that the command line prints. A back end that cannot run, or a file that cannot be written,
+/// throws this class itself.
+class MCSIM_EXPORT Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message, std::string file = {}, int line = 0, int column = 0)
+      : std::runtime_error(message), file_(std::move(file)), line_(line), column_(column) {}
+
+  const std::string& file() const { return file_; }  ///< empty if the fault is in no file
+  int line() const { return line_; }                 ///< from 1; 0 if it is not known
+  int column() const { return column_; }             ///< likewise, in characters
+
+ private:
+  std::string file_;
+  int line_, column_;
+};
+
+/// A fault in a scenario, a data file or an argument.
+class MCSIM_EXPORT InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A path failed, such as by the logarithm of a negative number. The position is that of the operation.
+class MCSIM_EXPORT PathError : public Error {
+ public:
+  PathError(const Error& error, std::uint64_t path) : Error(error), path_(path) {}
+
+  std::uint64_t path() const { return path_; }  ///< the lowest that failed, from 0
+
+ private:
+  std::uint64_t path_;
+};
+
+enum class Backend : std::uint8_t { Auto, Cpu, Cuda, Reference };
+
+struct Progress {
+  std::uint64_t done = 0, total = 0;  ///< paths, or the points of a sweep; with a precision, the total is a forecast
+  double seconds = 0;
+};
+
+/// What is set here overrides the scenario's `run` section.
+struct Options {
+  std::optional<std::uint64_t> paths, seed;
+  std::optional<Backend> backend;
+  std::optional<int> threads;  ///< the most CPU threads; 0 for one a core
+  std::vector<int> devices;    ///< the GPUs, as `mcsim devices` numbers them
+  bool samples = false;        ///< keep each path's outputs and inputs in memory
+  bool step_bias = false;      ///< also run at half the step, and estimate the discretisation error
+  /// Once another thread or a signal handler sets it, a run returns what it has, with the status "interrupted".
+  const std::atomic<bool>* interrupt = nullptr;
+  /// Called on the caller's thread, about every 20 ms. It must not throw.
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// A number that does not exist is a NaN.
+struct Estimate {
+  double time = 0;  ///< in a series
+  std::uint64_t count = 0;
+  double mean = 0, standard_error = 0, ci_low = 0, ci_high = 0, sd = 0, min = 0, max = 0;
+};
+
+/// A row for each path, in order. A NaN stands for a value that was not counted.
+struct Samples {
+  std::vector<std::uint64_t> paths;
+  std::vector<std::string> names;            ///< of the outputs, and then the inputs
+  std::vector<std::vector<double>> columns;  ///< one for each name
+};
+
+/// Of a run, a sweep, or a point of a sweep. It never changes, and a copy is cheap. json() has what the other members
+/// leave out: quantiles, histograms, tallies and sensitivities.
+class MCSIM_EXPORT Result {
+ public:
+  /// Of a file that save() or `mcsim run -o` wrote as JSON, or of its text.
+  static Result from_file(const std::filesystem::path& file);
+  static Result from_json(std::string text);
+
+  /// "complete", "time_limit", "not_converged" or "interrupted"; for a point of a sweep also "failed".
+  std::string status() const;
+  /// 32 hexadecimal digits, the same on every machine for one scenario and seed. Empty for a point of a sweep.
+  std::string digest() const;
+  std::uint64_t paths() const;
+  std::vector<std::string> warnings() const;
+  /// A parameter that is one number.
+  double parameter(std::string_view name) const;
+
+  /// The names of the outputs, and then those of the derived values.
+  std::vector<std::string> outputs() const;
+  /// Of a series, the last time.
+  Estimate estimate(std::string_view output) const;
+  std::vector<Estimate> series(std::string_view output) const;
+  /// Empty unless this is a sweep, which has no outputs of its own.
+  std::vector<Result> points() const;
+  /// Empty unless Options::samples was set.
+  const Samples& samples() const;
+
+  /// As the command line writes them.
+  std::string json() const;
+  std::string csv() const;
+  std::string html() const;
+  std::string table() const;
+  /// Writes .json, .csv or .html. After a fault the file is as it was.
+  void save(const std::filesystem::path& file) const;
+
+ private:
+  friend struct Internals;
+  struct State;
+  explicit Result(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  std::shared_ptr<const State> state_;
+};
+
+/// What `mcsim validate` finds.
+struct Validation {
+  bool passed = false;
+  std::string json, table;
+};
+
+/// The shares of an output's variance that are due to a factor: alone, and with its interactions.
+struct SobolIndex {
+  std::string output, factor;
+  Estimate first_order, total;
+};
+
+/// What `mcsim importance` finds.
+struct Importance {
+  std::vector<SobolIndex> indices;  ///< for each output, time and factor
+  std::vector<std::string> warnings;
+  std::string json, table;
+};
+
+/// A model with its parameters. Changing a copy leaves the original as it is.
+class MCSIM_EXPORT Scenario {
+ public:
+  /// A YAML file, or by its extension an SBML file.
+  static Scenario from_file(const std::filesystem::path& file);
+  /// YAML or JSON, read as if it were the content of `file`: errors name that, and paths start from its folder.
+  static Scenario from_text(std::string text, const std::filesystem::path& file = "scenario.yaml");
+
+  /// Each changes a parameter, as --set does. A parameter that is set is no longer swept.
+  Scenario& set(std::string_view name, double value);
+  Scenario& set(std::string_view name, std::string_view expression);
+  Scenario& set_vector(std::string_view name, std::vector<double> values);
+  /// The values go row by row.
+  Scenario& set_matrix(std::string_view name, std::size_t rows, std::size_t columns, std::vector<double> values);
+
+  /// Runs the scenario, or each point of its sweep. A point that fails gives a warning, and no exception.
+  Result run(const Options& options = {}) const;
+  /// Tests it against its `expect` values and the reference simulator. `alpha` is the chance that a correct model
+  /// fails. This and importance() take the base parameters of a sweep.
+  Validation validate(const Options& options = {}, double alpha = 0.001) const;
+  Importance importance(const Options& options = {}) const;
+
+ private:
+  friend struct Internals;
+  struct State;
+  explicit Scenario(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace mcsim::v1
+
+// The engine has some of the same names, so the library's own source goes without this.
+#ifndef MCSIM_BUILDING_API
+namespace mcsim {
+using namespace v1;
+}
+#endif
