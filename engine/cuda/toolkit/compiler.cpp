@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include <cstdlib>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -14,15 +15,39 @@
 namespace mcsim::cuda {
 namespace {
 
+/// Each ends in a slash, but for the first, which stands for the loader's own search path.
+std::vector<std::string> nvrtc_folders() {
+  std::vector<std::string> folders = {"", MCSIM_CUDA_LIBRARY_DIR "/"};
+  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
+    const char* root = std::getenv(variable);
+    if (root == nullptr || *root == '\0') continue;
+    folders.insert(folders.end(), {fmt::format("{}/lib64/", root), fmt::format("{}/lib/", root)});
+  }
+  folders.insert(folders.end(), {"/usr/local/cuda/lib64/", "/opt/cuda/lib64/"});
+  return folders;
+}
+
+/// NVRTC asks for its builtins by name alone, which off the search path works only if they are loaded already.
+void load_builtins(void* library, const std::string& folder) {
+  int major = 0;
+  int minor = 0;
+  find_function<decltype(::nvrtcVersion)>(library, "nvrtcVersion")(&major, &minor);
+  dlopen(fmt::format("{}libnvrtc-builtins.so.{}.{}", folder, major, minor).c_str(), RTLD_LAZY);
+}
+
 void* open_nvrtc() {
   // The release that this was built with comes first: the driver must support that one anyway.
-  if (void* library = dlopen(fmt::format("libnvrtc.so.{}", MCSIM_CUDA_MAJOR).c_str(), RTLD_LAZY)) return library;
-  // NVRTC asks for its builtins by name alone, which off the search path works only if they are loaded already.
-  dlopen(MCSIM_CUDA_LIBRARY_DIR "/libnvrtc-builtins.so", RTLD_LAZY);
-  for (const char* name : {MCSIM_CUDA_LIBRARY_DIR "/libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
-    if (void* library = dlopen(name, RTLD_LAZY)) return library;
+  for (const int major : {MCSIM_CUDA_MAJOR, 13, 12}) {
+    for (const std::string& folder : nvrtc_folders()) {
+      void* library = dlopen(fmt::format("{}libnvrtc.so.{}", folder, major).c_str(), RTLD_LAZY);
+      if (library == nullptr) continue;
+      load_builtins(library, folder);
+      return library;
+    }
   }
-  throw BackendError("the CUDA toolkit's libnvrtc was not found; install it, or add its folder to LD_LIBRARY_PATH");
+  throw BackendError(
+      "the CUDA toolkit's libnvrtc was not found; install it, set CUDA_HOME to the toolkit, or add the library's "
+      "folder to LD_LIBRARY_PATH");
 }
 
 struct Nvrtc {
