@@ -23,4 +23,4 @@ outputs:
     expect: {mean: S0*exp((r - q)*T), tolerance: 1e-10*S0}
   call:
     value: exp(-r*T) * max(S - K, 0)
-    expect: {mean: exp(-r*T) * black(S0*exp((r - q)*T), K, sigma*sqrt(T)), tolerance: 1e-10*S0}
+    expect: {mean: "exp(-r*T) * black(S0*exp((r - q)*T), K, sigma*sqrt(T))", tolerance: 1e-10*S0}

@@ -57,5 +57,5 @@ outputs:
     expect: S0*exp((r - q)*T)
   v:
     value: v
-    expect: {mean: mean_after(v0, T), sd: sqrt(variance_after(v0, T))}
+    expect: {mean: "mean_after(v0, T)", sd: "sqrt(variance_after(v0, T))"}
   call: exp(-r*T) * max(S - K, 0)

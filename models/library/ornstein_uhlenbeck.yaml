@@ -18,4 +18,4 @@ time: {end: T, steps: steps}
 outputs:
   X:
     value: X
-    expect: {mean: mean_after(X0, T), sd: sd_after(T)}
+    expect: {mean: "mean_after(X0, T)", sd: sd_after(T)}

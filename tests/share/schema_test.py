@@ -1,0 +1,179 @@
+"""The schema against the reader: the same keys and words, and the same verdict on whole files."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import jsonschema
+import yaml
+from program import ROOT, library_models, mcsim
+
+SCHEMA = json.loads((ROOT / "share" / "mcsim.schema.json").read_text())
+VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
+SHARED = [ROOT.parent / "shared" / name for name in ("scenarios", "known-answers", "traps", "inputs/accept")]
+NONSENSE = "qqqqqqqqqq"
+
+# One of each mapping with fixed keys. A key that is added to one of them is found by asking the reader.
+SAMPLE = """
+parameters: {p: {file: p.csv, column: c}}
+tables: {f: {x: [0, 1], y: [0, 1], interpolate: cubic}}
+noise: {dW: {size: 2}}
+tallies: {h: {range: [0, 1], bins: 2}}
+correlation: [{of: [a, b], matrix: 0.5, measure: spearman, copula: t, df: 4}]
+reactions: {r: {equation: A -> B, mass_action: 1}}
+events: [{at: 1, do: A = 1}]
+time: {end: 1}
+outputs:
+  o: {value: 1, histogram: {bins: 2}, control: {value: 1, mean: 1}, precision: {abs: 1}, expect: {mean: 1}}
+run: {backend: cpu, method: ssa, sampling: random, on_failure: skip}
+sweep: {design: sobol, size: 4, ranges: {p: [0, 1]}}
+"""
+
+MISTAKES = [
+    "output: {x: 1}",
+    "use: hestn",
+    "use: [gbm, cir]",
+    "parameters: [a, b]",
+    "parameters: {a: }",
+    "parameters: {a: {file: p.csv}}",
+    "tables: {f: {x: [0, 1]}}",
+    "inputs: {a: {normal: [0, 1]}}",
+    "correlation: [[a, b]]",
+    "sde: {S: 1}",
+    "reactions: {r: A -> B}",
+    "reactions: {r: {equation: A -> B, rate: 1}}",
+    "reactions: {r: {equation: A -> B, mass_action: 1, propensity: 1}}",
+    "step: {if x > 0: stop}",
+    "events: [{when: t > 1}]",
+    "events: {at: 1, from: 0, do: stop}",
+    "time: 10",
+    "tallies: {h: {bins: 3}}",
+    "outputs: {x: {quantiles: [0.5]}}",
+    "outputs: {x: {value: 1, histogram: 20}}",
+    "outputs: {x: {value: 1, precision: 0.01}}",
+    "outputs: {x: {value: 1, control: S}}",
+    "run: {backend: gpu}",
+    "run: {multilevel: maybe}",
+    "sweep: {grid: {a: [1]}, size: 3}",
+    "sweep: {design: sobol}",
+    "sweep: {}",
+]
+
+
+def as_json(node):
+    """Editors give a schema every key as text."""
+    if isinstance(node, dict):
+        return {str(key): as_json(value) for key, value in node.items()}
+    return [as_json(item) for item in node] if isinstance(node, list) else node
+
+
+def faults(document):
+    return [f"{list(error.path)}: {error.message}" for error in VALIDATOR.iter_errors(as_json(document))]
+
+
+def read_as_standard_yaml(path):
+    """None for what only mcsim can read, such as v[0] or normal(0, 1) inside { } with no quotes."""
+    try:
+        events = yaml.parse(path.read_bytes(), yaml.CSafeLoader)
+        plain = [event.value for event in events if isinstance(event, yaml.ScalarEvent) and not event.style]
+        if any(text.count("(") != text.count(")") for text in plain):
+            return None
+        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
+    except yaml.YAMLError:
+        return None
+
+
+def places(parent, key, schema):
+    """Each value at or under parent[key], as its container, its key there and its schema."""
+    yield parent, key, schema
+    node = parent[key]
+    if isinstance(node, dict):
+        for name in list(node):
+            yield from places(node, name, schema.get("properties", {}).get(name) or schema["additionalProperties"])
+    elif isinstance(node, list) and "items" in schema:
+        for index in range(len(node)):
+            yield from places(node, index, schema["items"])
+
+
+def subschemas(node):
+    if isinstance(node, dict):
+        yield node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from subschemas(child)
+
+
+class SchemaTest(unittest.TestCase):
+    def check(self, document):
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "p.csv").write_text("c\n1\n")
+            (Path(folder) / "s.yaml").write_text(yaml.safe_dump(document))
+            return mcsim("check", Path(folder) / "s.yaml")
+
+    def offered(self, document):
+        """What the reader would take in place of the nonsense."""
+        message = self.check(document).stderr
+        self.assertIn("choose from: ", message)
+        return set(re.search("choose from: (.*)", message)[1].split(", "))
+
+    def test_is_valid_and_is_what_its_script_writes(self):
+        jsonschema.Draft7Validator.check_schema(SCHEMA)
+        written = subprocess.check_output([sys.executable, ROOT / "scripts" / "make_schema.py"])
+        self.assertTrue(json.loads(written) == SCHEMA, "run scripts/make_schema.py > share/mcsim.schema.json")
+
+    def test_describes_every_key(self):
+        for schema in subschemas(SCHEMA):
+            for key, value in schema.get("properties", {}).items():
+                self.assertTrue(value.get("description"), key)
+
+    def test_has_the_keys_and_words_of_the_reader(self):
+        sample = yaml.safe_load(SAMPLE)
+        self.assertEqual(faults(sample), [])
+        mappings = word_lists = 0
+        for parent, key, schema in places([sample], 0, SCHEMA):
+            node = parent[key]
+            if "properties" in schema and isinstance(node, dict):
+                node[NONSENSE] = 1
+                self.assertEqual(set(schema["properties"]), self.offered(sample))
+                self.assertTrue(faults(sample))
+                del node[NONSENSE]
+                mappings += 1
+            elif "enum" in schema:
+                parent[key] = NONSENSE
+                self.assertEqual(set(schema["enum"]), self.offered(sample))
+                parent[key] = node
+                word_lists += 1
+        # The sample must reach every mapping and list of words that the reader's source has.
+        source = "".join(path.read_text() for path in (ROOT / "models" / "read").glob("*.cpp"))
+        self.assertEqual(mappings, len(re.findall(r"\bFields \w+\(", source)))
+        self.assertEqual(word_lists, source.count("to_word(*"))
+
+    def test_offers_the_library_models(self):
+        self.assertEqual(SCHEMA["properties"]["use"]["anyOf"][0]["enum"], library_models())
+
+    def test_accepts_the_files_that_mcsim_accepts(self):
+        shipped = [ROOT / name for name in ("configs", "models", "examples", "docs")]
+        accepted = 0
+        for folder in [*shipped, ROOT / "tests", ROOT / "bench", *SHARED]:
+            for path in sorted(folder.rglob("*.y*ml")):
+                with self.subTest(path):
+                    document = read_as_standard_yaml(path)
+                    self.assertFalse(document is None and folder in shipped, "editors cannot read it; add quotes")
+                    found = faults(document)
+                    self.assertFalse(found and mcsim("check", path).returncode == 0, found)
+                    accepted += document is not None and not found
+        self.assertGreater(accepted, 40)
+
+    def test_rejects_mistakes_as_mcsim_does(self):
+        for mistake in MISTAKES:
+            with self.subTest(mistake):
+                document = {"outputs": {"x": 1}} | yaml.safe_load(mistake)
+                self.assertTrue(faults(document))
+                self.assertEqual(self.check(document).returncode, 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
