@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+LIBSBML_CPP_NAMESPACE_USE;  // some builds of libSBML have a namespace
+
 namespace mcsim::sbml {
 
 struct Refusal : std::runtime_error {

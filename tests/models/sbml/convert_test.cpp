@@ -10,6 +10,8 @@
 #include "tests/models/sbml/scratch.hpp"
 #include "tests/models/syntax/printing.hpp"
 
+LIBSBML_CPP_NAMESPACE_USE;  // some builds of libSBML have a namespace
+
 namespace mcsim::test {
 namespace {
 

@@ -13,6 +13,8 @@
 #include "tests/models/sbml/scratch.hpp"
 #include "tests/scenarios/files.hpp"
 
+LIBSBML_CPP_NAMESPACE_USE;  // some builds of libSBML have a namespace
+
 namespace mcsim::test {
 namespace {
 
