@@ -8,6 +8,7 @@ if command -v nproc >/dev/null; then cores=$(nproc); fi # respects the affinity 
 build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libfmt-dev libyaml-cpp-dev
   nlohmann-json3-dev)
 sbml_packages=(libsbml5-dev)
+test_packages=(catch2 python3 python3-jsonschema python3-yaml bash-completion groff-base dpkg-dev file chromium)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 
 say() { echo "mcsim: $*" >&2; }
