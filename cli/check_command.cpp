@@ -6,6 +6,7 @@
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/study/sweep_points.hpp"
 #include "models/ir/optimise.hpp"
+#include "models/read/mentions.hpp"
 
 namespace mcsim::cli {
 namespace {
@@ -28,6 +29,7 @@ std::string check_file(const std::string& file, const Arguments& arguments, std:
   const ir::Program program = ir::optimise(lowered.program);
   ir::Evaluator(program).run_setup();
   print_warnings(lowered.warnings);
+  print_warnings(sweep_warnings(model));
   if (!emit) return file + (points ? ": ok, a sweep of " + count_of_points(points->size()) + "\n" : ": ok\n");
   if (static_cast<Emit>(*emit) == Emit::Ir) return ir::print(program);
   return static_cast<Emit>(*emit) == Emit::Cuda ? cuda::emit_source(program) : cuda::emit_ptx(program);

@@ -15,6 +15,7 @@
 #include "engine/run/files.hpp"
 #include "engine/study/sweep.hpp"
 #include "engine/study/sweep_checkpoint.hpp"
+#include "models/read/mentions.hpp"
 #include "validation/reference.hpp"
 
 namespace mcsim::cli {
@@ -90,6 +91,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
   const ResultFiles files(is_shard ? std::vector<std::string>() : arguments.values("output"), std::nullopt, inputs);
 
   const SweepPoints points(model, options.seed);
+  print_warnings(sweep_warnings(model));
   StoredFile identity = sweep_identity(model, points, options);
   identity.shard = storage.shard;
   identity.shards = storage.shards;

@@ -27,6 +27,21 @@ bool labels_a_total(std::string_view text) {
   return label.find(U"total") != std::u32string::npos || label.starts_with(U"sum") || label.starts_with(U"gesamt");
 }
 
+/// For a cell that is not a number.
+std::string_view advice_for_cell(std::string_view text, char separator) {
+  if (valid_utf8(text) != text) return "the file is not UTF-8 text: save it as 'CSV UTF-8'";
+  if (std::ranges::none_of(text, is_digit)) {
+    return "write a finite number in the digits 0 to 9, or delete the row if it holds units, a note or no data";
+  }
+  if ((text.starts_with('(') && text.ends_with(')')) || text.ends_with('-')) {
+    return "write a negative number with the minus first, as in -45.75";
+  }
+  if (separator == ',' && text.find(',') != std::string_view::npos) {
+    return "where commas separate the cells, a number has a decimal point and no thousands separator: write 1234.5";
+  }
+  return "write plain numbers such as 1234.5, with no %, currency, unit, date or thousands separator";
+}
+
 /// Lets the result be allocated once: growing by doubling would need up to three times its size.
 std::size_t count_lines(std::streambuf& in) {
   std::array<char, 1U << 14U> chunk{};
@@ -74,10 +89,10 @@ class CsvReader {
  private:
   Position position(const CsvCell& cell) const { return {file_, cell.line, cell.column}; }
 
-  /// Where tabs separate, a comma usually groups thousands, and where semicolons do, a point does. It is a decimal mark
-  /// only if some number shows that.
+  /// Where tabs or bars separate, a comma usually groups thousands, and where semicolons do, a point does. It is a
+  /// decimal mark only if some number shows that.
   void refuse_likely_thousands() const {
-    const DecimalMark& mark = marks_[header_.separator == '\t'];
+    const DecimalMark& mark = marks_[header_.separator != ';'];
     if (header_.separator == ',' || !mark.doubtful || mark.is_surely_decimal) return;
     throw InputError(
         position(*mark.doubtful),
@@ -158,7 +173,7 @@ class CsvReader {
     if (error != std::errc() || end != digits_.data() + digits_.size() || !std::isfinite(value)) {
       throw InputError(position(cell),
                        fmt::format("'{}' in column '{}' is not a number", excerpt(text), excerpt(columns_[slot].name)),
-                       "write plain numbers such as 1234.5, with no %, currency, unit, date or thousands separator");
+                       advice_for_cell(text, header_.separator));
     }
     if (mark != std::string::npos) note_decimal_mark(cell, comma, may_group_thousands(digits_, mark));
     return value;

@@ -104,17 +104,57 @@ int first_data_line(const HeaderCandidate& header, std::span<const HeaderCandida
   return HeaderCandidate::kNoLine;
 }
 
-[[noreturn]] void refuse_missing_column(const HeaderCandidate& row, const std::string& path, const Named& column) {
+/// Whether the name stands in the heading as a word of its own, as in 'Paid (EUR)'.
+bool holds_word(const std::string& heading, const std::u32string& name) {
+  const std::u32string text = U' ' + heading_key(heading) + U' ';
+  constexpr std::u32string_view kAround = U" ,;:|()[]\"'“”„‘’«»";
+  for (std::size_t at = text.find(name, 1); at != std::u32string::npos && at + name.size() < text.size();
+       at = text.find(name, at + 1)) {
+    if (kAround.find(text[at - 1]) != kAround.npos && kAround.find(text[at + name.size()]) != kAround.npos) return true;
+  }
+  return false;
+}
+
+/// Why a file may seem to lack a column that its owner sees in it. Empty if nothing shows why.
+std::string cause_of_absence(const HeaderCandidate& row, const std::vector<std::u32string>& absent) {
+  if (row.places.empty()) return "the file is empty";
+  for (const std::string& heading : row.names) {
+    if (heading.find('\0') == std::string::npos && valid_utf8(heading) == heading) continue;
+    return "the file is not UTF-8 text: save it as 'CSV UTF-8'";
+  }
+  for (const std::string& heading : row.names) {
+    if (std::ranges::none_of(absent, [&](const std::u32string& name) { return holds_word(heading, name); })) continue;
+    if (row.places.size() > 1) {
+      return fmt::format("line {} has the heading {}; all of it must match, and only \" counts as a quote", row.line,
+                         excerpt(heading));
+    }
+    return fmt::format("line {} is one cell, '{}': put , ; | or a tab between cells, and no quotes around a row",
+                       row.line, excerpt(heading));
+  }
+  return {};
+}
+
+std::string headings_seen(const HeaderCandidate& row) {
   std::string all;
   for (const std::string& name : row.names) all += name.empty() ? "" : (all.empty() ? "" : ", ") + name;
-  std::string hint = did_you_mean(column.name, row.names);
-  if (all.find('\0') != std::string::npos || valid_utf8(all) != all) {
-    hint = "the file is not UTF-8 text: save it as 'CSV UTF-8'";
-  } else if (hint.empty()) {
-    hint = all.empty() ? "the file is empty"
-                       : fmt::format("it needs a header row; line {} has: {}", row.line, excerpt(all, 200));
-  }
+  return fmt::format("line {} has: {}", row.line, excerpt(all, 200));
+}
+
+[[noreturn]] void refuse_missing_column(const HeaderCandidate& row, const std::string& path, const Named& column) {
+  std::string hint = cause_of_absence(row, {heading_key(column.name)});
+  if (hint.empty()) hint = did_you_mean(column.name, row.names);
+  if (hint.empty()) hint = "it needs a header row; " + headings_seen(row);
   throw InputError(column.at, fmt::format("{} has no column '{}'", path, excerpt(column.name)), hint);
+}
+
+/// A wanted name with numbers beside it and none beneath heads a row.
+void refuse_transposed(const HeaderCandidate& row, const std::shared_ptr<const SourceFile>& file) {
+  if (row.found.empty() || row.data_line != HeaderCandidate::kNoLine) return;
+  const std::string& last = row.names[row.header.named_cells - 1];
+  if (!looks_numeric(last) || std::ranges::count(row.found, heading_key(last)) > 0) return;
+  const std::string& name = row.names[row.places.find(std::u32string(row.found[0]))->second];
+  throw InputError({file, row.line, 1}, fmt::format("'{}' heads a row of numbers, and not a column", excerpt(name)),
+                   "transpose the table, so that the names stand in one row with their values beneath");
 }
 
 /// Headings that differ only in case are told apart by it.
@@ -130,7 +170,7 @@ std::size_t place_of(const HeaderCandidate& row, const std::shared_ptr<const Sou
 
 HeaderCandidate best_candidate(std::streambuf& in, const std::vector<std::u32string>& wanted) {
   HeaderCandidate best;
-  for (const char separator : {',', ';', '\t'}) {
+  for (const char separator : {',', ';', '\t', '|'}) {
     CsvCells cells(in, separator);
     std::vector<HeaderCandidate> rows;
     while (rows.size() < kHeaderSearchRows && cells.more()) rows.push_back(read_candidate(cells, wanted));
@@ -153,6 +193,7 @@ CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const Source
   wanted.reserve(columns.size());
   for (const Named& column : columns) wanted.push_back(heading_key(column.name));
   HeaderCandidate best = best_candidate(in, wanted);
+  refuse_transposed(best, file);
   for (const Named& column : columns) best.header.places.push_back(place_of(best, file, column));
   return best.header;
 }
@@ -163,6 +204,15 @@ std::vector<Named> find_csv_headings(std::streambuf& in, const std::shared_ptr<c
   wanted.reserve(names.size());
   for (const std::string& name : names) wanted.push_back(heading_key(name));
   const HeaderCandidate best = best_candidate(in, wanted);
+  refuse_transposed(best, file);
+  if (best.found.empty()) {
+    std::string hint = cause_of_absence(best, wanted);
+    for (const std::string& heading : best.names) {
+      if (hint.empty()) hint = did_you_mean(heading, names);
+    }
+    throw InputError({file, best.line, 1}, "no heading names a parameter",
+                     hint.empty() ? "it needs a header row; " + headings_seen(best) : hint);
+  }
   std::vector<Named> headings;
   for (const std::string& name : best.names) {
     if (!name.empty()) headings.push_back({name, {file, best.line, 1}});

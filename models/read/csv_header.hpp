@@ -21,7 +21,7 @@ struct CsvHeader {
 CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
                           const std::vector<Named>& columns);
 
-/// All the headings of the row that has the most of these names.
+/// All the headings of the row that has the most of these parameters' names. Throws InputError if none has any.
 std::vector<Named> find_csv_headings(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
                                      const std::vector<std::string>& names);
 

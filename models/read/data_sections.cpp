@@ -43,26 +43,18 @@ std::vector<double> read_columns(const YamlNode& file, const std::vector<const Y
   return read_named_columns(file, columns, draft);
 }
 
-/// Any other unknown heading may be a misspelt parameter, which must not be passed over.
-bool heads_labels(const std::string& heading, const std::vector<std::string>& parameters) {
-  constexpr std::u32string_view kLabels[] = {U"case",  U"scenario", U"name",      U"label",    U"id",
-                                             U"note",  U"notes",    U"comment",   U"comments", U"description",
-                                             U"point", U"run",      U"unnamed: 0"};
-  const std::u32string folded = folded_case(heading);
-  return std::ranges::count(kLabels, folded) > 0 &&
-         std::ranges::none_of(parameters, [&](const std::string& name) { return folded_case(name) == folded; });
-}
-
 /// As elsewhere, case tells headings apart only where it must.
 std::string parameter_headed(const Named& heading, const std::vector<std::string>& parameters) {
   std::string name = canonical_name(heading.name);
   if (std::ranges::count(parameters, name) > 0) return name;
   const auto is_like = [&](const std::string& other) { return folded_case(other) == folded_case(name); };
   if (std::ranges::count_if(parameters, is_like) == 1) return *std::ranges::find_if(parameters, is_like);
-  const std::string nearest = did_you_mean(name, parameters);
+  const std::string nearest = valid_utf8(heading.name) != heading.name
+                                  ? "the file is not UTF-8 text: save it as 'CSV UTF-8'"
+                                  : did_you_mean(name, parameters);
   throw InputError(heading.at, fmt::format("the column '{}' names no parameter", excerpt(name)),
-                   nearest.empty() ? "a sweep's file is UTF-8 text with a row for each point and a column for each "
-                                     "parameter; a column of labels may be headed case, name, id or note"
+                   nearest.empty() ? "head it with a parameter's name alone, or with case, name, id or note if it "
+                                     "holds labels"
                                    : nearest);
 }
 
@@ -172,8 +164,7 @@ std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft
   const std::filesystem::path path = draft.path_of(file);
   std::vector<Named> headings = find_csv_headings(
       *open_csv(file, path).rdbuf(), std::make_shared<const SourceFile>(SourceFile{path.string(), ""}), parameters);
-  std::erase_if(headings, [&](const Named& heading) { return heads_labels(heading.name, parameters); });
-  if (headings.empty()) throw InputError(file.at, fmt::format("'{}' has no column of a parameter", path.string()));
+  std::erase_if(headings, [&](const Named& heading) { return is_point_label(heading.name, draft.model); });
   std::vector<Parameter> columns;
   for (const Named& heading : headings) {
     const std::string name = parameter_headed(heading, parameters);

@@ -1,5 +1,10 @@
 #include "models/read/mentions.hpp"
 
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+
 namespace mcsim {
 namespace {
 
@@ -59,6 +64,29 @@ struct Mentions {
   }
 };
 
+/// The names that the paths can depend on: those of the model's other sections, and of the parameters behind them.
+std::set<std::string> names_in_force(Model model) {
+  const Sweep sweep = std::exchange(model.sweep, std::nullopt).value_or(Sweep{});
+  std::multimap<std::string, Expr> definitions;
+  for (const Parameter& parameter : std::exchange(model.parameters, {})) {
+    definitions.emplace(parameter.name, parameter.value.expr);
+  }
+  for (const Named& entry : sweep.grid) definitions.erase(entry.name);
+  for (const Named& entry : sweep.columns) definitions.erase(entry.name);
+  for (const Named& entry : sweep.ranges) definitions.erase(entry.name);
+  for (const std::vector<Definition>& point : sweep.points) {
+    for (const Definition& entry : point) definitions.emplace(entry.name, entry.value);
+  }
+  Mentions used{mentioned_names(model)};
+  for (std::size_t before = 0; before != used.names.size();) {
+    before = used.names.size();
+    for (const auto& [name, value] : definitions) {
+      if (used.names.contains(name)) used.add(value);
+    }
+  }
+  return std::move(used.names);
+}
+
 }  // namespace
 
 std::set<std::string> mentioned_names(const Model& model) {
@@ -67,6 +95,24 @@ std::set<std::string> mentioned_names(const Model& model) {
                    model.correlations, model.sde, model.noise, model.step, model.events, model.time, model.tallies,
                    model.reactions, model.outputs, model.derived, model.run, model.sweep);
   return std::move(mentions.names);
+}
+
+std::vector<std::string> sweep_warnings(const Model& model) {
+  if (!model.sweep) return {};
+  std::set<std::string> passed = names_in_force(model);
+  std::vector<std::string> warnings;
+  const auto check = [&](const auto& entries) {
+    for (const Named& entry : entries) {
+      if (entry.name.empty() || !passed.insert(entry.name).second) continue;
+      warnings.push_back(fmt::format("{}: the sweep varies '{}', which nothing uses, so it changes no result",
+                                     to_string(entry.at), entry.name));
+    }
+  };
+  check(model.sweep->grid);
+  check(model.sweep->columns);
+  check(model.sweep->ranges);
+  for (const std::vector<Definition>& point : model.sweep->points) check(point);
+  return warnings;
 }
 
 }  // namespace mcsim

@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "models/syntax/model.hpp"
 
@@ -10,5 +11,8 @@ namespace mcsim {
 
 /// Locals and functions' arguments are among them.
 std::set<std::string> mentioned_names(const Model& model);
+
+/// One for each swept parameter that nothing uses, directly or through other parameters.
+std::vector<std::string> sweep_warnings(const Model& model);
 
 }  // namespace mcsim

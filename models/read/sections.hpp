@@ -38,5 +38,7 @@ void read_run(const YamlNode& section, Draft& draft);
 
 // sweep_section.cpp
 void read_sweep(const YamlNode& section, Draft& draft);
+/// Whether a key of a point, or a heading in a file of points, only labels it.
+bool is_point_label(std::string_view key, const Model& model);
 
 }  // namespace mcsim

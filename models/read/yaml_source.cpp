@@ -69,7 +69,28 @@ std::string_view advice_for_line(std::string_view line, std::string_view before,
   return "put the whole value in quotes";
 }
 
+/// YAML joins a line that has no key to the next of the same indentation, and finds the fault only there. This gives
+/// the start of that earlier line, if the one at `start` has one.
+std::size_t keyless_line_before(std::string_view text, std::size_t start) {
+  const std::size_t indent = text.find_first_not_of(' ', start) - start;
+  while (start > 0) {
+    const std::string_view above = text.substr(0, start - 1);
+    start = above.rfind('\n') + 1;
+    const std::string_view line = above.substr(start);
+    const std::string_view content = trimmed(line);
+    if (content.empty() || content.starts_with('#')) continue;
+    const bool is_entry = has(content, ": ") || content.ends_with(':') || content.starts_with('-');
+    return !is_entry && line.find_first_not_of(' ') == indent ? start + indent : kNowhere;
+  }
+  return kNowhere;
+}
+
 }  // namespace
+
+InputError stray_line(const Position& at) {
+  return {at, "this line is not 'name: value'",
+          "put a plain colon and a space after the name, or '#' before a title or a comment"};
+}
 
 YamlSource::YamlSource(std::string bytes, std::string path) : bytes_(std::move(bytes)) {
   const bool wide = has(bytes_, {"\0", 1});
@@ -179,8 +200,12 @@ InputError YamlSource::explain(const YamlMark& mark, const std::string& message)
   const std::size_t offset = std::min(mark.offset, text().size());
   const std::size_t start = text().substr(0, offset).rfind('\n') + 1;
   const std::string_view line = text().substr(start, text().find('\n', offset) - start);
-  return {position(mark), "this is not valid YAML: " + excerpt(message),
-          advice_for_line(line, line.substr(0, offset - start), message)};
+  const std::string_view advice = advice_for_line(line, line.substr(0, offset - start), message);
+  if (has(message, "map value") && advice != kBlockHint) {
+    if (const std::size_t stray = keyless_line_before(text(), start); stray != kNowhere)
+      return stray_line(position(stray));
+  }
+  return {position(mark), "this is not valid YAML: " + excerpt(message), advice};
 }
 
 }  // namespace mcsim

@@ -16,6 +16,9 @@ struct YamlMark {
   int column = 0;
 };
 
+/// For a title, or an entry that lacks its colon.
+InputError stray_line(const Position& at);
+
 constexpr std::string_view kBlockHint =
     "put '|' after the key and one statement on each line below it:\n    step: |\n      x += 1\n      if x > 9: stop";
 

@@ -31,6 +31,10 @@ std::vector<YamlEntry> make_entries(const std::vector<YamlRef>& keys_and_values)
     if (key->kind != YamlNode::Kind::Scalar) {
       throw InputError(key->at, "expected a name before the ':'", "look for a stray comma, colon or bracket");
     }
+    if (valid_utf8(key->text) != key->text) {
+      throw InputError(key->at, fmt::format("the name '{}' is not UTF-8 text", excerpt(key->text)),
+                       "save the file as UTF-8");
+    }
     if (const auto [first, added] = lines.emplace(key->text, key->at.line); !added) {
       throw InputError(key->at, fmt::format("'{}' is given twice, on lines {} and {}", excerpt(key->text),
                                             first->second, key->at.line));
@@ -58,6 +62,7 @@ class TreeBuilder : public YAML::EventHandler {
   const YamlRef& root() const { return root_; }
 
   [[noreturn]] void refuse_second_document(const YamlMark& mark) {
+    if (root_ && root_->kind == YamlNode::Kind::Scalar) throw stray_line(root_->at);
     throw InputError(source_.position(mark), "a second YAML document starts here, and a file holds one",
                      "remove the '---' or the stray comma, and start every section at the left margin, the first too");
   }
@@ -228,6 +233,10 @@ YamlRef parse_yaml(std::string bytes, std::string path) {
   if (size > kMaxYamlBytes) {
     throw InputError(source.whole_file(), fmt::format("the file has at least {} bytes; the limit is 4 MB", size),
                      "keep long vectors in a CSV file: {file: data.csv, column: name}");
+  }
+  if (source.bytes().starts_with("{\\rtf") || source.bytes().starts_with("PK\x03\x04")) {
+    throw InputError(source.whole_file(), "this is a word processor's or a spreadsheet's file",
+                     "save it as plain text");
   }
   refuse_runaway_brackets(source);
   TreeBuilder builder(source);

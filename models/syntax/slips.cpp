@@ -136,7 +136,7 @@ std::string hint_for_sequence(const Token& before, const Token& found) {
   if (found.is("=") && before.kind == Kind::End) return "leave out the '='";
   if (found.is("=")) return "'=' assigns, once in a statement: compare with '=='";
   if (before.is("<") && found.is(">")) return "write '!='";
-  if (found.is(",")) return std::string(kCommaHint);
+  if (found.is(",") || found.is(";")) return std::string(kCommaHint);
   if (found.is("in") || found.is("not")) return "compare with '==' or '!=', and put 'not' before the whole condition";
   if (is_word(found, "is")) return "compare with '=='";
   if (is_word(found, "mod")) return "write '%'";

@@ -42,6 +42,11 @@ TEST_CASE("every usual form of a CSV file gives the same numbers") {
            "# loss,year\n1.5,1\n-2000,2",
            "# loss,year\nyear,loss\n1,1.5\n2,-2000",
            "# loss,loss\n7,1.5\n8,-2000",
+           "sep=|\r\nyear|loss\r\n1|1,5\r\n2|-2000",
+           "Loss | by year\nloss\n1.5\n-2000",
+           "\xDC"
+           "bersicht\nregion,loss\nS\xFC"
+           "d,1.5\nNord,-2000",
            "sep=;\nyear;loss\n1;1.5\n2;-2000",
            "note,loss,\n\"a, \"\"b\"\"\nc\",1.5,\n5\" pipe,-2000,see above\n",
            "year,loss\n1,1.5,\n2,-2000,",
@@ -88,6 +93,20 @@ TEST_CASE("wrong CSV files are refused at the cell") {
                              {"year;los\n1;2", "0:0", "did you mean 'los'?"},
                              {"1,2\n3,4", "0:0", "header row"},
                              {std::string("\xFF\xFEl\0o\0s\0s\0\n\0", 12), "0:0", "UTF-8"},
+                             {"name|loss\na|1,200\nb|950", "2:3", "may group thousands"},
+                             {"year,1,2\nloss,5,6\npaid,7,8", "2:1", "transpose"},
+                             {"loss;1,5;2,5", "1:1", "'loss' heads a row"},
+                             {"year,Loss (EUR)\n1,2", "0:0", "the heading Loss (EUR)"},
+                             {"“year”,“loss”\n“1”,“2”", "0:0", "counts as a quote"},
+                             {"year loss\n1 2", "0:0", "is one cell"},
+                             {"\"year,loss\"\n\"1,2\"", "0:0", "no quotes around a row"},
+                             {"loss\nEUR\n1", "2:1", "if it holds units"},
+                             {"loss\n(4.5)", "2:1", "minus first"},
+                             {"loss\n4.5-", "2:1", "minus first"},
+                             {"year,loss\n1,\"2,5\"", "2:3", "decimal point"},
+                             {"loss\n1\xA0"
+                              "200",
+                              "2:1", "UTF-8"},
                              {"loss\n\n", "0:0", "no rows"},
                              {"", "0:0", "empty"},
                          });

@@ -1,41 +1,15 @@
 // Scenarios that name other files: `use`, the library and data.
-#include <cstdlib>
 #include <fstream>
 
 #include "models/read/csv.hpp"
 #include "models/read/library.hpp"
 #include "models/read/read_model.hpp"
+#include "tests/models/read/scenario_folder.hpp"
 #include "tests/models/syntax/printing.hpp"
 
 namespace mcsim::test {
 namespace {
 
-class ScenarioFolder {
- public:
-  ScenarioFolder() {
-    std::string name = (std::filesystem::temp_directory_path() / "mcsim-read-XXXXXX").string();
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
-  }
-  ~ScenarioFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::filesystem::path write(const std::string& name, const std::string& text) const {
-    std::filesystem::create_directories((path_ / name).parent_path());
-    std::ofstream(path_ / name) << text;
-    return path_ / name;
-  }
-  Model operator()(const std::string& text) const { return read_model(write("top.yaml", text)); }
-
- private:
-  std::filesystem::path path_;
-};
-
-std::vector<double> values_of(const Numbers& numbers) {
-  return numbers.data ? *numbers.data->values : std::vector<double>{};
-}
 std::vector<int> shape_of(const Numbers& numbers) { return numbers.data ? numbers.data->shape : std::vector<int>{}; }
 
 constexpr const char* kBaseScenario = R"(name: Base
