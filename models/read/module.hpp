@@ -10,7 +10,8 @@ struct ModuleEntry {
   std::string load_error;  ///< empty if there is a function, or no such module
 };
 
-/// A module is beside the program in a build, and in lib/mcsim once installed. It is never unloaded.
+/// It is sought from the program or library that holds this code: beside that in a build or a wheel, and in lib/mcsim
+/// once installed. It is never unloaded.
 /// `is_global` lets libraries that are loaded later see the symbols of those that it needs.
 ModuleEntry load_module(const std::string& file, const char* function, bool is_global = false);
 

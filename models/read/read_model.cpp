@@ -151,23 +151,26 @@ Model read_model_fenced(std::string text, const std::filesystem::path& file) {
   return ScenarioReader().read(parse_yaml(std::move(text), absolute.string()), absolute, absolute.parent_path());
 }
 
+Parameter& parameter_to_set(Model& model, std::string_view typed, const Position& at) {
+  const std::string name = canonical_name(trimmed(typed));
+  std::vector<std::string> names;
+  for (Parameter& parameter : model.parameters) {
+    if (parameter.name == name) return parameter;
+    names.push_back(parameter.name);
+  }
+  const std::string nearest = did_you_mean(name, names);
+  throw InputError(at, fmt::format("the model has no parameter '{}'", excerpt(name)),
+                   nearest.empty() ? "only the names under 'parameters' can be set" : nearest);
+}
+
 void set_parameter(Model& model, std::string_view assignment) {
   Snippet value = whole_text(std::string(assignment), "--set");
   const std::size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) throw InputError(value.at, "expected name=value", "write --set sigma=0.2");
-  const std::string name = canonical_name(trimmed(assignment.substr(0, equals)));
-  std::vector<std::string> names;
-  for (Parameter& parameter : model.parameters) {
-    names.push_back(parameter.name);
-    if (parameter.name != name) continue;
-    value.text.erase(0, equals + 1);
-    value.at.column += static_cast<int>(folded_case(assignment.substr(0, equals + 1)).size());
-    parameter.value = {parse_expression(value), std::nullopt};
-    return;
-  }
-  const std::string nearest = did_you_mean(name, names);
-  throw InputError(value.at, fmt::format("the model has no parameter '{}'", excerpt(name)),
-                   nearest.empty() ? "only the names under 'parameters' can be set" : nearest);
+  Parameter& parameter = parameter_to_set(model, assignment.substr(0, equals), value.at);
+  value.text.erase(0, equals + 1);
+  value.at.column += static_cast<int>(folded_case(assignment.substr(0, equals + 1)).size());
+  parameter.value = {parse_expression(value), std::nullopt};
 }
 
 }  // namespace mcsim

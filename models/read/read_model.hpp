@@ -18,6 +18,9 @@ Model read_model_text(std::string text, const std::filesystem::path& file = "sce
 /// The same, but refuses to read any file that is not in the folder of `file` or below it.
 Model read_model_fenced(std::string text, const std::filesystem::path& file);
 
+/// The parameter of that name. If there is none, the error points to `at`.
+Parameter& parameter_to_set(Model& model, std::string_view typed, const Position& at);
+
 /// Applies one `--set name=value`, where the value is any expression of parameters.
 void set_parameter(Model& model, std::string_view assignment);
 

@@ -1,0 +1,177 @@
+// The extension mcsim._core. mcsim/_core.pyi has its types.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "api/internals.hpp"
+#include "python/job.hpp"
+
+namespace mcsim::python {
+namespace {
+
+namespace nb = nanobind;
+using Path = std::filesystem::path;
+using Array = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+
+std::vector<double> values_of(const Array& array) { return {array.data(), array.data() + array.size()}; }
+
+std::vector<std::size_t> shape_of(const Array& array) { return {array.shape_ptr(), array.shape_ptr() + array.ndim()}; }
+
+void set_array(Job& job, std::string name, const Array& array) {
+  job.add([name = std::move(name), values = values_of(array), shape = shape_of(array)](Scenario& scenario) mutable {
+    if (shape.size() == 1) {
+      scenario.set_vector(name, std::move(values));
+    } else {
+      scenario.set_matrix(name, shape.at(0), shape.at(1), std::move(values));
+    }
+  });
+}
+
+void fill_in(Job& job, std::vector<std::string> place, const Array& array) {
+  job.add([place = std::move(place), values = values_of(array), shape = shape_of(array)](Scenario& scenario) mutable {
+    Internals::fill_in(scenario, place, std::move(values), shape);
+  });
+}
+
+Delivery run_study(const Scenario& scenario, const Options& options) {
+  const Result result = scenario.run(options);
+  return {result.json(), result.csv(), result.table(), result};
+}
+
+Delivery importance_study(const Scenario& scenario, const Options& options) {
+  const Importance importance = scenario.importance(options);
+  return {importance.json, "", importance.table};
+}
+
+void start_validate(Job& job, const Options& options, double alpha) {
+  job.start(
+      [alpha](const Scenario& scenario, const Options& how) {
+        const Validation validation = scenario.validate(how, alpha);
+        return Delivery{validation.json, "", validation.table};
+      },
+      options);
+}
+
+/// Without a copy. The arrays are writable, since nothing else reads that memory.
+nb::dict samples_of(const Job& job) {
+  nb::dict arrays;
+  const std::optional<Result>& result = job.delivery().result;
+  if (!result) return arrays;
+  const nb::capsule owner(new Result(*result), [](void* kept) noexcept { delete static_cast<Result*>(kept); });
+  const auto view = [&]<class T>(const std::vector<T>& values) {
+    return nb::ndarray<nb::numpy, T, nb::ndim<1>>(const_cast<T*>(values.data()), {values.size()}, owner).cast();
+  };
+  const Samples& samples = result->samples();
+  arrays["path"] = view(samples.paths);
+  for (std::size_t i = 0; i < samples.names.size(); ++i) arrays[nb::cast(samples.names[i])] = view(samples.columns[i]);
+  return arrays;
+}
+
+/// A message may quote a file's name, which need not be UTF-8.
+template <class... More>
+void raise_as(const char* name, const Error& error, More... more) {
+  const nb::object type = nb::module_::import_("mcsim._errors").attr(name);
+  const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");
+  const nb::object file =
+      error.file().empty() ? nb::none() : nb::steal(PyUnicode_DecodeFSDefault(error.file().c_str()));
+  const auto known = [](int number) { return number > 0 ? std::optional(number) : std::nullopt; };
+  PyErr_SetObject(type.ptr(), type(message, file, known(error.line()), known(error.column()), more...).ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    raise_as("InputError", error);
+  } catch (const PathError& error) {
+    raise_as("PathError", error, error.path());
+  } catch (const Error& error) {
+    raise_as("Error", error);
+  }
+}
+
+/// Static destructors would pull the engine from under a thread that still runs. Python calls this last of all, so the
+/// handler is the first that exit() calls.
+void skip_destructors_if_busy() {
+  if (!Job::is_any_running() && !Internals::is_gpu_starting()) return;
+  on_exit(
+      [](int status, void* /*argument*/) {
+        std::fflush(nullptr);
+        std::_Exit(status);
+      },
+      nullptr);
+}
+
+void bind_options(nb::module_& module) {
+  nb::enum_<Backend>(module, "Backend")
+      .value("auto", Backend::Auto)
+      .value("cpu", Backend::Cpu)
+      .value("cuda", Backend::Cuda)
+      .value("reference", Backend::Reference);
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("paths", &Options::paths)
+      .def_rw("seed", &Options::seed)
+      .def_rw("backend", &Options::backend)
+      .def_rw("threads", &Options::threads)
+      .def_rw("devices", &Options::devices)
+      .def_rw("samples", &Options::samples)
+      .def_rw("step_bias", &Options::step_bias);
+}
+
+void bind_job(nb::module_& module) {
+  nb::class_<Job>(module, "Job")
+      .def_static("of_file", [](const Path& file) { return Job([=] { return Scenario::from_file(file); }); })
+      .def_static("of_text", [](const std::string& text,
+                                const Path& file) { return Job([=] { return Scenario::from_text(text, file); }); })
+      .def("set",
+           [](Job& job, const std::string& name, const std::string& expression) {
+             job.add([=](Scenario& scenario) { scenario.set(name, expression); });
+           })
+      .def("set_array", set_array)
+      .def("fill_in", fill_in)
+      .def("start_run", [](Job& job, const Options& options) { job.start(run_study, options); })
+      .def("start_importance", [](Job& job, const Options& options) { job.start(importance_study, options); })
+      .def("start_validate", start_validate)
+      .def("stop", &Job::stop)
+      .def("has_ended", &Job::has_ended)
+      .def("progress", &Job::progress)
+      .def("json", [](const Job& job) { return job.delivery().json; })
+      .def("csv", [](const Job& job) { return job.delivery().csv; })
+      .def("table", [](const Job& job) { return job.delivery().table; })
+      .def("samples", samples_of);
+}
+
+void bind_results(nb::module_& module) {
+  module.def("read_result", [](const Path& file) { return Result::from_file(file).json(); });
+  module.def("csv_and_table", [](std::string json) {
+    const Result result = Result::from_json(std::move(json));
+    return std::pair(result.csv(), result.table());
+  });
+  module.def("html", [](std::string json) { return Internals::result({std::move(json)}).html(); });
+  module.def("html_fragment", [](const std::string& json) { return Internals::html_fragment(json); });
+  module.def("save", [](const Path& file, std::string json, const std::string& csv) {
+    Internals::result({std::move(json), [&] { return csv; }}).save(file);
+  });
+}
+
+}  // namespace
+}  // namespace mcsim::python
+
+NB_MODULE(_core, module) {  // NOLINT: the macro's own code
+  using namespace mcsim::python;
+  nanobind::set_leak_warnings(false);  // a daemon thread may hold a job to the end
+  nanobind::register_exception_translator(translate);
+  Py_AtExit(skip_destructors_if_busy);
+  module.def("version", mcsim::version);
+  bind_options(module);
+  bind_job(module);
+  bind_results(module);
+}
