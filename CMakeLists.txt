@@ -56,7 +56,7 @@ endif()
 
 # Each folder depends only on those before it.
 foreach(folder rng models/syntax models/sbml models/read models/ir models/lower models/estimators engine/stats engine/cpu
-               engine/cuda engine/run engine/study engine/report engine/cluster validation cli bench tests)
+               engine/cuda engine/run engine/study engine/report engine/cluster validation api cli python bench tests)
   add_subdirectory(${folder})
 endforeach()
 
@@ -67,3 +67,10 @@ foreach(target mcsim_cpu mcsim_kernels_portable mcsim_kernels_avx2 mcsim_kernels
     target_compile_options(${target} PRIVATE ${MCSIM_HOT_FLAGS})
   endif()
 endforeach()
+
+if(NOT SKBUILD) # a wheel has a layout of its own, in python/
+  include(cmake/install.cmake)
+endif()
+if(MCSIM_TESTS)
+  include(cmake/script_tests.cmake)
+endif()
