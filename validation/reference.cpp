@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/cpu/cpu_backend.hpp"
+#include "engine/run/illustration.hpp"
 #include "engine/run/stopwatch.hpp"
 #include "validation/derived.hpp"
 #include "validation/differences.hpp"
@@ -178,6 +179,7 @@ Result run_reference(const Model& model, const RunOptions& options) {
   const double seconds = total.seconds();
   result.execution = {"reference",     cpu::processor_name(),     totals.steps,
                       compile_seconds, seconds - compile_seconds, seconds};
+  if (options.illustrate) result.execution.scenario = provenance_of(model, options);
   return result;
 }
 

@@ -1,4 +1,5 @@
 #include "engine/cluster/shared_sweep.hpp"
+#include "engine/run/illustration.hpp"
 
 #include <algorithm>
 #include <exception>
@@ -132,6 +133,7 @@ void lead_sweep(Leader& leader, const SweepPoints& points, const SweepOptions& o
   sweep.seed = points.seed();
   sweep.size = points.size();
   sweep.swept = points.names();
+  sweep.execution.scenario = provenance_of(points.base(), options.run);
   SweepLeader(leader, points, options, sweep).run();
   std::ranges::sort(sweep.points, {}, &SweptPoint::index);
 }

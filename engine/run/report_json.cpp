@@ -180,6 +180,28 @@ Json reproducible_json(const Result& result) {
 
 std::string hash_of(const Json& json) { return hash_text(json_text(json, -1)); }
 
+Json provenance_json(const Provenance& scenario) {
+  Json json = {{"file", scenario.file}, {"text", scenario.text}, {"set", scenario.settings}};
+  if (!scenario.description.empty()) append(json, "description", scenario.description);
+  if (scenario.paths) append(json, "paths", *scenario.paths);
+  if (scenario.step_bias) append(json, "step_bias", true);
+  return json;
+}
+
+void append_illustration(Json& json, const Execution& execution) {
+  if (!execution.scenario.file.empty()) append(json, "scenario", provenance_json(execution.scenario));
+  for (const auto& [output, points] : execution.convergence) {
+    Json& list = json["convergence"][output];
+    for (const Convergence::Point& point : points)
+      list.push_back({{"paths", point.paths}, {"mean", point.mean}, {"ci", interval_json(point.ci)}});
+  }
+  for (const ReplayedSeries& series : execution.replayed) {
+    Json paths = Json::array();
+    for (const auto& [number, values] : series.paths) paths.push_back({{"path", number}, {"values", values}});
+    json["replayed"][series.output] = {{"stride", series.stride}, {"paths", std::move(paths)}};
+  }
+}
+
 }  // namespace
 
 std::string digest(const Result& result) { return hash_of(reproducible_json(result)); }
@@ -197,6 +219,7 @@ std::string to_json(const Result& result) {
            {{"compile", execution.compile_seconds},
             {"simulate", execution.simulate_seconds},
             {"total", execution.total_seconds}}}});
+  append_illustration(json["execution"], execution);
   return json_text(json, 2) + "\n";
 }
 

@@ -6,6 +6,7 @@
 #include "engine/run/readable.hpp"
 #include "engine/run/report.hpp"
 #include "engine/run/table_parts.hpp"
+#include "engine/run/text_plot.hpp"
 #include "models/syntax/text.hpp"
 
 namespace mcsim {
@@ -64,7 +65,10 @@ std::string series_table(const Result& result, const OutputResult& output) {
   EstimateTable table(result, excerpt(output.name) + " at t");
   const std::vector<std::size_t> shown = rows_to_show(output.times.size());
   for (const std::size_t i : shown) table.add(fmt::format("{:.10g}", output.times[i]), output, i);
-  return table.text() + note_on_omitted(shown.size(), output.times.size(), "times");
+  std::vector<double> means(output.estimates.size());
+  std::ranges::transform(output.estimates, means.begin(), &Estimate::mean);
+  return table.text() + note_on_omitted(shown.size(), output.times.size(), "times") +
+         text_plot("mean of " + excerpt(output.name) + " over t", output.times, means);
 }
 
 /// Bins at even distances would say little of a large map, so it shows its largest.
@@ -97,7 +101,10 @@ std::string tally_table(const TallyResult& tally) {
     add(is_map ? span(x, bin / (y.size() - 1)) + " x " + span(y, bin % (y.size() - 1)) : span(x, bin), bin);
   }
   add("outside", bins);
-  return "\n" + aligned(rows) + note_on_omitted(shown.size(), bins, is_map ? "bins, the largest" : "bins");
+  std::vector<double> centres(is_map ? 0 : bins);
+  for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = std::midpoint(x[i], x[i + 1]);
+  return "\n" + aligned(rows) + note_on_omitted(shown.size(), bins, is_map ? "bins, the largest" : "bins") +
+         text_plot(excerpt(tally.layout.name) + " over the bins' centres", centres, tally.mean);
 }
 
 std::string heading(const Result& result) {

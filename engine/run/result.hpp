@@ -80,10 +80,42 @@ struct TallyResult {
 
 enum class Status { Complete, Interrupted, TimeLimit, NotConverged };
 
+/// What it takes to run a scenario again, beside the seed.
+struct Provenance {
+  std::string file, text, description;  ///< the text is left out if it is very long
+  std::vector<std::string> settings;    ///< each --set, as name=value
+  std::optional<std::uint64_t> paths;   ///< if an option gave them
+  bool step_bias = false;
+};
+
+/// An output's mean over the first paths, at a few stages before the run's end.
+struct Convergence {
+  struct Point {
+    std::uint64_t paths = 0;
+    double mean = 0;
+    std::array<double, 2> ci{};
+  };
+  std::string output;
+  std::vector<Point> points;
+};
+
+struct ReplayedSeries {
+  struct Path {
+    std::uint64_t number = 0;
+    std::vector<double> values;
+  };
+  std::string output;
+  std::size_t stride = 1;  ///< the values are those of the times 0, stride, 2 * stride, ...
+  std::vector<Path> paths;
+};
+
 struct Execution {
   std::string backend, device;
   std::uint64_t steps = 0;
   double compile_seconds = 0, simulate_seconds = 0, total_seconds = 0;
+  Provenance scenario;
+  std::vector<Convergence> convergence;
+  std::vector<ReplayedSeries> replayed;
 };
 
 struct Result {

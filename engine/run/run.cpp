@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <utility>
 
+#include "engine/run/illustration.hpp"
 #include "engine/run/multilevel.hpp"
 #include "engine/run/precision.hpp"
 #include "engine/run/run_store.hpp"
@@ -33,6 +35,7 @@ class StagedRun {
     result.status = status;
     result.missed_precision = !shortfall_.is_met();
     simulation_->describe(result.execution);
+    illustrate(result);
     for (std::string& warning : simulation_->warnings()) result.warnings.push_back(std::move(warning));
     if (result.missed_precision) result.warnings.push_back(shortfall_.warning);
     if (result.paths == context_.paths && context_.paths != context_.paths_asked) {
@@ -78,6 +81,7 @@ class StagedRun {
           shortfall_.is_searching && context_.is_search_over(paths, simulation_->totals().counts().steps);
       if (paths == context_.paths || gives_up) return Status::NotConverged;
 
+      if (context_.options.illustrate) note_convergence(*simulation_);
       const auto done = static_cast<double>(paths);
       stage_ = has_precision_ ? next_stage(paths, shortfall_, context_.model.run.sampling) : 4 * done;
       paths = within_cap(stage_);
@@ -98,6 +102,7 @@ class StagedRun {
     auto next =
         std::make_unique<Simulation>(context_, is_hypercube_ ? LoweredModel(plain_) : std::move(plain_), design);
     if (store_ != nullptr) store_->attach(*next);
+    if (is_cheap_to_pause(*next)) run_first_paths(*next, paths, forecast);
     const bool is_whole = advance(*next, paths, forecast);
     if (is_whole || !simulation_) {
       simulation_ = std::move(next);
@@ -105,6 +110,42 @@ class StagedRun {
       has_open_samples_ = true;
     }
     return is_whole;
+  }
+
+  /// A pause would cost a GPU a launch and the ranks a round trip, and it makes the workers hand in all their sums.
+  bool is_cheap_to_pause(const Simulation& simulation) const {
+    constexpr int kMostSums = 10'000;
+    const ir::Program& program = simulation.plan().experiment.model.program;
+    return context_.options.illustrate && !is_hypercube_ && context_.hardware.backend != Backend::Cuda &&
+           context_.options.ranks == nullptr && program.columns <= kMostSums &&
+           std::reduce(program.tally_sizes.begin(), program.tally_sizes.end(), 0.0) <= kMostSums;
+  }
+
+  /// Notes the means at stages that grow fourfold. A pause can idle the workers for one grain, so there are pauses only
+  /// while the run is young, or if it has many grains.
+  void run_first_paths(Simulation& simulation, std::uint64_t paths, std::uint64_t forecast) {
+    constexpr std::uint64_t kManyGrains = 512, kLeastStage = 256, kFirstReplicateRows = 16;
+    constexpr double kYoungSeconds = 0.02;
+    const Numbering& numbering = context_.numbering;
+    std::uint64_t stage = numbering.replicates > 0 ? kFirstReplicateRows * numbering.paths_per_row()
+                                                   : numbering.rounded_up(std::max(simulation.grain(), kLeastStage));
+    for (; stage <= paths / 3; stage *= 4) {
+      if (context_.simulate_seconds > kYoungSeconds && paths / kManyGrains < simulation.grain()) return;
+      if (stage <= simulation.paths()) continue;
+      if (!simulation.advance(stage, {forecast})) return;
+      note_convergence(simulation);
+    }
+  }
+
+  void note_convergence(const Simulation& simulation) {
+    add_convergence_point(simulation.plan(), simulation.totals(), convergence_);
+  }
+
+  void illustrate(Result& result) {
+    if (!context_.options.illustrate) return;
+    result.execution.convergence = std::move(convergence_);
+    result.execution.replayed = replay_series(simulation_->plan(), simulation_->code(), context_.seed, result.paths,
+                                              context_.stopwatch.seconds());
   }
 
   bool advance(Simulation& simulation, std::uint64_t paths, std::uint64_t forecast) const {
@@ -126,6 +167,7 @@ class StagedRun {
   std::uint64_t laid_out_for_ = 0;
   bool has_open_samples_ = false;
   Shortfall shortfall_;
+  std::vector<Convergence> convergence_;
 };
 
 }  // namespace
@@ -159,6 +201,7 @@ Result run(const Model& model, const RunOptions& options) {
                   : store != nullptr && store->is_shard() ? store->run_shard(std::move(plain))
                                                           : StagedRun(context, std::move(plain)).result();
   result.seed = context.seed;
+  if (options.illustrate) result.execution.scenario = provenance_of(model, options);
   result.execution.compile_seconds = context.compile_seconds;
   result.execution.simulate_seconds = context.simulate_seconds;
   result.execution.total_seconds = stopwatch.seconds();

@@ -48,6 +48,7 @@ struct RunOptions {
   SampleSink* samples = nullptr;
   RunStore* store = nullptr;  ///< for a checkpoint or a shard
   Ranks* ranks = nullptr;     ///< other processes, which take part of the paths
+  bool illustrate = true;     ///< keep what a report shows: the scenario, convergence and a few paths
 };
 
 /// A path failed. what() names the lowest such path, and the position and operation that caused it.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/run/illustration.hpp"
 #include "engine/run/run_store.hpp"
 #include "engine/run/stored_model.hpp"
 
@@ -15,12 +16,14 @@ struct ShardContent {
   RunState state;
   std::optional<Model> model;
   bool step_bias = false;
+  Provenance scenario;
 };
 
 void stored_fields(Words& words, ShardContent& shard) {
   words.field("state", shard.state);
   words.field("model", shard.model);
   words.field("step_bias", shard.step_bias);
+  words.field("scenario", shard.scenario);
 }
 
 ShardContent unpack_shard(const StoredFile& file) {
@@ -62,6 +65,7 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
 
 StoredFile pack_shard(StoredFile header, RunState state, const Model& model, bool step_bias) {
   ShardContent shard{std::move(state), header.shard == 1 ? std::optional(model) : std::nullopt, step_bias};
+  if (shard.model) shard.scenario = provenance_of(model, {.paths = header.paths, .step_bias = step_bias});
   Words words;
   words.value(shard);
   header.kind = "shard";
@@ -75,12 +79,14 @@ Result merge_shards(const std::vector<std::string>& paths) {
   for (std::size_t i = 1; i < files.size(); ++i) join_shard(whole.state, unpack_shard(files[i]).state, files[i].path);
   // A run that starts with all of its paths has only to summarise them.
   RunStore store(std::move(whole.state), files[0].path);
-  return run(*whole.model, {.paths = files[0].paths,
-                            .seed = files[0].seed,
-                            .backend = Backend::Cpu,
-                            .threads = 1,
-                            .step_bias = whole.step_bias,
-                            .store = &store});
+  Result result = run(*whole.model, {.paths = files[0].paths,
+                                     .seed = files[0].seed,
+                                     .backend = Backend::Cpu,
+                                     .threads = 1,
+                                     .step_bias = whole.step_bias,
+                                     .store = &store});
+  result.execution.scenario = std::move(whole.scenario);
+  return result;
 }
 
 }  // namespace mcsim

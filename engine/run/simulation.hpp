@@ -35,6 +35,9 @@ class Simulation {
 
   /// The end of those that were run, which is also their number unless they started later than path 0.
   std::uint64_t paths() const { return rows_ * plan_.numbering.paths_per_row(); }
+  /// The least paths that keep all workers busy.
+  std::uint64_t grain() const { return team_->grain() * plan_.numbering.paths_per_unit; }
+  const Optimised& code() const { return *optimised_; }
   const RunPlan& plan() const { return plan_; }
   const RunTotals& totals() const { return totals_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/run/illustration.hpp"
 #include "engine/run/means.hpp"
 #include "engine/run/run_context.hpp"
 #include "engine/study/pick_freeze.hpp"
@@ -163,6 +164,7 @@ Importance estimate_importance(Model model, const RunOptions& options) {
   const RunTotals totals{{run_all_paths(plan, centring, context, run.execution)}};
   run.name = model.name;
   run.seed = context.seed;
+  run.execution.scenario = provenance_of(model, options);
   run.paths = totals.counts().paths;
   run.failed_paths = totals.counts().failed_paths;
   run.status = run.paths == context.paths ? Status::Complete : context.status_when_stopped();

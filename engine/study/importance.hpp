@@ -33,6 +33,8 @@ Importance estimate_importance(Model model, const RunOptions& options);
 ir::Program importance_program(Model model, const std::vector<double>& centres, const std::vector<double>& units);
 
 std::string to_json(const Importance& importance);
+/// One row for each output, time, factor and kind of index.
+std::string to_csv(const Importance& importance);
 std::string to_table(const Importance& importance);
 
 }  // namespace mcsim

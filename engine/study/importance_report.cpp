@@ -77,6 +77,24 @@ std::string to_json(const Importance& importance) {
   return indented(json);
 }
 
+std::string to_csv(const Importance& importance) {
+  std::string csv = "kind,name,t,factor,value,stderr,ci_low,ci_high\n";
+  for (const OutputImportance& output : importance.outputs) {
+    for (std::size_t i = 0; i < output.columns.size(); ++i) {
+      const auto add = [&](const char* kind, const std::string& factor, const Estimate& e) {
+        csv += fmt::format("{},{},{},{},{},{},{},{}\n", kind, csv_text(output.name),
+                           csv_number(output.times.empty() ? kMissing : output.times[i]), csv_text(factor),
+                           csv_number(e.mean), csv_number(e.standard_error), csv_number(e.ci[0]), csv_number(e.ci[1]));
+      };
+      for (std::size_t factor = 0; factor < importance.factors.size(); ++factor) {
+        add("first_order", importance.factors[factor], output.columns[i].first_order[factor]);
+        add("total", importance.factors[factor], output.columns[i].total[factor]);
+      }
+    }
+  }
+  return csv;
+}
+
 std::string to_table(const Importance& importance) {
   const Result& run = importance.run;
   std::string text = run.name.empty() ? "" : excerpt(run.name, 100) + "\n";

@@ -12,6 +12,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/cuda/cuda_backend.hpp"
+#include "engine/run/illustration.hpp"
 #include "engine/run/run_context.hpp"
 #include "engine/study/point_compiler.hpp"
 
@@ -207,6 +208,7 @@ class SweepRunner {
     options.threads = threads;
     options.interrupt = &stop_;
     options.on_progress = {};
+    options.illustrate = false;
     const Model model = points_.model_at(index);
     const std::vector<ParameterValue> values = points_.values_at(index);
     SweptPoint point;
@@ -273,6 +275,7 @@ void run_points(const SweepPoints& points, const SweepOptions& options, SweepRes
   sweep.seed = points.seed();
   sweep.size = points.size();
   sweep.swept = points.names();
+  sweep.execution.scenario = provenance_of(points.base(), options.run);
   SweepRunner(points, options, sweep).run();
   std::ranges::sort(sweep.points, {}, &SweptPoint::index);
 }

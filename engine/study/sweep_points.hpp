@@ -19,6 +19,7 @@ class SweepPoints {
 
   std::uint64_t size() const { return size_; }
   std::uint64_t seed() const { return seed_; }
+  const Model& base() const { return base_; }
   /// Of the swept parameters.
   const std::vector<std::string>& names() const { return names_; }
   std::vector<ParameterValue> values_at(std::uint64_t point) const;

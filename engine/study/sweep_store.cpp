@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "engine/run/illustration.hpp"
 #include "engine/run/stored_file.hpp"
 
 namespace mcsim {
@@ -35,6 +36,7 @@ void stored_fields(Words& words, SweepResult& x) {
   words.field("compile_seconds", x.execution.compile_seconds);
   words.field("simulate_seconds", x.execution.simulate_seconds);
   words.field("total_seconds", x.execution.total_seconds);
+  words.field("scenario", x.execution.scenario);
   const auto is_beyond = [&](const SweptPoint& point) { return point.index >= x.size; };
   if (words.is_reading() && std::ranges::any_of(x.points, is_beyond)) words.refuse();
 }
