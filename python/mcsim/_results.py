@@ -1,0 +1,253 @@
+"""What the calls return. Each holds text and arrays alone, so it pickles."""
+
+import io
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcsim import _core
+from mcsim._errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Record(dict[str, Any]):
+    """A mapping of the result file, whose keys are attributes too.
+
+    On a series, the attribute for a key of its times, such as `t` or `mean`, is an array over them.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self:
+            return self[name]
+        series = self.get("series")
+        if not isinstance(series, list) or name not in series[0]:
+            raise AttributeError(f"there is no '{name}'; the keys are: {', '.join(self):.300}")
+        values = [point[name] for point in series]
+        if name == "ci":
+            return np.array([ci or [None, None] for ci in values], dtype=float)
+        return np.array(values, dtype=float) if None in values else np.array(values)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+
+def _frame(rows: list[dict[str, Any]], columns: list[str]) -> "pd.DataFrame":
+    frame: pd.DataFrame = _pandas().DataFrame(rows, columns=columns)
+    return frame
+
+
+def _pandas() -> Any:
+    try:
+        import pandas as pd
+    except ModuleNotFoundError as error:
+        error.add_note("to_pandas() needs pandas: pip install pandas")
+        raise
+    return pd
+
+
+class _Document:
+    def __init__(self, json_text: str, table: str) -> None:
+        self._json = json_text
+        self._table = table
+
+    @cached_property
+    def _file(self) -> Record:
+        file: Record = json.loads(self._json, object_hook=Record)
+        return file
+
+    def to_json(self) -> str:
+        """The text that the command line's --json prints."""
+        return self._json
+
+    def to_dict(self) -> dict[str, Any]:
+        """A new copy of that, as plain dicts and lists."""
+        file: dict[str, Any] = json.loads(self._json)
+        return file
+
+    def __repr__(self) -> str:
+        return self._table.rstrip()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_file"}
+
+
+class _Simulated(_Document):
+    _csv: str | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self._file["name"])
+
+    @property
+    def status(self) -> str:
+        """One of complete, time_limit, not_converged and interrupted."""
+        return str(self._file["status"])
+
+    @property
+    def digest(self) -> str:
+        """32 hexadecimal digits, the same on every machine for one scenario and seed."""
+        return str(self._file["digest"])
+
+    @property
+    def seed(self) -> int:
+        return int(self._file["seed"])
+
+    @property
+    def paths(self) -> int:
+        return int(self._file["paths"])
+
+    @property
+    def failed_paths(self) -> int:
+        return int(self._file["failed_paths"])
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._file["warnings"])
+
+    @property
+    def parameters(self) -> Record:
+        return self._section("parameters")
+
+    @property
+    def outputs(self) -> Record:
+        """By name: `outputs["call"]["mean"]`, or `outputs["call"].mean`."""
+        if "points" in self._file:
+            raise AttributeError("a sweep has outputs for each point: see .points[0].outputs, or .to_pandas()")
+        return self._section("outputs")
+
+    @property
+    def execution(self) -> Record:
+        """The back end, the devices and the times."""
+        return self._section("execution")
+
+    def _section(self, key: str) -> Record:
+        section: Record = self._file.get(key, Record())
+        return section
+
+    def to_html(self) -> str:
+        """The report, as one page that needs no network."""
+        return _core.html(self._json)
+
+    def _repr_html_(self) -> str:
+        return _core.html_fragment(self._json)
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        """Write a .json, .csv or .html file, as the command line's -o does."""
+        path = Path(file).expanduser()
+        if self._csv is None and path.suffix.lower() == ".csv":
+            raise InputError("Sobol indices are saved as .json or .html; for CSV, use .to_pandas().to_csv()")
+        _core.save(path, self._json, self._csv or "")
+
+    def __repr__(self) -> str:
+        return "\n".join([super().__repr__(), *(f"warning: {text}" for text in self.warnings)])
+
+
+class Result(_Simulated):
+    """Of a run or a sweep."""
+
+    _csv: str
+
+    def __init__(
+        self, json_text: str, table: str, csv: str, samples: dict[str, NDArray[np.float64]] | None = None
+    ) -> None:
+        super().__init__(json_text, table)
+        self._csv = csv
+        self._samples = samples
+
+    @property
+    def derived(self) -> Record:
+        return self._section("derived")
+
+    @property
+    def tallies(self) -> Record:
+        return self._section("tallies")
+
+    @property
+    def points(self) -> list[Record]:
+        """Of a sweep, each with its `parameters`, `status` and `outputs`. Empty for a single run."""
+        points: list[Record] = self._file.get("points", [])
+        return points
+
+    @property
+    def samples(self) -> dict[str, NDArray[np.float64]]:
+        """An array for `path` (of integers), each output and each input, with an element for each path."""
+        if self._samples is None:
+            raise AttributeError("this result has no samples: run with samples=True")
+        return self._samples
+
+    def to_csv(self) -> str:
+        return self._csv
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The rows and columns of the CSV file: a row for each output, time, further estimate, bin and point."""
+        frame: pd.DataFrame = _pandas().read_csv(
+            io.StringIO(self._csv),
+            dtype={"kind": str, "name": str, "key": str},
+            keep_default_na=False,  # an output may be called NA
+            na_values=[""],
+            float_precision="round_trip",
+            low_memory=False,
+        )
+        for column in ("name", "key"):  # without the mark that keeps a spreadsheet from taking text for a formula
+            frame[column] = frame[column].replace(r"^'(?=\s*[=+\-@])", "", regex=True)
+        for column in ("t", "mean", "stderr", "ci_low", "ci_high", "sd", "min", "max"):
+            frame[column] = frame[column].astype(float)
+        return frame
+
+
+class Importance(_Simulated):
+    """Sobol indices: `outputs["y"].total["x"].value`, and likewise `first_order`."""
+
+    @property
+    def factors(self) -> list[str]:
+        return list(self._file["factors"])
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each output, time and factor."""
+        rows = []
+        for name, output in self.outputs.items():
+            for column in output.get("series", [output]):
+                for factor in self.factors:
+                    row = {"name": name, "t": column.get("t"), "factor": factor}
+                    for order in ("first_order", "total"):
+                        row |= {order: column[order][factor].value, f"{order}_stderr": column[order][factor].stderr}
+                    rows.append(row)
+        numbers = ["t", "first_order", "first_order_stderr", "total", "total_stderr"]
+        return _frame(rows, ["name", "factor", *numbers]).astype(dict.fromkeys(numbers, float))
+
+
+class Validation(_Document):
+    """The checks of one scenario. It is true if none failed."""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self._file["passed"])
+
+    @property
+    def checks(self) -> list[Record]:
+        checks: list[Record] = self._file["scenarios"][0]["checks"]
+        return checks
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each check."""
+        return _frame(list(self.checks), ["check", "subject", "status", "observed", "expected", "detectable", "note"])
+
+
+def load(file: str | os.PathLike[str]) -> Result | Importance:
+    """Read a JSON result that `save` or the command line wrote."""
+    text = _core.read_result(Path(file).expanduser())
+    stored = json.loads(text)
+    if "factors" in stored:
+        return Importance(text, f"{stored['name']}\nSobol indices of {', '.join(stored['factors'])}")
+    csv, table = _core.csv_and_table(text)
+    return Result(text, table, csv)

@@ -1,0 +1,151 @@
+"""The calls that simulate."""
+
+import numbers
+import time
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+from mcsim import _core
+from mcsim._errors import InputError, ResultWarning
+from mcsim._results import Importance, Result, Validation
+from mcsim._scenario import Source, job_for
+
+Backend: TypeAlias = Literal["auto", "cpu", "cuda", "reference"]
+Progress: TypeAlias = Callable[[int, int], object]
+
+LONGEST_NAP = 0.02  # seconds
+TIME_TO_STOP = 0.5
+MOST_WORKERS = 4096
+
+
+def run(
+    scenario: Source,
+    /,
+    set: Mapping[str, Any] | None = None,
+    *,
+    paths: float | None = None,
+    seed: int | None = None,
+    backend: Backend | None = None,
+    threads: int | None = None,
+    devices: Iterable[int] | int = (),
+    samples: bool = False,
+    step_bias: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Run a scenario, or each point of its sweep. The options override its `run` section.
+
+    Args:
+        scenario: a YAML or SBML file; a dict with the keys of such a file; or YAML text, which has a line break.
+        set: new values for parameters: numbers, expressions, or arrays of 1 or 2 dimensions.
+        threads: the most CPU threads to use; 0 for one a core.
+        devices: the GPUs to use, as `mcsim devices` numbers them.
+        samples: keep each path's outputs and inputs, in `Result.samples`.
+        step_bias: also run at half the step, and estimate the discretisation error.
+        progress: called with the paths done and their total; in a sweep, with the points.
+    """
+    options = _options(paths, seed, backend, threads, devices)
+    options.samples = bool(samples)
+    options.step_bias = bool(step_bias)
+    job = job_for(scenario, set)
+    _finish(job, lambda: job.start_run(options), progress)
+    result = Result(job.json(), job.table(), job.csv(), job.samples() if samples else None)
+    _warn(result.warnings)
+    return result
+
+
+def validate(
+    scenario: Source,
+    /,
+    set: Mapping[str, Any] | None = None,
+    *,
+    paths: float | None = None,
+    seed: int | None = None,
+    backend: Backend | None = None,
+    threads: int | None = None,
+    devices: Iterable[int] | int = (),
+    alpha: float = 0.001,
+) -> Validation:
+    """Test a scenario against its `expect` values and the reference simulator. A failed check raises nothing.
+
+    `alpha` is the chance that a correct model fails. The other arguments are those of `run`.
+    """
+    options = _options(paths, seed, backend, threads, devices)
+    job = job_for(scenario, set)
+    _finish(job, lambda: job.start_validate(options, float(alpha)), None)
+    return Validation(job.json(), job.table())
+
+
+def importance(
+    scenario: Source,
+    /,
+    set: Mapping[str, Any] | None = None,
+    *,
+    paths: float | None = None,
+    seed: int | None = None,
+    backend: Backend | None = None,
+    threads: int | None = None,
+    devices: Iterable[int] | int = (),
+    progress: Progress | None = None,
+) -> Importance:
+    """Estimate the first-order and total Sobol indices of each output. The arguments are those of `run`."""
+    options = _options(paths, seed, backend, threads, devices)
+    job = job_for(scenario, set)
+    _finish(job, lambda: job.start_importance(options), progress)
+    result = Importance(job.json(), job.table())
+    _warn(result.warnings)
+    return result
+
+
+def _whole(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number: Any = value
+    if not (float(number) < float("inf") and least <= number and number == int(number) <= most):
+        raise InputError(f"{name} is {value}; it must be a whole number from {least} to {most}")
+    return int(number)
+
+
+def _options(
+    paths: float | None, seed: int | None, backend: str | None, threads: int | None, devices: Iterable[int] | int
+) -> _core.Options:
+    options = _core.Options()
+    if paths is not None:
+        options.paths = _whole("paths", paths, 1, 2**64 - 1)
+    if seed is not None:
+        options.seed = _whole("seed", seed, 0, 2**64 - 1)
+    if threads is not None:
+        options.threads = _whole("threads", threads, 0, MOST_WORKERS)
+    if backend is not None:
+        if backend not in _core.Backend.__members__:
+            raise InputError(f"backend is {backend!r}; it must be one of {', '.join(_core.Backend.__members__)}")
+        options.backend = _core.Backend[backend]
+    listed = devices if isinstance(devices, Iterable) else [devices]
+    options.devices = [_whole("a device", device, 0, MOST_WORKERS - 1) for device in listed]
+    return options
+
+
+def _finish(job: _core.Job, start: Callable[[], None], progress: Progress | None) -> None:
+    """Sleep while the job's own thread works, which frees the GIL and lets signal handlers run."""
+    started = time.monotonic()
+    reported = (0, 0)
+    try:
+        start()
+        has_ended = False
+        while not has_ended:
+            time.sleep(min((time.monotonic() - started) / 50, LONGEST_NAP))
+            has_ended = job.has_ended()
+            if progress and (now := job.progress()) != reported:
+                reported = now
+                progress(*now)
+    except BaseException:
+        job.stop()
+        deadline = time.monotonic() + TIME_TO_STOP
+        while not job.has_ended() and time.monotonic() < deadline:
+            time.sleep(0.002)
+        raise
+
+
+def _warn(texts: list[str]) -> None:
+    for text in texts:
+        warnings.warn(text, ResultWarning, stacklevel=3)
