@@ -1,5 +1,6 @@
 """The calls that simulate."""
 
+import math
 import numbers
 import time
 import warnings
@@ -101,7 +102,7 @@ def _whole(name: str, value: Any, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
     number: Any = value
-    if not (float(number) < float("inf") and least <= number and number == int(number) <= most):
+    if not (least <= number < math.inf and number == int(number) <= most):
         raise InputError(f"{name} is {value}; it must be a whole number from {least} to {most}")
     return int(number)
 

@@ -1,0 +1,121 @@
+#include <unistd.h>
+
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+#include "mcsim/mcsim.hpp"
+#include "tests/support/catch.hpp"
+
+namespace {
+
+constexpr const char* kLine = R"(parameters: {a: 1, v: [1, 2], M: [[1, 0], [0, 1]]}
+inputs: {u: uniform(), z: normal()}
+outputs:
+  y: {value: a*u + sum(M @ v), expect: a/2 + sum(M @ v)}
+derived: {twice: 2*y}
+run: {paths: 1000, backend: cpu}
+)";
+
+mcsim::Scenario line_with(const std::string& more = "") {
+  return mcsim::Scenario::from_text(kLine + more, "line.yaml");
+}
+
+std::string text_of(const std::string& file) {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  return text.str();
+}
+
+TEST_CASE("parameters are set as numbers, expressions, vectors and matrices") {
+  const mcsim::Scenario original = line_with();
+  mcsim::Scenario numbers = original;
+  mcsim::Scenario text = original;
+  numbers.set("a", 0).set_vector("v", {3, 4, 5}).set_matrix("M", 2, 3, {1, 2, 3, 0, 0, 1});
+  text.set("a", "1 - 1").set("v", "[3, 4, 5]").set("M", "[[1, 2, 3], [0, 0, 1]]");
+  const mcsim::Result result = numbers.run();
+  CHECK(result.estimate("y").mean == 31);
+  CHECK(result.estimate("twice").mean == 62);
+  CHECK(result.outputs() == std::vector<std::string>{"y", "twice"});
+  CHECK(result.digest() == text.run().digest());
+  CHECK(original.run().parameter("a") == 1);
+
+  CHECK_THROWS_AS(numbers.set("A", 1), mcsim::InputError);
+  CHECK_THROWS_AS(numbers.set("a", "1 +"), mcsim::InputError);
+  CHECK_THROWS_AS(numbers.set_vector("v", {1, NAN}), mcsim::InputError);
+  CHECK_THROWS_AS(numbers.set_matrix("M", 2, 2, {1}), mcsim::InputError);
+  CHECK_THROWS_AS(result.estimate("x"), mcsim::InputError);
+  CHECK(numbers.run().digest() == result.digest());
+}
+
+TEST_CASE("options override the run section") {
+  const mcsim::Result result = line_with().run({.paths = 10, .seed = 3, .samples = true});
+  CHECK(result.paths() == 10);
+  REQUIRE(result.samples().names == std::vector<std::string>{"y", "u", "z"});
+  CHECK(result.samples().columns[0].at(9) == result.samples().columns[1].at(9) + 3);
+  CHECK(result.digest() != line_with().run({.paths = 10}).digest());
+  CHECK(line_with().run({.backend = mcsim::Backend::Reference}).json().find("\"reference\"") != std::string::npos);
+
+  std::atomic<bool> stop = false;
+  const auto on_progress = [&](const mcsim::Progress& now) { stop = now.done > 0; };
+  CHECK(line_with().run({.paths = 1ULL << 39U, .interrupt = &stop, .on_progress = on_progress}).status() ==
+        "interrupted");
+}
+
+TEST_CASE("a sweep's points are results") {
+  mcsim::Scenario scenario = line_with("sweep: {grid: {a: [2, 5]}}\n");
+  const std::vector<mcsim::Result> points = scenario.run().points();
+  REQUIRE(points.size() == 2);
+  CHECK(points[1].parameter("a") == 5);
+  const mcsim::Result alone = scenario.set("a", 5).run();
+  CHECK(alone.points().empty());
+  CHECK(points[1].estimate("y").mean == alone.estimate("y").mean);
+  CHECK(points[1].csv() == alone.csv());
+}
+
+TEST_CASE("a stored result reads as the original") {
+  const mcsim::Result result = mcsim::Scenario::from_file("configs/european_call.yaml").run({.paths = 1000});
+  const auto file = std::filesystem::temp_directory_path() / ("mcsim-api-" + std::to_string(getpid()) + ".json");
+  result.save(file);
+  const mcsim::Result stored = mcsim::Result::from_file(file);
+  std::filesystem::remove(file);
+  CHECK(stored.digest() == result.digest());
+  CHECK(stored.csv() == result.csv());
+  CHECK(stored.table() == result.table());
+  CHECK(stored.html() == result.html());
+  CHECK_THROWS_AS(mcsim::Result::from_json("{}"), mcsim::InputError);
+}
+
+TEST_CASE("exceptions keep their position") {
+  try {
+    mcsim::Scenario::from_text("outputs:\n  y: 1 + b\n", "bad.yaml").run();
+    FAIL("it ran");
+  } catch (const mcsim::InputError& error) {
+    CHECK(std::tuple(error.file(), error.line(), error.column()) == std::tuple("bad.yaml", 2, 10));
+  }
+  try {
+    mcsim::Scenario::from_text("outputs:\n  y: sqrt(uniform() - 1)\n", "bad.yaml").run();
+    FAIL("it ran");
+  } catch (const mcsim::PathError& error) {
+    CHECK(std::tuple(error.file(), error.line(), error.column(), error.path()) == std::tuple("bad.yaml", 2, 6, 0U));
+  }
+}
+
+TEST_CASE("validate and importance") {
+  CHECK(line_with().validate().passed);
+  CHECK_FALSE(
+      mcsim::Scenario::from_text("outputs: {y: {value: uniform(), expect: 1}}").validate({.paths = 1000}).passed);
+  const std::vector<mcsim::SobolIndex> indices = line_with().importance().indices;
+  REQUIRE(indices.size() == 2);
+  CHECK(indices[0].factor == "u");
+  CHECK(indices[0].total.mean > 0.8);
+  CHECK(indices[1].total.mean == 0);
+}
+
+TEST_CASE("the manual shows the example that is built") {
+  const std::string page = text_of("docs/cpp.md");
+  const std::size_t start = page.find("```cpp\n") + 7;
+  CHECK(page.substr(start, page.find("```", start) - start) == text_of("tests/api/manual/example.cpp"));
+}
+
+}  // namespace
