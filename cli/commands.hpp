@@ -18,6 +18,7 @@ int validate_command(const std::vector<std::string>& arguments);
 int replay_command(const std::vector<std::string>& arguments);
 int importance_command(const std::vector<std::string>& arguments);
 int merge_command(const std::vector<std::string>& arguments);
+int report_command(const std::vector<std::string>& arguments);
 int devices_command(const std::vector<std::string>& arguments);
 int models_command(const std::vector<std::string>& arguments);
 int import_command(const std::vector<std::string>& arguments);

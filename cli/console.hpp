@@ -29,7 +29,4 @@ void print_warnings(const std::vector<std::string>& warnings);
 /// In a catch block: prints the exception, and gives the exit status for it.
 int report_exception();
 
-/// The word as a shell must be given it.
-std::string shell_quoted(std::string_view word);
-
 }  // namespace mcsim::cli

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "engine/run/files.hpp"
+#include "engine/run/readable.hpp"
 #include "models/read/sbml.hpp"
 
 namespace mcsim::cli {

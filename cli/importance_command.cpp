@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/launcher.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/result_files.hpp"
 #include "cli/scenario_options.hpp"
 #include "engine/study/importance.hpp"
 
@@ -21,13 +22,11 @@ Usage importance_usage() {
            kThreadsOption,
            kDevicesOption,
            {"json", nullptr, "print JSON instead of the table"},
-           {"quiet,q", nullptr, "no progress bar"}}};
+           kOutputOption,
+           {"quiet,q", nullptr, "no progress bar; with -o, no table either"}}};
 }
 
-Importance importance_with_progress(const Arguments& arguments) {
-  RunOptions options = run_options(arguments);
-  const Model model = read_base_scenario(arguments.operands[0], arguments);
-  options.ranks = lead_ranks(model, options);
+Importance importance_with_progress(const Model& model, RunOptions options, const Arguments& arguments) {
   ProgressBar bar(!arguments.has("quiet"));
   options.on_progress = [&](const Progress& progress) {
     defer_interrupts();
@@ -44,9 +43,19 @@ int importance_command(const std::vector<std::string>& words) {
   if (is_follower()) {
     return follow_rank_zero(read_base_scenario(arguments->operands[0], *arguments), run_options(*arguments));
   }
-  const Importance importance = importance_with_progress(*arguments);
-  print(arguments->has("json") ? to_json(importance) : to_table(importance));
+  RunOptions options = run_options(*arguments);
+  const Model model = read_base_scenario(arguments->operands[0], *arguments);
+  options.ranks = lead_ranks(model, options);
+  const ResultFiles files(arguments->values("output"), std::nullopt, model.data_files);
+  const Importance importance = importance_with_progress(model, options, *arguments);
+  const bool written = files.write(importance);
+  if (arguments->has("json")) {
+    print(to_json(importance));
+  } else if (!arguments->has("quiet") || !written || !arguments->has("output")) {
+    print(to_table(importance));
+  }
   print_warnings(importance.run.warnings);
+  if (!written) return kExitRunFailed;
   return importance.run.status == Status::Interrupted ? kExitInterrupted : kExitDone;
 }
 

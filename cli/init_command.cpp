@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "engine/run/files.hpp"
+#include "engine/run/readable.hpp"
 #include "models/read/library.hpp"
 #include "models/syntax/diagnostic.hpp"
 #include "models/syntax/text.hpp"

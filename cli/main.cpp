@@ -26,6 +26,7 @@ constexpr std::array kCommands = {
     Command{"replay", "show one path, step by step", replay_command},
     Command{"importance", "rank the random inputs by their Sobol indices", importance_command},
     Command{"merge", "join the shards of a run or a sweep", merge_command},
+    Command{"report", "show a stored result as a table, or as a page with plots", report_command},
     Command{"import", "convert an SBML file to a scenario", import_command},
     Command{"init", "write a starter file from a library model", init_command},
     Command{"models", "list the library models", models_command},

@@ -10,7 +10,7 @@ int merge_command(const std::vector<std::string>& words) {
                     "SHARD...",
                     "Joins the files of 'mcsim run --shard I/N', in any order, into the result of the whole run.",
                     {{"json", nullptr, "print the result file instead of the table"},
-                     {"output,o", "FILE", "write the result to a .json or .csv file; may be repeated", true},
+                     kOutputOption,
                      {"quiet,q", nullptr, "with -o, no table"}}};
   const std::optional<Arguments> arguments = parse_arguments(usage, words);
   if (!arguments) return kExitDone;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
+#include "engine/report/html.hpp"
 #include "engine/run/files.hpp"
 #include "engine/run/report.hpp"
 #include "models/syntax/text.hpp"
@@ -38,19 +39,21 @@ ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::optio
   for (const std::string& path : paths) {
     refuse_overwriting("-o", path, inputs);
     const std::u32string name = folded_case(path);
-    if (!name.ends_with(U".json") && !name.ends_with(U".csv")) {
-      throw InputError({}, fmt::format("-o '{}' must end in .json or .csv", path),
+    const bool is_page = name.ends_with(U".html") || name.ends_with(U".htm");
+    if (!is_page && !name.ends_with(U".json") && !name.ends_with(U".csv")) {
+      throw InputError({}, fmt::format("-o '{}' must end in .html, .json or .csv", path),
                        path == "-" ? "--json prints the result file" : "");
     }
     check_writable(path);
-    files_.push_back({path, name.ends_with(U".json")});
+    files_.push_back({path, is_page ? Format::Html : name.ends_with(U".json") ? Format::Json : Format::Csv});
   }
   if (!samples) return;
   refuse_overwriting("--samples", *samples, inputs);
   samples_ = sample_file(*samples, paths);
 }
 
-bool ResultFiles::write_rendered(const std::function<std::string(bool)>& render) const {
+bool ResultFiles::write_rendered(const std::function<std::string()>& json,
+                                 const std::function<std::string()>& csv) const {
   bool all_written = true;
   const auto attempt = [&](const auto& action) {
     try {
@@ -60,7 +63,13 @@ bool ResultFiles::write_rendered(const std::function<std::string(bool)>& render)
       all_written = false;
     }
   };
-  for (const File& file : files_) attempt([&] { write_file(file.path, render(file.is_json)); });
+  for (const File& file : files_) {
+    attempt([&] {
+      write_file(file.path, file.format == Format::Csv    ? csv()
+                            : file.format == Format::Json ? json()
+                                                          : to_html(json()));
+    });
+  }
   if (samples_) attempt([&] { samples_->rethrow_fault(); });
   return all_written;
 }

@@ -7,10 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "cli/arguments.hpp"
 #include "engine/run/report.hpp"
 #include "engine/run/sample_file.hpp"
 
 namespace mcsim::cli {
+
+inline constexpr Option kOutputOption = {"output,o", "FILE",
+                                         "write an .html report, or a .json or .csv file; may be repeated", true};
 
 class ResultFiles {
  public:
@@ -24,15 +28,16 @@ class ResultFiles {
   /// Tries each file, and reports those that fail, the samples included. False if any did.
   template <class AnyResult>
   bool write(const AnyResult& result) const {
-    return write_rendered([&](bool is_json) { return is_json ? to_json(result) : to_csv(result); });
+    return write_rendered([&] { return to_json(result); }, [&] { return to_csv(result); });
   }
+  bool write_rendered(const std::function<std::string()>& json, const std::function<std::string()>& csv) const;
 
  private:
+  enum class Format { Json, Csv, Html };
   struct File {
     std::string path;
-    bool is_json;
+    Format format;
   };
-  bool write_rendered(const std::function<std::string(bool is_json)>& render) const;
 
   std::vector<File> files_;
   std::unique_ptr<SampleFile> samples_;

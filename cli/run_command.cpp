@@ -27,7 +27,7 @@ Usage run_usage() {
            kThreadsOption,
            kDevicesOption,
            {"json", nullptr, "print the result file instead of the table"},
-           {"output,o", "FILE", "write the result to a .json or .csv file; may be repeated", true},
+           kOutputOption,
            {"samples", "FILE", "write each path's outputs and inputs to a .csv or .npy file"},
            {"checkpoint", "FILE", "keep the run's progress in this file, and resume from it if it exists"},
            {"checkpoint-every", "TIME", "how often to write it, such as 10s; the default is 1min"},

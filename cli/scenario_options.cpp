@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "cli/console.hpp"
+#include "engine/run/readable.hpp"
 #include "engine/study/sweep_points.hpp"
 #include "models/read/read_model.hpp"
 #include "models/syntax/names.hpp"

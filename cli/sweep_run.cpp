@@ -13,6 +13,7 @@
 #include "cli/shard_path.hpp"
 #include "engine/cluster/shared_sweep.hpp"
 #include "engine/run/files.hpp"
+#include "engine/run/readable.hpp"
 #include "engine/study/sweep.hpp"
 #include "engine/study/sweep_checkpoint.hpp"
 #include "models/read/mentions.hpp"

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mcsim {
@@ -15,6 +16,9 @@ std::string with_separators(std::uint64_t n);
 std::string with_prefix(double x);
 /// 12 ms, 3.4 s, 5 min 06 s, 7 h 08 min
 std::string readable_duration(double seconds);
+
+/// The word as a shell must be given it.
+std::string shell_quoted(std::string_view word);
 
 /// Lines with the first `text_columns` columns aligned left, and the others right.
 std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns = 1);

@@ -114,8 +114,8 @@ std::string heading(const Result& result) {
   text +=
       std::array{"", ", antithetic pairs", ", Sobol points", ", Latin hypercubes"}[static_cast<int>(result.sampling)];
   if (result.replicates > 0) text += fmt::format(" in {} replicates", result.replicates);
-  return text + std::array{"", " (interrupted)", " (time limit)", " (not converged)"}[static_cast<int>(result.status)] +
-         "\n";
+  if (result.status != Status::Complete) text += fmt::format(" ({})", status_words(result.status));
+  return text + "\n";
 }
 
 std::string footing(const Result& result) {

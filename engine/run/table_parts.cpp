@@ -36,12 +36,6 @@ void for_each_tail(const Details& details, const Visit& visit) {
   for (const LevelEstimate& e : details.lower_tail_means) visit(fmt::format("lower tail mean {}", e.p), e);
 }
 
-/// About a standard error, also where the interval is open at one end.
-double rough_error(const LevelEstimate& e) {
-  const double width = e.ci[1] - e.ci[0];
-  return (std::isnan(width) ? 2 * std::fmin(e.ci[1] - e.value, e.value - e.ci[0]) : width) / 4;
-}
-
 std::string tail_table(const Result& result) {
   std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
   for (const OutputResult& output : result.outputs) {
@@ -144,6 +138,15 @@ std::vector<std::size_t> rows_to_show(std::size_t size) {
 std::string note_on_omitted(std::size_t shown, std::size_t size, std::string_view what) {
   return shown == size ? ""
                        : fmt::format("({} of {} {}; --json and -o give all)\n", shown, with_separators(size), what);
+}
+
+double rough_error(const LevelEstimate& e) {
+  const double width = e.ci[1] - e.ci[0];
+  return (std::isnan(width) ? 2 * std::fmin(e.ci[1] - e.value, e.value - e.ci[0]) : width) / 4;
+}
+
+const char* status_words(Status status) {
+  return std::array{"", "interrupted", "time limit", "not converged"}[static_cast<int>(status)];
 }
 
 std::string interval_heading(const Result& result) { return fmt::format("{:.10g}% interval", 100 * result.confidence); }

@@ -1,0 +1,116 @@
+#include "engine/report/sweep_data.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "engine/report/figures.hpp"
+#include "engine/report/markup.hpp"
+#include "engine/study/sweep_points.hpp"
+#include "models/syntax/text.hpp"
+
+namespace mcsim::report {
+namespace {
+
+constexpr std::size_t kMostQuantities = 12;
+
+SweepAxis axis_of(const std::string& name, const std::vector<Result>& points) {
+  const auto value_at = [&](const Result& point) -> const ParameterValue& {
+    return *std::ranges::find(point.parameters, name, &ParameterValue::name);
+  };
+  const bool is_numeric = std::ranges::all_of(points, [&](const Result& point) {
+    return value_at(point).shape.empty() && std::isfinite(value_at(point).values[0]);
+  });
+  SweepAxis axis{excerpt(name, 30)};
+  std::map<std::string, double> places;
+  for (const Result& point : points) {
+    const ParameterValue& value = value_at(point);
+    if (is_numeric) {
+      axis.at.push_back(value.values[0]);
+      continue;
+    }
+    const std::string text = value.shape.empty() && std::isnan(value.values[0]) ? "null" : value_text(value);
+    const auto [place, is_new] = places.try_emplace(text, static_cast<double>(places.size()));
+    if (is_new) axis.texts.push_back(excerpt(text, 40));
+    axis.at.push_back(place->second);
+  }
+  axis.levels = axis.at;
+  std::ranges::sort(axis.levels);
+  axis.levels.erase(std::ranges::unique(axis.levels).begin(), axis.levels.end());
+  return axis;
+}
+
+/// Calls visit(label, value).
+template <class Visit>
+void for_each_quantity(const Result& point, const Visit& visit) {
+  const auto label_of = [](const OutputResult& output) {
+    return excerpt(output.name) + (output.times.empty() ? "" : " at the end");
+  };
+  const auto value_of = [](const Estimate& e) { return SweepQuantity::Value{e.mean, e.standard_error, e.ci}; };
+  for (const OutputResult& output : point.outputs) visit(label_of(output), value_of(output.estimates.back()));
+  for (const DerivedResult& value : point.derived) visit(excerpt(value.name) + " (derived)", value_of(value.estimate));
+  for (const OutputResult& output : point.outputs) {
+    if (output.details.empty()) continue;
+    const Details& details = output.details.back();
+    for (const auto& [kind, list] : {std::pair("quantile", &details.quantiles),
+                                     {"tail mean", &details.tail_means},
+                                     {"lower tail mean", &details.lower_tail_means}}) {
+      for (const LevelEstimate& e : *list) {
+        visit(fmt::format("{}, {} {}", label_of(output), percent(e.p), kind),
+              SweepQuantity::Value{e.value, rough_error(e), e.ci});
+      }
+    }
+    for (const SensitivityEstimate& e : details.sensitivities)
+      visit(fmt::format("{}, sensitivity to {}", label_of(output), excerpt(e.key)), value_of(e.estimate));
+  }
+}
+
+}  // namespace
+
+std::string SweepAxis::text(double value) const {
+  return texts.empty() ? fmt::format("{:.8g}", value) : texts[static_cast<std::size_t>(value)];
+}
+
+std::size_t SweepAxis::level_of(std::size_t point) const {
+  return std::ranges::lower_bound(levels, at[point]) - levels.begin();
+}
+
+Scale SweepAxis::scale(const Values& more, Scale::Ends ends) const {
+  Scale scale(texts.empty() ? name : name + " (its values, numbered in order)", joined({levels, more}),
+              Scale::kind_for(levels), ends);
+  if (!texts.empty()) scale.whole();
+  return scale;
+}
+
+SweepData::SweepData(const SweepResult& result, const std::vector<Result>& points) : sweep(result) {
+  for (const std::string& name : sweep.swept) axes.push_back(axis_of(name, points));
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    for_each_quantity(points[i], [&](const std::string& label, const SweepQuantity::Value& value) {
+      const std::size_t place = std::ranges::find(quantities, label, &SweepQuantity::label) - quantities.begin();
+      if (place == kMostQuantities) {
+        has_more_quantities = true;
+        return;
+      }
+      if (place == quantities.size()) quantities.push_back({label, std::vector<SweepQuantity::Value>(points.size())});
+      quantities[place].values[i] = value;
+    });
+  }
+}
+
+std::string SweepData::place(std::size_t point) const {
+  std::string text;
+  for (const SweepAxis& axis : axes)
+    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", axis.name, axis.text(axis.at[point]));
+  return excerpt(text, 120);
+}
+
+std::string SweepData::tip(const SweepQuantity& quantity, std::size_t point) const {
+  const SweepQuantity::Value& value = quantity.values[point];
+  return place(point) + "\n" +
+         (has_failed(point) ? "failed: " + excerpt(sweep.points[point].error, 200)
+                            : with_error(value.mean, value.error));
+}
+
+}  // namespace mcsim::report
