@@ -145,7 +145,8 @@ class CsvReader {
     }
     if (!gap) return true;
     throw InputError(gap->first,
-                     fmt::format("this row has no value in column '{}'", excerpt(columns_[gap->second].name)),
+                     fmt::format("the row that starts '{}' has no value in column '{}'", excerpt(label_),
+                                 excerpt(columns_[gap->second].name)),
                      "fill the cell in, or delete the row");
   }
 

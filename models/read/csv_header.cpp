@@ -143,7 +143,7 @@ std::string headings_seen(const HeaderCandidate& row) {
 [[noreturn]] void refuse_missing_column(const HeaderCandidate& row, const std::string& path, const Named& column) {
   std::string hint = cause_of_absence(row, {heading_key(column.name)});
   if (hint.empty()) hint = did_you_mean(column.name, row.names);
-  if (hint.empty()) hint = "it needs a header row; " + headings_seen(row);
+  if (hint.empty()) hint = (row.found.empty() ? "it needs a header row; " : "its header on ") + headings_seen(row);
   throw InputError(column.at, fmt::format("{} has no column '{}'", path, excerpt(column.name)), hint);
 }
 

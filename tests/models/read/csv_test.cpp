@@ -100,6 +100,7 @@ TEST_CASE("wrong CSV files are refused at the cell") {
                              {"“year”,“loss”\n“1”,“2”", "0:0", "counts as a quote"},
                              {"year loss\n1 2", "0:0", "is one cell"},
                              {"\"year,loss\"\n\"1,2\"", "0:0", "no quotes around a row"},
+                             {"year,loss\n1,2\n\nSource: ledger", "4:1", "the row that starts 'Source: ledger'"},
                              {"loss\nEUR\n1", "2:1", "if it holds units"},
                              {"loss\n(4.5)", "2:1", "minus first"},
                              {"loss\n4.5-", "2:1", "minus first"},
@@ -110,6 +111,14 @@ TEST_CASE("wrong CSV files are refused at the cell") {
                              {"loss\n\n", "0:0", "no rows"},
                              {"", "0:0", "empty"},
                          });
+}
+
+TEST_CASE("a header that lacks one of the columns is shown") {
+  check_faults(
+      [](const std::string& text) {
+        return csv_columns(text, {"term", "yield"});
+      },
+      {{"Curve\nterm,spread\n1,2", "0:0", "its header on line 2 has: term, spread"}});
 }
 
 TEST_CASE("the values of all files count toward one limit") {
