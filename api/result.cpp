@@ -3,12 +3,14 @@
 
 #include <mutex>
 
-#include "api/errors.hpp"
+#include "api/boundary.hpp"
 #include "api/internals.hpp"
-#include "api/stored_result.hpp"
 #include "engine/report/html.hpp"
+#include "engine/report/stored_result.hpp"
 #include "engine/run/files.hpp"
+#include "engine/run/hash.hpp"
 #include "engine/run/report.hpp"
+#include "engine/study/json.hpp"
 #include "models/read/file_bytes.hpp"
 #include "models/syntax/text.hpp"
 
@@ -30,45 +32,35 @@ struct Result::State {
 namespace {
 
 constexpr std::size_t kMostResultBytes = std::size_t{1} << 32U;
-constexpr int kMostResultNesting = 32;
-
-template <class Render>
-std::string rendered_from(const std::string& json, const Render& render) {
-  const StudyJson tree = StudyJson::parse(json);
-  if (tree.contains("factors")) throw InputError("a stored result of 'importance' can be shown as JSON or HTML only");
-  return tree.contains("points") ? render(stored_sweep(tree)) : render(stored_run(tree));
-}
-
-Result result_in(std::string json) {
-  const auto text = std::make_shared<const std::string>(json);
-  return Internals::result({std::move(json),
-                            [=] { return rendered_from(*text, [](const auto& result) { return to_csv(result); }); },
-                            [=] { return rendered_from(*text, [](const auto& result) { return to_table(result); }); }});
-}
 
 Result checked_result(std::string json, const std::string& file) {
-  const std::string start = file.empty() ? "" : file + ": ";
-  try {
-    const StudyJson tree = StudyJson::parse(json, [&](int depth, StudyJson::parse_event_t, StudyJson&) {
-      if (depth > kMostResultNesting) throw InputError(start + "this is not a result file: it is nested deeply", file);
-      return true;
-    });
-    if (tree.at("format") > kResultFormat) throw InputError(start + "a later release of mcsim wrote this result", file);
-    tree.at("digest").get<std::string>();
-    if (tree.contains("points")) {
-      stored_sweep(tree);
-    } else {
-      stored_run(tree);
-    }
-  } catch (const StudyJson::exception& error) {
-    throw InputError(fmt::format("{}this is not the JSON result of a run: {}", start, valid_utf8(error.what())), file);
-  }
-  return result_in(std::move(json));
+  const auto stored = std::make_shared<const StoredResult>(read_result(json, file));
+  if (json.starts_with("\xEF\xBB\xBF")) json.erase(0, 3);
+  return Internals::result({std::move(json), [=] { return to_csv(*stored); }, [=] { return to_table(*stored); }});
+}
+
+/// With the file, and so the digest, of a single run.
+Result point_result(const StudyJson& sweep, const StudyJson& point) {
+  StudyJson file = {{"format", sweep["format"]}, {"stream", sweep["stream"]}, {"name", sweep["name"]}};
+  file.update(point);
+  file.erase("point");
+  const std::string digest = hash_text(compact(file));
+  file["digest"] = digest;
+  const std::string json = indented(file);
+  return Internals::result(
+      {json, [=] { return to_csv(read_result(json)); }, [=] { return to_table(read_result(json)); }});
 }
 
 Estimate estimate_in(const StudyJson& column) {
-  const mcsim::Estimate e = stored_estimate(column);
-  return {stored_number(column, "t"), e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], e.sd, e.min, e.max};
+  const auto number = [&](const char* place) {
+    const StudyJson::json_pointer pointer(place);
+    return column.contains(pointer) && column[pointer].is_number() ? column[pointer].get<double>() : kMissing;
+  };
+  return {number("/t"),    column.value("count", std::uint64_t{0}),
+          number("/mean"), number("/stderr"),
+          number("/ci/0"), number("/ci/1"),
+          number("/sd"),   number("/min"),
+          number("/max")};
 }
 
 std::vector<std::string> keys_under(const StudyJson& tree, std::initializer_list<const char*> sections) {
@@ -101,25 +93,27 @@ Result Internals::result(Texts texts, Samples samples) {
 }
 
 std::string Internals::html_fragment(std::string_view json) {
-  return with_public_errors([&] { return to_html_fragment(json); });
+  return in_engine([&] { return to_html_fragment(json); });
 }
 
 Result Result::from_file(const std::filesystem::path& file) {
-  return with_public_errors([&] { return checked_result(read_bytes(file, kMostResultBytes), file.string()); });
+  return in_engine([&] { return checked_result(read_bytes(file, kMostResultBytes), file.string()); });
 }
 
-Result Result::from_json(std::string text) { return checked_result(std::move(text), ""); }
+Result Result::from_json(std::string text) {
+  return in_engine([&] { return checked_result(std::move(text), ""); });
+}
 
 std::string Result::status() const { return state_->tree().at("status"); }
 
-std::string Result::digest() const { return state_->tree().value("digest", ""); }
+std::string Result::digest() const { return state_->tree().at("digest"); }
 
 std::uint64_t Result::paths() const { return state_->tree().value("paths", std::uint64_t{0}); }
 
 std::vector<std::string> Result::warnings() const {
   const StudyJson& tree = state_->tree();
   if (tree.contains("error")) return {tree["error"].get<std::string>()};
-  return with_public_errors([&] { return tree.value("warnings", std::vector<std::string>()); });
+  return in_engine([&] { return tree.value("warnings", std::vector<std::string>()); });
 }
 
 double Result::parameter(std::string_view name) const {
@@ -146,11 +140,7 @@ std::vector<Result> Result::points() const {
   std::vector<Result> points;
   if (!tree.contains("points")) return points;
   points.reserve(tree["points"].size());
-  for (const StudyJson& point : tree["points"]) {
-    StudyJson file = {{"format", kResultFormat}, {"name", tree["name"]}, {"digest", ""}};
-    file.update(point);
-    points.push_back(result_in(indented(file)));
-  }
+  for (const StudyJson& point : tree["points"]) points.push_back(point_result(tree, point));
   return points;
 }
 
@@ -158,12 +148,12 @@ const Samples& Result::samples() const { return state_->samples; }
 
 std::string Result::json() const { return state_->texts.json; }
 
-std::string Result::csv() const { return with_public_errors(state_->texts.csv); }
+std::string Result::csv() const { return in_engine(state_->texts.csv); }
 
-std::string Result::table() const { return with_public_errors(state_->texts.table); }
+std::string Result::table() const { return in_engine(state_->texts.table); }
 
 std::string Result::html() const {
-  return with_public_errors([&] { return to_html(state_->texts.json); });
+  return in_engine([&] { return to_html(state_->texts.json); });
 }
 
 void Result::save(const std::filesystem::path& file) const {
@@ -171,7 +161,7 @@ void Result::save(const std::filesystem::path& file) const {
   if (kind != U".json" && kind != U".csv" && kind != U".html" && kind != U".htm") {
     throw InputError(valid_utf8(fmt::format("'{}' must end in .json, .csv or .html", file.string())));
   }
-  with_public_errors([&] { write_file(file.string(), kind == U".json" ? json() : kind == U".csv" ? csv() : html()); });
+  in_engine([&] { write_file(file.string(), kind == U".json" ? json() : kind == U".csv" ? csv() : html()); });
 }
 
 }  // namespace mcsim::v1

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "api/errors.hpp"
+#include "api/boundary.hpp"
 #include "api/internals.hpp"
 #include "api/scenario_state.hpp"
 #include "engine/study/sweep_points.hpp"
@@ -70,12 +70,11 @@ Numbers& numbers_at(Model& model, const std::vector<std::string>& place) {
 }  // namespace
 
 Scenario Scenario::from_file(const std::filesystem::path& file) {
-  return with_public_errors([&] { return Scenario(std::make_shared<State>(State{read_model(file)})); });
+  return in_engine([&] { return Scenario(std::make_shared<State>(State{read_model(file)})); });
 }
 
 Scenario Scenario::from_text(std::string text, const std::filesystem::path& file) {
-  return with_public_errors(
-      [&] { return Scenario(std::make_shared<State>(State{read_model_text(std::move(text), file)})); });
+  return in_engine([&] { return Scenario(std::make_shared<State>(State{read_model_text(std::move(text), file)})); });
 }
 
 Scenario& Scenario::set(std::string_view name, double value) {
@@ -84,7 +83,7 @@ Scenario& Scenario::set(std::string_view name, double value) {
 }
 
 Scenario& Scenario::set(std::string_view name, std::string_view expression) {
-  state_ = with_public_errors([&] {
+  state_ = in_engine([&] {
     const auto state = std::make_shared<State>(*state_);
     const std::string known = parameter_to_set(state->model, name, {}).name;
     set_parameter(state->model, fmt::format("{}={}", known, expression));
@@ -95,7 +94,7 @@ Scenario& Scenario::set(std::string_view name, std::string_view expression) {
 }
 
 Scenario& Scenario::set_vector(std::string_view name, std::vector<double> values) {
-  state_ = with_public_errors([&] {
+  state_ = in_engine([&] {
     const std::size_t size = values.size();
     return std::make_shared<State>(State{with_array(state_->model, name, std::move(values), {size})});
   });
@@ -108,7 +107,7 @@ Scenario& Scenario::set_matrix(std::string_view name, std::size_t rows, std::siz
     throw InputError(
         fmt::format("the matrix '{}' is {} by {}, but has {} values", excerpt(name), rows, columns, values.size()));
   }
-  state_ = with_public_errors([&] {
+  state_ = in_engine([&] {
     return std::make_shared<State>(State{with_array(state_->model, name, std::move(values), {rows, columns})});
   });
   return *this;
@@ -116,7 +115,7 @@ Scenario& Scenario::set_matrix(std::string_view name, std::size_t rows, std::siz
 
 void Internals::fill_in(Scenario& scenario, const std::vector<std::string>& place, std::vector<double> values,
                         const std::vector<std::size_t>& shape) {
-  scenario.state_ = with_public_errors([&] {
+  scenario.state_ = in_engine([&] {
     const auto state = std::make_shared<Scenario::State>(*scenario.state_);
     Numbers& numbers = numbers_at(state->model, place);
     numbers = array_at(numbers.expr.at, place.back(), std::move(values), shape);

@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "api/errors.hpp"
+#include "api/boundary.hpp"
 #include "api/internals.hpp"
 #include "api/scenario_state.hpp"
 #include "engine/run/report.hpp"
@@ -140,7 +140,7 @@ std::string version() { return mcsim::version(); }
 bool Internals::is_gpu_starting() { return has_abandoned_workers(); }
 
 Result Scenario::run(const Options& options) const {
-  return with_public_errors([&] {
+  return in_engine([&] {
     const Model& model = state_->model;
     RunOptions how = engine_options(options);
     const bool is_reference = how.backend.value_or(model.run.backend) == mcsim::Backend::Reference;
@@ -159,7 +159,7 @@ Result Scenario::run(const Options& options) const {
 }
 
 Validation Scenario::validate(const Options& options, double alpha) const {
-  return with_public_errors([&] {
+  return in_engine([&] {
     if (std::isnan(alpha) || alpha < 1e-30 || alpha >= 1) {
       throw InputError(fmt::format("alpha is {}; it must be from 1e-30 to below 1, such as 0.001", alpha));
     }
@@ -175,10 +175,10 @@ Validation Scenario::validate(const Options& options, double alpha) const {
 }
 
 Importance Scenario::importance(const Options& options) const {
-  return with_public_errors([&] {
+  return in_engine([&] {
     const mcsim::Importance found =
         estimate_importance(base_of(state_->model, options, "importance"), engine_options(options));
-    return Importance{indices_of(found), found.run.warnings, to_json(found), to_table(found)};
+    return Importance{indices_of(found), found.run.warnings, to_json(found), to_csv(found), to_table(found)};
   });
 }
 

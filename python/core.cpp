@@ -47,7 +47,7 @@ Delivery run_study(const Scenario& scenario, const Options& options) {
 
 Delivery importance_study(const Scenario& scenario, const Options& options) {
   const Importance importance = scenario.importance(options);
-  return {importance.json, "", importance.table};
+  return {importance.json, importance.csv, importance.table};
 }
 
 void start_validate(Job& job, const Options& options, double alpha) {
@@ -150,10 +150,9 @@ void bind_job(nb::module_& module) {
 }
 
 void bind_results(nb::module_& module) {
-  module.def("read_result", [](const Path& file) { return Result::from_file(file).json(); });
-  module.def("csv_and_table", [](std::string json) {
-    const Result result = Result::from_json(std::move(json));
-    return std::pair(result.csv(), result.table());
+  module.def("load", [](const Path& file) {
+    const Result result = Result::from_file(file);
+    return nb::make_tuple(result.json(), result.table(), result.csv());
   });
   module.def("html", [](std::string json) { return Internals::result({std::move(json)}).html(); });
   module.def("html_fragment", [](const std::string& json) { return Internals::html_fragment(json); });

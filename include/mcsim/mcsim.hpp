@@ -105,7 +105,7 @@ class MCSIM_EXPORT Result {
 
   /// "complete", "time_limit", "not_converged" or "interrupted"; for a point of a sweep also "failed".
   std::string status() const;
-  /// 32 hexadecimal digits, the same on every machine for one scenario and seed. Empty for a point of a sweep.
+  /// 32 hexadecimal digits, the same on every machine for one scenario and seed.
   std::string digest() const;
   std::uint64_t paths() const;
   std::vector<std::string> warnings() const;
@@ -153,7 +153,7 @@ struct SobolIndex {
 struct Importance {
   std::vector<SobolIndex> indices;  ///< for each output, time and factor
   std::vector<std::string> warnings;
-  std::string json, table;
+  std::string json, csv, table;
 };
 
 /// A model with its parameters. Changing a copy leaves the original as it is.

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcsim import _core
-from mcsim._errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,7 +78,9 @@ class _Document:
 
 
 class _Simulated(_Document):
-    _csv: str | None = None
+    def __init__(self, json_text: str, table: str, csv: str) -> None:
+        super().__init__(json_text, table)
+        self._csv = csv
 
     @property
     def name(self) -> str:
@@ -131,6 +132,9 @@ class _Simulated(_Document):
         section: Record = self._file.get(key, Record())
         return section
 
+    def to_csv(self) -> str:
+        return self._csv
+
     def to_html(self) -> str:
         """The report, as one page that needs no network."""
         return _core.html(self._json)
@@ -140,10 +144,7 @@ class _Simulated(_Document):
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write a .json, .csv or .html file, as the command line's -o does."""
-        path = Path(file).expanduser()
-        if self._csv is None and path.suffix.lower() == ".csv":
-            raise InputError("Sobol indices are saved as .json or .html; for CSV, use .to_pandas().to_csv()")
-        _core.save(path, self._json, self._csv or "")
+        _core.save(Path(file).expanduser(), self._json, self._csv)
 
     def __repr__(self) -> str:
         return "\n".join([super().__repr__(), *(f"warning: {text}" for text in self.warnings)])
@@ -152,13 +153,10 @@ class _Simulated(_Document):
 class Result(_Simulated):
     """Of a run or a sweep."""
 
-    _csv: str
-
     def __init__(
         self, json_text: str, table: str, csv: str, samples: dict[str, NDArray[np.float64]] | None = None
     ) -> None:
-        super().__init__(json_text, table)
-        self._csv = csv
+        super().__init__(json_text, table, csv)
         self._samples = samples
 
     @property
@@ -181,9 +179,6 @@ class Result(_Simulated):
         if self._samples is None:
             raise AttributeError("this result has no samples: run with samples=True")
         return self._samples
-
-    def to_csv(self) -> str:
-        return self._csv
 
     def to_pandas(self) -> "pd.DataFrame":
         """The rows and columns of the CSV file: a row for each output, time, further estimate, bin and point."""
@@ -245,9 +240,5 @@ class Validation(_Document):
 
 def load(file: str | os.PathLike[str]) -> Result | Importance:
     """Read a JSON result that `save` or the command line wrote."""
-    text = _core.read_result(Path(file).expanduser())
-    stored = json.loads(text)
-    if "factors" in stored:
-        return Importance(text, f"{stored['name']}\nSobol indices of {', '.join(stored['factors'])}")
-    csv, table = _core.csv_and_table(text)
-    return Result(text, table, csv)
+    text, table, csv = _core.load(Path(file).expanduser())
+    return Importance(text, table, csv) if "factors" in json.loads(text) else Result(text, table, csv)

@@ -59,7 +59,7 @@ def _refusal(place: Place, reason: str) -> InputError:
 def _is_list(value: object) -> bool:
     if isinstance(value, str | bytes):
         return False
-    return isinstance(value, Sequence) or (hasattr(value, "__array__") and np.ndim(value) > 0)  # type: ignore[arg-type]
+    return isinstance(value, Sequence) or (hasattr(value, "__array__") and np.ndim(value) > 0)
 
 
 def _as_array(value: Any, place: Place) -> NDArray[np.float64] | None:

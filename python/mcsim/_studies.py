@@ -93,7 +93,7 @@ def importance(
     options = _options(paths, seed, backend, threads, devices)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_importance(options), progress)
-    result = Importance(job.json(), job.table())
+    result = Importance(job.json(), job.table(), job.csv())
     _warn(result.warnings)
     return result
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cfenv>
 #include <cmath>
 #include <fstream>
 #include <sstream>
@@ -62,6 +63,17 @@ TEST_CASE("options override the run section") {
         "interrupted");
 }
 
+TEST_CASE("the caller's rounding mode changes no result, and is kept") {
+  const mcsim::Scenario scenario = line_with().set("a", "1/3");
+  const std::string expected = scenario.run().digest();
+  std::fesetround(FE_UPWARD);
+  const mcsim::Result result = scenario.run();
+  const int mode = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  CHECK(mode == FE_UPWARD);
+  CHECK(result.digest() == expected);
+}
+
 TEST_CASE("a sweep's points are results") {
   mcsim::Scenario scenario = line_with("sweep: {grid: {a: [2, 5]}}\n");
   const std::vector<mcsim::Result> points = scenario.run().points();
@@ -70,6 +82,7 @@ TEST_CASE("a sweep's points are results") {
   const mcsim::Result alone = scenario.set("a", 5).run();
   CHECK(alone.points().empty());
   CHECK(points[1].estimate("y").mean == alone.estimate("y").mean);
+  CHECK(points[1].digest() == alone.digest());
   CHECK(points[1].csv() == alone.csv());
 }
 

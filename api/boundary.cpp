@@ -1,4 +1,4 @@
-#include "api/errors.hpp"
+#include "api/boundary.hpp"
 
 #include <array>
 #include <charconv>
