@@ -1,7 +1,7 @@
 """Monte Carlo simulation on CPUs and NVIDIA GPUs.
 
->>> result = mcsim.run({"use": "gbm"}, set={"sigma": 0.3}, paths=1e6, seed=1)
->>> result.to_pandas()
+result = mcsim.run({"use": "gbm"}, set={"sigma": 0.3}, paths=1e6, seed=1)
+result.outputs["call"].mean
 """
 
 from mcsim import _core

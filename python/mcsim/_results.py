@@ -1,5 +1,6 @@
 """What the calls return. Each holds text and arrays alone, so it pickles."""
 
+import contextlib
 import io
 import json
 import os
@@ -182,18 +183,18 @@ class Result(_Simulated):
 
     def to_pandas(self) -> "pd.DataFrame":
         """The rows and columns of the CSV file: a row for each output, time, further estimate, bin and point."""
+        # As text first: an output may be called NA, and the reader's own conversion may lose the last digit.
         frame: pd.DataFrame = _pandas().read_csv(
-            io.StringIO(self._csv),
-            dtype={"kind": str, "name": str, "key": str},
-            keep_default_na=False,  # an output may be called NA
-            na_values=[""],
-            float_precision="round_trip",
-            low_memory=False,
+            io.StringIO(self._csv), dtype=str, keep_default_na=False, na_values=[""]
         )
-        for column in ("name", "key"):  # without the mark that keeps a spreadsheet from taking text for a formula
-            frame[column] = frame[column].replace(r"^'(?=\s*[=+\-@])", "", regex=True)
-        for column in ("t", "mean", "stderr", "ci_low", "ci_high", "sd", "min", "max"):
-            frame[column] = frame[column].astype(float)
+        for column in frame:
+            if column in ("kind", "name", "key"):  # less the mark that keeps a spreadsheet from seeing a formula
+                frame[column] = frame[column].replace(r"^'(?=\s*[=+\-@])", "", regex=True)
+            elif column in ("point", "count") and frame[column].notna().all():
+                frame[column] = frame[column].astype(int)
+            else:
+                with contextlib.suppress(ValueError):  # a swept vector stays text
+                    frame[column] = frame[column].to_numpy(object, na_value=np.nan).astype(float)
         return frame
 
 

@@ -14,7 +14,7 @@ constexpr const char* kLine = R"(parameters: {a: 1, v: [1, 2], M: [[1, 0], [0, 1
 inputs: {u: uniform(), z: normal()}
 outputs:
   y: {value: a*u + sum(M @ v), expect: a/2 + sum(M @ v)}
-derived: {twice: 2*y}
+derived: {twice: 2*mean(y)}
 run: {paths: 1000, backend: cpu}
 )";
 
@@ -87,7 +87,7 @@ TEST_CASE("a sweep's points are results") {
 }
 
 TEST_CASE("a stored result reads as the original") {
-  const mcsim::Result result = mcsim::Scenario::from_file("configs/european_call.yaml").run({.paths = 1000});
+  const mcsim::Result result = line_with().run();
   const auto file = std::filesystem::temp_directory_path() / ("mcsim-api-" + std::to_string(getpid()) + ".json");
   result.save(file);
   const mcsim::Result stored = mcsim::Result::from_file(file);

@@ -15,7 +15,9 @@ import mcsim
 
 ENDLESS = """
 state: {x: 0}
-step: x += uniform()
+step: |
+  x += uniform()
+  if x < 0: stop
 time: {dt: 1}
 outputs: {x: x}
 run: {max_steps: 1e15, paths: 100}

@@ -17,10 +17,10 @@ WALK = {
     "step": "x += drift + normal()",
     "time": {"end": 4, "steps": 4},
     "tallies": {"map": {"range": [[-2, 2], [0, 1]], "bins": [4, 2]}},
-    "events": [{"times": [2], "do": "tally(map, x, u, 1)"}],
+    "events": [{"at": [2], "do": "tally(map, x, u, 1)"}],
     "outputs": {
         "end": {"value": "x", "quantiles": [0.5, 0.9], "histogram": True},
-        "walk": {"value": "x", "times": [1, 2, 4]},
+        "walk": {"value": "x", "at": [1, 2, 4]},
         "low": {"value": "u", "given": "u < 0.5"},
     },
     "run": {"paths": 2000},

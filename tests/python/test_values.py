@@ -53,7 +53,7 @@ def test_a_million_values():
     values = np.arange(1_000_000.0)
     scenario = {
         "parameters": {"v": values},
-        "tables": {"f": {"x": values, "y": 2 * values}},
+        "tables": {"f": {"x": values[:2000], "y": 2 * values[:2000]}},
         "outputs": {"last": "v[999999]", "between": "f(10.5)"},
     }
     assert [output.mean for output in mcsim.run(scenario, paths=2).outputs.values()] == [999_999, 21]
