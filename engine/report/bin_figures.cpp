@@ -16,6 +16,7 @@ namespace mcsim::report {
 namespace {
 
 constexpr std::size_t kMostBars = 200, kMostMapCells = 50;
+constexpr double kRoomForLabels = 1.2;
 
 std::size_t pool_size(std::size_t bins, std::size_t most) { return (bins + most - 1) / most; }
 
@@ -52,11 +53,15 @@ struct Bars {
     }
   }
 
-  Chart chart(const std::string& x_title, const std::string& y_title) const {
+  /// The y axis reaches `headroom` times the tallest bar.
+  Chart chart(const std::string& x_title, const std::string& y_title, double headroom = 1) const {
     const Scale::Kind kind = kind_for_bins(heights);
     Values reach = joined({heights, {0}});
-    for (std::size_t i = 0; i < heights.size(); ++i) reach.push_back(heights[i] + errors[i]);
-    Chart chart({x_title, edges}, {y_title, reach, kind, Scale::Ends::Padded});
+    for (std::size_t i = 0; i < heights.size(); ++i)
+      reach.insert(reach.end(), {heights[i] + errors[i], std::fmax(heights[i], 0) * headroom});
+    // One bin alone would fill the plot.
+    const double room = heights.size() == 1 ? 3 * (edges[1] - edges[0]) : 0;
+    Chart chart({x_title, {edges.front() - room, edges.back() + room}}, {y_title, reach, kind, Scale::Ends::Padded});
     for (std::size_t i = 0; i < heights.size(); ++i) {
       chart.bar(edges[i], edges[i + 1], heights[i]);
       chart.whisker(std::midpoint(edges[i], edges[i + 1]), {heights[i] - errors[i], heights[i] + errors[i]}, "#1d3c55");
@@ -113,7 +118,7 @@ std::string map_figure(const TallyResult& tally, const std::string& caption) {
   }
   if (std::ranges::count(means, 0.0) > 0) chart.legend("nothing scored", "#dcdfe4");
   return chart.figure(
-      excerpt(tally.layout.name),
+      "Tally " + excerpt(tally.layout.name),
       (wide * tall > 1 ? fmt::format("Each cell is the average of {} × {} bins. ", wide, tall) : "") + caption);
 }
 
@@ -132,7 +137,7 @@ std::string histogram_figure(const OutputResult& output, std::size_t column) {
   std::ranges::transform(histogram.counts, shares.begin(), share);
   std::ranges::transform(histogram.standard_errors, errors.begin(), share);
   const Bars bars(histogram.edges, shares, errors);
-  Chart chart = bars.chart(excerpt(output.name), "share of paths in a bin");
+  Chart chart = bars.chart(excerpt(output.name), "share of paths in a bin", kRoomForLabels);
 
   std::string caption = bars.caption();
   for (const auto& [count, side] : {std::pair(histogram.below, "below"), {histogram.above, "above"}}) {
@@ -153,7 +158,7 @@ std::string histogram_figure(const OutputResult& output, std::size_t column) {
   for (const auto& [value, label] : marks) chart.marker(value, label, label.starts_with("mean") ? "#222222" : kOrange);
   if (!details.quantiles.empty()) chart.legend("quantiles", kOrange);
   bars.add_tips(chart);
-  return chart.figure(column_label(output.name, output.times, column), caption);
+  return chart.figure("Distribution of " + column_label(output.name, output.times, column), caption);
 }
 
 std::string tally_figure(const TallyResult& tally) {
@@ -164,7 +169,7 @@ std::string tally_figure(const TallyResult& tally) {
                   tally.standard_error);
   Chart chart = bars.chart("position", "mean per path in a bin");
   bars.add_tips(chart);
-  return chart.figure(excerpt(tally.layout.name), bars.caption() + outside);
+  return chart.figure("Tally " + excerpt(tally.layout.name), bars.caption() + outside);
 }
 
 }  // namespace mcsim::report

@@ -62,9 +62,9 @@ std::string legend_entry(const std::string& label, const char* colour, double op
 std::string framed(const std::string& title, const std::string& legend, const std::string& svg, double height,
                    const std::string& caption) {
   return fmt::format(
-      "<figure>{}<div class='mc-legend'>{}</div><svg viewBox='0 0 {} {}' role='img' aria-label='{}'>{}</svg>{}"
+      "<figure>{}<svg viewBox='0 0 {} {}' role='img' aria-label='{}'>{}</svg><div class='mc-legend'>{}</div>{}"
       "</figure>\n",
-      element("figcaption", title), legend, kWidth, height, escaped(title), svg, note(caption));
+      element("figcaption", title), kWidth, height, escaped(title), svg, legend, note(caption));
 }
 
 }  // namespace

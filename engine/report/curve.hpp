@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "engine/report/chart.hpp"
 
 namespace mcsim::report {
@@ -22,12 +24,13 @@ struct Curve {
   /// A few points are dots. Many get strips for their tips, unless the chart has other curves.
   void draw(Chart& chart, const char* colour, bool is_alone = true) const {
     constexpr std::size_t kMostDots = 40;
-    chart.band(x, low, high, colour, 0.25);
+    chart.band(x, low, high, colour, is_alone ? 0.25 : 0.12);
     chart.line(x, y, colour);
     if (is_alone) chart.strips(x, tips);
     if (is_alone && x.size() > kMostDots) return;
     for (std::size_t i = 0; i < x.size(); i += 1 + (x.size() - 1) / kMostDots) {
-      chart.whisker(x[i], {low[i], high[i]}, colour);
+      if (std::isnan(y[i])) continue;
+      if (x.size() <= kMostDots) chart.whisker(x[i], {low[i], high[i]}, colour);
       chart.dot(x[i], y[i], colour, tips[i]);
     }
   }

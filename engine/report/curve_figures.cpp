@@ -129,7 +129,7 @@ std::string fan_figure(const Result& result, const OutputResult& output) {
   if (!traces.empty())
     chart.legend(fmt::format("{} path{}", traces.size(), traces.size() > 1 ? "s" : ""), kOrange, 0.6);
   mean.draw(chart, kBlue);
-  return chart.figure(excerpt(output.name), thinning_note(columns.size(), order.size(), "times"));
+  return chart.figure(excerpt(output.name) + " over time", thinning_note(columns.size(), order.size(), "times"));
 }
 
 std::string vector_figure(const Result& result, const std::string& name, std::span<const OutputResult> elements) {
@@ -143,13 +143,13 @@ std::string vector_figure(const Result& result, const std::string& name, std::sp
               {excerpt(name, 30), curve.reach(), Scale::kind_for(curve.y), Scale::Ends::Padded});
   chart.legend(mean_legend(result), kBlue);
   curve.draw(chart, kBlue);
-  return chart.figure(excerpt(name), thinning_note(curve.x.size(), elements.size(), "elements"));
+  return chart.figure("Elements of " + excerpt(name), thinning_note(curve.x.size(), elements.size(), "elements"));
 }
 
 std::string convergence_figure(const Result& result, const OutputResult& output) {
   const Estimate& last = output.estimates.back();
   const auto stages = std::ranges::find(result.execution.convergence, output.name, &Convergence::output);
-  const bool is_measured = stages != result.execution.convergence.end();
+  const bool is_measured = stages != result.execution.convergence.end() && stages->points.size() > 1;
   const bool follows_root = result.replicates == 0 && (output.details.empty() || output.details.back().levels.empty());
   if (!(last.ci[0] < last.ci[1]) || result.paths < 16 || !(is_measured || follows_root)) return {};
 
@@ -178,8 +178,9 @@ std::string convergence_figure(const Result& result, const OutputResult& output)
   curve.draw(chart, kBlue);
   chart.legend(is_measured ? mean_legend(result) : "projected " + interval_heading(result), kBlue);
   chart.legend("final mean", kGrey);
-  return chart.figure(column_label(output.name, output.times, output.estimates.size() - 1),
-                      is_measured ? "" : "No earlier stages were kept: the band is the last interval, scaled by 1/√n.");
+  return chart.figure(
+      column_label(output.name, output.times, output.estimates.size() - 1),
+      is_measured ? "" : "Too few earlier stages were kept: the band is the last interval, scaled by 1/√n.");
 }
 
 std::string level_figure(const std::string& label, const Details& details) {

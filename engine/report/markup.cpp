@@ -56,6 +56,12 @@ std::string table(const std::vector<Row>& rows, std::size_t text_columns) {
                                  with_separators(rows.size() - 1)));
 }
 
+void Gallery::append(const Gallery& other) {
+  html_ += other.html_;
+  shown_ += other.shown_;
+  left_out_ += other.left_out_;
+}
+
 std::string Gallery::html() const {
   if (shown_ == 0) return {};
   return "<div class='mc-gallery'>" + html_ + "</div>" +

@@ -9,7 +9,7 @@
 
 namespace mcsim::report {
 
-/// Of one table, and of the figures of one section.
+/// Of one table, and of the figures of one kind.
 inline constexpr std::size_t kMostTableRows = 200, kMostFigures = 24;
 
 std::string escaped(std::string_view text);
@@ -27,13 +27,14 @@ class Gallery {
  public:
   template <class Draw>
   void add(const Draw& draw) {
-    if (shown_ == kMostFigures) {
+    if (shown_ >= kMostFigures) {
       ++left_out_;
     } else if (const std::string figure = draw(); !figure.empty()) {
       html_ += figure;
       ++shown_;
     }
   }
+  void append(const Gallery& other);
   std::string html() const;
 
  private:

@@ -13,7 +13,7 @@
 namespace mcsim::report {
 namespace {
 
-constexpr std::size_t kMostConvergenceFigures = 6, kMostHistogramTimes = 4;
+constexpr std::size_t kMostConvergenceFigures = 6, kMostHistogramTimes = 4, kMostListedTimes = 6;
 
 std::string last_label(const OutputResult& output) {
   return column_label(output.name, output.times, output.estimates.size() - 1);
@@ -51,19 +51,28 @@ Row mean_row(const Result& result, const OutputResult& output, std::size_t colum
 std::string result_tables(const Result& result) {
   const std::string interval = interval_heading(result);
   std::vector<Row> means = {{"output", "mean", "std error", interval, "sd", "min", "max", "paths counted", "gain"}};
-  for (const OutputResult& output : result.outputs)
-    means.push_back(means.size() > kMostTableRows ? Row() : mean_row(result, output, output.estimates.size() - 1));
+  for (const OutputResult& output : result.outputs) {
+    const std::size_t columns = output.estimates.size();
+    for (std::size_t i = columns <= kMostListedTimes ? 0 : columns - 1; i < columns; ++i)
+      means.push_back(means.size() > kMostTableRows ? Row() : mean_row(result, output, i));
+  }
   std::vector<Row> derived = {{"derived", "value", "std error", interval}};
   for (const DerivedResult& value : result.derived) derived.push_back(with_mean({excerpt(value.name)}, value.estimate));
   return table(means) + table(derived);
 }
 
-std::string distributions(const Result& result) {
+Gallery histograms(const Result& result) {
   Gallery gallery;
-  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
   for_each_detailed(result, [&](const OutputResult& output, const Details& details) {
     for (const std::size_t i : thinned(details.histogram ? output.details.size() : 0, kMostHistogramTimes))
       gallery.add([&] { return histogram_figure(output, i); });
+  });
+  return gallery;
+}
+
+std::string tails(const Result& result) {
+  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
+  for_each_detailed(result, [&](const OutputResult& output, const Details& details) {
     const auto add = [&](const char* kind, const std::vector<LevelEstimate>& estimates) {
       for (const LevelEstimate& e : estimates) {
         rows.push_back({last_label(output), percent(e.p) + kind, rounded_to_error(e.value, rough_error(e)),
@@ -74,18 +83,18 @@ std::string distributions(const Result& result) {
     add(" tail mean", details.tail_means);
     add(" lower tail mean", details.lower_tail_means);
   });
-  return gallery.html() + table(rows, 2);
+  return table(rows, 2);
 }
 
-std::string series(const Result& result) {
+Gallery series(const Result& result) {
   Gallery gallery;
   for (const OutputResult& output : result.outputs) {
     if (output.times.size() > 1) gallery.add([&] { return fan_figure(result, output); });
   }
-  return gallery.html();
+  return gallery;
 }
 
-std::string vectors(const Result& result) {
+Gallery vectors(const Result& result) {
   constexpr std::ptrdiff_t kLeastElements = 4;
   const auto stem = [](const OutputResult& output) { return output.name.substr(0, output.name.find('[')); };
   Gallery gallery;
@@ -94,13 +103,13 @@ std::string vectors(const Result& result) {
     if (end - first >= kLeastElements && first->times.empty())
       gallery.add([&] { return vector_figure(result, stem(*first), {first, end}); });
   }
-  return gallery.html();
+  return gallery;
 }
 
-std::string tallies(const Result& result) {
+Gallery tallies(const Result& result) {
   Gallery gallery;
   for (const TallyResult& tally : result.tallies) gallery.add([&] { return tally_figure(tally); });
-  return gallery.html();
+  return gallery;
 }
 
 std::string sensitivities(const Result& result) {
@@ -153,9 +162,10 @@ std::string convergence(const Result& result) {
 }  // namespace
 
 std::string run_sections(const Result& result) {
-  return section("Results", result_tables(result)) + section("Over time", series(result)) +
-         section("Distributions", distributions(result)) + section("Vectors", vectors(result)) +
-         section("Tallies", tallies(result)) + section("Sensitivities", sensitivities(result)) +
+  Gallery plots;
+  for (const auto draw : {series, histograms, vectors, tallies}) plots.append(draw(result));
+  return section("Results", result_tables(result)) + section("Plots", plots.html()) +
+         section("Quantiles and tails", tails(result)) + section("Sensitivities", sensitivities(result)) +
          section("Levels", levels(result)) + section("Step bias", step_bias(result)) +
          section("Convergence", convergence(result));
 }

@@ -33,7 +33,7 @@ inline constexpr std::string_view kStyle = R"css(
   gap: 16px 28px }
 .mcsim-report figure { margin: 0; min-width: 0; break-inside: avoid }
 .mcsim-report figcaption { font-weight: 600 }
-.mcsim-report .mc-legend { display: flex; flex-wrap: wrap; gap: 0 14px; min-height: 18px; font-size: 12px; color: #586474 }
+.mcsim-report .mc-legend { display: flex; flex-wrap: wrap; gap: 0 14px; font-size: 12px; color: #586474 }
 .mcsim-report .mc-legend i { display: inline-block; width: 10px; height: 10px; border-radius: 2px; margin-right: 5px }
 .mcsim-report svg { display: block; width: 100%; height: auto; overflow: visible }
 .mcsim-report text { font-size: 11.5px; fill: #465262 }

@@ -54,8 +54,9 @@ class SweepFigures {
   void add(const SweepQuantity& quantity, Gallery& gallery) const {
     const bool is_plane = is_grid_ && varied_.size() == 2;
     if (is_plane || varied_.size() == 1) {
-      gallery.add([&] { return curves(quantity); });
-      if (is_plane) gallery.add([&] { return heat_map(quantity); });
+      const bool uses_both = is_plane && !ignores_second_axis(quantity);
+      gallery.add([&] { return curves(quantity, uses_both ? varied_[1] : nullptr); });
+      if (uses_both) gallery.add([&] { return heat_map(quantity); });
       return;
     }
     for (const SweepAxis* axis : varied_) gallery.add([&] { return scatter(quantity, *axis); });
@@ -77,10 +78,19 @@ class SweepFigures {
     if (!failed_.empty()) chart.legend("failed", kFailedColour);
   }
 
-  /// Along the first axis, one for each of a few levels of the second.
-  std::string curves(const SweepQuantity& quantity) const {
+  /// Its curves would then lie on top of each other.
+  bool ignores_second_axis(const SweepQuantity& quantity) const {
+    Values first(varied_[0]->levels.size(), kMissing);
+    return std::ranges::all_of(all_, [&](std::size_t i) {
+      double& mean = first[varied_[0]->level_of(i)];
+      if (std::isnan(mean)) mean = quantity.values[i].mean;
+      return mean == quantity.values[i].mean;
+    });
+  }
+
+  /// Along the first axis: one, or one for each of a few levels of the other.
+  std::string curves(const SweepQuantity& quantity, const SweepAxis* other) const {
     const SweepAxis& x = *varied_[0];
-    const SweepAxis* other = varied_.size() > 1 ? varied_[1] : nullptr;
     std::vector<Indices> lines(other != nullptr ? other->levels.size() : 1);
     for (const std::size_t i : all_) lines[other != nullptr ? other->level_of(i) : 0].push_back(i);
     const Indices levels = thinned(lines.size(), kColours.size());
@@ -99,8 +109,10 @@ class SweepFigures {
       if (other != nullptr) chart.legend(other->name + " = " + other->text(other->levels[levels[k]]), kColours[k]);
     }
     mark_failures(chart, quantity, x);
-    return chart.figure(quantity.label + " against " + x.name,
-                        "Bands are " + interval_ + "s. " + thinning_note(shown.size(), all_.size(), "points"));
+    const std::string sameness =
+        other == nullptr && varied_.size() > 1 ? "It is the same for each " + varied_[1]->name + ". " : "";
+    return chart.figure(quantity.label + " against " + x.name, "Bands are " + interval_ + "s. " + sameness +
+                                                                   thinning_note(shown.size(), all_.size(), "points"));
   }
 
   std::string heat_map(const SweepQuantity& quantity) const {

@@ -124,7 +124,7 @@ class StagedRun {
   /// Notes the means at stages that grow fourfold. A pause can idle the workers for one grain, so there are pauses only
   /// while the run is young, or if it has many grains.
   void run_first_paths(Simulation& simulation, std::uint64_t paths, std::uint64_t forecast) {
-    constexpr std::uint64_t kManyGrains = 512, kLeastStage = 256, kFirstReplicateRows = 16;
+    constexpr std::uint64_t kManyGrains = 128, kLeastStage = 256, kFirstReplicateRows = 16;
     constexpr double kYoungSeconds = 0.02;
     const Numbering& numbering = context_.numbering;
     std::uint64_t stage = numbering.replicates > 0 ? kFirstReplicateRows * numbering.paths_per_row()

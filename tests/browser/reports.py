@@ -76,7 +76,8 @@ class Reports(unittest.TestCase):
         tallies = {"line": {"range": [0, 9], "bins": 1000}, "map": {"range": [[0, 9], [0, 8]], "bins": [120, 8]}}
         step = "x += c * drift + normal(0, b); tally(line, x); tally(map, [x, t])"
         titles = self.show({"outputs": outputs, "tallies": tallies, "step": step, "sensitivities": ["a", "b"]})
-        self.assertEqual(titles, ["track", "end", "line", "map", "end", "track at t = 8", "end", "track at t = 8"])
+        self.assertEqual(titles[:4], ["track over time", "Distribution of end", "Tally line", "Tally map"])
+        self.assertEqual(titles[4:], ["end", "track at t = 8"] * 2)  # sensitivities and convergence
         self.assertTrue(any(label.startswith("90%: ") for label in self.texts(".mc-marker")))
         self.assertIn("average of 5 bins", " ".join(self.texts(".mc-note")))
         self.assertTrue(base64.b64decode(self.browser.call("Page.printToPDF")["data"]).startswith(b"%PDF"))
@@ -92,7 +93,7 @@ class Reports(unittest.TestCase):
         values = {"huge": "1e300 * x", "tiny": "1e-300 * x", "far": "1e15 + x", "fixed": "3", "wide": "exp(x / 4)"}
         outputs: dict[str, Any] = {name: {"value": value, "histogram": True} for name, value in values.items()}
         outputs["never"] = {"value": "x", "given": "x > 1e9", "histogram": True}
-        self.assertEqual(self.show({"outputs": outputs})[:5], list(values))
+        self.assertEqual(self.show({"outputs": outputs})[:5], [f"Distribution of {name}" for name in values])
         self.assertIn("share of paths in a bin (log scale)", self.texts(".mc-axis"))
 
     def test_sweeps(self) -> None:
