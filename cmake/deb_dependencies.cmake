@@ -12,8 +12,11 @@ if(EXISTS ${CPACK_MCSIM_BUILD}/mcsim_mpi.so)
 endif()
 
 file(WRITE ${CPACK_MCSIM_BUILD}/shlibdeps/debian/control "") # dpkg-shlibdeps needs one
-execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 ${scan} WORKING_DIRECTORY ${CPACK_MCSIM_BUILD}/shlibdeps
-                OUTPUT_VARIABLE found COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND dpkg-shlibdeps -O ${scan} WORKING_DIRECTORY ${CPACK_MCSIM_BUILD}/shlibdeps
+                OUTPUT_VARIABLE found ERROR_VARIABLE messages RESULT_VARIABLE status)
+if(NOT status EQUAL 0)
+  message(FATAL_ERROR "dpkg-shlibdeps, of the package dpkg-dev, failed: ${status}\n${messages}")
+endif()
 foreach(field Depends Recommends Suggests)
   string(TOUPPER CPACK_DEBIAN_PACKAGE_${field} variable)
   if(found MATCHES "shlibs:${field}=([^\n]+)")

@@ -37,7 +37,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION [[
 Runs a stochastic model that is written in YAML, and reports each estimate with
 its error bar. Has the mcsim command, the C++ library, examples and the manual.]])
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/deb_dependencies.cmake)
 set(CPACK_MCSIM_BUILD ${PROJECT_BINARY_DIR})
 if(MCSIM_HAVE_CUDA)

@@ -71,8 +71,10 @@ class InstallTest(unittest.TestCase):
         library = self.prefix / "lib" / "libmcsim.so"
         self.assertRegex(self.output("objdump", "-p", library), r"SONAME +libmcsim\.so\.\d")
         symbols = self.output("nm", "-DC", "--defined-only", library).splitlines()
-        self.assertTrue(any("mcsim::v1::Scenario::run" in symbol for symbol in symbols))
-        self.assertEqual([line for line in symbols if not re.match(r"\w+ \w (.* for )?mcsim::v1::", line)], [])
+        exported = {re.sub(r"\w+ \w (?:.* for )?mcsim::v1::(\w+).*", r"\1", symbol) for symbol in symbols}
+        header = (self.prefix / "include/mcsim/mcsim.hpp").read_text()
+        marked = re.findall(r"^(?:class MCSIM_EXPORT|struct MCSIM_EXPORT|MCSIM_EXPORT \S+) (\w+)", header, re.MULTILINE)
+        self.assertEqual(exported, set(marked))
 
     def test_the_shared_files_are_there(self):
         self.output(self.program, "check", *(self.prefix / "share/mcsim/configs").glob("*.yaml"))
