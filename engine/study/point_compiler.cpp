@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <map>
 
 #include "engine/run/precision.hpp"
@@ -91,7 +92,11 @@ void optimise_with_bindings(CompiledPoint& point, const std::vector<std::string>
 }
 
 bool can_take(const CompiledPoint& point, const std::vector<ParameterValue>& swept) {
-  return std::ranges::equal(point.swept_shapes, swept, {}, {}, &ParameterValue::shape);
+  const auto is_missing = [](const ParameterValue& value) {
+    return std::ranges::any_of(value.values, [](double x) { return std::isnan(x); });
+  };
+  return std::ranges::equal(point.swept_shapes, swept, {}, {}, &ParameterValue::shape) &&
+         std::ranges::none_of(swept, is_missing);
 }
 
 ir::Evaluator bound_setup(const CompiledPoint& point, const std::vector<ParameterValue>& swept, bool optimised) {

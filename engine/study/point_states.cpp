@@ -16,18 +16,26 @@ void stored_fields(Words& words, PointState& x) {
 
 namespace {
 
-void put_numbers(Words& words, const Expr& expr) {
+void put_formula(Words& words, const Expr& expr) {
   double number = expr.number;
+  auto kind = static_cast<int>(expr.kind);
+  std::string name = expr.name;
   std::size_t items = expr.args.size();
   words.value(number);
+  words.value(kind);
+  words.value(name);
   words.value(items);
-  for (const Expr& item : expr.args) put_numbers(words, item);
+  for (const Operator op : expr.ops) {
+    kind = static_cast<int>(op);
+    words.value(kind);
+  }
+  for (const Expr& item : expr.args) put_formula(words, item);
 }
 
-/// The points of a sweep differ only in the numbers of their parameters.
+/// The points of a sweep differ only in their parameters.
 std::string hash_of_point(const Model& model) {
   Words words;
-  for (const Parameter& parameter : model.parameters) put_numbers(words, parameter.value.expr);
+  for (const Parameter& parameter : model.parameters) put_formula(words, parameter.value.expr);
   return hash_text(words.text());
 }
 

@@ -27,17 +27,20 @@ StoredFile sweep_identity(const Model& model, const SweepPoints& points, const R
 SweepResult SweepCheckpoint::resume() {
   const std::optional<StoredFile> stored = path_ ? read_checkpoint(*path_, file_) : std::nullopt;
   if (!stored) return {};
-  if (stored->paths > file_.paths) {
+  SweepResult sweep;
+  Words words(stored->payload, *path_);
+  words.value(sweep);
+  states_.store(words);
+  if (stored->paths > file_.paths && !sweep.points.empty()) {
     refuse_stored(*path_,
                   fmt::format("this sweep checkpoint has {} paths a point, and cannot go back to fewer ({})",
                               stored->paths, file_.paths),
                   fmt::format("give --paths {} or more, or give --checkpoint another file", stored->paths));
   }
-  SweepResult sweep;
-  Words words(stored->payload, *path_);
-  words.value(sweep);
-  states_.store(words);
-  if (stored->paths < file_.paths) sweep.points.clear();
+  if (stored->paths < file_.paths) {
+    shorter_ = {stored->paths, to_payload(sweep)};
+    sweep.points.clear();
+  }
   points_saved_ = sweep.points.size();
   return sweep;
 }
@@ -56,7 +59,9 @@ void SweepCheckpoint::save(const SweepResult& sweep) {
   Words states;
   states_.store(states);
   StoredFile file = file_;
-  file.payload = to_payload(sweep) + states.text();
+  file.payload = to_payload(sweep);
+  if (shorter_ && sweep.points.empty()) std::tie(file.paths, file.payload) = *shorter_;
+  file.payload += states.text();
   try {
     write_stored(*path_, file);
     points_saved_ = sweep.points.size();

@@ -39,6 +39,8 @@ class SweepCheckpoint {
   std::optional<std::string> path_;
   double period_seconds_;
   StoredFile file_;
+  /// The paths and the payload of the sweep that this one extends. They stay in the file until a point has finished.
+  std::optional<std::pair<std::uint64_t, std::string>> shorter_;
   PointStates states_;
   Stopwatch stopwatch_;
   double saved_at_ = 0;

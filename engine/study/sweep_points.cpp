@@ -54,6 +54,17 @@ ParameterValue evaluated_at_base(const Definition& entry, const Model& base, con
   return value;
 }
 
+/// A NaN if it has none. That is the point's own fault, which its run will name.
+ParameterValue value_in(const Model& model, const std::string& name) {
+  const auto entry = std::ranges::find(model.parameters, name, &Named::name);
+  try {
+    Lowering lowering(model, {});
+    return evaluated(lowering.globals.parameter(static_cast<int>(entry - model.parameters.begin())), lowering, *entry);
+  } catch (const InputError&) {
+    return {name, {}, {rng::not_a_number()}};
+  }
+}
+
 Expr literal_of(std::span<const double> values, std::span<const int> shape, const Position& at) {
   if (shape.empty()) return {.at = at, .number = values[0]};
   Expr list{.kind = Expr::Kind::List, .at = at};
@@ -160,15 +171,10 @@ void SweepPoints::lay_out_grid(const Sweep& sweep) {
 void SweepPoints::lay_out_list(const Sweep& sweep) {
   size_ = sweep.points.size();
   axes_.assign(names_.size(), {.count = size_});
-  for (const std::vector<Definition>& point : sweep.points) {
-    Model model = base_;
-    for (const Definition& entry : point) numbers_of(model, entry.name) = {entry.value, std::nullopt};
-    Lowering lowering(model, {});
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      const auto entry = std::ranges::find(model.parameters, names_[i], &Named::name);
-      const Tensor value = lowering.globals.parameter(static_cast<int>(entry - model.parameters.begin()));
-      axes_[i].others.push_back(evaluated(value, lowering, *entry));
-    }
+  listed_ = sweep.points;
+  for (std::uint64_t point = 0; point < size_; ++point) {
+    const Model model = model_at(point);
+    for (std::size_t i = 0; i < names_.size(); ++i) axes_[i].others.push_back(value_in(model, names_[i]));
   }
 }
 
@@ -207,6 +213,10 @@ std::vector<ParameterValue> SweepPoints::values_at(std::uint64_t point) const {
 
 Model SweepPoints::model_at(std::uint64_t point) const {
   Model model = base_;
+  if (!listed_.empty()) {
+    for (const Definition& entry : listed_[point]) numbers_of(model, entry.name) = {entry.value, std::nullopt};
+    return model;
+  }
   for (const ParameterValue& value : values_at(point)) {
     Numbers& numbers = numbers_of(model, value.name);
     numbers = {literal_of(value.values, value.shape, numbers.expr.at), std::nullopt};

@@ -44,6 +44,7 @@ class SweepPoints {
   std::uint64_t seed_ = 0, size_ = 0;
   std::vector<std::string> names_;
   std::vector<Axis> axes_;  // one for each name
+  std::vector<std::vector<Definition>> listed_;
 };
 
 /// Whether the sweep varied this parameter. A sweep with nothing left to vary is removed.

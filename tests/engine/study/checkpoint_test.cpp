@@ -61,6 +61,20 @@ TEST_CASE("a finished sweep is extended to the plain sweep, under every estimato
   }
 }
 
+TEST_CASE("an extension that finishes no point leaves the finished sweep in its checkpoint") {
+  const Model model = read_model_text("parameters: {a: 1}\noutputs: {x: a * normal()}\nsweep: {grid: {a: [1, 2]}}");
+  const ScratchFolder folder;
+  const std::string file = folder.path + "/kept";
+  entries_of_sweep(model, 100, file);
+  const SweepPoints points(model, std::nullopt);
+  SweepCheckpoint longer(file, 60, sweep_identity(model, points, on_one_thread(1'000'000)));
+  const SweepResult begun = longer.resume();
+  longer.run_point(points.model_at(0), on_one_thread(5000));
+  longer.save(begun);
+  CHECK(SweepCheckpoint(file, 60, sweep_identity(model, points, on_one_thread(100))).resume().points.size() == 2);
+  CHECK(entries_of_sweep(model, 300, file) == entries_of_sweep(model, 300, std::nullopt));
+}
+
 TEST_CASE("a point goes on from its stored paths, as far as the states have room") {
   // The formula changes behind the states' back, so the mean tells which paths ran again.
   PointStates first("file", 1);

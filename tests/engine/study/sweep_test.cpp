@@ -104,6 +104,19 @@ TEST_CASE("each point is the single run with --set, under every estimator") {
   }
 }
 
+TEST_CASE("a listed point keeps the formulas that it does not replace, and fails alone") {
+  Model model = read_model_text(
+      "parameters: {a: 1, b: 2 * log(a)}\noutputs: {y: a + b + normal()}\nsensitivities: [a]\n"
+      "sweep: {points: [{a: 2, b: 7}, {a: -1}, {a: 1}, {a: 1, b: 3 * a}]}");
+  SweepResult sweep;
+  run_points(SweepPoints(model, std::nullopt), {{.paths = 10, .backend = Backend::Cpu, .threads = 1}}, sweep);
+  REQUIRE(sweep.points.size() == 4);
+  CHECK(sweep.points[1].error.find("log(-1)") != std::string::npos);
+  for (const auto& [point, slope] : {std::pair(0, "1.0"), {2, "3.0"}, {3, "4.0"}}) {
+    CHECK(sweep.points[point].json.find(std::string(R"("a":{"mean":)") + slope) != std::string::npos);
+  }
+}
+
 TEST_CASE("an interrupted sweep keeps whole points, and goes on from them") {
   const SweepPoints points(swept_model("{grid: {a: 'range(12)'}}"), std::nullopt);
   SweepOptions options{{.paths = 100, .backend = Backend::Cpu, .threads = 3}};
