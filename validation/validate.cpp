@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/run/report.hpp"
@@ -63,6 +64,8 @@ Checks validate(const Model& model, const ValidateOptions& options) {
   ValidateOptions share = options;
   share.alpha /= count_quantiles(model) > 0 ? 3 : 2;
   EngineRun engine(model, options.run, share.alpha);
+  // The reference would follow the same paths, which may be endless.
+  if (engine.result.status == Status::Interrupted) throw std::runtime_error("the validation was interrupted");
   Checks own_draws;
   if (engine.result.execution.backend == "reference") {
     own_draws.push_back({.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"});
