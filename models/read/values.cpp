@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "models/read/key_hints.hpp"
 #include "models/read/yaml_source.hpp"
 #include "models/syntax/lexer.hpp"
 #include "models/syntax/names.hpp"
@@ -156,8 +157,9 @@ Fields::Fields(const YamlNode& node, std::string_view what, const std::vector<st
   for (const YamlEntry& entry : to_entries(node, what)) {
     const std::string& key = entry.key->text;
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    const std::string hint = hint_for_key(what, entry);
     throw InputError(entry.key->at, fmt::format("'{}' is not a key of {}", excerpt(key), what),
-                     nearest_or_all(key, keys));
+                     hint.empty() ? nearest_or_all(key, keys) : hint);
   }
 }
 
