@@ -15,6 +15,7 @@
 #include "engine/run/stopwatch.hpp"
 #include "engine/study/importance.hpp"
 #include "engine/study/sweep.hpp"
+#include "models/read/mentions.hpp"
 #include "validation/reference.hpp"
 #include "validation/report.hpp"
 #include "validation/validate.hpp"
@@ -95,7 +96,7 @@ mcsim::Result on_reference(const Model& model, const RunOptions& options) {
 SweepResult run_whole_sweep(const Model& model, const RunOptions& options, bool is_reference) {
   SweepOptions how{options};
   if (is_reference) how.run_point = on_reference;
-  SweepResult sweep{.name = model.name};
+  SweepResult sweep{.name = model.name, .warnings = sweep_warnings(model, false)};
   run_points(SweepPoints(model, options.seed), how, sweep);
   keep_prefix(sweep, how);
   return sweep;

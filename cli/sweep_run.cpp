@@ -36,7 +36,6 @@ void refuse_sweep_options(const Arguments& arguments, const SweepStorage& storag
   }
 }
 
-/// The one -o file.
 int sweep_status(const SweepResult& sweep) {
   if (sweep.interrupted) return kExitInterrupted;
   if (sweep.failed_points() > 0) return kExitRunFailed;
@@ -99,6 +98,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
   SweepCheckpoint checkpoint(storage.checkpoint, storage.checkpoint_seconds, identity);
   SweepResult sweep = checkpoint.resume();
   sweep.name = model.name;
+  sweep.warnings = sweep_warnings(model, false);
   const bool quiet = arguments.has("quiet");
   if (!quiet && !sweep.points.empty()) {
     print_message(fmt::format("resuming with {} from '{}'", count_of_points(sweep.points.size()), *storage.checkpoint));
@@ -133,7 +133,9 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
 
 int merge_sweep_shards(const Arguments& arguments) {
   const ResultFiles files(arguments.values("output"), std::nullopt, arguments.operands);
-  return deliver_sweep(merge_sweep(arguments.operands), files, arguments);
+  const SweepResult sweep = merge_sweep(arguments.operands);
+  print_warnings(sweep.warnings);
+  return deliver_sweep(sweep, files, arguments);
 }
 
 }  // namespace mcsim::cli

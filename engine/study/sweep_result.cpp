@@ -69,7 +69,8 @@ StudyJson sweep_frame(const SweepResult& sweep) {
   frame["size"] = sweep.size;
   frame["failed_points"] = sweep.failed_points();
   frame["points"] = StudyJson::array();
-  frame["warnings"] = warnings_of(sweep);
+  frame["warnings"] = sweep.warnings;
+  for (const std::string& warning : warnings_of(sweep)) frame["warnings"].push_back(warning);
   return frame;
 }
 
@@ -84,9 +85,9 @@ std::vector<std::pair<std::string, std::string>> table_cells(const StudyJson& po
       const bool is_series = entry.value().contains("series");
       const StudyJson& estimate = is_series ? entry.value()["series"].back() : entry.value();
       const double error = number_in(estimate["stderr"]);
-      cells.emplace_back(
-          excerpt(entry.key()) + (is_series ? " (last)" : ""),
-          rounded_to_error(number_in(estimate["mean"]), error) + " +- " + rounded_to_error(error, error));
+      std::string cell = rounded_to_error(number_in(estimate["mean"]), error);
+      if (estimate["mean"].is_number()) cell += " +- " + rounded_to_error(error, error);
+      cells.emplace_back(excerpt(entry.key()) + (is_series ? " (last)" : ""), std::move(cell));
     }
   }
   return cells;

@@ -32,6 +32,7 @@ struct SweepResult {
   std::vector<SweptPoint> points;  ///< by index
   bool interrupted = false;
   Execution execution;
+  std::vector<std::string> warnings;  ///< of the sweep as a whole
 
   std::uint64_t failed_points() const;
 };

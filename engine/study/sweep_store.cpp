@@ -37,6 +37,7 @@ void stored_fields(Words& words, SweepResult& x) {
   words.field("simulate_seconds", x.execution.simulate_seconds);
   words.field("total_seconds", x.execution.total_seconds);
   words.field("scenario", x.execution.scenario);
+  words.field("warnings", x.warnings);
   const auto is_beyond = [&](const SweptPoint& point) { return point.index >= x.size; };
   if (words.is_reading() && std::ranges::any_of(x.points, is_beyond)) words.refuse();
 }

@@ -97,15 +97,15 @@ std::set<std::string> mentioned_names(const Model& model) {
   return std::move(mentions.names);
 }
 
-std::vector<std::string> sweep_warnings(const Model& model) {
+std::vector<std::string> sweep_warnings(const Model& model, bool with_positions) {
   if (!model.sweep) return {};
   std::set<std::string> passed = names_in_force(model);
   std::vector<std::string> warnings;
   const auto check = [&](const auto& entries) {
     for (const Named& entry : entries) {
       if (entry.name.empty() || !passed.insert(entry.name).second) continue;
-      warnings.push_back(fmt::format("{}: the sweep varies '{}', which nothing uses, so it changes no result",
-                                     to_string(entry.at), entry.name));
+      warnings.push_back(fmt::format("{}the sweep varies '{}', which nothing uses, so it changes no result",
+                                     with_positions ? to_string(entry.at) + ": " : "", entry.name));
     }
   };
   check(model.sweep->grid);

@@ -13,6 +13,7 @@ namespace mcsim {
 std::set<std::string> mentioned_names(const Model& model);
 
 /// One for each swept parameter that nothing uses, directly or through other parameters.
-std::vector<std::string> sweep_warnings(const Model& model);
+/// A result takes them with no positions, since its digest must not depend on the file's name or layout.
+std::vector<std::string> sweep_warnings(const Model& model, bool with_positions = true);
 
 }  // namespace mcsim

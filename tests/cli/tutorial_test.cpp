@@ -100,6 +100,15 @@ TEST_CASE("run and check warn of a swept parameter that nothing uses") {
     CHECK(exit.status == 0);
     CHECK(holds(exit.err, "idle.yaml:3:16: the sweep varies 'a', which nothing uses"));
   }
+  const std::string warning = "the sweep varies 'a', which nothing uses, so it changes no result";
+  const Json whole = Json::parse(folder.output("mcsim run idle.yaml --json -o idle.html"));
+  CHECK(whole["warnings"][0] == warning);
+  CHECK(holds(folder.read("idle.html"), "which nothing uses"));
+  const Exit merged = folder.shell(
+      "for i in 1 2; do mcsim run ./idle.yaml -q --shard $i/2 -o $i.shard 2>/dev/null; done; mcsim merge ?.shard "
+      "--json");
+  CHECK(holds(merged.err, warning));
+  CHECK(Json::parse(merged.out)["digest"] == whole["digest"]);
 }
 
 }  // namespace mcsim::test
