@@ -129,7 +129,12 @@ std::string fan_figure(const Result& result, const OutputResult& output) {
   if (!traces.empty())
     chart.legend(fmt::format("{} path{}", traces.size(), traces.size() > 1 ? "s" : ""), kOrange, 0.6);
   mean.draw(chart, kBlue);
-  return chart.figure(excerpt(output.name) + " over time", thinning_note(columns.size(), order.size(), "times"));
+  const std::string caution =
+      has_quantiles || spreads.empty()
+          ? ""
+          : "A band of sds may reach values that no path takes; 'quantiles' gives truer bands. ";
+  return chart.figure(excerpt(output.name) + " over time",
+                      caution + thinning_note(columns.size(), order.size(), "times"));
 }
 
 std::string vector_figure(const Result& result, const std::string& name, std::span<const OutputResult> elements) {

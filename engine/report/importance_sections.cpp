@@ -70,7 +70,7 @@ std::string importance_sections(const Importance& importance) {
   return section("Sobol indices",
                  note("A factor's first-order index is the share of the variance that it explains alone. Its total "
                       "index adds its interactions with the others. Whiskers are the " +
-                      interval + "s.") +
+                      interval + "s, and ± gives the standard error.") +
                      gallery.html() + table(rows, 2));
 }
 

@@ -73,6 +73,25 @@ Scale& Scale::whole() {
   return *this;
 }
 
+Scale& Scale::ticks_at(const std::vector<double>& values) {
+  constexpr std::size_t kLongestLabel = 5;  // so they never need an offset
+  constexpr double kCharacterShare = 0.02;  // of an axis
+  if (values.size() > 2 * kMostTicks) return *this;
+  std::vector<Tick> ticks;
+  for (const double value : values) {
+    Tick tick{value, tick_label(value, false)};
+    if (tick.label.size() > kLongestLabel) return *this;
+    if (!ticks.empty()) {
+      const double characters =
+          std::max(3.0, static_cast<double>(tick.label.size() + ticks.back().label.size()) / 2 + 1);
+      if (share(value) - share(ticks.back().value) < characters * kCharacterShare) continue;
+    }
+    ticks.push_back(std::move(tick));
+  }
+  ticks_ = std::move(ticks);
+  return *this;
+}
+
 double Scale::share(double value) const {
   if (is_log() && value <= 0) return 0;
   const long double place = is_log() ? std::log10(value) : value;

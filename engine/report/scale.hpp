@@ -24,6 +24,8 @@ class Scale {
 
   /// For values that count things: no tick then lies between whole numbers.
   Scale& whole();
+  /// Puts the ticks at these ascending values, if they are few and short, and leaves out any that would crowd.
+  Scale& ticks_at(const std::vector<double>& values);
 
   bool is_log() const { return kind_ == Kind::Log; }
   /// From 0 to 1; a value beyond an end lies at that end. A NaN stays one.

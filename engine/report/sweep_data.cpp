@@ -42,11 +42,28 @@ SweepAxis axis_of(const std::string& name, const std::vector<Result>& points) {
   return axis;
 }
 
+/// The last time of each series, which need not be the path's end. It is missing where the points differ in it.
+using LastTimes = std::map<std::string, double>;
+
+LastTimes last_times_of(const std::vector<Result>& points) {
+  LastTimes times;
+  for (const Result& point : points) {
+    for (const OutputResult& output : point.outputs) {
+      if (output.times.empty()) continue;
+      double& time = times.try_emplace(output.name, output.times.back()).first->second;
+      if (time != output.times.back()) time = kMissing;
+    }
+  }
+  return times;
+}
+
 /// Calls visit(label, value).
 template <class Visit>
-void for_each_quantity(const Result& point, const Visit& visit) {
-  const auto label_of = [](const OutputResult& output) {
-    return excerpt(output.name) + (output.times.empty() ? "" : " at the end");
+void for_each_quantity(const Result& point, const LastTimes& last_times, const Visit& visit) {
+  const auto label_of = [&](const OutputResult& output) {
+    if (output.times.empty()) return excerpt(output.name);
+    const double time = last_times.at(output.name);
+    return excerpt(output.name) + (std::isnan(time) ? " at its last time" : fmt::format(" at t = {:.10g}", time));
   };
   const auto value_of = [](const Estimate& e) { return SweepQuantity::Value{e.mean, e.standard_error, e.ci}; };
   for (const OutputResult& output : point.outputs) visit(label_of(output), value_of(output.estimates.back()));
@@ -69,6 +86,12 @@ void for_each_quantity(const Result& point, const Visit& visit) {
 
 }  // namespace
 
+std::string SweepQuantity::axis_title() const {
+  constexpr std::size_t kRoom = 32;
+  const std::size_t comma = label.rfind(", ");
+  return excerpt(label.size() > kRoom && comma != std::string::npos ? label.substr(comma + 2) : label, kRoom);
+}
+
 std::string SweepAxis::text(double value) const {
   return texts.empty() ? fmt::format("{:.8g}", value) : texts[static_cast<std::size_t>(value)];
 }
@@ -86,8 +109,9 @@ Scale SweepAxis::scale(const Values& more, Scale::Ends ends) const {
 
 SweepData::SweepData(const SweepResult& result, const std::vector<Result>& points) : sweep(result) {
   for (const std::string& name : sweep.swept) axes.push_back(axis_of(name, points));
+  const LastTimes last_times = last_times_of(points);
   for (std::size_t i = 0; i < points.size(); ++i) {
-    for_each_quantity(points[i], [&](const std::string& label, const SweepQuantity::Value& value) {
+    for_each_quantity(points[i], last_times, [&](const std::string& label, const SweepQuantity::Value& value) {
       const std::size_t place = std::ranges::find(quantities, label, &SweepQuantity::label) - quantities.begin();
       if (place == kMostQuantities) {
         has_more_quantities = true;

@@ -23,6 +23,9 @@ struct SweepQuantity {
     double mean = kMissing, error = kMissing;
     std::array<double, 2> ci{kMissing, kMissing};
   };
+  /// The label, or only its statistic where the whole would not fit beside a plot.
+  std::string axis_title() const;
+
   std::string label;
   std::vector<Value> values;  ///< for each point
 };

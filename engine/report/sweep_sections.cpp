@@ -70,7 +70,7 @@ class SweepFigures {
       means.push_back(quantity.values[i].mean);
       ends.insert(ends.end(), quantity.values[i].ci.begin(), quantity.values[i].ci.end());
     }
-    return {excerpt(quantity.label, 32), joined({means, ends}), Scale::kind_for(means), Scale::Ends::Padded};
+    return {quantity.axis_title(), joined({means, ends}), Scale::kind_for(means), Scale::Ends::Padded};
   }
 
   void mark_failures(Chart& chart, const SweepQuantity& quantity, const SweepAxis& x) const {
@@ -137,9 +137,11 @@ class SweepFigures {
       shown.push_back(i);
       means.push_back(quantity.values[i].mean);
     }
-    const Scale colours(excerpt(quantity.label, 32), means, Scale::kind_for(means));
-    Chart chart(varied_[0]->scale(edges[0], Scale::Ends::Tight), varied_[1]->scale(edges[1], Scale::Ends::Tight),
-                colours);
+    const auto axis_scale = [&](int k) -> Scale {
+      return varied_[k]->scale(edges[k], Scale::Ends::Tight).ticks_at(varied_[k]->levels);
+    };
+    const Scale colours(quantity.axis_title(), means, Scale::kind_for(means));
+    Chart chart(axis_scale(0), axis_scale(1), colours);
     for (const std::size_t i : shown) {
       chart.cell(span_of(0, i), span_of(1, i), colours.share(quantity.values[i].mean), data_.tip(quantity, i),
                  data_.has_failed(i));

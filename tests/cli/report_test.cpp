@@ -69,6 +69,21 @@ TEST_CASE("A result holds its scenario, the means of its first paths, and its fi
   CHECK(merged["scenario"]["set"] == Json{"sd=2"});
 }
 
+TEST_CASE("A sweep's report names the times and the values that were run") {
+  const Folder folder;
+  folder.write(
+      "grid.yaml",
+      "parameters: {a: 1, b: 1}\nstate: {x: 0}\nstep: x += a*b*uniform()\ntime: {steps: 9}\nrun: {paths: 200}\n"
+      "outputs:\n  water_in_the_tank: {value: x, at: [1, 4], quantiles: [0.25]}\n  moving: {value: x, at: [1, a]}\n"
+      "  never: {value: x, given: x < 0}\nsweep: {grid: {a: [3, 5, 7], b: [0.37, 0.61]}}\n");
+  CHECK_FALSE(holds(folder.output("mcsim run grid.yaml -o grid.html"), "- +- -"));
+  const std::string page = folder.read("grid.html");
+  for (const char* text : {"water_in_the_tank at t = 4", "moving at its last time", ">25% quantile<", ">0.37</text>"}) {
+    CAPTURE(text);
+    CHECK(holds(page, text));
+  }
+}
+
 TEST_CASE("The table plots a series") {
   const Folder folder;
   folder.write("track.yaml", kTrackedWalk);
