@@ -123,6 +123,7 @@ Tensor lower_users_function(const Function& function, const Expr& call, const Co
       {"ln", "log"},          {"rand", "uniform"}, {"random", "uniform"}, {"randn", "normal"}, {"gauss", "normal"},
       {"gaussian", "normal"}, {"clip", "clamp"},   {"maximum", "max"},    {"minimum", "min"},  {"average", "mean"},
       {"int", "floor"},       {"arctan", "atan"},  {"arcsin", "asin"},    {"arccos", "acos"},  {"choice", "empirical"}};
+  if (is_listed({"sd", "std"}, call.name)) throw InputError(call.at, "for an sd, write sqrt(mean((v - mean(v))^2))");
   const auto other = kOtherSpellings.find(call.name);
   throw InputError(call.at, fmt::format("unknown function '{}'", call.name),
                    other != kOtherSpellings.end() ? fmt::format("did you mean '{}'?", other->second)

@@ -1,0 +1,5 @@
+# exit 2, line 5, mentions: for an sd, write
+parameters:
+  tests: [290, 310, 305]
+outputs:
+  strength: normal(mean(tests), std(tests))
