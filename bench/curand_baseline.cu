@@ -1,5 +1,8 @@
 // The GPU baseline: each scenario as one fused kernel, on cuRAND's Philox and on its XORWOW.
 // Usage: curand_baseline SCENARIO PATHS REPEATS. Prints a line of JSON for each generator and repeat.
+// `curand_baseline ceilings` prints the card's FP64 multiply-adds and Philox blocks a second.
+#include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cub/block/block_reduce.cuh>
@@ -7,6 +10,7 @@
 #include <string>
 #include <type_traits>
 
+#include "bench/ceilings.cuh"
 #include "bench/curand_models.cuh"
 
 namespace mcsim::bench {
@@ -99,15 +103,49 @@ void measure_both(std::uint64_t paths, int repeats) {
   measure<Xorwow, Model>("cuRAND XORWOW", paths, repeats);
 }
 
+/// Operations a second, in the fastest of several launches of a kernel of ceilings.cuh.
+template <class Argument>
+double peak_rate(void (*kernel)(int, Argument, double*), int turns, Argument argument) {
+  constexpr int kBlocksAProcessor = 64, kLaunches = 8;
+  int processors = 0;
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
+  const int blocks = processors * kBlocksAProcessor;
+  double* sink = nullptr;
+  check(cudaMalloc(&sink, sizeof(double)));
+  std::chrono::duration<double> least = std::chrono::hours(1);
+  for (int launch = 0; launch < kLaunches; ++launch) {
+    const auto start = std::chrono::steady_clock::now();
+    kernel<<<blocks, kBlock>>>(turns, argument, sink);
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+    least = std::min<decltype(least)>(least, std::chrono::steady_clock::now() - start);
+  }
+  check(cudaFree(sink));
+  return static_cast<double>(blocks) * kBlock * kChains * turns / least.count();
+}
+
+void print_ceilings() {
+  std::printf(R"({"multiply_adds": %g, "philox_blocks": %g})", peak_rate(multiply_adds, 1 << 16, 0.5),
+              peak_rate(philox_blocks, 1 << 11, rng::Key{}));  // the key does not change the time
+  std::putchar('\n');
+}
+
 }  // namespace
 }  // namespace mcsim::bench
 
 int main(int argc, char** argv) {
   using namespace mcsim::bench;
-  const std::map<std::string, void (*)(std::uint64_t, int)> scenarios = {
-      {"bench_european", measure_both<European>}, {"bench_asian", measure_both<Asian>},
-      {"bench_heston", measure_both<Heston>},     {"bench_sir", measure_both<Sir>},
-      {"photon_slab", measure_both<PhotonSlab>},  {"annual_loss", measure_both<AnnualLoss>}};
+  if (argc == 2 && std::string(argv[1]) == "ceilings") {
+    print_ceilings();
+    return 0;
+  }
+  const std::map<std::string, void (*)(std::uint64_t, int)> scenarios = {{"bench_european", measure_both<European>},
+                                                                         {"bench_asian", measure_both<Asian>},
+                                                                         {"bench_heston", measure_both<Heston>},
+                                                                         {"bench_sir", measure_both<Sir>},
+                                                                         {"photon_slab", measure_both<PhotonSlab>},
+                                                                         {"annual_loss", measure_both<AnnualLoss>},
+                                                                         {"vilar", measure_both<Vilar>}};
   const auto paths = argc == 4 ? static_cast<std::int64_t>(std::atof(argv[2])) : 0;
   if (paths <= 0 || paths % 2 != 0 || scenarios.count(argv[1]) == 0) {
     std::fputs("usage: curand_baseline SCENARIO PATHS REPEATS, with an even number of paths. Scenarios:", stderr);

@@ -125,6 +125,67 @@ struct Sir {
   }
 };
 
+/// The direct method, without a branch: running sums of the propensities, a binary search, and a table of changes.
+/// A gene is free when it is not bound, so seven counts hold the nine species.
+struct Vilar {
+  enum Species { kBoundA, kBoundR, kMessengerA, kMessengerR, kActivator, kRepressor, kComplex, kSpecies };
+  static constexpr int kReactions = 16;
+  // In the order of models/library/vilar.yaml.
+  double rates[kReactions] = {1, 1, 50, 100, 50, 0.01, 500, 50, 50, 5, 2, 1, 1, 0.2, 10, 0.5};
+  double horizon = 4;
+
+  /// The number of running sums below the target. Each turn keeps the half that holds it, in registers.
+  template <int kCount>
+  __device__ static int select(const double (&running)[kCount], double target) {
+    if constexpr (kCount == 1) {
+      return 0;
+    } else {
+      constexpr int kHalf = kCount / 2;
+      const bool upper = running[kHalf - 1] < target;
+      double half[kHalf];
+#pragma unroll
+      for (int i = 0; i < kHalf; ++i) half[i] = upper ? running[kHalf + i] : running[i];
+      return (upper ? kHalf : 0) + select(half, target);
+    }
+  }
+
+  template <class Rng>
+  __device__ void operator()(Rng& rng, Share share, Sums& sums) const {
+    static constexpr signed char kChanges[kSpecies][kReactions] = {
+        {1, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},    {0, 1, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+        {0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, -1, 0},    {0, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, -1},
+        {-1, -1, 1, 1, 0, 0, 0, 0, 1, 0, -1, 0, -1, 0, 0, 0}, {0, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1, 1, 0, -1, 0, 0},
+        {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1, 0, 0, 0, 0}};
+    __shared__ double changes[kSpecies][kReactions];  // a row spans the banks once, so lanes never conflict
+    if (threadIdx.x < kReactions) {
+      for (int s = 0; s < kSpecies; ++s) changes[s][threadIdx.x] = kChanges[s][threadIdx.x];
+    }
+    __syncthreads();
+    for (auto path = share.first; path < share.end; path += share.stride) {
+      double n[kSpecies] = {}, t = 0;
+      int events = 0;
+      while (true) {
+        const double2 u = uniform_pair(rng);
+        const double free_a = 1 - n[kBoundA], free_r = 1 - n[kBoundR], a = n[kActivator], r = n[kRepressor];
+        const double reactants[kReactions] = {
+            free_a * a,     free_r * a,     n[kBoundA], n[kBoundR],  free_a, free_r, n[kBoundA],     n[kBoundR],
+            n[kMessengerA], n[kMessengerR], a * r,      n[kComplex], a,      r,      n[kMessengerA], n[kMessengerR]};
+        double running[kReactions] = {rates[0] * reactants[0]};
+#pragma unroll
+        for (int j = 1; j < kReactions; ++j) running[j] = fma(rates[j], reactants[j], running[j - 1]);
+        const double total = running[kReactions - 1];
+        t -= log(u.x) * __drcp_rn(total);
+        if (t > horizon) break;
+        const int fired = select(running, u.y * total);
+#pragma unroll
+        for (int s = 0; s < kSpecies; ++s) n[s] += changes[s][fired];
+        ++events;
+      }
+      sums.record(n[kActivator], events);
+    }
+  }
+};
+
 /// A lane whose photon leaves starts the next at once. Each thread has its own column of bins, so it needs no atomics.
 struct PhotonSlab {
   static constexpr int kBins = 20;

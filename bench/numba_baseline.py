@@ -91,6 +91,56 @@ def sir(rng: Generator, paths: int) -> Sums:
 
 
 @compiled
+def vilar(rng: Generator, paths: int) -> Sums:
+    """The direct method, with the search in order of how often reactions fire. A gene is free when it is not bound."""
+    horizon = 4.0
+    total = squares = 0.0
+    events = 0
+    for _ in range(paths):
+        bound_a = bound_r = ma = mr = a = r = c = t = 0.0
+        while True:
+            # Running sums of the propensities, each named after its last reaction.
+            translate_a = 50 * ma
+            decay_a = translate_a + a
+            transcribe_a = decay_a + (50 + 450 * bound_a)
+            decay_ma = transcribe_a + 10 * ma
+            sequester = decay_ma + 2 * a * r
+            translate_r = sequester + 5 * mr
+            decay_in_c = translate_r + c
+            switch_r = decay_in_c + (100 * bound_r + (1 - bound_r) * a)
+            switch_a = switch_r + (50 * bound_a + (1 - bound_a) * a)
+            transcribe_r = switch_a + (0.01 + 49.99 * bound_r)
+            decay_mr = transcribe_r + 0.5 * mr
+            decay_r = decay_mr + 0.2 * r
+            t += rng.standard_exponential() / decay_r
+            if t > horizon:
+                break
+            target = rng.random() * decay_r
+            if target < decay_a:
+                a += 1.0 if target < translate_a else -1.0
+            elif target < decay_ma:
+                ma += 1.0 if target < transcribe_a else -1.0
+            elif target < sequester:
+                a, r, c = a - 1, r - 1, c + 1
+            elif target < translate_r:
+                r += 1
+            elif target < decay_in_c:
+                r, c = r + 1, c - 1
+            elif target < switch_r:
+                a, bound_r = a + 2 * bound_r - 1, 1 - bound_r
+            elif target < switch_a:
+                a, bound_a = a + 2 * bound_a - 1, 1 - bound_a
+            elif target < decay_mr:
+                mr += 1.0 if target < transcribe_r else -1.0
+            else:
+                r -= 1
+            events += 1
+        total += a
+        squares += a**2
+    return total, squares, events, 0.0
+
+
+@compiled
 def photon_slab(rng: Generator, paths: int) -> Sums:
     absorption, scattering, g, depth, bins = 10.0, 90.0, 0.75, 0.02, 20
     free_path = 1 / (absorption + scattering)
@@ -136,6 +186,7 @@ SCENARIOS = {
     "bench_asian": asian,
     "bench_heston": heston,
     "bench_sir": sir,
+    "vilar": vilar,
     "photon_slab": photon_slab,
     "annual_loss": annual_loss,
 }
