@@ -30,6 +30,15 @@ MCSIM_INLINE F sign(F x) {
 /// x if it is one of 0, 1, ..., size - 1, else 0: always safe to use, and different from x exactly when x is bad.
 MCSIM_INLINE double safe_index(double x, double size) { return x > 0 && x < size && floor(x) == x ? x : 0; }
 
+/// The whole part of x, brought in to the range from 0 to 2^30; 0 for a NaN.
+MCSIM_INLINE double whole_part(double x) {
+#ifdef __CUDACC__
+  return x > 0 ? ::min(__double2int_rz(x), 1 << 30) : 0;
+#else
+  return x > 0 ? floor(x < 0x1p30 ? x : 0x1p30) : 0;
+#endif
+}
+
 /// How many of the sorted values are at most x; 0 for a NaN.
 MCSIM_INLINE int count_at_most(const double* sorted, int size, double x) {
   int first = 0;

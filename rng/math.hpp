@@ -4,6 +4,7 @@
 // tells in which lanes the core equals NAME, bit for bit. NAME itself takes any double.
 #pragma once
 
+#include "rng/math/divide.hpp"
 #include "rng/math/erf.hpp"
 #include "rng/math/exp.hpp"
 #include "rng/math/hyperbolic.hpp"

@@ -111,6 +111,9 @@ def circular() -> Iterator[str]:
     yield table("kTwoOverPiWords", [f"{word:#x}" for word in words], "u64")
     yield fit("kSin", of_root(lambda r: (mp.sin(r) - r) / r**3), (0, 0.617), 5, lambda z: z)
     yield fit("kCos", of_root(lambda r: (mp.cos(r) - 1 + r**2 / 2) / r**4), (0, 0.617), 5, lambda z: z**2)
+    # Just short of the sine, so that no rounding takes a value past 1.
+    shortened = of_root(lambda t: (1 - mp.ldexp(3, -53)) * mp.sinpi(t / 2) / t)
+    yield fit("kQuarterSine", shortened, (0, 1), 8, mp.sqrt)
     yield fit("kAtan", of_root(lambda t: (mp.atan(t) - t) / t**3), (0, 0.1716), 10, lambda z: z)
 
 

@@ -43,7 +43,11 @@ int size_of(ir::Op op) {
     case Ceil:
     case Round:
     case Fma:
+    case WholePart:
       return 3;
+    case DivideBy:
+    case CosTurns:
+      return 12;
     case Divide:
     case Sqrt:
       return kLongSize;

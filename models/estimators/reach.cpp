@@ -31,19 +31,9 @@ bool same_form(const Statement* a, const Statement* b) {
 
 bool may_jump(Op op) {
   using enum Op;
-  const std::initializer_list<Op> ops = {Less,
-                                         LessEqual,
-                                         Equal,
-                                         NotEqual,
-                                         Index,
-                                         Sign,
-                                         Floor,
-                                         Ceil,
-                                         Round,
-                                         Modulo,
-                                         FloorDivide,
-                                         Atan2,
-                                         MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)};
+  const std::initializer_list<Op> ops = {
+      Less,      LessEqual, Equal, NotEqual, Index,       Sign,  Floor,
+      WholePart, Ceil,      Round, Modulo,   FloorDivide, Atan2, MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)};
   return std::ranges::count(ops, op) > 0;
 }
 

@@ -20,7 +20,7 @@ std::vector<Operand> operands_of(std::span<const Value> values) {
 
 Type result_type(Op op, std::span<const Value> x) {
   if (op >= Op::Less && op <= Op::Not) return Type::Flag;
-  if (op >= Op::WholeAdd && op <= Op::Index) return Type::Whole;
+  if ((op >= Op::WholeAdd && op <= Op::Index) || op == Op::WholePart) return Type::Whole;
   return op == Op::Select ? std::max(x[1].type(), x[2].type()) : Type::Real;
 }
 

@@ -15,7 +15,8 @@
   X(Log2, log2, 1) X(Cbrt, cbrt, 1) X(Pow, pow, 2) X(Sin, sin, 1) X(Cos, cos, 1) X(Tan, tan, 1) X(Asin, asin, 1) \
   X(Acos, acos, 1) X(Atan, atan, 1) X(Atan2, atan2, 2) X(Sinh, sinh, 1) X(Cosh, cosh, 1) X(Tanh, tanh, 1) \
   X(Erf, erf, 1) X(Erfc, erfc, 1) X(Lgamma, lgamma, 1) X(NormCdf, norm_cdf, 1) X(NormPpf, norm_ppf, 1) \
-  X(LogNormCdf, log_norm_cdf, 1) X(Hypot, hypot, 2)
+  X(LogNormCdf, log_norm_cdf, 1) X(Hypot, hypot, 2) X(CosTurns, cos_turns, 1) X(DivideBy, divide_by, 3) \
+  X(WholePart, whole_part, 1)
 
 /// X(Op, name, arity): likewise from rng/laws.hpp, with 1 to 5 arguments.
 #define MCSIM_LAW_FUNCTIONS(X) \

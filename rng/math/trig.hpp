@@ -96,6 +96,13 @@ MCSIM_INLINE F cos_core(F x) {
 /// Bound 1.5 ULP. Worst seen: 1.191 at 0x1.0c4ab994094e8p+20.
 MCSIM_INLINE double cos(double x) { return cos_is_ordinary(x) ? cos_core(x) : math::sin_rare(x, 1); }
 
+/// cos(2 pi x) for |x| <= 1/2, in 11 operations: within 1e-15, and never beyond 1 in size. For random directions.
+template <class F>
+MCSIM_INLINE F cos_turns(F x) {
+  const F t = math::scale_add(abs(x), -4, splat<F>(1));
+  return t * horner(t * t, math::kQuarterSine);
+}
+
 /// Bound 1 ULP. Worst seen: 0.908 at 0x1.0b8f9a6735e5fp+20.
 MCSIM_CALLED double tan(double x) {
   using namespace math;

@@ -239,6 +239,8 @@ inline Kernel compute_kernel(const Instruction& i) {
     case Op::Floor: return map<1>(i, MCSIM_PACKED(floor));
     case Op::Ceil: return map<1>(i, MCSIM_PACKED(ceil));
     case Op::Round: return map<1>(i, MCSIM_PACKED(round));
+    case Op::CosTurns: return map<1>(i, MCSIM_PACKED(rng::cos_turns));
+    case Op::WholePart: return map<1>(i, [](Pack a) { return a > 0 ? floor(a < 0x1p30 ? a : Pack{} + 0x1p30) : Pack{}; });
     case Op::Fma: return map<3>(i, MCSIM_PACKED(rng::fma));
     case Op::Less: return for_banks<Compare<Comparison::Less>, 2>(i.x);
     case Op::LessEqual: return for_banks<Compare<Comparison::LessEqual>, 2>(i.x);
@@ -251,7 +253,7 @@ inline Kernel compute_kernel(const Instruction& i) {
     case Op::Select: return i.out.bank == Bank::Masks ? logic<Op::Select> : for_banks<Select, 2>(i.x + 1);
     MCSIM_ORDINARY(Exp, exp, 1) MCSIM_ORDINARY(Expm1, expm1, 1) MCSIM_ORDINARY(Log, log, 1)
     MCSIM_ORDINARY(Log1p, log1p, 1) MCSIM_ORDINARY(Pow, pow, 2) MCSIM_ORDINARY(Sin, sin, 1) MCSIM_ORDINARY(Cos, cos, 1)
-    MCSIM_ORDINARY(NormCdf, norm_cdf, 1) MCSIM_ORDINARY(NormPpf, norm_ppf, 1)
+    MCSIM_ORDINARY(NormCdf, norm_cdf, 1) MCSIM_ORDINARY(NormPpf, norm_ppf, 1) MCSIM_ORDINARY(DivideBy, divide_by, 3)
     default: return compute_lanes;
   }
   // clang-format on
