@@ -26,6 +26,7 @@ __global__ void philox_blocks(int turns, rng::Key key, double* sink) {
   for (unsigned i = 0; i < kChains; ++i) chains[i] = {blockIdx.x * blockDim.x + threadIdx.x, i};
 #pragma unroll 4
   for (int turn = 0; turn < turns; ++turn) {
+#pragma unroll
     for (auto& block : chains) {
       const auto [first, second] = block;
       block = rng::philox({static_cast<unsigned>(first), static_cast<unsigned>(first >> 32),

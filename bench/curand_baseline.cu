@@ -87,9 +87,10 @@ void measure(const char* name, std::uint64_t paths, int repeats) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, start, end));
     const double mean = sums.values / paths;
-    std::printf(R"({"name": "%s", "steps": %llu, "seconds": %g, "mean": %.17g, "stderr": %g, "tallied": %.17g})", name,
-                sums.steps, milliseconds / 1e3, mean, std::sqrt((sums.squares / paths - mean * mean) / (paths - 1)),
-                sums.tallied / paths);
+    std::printf(R"({"name": "%s", "paths": %llu, "steps": %llu, )", name, static_cast<unsigned long long>(paths),
+                sums.steps);
+    std::printf(R"("seconds": %g, "mean": %.17g, "stderr": %g, "tallied": %.17g})", milliseconds / 1e3, mean,
+                std::sqrt((sums.squares / paths - mean * mean) / (paths - 1)), sums.tallied / paths);
     std::putchar('\n');
   }
   check(cudaEventDestroy(start));

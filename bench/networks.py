@@ -4,12 +4,11 @@ import json
 import math
 import random
 import statistics
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import ROOT, Bench, BenchError, Comparison, Device, Figure, output_of, python_with
+from measure import ROOT, Bench, BenchError, Comparison, Device, Figure, Missing, output_of, python_with
 
 # Each peer's name, its module and its packages. GillesPy2 builds its solver with SCons.
 PEERS = {
@@ -23,22 +22,21 @@ CHECKED = (1, POINTS - 1)
 OUR_PATHS, PEER_PATHS = 1024, 100
 
 
-def vilar(bench: Bench, missing: list[str]) -> Iterator[Comparison]:
+def vilar_peers(bench: Bench, device: Device) -> Iterator[Comparison | Missing]:
     """The peers do not count their events, so they are credited with as many a path as mcsim has."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "vilar.yaml")
         series = f'{{value: R, at: "linspace(0, T, {POINTS})"}}'
         file.write_text(f"use: vilar\nparameters: {{T: {END}}}\noutputs:\n  activator: A\n  repressor: {series}\n")
-        result = bench.result(file, "cpu", OUR_PATHS)
+        result = bench.result(file, device, OUR_PATHS)
     events, ours = result["execution"]["steps"], result["outputs"]["repressor"]["series"]
     rate = events / result["execution"]["seconds"]["simulate"]
     for name, (module, packages) in PEERS.items():
         try:
             command: list[str | Path] = [python_with(module, *packages), ROOT / "bench/ssa_peers.py", module]
-            output = output_of([*command, str(PEER_PATHS), str(END), str(POINTS)], pinned=True)
+            output = output_of([*command, str(PEER_PATHS), str(END), str(POINTS)])
         except BenchError as error:
-            print(f"leaving out {name}: {error}", file=sys.stderr)
-            missing.append(name)
+            yield Missing(f"{name} ({str(error).splitlines()[-1]})")
             continue
         theirs = json.loads(output.splitlines()[-1])
         their_rate = events / OUR_PATHS * PEER_PATHS / theirs["seconds"]
@@ -47,7 +45,8 @@ def vilar(bench: Bench, missing: list[str]) -> Iterator[Comparison]:
             / (ours[i]["sd"] * math.sqrt(1 / OUR_PATHS + 1 / PEER_PATHS))
             for i in CHECKED
         ]
-        yield Comparison("vilar", "cpu", OUR_PATHS, rate, name, their_rate, rate / their_rate, max(gaps, key=abs))
+        z = max(gaps, key=abs)
+        yield Comparison(f"vilar, {END} hours", device, OUR_PATHS, rate, name, their_rate, rate / their_rate, z)
 
 
 def write_network(folder: Path, reactions: int) -> Path:
@@ -74,7 +73,7 @@ def network(bench: Bench, device: Device) -> Iterator[Figure]:
             if device == "gpu":
                 yield Figure(f"{what}: compile, empty cache", device, bench.cold_compile_seconds(file), "s")
             # A GPU is full only with many paths, however long those take.
-            sample = bench.sample(file, device, 50_000) if device == "gpu" else bench.ours(file, device, 100_000)[1]
+            sample = bench.sample(file, device, 50_000) if device == "gpu" else bench.ours(file, device, 100_000)
         costs.append(sample.seconds / sample.steps * 1e9)
         yield Figure(f"{what}: an event", device, costs[-1], "ns")
     yield Figure("network, 1000 reactions against 100", device, costs[1] / costs[0], "x")

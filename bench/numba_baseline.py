@@ -202,8 +202,8 @@ def main() -> None:
         seconds = time.process_time() - start
         mean = total / paths
         stderr = math.sqrt((squares / paths - mean**2) / (paths - 1))
-        sample = {"steps": steps, "seconds": seconds, "mean": mean, "stderr": stderr, "tallied": tallied / paths}
-        print(json.dumps({"name": "Numba", **sample}))
+        sample = {"paths": paths, "steps": steps, "seconds": seconds, "mean": mean, "stderr": stderr}
+        print(json.dumps({"name": "Numba", **sample, "tallied": tallied / paths}))
 
 
 if __name__ == "__main__":

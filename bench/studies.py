@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -12,10 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import SCENARIOS, Bench, Command, Figure, output_of
+from measure import HESTON, HESTON_STEPS, Bench, Command, Device, Figure, Missing, output_of
 
-HESTON = SCENARIOS / "bench_heston.yaml"
-HESTON_STEPS = 252
 POINT_PATHS = 10_000
 GRID_SIDE = 100
 # Open MPI refuses root, and counts the two threads of a core as one slot.
@@ -51,21 +48,21 @@ def write_sweep(folder: Path, strikes: int, volatilities: int) -> Path:
     return file
 
 
-def sweep(bench: Bench) -> Iterator[Figure]:
+def sweep(bench: Bench, device: Device) -> Iterator[Figure]:
     """10,000 points of 10,000 paths, against one run of as many paths."""
     with tempfile.TemporaryDirectory() as folder:
         file = write_sweep(Path(folder), GRID_SIDE, GRID_SIDE)
-        commands = [bench.command(file, "gpu", POINT_PATHS), bench.command(HESTON, "gpu", GRID_SIDE**2 * POINT_PATHS)]
+        commands = [bench.command(file, device, POINT_PATHS), bench.command(HESTON, device, GRID_SIDE**2 * POINT_PATHS)]
         for command in commands:
             output_of(command)  # fills the kernel cache
         rounds = [[timed(command) for command in commands] for _ in range(bench.repeats)]
     for what, timings in zip(
         ("sweep, 1e4 points of 1e4 paths", "single run, 1e8 paths"), zip(*rounds, strict=True), strict=True
     ):
-        yield Figure(f"{what}: rate", "gpu", statistics.median(t.rate for t in timings) / 1e9, "1e9 steps/s")
-        yield Figure(f"{what}: start to exit", "gpu", statistics.median(t.wall_seconds for t in timings), "s")
+        yield Figure(f"{what}: rate", device, statistics.median(t.rate for t in timings) / 1e9, "1e9 steps/s")
+        yield Figure(f"{what}: start to exit", device, statistics.median(t.wall_seconds for t in timings), "s")
     ratio = statistics.median(swept.rate / single.rate for swept, single in rounds)
-    yield Figure("rate of the sweep, against the single run", "gpu", ratio, "x")
+    yield Figure("rate of the sweep, against the single run", device, ratio, "x")
 
 
 def summed_rate(commands: Sequence[Command]) -> float:
@@ -91,14 +88,13 @@ def scaling(what: str, share: Command, whole: Command, count: int, rounds: int) 
         yield Figure(f"{what}: {count} {way}, against those", "cpu", statistics.median(values), "x")
 
 
-def cores(bench: Bench, missing: list[str]) -> Iterator[Figure]:
+def cores(bench: Bench, device: Device) -> Iterator[Figure | Missing]:
     """A thread or a rank on each usable core, against as many separate one-thread runs."""
     if not shutil.which("mpirun"):
-        print("leaving out the MPI ranks: there is no mpirun", file=sys.stderr)
-        missing.append("mpirun")
+        yield Missing("mpirun")
     count, rounds = len(os.sched_getaffinity(0)), bench.repeats + 2
     # Twice the usual time, since separate runs overlap only once all have started.
-    paths = 2 * bench.ours(HESTON, "cpu", 2 * HESTON_STEPS)[0]
+    paths = 2 * bench.ours(HESTON, device, 2 * HESTON_STEPS).paths
     share, whole = (bench.command(HESTON, "cpu", paths * n) for n in (1, count))
     yield from scaling("single run", share, whole, count, rounds)
     with tempfile.TemporaryDirectory() as folder:
