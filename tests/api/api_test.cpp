@@ -86,6 +86,13 @@ TEST_CASE("a sweep's points are results") {
   CHECK(points[1].csv() == alone.csv());
 }
 
+TEST_CASE("a sweep's result warns of a parameter that nothing uses") {
+  const std::string text =
+      "parameters: {a: 1}\noutputs: {x: uniform()}\nsweep: {grid: {a: [1, 2]}}\nrun: {paths: 1000}";
+  CHECK(mcsim::Scenario::from_text(text).run().warnings() ==
+        std::vector<std::string>{"the sweep varies 'a', which nothing uses, so it changes no result"});
+}
+
 TEST_CASE("a stored result reads as the original") {
   const mcsim::Result result = line_with().run();
   const auto file = std::filesystem::temp_directory_path() / ("mcsim-api-" + std::to_string(getpid()) + ".json");
