@@ -2,8 +2,6 @@
 // chains, each for `turns` operations. They store a result only in a case that the compiler cannot rule out.
 #pragma once
 
-#include "rng/philox.hpp"
-
 namespace mcsim::bench {
 
 constexpr int kChains = 4;
@@ -20,22 +18,36 @@ __global__ void multiply_adds(int turns, double factor, double* sink) {
   if (sum < 0) *sink = sum;
 }
 
-/// Each block is the next one's counter, so that no part of a round can leave the loop.
-__global__ void philox_blocks(int turns, rng::Key key, double* sink) {
-  rng::Block chains[kChains];
-  for (unsigned i = 0; i < kChains; ++i) chains[i] = {blockIdx.x * blockDim.x + threadIdx.x, i};
-#pragma unroll 4
+/// The low word and the high one. Written in C++, some products become two instructions.
+__device__ inline uint2 wide_product(unsigned a, unsigned b) {
+  uint2 words;
+  asm("{ .reg .u64 p; mul.wide.u32 p, %2, %3; mov.b64 {%0, %1}, p; }" : "=r"(words.x), "=r"(words.y) : "r"(a), "r"(b));
+  return words;
+}
+
+/// Passed as an argument, so that each is a constant operand.
+struct RoundKeys {
+  uint2 rounds[10];
+};
+
+/// Philox4x32-10 at two wide multiplications and two logic operations a round. Each block is the next one's counter,
+/// so that no part of a round can leave the loop.
+__global__ void philox_blocks(int turns, RoundKeys keys, double* sink) {
+  uint4 chains[kChains];
+  for (unsigned i = 0; i < kChains; ++i) chains[i] = {threadIdx.x, blockIdx.x, threadIdx.x + i, 0};
+#pragma unroll 2
   for (int turn = 0; turn < turns; ++turn) {
 #pragma unroll
-    for (auto& block : chains) {
-      const auto [first, second] = block;
-      block = rng::philox({static_cast<unsigned>(first), static_cast<unsigned>(first >> 32),
-                           static_cast<unsigned>(second), static_cast<unsigned>(second >> 32)},
-                          key);
+    for (const uint2 key : keys.rounds) {
+#pragma unroll
+      for (uint4& c : chains) {
+        const uint2 first = wide_product(c.x, 0xD2511F53), second = wide_product(c.z, 0xCD9E8D57);
+        c = {second.y ^ c.y ^ key.x, second.x, first.y ^ c.w ^ key.y, first.x};
+      }
     }
   }
-  unsigned long long mixed = 0;
-  for (const auto& block : chains) mixed ^= block.first ^ block.second;
+  unsigned mixed = 0;
+  for (const uint4 c : chains) mixed ^= c.x ^ c.y ^ c.z ^ c.w;
   if (mixed == 0) *sink = 0;
 }
 

@@ -127,7 +127,7 @@ double peak_rate(void (*kernel)(int, Argument, double*), int turns, Argument arg
 
 void print_ceilings() {
   std::printf(R"({"multiply_adds": %g, "philox_blocks": %g})", peak_rate(multiply_adds, 1 << 16, 0.5),
-              peak_rate(philox_blocks, 1 << 11, rng::Key{}));  // the key does not change the time
+              peak_rate(philox_blocks, 1 << 11, RoundKeys{}));  // the key does not change the time
   std::putchar('\n');
 }
 

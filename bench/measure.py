@@ -178,7 +178,7 @@ class Bench:
         paths = max(least_paths, self.guess_paths(device, draws_a_path))
         for _ in range(4):
             sample = self.sample(file, device, paths)
-            draws_a_path = sample.seconds / paths * ROUGH_RATES[device]
+            draws_a_path = sample.seconds / sample.paths * ROUGH_RATES[device]
             paths = max(least_paths, self.guess_paths(device, draws_a_path))
             if 0.4 < sample.paths / paths < 2.5:
                 break

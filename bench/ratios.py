@@ -66,7 +66,11 @@ def compared(
 
 
 def peer_runs(bench: Bench, scenario: str, device: Device, repeats: int) -> Iterator[Sample | Missing]:
-    env = {"JAX_PLATFORMS": "cuda" if device == "gpu" else "cpu", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    env = {
+        "JAX_PLATFORMS": "cuda" if device == "gpu" else "cpu",
+        "JAX_TRACEBACK_FILTERING": "off",  # so that the last line of an error gives its cause
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
     for module in PEERS[device] if scenario in OPTIONS else []:
         if not find_spec(module):
             yield Missing(f"{module} (not installed)")
