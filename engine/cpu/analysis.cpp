@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/cpu/fusion.hpp"
+
 namespace mcsim::cpu {
 namespace {
 
 class Analyser {
  public:
   explicit Analyser(const ir::Program& program)
-      : program_(program), refills_(program.stopped.has_value()), broken_(program.labels) {
+      : program_(program), refills_(program.stopped.has_value()), broken_(program.labels), order_(program) {
     facts_.temps.resize(program.temps.size());
     facts_.variables.resize(program.variables.size());
     facts_.regions.resize(3);
@@ -54,7 +56,8 @@ class Analyser {
   }
 
   void lay_out(const ir::Block& block, int region) {
-    for (const ir::Statement& s : block) {
+    for (const ir::Statement* next : order_.of(block)) {
+      const ir::Statement& s = *next;
       const bool is_idle = s.kind == Kind::Set && region == kInitRegion && reset_by_step_[s.target];
       if (is_idle || s.kind == Kind::Trace) continue;
       if (s.kind == Kind::Get || s.kind == Kind::Set) facts_.variables[s.target].uses.push_back(lines());
@@ -186,7 +189,8 @@ class Analyser {
 
   const ir::Program& program_;
   bool refills_;
-  std::vector<bool> broken_;         // by label
+  std::vector<bool> broken_;  // by label
+  FusingOrder order_;
   std::vector<bool> reset_by_step_;  // by variable
   std::vector<std::pair<int, int>> edges_;
   Analysis facts_;

@@ -75,25 +75,20 @@ void Block::run_in_step() {
 }
 
 void Block::run_with_refills() {
-  double* const step_index = machine_.vectors + code_.step_index.index;
   Mask& newly_ended = masks_[code_.ended.index];
   Mask running = 0;
   Mask ended = 0;
-  std::uint64_t steps[kMaxLanes];
   machine_.steps_taken = 0;
   const auto collect_ended = [&] {
     if (newly_ended == 0) return;
     execute(code_.keep, newly_ended);
-    for_each_lane(newly_ended, [&](int lane) { steps[lane] = std::max(static_cast<int>(step_index[lane]), 1); });
     ended |= std::exchange(newly_ended, 0);
   };
   // It is time to refill when the idle lanes have wasted as much as a refill costs.
   const std::int64_t price = std::int64_t{code_.init.cost + code_.finish.cost + kRefillCost} * code_.lanes;
   do {
-    for_each_lane(finish(std::exchange(ended, 0)), [&](int lane) { outcome_.steps += steps[lane]; });
-    const Mask fresh = take_paths(first_lanes(code_.lanes) & ~running);
-    for_each_lane(fresh, [&](int lane) { step_index[lane] = 0; });
-    running |= start(fresh);
+    finish(std::exchange(ended, 0));
+    running |= start(take_paths(first_lanes(code_.lanes) & ~running));
     collect_ended();
     // Two steps at a time: all lanes then stay at even steps together, and the odd ones use the spare words.
     for (std::int64_t waste = 0; running != 0 && (waste < price || !has_paths());) {
@@ -114,22 +109,19 @@ bool Block::has_paths() const {
 Mask Block::take_paths(Mask idle) {
   if (!has_paths()) return 0;
   machine_.neighbours = batch_.list == nullptr && idle == first_lanes(code_.lanes);
-  if (machine_.neighbours) {
-    const std::uint64_t next = batch_.first + taken_;
-    const int skipped = static_cast<int>(next % 2);
-    const int count = static_cast<int>(std::min<std::uint64_t>(batch_.count - taken_, code_.lanes - skipped));
-    code_.kernels.number_lanes(paths_, next - skipped);
-    taken_ += count;
-    return first_lanes(count) << skipped;
+  const std::uint64_t next = batch_.first + taken_;
+  if (machine_.neighbours && next % 2 != 0) {
+    paths_[0] = next - 1;
+    idle &= ~lane_bit(0);
   }
-  for_each_lane(idle, [&](int lane) {
-    if (taken_ == batch_.count) {
-      idle &= ~lane_bit(lane);
-      return;
-    }
-    paths_[lane] = batch_.list != nullptr ? batch_.list[taken_] : batch_.first + taken_;
-    ++taken_;
-  });
+  const std::uint64_t left = batch_.count - taken_;
+  if (std::cmp_less(left, count_lanes(idle))) idle = lowest_lanes(idle, static_cast<int>(left));
+  if (batch_.list != nullptr) {
+    for_each_lane(idle, [&](int lane) { paths_[lane] = batch_.list[taken_++]; });
+  } else {
+    code_.kernels.number_lanes(paths_, idle, next);
+    taken_ += count_lanes(idle);
+  }
   return idle;
 }
 
@@ -158,9 +150,8 @@ Mask Block::finish(Mask lanes) {
     batch_.records->add(machine_.rows, lanes);
     batch_.records->sample(machine_.rows, lanes, paths_);
   }
-  if (!code_.reported_steps) return lanes;
-  const double* const steps = machine_.vectors + code_.reported_steps->index;
-  for_each_lane(lanes, [&](int lane) { outcome_.steps += static_cast<std::int64_t>(std::max(steps[lane], 1.0)); });
+  if (!code_.path_steps) return lanes;
+  outcome_.steps += code_.kernels.sum_steps(machine_.vectors + code_.path_steps->index, lanes);
   return 0;
 }
 

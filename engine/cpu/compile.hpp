@@ -29,11 +29,11 @@ struct Code {
   int masks = 0;
   std::vector<double> scalars;  ///< as they start
 
-  Register failed;                         ///< collects the lanes that fail
-  Register ended;                          ///< where the program can stop: collects the lanes that are ready for finish
-  Register step_index;                     ///< there a vector that the step routine counts up, and else a scalar
-  std::optional<Register> path_index;      ///< a vector that the block fills, if the program reads it
-  std::optional<Register> reported_steps;  ///< a vector that finish fills, if the program has them
+  Register failed;                     ///< collects the lanes that fail
+  Register ended;                      ///< where the program can stop: collects the lanes that are ready for finish
+  Register step_index;                 ///< there a vector that the step routine counts up, and else a scalar
+  std::optional<Register> path_index;  ///< a vector that the block fills, if the program reads it
+  std::optional<Register> path_steps;  ///< a vector that holds each path's steps after finish, where they differ
 
   std::vector<Table> tables;
   std::vector<DrawSite> sites;

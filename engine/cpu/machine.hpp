@@ -12,6 +12,7 @@ namespace mcsim::cpu {
 inline constexpr int kMaxLanes = 128;
 /// Kernels work on strips of up to this many lanes, so no vector register is narrower.
 inline constexpr int kWidestStrip = 32;
+inline constexpr int kWidestPack = 8;
 
 /// A bit for each lane.
 __extension__ using Mask = unsigned __int128;
@@ -32,7 +33,7 @@ struct Register {
 /// x stands for the instruction's inputs. One that takes lanes out of the active set jumps if none is left.
 enum class Opcode : std::uint8_t {
   Compute,  ///< out = op(x...)
-  AddTo,    ///< out = op(x...) + the last input, with both rounded
+  Fused,    ///< out = outer(op(x...), the last inputs), with both rounded
   Copy,     ///< out = x0, in the active lanes; the others may lose their value
   Merge,    ///< likewise, and the others keep it
   Load,     ///< out = tables[target][x0]
@@ -52,6 +53,16 @@ enum class Opcode : std::uint8_t {
   Return,
 };
 
+/// What a Fused instruction does with its term t and its last inputs, c and d.
+enum class Outer : std::uint8_t {
+  Sum,         ///< t + c
+  Product,     ///< t * c
+  Minuend,     ///< t - c
+  Subtrahend,  ///< c - t
+  Factor,      ///< fma(t, c, d)
+  Addend,      ///< fma(c, d, t)
+};
+
 struct Instruction;
 struct Machine;
 
@@ -63,6 +74,7 @@ struct Instruction {
   Opcode opcode = Opcode::Return;
   ir::Op op = ir::Op::Add;
   ir::Law law = ir::Law::Uniform;
+  Outer outer = Outer::Sum;
   std::uint8_t arity = 0;
   int target = 0;  ///< or the length of a jump
   Register out;
@@ -155,8 +167,12 @@ struct Kernels {
   Folded (*fold)(double* values, int size);
   /// Likewise, but it lists the places of the pairs that it leaves.
   FoldedPairs (*fold_pairs)(const double* first, const double* second, int size, int* left);
-  /// Gives kMaxLanes lanes the paths from `first` on.
-  void (*number_lanes)(std::uint64_t* paths, std::uint64_t first);
+  /// Gives these lanes the paths from `first` on.
+  void (*number_lanes)(std::uint64_t* paths, Mask lanes, std::uint64_t first);
+  /// Copies these lanes of a row side by side, and may write over the kWidestPack places that follow them.
+  void (*compress)(const double* row, Mask lanes, double* to);
+  /// Of the whole numbers in these lanes of a vector, each taken as at least 1.
+  std::uint64_t (*sum_steps)(const double* steps, Mask lanes);
   /// Keeps the processor busy, and gives the number of multiply-adds that it took.
   double (*multiply_adds)(int turns);
 };

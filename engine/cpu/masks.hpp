@@ -14,6 +14,13 @@ inline int count_lanes(Mask lanes) {
   return std::popcount(static_cast<std::uint64_t>(lanes)) + std::popcount(static_cast<std::uint64_t>(lanes >> 64));
 }
 
+/// The lowest `count` of these lanes.
+inline Mask lowest_lanes(Mask lanes, int count) {
+  Mask rest = lanes;
+  for (; count > 0; --count) rest &= rest - 1;
+  return lanes & ~rest;
+}
+
 template <class Visit>
 void for_each_lane(Mask lanes, const Visit& visit) {
   for (int half = 0; half < kMaxLanes; half += 64) {

@@ -30,7 +30,7 @@ Records::Records(const Kernels& kernels, int columns, int lanes, const Folds& fo
       columns_(columns),
       lanes_(lanes),
       capacity_(capacity_for(columns, lanes)),
-      values_(columns_ * capacity_) {
+      values_(columns_ * (capacity_ + kWidestPack)) {
   for (const Folds::Sketched& sketched : folds.sketches) sketches_.emplace_back(sketched.plan);
 }
 
@@ -44,12 +44,7 @@ void Records::add(const double* rows, Mask lanes) {
   const int count = count_lanes(lanes);
   if (size_ + count > capacity_) fold();
   for (std::size_t column = 0; column < columns_; ++column, rows += lanes_) {
-    double* to = values_of(column) + size_;
-    if (count == lanes_) {
-      std::copy_n(rows, count, to);
-    } else {
-      for_each_lane(lanes, [&](int lane) { *to++ = rows[lane]; });
-    }
+    kernels_.compress(rows, lanes, values_of(column) + size_);
   }
   size_ += count;
 }

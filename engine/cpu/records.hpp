@@ -24,7 +24,7 @@ class Records {
   void take(Totals& totals);
 
  private:
-  double* values_of(std::size_t column) { return values_.data() + column * capacity_; }
+  double* values_of(std::size_t column) { return values_.data() + column * (capacity_ + kWidestPack); }
   void fold();
   void fold_pair(Folds::Pair pair, int size, PairSums& sums);
   void fold_moments(std::size_t column, int size);
@@ -35,7 +35,7 @@ class Records {
   int lanes_;
   int capacity_;
   int size_ = 0;
-  std::vector<double> values_;  // [column * capacity + path]
+  std::vector<double> values_;  // by column, each with room for compress to overrun
   std::vector<Moments> moments_;
   std::vector<PairSums> pairs_;
   std::vector<SketchTable> sketches_;

@@ -94,7 +94,7 @@ struct MapOrdinary {
       for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
         Condition all = ~Condition{};
         for_packs([&](int k) MCSIM_LAMBDA { all &= IsOrdinary{}(x[lane + k]...); });
-        if (lanes_where(all) != (1U << kPackWidth) - 1) return with_rare_lanes(i, out, lane, active, x...);
+        if (lanes_where(all) != kWholePack) return with_rare_lanes(i, out, lane, active, x...);
         Pack y[kStripPacks];
         for_packs([&](int k) MCSIM_LAMBDA { y[k / kPackWidth] = Core{}(x[lane + k]...); });
         for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, y[k / kPackWidth]); });
@@ -130,34 +130,17 @@ struct Compare {
 
 /// out = a in the chosen lanes, and b in the others.
 template <class A, class B>
-MCSIM_INLINE void blend_strips(const Machine& m, double* out, Mask chosen, const A& a, const B& b) {
+MCSIM_INLINE void blend_strips(const Machine& m, double* out, Chosen chosen, const A& a, const B& b) {
   for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
-    const u32 lanes = strip_of(chosen, lane);
-    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, blend(lanes >> k, a[lane + k], b[lane + k])); });
+    const auto choose = chosen.strip(lane);
+    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, choose(k, a[lane + k], b[lane + k])); });
   });
 }
 
 struct Select {
   template <bool A, bool B>
   static const Instruction* run(const Instruction* i, Machine& m) {
-    blend_strips(m, m.vectors + i->out.index, flag(m, i->x[0]), Input<A>(m, i->x[1]), Input<B>(m, i->x[2]));
-    return i + 1;
-  }
-};
-
-struct SelectAndAdd {
-  template <bool... IsVector>
-  static const Instruction* run(const Instruction* i, Machine& m) {
-    double* const out = m.vectors + i->out.index;
-    const Mask chosen = flag(m, i->x[0]);
-    with_inputs<IsVector...>(m, i->x + 1, [&](const auto& a, const auto& b, const auto& term) MCSIM_LAMBDA {
-      for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
-        const u32 lanes = strip_of(chosen, lane);
-        for_packs([&](int k) MCSIM_LAMBDA {
-          store(out + lane + k, blend(lanes >> k, a[lane + k], b[lane + k]) + term[lane + k]);
-        });
-      });
-    });
+    blend_strips(m, m.vectors + i->out.index, Chosen(m, i->x[0]), Input<A>(m, i->x[1]), Input<B>(m, i->x[2]));
     return i + 1;
   }
 };
@@ -165,7 +148,7 @@ struct SelectAndAdd {
 struct Merge {
   template <bool A>
   static const Instruction* run(const Instruction* i, Machine& m) {
-    blend_strips(m, m.vectors + i->out.index, m.active, Input<A>(m, i->x[0]), Input<true>(m, i->out));
+    blend_strips(m, m.vectors + i->out.index, Chosen(m.active), Input<A>(m, i->x[0]), Input<true>(m, i->out));
     return i + 1;
   }
 };
@@ -211,10 +194,23 @@ inline Kernel copy_kernel(const Instruction& i) {
   return for_banks<Map<decltype([](Pack x) { return x; })>, 1>(i.x);
 }
 
-inline Kernel add_to_kernel(const Instruction& i) {
-  if (i.op == Op::Select) return for_banks<SelectAndAdd, 3>(i.x + 1);
-  if (i.op == Op::Abs) return map<2>(i, [](Pack a, Pack term) { return rng::abs(a) + term; });
-  return map<3>(i, [](Pack a, Pack b, Pack term) { return a * b + term; });
+/// As rng::modulo, where one turn of its long division is enough.
+MCSIM_INLINE Condition modulo_is_ordinary(Pack x, Pack y) {
+  return (rng::abs(x) < rng::abs(y) * 0x1p50) & (rng::abs(y) < rng::infinity());
+}
+MCSIM_INLINE Pack modulo_core(Pack x, Pack y) {
+  const Pack rest = rng::fma(-floor(rng::abs(x) / rng::abs(y)), rng::abs(y), rng::abs(x));
+  const Pack size = rest < 0 ? rest + rng::abs(y) : rest;
+  const Pack left = x < 0 ? -size : size;
+  return size == 0 ? rng::math::times_sign(Pack{}, y) : (x < 0) == (y < 0) ? left : left + y;
+}
+
+/// As rng::floor_divide.
+MCSIM_INLINE Pack floor_divide(Pack x, Pack y) {
+  const Pack quotient = x / y;
+  const Pack left = quotient == 0 ? x : rng::fma(-quotient, y, x);
+  const Condition is_whole = (floor(quotient) == quotient) & (rng::abs(quotient) < 0x1p53);
+  return is_whole & (left != 0) & ((left < 0) != (y < 0)) ? quotient - 1 : floor(quotient);
 }
 
 inline Kernel compute_kernel(const Instruction& i) {
@@ -241,6 +237,8 @@ inline Kernel compute_kernel(const Instruction& i) {
     case Op::Round: return map<1>(i, MCSIM_PACKED(round));
     case Op::CosTurns: return map<1>(i, MCSIM_PACKED(rng::cos_turns));
     case Op::WholePart: return map<1>(i, [](Pack a) { return a > 0 ? floor(a < 0x1p30 ? a : Pack{} + 0x1p30) : Pack{}; });
+    case Op::Modulo: return map_ordinary<2>(i, MCSIM_PACKED(modulo_core), MCSIM_PACKED(modulo_is_ordinary));
+    case Op::FloorDivide: return map<2>(i, MCSIM_PACKED(floor_divide));
     case Op::Fma: return map<3>(i, MCSIM_PACKED(rng::fma));
     case Op::Less: return for_banks<Compare<Comparison::Less>, 2>(i.x);
     case Op::LessEqual: return for_banks<Compare<Comparison::LessEqual>, 2>(i.x);

@@ -1,9 +1,8 @@
-// Draws. A one-word law takes a strip of words from one of three sources; the other laws go lane by lane.
+// Draws of the laws that take one word. A strip of words comes from one of three sources.
 #pragma once
 
 #include "engine/cpu/kernels/control.hpp"
 #include "engine/cpu/kernels/philox.hpp"
-#include "rng/laws.hpp"
 #include "rng/ziggurat.hpp"
 
 namespace mcsim::cpu::MCSIM_ISA {
@@ -24,34 +23,27 @@ MCSIM_INLINE rng::Address address_of(const Instruction* i, const Machine& m, std
   return {m.paths[lane], whole(0), whole(1)};
 }
 
-MCSIM_INLINE WordPack paths_at(const Machine& m, std::ptrdiff_t lane) {
-  WordPack paths;
-  __builtin_memcpy(&paths, m.paths + lane, sizeof paths);
-  return paths;
-}
-
 /// The same as indexing with each of these lanes, from a and then b.
 template <int... Lanes>
 MCSIM_INLINE WordPack pick(WordPack a, WordPack b) {
   return __builtin_shufflevector(a, b, Lanes...);
 }
 
+// edges_at may leave anything in the high words.
 #if defined(__AVX512F__)
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2, 4, 6, 8, 10, 12, 14>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 8, 1, 9, 2, 10, 3, 11>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<4, 12, 5, 13, 6, 14, 7, 15>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 lanes) {
-  const __m256i edges = _mm512_mask_i64gather_epi32(__m256i{}, lanes, __builtin_bit_cast(__m512i, slot), edge, 4);
-  return __builtin_bit_cast(WordPack, _mm512_maskz_cvtepu32_epi64(0xff, edges));
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
+  return WordPack(_mm512_mask_i64gather_epi64(__m512i{}, 0xff, __m512i(slot), edge, 4));
 }
 #elif defined(__AVX2__)
 // These three stay within the halves of a register, and undo each other's order.
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 5, 3, 7>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 /*lanes*/) {
-  // Through memory, since the load units are idle and a gather is slow on many of these processors.
-  const volatile WordPack slots = slot;
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
+  const volatile WordPack slots = slot;  // as in gather()
   const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_set1_epi32(static_cast<int>(edge[slots[k]])); };
   const __m256i low = _mm256_blend_epi32(at(0), at(1), 0x0c);
   return __builtin_bit_cast(WordPack, _mm256_blend_epi32(low, _mm256_blend_epi32(at(2), at(3), 0xc0), 0xf0));
@@ -60,10 +52,13 @@ MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 /*lanes*/) {
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 3>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot, u32 /*lanes*/) {
-  return WordPack{edge[slot[0]], edge[slot[1]]};
-}
+MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) { return WordPack{edge[slot[0]], edge[slot[1]]}; }
 #endif
+
+/// Of each two 32-bit halves, which takes one instruction where whole words would take several.
+MCSIM_INLINE WordPack larger_halves(WordPack a, WordPack b) {
+  return WordPack(Halves(a) > Halves(b) ? Halves(a) : Halves(b));
+}
 
 /// Redraws the lanes whose slot is no layer.
 template <Law L>
@@ -80,29 +75,29 @@ __attribute__((noinline)) void draw_outside_layers(const Instruction* i, Machine
   });
 }
 
-/// source(lane, active, words) gives the words of a strip.
+/// source(lane, words) gives the words of a strip.
 template <Law L, class Source>
 MCSIM_INLINE const Instruction* draw_from(const Instruction* i, Machine& m, const Source& source) {
   double* const out = m.vectors + i->out.index;
   const auto& tables = *static_cast<const rng::Ziggurats*>(m.ziggurats);
   const rng::Ziggurat& table = L == Law::Normal ? tables.normal : tables.exponential;
-  const u64 spare_slots = rng::kZigguratSlots - table.layers;
+  const u64 last_layer = table.layers - 1;
   for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
     StripWords words;
-    source(lane, active, words);
+    source(lane, words);
     if constexpr (L == Law::Uniform) {
       for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, rng::uniform(words[k / kPackWidth])); });
     } else {
-      WordPack carries = {};  // bit 12 is set by a slot that is no layer
+      WordPack highest = {};  // of the slots
       for_packs([&](int k) MCSIM_LAMBDA {
         const WordPack word = words[k / kPackWidth];
         const WordPack slot = rng::ziggurat_slot(word);
-        const WordPack edge = edges_at(table.edge, slot, active >> k);
-        carries |= slot + spare_slots;
+        const WordPack edge = edges_at(table.edge, slot);
+        highest = k == 0 ? slot : larger_halves(highest, slot);
         store(out + lane + k,
               L == Law::Normal ? rng::normal_in_layer(word, edge) : rng::exponential_in_layer(word, edge));
       });
-      if (lanes_with_sign(carries << 51) != 0) {
+      if (lanes_with_sign(last_layer - highest) != 0) {
         draw_outside_layers<L>(i, m, table, lane, active, words);
       }
     }
@@ -118,8 +113,8 @@ MCSIM_INLINE void read_spare(const double* spare, StripWords& words) {
 template <Law L>
 const Instruction* draw_spare(const Instruction* i, Machine& m) {
   const double* const spare = m.vectors + i->x[2].index;
-  return draw_from<L>(
-      i, m, [&](std::ptrdiff_t lane, u32, StripWords& words) MCSIM_LAMBDA { read_spare(spare + lane, words); });
+  return draw_from<L>(i, m,
+                      [&](std::ptrdiff_t lane, StripWords& words) MCSIM_LAMBDA { read_spare(spare + lane, words); });
 }
 
 /// From one block for each two lanes.
@@ -129,7 +124,7 @@ const Instruction* draw_neighbours(const Instruction* i, Machine& m) {
   const WordPack step = to_words(Input<false>(m, i->x[0])[0]);
   const WordPack visit = to_words(Input<false>(m, i->x[1])[0]);
   const u64 path_high = m.base_path >> 33;
-  return draw_from<L>(i, m, [&](std::ptrdiff_t lane, u32, StripWords& words) MCSIM_LAMBDA {
+  return draw_from<L>(i, m, [&](std::ptrdiff_t lane, StripWords& words) MCSIM_LAMBDA {
     Blocks<kStripPacks / 2> blocks;
     MCSIM_UNROLL
     for (int n = 0; n < kStripPacks / 2; ++n, lane += 2L * kPackWidth) {
@@ -159,15 +154,17 @@ class SharedIndex {
 class OwnIndex {
  public:
   MCSIM_INLINE OwnIndex(const Machine& m, Register r, int shift)
-      : all_(m, r, shift), lanes_(r.bank == Bank::Vectors ? m.vectors + r.index : nullptr), shift_(shift) {}
+      : all_(m, r, shift),
+        lanes_(r.bank == Bank::Vectors ? m.vectors + r.index : nullptr),
+        shift_(WordPack{} + shift) {}
   MCSIM_INLINE WordPack operator[](std::ptrdiff_t lane) const {
-    return lanes_ != nullptr ? to_words(load(lanes_ + lane)) >> shift_ : all_[lane];
+    return lanes_ != nullptr ? bits(load(lanes_ + lane) + 0x1p52) >> shift_ : all_[lane];
   }
 
  private:
   SharedIndex all_;
   const double* lanes_;
-  int shift_;
+  WordPack shift_;
 };
 
 /// From a block for each lane, of which the `odd` ones take the second word. It is kept if there is a register for it.
@@ -180,7 +177,7 @@ const Instruction* draw_blocks(const Instruction* i, Machine& m, Mask odd) {
   const StepIndex steps(m, i->x[0], shift(Pairing::Step));
   const VisitIndex visits(m, i->x[1], shift(Pairing::Visit));
   double* const spare = i->x[2].bank == Bank::Vectors ? m.vectors + i->x[2].index : nullptr;
-  return draw_from<L>(i, m, [&](std::ptrdiff_t lane, u32 active, StripWords& words) MCSIM_LAMBDA {
+  return draw_from<L>(i, m, [&](std::ptrdiff_t lane, StripWords& words) MCSIM_LAMBDA {
     Pack seconds[kStripPacks];
     MCSIM_UNROLL
     for (int first = 0; first < kStripPacks; first += kSideBySide) {
@@ -203,7 +200,10 @@ const Instruction* draw_blocks(const Instruction* i, Machine& m, Mask odd) {
       });
     }
     if (spare == nullptr) return;
-    for_packs([&](int k) MCSIM_LAMBDA { store_lanes(spare + lane + k, active >> k, seconds[k / kPackWidth]); });
+    const auto choose = Chosen(m.active).strip(lane);
+    for_packs([&](int k) MCSIM_LAMBDA {
+      store(spare + lane + k, choose(k, seconds[k / kPackWidth], load(spare + lane + k)));
+    });
   });
 }
 
@@ -217,7 +217,7 @@ MCSIM_INLINE Mask odd_lanes(const Instruction* i, const Machine& m, Pairing pair
   if (r.bank == Bank::Scalars) return static_cast<int>(m.scalars[r.index]) % 2 != 0 ? m.active : 0;
   if (r.index == m.step_index) return m.steps_taken % 2 != 0 ? m.active : 0;
   const Input<true> index(m, r);
-  return m.active & collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return odd(to_words(index[lane])); });
+  return m.active & collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return odd(bits(index[lane] + 0x1p52)); });
 }
 
 template <Law L>
@@ -230,38 +230,6 @@ const Instruction* draw_word(const Instruction* i, Machine& m) {
   if (together) return draw_blocks<L, SharedIndex, SharedIndex>(i, m, odd);
   if (i->x[1].bank == Bank::Scalars) return draw_blocks<L, OwnIndex, SharedIndex>(i, m, odd);
   return draw_blocks<L, OwnIndex, OwnIndex>(i, m, odd);
-}
-
-/// Sample(attempts, ziggurats, x) in each active lane.
-template <class Sample>
-const Instruction* draw_lanes(const Instruction* i, Machine& m) {
-  constexpr int kMostArguments = ir::kMaxArity - 2;
-  const rng::Key key = key_of(i, m);
-  LaneInput inputs[kMostArguments];
-  for (int k = 0; k < kMostArguments; ++k) inputs[k] = {m, i->x[2 + k]};
-  for_active_lanes(m, [&](int lane) {
-    const double x[kMostArguments] = {inputs[0][lane], inputs[1][lane], inputs[2][lane]};
-    rng::Attempts attempts(key, address_of(i, m, lane));
-    m.vectors[i->out.index + lane] = Sample{}(attempts, *static_cast<const rng::Ziggurats*>(m.ziggurats), x);
-  });
-  return i + 1;
-}
-
-inline Kernel draw_kernel(const Instruction& i) {
-  // clang-format off
-#define MCSIM_LAW_KERNEL(id, name, arity)                                                                  \
-  case Law::id:                                                                                            \
-    return draw_lanes<decltype([](rng::Attempts& attempts, const rng::Ziggurats& tables, const double* x) { \
-      return rng::name(attempts, tables, MCSIM_ARGUMENTS_##arity(x));                                      \
-    })>;
-  switch (i.law) {
-    case Law::Uniform: return draw_word<Law::Uniform>;
-    case Law::Normal: return draw_word<Law::Normal>;
-    case Law::Exponential: return draw_word<Law::Exponential>;
-    MCSIM_REJECTION_LAWS(MCSIM_LAW_KERNEL)
-  }
-  // clang-format on
-  return nullptr;
 }
 
 }  // namespace mcsim::cpu::MCSIM_ISA

@@ -111,7 +111,6 @@ MCSIM_INLINE int scale_exponent(const double* values, int size) {
 
 /// Each side is scaled as in fold(), so a product has the bounds of a square.
 inline FoldedPairs fold_pairs(const double* first, const double* second, int size, int* left) {
-  constexpr u32 kWholePack = (1U << kPackWidth) - 1;
   const int a_exponent = scale_exponent(first, size);
   const int b_exponent = scale_exponent(second, size);
   const auto too_small = [](Pack x, int exponent) MCSIM_LAMBDA {

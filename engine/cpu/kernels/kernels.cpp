@@ -1,8 +1,10 @@
 // Compiled once per instruction set, which MCSIM_ISA names. Nothing here may use an inline function or a template from
 // outside that namespace and rng's: the linker could hand this copy of it to a processor that cannot run it.
-#include "engine/cpu/kernels/draws.hpp"
 #include "engine/cpu/kernels/fold.hpp"
+#include "engine/cpu/kernels/fused.hpp"
 #include "engine/cpu/kernels/memory.hpp"
+#include "engine/cpu/kernels/refill.hpp"
+#include "engine/cpu/kernels/samplers.hpp"
 
 namespace mcsim::cpu {
 namespace MCSIM_ISA {
@@ -13,14 +15,14 @@ Kernel kernel_of(const Instruction& i) {
   // clang-format off
   switch (i.opcode) {
     case Opcode::Compute: return compute_kernel(i);
-    case Opcode::AddTo: return add_to_kernel(i);
+    case Opcode::Fused: return fused_kernel(i);
     case Opcode::Copy: case Opcode::Merge: return copy_kernel(i);
     case Opcode::Load: return scalar ? load_scalar : load_lanes;
     case Opcode::Search: return scalar ? search_scalar : search_lanes;
     case Opcode::LoadRow: return load_row;
     case Opcode::SetRow: return scalar ? for_banks<SetRow, 1>(i.x + 1) : set_rows;
     case Opcode::Draw: return draw_kernel(i);
-    case Opcode::Tally: return tally;
+    case Opcode::Tally: return for_banks<Tally, 2>(i.x);
     case Opcode::Branch: return branch;
     case Opcode::Else: return otherwise;
     case Opcode::Leave: return leave;
@@ -38,15 +40,6 @@ Kernel kernel_of(const Instruction& i) {
 void bind(Instruction& i) {
   i.kernel = kernel_of(i);
   i.function = scalar_function(i.op);
-}
-
-void number_lanes(std::uint64_t* paths, std::uint64_t first) {
-  WordPack pack = {};
-  for (int k = 0; k < kPackWidth; ++k) pack[k] = k;
-  pack += first;
-  for (int lane = 0; lane < kMaxLanes; lane += kPackWidth, pack += kPackWidth) {
-    __builtin_memcpy(paths + lane, &pack, sizeof pack);
-  }
 }
 
 double multiply_adds(int turns) {
@@ -70,6 +63,7 @@ double multiply_adds(int turns) {
 }  // namespace MCSIM_ISA
 
 const Kernels MCSIM_KERNELS = {MCSIM_ISA::bind,       MCSIM_ISA::execute,      MCSIM_ISA::fold,
-                               MCSIM_ISA::fold_pairs, MCSIM_ISA::number_lanes, MCSIM_ISA::multiply_adds};
+                               MCSIM_ISA::fold_pairs, MCSIM_ISA::number_lanes, MCSIM_ISA::compress,
+                               MCSIM_ISA::sum_steps,  MCSIM_ISA::multiply_adds};
 
 }  // namespace mcsim::cpu

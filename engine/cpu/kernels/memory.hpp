@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/cpu/kernels/compute.hpp"
+#include "engine/cpu/kernels/philox.hpp"
 
 namespace mcsim::cpu::MCSIM_ISA {
 
@@ -55,7 +56,7 @@ inline const Instruction* search_lanes(const Instruction* i, Machine& m) {
         });
       }
     }
-    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, real(counts[k / kPackWidth] | bits(0x1p52)) - 0x1p52); });
+    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, from_integers(counts[k / kPackWidth])); });
   });
   return i + 1;
 }
@@ -85,7 +86,7 @@ struct SetRow {
   template <bool A>
   static const Instruction* run(const Instruction* i, Machine& m) {
     const Row row(m, i, m.scalars[i->x[0].index]);
-    blend_strips(m, row.lanes, m.active, Input<A>(m, i->x[1]), row);
+    blend_strips(m, row.lanes, Chosen(m.active), Input<A>(m, i->x[1]), row);
     return i + 1;
   }
 };
@@ -97,29 +98,37 @@ inline const Instruction* set_rows(const Instruction* i, Machine& m) {
   return i + 1;
 }
 
-/// A whole number below 2^104 in size, from its two halves: the library's conversion is slow.
-MCSIM_INLINE Units to_units(double whole) {
-  const auto high = static_cast<i64>(whole * 0x1p-52);
-  const auto low = static_cast<i64>(whole - static_cast<double>(high) * 0x1p52);
-  return (static_cast<Units>(high) << 52) + static_cast<Units>(low);
-}
-
-inline const Instruction* tally(const Instruction* i, Machine& m) {
-  if (m.tally_sign == 0) return i + 1;
-  TallyBins& bins = m.tallies[i->target];
-  const double scale = bins.scale * m.tally_sign;
-  const u64 batch_mask = m.tally_batches - 1;
-  const LaneInput bin(m, i->x[0]);
-  const LaneInput weight(m, i->x[1]);
-  for_active_lanes(m, [&](int lane) MCSIM_LAMBDA {
-    const double units = rng::round(weight[lane] * scale);
-    if (rng::abs(units) < m.tally_limit) {
-      bins.sums[(m.paths[lane] / 2 & batch_mask) * bins.size + static_cast<i64>(bin[lane])] += to_units(units);
-    } else {
-      bins.overflows += m.tally_sign;
-    }
-  });
-  return i + 1;
-}
+/// All but the additions themselves is done on packs.
+struct Tally {
+  template <bool A, bool B>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    if (m.tally_sign == 0) return i + 1;
+    TallyBins& bins = m.tallies[i->target];
+    const double scale = bins.scale * m.tally_sign;
+    const Pack limit = rng::splat<Pack>(m.tally_limit);
+    const u64 batch_mask = m.tally_batches - 1;
+    const u64 size = bins.size;
+    const Input<A> bin(m, i->x[0]);
+    const Input<B> weight(m, i->x[1]);
+    alignas(WordPack) u64 places[kMaxLanes];
+    alignas(WordPack) u64 lows[kMaxLanes];
+    alignas(WordPack) u64 highs[kMaxLanes];
+    const Mask fits = collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+      const auto put = [lane](u64* to, WordPack x) MCSIM_LAMBDA { __builtin_memcpy(to + lane, &x, sizeof x); };
+      // units = upper 2^42 + lower, with 0 <= lower < 2^42.
+      const Pack units = round(weight[lane] * scale);
+      const Pack upper = floor(units * 0x1p-42);
+      put(lows, to_integers(upper) << 42 | to_integers(units - upper * 0x1p42));
+      put(highs, to_integers(floor(upper * 0x1p-22)));
+      put(places, wide_product(paths_at(m, lane) >> 1 & batch_mask, size) + to_integers(bin[lane]));
+      return compare<Comparison::Less>(rng::abs(units), limit);
+    });
+    Units* const sums = bins.sums;
+    for_lanes_of(m.active & ~fits, [&](int /*lane*/) MCSIM_LAMBDA { bins.overflows += m.tally_sign; });
+    for_lanes_of(m.active & fits,
+                 [&](int lane) MCSIM_LAMBDA { sums[places[lane]] += Units{highs[lane]} << 64 | lows[lane]; });
+    return i + 1;
+  }
+};
 
 }  // namespace mcsim::cpu::MCSIM_ISA

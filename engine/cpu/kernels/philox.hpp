@@ -6,6 +6,8 @@
 
 namespace mcsim::cpu::MCSIM_ISA {
 
+using Halves = u32 __attribute__((vector_size(sizeof(WordPack))));
+
 // A shuffle takes the place of a shift where it can, since shifts and products queue for the same unit.
 #if defined(__AVX512F__)
 MCSIM_INLINE WordPack wide_product(WordPack a, u64 b) {
@@ -38,9 +40,10 @@ MCSIM_INLINE WordPack join_words(WordPack high, WordPack low) { return high << 3
 template <int N>
 class Blocks {
  public:
-  /// As rng::counter, at attempt 0.
-  MCSIM_INLINE void set(int n, WordPack path, u64 path_high, WordPack step, WordPack visit) {
-    c_[n] = {visit, step, WordPack{} + path_high, path};
+  /// As rng::counter.
+  MCSIM_INLINE void set(int n, WordPack path, u64 path_high, WordPack step, WordPack visit,
+                        WordPack attempt = WordPack{}) {
+    c_[n] = {visit, step, attempt << 16 | path_high, path};
   }
 
   MCSIM_INLINE void encrypt(const DrawSite& site) {
@@ -64,10 +67,7 @@ class Blocks {
   };
 
   /// In both halves of each lane, which takes only a load.
-  MCSIM_INLINE static WordPack twice(u32 word) {
-    using Halves = u32 __attribute__((vector_size(sizeof(WordPack))));
-    return __builtin_bit_cast(WordPack, Halves{} + word);
-  }
+  MCSIM_INLINE static WordPack twice(u32 word) { return __builtin_bit_cast(WordPack, Halves{} + word); }
 
   Counter c_[N];
 };

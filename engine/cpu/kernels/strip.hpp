@@ -20,8 +20,9 @@ using Condition = decltype(Pack{} < Pack{});
 
 inline constexpr int kStripPacks = 4;
 inline constexpr int kStrip = kStripPacks * kPackWidth;
+inline constexpr u32 kWholePack = (1U << kPackWidth) - 1;
 inline constexpr u32 kWholeStrip = (1ULL << kStrip) - 1;
-static_assert(kStrip <= kWidestStrip);
+static_assert(kStrip <= kWidestStrip && kPackWidth <= kWidestPack);
 
 enum class Comparison { Less, LessEqual, Equal, NotEqual, Unordered };
 
@@ -90,23 +91,26 @@ MCSIM_INLINE Pack load(const double* at) {
 /// Unlike memcpy, this is known to change only doubles, so pointers and bounds stay in registers.
 MCSIM_INLINE void store(double* at, Pack pack) { *reinterpret_cast<Pack*>(at) = pack; }
 
-MCSIM_INLINE void store_lanes(double* at, u32 lanes, Pack pack) { store(at, blend(lanes, pack, load(at))); }
-
 /// Good only in these lanes; the others' indices may be anything.
 MCSIM_INLINE Pack gather(const double* values, WordPack index, u32 lanes) {
 #if defined(__AVX512F__)
   return _mm512_mask_i64gather_pd(Pack{}, lanes, __builtin_bit_cast(__m512i, index), values, 8);
+#elif defined(__AVX2__)
+  // Through memory, since the load units are idle and a gather is slow on many of these processors.
+  const volatile WordPack safe = bits(blend(lanes, real(index), Pack{}));
+  const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_broadcast_sd(values + safe[k]); };
+  return _mm256_blend_pd(_mm256_blend_pd(at(0), at(1), 2), _mm256_blend_pd(at(2), at(3), 8), 12);
 #else
-  index = bits(blend(lanes, real(index), Pack{}));
-  Pack gathered = {};
-  MCSIM_UNROLL
-  for (int k = 0; k < kPackWidth; ++k) gathered[k] = values[index[k]];
-  return gathered;
+  return Pack{values[(lanes & 1) != 0 ? index[0] : 0], values[(lanes & 2) != 0 ? index[1] : 0]};
 #endif
 }
 
 /// A Whole as a u32.
 MCSIM_INLINE WordPack to_words(Pack whole) { return bits(whole + 0x1.8p52) & 0xffffffffULL; }
+
+/// Whole numbers below 2^51 in size as i64s, and back.
+MCSIM_INLINE WordPack to_integers(Pack whole) { return bits(whole + 0x1.8p52) - bits(0x1.8p52); }
+MCSIM_INLINE Pack from_integers(WordPack integers) { return real(integers + bits(0x1.8p52)) - 0x1.8p52; }
 
 /// Calls f(offset) with the first lane of each pack of a strip, counted from the strip's.
 template <class F>
@@ -145,10 +149,21 @@ MCSIM_INLINE void for_lanes(u64 lanes, const F& f) {
 }
 
 template <class F>
-MCSIM_INLINE void for_active_lanes(const Machine& m, const F& f) {
+MCSIM_INLINE void for_lanes_of(Mask lanes, const F& f) {
   for (int half = 0; half < kMaxLanes; half += 64) {
-    for_lanes(static_cast<u64>(m.active >> half), [&](int lane) MCSIM_LAMBDA { f(half + lane); });
+    for_lanes(static_cast<u64>(lanes >> half), [&](int lane) MCSIM_LAMBDA { f(half + lane); });
   }
+}
+
+template <class F>
+MCSIM_INLINE void for_active_lanes(const Machine& m, const F& f) {
+  for_lanes_of(m.active, f);
+}
+
+MCSIM_INLINE WordPack paths_at(const Machine& m, std::ptrdiff_t lane) {
+  WordPack paths;
+  __builtin_memcpy(&paths, m.paths + lane, sizeof paths);
+  return paths;
 }
 
 /// A number in a register whose bank is known when the kernel is compiled.
@@ -190,6 +205,35 @@ MCSIM_INLINE Mask flag(const Machine& m, Register r) {
   if (r.bank == Bank::Masks) return m.masks[r.index];
   return m.scalars[r.index] != 0 ? ~Mask{} : Mask{};
 }
+
+/// A Flag as it lies in memory, which is the cheapest place to blend by.
+class Chosen {
+ public:
+  MCSIM_INLINE explicit Chosen(const Mask& mask) : mask_(&mask) {}
+  MCSIM_INLINE Chosen(const Machine& m, Register r) {
+    static constexpr Mask kUniform[] = {Mask{}, ~Mask{}};
+    mask_ = r.bank == Bank::Masks ? m.masks + r.index : kUniform + (m.scalars[r.index] != 0 ? 1 : 0);
+  }
+
+  /// Gives f(offset, a, b), which is a in the chosen lanes of that pack of the strip, and b in the others.
+  MCSIM_INLINE auto strip(std::ptrdiff_t lane) const {
+#if defined(__AVX512F__)
+    const auto* const bytes = reinterpret_cast<const unsigned char*>(mask_) + (lane >> 3);
+    return [bytes](int k, Pack a, Pack b) MCSIM_LAMBDA { return blend(bytes[k / 8], a, b); };
+#elif defined(__AVX2__)
+    short lanes = 0;
+    __builtin_memcpy(&lanes, reinterpret_cast<const char*>(mask_) + (lane >> 3), sizeof lanes);
+    return [all = WordPack(_mm256_set1_epi16(lanes))](int k, Pack a, Pack b) MCSIM_LAMBDA -> Pack {
+      return _mm256_blendv_pd(b, a, real(all << (WordPack{63, 62, 61, 60} - k)));
+    };
+#else
+    return [lanes = strip_of(*mask_, lane)](int k, Pack a, Pack b) MCSIM_LAMBDA { return blend(lanes >> k, a, b); };
+#endif
+  }
+
+ private:
+  const Mask* mask_;
+};
 
 /// The instance of K::run<bool...> for the banks of `Arity` registers, true standing for a vector.
 template <class K, int Arity, bool... IsVector>

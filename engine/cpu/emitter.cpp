@@ -1,0 +1,57 @@
+#include "engine/cpu/emitter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace mcsim::cpu {
+namespace {
+
+/// A block has fewer lanes where its rows and registers would take more doubles than this.
+constexpr std::size_t kBlockDoubles = 4 << 20;
+
+int cost_of(const Instruction& i) {
+  if (i.opcode == Opcode::Draw) return ir::takes_one_word(i.law) ? 20 : 50;
+  if (i.opcode == Opcode::Compute && i.out.bank == Bank::Vectors && i.op >= ir::Op::Exp) return 10;
+  return i.opcode == Opcode::Repeat ? 50 : 1;
+}
+
+}  // namespace
+
+Instruction& Emitter::emit(Opcode opcode, Register out, std::span<const Register> x, int target) {
+  Instruction i{.opcode = opcode, .arity = static_cast<std::uint8_t>(x.size()), .target = target, .out = out};
+  std::ranges::copy(x, i.x);
+  return code_.instructions.emplace_back(i);
+}
+
+Register Emitter::emit_scratch(ir::Op op, Bank bank, std::initializer_list<Register> x) {
+  const Register out = registers.take(bank, line);
+  emit(Opcode::Compute, out, x).op = op;
+  return out;
+}
+
+Routine Emitter::end_routine() {
+  emit(Opcode::Return, {});
+  Routine routine{.entry = std::exchange(routine_entry_, here())};
+  for (int i = routine.entry; i < here(); ++i) routine.cost += cost_of(code_.instructions[i]);
+  return routine;
+}
+
+void Emitter::link() {
+  code_.lanes = kMaxLanes;
+  while (code_.lanes > 8 && (code_.rows + registers.vectors()) * code_.lanes > kBlockDoubles) code_.lanes /= 2;
+  const int stride = std::max(code_.lanes, kWidestStrip);
+  const auto place = [&](Register& r) { r.index *= r.bank == Bank::Vectors ? stride : 1; };
+  for (Instruction& i : code_.instructions) {
+    place(i.out);
+    for (Register& r : i.x) place(r);
+    code_.kernels.bind(i);
+  }
+  place(code_.step_index);
+  if (code_.path_index) place(*code_.path_index);
+  if (code_.path_steps) place(*code_.path_steps);
+  code_.vectors = static_cast<std::size_t>(registers.vectors()) * stride;
+  code_.masks = registers.masks();
+  code_.scalars = registers.scalars();
+}
+
+}  // namespace mcsim::cpu

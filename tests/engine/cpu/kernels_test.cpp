@@ -1,0 +1,104 @@
+// The kernels that repeat the work of rng/ on packs, and the fused ones, on many more values than random programs try.
+#include <cmath>
+#include <string>
+
+#include "models/ir/builder.hpp"
+#include "tests/engine/cpu/harness.hpp"
+#include "tests/support/catch.hpp"
+
+namespace mcsim::test {
+namespace {
+
+using ir::Law;
+using ir::Op;
+using ir::Value;
+
+/// A static program, which records each value that it is given and whether that is finite.
+class Recorder {
+ public:
+  template <class Emit>
+  explicit Recorder(const Emit& emit) {
+    b.in_path(b.program().finish, [&] { emit(*this); });
+  }
+
+  Value draw(Law law, std::vector<Value> arguments = {}) {
+    return b.draw(law, b.site({std::to_string(b.program().sites.size())}), 3, 5, arguments);
+  }
+
+  /// One of the values, by chance.
+  Value any_of(std::initializer_list<double> values) {
+    const Value place = draw(Law::Uniform) * static_cast<double>(values.size());
+    Value chosen = 0;
+    double from = 0;
+    for (const double value : values) chosen = select(from++ <= place, value, chosen);
+    return chosen;
+  }
+
+  void record(Value x) {
+    const Value finite = abs(x) < 1e300;
+    b.record(b.program().columns++, select(finite, x, NAN));
+    b.record(b.program().columns++, select(finite, 1 / x < 0, 2));  // tells the zeros apart
+  }
+
+  void check(std::uint64_t paths) {
+    const OwnedJob owned(std::move(b.program()));
+    const PathRange range = {(5ULL << 32) + 1, paths};
+    const Totals expected = evaluator_totals(owned.job, range);
+    for (const cpu::Simd simd : simd_forms()) REQUIRE((owned.on(simd, range) == expected));
+  }
+
+  ir::Builder b;
+};
+
+TEST_CASE("the first try of each sampler agrees with the sampler, for good and bad arguments") {
+  Recorder([](Recorder& r) {
+    const auto size = [&] {
+      return r.any_of({0, 1e-4, 0.3, 1, 1.5, 2, 9, 29.9, 30, 70, 1e6, 1e18, -1, INFINITY, NAN});
+    };
+    for (const Law law : {Law::Gamma, Law::StudentScale, Law::Poisson}) r.record(r.draw(law, {size()}));
+    r.record(r.draw(Law::Beta, {size(), size()}));
+    r.record(r.draw(Law::Binomial, {size(), r.any_of({0, 1e-5, 0.1, 0.43, 0.5, 0.8, 1, 1.1, NAN})}));
+    r.record(r.draw(Law::WholeBetween, {r.any_of({-0.0, 1, -7, -1e15, 0.5, -1e17}), size()}));
+  }).check(20'000);
+}
+
+TEST_CASE("remainders and floored quotients agree with the scalar functions") {
+  Recorder([](Recorder& r) {
+    const auto number = [&] {
+      const Value size = r.any_of({0, 5e-324, 0.1, 0.3, 1, 3, 7, 1e14, 0x1p53, 1e299, INFINITY, NAN});
+      return size * r.any_of({-1, 1}) * select(r.draw(Law::Uniform) < 0.8, 1, r.draw(Law::Exponential));
+    };
+    for (const Op op : {Op::Modulo, Op::FloorDivide}) r.record(ir::compute(op, {number(), number()}));
+  }).check(10'000);
+}
+
+TEST_CASE("every fused pair rounds twice, with its term in any place and scalars in any other") {
+  const Op inner = GENERATE(Op::Add, Op::Subtract, Op::Multiply);
+  Recorder([&](Recorder& r) {
+    for (const Op outer : {Op::Add, Op::Subtract, Op::Multiply, Op::Fma}) {
+      const int arity = outer == Op::Fma ? 3 : 2;
+      for (int place = 0; place < arity; ++place) {
+        for (int vectors = 1; vectors < 2 << arity; ++vectors) {
+          const auto input = [&](int k) { return (vectors >> k & 1) != 0 ? r.draw(Law::Normal) : Value(0.3 + k); };
+          const Value term = ir::compute(inner, {input(0), input(1)});
+          std::vector<Value> x = {input(2)};
+          if (arity == 3) x.push_back(input(3));
+          x.insert(x.begin() + place, term);
+          r.record(arity == 3 ? fma(x[0], x[1], x[2]) : ir::compute(outer, {x[0], x[1]}));
+        }
+      }
+    }
+  }).check(40);
+}
+
+TEST_CASE("tallies take weights of either sign and any size") {
+  const double largest = GENERATE(78.0, 100.0);  // the second overflows
+  Recorder([&](Recorder& r) {
+    r.b.program().tally_sizes = {3};
+    const Value weight = r.draw(Law::Normal) * ir::compute(Op::Pow, {2, largest - 100 * r.draw(Law::Uniform)});
+    r.b.tally(0, safe_index(r.any_of({0, 1, 2}), 3), weight);
+  }).check(3000);
+}
+
+}  // namespace
+}  // namespace mcsim::test
