@@ -1,85 +1,164 @@
 #include <algorithm>
-#include <map>
+#include <cmath>
 #include <set>
+#include <utility>
 
+#include "models/ir/nan_flow.hpp"
 #include "models/ir/passes.hpp"
 
 namespace mcsim::ir {
 namespace {
 
-bool passes_nan_on(Op op) {
-  constexpr Op kOps[] = {Op::Add,  Op::Subtract, Op::Multiply, Op::Divide, Op::Negate, Op::Fma, Op::Abs,
-                         Op::Sqrt, Op::Min,      Op::Max,      Op::Pos,    Op::Exp,    Op::Log};
-  return std::ranges::find(kOps, op) != std::end(kOps);
-}
+using Kind = Statement::Kind;
 
-using Definitions = std::map<int, const Statement*>;
+/// Sets of values hold temporaries as they are, and variables as negative numbers.
+int variable_key(int variable) { return -1 - variable; }
 
-/// Whether `value` is a NaN whenever the variable was one. The search is bounded, and errs towards no.
-bool inherits_nan(const Definitions& definitions, Operand value, int variable, int& budget) {
-  const auto found = definitions.find(value.temp);
-  if (found == definitions.end() || --budget < 0) return false;
-  const Statement& s = *found->second;
-  if (s.kind == Statement::Kind::Get) return s.target == variable;
-  return s.kind == Statement::Kind::Compute && passes_nan_on(s.op) &&
-         std::ranges::any_of(s.operands, [&](Operand x) { return inherits_nan(definitions, x, variable, budget); });
-}
+/// What lies ahead of a point in the path.
+struct Prospect {
+  std::set<int> fatal;  ///< a NaN in one of these is sure to fail the path
+  /// These may reach a decision before any check. A NaN there might keep the path going until max_steps.
+  std::set<int> steering;
 
-/// The values that the step leaves in variables which stay a NaN once they are one, each with its variable.
-std::map<int, int> sticky_values(const Block& step, const Definitions& definitions) {
-  std::map<int, int> times_set;
-  for_each_statement(step, [&](const Statement& s) {
-    if (s.kind == Statement::Kind::Set) ++times_set[s.target];
+  /// For a point from which the path may go either way.
+  void join(const Prospect& other) {
+    std::erase_if(fatal, [&](int key) { return !other.fatal.contains(key); });
+    steering.insert(other.steering.begin(), other.steering.end());
+  }
+  bool operator==(const Prospect&) const = default;
+};
+
+/// Walks backwards to find the NaN checks that a later check covers. It leaves those in inner loops alone.
+class CoveredChecks {
+ public:
+  explicit CoveredChecks(Program& program)
+      : program_(program), flow_(program), length_varies_(program.stopped.has_value()) {
+    for_each_path_statement(program, [&](const Statement& s) { length_varies_ |= s.kind == Kind::Break; });
+  }
+
+  /// Gives what was relied on at the end of a step, or nothing if the program is too large to search.
+  std::set<int> remove() && {
+    constexpr int kMostRounds = 12;
+    Prospect between_steps;
+    walk(program_.finish, between_steps);
+    const std::size_t in_finish = covered_.size();
+    for (int round = 0; round < kMostRounds && work_left_ > 0; ++round) {
+      covered_.resize(in_finish);
+      Prospect prospect = between_steps;
+      walk(program_.step, prospect);
+      prospect.join(between_steps);
+      if (prospect != std::exchange(between_steps, prospect)) continue;
+      walk(program_.init, prospect);
+      if (work_left_ <= 0) break;
+      for (Statement* check : covered_) check->operands = {Operand{}};
+      return std::move(between_steps.fatal);
+    }
+    return {};
+  }
+
+ private:
+  void walk(Block& block, Prospect& prospect) {
+    for (std::size_t i = block.size(); i-- > 0 && work_left_ > 0;) pass(block[i], prospect);
+  }
+
+  void steer(Operand x, Prospect& prospect) const {
+    if (length_varies_ && !is_uniform(program_, x)) prospect.steering.insert(x.temp);
+  }
+
+  void make_fatal(Operand x, Prospect& prospect) const {
+    flow_.visit_sources(x, [&](int temp) { return prospect.fatal.insert(temp).second; });
+  }
+
+  void pass_check(Statement& check, Prospect& prospect) {
+    const auto is_covered = [&](Operand x) {
+      if (x.is_literal()) return !std::isnan(x.number);
+      return prospect.fatal.contains(x.temp) && !prospect.steering.contains(x.temp);
+    };
+    if (flow_.is_nan_check(check) && std::ranges::all_of(flow_.computation(check.operands[0])->operands, is_covered)) {
+      covered_.push_back(&check);
+      return;
+    }
+    std::set<int> checked;
+    flow_.visit_numbers(check.operands[0], false, [&](int temp) { return checked.insert(temp).second; });
+    for (const int temp : checked) {
+      prospect.fatal.insert(temp);
+      if (program_.temps[temp].type == Type::Real) prospect.steering.erase(temp);
+    }
+  }
+
+  void pass_loop(const Statement& loop, Prospect& prospect) const {
+    for_each_statement(loop.body, [&](const Statement& s) {
+      if (s.kind == Kind::Set) prospect.fatal.erase(variable_key(s.target));
+      if (s.kind == Kind::Get && length_varies_) prospect.steering.insert(variable_key(s.target));
+      for (const Operand x : s.operands) steer(x, prospect);
+    });
+  }
+
+  void pass(Statement& s, Prospect& prospect) {
+    if (s.kind == Kind::Fail) return pass_check(s, prospect);
+    const int written = s.kind == Kind::Set ? variable_key(s.target) : s.result;
+    const bool writes = s.kind == Kind::Set || s.result >= 0;
+    const bool fatal = writes && prospect.fatal.erase(written) > 0;
+    const bool steers = (writes && prospect.steering.erase(written) > 0) || s.kind == Kind::Store;
+    if (s.kind == Kind::Get) {
+      if (fatal) prospect.fatal.insert(variable_key(s.target));
+      if (steers) prospect.steering.insert(variable_key(s.target));
+    } else if (s.kind == Kind::If) {
+      work_left_ -= std::ssize(prospect.fatal) + std::ssize(prospect.steering);
+      Prospect other = prospect;
+      walk(s.body, prospect);
+      walk(s.otherwise, other);
+      prospect.join(other);
+    } else if (s.kind == Kind::Loop) {
+      pass_loop(s, prospect);
+    }
+    const bool is_computed = s.kind == Kind::Compute;
+    const bool is_logic = is_computed && (s.op == Op::And || s.op == Op::Or || s.op == Op::Not);
+    for (const Operand x : s.operands) {
+      if (fatal && (s.kind == Kind::Set || (is_computed && passes_nan_on(s.op)))) make_fatal(x, prospect);
+      if (steers || (!is_logic && type_of(program_, x) != Type::Real)) steer(x, prospect);
+    }
+  }
+
+  Program& program_;
+  NanFlow flow_;
+  bool length_varies_;
+  std::vector<Statement*> covered_;
+  std::ptrdiff_t work_left_ = 2'000'000;
+};
+
+/// Those that init is sure to set, and that the step may change.
+std::set<int> state_of(const Program& program) {
+  std::set<int> changed;
+  for_each_statement(program.step, [&](const Statement& s) {
+    if (s.kind == Kind::Set && program.variables[s.target] == Type::Real) changed.insert(s.target);
   });
-  std::map<int, int> at_top_level;
-  std::map<int, int> last_value;
-  std::set<int> reset;
-  for (const Statement& s : step) {
-    if (s.kind != Statement::Kind::Set) continue;
-    ++at_top_level[s.target];
-    last_value[s.target] = s.operands[0].temp;
-    int budget = 1000;
-    if (!inherits_nan(definitions, s.operands[0], s.target, budget)) reset.insert(s.target);
+  std::set<int> state;
+  for (const Statement& s : program.init) {
+    if (s.kind == Kind::Set && changed.contains(s.target)) state.insert(s.target);
   }
-  std::map<int, int> sticky;
-  for (const auto& [variable, temp] : last_value) {
-    if (!reset.contains(variable) && at_top_level[variable] == times_set[variable]) sticky[temp] = variable;
-  }
-  return sticky;
+  return state;
 }
 
 }  // namespace
 
-void defer_nan_checks(Program& program) {
-  if (program.stopped) return;  // a NaN might never stop
-  using Kind = Statement::Kind;
-  Definitions definitions;
-  for (const Statement& s : program.step) {
-    if (s.result >= 0) definitions[s.result] = &s;
-  }
-  const std::map<int, int> sticky = sticky_values(program.step, definitions);
-
+void defer_nan_checks(Program& program, const std::vector<bool>& number_variables) {
+  // Checks of the final state change nothing by themselves, but they may cover those in the step.
   Block checks;
-  const auto emit = [&](Statement statement, Type type) {
-    statement.result = static_cast<int>(program.temps.size());
-    program.temps.push_back({type});
-    return Operand{checks.emplace_back(std::move(statement)).result};
-  };
-  for (Statement& fail : program.step) {
-    if (fail.kind != Kind::Fail || !definitions.contains(fail.operands[0].temp)) continue;
-    const Statement& test = *definitions[fail.operands[0].temp];
-    if (test.kind != Kind::Compute || test.op != Op::Unordered || test.operands[0].temp != test.operands[1].temp)
-      continue;
-    const auto found = sticky.find(test.operands[0].temp);
-    if (found == sticky.end()) continue;
-    const Operand last = emit({.kind = Kind::Get, .target = found->second}, program.variables[found->second]);
-    const Operand is_nan = emit({.op = Op::Unordered, .operands = {last, last}}, Type::Flag);
-    const Operand stepped = emit({.op = Op::Less, .operands = {Operand{}, program.steps}}, Type::Flag);
-    const Operand failed = emit({.op = Op::And, .operands = {is_nan, stepped}}, Type::Flag);
-    checks.push_back({.kind = Kind::Fail, .origin = fail.origin, .operands = {failed}});
-    fail.operands = {Operand{}};
+  for (const int variable : state_of(program)) {
+    if (!number_variables[variable]) continue;
+    const Operand last = append(program, checks, {.kind = Kind::Get, .target = variable}, Type::Real);
+    const Operand is_nan = append(program, checks, {.op = Op::Unordered, .operands = {last, last}}, Type::Flag);
+    checks.push_back({.kind = Kind::Fail, .operands = {is_nan}});
+    checks.push_back({.kind = Kind::Set, .target = variable, .operands = {last}});  // shows what later reads cover
   }
   program.finish.insert(program.finish.begin(), checks.begin(), checks.end());
+  const std::set<int> relied_on = CoveredChecks(program).remove();
+  for (std::size_t i = 0; i < checks.size(); i += 4) {
+    const Statement nothing{.kind = Kind::Fail, .operands = {Operand{}}};
+    if (!relied_on.contains(variable_key(checks[i].target))) program.finish[i + 2] = nothing;
+    program.finish[i + 3] = nothing;
+  }
 }
 
 }  // namespace mcsim::ir

@@ -5,12 +5,20 @@
 namespace mcsim::ir {
 
 Program optimise(const Program& program) {
-  Program simpler = simplify(program);
-  defer_nan_checks(simpler);
-  remove_dead_code(simpler);
-  simpler = simplify(simpler);
-  remove_dead_code(simpler);
-  return simpler;
+  const auto tidied = [](const Program& untidy) {
+    Program tidy = simplify(untidy);
+    remove_dead_code(tidy);
+    return tidy;
+  };
+  Program best = program;
+  flatten_exits(best);
+  best = tidied(best);
+  apply_facts(best);
+  best = tidied(best);
+  defer_nan_checks(best, apply_facts(best));
+  merge_checks(best);
+  use_reciprocals(best);
+  return tidied(best);
 }
 
 }  // namespace mcsim::ir

@@ -1,6 +1,9 @@
 // The passes that optimise() runs.
 #pragma once
 
+#include <utility>
+#include <vector>
+
 #include "models/ir/program.hpp"
 
 namespace mcsim::ir {
@@ -12,7 +15,29 @@ Program simplify(const Program& program);
 /// Removes what no record, tally or failure depends on.
 void remove_dead_code(Program& program);
 
-/// A variable that stays a NaN once it is one need not be checked at every step, only after the last.
-void defer_nan_checks(Program& program);
+/// In a loop that runs once, as for `stop` or `return`, moves what follows `if ...: break` to the other side of that
+/// If, so that the loop can go.
+void flatten_exits(Program& program);
+
+/// Folds the comparisons and NaN tests that an earlier check or an enclosing If has settled. Tells for each variable of
+/// the paths whether it is never a NaN until the path fails.
+std::vector<bool> apply_facts(Program& program);
+
+/// Removes the NaN checks whose NaN would reach a later check. So a variable that stays a NaN once it is one is checked
+/// only after the last step. `number_variables` is from apply_facts().
+void defer_nan_checks(Program& program, const std::vector<bool>& number_variables);
+
+/// Tests two values for NaN at once, and moves the step's checks of uniform flags to init.
+void merge_checks(Program& program);
+
+/// Divides by a uniform value with the help of its reciprocal, which gives the same bits sooner.
+void use_reciprocals(Program& program);
+
+/// Adds a statement with a new result to a block of the paths. If it is uniform, simplify() moves it to setup.
+inline Operand append(Program& program, Block& block, Statement statement, Type type) {
+  statement.result = static_cast<int>(program.temps.size());
+  program.temps.push_back({type});
+  return {block.emplace_back(std::move(statement)).result};
+}
 
 }  // namespace mcsim::ir

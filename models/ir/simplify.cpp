@@ -1,6 +1,5 @@
 #include <bit>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "models/ir/builder.hpp"
@@ -109,10 +108,32 @@ class Simplifier {
     if (s.op == Op::NotEqual && x[0].type() != Type::Real && !x[0].is_literal() &&
         x[0].operand().temp == x[1].operand().temp)
       return 0;
-    for (Value& operand : x) {
-      if (s.op == Op::Unordered && never_nan_.contains(operand.operand().temp)) operand = 0.0;
+    if (s.op == Op::Select && x[1].type() == Type::Flag && x[2].type() == Type::Flag && !x[0].is_literal()) {
+      if (x[1].is(1)) return computed({.op = Op::Or}, {x[0], x[2]});
+      if (x[2].is(0)) return computed({.op = Op::And}, {x[0], x[1]});
     }
     return merged(s, x, [&] { return compute(s.op, x); });
+  }
+
+  /// The variables that are 0 before the loop and gain 1 in each turn, as a site's count of visits does.
+  std::vector<int> turn_counters(const Statement& loop) const {
+    using Kind = Statement::Kind;
+    std::map<int, int> times_set;
+    for_each_statement(loop.body, [&](const Statement& s) { times_set[s.target] += s.kind == Kind::Set ? 1 : 0; });
+    std::map<int, int> read_from;  // by temporary
+    std::map<int, int> one_more_than;
+    std::vector<int> counters;
+    for (const Statement& s : loop.body) {
+      if (s.kind == Kind::Get && known_[s.target] && known_[s.target]->is(0)) read_from[s.result] = s.target;
+      if (s.kind == Kind::Compute && s.op == Op::WholeAdd && read_from.contains(s.operands[0].temp) &&
+          s.operands[1].is_literal() && s.operands[1].number == 1) {
+        one_more_than[s.result] = read_from[s.operands[0].temp];
+      }
+      if (s.kind != Kind::Set || times_set[s.target] != 1) continue;
+      const auto found = one_more_than.find(s.operands[0].temp);
+      if (found != one_more_than.end() && found->second == s.target) counters.push_back(s.target);
+    }
+    return counters;
   }
 
   void rewrite_loop(const Statement& s, Value count) {
@@ -122,6 +143,7 @@ class Simplifier {
       for (const Statement& statement : s.body) rewrite(statement);
       return;
     }
+    const std::vector<int> counters = turn_counters(s);
     for_each_statement(s.body, [&](const Statement& inner) {
       if (inner.kind == Statement::Kind::Set && !count.is(1)) known_[inner.target].reset();
     });
@@ -129,8 +151,10 @@ class Simplifier {
       temps_[s.result] = turn;
       labels_[s.target] = label;
       if (count.is_literal()) turn_limits_[turn.operand().temp] = count.operand().number;
+      for (const int counter : counters) known_[counter] = turn;
       scoped(s.body);
     });
+    for (const int counter : counters) known_[counter].reset();
   }
 
   void rewrite(const Statement& s) {
@@ -169,7 +193,6 @@ class Simplifier {
       case Kind::Draw: {
         const int site = renamed(sites_, s.target, [&] { return out_.site(source_.sites[s.target]); });
         temps_[s.result] = out_.draw(s.law, site, x[0], x[1], std::span(x).subspan(2));
-        if (takes_one_word(s.law)) never_nan_.insert(temps_[s.result].operand().temp);
         break;
       }
       case Kind::If:
@@ -214,7 +237,6 @@ class Simplifier {
   std::map<int, int> sites_;
 
   std::map<Signature, Value> seen_;
-  std::set<int> never_nan_;
   std::map<int, double> turn_limits_;  ///< the count of each loop that has a literal one, by its counter
   std::vector<int> learnt_variables_;
   std::vector<std::map<Signature, Value>::iterator> learnt_signatures_;

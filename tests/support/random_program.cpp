@@ -212,12 +212,32 @@ class Generator {
     scope_ = outer;
   }
 
+  /// As a step with `stop`, or a function with `return`.
+  void block_with_exits() {
+    b_.once([&](ir::Label label) {
+      nested([&] {
+        scope_.loops.push_back(label);
+        const Value a = number();
+        const Value b = number();
+        if (one_in(8)) b_.fail_if(ir::compute(Op::Unordered, {a, b}), "not numbers");
+        const Value leaves = one_in(2) ? (a < b) | flag() : !(a <= b);
+        b_.branch(leaves, [&] {
+          nested();
+          b_.leave(label);
+        });
+        digest(one_in(2) ? b <= a : b < a);
+        if (one_in(2)) digest(is_nan(a));
+      });
+    });
+  }
+
   void control() {
     if (one_in(2)) {
       const ir::Builder::Emit side = [&] { nested(); };
       const Value condition = flag();
       return b_.branch(condition, side, one_in(2) ? side : nullptr);
     }
+    if (one_in(4)) return block_with_exits();
     b_.loop(one_in(8) ? flag() : index(5), [&](Value turn, ir::Label label) {
       nested([&] {
         keep(turn);
@@ -267,6 +287,27 @@ class Generator {
     statements(budget);
   }
 
+  /// Gives the checked state new values, in which a rare NaN may last, spread or be forgotten.
+  void update_checked_state() {
+    for (int updates = below(5); updates > 0; --updates) {
+      const ir::Variable target = any_of(checked_);
+      const Value old = b_.get(one_in(2) ? target : any_of(checked_));
+      const Value noise = sqrt(word_draw(Law::Uniform) - 0.02);
+      const int kind = below(8);
+      const Value next = kind < 4    ? old + noise
+                         : kind == 4 ? noise
+                         : kind == 5 ? max(old, 0.5)
+                         : kind == 6 ? select(old < 1, noise, 0.25)
+                                     : old / scope_.values[below(3)];
+      const auto assign_checked = [&] {
+        if (!one_in(12)) b_.fail_if(is_nan(next), "not a number");
+        b_.set(target, next);
+      };
+      one_in(3) ? b_.branch(flag(), assign_checked) : assign_checked();
+      if (one_in(4)) digest(b_.get(target));
+    }
+  }
+
   void make_setup() {
     for (int k = 0; k < 3; ++k) keep(b_.parameter(modest()));
     for (const int size : {1 + below(6), 30 + below(40)}) {
@@ -301,6 +342,8 @@ class Generator {
     keep(b_.draw(Law::Normal, new_site(Pairing::Path, true), 0, 0));
     sticky_ = b_.variable();
     b_.set(sticky_, scope_.values.back());
+    for (int k = 0; k < 3; ++k) b_.set(checked_.emplace_back(b_.variable()), k);
+    update_checked_state();
     own_array_ = b_.array(kArraySize);
     b_.loop(kArraySize, [&](Value k, ir::Label) { b_.store(own_array_, k, k + number()); });
     for (int k = 0; k < 4; ++k) declare();
@@ -321,6 +364,8 @@ class Generator {
     const Value next = b_.get(sticky_) + sqrt(scope_.values.back() + 2.7);
     b_.set(sticky_, next);
     b_.fail_if(is_nan(next), "not a number");
+    if (one_in(10)) b_.fail_if(scope_.values[0] < 0, "a bad parameter");
+    update_checked_state();
     count_a_site();
     if (one_in(2)) {
       ir::Block start = b_.capture([&] { b_.set(scope_.sites.back().visits, 0); });
@@ -360,6 +405,7 @@ class Generator {
 
   void make_finish() {
     keep(b_.get(sticky_));
+    update_checked_state();
     if (one_in(3)) walk_in_loops();
     if (one_in(3)) report_steps();
     fill(size_ / 4);
@@ -380,6 +426,7 @@ class Generator {
   std::vector<ir::ArrayId> tables_;
   ir::ArrayId own_array_{};
   ir::Variable checksum_{}, steps_taken_{}, sticky_{};
+  std::vector<ir::Variable> checked_;
   std::optional<ir::Variable> stopped_;
 };
 
