@@ -150,8 +150,9 @@ Tensor sample_unit_vector(const Call& call, Draws& draws) {
   }
   const Value u = draws.draw({}, ir::Law::Uniform);
   if (n == 1) return {shape, {select(u < 0.5, -1.0, 1.0)}};
-  const Value x = compute(Op::Cos, {2 * kPi * u});
-  const Value y = compute(Op::Sin, {2 * kPi * u});
+  // Two cosines a quarter of a turn apart, each with its angle within half a turn of 0.
+  const Value x = compute(Op::CosTurns, {u - 0.5});
+  const Value y = compute(Op::CosTurns, {u + select(u < 0.75, -0.25, -1.25)});
   if (n == 2) return {shape, {x, y}};
   // The height on a sphere is uniform (Archimedes).
   const Value height = fma(2.0, draws.draw({.part = 1}, ir::Law::Uniform), -1.0);

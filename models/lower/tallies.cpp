@@ -90,8 +90,8 @@ void Tallies::score(const Stmt& statement, const Context& context) {
     builder.fail_if(is_nan(x), "a tally's position is not a number", {{"", x}});
     inside = inside & (low <= x) & (x <= high);
     // Dividing last puts a whole position that lies on an edge into the bin that starts there.
-    const Value place = floor((x - low) * bins / (high - low));
-    bin = whole_add(whole_multiply(bin, bins), safe_index(min(place, bins - 1), bins));
+    const Value place = compute(ir::Op::WholePart, {(x - low) * bins / (high - low)});
+    bin = whole_add(whole_multiply(bin, bins), select(place < bins, place, bins - 1));
   }
   const Value weight = numbers.back();
   builder.fail_if(!is_finite(weight), "a tally's weight is not finite", {{"weight", weight}});
