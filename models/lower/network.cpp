@@ -9,6 +9,7 @@
 #include "models/lower/draw_names.hpp"
 #include "models/lower/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/reaction_order.hpp"
 
 namespace mcsim {
 
@@ -198,6 +199,16 @@ Value Network::propensity(Value reaction, const std::shared_ptr<const Clock>& cl
   return value;
 }
 
+std::pair<Value, Value> Network::propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const {
+  const Entry& entry = entries_[reaction];
+  if (!entry.is_safe || is_large() || lowering_.model.reactions[reaction].reactants.empty()) {
+    return {propensity(reaction, clock), 1};
+  }
+  const Context context = lowering_.on_path("reactions", clock).without_draws("a propensity");
+  const Value all_but_last = lower_number(entry.propensity.args[0], context, "a propensity");
+  return {all_but_last, lower_number(entry.propensity.args[1], context, "a propensity")};
+}
+
 void Network::fire(Value reaction) const {
   ir::Builder& builder = lowering_.builder;
   changed_species_.for_each(reaction, [&](Value species, Value place) {
@@ -207,23 +218,30 @@ void Network::fire(Value reaction) const {
   });
 }
 
-void Network::fire_first(const std::vector<Value>& flags) const {
+void Network::fire_first(const std::vector<int>& reactions, const std::vector<Value>& flags) const {
+  std::map<std::vector<int>, Value> chosen;  // by a species' changes
   for (const int species : species_) {
+    const std::vector<int> sizes = changes_of(*this, species, reactions);
     // From the last reaction back, each select overrides the later ones; neighbours with one change share a select.
     Value change = 0;
     Value culprit = 0;
     int later = 0;
     bool may_run_out = false;
-    for (int j = size() - 1; j >= 0; --j) {
-      const std::vector<Change>& changes = entries_[j].changes;
-      const auto own = std::ranges::find(changes, species, &Change::species);
-      const int by = own == changes.end() ? 0 : own->by;
-      if (by != std::exchange(later, by)) change = select(flags[j], by, change);
-      if (by >= 0 || lowering_.model.reactions[j].mass_action) continue;
+    for (std::size_t i = reactions.size(); i-- > 0;) {
+      const int j = reactions[i];
+      if (sizes[i] != std::exchange(later, sizes[i])) change = select(flags[i], sizes[i], change);
+      if (sizes[i] >= 0 || lowering_.model.reactions[j].mass_action) continue;
       may_run_out = true;
-      culprit = select(flags[j], first_change_[j] + static_cast<int>(own - changes.begin()), culprit);
+      const std::vector<Change>& changes = entries_[j].changes;
+      const auto place = std::ranges::find(changes, species, &Change::species) - changes.begin();
+      culprit = select(flags[i], first_change_[j] + static_cast<int>(place), culprit);
     }
-    const Value next = count(species) + change;
+    // A gene's free form loses what its bound form gains.
+    std::vector<int> opposite(sizes.size());
+    std::ranges::transform(sizes, opposite.begin(), std::negate());
+    const auto mirror = chosen.find(opposite);
+    if (mirror == chosen.end()) chosen.emplace(sizes, change);
+    const Value next = mirror == chosen.end() ? count(species) + change : count(species) - mirror->second;
     if (may_run_out) lowering_.builder.fail_if(next < 0, bad_count_, culprit);
     set_count(species, next);
   }

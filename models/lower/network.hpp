@@ -61,11 +61,13 @@ class Network {
 
   /// A negative one fails the path, unless it is to be `floored` at 0.
   ir::Value propensity(ir::Value reaction, const std::shared_ptr<const Clock>& clock, bool floored = false) const;
+  /// The same as a product, for a sum to fuse.
+  std::pair<ir::Value, ir::Value> propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const;
 
   /// Changes the counts of a large network by one firing. A count below zero fails the path.
   void fire(ir::Value reaction) const;
-  /// Likewise, in a small network, for the first reaction whose Flag is 1, if there is one. Later Flags are 1 too.
-  void fire_first(const std::vector<ir::Value>& flags) const;
+  /// Likewise, in a small network, for the first of these reactions whose Flag is 1, if any. Later Flags are 1 too.
+  void fire_first(const std::vector<int>& reactions, const std::vector<ir::Value>& flags) const;
 
   /// Fails the path at the reaction that is about to fire and has too few of a reactant.
   void fail_overdraft(const std::function<ir::Value(ir::Value reaction)>& fires) const;

@@ -205,14 +205,14 @@ void ReactionTime::advance(Value time, Value fired, bool fires_or_reaches_limit)
   builder.set(step_start_, now());
   builder.set(now_, time);
   builder.append(std::move(lowering_.stages.over_interval.block));
+  if (fires_or_reaches_limit && end_ && deadlines_.empty()) at_mark_ = !fired;
   if (fires_or_reaches_limit && has_one_mark() && deadlines_.empty()) return builder.set(idle_steps_, !fired);
   builder.branch(!fired, [&] { builder.set(idle_steps_, whole_add(builder.get(idle_steps_), 1)); });
 }
 
 void ReactionTime::emit_step_end(ir::Block records) {
   ir::Builder& builder = lowering_.builder;
-  const Value time = now();
-  const Value at_mark = time >= next_mark();
+  const Value at_mark = at_mark_ ? *at_mark_ : now() >= next_mark();
   if (has_one_mark()) {
     builder.branch(at_mark, [&] { builder.append(std::move(records)); });
     const bool only_here = end_ && !can_stop(lowering_.model);

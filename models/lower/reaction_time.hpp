@@ -62,6 +62,7 @@ class ReactionTime : public Timeline {
 
   ir::Variable now_, step_start_, next_mark_, cursor_, idle_steps_;
   ir::ArrayId mark_table_{};
+  std::optional<ir::Value> at_mark_;  ///< whether this step ends at a mark, if advance() could tell
 };
 
 }  // namespace mcsim

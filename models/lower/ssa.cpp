@@ -6,6 +6,7 @@
 #include "models/lower/lowering.hpp"
 #include "models/lower/propensity_tree.hpp"
 #include "models/lower/reaction_methods.hpp"
+#include "models/lower/reaction_order.hpp"
 
 namespace mcsim {
 
@@ -21,9 +22,10 @@ class Ssa : public ReactionMethod {
       throw InputError(lowering.model.at, "ssa is exact, so it has no step to halve");
     for (int j = 0; j < network.size(); ++j) {
       const bool moves = network.entries()[j].depends_on_time;
-      if (moves || !network.is_large()) written_out_.push_back(j);
+      if (moves) written_out_.push_back(j);
       if (moves && !window_) window_ = builder_.variable();
     }
+    if (!network.is_large()) written_out_ = cheap_order(network);
   }
 
   void emit_start() override {
@@ -72,8 +74,9 @@ class Ssa : public ReactionMethod {
   Rates rates_at(const std::shared_ptr<const Clock>& clock) const {
     Rates rates;
     for (const int j : written_out_) {
-      const Value rate = rates.each.emplace_back(network_.propensity(j, clock));
-      rates.total = rates.running.emplace_back(rates.running.empty() ? rate : rates.total + rate);
+      const auto [a, b] = network_.propensity_factors(j, clock);
+      const Value rate = rates.each.emplace_back(a * b);
+      rates.total = rates.running.emplace_back(rates.running.empty() ? rate : fma(a, b, rates.total));
     }
     if (tree_) rates.total = rates.running.empty() ? tree_->total() : rates.total + tree_->total();
     return rates;
@@ -121,7 +124,7 @@ class Ssa : public ReactionMethod {
         rate = select(equal(j, written_out_[i]), rates.each[i], rate);
       return std::pair{fires & equal(j, reaction), rate};
     });
-    if (!tree_) return network_.fire_first(reached);
+    if (!tree_) return network_.fire_first(written_out_, reached);
     builder_.branch(fires, [&] {
       network_.fire(reaction);
       tree_->recompute_after(reaction);
