@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/cpu/analysis.hpp"
+#include "engine/cpu/cases.hpp"
 #include "engine/cpu/emitter.hpp"
 #include "engine/cpu/fusion.hpp"
 #include "engine/cpu/values.hpp"
@@ -25,10 +26,10 @@ class Compiler {
  public:
   explicit Compiler(Code& code)
       : code_(code),
-        program_(code.job.program),
+        program_(shorten_selections(code.job.program)),
         facts_(analyse(program_)),
         out_(code),
-        values_(code.job, facts_, out_),
+        values_(program_, code.job.setup, facts_, out_),
         spares_(program_.sites.size()),
         loop_exits_(program_.labels),
         open_(facts_.regions.size()) {}
@@ -97,7 +98,7 @@ class Compiler {
   bool is_fresh_term(ir::Operand operand, Register r) {
     if (r.bank != Bank::Vectors || code_.instructions.empty()) return false;
     const Instruction& last = code_.instructions.back();
-    if (last.opcode != Opcode::Compute || !same(last.out, r)) return false;
+    if (!same(last.out, r)) return false;
     return values_.source(operand).bank == Bank::Masks || values_.ends_here(operand.temp);
   }
 
@@ -120,7 +121,7 @@ class Compiler {
     }
     const bool to_mask = facts_.temps[s.result].varies && (gives_flag(s.op) || selects_flags);
     out_.registers.release(out_.line);  // so that the result can take an input's place
-    if (fuse_with_last(s, x)) return;
+    if (!to_mask && fuse_with_last(s, x)) return;
     out_.emit(Opcode::Compute, values_.result(s.result, to_mask ? Bank::Masks : bank_of_number(s.result)), x).op = s.op;
   }
 
@@ -264,7 +265,7 @@ class Compiler {
   }
 
   Code& code_;
-  const ir::Program& program_;
+  const ir::Program program_;
   Analysis facts_;
   Emitter out_;
   Values values_;

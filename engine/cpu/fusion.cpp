@@ -35,29 +35,48 @@ void put_vector_first(Register* x) {
   if (x[0].bank != Bank::Vectors) std::swap(x[0], x[1]);
 }
 
-}  // namespace
-
-bool fuse(Instruction& term, Op op, std::span<const Register> x, int place) {
-  if (!can_fuse(term.op, op)) return false;
-  const Outer outer = outer_of(on_reals(op), place);
-  if (outer == Outer::Addend && x[0].bank != Bank::Vectors && x[1].bank != Bank::Vectors) return false;
+void take_inputs(Instruction& term, Outer outer, std::span<const Register> x, int place) {
   term.opcode = Opcode::Fused;
-  term.op = on_reals(term.op);
   term.outer = outer;
   for (int k = 0; k < std::ssize(x); ++k) {
     if (k != place) term.x[term.arity++] = x[k];
   }
+}
+
+/// A choice among three scalars, which may then take a sum too.
+bool fuse_choice(Instruction& term, Op op, std::span<const Register> x, int place) {
+  if (term.opcode == Opcode::Fused && term.outer == Outer::Choice && on_reals(op) == Op::Add) {
+    take_inputs(term, Outer::ChoiceAndSum, x, place);
+    return true;
+  }
+  if (term.opcode != Opcode::Compute || term.op != Op::Select || op != Op::Select || place != 2) return false;
+  if (term.x[1].bank != Bank::Scalars || term.x[2].bank != Bank::Scalars || x[1].bank != Bank::Scalars) return false;
+  take_inputs(term, Outer::Choice, x, place);
+  return true;
+}
+
+}  // namespace
+
+bool fuse(Instruction& term, Op op, std::span<const Register> x, int place) {
+  if (fuse_choice(term, op, x, place)) return true;
+  if (term.opcode != Opcode::Compute || !can_fuse(term.op, op)) return false;
+  const Outer outer = outer_of(on_reals(op), place);
+  if (outer == Outer::Addend && x[0].bank != Bank::Vectors && x[1].bank != Bank::Vectors) return false;
+  term.op = on_reals(term.op);
+  take_inputs(term, outer, x, place);
   if (term.op == Op::Add || term.op == Op::Multiply) put_vector_first(term.x);
   if (outer == Outer::Addend) put_vector_first(term.x + 2);
   return true;
 }
 
-FusingOrder::FusingOrder(const ir::Program& program) : reads_(program.temps.size()) {
+std::vector<int> count_reads(const ir::Program& program) {
+  std::vector<int> reads(program.temps.size());
   ir::for_each_path_statement(program, [&](const ir::Statement& s) {
     for (const ir::Operand& operand : s.operands) {
-      if (!operand.is_literal()) ++reads_[operand.temp];
+      if (!operand.is_literal()) ++reads[operand.temp];
     }
   });
+  return reads;
 }
 
 std::vector<const ir::Statement*> FusingOrder::of(const ir::Block& block) const {

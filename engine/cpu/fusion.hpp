@@ -9,17 +9,20 @@
 
 namespace mcsim::cpu {
 
-/// Extends `term`, a Compute, by `op` of x, of which x[place] is its result. False if no kernel does both.
+/// Extends `term` by `op` of x, of which x[place] is its result. False if no kernel does both.
 bool fuse(Instruction& term, ir::Op op, std::span<const Register> x, int place);
+
+/// By temporary.
+std::vector<int> count_reads(const ir::Program& program);
 
 /// Puts terms right before the statements that can be fused with them.
 class FusingOrder {
  public:
-  explicit FusingOrder(const ir::Program& program);
+  explicit FusingOrder(const ir::Program& program) : reads_(count_reads(program)) {}
   std::vector<const ir::Statement*> of(const ir::Block& block) const;
 
  private:
-  std::vector<int> reads_;  // by temporary
+  std::vector<int> reads_;
 };
 
 }  // namespace mcsim::cpu

@@ -53,14 +53,16 @@ enum class Opcode : std::uint8_t {
   Return,
 };
 
-/// What a Fused instruction does with its term t and its last inputs, c and d.
+/// What a Fused instruction does with its term t and its last inputs c, d and e.
 enum class Outer : std::uint8_t {
-  Sum,         ///< t + c
-  Product,     ///< t * c
-  Minuend,     ///< t - c
-  Subtrahend,  ///< c - t
-  Factor,      ///< fma(t, c, d)
-  Addend,      ///< fma(c, d, t)
+  Sum,           ///< t + c
+  Product,       ///< t * c
+  Minuend,       ///< t - c
+  Subtrahend,    ///< c - t
+  Factor,        ///< fma(t, c, d)
+  Addend,        ///< fma(c, d, t)
+  Choice,        ///< c ? d : t
+  ChoiceAndSum,  ///< (c ? d : t) + e
 };
 
 struct Instruction;
@@ -78,7 +80,7 @@ struct Instruction {
   std::uint8_t arity = 0;
   int target = 0;  ///< or the length of a jump
   Register out;
-  Register x[ir::kMaxArity];
+  Register x[ir::kMaxArity + 1];  ///< ChoiceAndSum has six
   Kernel kernel = nullptr;
   ScalarFunction function = nullptr;  ///< of a Compute
 };

@@ -4,8 +4,9 @@
 
 namespace mcsim::cpu {
 
-Values::Values(const Job& job, const Analysis& facts, Emitter& out)
-    : job_(job),
+Values::Values(const ir::Program& program, const ir::Evaluator& setup, const Analysis& facts, Emitter& out)
+    : program_(program),
+      setup_(setup),
       facts_(facts),
       out_(out),
       temps_(facts.temps.size()),
@@ -16,8 +17,7 @@ Values::Values(const Job& job, const Analysis& facts, Emitter& out)
 }
 
 Register Values::source(ir::Operand operand) {
-  return ir::is_uniform(job_.program, operand) ? out_.registers.constant(job_.setup.value(operand))
-                                               : temps_[operand.temp];
+  return ir::is_uniform(program_, operand) ? out_.registers.constant(setup_.value(operand)) : temps_[operand.temp];
 }
 
 Register Values::number(ir::Operand operand) {
@@ -33,7 +33,7 @@ Register Values::flag(Register r) {
 
 Bank Values::bank_of_variable(int id) const {
   if (!facts_.variables[id].varies) return Bank::Scalars;
-  return job_.program.variables[id] == ir::Type::Flag ? Bank::Masks : Bank::Vectors;
+  return program_.variables[id] == ir::Type::Flag ? Bank::Masks : Bank::Vectors;
 }
 
 Register Values::variable(int id) {
@@ -58,7 +58,7 @@ void Values::find_feeds() {
     int previous = -1;
     for (const int line : facts_.variables[id].uses) {
       const ir::Statement& s = *facts_.lines[line].statement;
-      if (s.kind == ir::Statement::Kind::Set && !facts_.merges[line] && !ir::is_uniform(job_.program, s.operands[0])) {
+      if (s.kind == ir::Statement::Kind::Set && !facts_.merges[line] && !ir::is_uniform(program_, s.operands[0])) {
         const int temp = s.operands[0].temp;
         const int made = facts_.temps[temp].line;
         const bool next = previous < made && facts_.lines[made].region == facts_.lines[line].region;

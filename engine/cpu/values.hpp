@@ -12,7 +12,7 @@ namespace mcsim::cpu {
 
 class Values {
  public:
-  Values(const Job& job, const Analysis& facts, Emitter& out);
+  Values(const ir::Program& program, const ir::Evaluator& setup, const Analysis& facts, Emitter& out);
 
   /// An operand as it is, as a number or as a Flag. The last two may emit a conversion.
   Register source(ir::Operand operand);
@@ -42,7 +42,8 @@ class Values {
   /// Finds the temporaries whose next stop is a variable that nothing touches in between.
   void find_feeds();
 
-  const Job& job_;
+  const ir::Program& program_;
+  const ir::Evaluator& setup_;
   const Analysis& facts_;
   Emitter& out_;
   std::vector<Register> temps_;

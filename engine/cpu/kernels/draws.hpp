@@ -11,9 +11,6 @@ using ir::Law;
 using rng::Pairing;
 using StripWords = WordPack[kStripPacks];
 
-/// As many packs as the registers hold.
-inline constexpr int kSideBySide = kPackWidth == 8 ? 4 : 2;
-
 MCSIM_INLINE rng::Key key_of(const Instruction* i, const Machine& m) {
   return __builtin_bit_cast(rng::Key, m.sites[i->target].key);
 }
@@ -178,21 +175,16 @@ const Instruction* draw_blocks(const Instruction* i, Machine& m, Mask odd) {
   const VisitIndex visits(m, i->x[1], shift(Pairing::Visit));
   double* const spare = i->x[2].bank == Bank::Vectors ? m.vectors + i->x[2].index : nullptr;
   return draw_from<L>(i, m, [&](std::ptrdiff_t lane, StripWords& words) MCSIM_LAMBDA {
+    Blocks<kStripPacks> blocks;
+    for_packs([&](int k) MCSIM_LAMBDA {
+      blocks.set(k / kPackWidth, paths_at(m, lane + k) >> path_shift, path_high, steps[lane + k], visits[lane + k]);
+    });
+    blocks.encrypt(site);
     Pack seconds[kStripPacks];
     MCSIM_UNROLL
-    for (int first = 0; first < kStripPacks; first += kSideBySide) {
-      Blocks<kSideBySide> blocks;
-      MCSIM_UNROLL
-      for (int n = 0; n < kSideBySide; ++n) {
-        const std::ptrdiff_t at = lane + std::ptrdiff_t{first + n} * kPackWidth;
-        blocks.set(n, paths_at(m, at) >> path_shift, path_high, steps[at], visits[at]);
-      }
-      blocks.encrypt(site);
-      MCSIM_UNROLL
-      for (int n = 0; n < kSideBySide; ++n) {
-        words[first + n] = blocks.first(n);
-        seconds[first + n] = real(blocks.second(n));
-      }
+    for (int n = 0; n < kStripPacks; ++n) {
+      words[n] = blocks.first(n);
+      seconds[n] = real(blocks.second(n));
     }
     if (const u32 lanes = strip_of(odd, lane); lanes != 0) {
       for_packs([&](int k) MCSIM_LAMBDA {

@@ -30,9 +30,9 @@ Kernel fusion_kernel(const Instruction& i) {
     case Outer::Subtrahend: return for_banks<Map<Fusion<Inner, Outer::Subtrahend>>, 1, A, B>(rest);
     case Outer::Factor: return for_banks<Map<Fusion<Inner, Outer::Factor>>, 2, A, B>(rest);
     case Outer::Addend: return for_banks<Map<Fusion<Inner, Outer::Addend>>, 1, A, B, true>(rest + 1);
+    default: return nullptr;
   }
   // clang-format on
-  return nullptr;
 }
 
 template <Op Inner>
@@ -59,7 +59,32 @@ struct SelectAndAdd {
   }
 };
 
+/// Of three scalars, with the sum's other input if there is one.
+struct Choice {
+  template <bool... IsVector>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    double* const out = m.vectors + i->out.index;
+    const Chosen inner(m, i->x[0]);
+    const Chosen outer(m, i->x[3]);
+    const Pack a = Input<false>(m, i->x[4])[0];
+    const Pack b = Input<false>(m, i->x[1])[0];
+    const Pack c = Input<false>(m, i->x[2])[0];
+    [&](const auto&... term) MCSIM_LAMBDA {
+      for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+        const auto choose_inner = inner.strip(lane);
+        const auto choose_outer = outer.strip(lane);
+        for_packs([&](int k) MCSIM_LAMBDA {
+          store(out + lane + k, (choose_outer(k, a, choose_inner(k, b, c)) + ... + term[lane + k]));
+        });
+      });
+    }(Input<IsVector>(m, i->x[5])...);
+    return i + 1;
+  }
+};
+
 inline Kernel fused_kernel(const Instruction& i) {
+  if (i.outer == Outer::Choice) return Choice::run<>;
+  if (i.outer == Outer::ChoiceAndSum) return for_banks<Choice, 1>(i.x + 5);
   if (i.op == Op::Select) return for_banks<SelectAndAdd, 3>(i.x + 1);
   if (i.op == Op::Abs) return map<2>(i, [](Pack a, Pack term) { return rng::abs(a) + term; });
   if (i.op == Op::Add) return fusion_kernel<Op::Add>(i);

@@ -10,10 +10,6 @@ namespace mcsim::cpu::MCSIM_ISA {
 /// As rng::Attempts, for a pack of draws.
 class FirstTry {
  public:
-  struct Words {
-    WordPack first, second;
-  };
-
   MCSIM_INLINE FirstTry(const Instruction* i, const Machine& m, std::ptrdiff_t lane, u32 active)
       : i_(i), m_(m), lane_(lane), good_(active & kWholePack) {}
 
@@ -142,8 +138,7 @@ MCSIM_INLINE Pack first_try<Law::StudentScale>(FirstTry& draw) {
 }
 
 /// As the squeeze of rng::laws::count_by_rejection, with the hat's a, b and centre, in the lanes that `take` it.
-MCSIM_INLINE Pack try_squeeze(FirstTry& draw, Condition take, FirstTry::Words words, Pack a, Pack b, Pack centre,
-                              Pack squeeze) {
+MCSIM_INLINE Pack try_squeeze(FirstTry& draw, Condition take, Words words, Pack a, Pack b, Pack centre, Pack squeeze) {
   const Pack u = rng::uniform(words.first) - 0.5;
   draw.require(~take | ((rng::abs(u) <= 0.43) & (rng::uniform(words.second) <= squeeze)));
   return floor(rng::fma(2 * a / (0.5 - rng::abs(u)) + b, u, centre));
@@ -153,7 +148,7 @@ template <>
 MCSIM_INLINE Pack first_try<Law::Poisson>(FirstTry& draw) {
   const Pack mean = draw.argument(0);
   draw.require((mean >= 0) & (mean < rng::infinity()));
-  const FirstTry::Words words = draw.next();
+  const Words words = draw.next();
   const Condition large = mean >= rng::laws::kInversionLimit;
   const Pack count = try_inversion(draw, ~large, words.first, mean, mean, Pack{}, [&] { return -mean; });
   if (!draw.any(large)) return count;
@@ -168,7 +163,7 @@ MCSIM_INLINE Pack first_try<Law::Binomial>(FirstTry& draw) {
   const Pack n = draw.argument(0);
   const Pack chance = draw.argument(1);
   draw.require((n >= 0) & (n < rng::infinity()) & (floor(n) == n) & (chance >= 0) & (chance <= 1));
-  const FirstTry::Words words = draw.next();
+  const Words words = draw.next();
   const Pack p = chance > 0.5 ? 1 - chance : chance;
   const Pack mean = n * p;
   const Pack odds = p / (1 - p);

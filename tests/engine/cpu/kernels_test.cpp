@@ -1,5 +1,6 @@
 // The kernels that repeat the work of rng/ on packs, and the fused ones, on many more values than random programs try.
 #include <cmath>
+#include <random>
 #include <string>
 
 #include "models/ir/builder.hpp"
@@ -89,6 +90,20 @@ TEST_CASE("every fused pair rounds twice, with its term in any place and scalars
       }
     }
   }).check(40);
+}
+
+TEST_CASE("a chain of selections among a few numbers gives that of the last flag that is 1") {
+  Recorder([](Recorder& r) {
+    const double numbers[] = {0, 1, -1, -0.0, 2};
+    std::mt19937 random(1);
+    for (unsigned chain = 0; chain < 60; ++chain) {
+      const auto number = [&] { return numbers[random() % (2 + chain % 4)]; };
+      const Value term = r.draw(Law::Normal);
+      Value chosen = chain % 5 == 0 ? term : number();
+      for (unsigned link = 0; link <= chain % 7; ++link) chosen = select(r.draw(Law::Uniform) < 0.3, number(), chosen);
+      r.record(chain % 3 == 0 ? chosen : chosen + term);
+    }
+  }).check(150);
 }
 
 TEST_CASE("tallies take weights of either sign and any size") {
