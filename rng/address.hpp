@@ -55,10 +55,24 @@ class Attempts {
   u32 attempt_ = 0;
 };
 
+/// The positive double that has the word's low 52 bits as its fraction.
+template <u32 BiasedExponent, class U>
+MCSIM_INLINE auto with_exponent(U word) {
+#ifdef __CUDACC__
+  u32 high;  // one instruction, where the compiler takes two
+  asm("lop3.b32 %0, %1, 0xfffff, %2, 0xea;"
+      : "=r"(high)
+      : "r"(static_cast<u32>(word >> 32)), "r"(BiasedExponent << 20));
+  return __hiloint2double(static_cast<int>(high), static_cast<int>(word));
+#else
+  return real((word & 0x000fffffffffffffULL) | u64{BiasedExponent} << 52);
+#endif
+}
+
 /// Uniform on [2^-53, 1 - 2^-53], from the low 52 bits of a word or of a pack of words. Every operation is exact.
 template <class U>
 MCSIM_INLINE auto uniform(U word) {
-  return real((word & 0x000fffffffffffffULL) | 0x3ff0000000000000ULL) - (1 - 0x1p-53);
+  return with_exponent<0x3ff>(word) - (1 - 0x1p-53);
 }
 
 }  // namespace mcsim::rng::inline MCSIM_ISA

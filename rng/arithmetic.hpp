@@ -31,11 +31,11 @@ MCSIM_INLINE F sign(F x) {
 MCSIM_INLINE double safe_index(double x, double size) { return x > 0 && x < size && floor(x) == x ? x : 0; }
 
 /// The whole part of x, brought in to the range from 0 to 2^30; 0 for a NaN.
-MCSIM_INLINE double whole_part(double x) {
+MCSIM_INLINE int whole_part(double x) {
 #ifdef __CUDACC__
-  return x > 0 ? ::min(__double2int_rz(x), 1 << 30) : 0;
+  return ::min(::max(__double2int_rz(x), 0), 1 << 30);  // the conversion saturates, and makes a NaN 0 or negative
 #else
-  return x > 0 ? floor(x < 0x1p30 ? x : 0x1p30) : 0;
+  return x > 0 ? static_cast<int>(x < 0x1p30 ? x : 0x1p30) : 0;
 #endif
 }
 

@@ -36,7 +36,7 @@ MCSIM_INLINE U ziggurat_slot(U word) {
 /// The value of a word whose slot is a layer. `edge` is that layer's entry, widened to the type of the word.
 template <class U>
 MCSIM_INLINE auto normal_in_layer(U word, U edge) {
-  return real(edge << 32) * (real((word & 0x000fffffffffffffULL) | 0x4000000000000000ULL) - 3.0);
+  return real(edge << 32) * (with_exponent<0x400>(word) - 3.0);
 }
 
 template <class U>

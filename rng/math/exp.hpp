@@ -44,6 +44,13 @@ MCSIM_INLINE F shifted(F y, F shift) {
   return real(bits(y) + (bits(shift) << 52));
 }
 
+#ifdef __CUDACC__
+/// The same, without a carry from the low word.
+MCSIM_INLINE double shifted(double y, double shift) {
+  return __hiloint2double(static_cast<int>(high_word(y) + (static_cast<u32>(bits(shift)) << 20)), __double2loint(y));
+}
+#endif
+
 /// 2^k y for |k| < 2000, rounded once if it is subnormal.
 MCSIM_INLINE double shifted_far(double y, double shift) {
   const int k = static_cast<int>(bits(shift));

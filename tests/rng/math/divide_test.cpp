@@ -74,10 +74,10 @@ TEST_CASE("cos_turns is within its bound, and never beyond 1") {
 }
 
 TEST_CASE("whole_part is always a count") {
-  for (const double x : {-infinity(), -2.5, -0.0, 0.99, not_a_number()}) CHECK(bits(whole_part(x)) == 0);
+  for (const double x : {-infinity(), -2.5, -0.0, 0.99, not_a_number()}) CHECK(whole_part(x) == 0);
   CHECK(whole_part(7) == 7);
   CHECK(whole_part(7.99) == 7);
-  CHECK(whole_part(infinity()) == 0x1p30);
+  CHECK(whole_part(infinity()) == 1 << 30);
 }
 
 }  // namespace
