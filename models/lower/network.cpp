@@ -19,6 +19,8 @@ namespace {
 
 /// Up to here, computing every propensity in registers costs less than looking up the few that changed.
 constexpr std::size_t kMostUnrolledReactions = 64;
+/// Likewise for ssa on mass action alone, where a reaction is only a few instructions to run and to compile.
+constexpr std::size_t kMostUnrolledMassActions = 200;
 constexpr std::size_t kMaxReactions = 10'000;
 
 int literal_index(Value index) { return static_cast<int>(index.operand().number); }
@@ -118,7 +120,9 @@ Network::Network(Lowering& lowering) : lowering_(lowering) {
   species_.assign(changed.begin(), changed.end());
   bad_propensity_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_propensity));
   bad_count_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_count));
-  if (entries_.size() > kMostUnrolledReactions) pool_ = lowering.globals.pool_state();
+  const bool is_light = model.run.method <= Method::Ssa && std::ranges::all_of(entries_, &Entry::is_safe);
+  if (entries_.size() > (is_light ? kMostUnrolledMassActions : kMostUnrolledReactions))
+    pool_ = lowering.globals.pool_state();
 }
 
 void Network::emit_start() {

@@ -58,7 +58,7 @@ void PropensityTree::recompute_after(Value reaction) const {
   affected_.for_each(reaction, [&](Value other, Value) {
     set_leaf(other);
     Value node = whole_add(other, leaves_);
-    for (int level = top_levels_; level < levels_; ++level) add_children(node = safe_index(floor(node / 2), leaves_));
+    for (int level = top_levels_; level < levels_; ++level) add_children(node = compute(ir::Op::WholePart, {node / 2}));
   });
   add_top_levels(top_levels_);
 }

@@ -59,7 +59,7 @@ reactions:
 }
 
 TEST_CASE("small and large networks have one law under each method", "[lower][reactions][stat]") {
-  const int links = GENERATE(10, 100);
+  const int links = GENERATE(10, 100, 210);
   const std::string rest = "time: {end: 3, dt: 0.01}\noutputs: {y: X2}\n";
   CAPTURE(links);
   for (const char* method : {"ssa", "tau_leap"}) {
@@ -81,7 +81,7 @@ TEST_CASE("a large network's code does not grow with it", "[lower][reactions]") 
     ir::for_each_path_statement(program, [&](const ir::Statement&) { ++count; });
     return count;
   };
-  CHECK(statements(1000) < statements(100) * 3 / 2);  // the tree is three levels deeper
+  CHECK(statements(2000) < statements(250) * 3 / 2);  // the tree is three levels deeper
 }
 
 // Immigration and death from 0 is Poisson, with the mean 1000 (1 - exp(-t)).
