@@ -14,9 +14,10 @@ namespace {
 /// Walks forwards with what is known: which values are numbers (not NaN), and how conditions came out.
 class Facts {
  public:
-  /// `number_variables` hold no NaN on a path that has not failed.
-  Facts(Program& program, std::vector<bool> number_variables)
+  /// Supposes that `number_variables` hold no NaN on a path that has not failed.
+  Facts(Program& program, std::vector<bool> number_variables, bool rewrites)
       : program_(program),
+        rewrites_(rewrites),
         flow_(program),
         is_number_(program.temps.size()),
         assumed_(std::move(number_variables)),
@@ -56,8 +57,9 @@ class Facts {
     constexpr Op kAlways[] = {Op::Negate, Op::Select, Op::Abs,  Op::Min,   Op::Max, Op::Pos,
                               Op::Sign,   Op::Floor,  Op::Ceil, Op::Round, Op::Exp};
     if (std::ranges::find(kAlways, s.op) != std::end(kAlways)) return true;
-    return (s.op == Op::Add || s.op == Op::Subtract || s.op == Op::Multiply) &&
-           std::ranges::any_of(s.operands, is_plain);
+    const auto is_finite = [&](Operand x) { return is_plain(x) || type_of(program_, x) != Type::Real; };
+    if (s.op == Op::Add || s.op == Op::Subtract) return std::ranges::any_of(s.operands, is_finite);
+    return s.op == Op::Multiply && std::ranges::any_of(s.operands, is_plain);
   }
 
   void learn_numbers(Operand flag, bool truth) {
@@ -92,7 +94,6 @@ class Facts {
 
   /// simplify() folds what this leaves.
   void rewrite_computation(Statement& s) {
-    if (gives_number(s)) is_number_[s.result] = true;
     for (Operand& x : s.operands) {
       if (s.op == Op::Unordered && is_number(x)) x = {};
     }
@@ -119,12 +120,14 @@ class Facts {
 
   void visit(Statement& s) {
     for (Operand& x : s.operands) {
-      if (x.is_literal() || program_.temps[x.temp].type != Type::Flag) continue;
+      if (!rewrites_ || x.is_literal() || program_.temps[x.temp].type != Type::Flag) continue;
       if (const auto known = outcome(condition(Op::Parameter, x))) x = {.number = *known ? 1.0 : 0.0};
     }
     switch (s.kind) {
       case Kind::Compute:
-        return rewrite_computation(s);
+        is_number_[s.result] = gives_number(s);
+        if (rewrites_) rewrite_computation(s);
+        return;
       case Kind::Get:
         is_number_[s.result] = assumed_[s.target];
         return;
@@ -148,6 +151,7 @@ class Facts {
   }
 
   Program& program_;
+  bool rewrites_;
   NanFlow flow_;
   std::vector<bool> is_number_;         ///< by temporary
   std::vector<bool> assumed_, proved_;  ///< by variable
@@ -159,8 +163,15 @@ class Facts {
 }  // namespace
 
 std::vector<bool> apply_facts(Program& program) {
-  std::vector<bool> checked = Facts(program, std::vector<bool>(program.variables.size())).apply();
-  return Facts(program, std::move(checked)).apply();
+  // Suppose it of all variables, and take back what does not follow, until the rest holds by induction.
+  constexpr int kMostRounds = 6;
+  std::vector<bool> supposed(program.variables.size(), true);
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::vector<bool> proved = Facts(program, supposed, false).apply();
+    if (proved == supposed) return Facts(program, std::move(proved), true).apply();
+    supposed = std::move(proved);
+  }
+  return Facts(program, std::vector<bool>(supposed.size()), true).apply();
 }
 
 }  // namespace mcsim::ir

@@ -14,6 +14,15 @@ using Kind = Statement::Kind;
 /// Sets of values hold temporaries as they are, and variables as negative numbers.
 int variable_key(int variable) { return -1 - variable; }
 
+/// Whether it is a loop that counts on a Break to end it.
+bool is_open_ended(const Statement& s) {
+  constexpr double kManyTurns = 1e4;
+  if (s.kind != Kind::Loop || (s.operands[0].is_literal() && s.operands[0].number < kManyTurns)) return false;
+  bool breaks = false;
+  for_each_statement(s.body, [&](const Statement& inner) { breaks |= inner.kind == Kind::Break; });
+  return breaks;
+}
+
 /// What lies ahead of a point in the path.
 struct Prospect {
   std::set<int> fatal;  ///< a NaN in one of these is sure to fail the path
@@ -33,7 +42,7 @@ class CoveredChecks {
  public:
   explicit CoveredChecks(Program& program)
       : program_(program), flow_(program), length_varies_(program.stopped.has_value()) {
-    for_each_path_statement(program, [&](const Statement& s) { length_varies_ |= s.kind == Kind::Break; });
+    for_each_path_statement(program, [&](const Statement& s) { length_varies_ |= is_open_ended(s); });
   }
 
   /// Gives what was relied on at the end of a step, or nothing if the program is too large to search.
