@@ -216,6 +216,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
       used_exits_.insert(exits_.at(target));
       return line(fmt::format("goto exit{};", exits_.at(target)));
     case Fail:
+      if (plan_.finite_checks.contains(statement.operands[0].temp)) return;
       return line(fmt::format("failed |= {};", x(0, Type::Flag)));
     case Record:
       return line(fmt::format("record({}, {});", x(0, Type::Whole), x(1, Type::Real)));

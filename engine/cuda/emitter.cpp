@@ -23,6 +23,7 @@ std::string shape_text(const ir::Program& program, const Plan& plan) {
   };
   fact("int", "kColumns", program.columns);
   fact("u64", "kTallyCells", plan.tally_cells.back());
+  fact("u64", "kNearCells", plan.near_cells);
   fact("u64", "kScratchElements", plan.scratch_elements);
   fact("int", "kStepWork", step_work);
   fact("int", "kPatience", refill_work * kWarp / step_work / plan.steps_a_turn);
@@ -30,6 +31,7 @@ std::string shape_text(const ir::Program& program, const Plan& plan) {
   fact("bool", "kStops", plan.stops);
   fact("bool", "kCountsSteps", plan.counts_steps);
   fact("bool", "kFused", plan.fused);
+  fact("u32", "kFiniteColumns", plan.finite_columns);
   fact("bool", "kDrawsNormals", plan.draws_normals);
   fact("bool", "kDrawsExponentials", plan.draws_exponentials);
   fact("int", "kPathsATurn", plan.paths_a_turn);
@@ -129,13 +131,14 @@ struct Path : PathBase<Shape> {{
 {}  }}
 }};
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) {}
+extern "C" __global__ void __launch_bounds__(kBlockThreads, {}) {}
 
 }}  // namespace mcsim::cuda
 )",
                      plan.uses_laws ? "#include \"rng/laws.hpp\"\n" : "", shape_text(program, plan),
                      constants_text(program, plan), short_arrays_text(program, plan), emitter.called_functions(),
-                     members, stopped, reported, ahead, clear, init, step, finish, entry_text(plan));
+                     members, stopped, reported, ahead, clear, init, step, finish, plan.resident_blocks,
+                     entry_text(plan));
 }
 
 }  // namespace mcsim::cuda

@@ -1,11 +1,13 @@
 #include "engine/cuda/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <span>
 
 #include "engine/cuda/device/launch.hpp"
 #include "engine/cuda/look_ahead.hpp"
-#include "rng/philox.hpp"
+#include "rng/ziggurat.hpp"
 
 namespace mcsim::cuda {
 namespace {
@@ -15,8 +17,10 @@ using Kind = ir::Statement::Kind;
 constexpr int kShortArray = 16;
 constexpr std::size_t kMaxShortArrays = 16;
 constexpr std::size_t kMaxConstantBytes = 48 << 10;  // of 64 KB; rng/ has tables there too
+constexpr std::size_t kSharedBytes = 47 << 10;       // of the 48 KB that a block may declare
 constexpr int kMaxInlined = 48;
 constexpr int kMaxUnrolledSize = 1200;
+constexpr std::size_t kMaxValuesInFewRegisters = 32;
 constexpr int kMaxDrawsAhead = 8;
 constexpr std::size_t kMaxUnrolledLoops = 12;
 constexpr int kLongSize = 20;
@@ -125,9 +129,9 @@ void note_draw(Plan& plan, const ir::Statement& draw, const ir::Program& program
 
 /// Each value that is computed ahead holds registers through the turn, so only small bodies get long turns.
 /// 0 if nothing is to be computed ahead.
-int turn_length(const Ahead& ahead, int size, bool may_end_soon) {
+int turn_length(const Ahead& ahead, int size, bool is_short) {
   if (ahead.draws == 0 || ahead.draws > kMaxDrawsAhead) return 0;
-  return !may_end_soon && ahead.draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 4 ? 4 : 2;
+  return !is_short && ahead.draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 2 ? 4 : 2;
 }
 
 void plan_ahead(Plan& plan, const ir::Program& program) {
@@ -135,9 +139,12 @@ void plan_ahead(Plan& plan, const ir::Program& program) {
   const Ahead ahead = plan.has_steps ? ahead_of_steps(program) : ahead_of_paths(program);
   const int size =
       plan.has_steps ? code_size_of(program.step) : code_size_of(program.init) + code_size_of(program.finish);
-  const int length = turn_length(ahead, size, plan.stops || (plan.has_steps && is_few(program.steps)));
+  const int length = turn_length(ahead, size, plan.has_steps && is_few(program.steps));
   if (length == 0) return;
-  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = length;
+  // The blocks of a turn share two of Philox's products, which cannot leave a loop whose lanes refill. A path that
+  // counts its own events has many.
+  const bool is_worth_more = plan.stops && program.reported_steps && length == 4 && size <= kMaxUnrolledSize / 6;
+  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = is_worth_more ? 8 : length;
   plan.ahead = ahead.temps;
 }
 
@@ -162,10 +169,40 @@ void plan_loops(Plan& plan, const ir::Program& program) {
       return;
     const Ahead& ahead = aheads[loop.result];
     const ir::Operand count = loop.operands[0];
-    const int length = turn_length(ahead, code_size_of(loop.body), !ir::is_uniform(program, count) || is_few(count));
+    const int length = turn_length(ahead, code_size_of(loop.body), is_few(count));
     plan.passes_a_turn[loop.result] = std::max(length, 2);
     if (length > 0) plan.ahead_in_loops.insert(ahead.temps.begin(), ahead.temps.end());
   });
+}
+
+/// Left alone, the compiler spends registers on constants, and too few warps remain to hide each other's waits.
+/// Three blocks leave a thread 80 registers.
+int blocks_for_state(const Plan& plan) {
+  if (plan.fused || plan.short_arrays.size() > 0) return 0;
+  const std::size_t values = plan.variables.size() + plan.ahead.size() * plan.steps_a_turn;
+  return values <= kMaxValuesInFewRegisters ? 3 : 0;
+}
+
+/// Looks for `fail if not abs(x) < inf` and `record x` at the top level of finish.
+void find_finite_checks(Plan& plan, const ir::Block& finish) {
+  std::map<int, const ir::Statement*> computed;
+  const auto operands = [&](ir::Operand x, ir::Op op) {
+    const auto found = computed.find(x.temp);
+    return found != computed.end() && found->second->op == op ? found->second->operands : std::vector<ir::Operand>(2);
+  };
+  std::map<int, int> flag_of;
+  for (const ir::Statement& s : finish) {
+    if (s.kind == Kind::Compute) computed[s.result] = &s;
+    if (s.kind == Kind::Fail) {
+      const std::vector<ir::Operand> less = operands(operands(s.operands[0], ir::Op::Not)[0], ir::Op::Less);
+      const ir::Operand x = operands(less[0], ir::Op::Abs)[0];
+      if (!x.is_literal() && less[1].is_literal() && less[1].number == HUGE_VAL) flag_of[x.temp] = s.operands[0].temp;
+    }
+    if (s.kind == Kind::Record && flag_of.contains(s.operands[1].temp)) {
+      plan.finite_columns |= 1U << static_cast<unsigned>(s.operands[0].number);
+      plan.finite_checks.insert(flag_of[s.operands[1].temp]);
+    }
+  }
 }
 
 template <class T>
@@ -216,9 +253,15 @@ Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
     if (kind == Kind::Record) fused &= statement.operands[0].is_literal();
     if (kind == Kind::Loop) fused &= !needs_polling(statement);
   });
+  if (fused) find_finite_checks(*this, program.finish);
   static_assert(kBatchesOfTally == kTallyBatches);
   for (const std::uint64_t bins : program.tally_sizes)
     tally_cells.push_back(tally_cells.back() + bins * kTallyBatches + 1);
+
+  resident_blocks = blocks_for_state(*this);
+  const int tables = (draws_normals ? 1 : 0) + (draws_exponentials ? 1 : 0);
+  const std::uint64_t room = (kSharedBytes - tables * sizeof rng::Ziggurat::edge) / sizeof(std::uint64_t);
+  near_cells = *std::prev(std::ranges::upper_bound(tally_cells, room));
 
   const std::size_t words = reals.size() + program.tally_sizes.size() + shared_arrays.size() + wholes.size();
   constants_fit = sites.size() * sizeof(rng::Key) + words * sizeof(double) <= kMaxConstantBytes;

@@ -41,6 +41,8 @@ struct Plan {
   std::int64_t scratch_elements = 0;
   /// Where each tally's cells start, and then their number.
   std::vector<std::uint64_t> tally_cells = {0};
+  /// The cells of the first tallies, as many as fit, which a block gathers in shared memory.
+  std::uint64_t near_cells = 0;
 
   bool draws_normals = false, draws_exponentials = false, uses_laws = false;
   bool has_steps = false, stops = false;
@@ -58,6 +60,12 @@ struct Plan {
   /// A path is so short that handing it out, and recording it, would show.
   bool cheap = false;
   bool fused = false;
+  /// A value that is not finite misses the fused route's bounds anyway. So for the columns with these bits, that route
+  /// fails such a path itself, in place of the checks with these flags.
+  unsigned finite_columns = 0;
+  std::set<int> finite_checks;
+  /// The blocks that a multiprocessor must hold, which limits a thread's registers; 0 leaves that to the compiler.
+  int resident_blocks = 0;
   /// Long operations are inlined only inside at least this many loops, the step loop included.
   int inline_depth = 0;
 };

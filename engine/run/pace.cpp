@@ -11,6 +11,10 @@ constexpr double kMostGrowth = 16;
 constexpr double kShortestRangeShare = 0.2;
 /// A rank's full ranges are long, and all ranks wait for the last one.
 constexpr double kShortestRankShare = 0.03;
+/// A card empties at the end of each range, for about as long as a grain takes, so it wants this many grains at a time.
+constexpr double kGpuGrains = 50;
+/// But a display's watchdog ends a launch after a few seconds, and an interrupt loses the range.
+constexpr double kLongestGpuSeconds = 0.5;
 /// Cores that together add less than this to a GPU are left to other work.
 constexpr double kLeastCoreShare = 0.05;
 
@@ -37,6 +41,7 @@ std::uint64_t next_range_size(const Pace& worker, std::span<const Pace* const> t
   }
 
   double seconds = worker.range_seconds;
+  if (worker.is_gpu) seconds = std::max(seconds, std::min(kGpuGrains * seconds_for(worker, 1), kLongestGpuSeconds));
   // Half of the time that the team still needs, so that all end together.
   if (team.size() > 1) {
     const double shortest = (worker.is_rank ? kShortestRankShare : kShortestRangeShare) * seconds;

@@ -14,7 +14,7 @@ namespace mcsim {
 namespace {
 
 constexpr double kCoreRangeSeconds = 0.01;
-constexpr double kGpuRangeSeconds = 0.05;
+constexpr double kGpuRangeSeconds = 0.1;
 /// A rank waits a millisecond or two between ranges, and its totals travel as text.
 constexpr double kRankRangeSeconds = 0.2;
 constexpr double kRankTotalsCost = 10;

@@ -78,13 +78,16 @@ class FusedSums {
   static constexpr int kColumns = Path::kColumns;
 
   MCSIM_INLINE bool fits(int c, double x) const {
-    return (x >= path_.launch.bounds[c].low) & (x <= path_.launch.bounds[c].high) & windows_[c].holds(x);
+    return (x >= path_.launch.bounds[c].low) & (x <= path_.launch.bounds[c].high) & windows_[c].reaches_down_to(x);
   }
 
   /// Deals with what the windows must not get, and leaves uncounted zeros in its place.
   MCSIM_INLINE void take_out_unusual(int row, bool failed, double (&values)[kColumns]) {
     path_.row = row;
     const bool in_range = path_.row < path_.launch.rows;
+    MCSIM_UNROLL
+    for (int c = 0; c < kColumns; ++c)
+      failed |= (Path::kFiniteColumns >> c & 1) != 0 && !(rng::abs(values[c]) < rng::infinity());
     if (in_range && failed) path_.report_failure();
     MCSIM_UNROLL
     for (int c = 0; c < kColumns; ++c) {
@@ -109,10 +112,11 @@ MCSIM_INLINE void run_fused(Path& path) {
   __shared__ ColumnWords gathered[Path::kColumns];
   for (ColumnWords& column : gathered) clear_column(column);
   __syncthreads();
-  for (Rows rows; !(rows = take_chunk<kTurn>(path.launch)).empty();) {
+  for (Rows rows; __any_sync(kAllLanes, !(rows = take_chunk<kTurn>(path.launch)).empty());) {
     FusedSums<Path> sums(path, gathered);
 #pragma unroll 1
-    for (int row = rows.begin + kTurn * lane(); row < rows.end; row += kTurn * kWarp) sums.run_turn(row);
+    for (int row = rows.begin + kTurn * lane(); __any_sync(kAllLanes, row < rows.end); row += kTurn * kWarp)
+      sums.run_turn(row);
     if (path.launch.records == nullptr) sums.flush();
   }
   __syncthreads();

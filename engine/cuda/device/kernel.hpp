@@ -15,7 +15,7 @@ MCSIM_INLINE void run_all_steps(Path& path) {
   const u32 steps = path.launch.steps;
   for (u32 turn = 0; turn * kTurn < steps;) {
     const u32 end = ::min(turn * kTurn + kStretch, steps);
-    if (!path.may_spend((end - turn * kTurn) * Path::kStepWork)) return;
+    if (!__any_sync(kAllLanes, path.may_spend((end - turn * kTurn) * Path::kStepWork))) return;
 #pragma unroll 1
     do {
       __builtin_assume(turn <= 0x7fffffffU / kTurn);
@@ -34,44 +34,42 @@ MCSIM_INLINE void run_all_steps(Path& path) {
   }
 }
 
+/// Every loop ends by a vote. That brings the lanes together again after a sampler that rejects, and lets the compiler
+/// keep what they have in common in the warp's own registers. So a lane with nothing to do runs along as a failed path.
 template <class Path>
 MCSIM_INLINE void run_whole_path(Path& path, int slot) {
+  bool takes_part = path.row < path.launch.rows;  // a negative row does not
   do {
-    path.failed = false;
+    path.failed = !takes_part;
     path.init(slot);
     if constexpr (Path::kHasSteps) run_all_steps(path);
     path.finish(slot);
     path.follows_partner = false;
-  } while (path.must_undo());
-}
-
-template <class Path>
-MCSIM_INLINE void run_chunk(Path& path, Rows rows) {
-  constexpr int kTurn = Path::kPathsATurn;
-  constexpr int kUnroll = Path::kUnrollPaths ? kTurn : 1;
-#pragma unroll 1
-  for (int first = rows.begin + kTurn * lane(); first < rows.end; first += kTurn * kWarp) {
-    path.row = first;
-    if constexpr (!Path::kHasSteps) path.look_ahead(0);
-    bool has_partner = false;
-#pragma unroll kUnroll
-    for (int i = 0; i < kTurn; ++i) {
-      path.row = first + i;
-      path.follows_partner = i % 2 == 1 && has_partner;
-      has_partner = false;
-      if (path.row >= path.launch.rows) continue;  // a negative row too
-      run_whole_path(path, i);
-      has_partner = !path.failed;
-      if (Path::kCountsSteps && !path.failed) path.total_steps += path.reported_steps(path.launch.steps);
-      if (__builtin_expect(path.failed, 0)) path.report_failure();
-    }
-  }
+    if (Path::kCountsSteps && !path.failed) path.total_steps += path.reported_steps(path.launch.steps);
+    const bool must_undo = takes_part && path.must_undo();
+    if (__builtin_expect(takes_part && path.failed && !must_undo, 0)) path.report_failure();
+    takes_part = must_undo;
+  } while (Path::kTallyCells > 0 && __any_sync(kAllLanes, takes_part));
+  path.follows_partner = !path.failed && slot % 2 == 0;
 }
 
 template <class Path>
 MCSIM_INLINE void run_recording(Path& path) {
   constexpr int kTurn = Path::kPathsATurn;
-  for (Rows rows; !(rows = take_chunk<kTurn>(path.launch)).empty();) run_chunk(path, rows);
+  constexpr int kUnroll = Path::kUnrollPaths ? kTurn : 1;
+  for (Rows rows; __any_sync(kAllLanes, !(rows = take_chunk<kTurn>(path.launch)).empty());) {
+#pragma unroll 1
+    for (int first = rows.begin + kTurn * lane(); __any_sync(kAllLanes, first < rows.end); first += kTurn * kWarp) {
+      path.row = first;
+      if constexpr (!Path::kHasSteps) path.look_ahead(0);
+      path.follows_partner = false;
+#pragma unroll kUnroll
+      for (int i = 0; i < kTurn; ++i) {
+        path.row = first + i;
+        run_whole_path(path, i);
+      }
+    }
+  }
 }
 
 template <class Path>
@@ -79,6 +77,7 @@ MCSIM_INLINE void run_paths(Path& path) {
   const Launch& launch = path.launch;
   if constexpr (Path::kDrawsNormals) load_edges(normal_edges, ziggurats(launch).normal);
   if constexpr (Path::kDrawsExponentials) load_edges(exponential_edges, ziggurats(launch).exponential);
+  if constexpr (Path::kNearCells > 0) path.near_cells().clear();
   __syncthreads();
   if constexpr (Path::kStops) {
     Refiller<Path>(path).run();
@@ -86,6 +85,10 @@ MCSIM_INLINE void run_paths(Path& path) {
     run_fused(path);
   } else {
     run_recording(path);
+  }
+  if constexpr (Path::kNearCells > 0) {
+    __syncthreads();
+    path.near_cells().flush(path.tally_cells());
   }
   if constexpr (Path::kCountsSteps) {
     const u64 steps = warp_sum(path.total_steps);

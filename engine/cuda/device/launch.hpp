@@ -46,9 +46,13 @@ struct Status {
   u64 failed_paths;
   u64 steps;  ///< counted only where the host cannot know them
   u32 next_row;
+  u32 last_look;  ///< when a thread last read Launch::abandoned
 };
 
-/// The values that a column has had in this range so far. Empty if low > high.
+/// No window reaches above 2^kMaxWindowTop, so that neither a square nor its rounding error leaves the normal numbers.
+inline constexpr int kMaxWindowTop = 400;
+
+/// Values that a column has had in this range so far, and that a window can reach. Empty if low > high.
 struct Bounds {
   double low, high;
 };

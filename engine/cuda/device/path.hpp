@@ -3,6 +3,7 @@
 
 #include "engine/cuda/device/draws.hpp"
 #include "engine/cuda/device/sums.hpp"
+#include "engine/cuda/device/tallies.hpp"
 #include "rng/arithmetic.hpp"
 
 namespace mcsim::cuda {
@@ -17,20 +18,19 @@ MCSIM_INLINE bool is_wanted(const Launch& launch, u64 path) {
   return path < *static_cast<const volatile u64*>(&launch.status->wanted_below);
 }
 
+/// Passes an abort on to the other threads. Reading the host's memory is so slow that only one thread may do it, every
+/// 8 ms.
+MCSIM_INLINE void heed_host(const Launch& launch) {
+  u64 nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  const auto period = static_cast<u32>(nanoseconds >> 23);
+  u32* const last = &launch.status->last_look;
+  if (*static_cast<volatile u32*>(last) == period || atomicExch(last, period) == period) return;
+  if (*static_cast<const volatile int*>(launch.abandoned) != 0) launch.status->wanted_below = 0;
+}
+
 /// rng::safe_index for whole numbers.
 MCSIM_INLINE int whole_index(int x, int size) { return x >= 0 && x < size ? x : 0; }
-
-/// Adds a whole number below 2^84 in size.
-MCSIM_INLINE void add_to_cell(TallyCell& cell, double units) {
-  u64 high = static_cast<u64>(rng::abs(units) * 0x1p-64);
-  u64 low = static_cast<u64>(rng::fma(static_cast<double>(high), -0x1p64, rng::abs(units)));
-  if (units < 0) {
-    high = ~high + (low == 0 ? 1 : 0);
-    low = -low;
-  }
-  if (atomicAdd(&cell.low, low) + low < low) ++high;
-  if (high != 0) atomicAdd(&cell.high, high);
-}
 
 /// `Shape` holds the facts about the program that the emitter writes out.
 template <class Shape>
@@ -57,9 +57,7 @@ struct PathBase : Shape {
   MCSIM_INLINE bool may_spend(int work) {
     work_left -= work;
     if (__builtin_expect(work_left < 0, 0)) {
-      // The host is far away, so each look is left to a few warps.
-      const bool looks = (clock() >> 10) % 8 == 0;
-      if (looks && *static_cast<const volatile int*>(launch.abandoned) != 0) launch.status->wanted_below = 0;
+      heed_host(launch);
       const bool wanted = is_wanted(launch, index());
       work_left = wanted ? kWorkBetweenPolls : 0;
       failed |= !wanted;
@@ -80,7 +78,7 @@ struct PathBase : Shape {
   MCSIM_INLINE void record(int column, double value) {
     if constexpr (Shape::kFused) {
       held[column] = value;
-    } else {
+    } else if (!failed) {
       recorded(column) = value;
     }
   }
@@ -88,13 +86,25 @@ struct PathBase : Shape {
   /// A tally has the cells [batch][bin] from `first_cell` on, then one that counts the weights that did not fit.
   MCSIM_INLINE void tally(u64 first_cell, int bins, double scale, int bin, double weight) const {
     if (failed) return;
-    const u64 copy = blockIdx.x & launch.tally_copy_mask;
-    const u32 batch = static_cast<u32>(index()) / 2 % kBatchesOfTally;
-    const double units = rng::round(weight * scale);
-    const bool fits = rng::abs(units) < 0x1p84;
-    const u32 cell = fits ? batch * bins + bin : kBatchesOfTally * bins;
-    const double amount = fits ? units : 1;
-    add_to_cell(launch.tallies[copy * Shape::kTallyCells + first_cell + cell], undoing ? -amount : amount);
+    const u32 cell = (launch.first_path_low + row) / 2 % kBatchesOfTally * bins + bin;
+    const double units = weight * scale;
+    TallyCell* const cells = tally_cells() + first_cell;
+    if (__builtin_expect(!(rng::abs(units) < 0x1p63), 0)) {
+      return add_large_to_cell(cells[cell], cells[kBatchesOfTally * bins], units, undoing);
+    }
+    const i64 amount = __double2ll_rn(undoing ? -units : units);
+    if (first_cell < Shape::kNearCells) return near_cells().add(tally_cells(), first_cell + cell, amount);
+    add_to_cell(cells[cell], amount, amount >> 63);
+  }
+
+  /// This block's copy.
+  MCSIM_INLINE TallyCell* tally_cells() const {
+    return launch.tallies + (blockIdx.x & launch.tally_copy_mask) * Shape::kTallyCells;
+  }
+
+  static MCSIM_INLINE NearCells<Shape::kNearCells>& near_cells() {
+    __shared__ NearCells<Shape::kNearCells> cells;
+    return cells;
   }
 
   /// After a run of the path: whether it must run once more.

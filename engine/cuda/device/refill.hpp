@@ -39,17 +39,28 @@ class Refiller {
   static constexpr int kStepsATurn = Path::kStepsATurn;
 
   MCSIM_INLINE void take_turn() {
-    constexpr int kUnroll = Path::kUnrollSteps ? kStepsATurn : 1;
-    const int turn = static_cast<u32>(steps_) / kStepsATurn;
-    if (running_) path_.look_ahead(kStepsATurn * turn);
-#pragma unroll kUnroll
-    for (int i = 0; i < kStepsATurn; ++i) {
-      if (running_) {
-        path_.step(kStepsATurn * turn + i, i);
-        ++steps_;
-        running_ = goes_on();
-      }
+    const int first = static_cast<u32>(steps_) / kStepsATurn * kStepsATurn;
+    path_.look_ahead(first);  // in idle lanes too, which costs less than a branch
+    if constexpr (Path::kUnrollSteps) {
+      take_steps_from<0>(first);
+    } else {
+#pragma unroll 1
+      for (int i = 0; i < kStepsATurn && running_; ++i) take_step(first, i);
     }
+  }
+
+  /// The compiler may decline to unroll a loop, and would then keep the whole path in memory.
+  template <int kSlot>
+  MCSIM_INLINE void take_steps_from(int first) {
+    if (!running_) return;
+    take_step(first, kSlot);
+    if constexpr (kSlot + 1 < kStepsATurn) take_steps_from<kSlot + 1>(first);
+  }
+
+  MCSIM_INLINE void take_step(int first, int slot) {
+    path_.step(first + slot, slot);
+    steps_ = first + slot + 1;
+    running_ = goes_on();
   }
 
   MCSIM_INLINE bool goes_on() const { return !path_.stopped() & (steps_ < path_.launch.steps); }

@@ -136,12 +136,10 @@ class Window {
   static constexpr int kSumWidth = Cascade<2>::kDepth - 52;
   static constexpr int kSquareWidth = (Cascade<kSquareLevels>::kDepth - 52) / 2;
   static constexpr int kWidth = kSumWidth < kSquareWidth ? kSumWidth : kSquareWidth;
-  /// Within this, neither a square nor its rounding error leaves the normal numbers.
-  static constexpr int kMaxTop = 400;
 
   /// The lowest window that reaches above `size`, if there is one.
   MCSIM_INLINE explicit Window(double size = 0)
-      : top_(::max(-kMaxTop, ::min(kMaxTop, static_cast<int>(size_word(size) >> 20) - 1022))),
+      : top_(::max(-kMaxWindowTop, ::min(kMaxWindowTop, static_cast<int>(size_word(size) >> 20) - 1022))),
         bottom_(static_cast<u32>(top_ - kWidth + 1023) << 20),
         sum_(top_),
         squares_(2 * top_),
@@ -152,6 +150,12 @@ class Window {
   /// False for a NaN.
   MCSIM_INLINE bool holds(double x) const {
     return (size_word(x) - bottom_ < (kWidth << 20)) | ((size_word(x) | static_cast<u32>(rng::bits(x))) == 0);
+  }
+
+  /// The same, for an x that is known to lie under the top. High words compare as floats as their doubles do.
+  MCSIM_INLINE bool reaches_down_to(double x) const {
+    const bool is_zero = (size_word(x) | static_cast<u32>(rng::bits(x))) == 0;
+    return (::fabsf(__int_as_float(__double2hiint(x))) >= __uint_as_float(bottom_)) | is_zero;
   }
 
   MCSIM_INLINE void add(double x) {

@@ -1,6 +1,7 @@
 // Runs a range of paths as a series of launches.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/plan.hpp"
@@ -155,7 +156,10 @@ class CudaWorker final : public Worker {
     u64 rows = std::min<u64>({range.count, (1ULL << 32) - range.first % (1ULL << 32), DeviceColumns::kCapacity});
     std::ranges::fill(launch_.bounds, Bounds{1, 0});
     if (so_far != nullptr) {
-      std::ranges::transform(*so_far, launch_.bounds, [](const Moments& seen) { return Bounds{seen.min, seen.max}; });
+      std::ranges::transform(*so_far, launch_.bounds, [](const Moments& seen) {
+        const double most = std::ldexp(1, kMaxWindowTop - 1);
+        return Bounds{std::max(seen.min, -most), std::min(seen.max, most)};
+      });
       rows = std::min(rows, fused_rows_);
       launch_paths({range.first, rows}, nullptr);
       return rows;
