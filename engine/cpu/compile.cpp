@@ -102,11 +102,11 @@ class Compiler {
     return values_.source(operand).bank == Bank::Masks || values_.ends_here(operand.temp);
   }
 
-  bool fuse_with_last(const ir::Statement& s, std::span<const Register> x) {
+  bool fuse_with_last(const ir::Statement& s, std::span<const Register> x, Bank bank) {
     for (int k = 0; k < std::ssize(x); ++k) {
       const auto reads = std::ranges::count_if(x, [&](Register r) { return same(r, x[k]); });
       if (reads != 1 || !is_fresh_term(s.operands[k], x[k]) || !fuse(code_.instructions.back(), s.op, x, k)) continue;
-      code_.instructions.back().out = values_.result(s.result, Bank::Vectors);
+      code_.instructions.back().out = values_.result(s.result, bank);
       return true;
     }
     return false;
@@ -121,8 +121,9 @@ class Compiler {
     }
     const bool to_mask = facts_.temps[s.result].varies && (gives_flag(s.op) || selects_flags);
     out_.registers.release(out_.line);  // so that the result can take an input's place
-    if (!to_mask && fuse_with_last(s, x)) return;
-    out_.emit(Opcode::Compute, values_.result(s.result, to_mask ? Bank::Masks : bank_of_number(s.result)), x).op = s.op;
+    const Bank bank = to_mask ? Bank::Masks : bank_of_number(s.result);
+    if (fuse_with_last(s, x, bank)) return;
+    out_.emit(Opcode::Compute, values_.result(s.result, bank), x).op = s.op;
   }
 
   void draw(const ir::Statement& s) {

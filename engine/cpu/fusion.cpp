@@ -20,11 +20,13 @@ Op on_reals(Op op) {
 bool is_arithmetic(Op op) { return op == Op::Add || op == Op::Subtract || op == Op::Multiply; }
 
 bool can_fuse(Op term, Op op) {
+  if (term == Op::Abs && op == Op::Less) return true;
   if (term == Op::Abs || term == Op::Select) return on_reals(op) == Op::Add;
   return is_arithmetic(on_reals(term)) && (is_arithmetic(on_reals(op)) || op == Op::Fma);
 }
 
 Outer outer_of(Op op, int place) {
+  if (op == Op::Less) return Outer::Below;
   if (op == Op::Subtract) return place == 0 ? Outer::Minuend : Outer::Subtrahend;
   if (op == Op::Fma) return place == 2 ? Outer::Addend : Outer::Factor;
   return op == Op::Add ? Outer::Sum : Outer::Product;
@@ -61,6 +63,7 @@ bool fuse(Instruction& term, Op op, std::span<const Register> x, int place) {
   if (fuse_choice(term, op, x, place)) return true;
   if (term.opcode != Opcode::Compute || !can_fuse(term.op, op)) return false;
   const Outer outer = outer_of(on_reals(op), place);
+  if (outer == Outer::Below && place != 0) return false;
   if (outer == Outer::Addend && x[0].bank != Bank::Vectors && x[1].bank != Bank::Vectors) return false;
   term.op = on_reals(term.op);
   take_inputs(term, outer, x, place);

@@ -61,6 +61,7 @@ enum class Outer : std::uint8_t {
   Subtrahend,    ///< c - t
   Factor,        ///< fma(t, c, d)
   Addend,        ///< fma(c, d, t)
+  Below,         ///< t < c
   Choice,        ///< c ? d : t
   ChoiceAndSum,  ///< (c ? d : t) + e
 };

@@ -86,6 +86,11 @@ void Values::get(const ir::Statement& s) {
 
 void Values::set(const ir::Statement& s) {
   const Register to = variable(s.target);
+  if (const Register bit = source(s.operands[0]);
+      bit.bank == Bank::Masks && to.bank == Bank::Vectors && !facts_.merges[out_.line]) {
+    out_.emit(Opcode::Compute, to, {bit, out_.registers.constant(1), out_.registers.constant(0)}).op = ir::Op::Select;
+    return;
+  }
   const Register from = to.bank == Bank::Masks ? flag(s.operands[0]) : number(s.operands[0]);
   if (same(from, to)) return;
   out_.emit(facts_.merges[out_.line] ? Opcode::Merge : Opcode::Copy, to, {from});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/cpu/kernels/control.hpp"
+#include "engine/cpu/kernels/newton.hpp"
 #include "rng/arithmetic.hpp"
 #include "rng/laws.hpp"
 #include "rng/math.hpp"
@@ -58,65 +59,6 @@ inline const Instruction* compute_lanes(const Instruction* i, Machine& m) {
   return i + 1;
 }
 
-/// Calls f with the instruction's inputs.
-template <bool A, bool... Rest, class F>
-MCSIM_INLINE void with_inputs(const Machine& m, const Register* x, const F& f) {
-  const Input<A> first(m, *x);
-  if constexpr (sizeof...(Rest) == 0) {
-    f(first);
-  } else {
-    with_inputs<Rest...>(m, x + 1, [&](const auto&... rest) MCSIM_LAMBDA { f(first, rest...); });
-  }
-}
-
-/// out = F(x...), which is cheap and safe in any lane.
-template <class F>
-struct Map {
-  template <bool... IsVector>
-  static const Instruction* run(const Instruction* i, Machine& m) {
-    double* const out = m.vectors + i->out.index;
-    with_inputs<IsVector...>(m, i->x, [&](const auto&... x) MCSIM_LAMBDA {
-      for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
-        for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, F{}(x[lane + k]...)); });
-      });
-    });
-    return i + 1;
-  }
-};
-
-/// out = Core(x...) where IsOrdinary(x...), and the scalar function in the other active lanes.
-template <class Core, class IsOrdinary>
-struct MapOrdinary {
-  template <bool... IsVector>
-  static const Instruction* run(const Instruction* i, Machine& m) {
-    double* const out = m.vectors + i->out.index;
-    with_inputs<IsVector...>(m, i->x, [&](const auto&... x) MCSIM_LAMBDA {
-      for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
-        Condition all = ~Condition{};
-        for_packs([&](int k) MCSIM_LAMBDA { all &= IsOrdinary{}(x[lane + k]...); });
-        if (lanes_where(all) != kWholePack) return with_rare_lanes(i, out, lane, active, x...);
-        Pack y[kStripPacks];
-        for_packs([&](int k) MCSIM_LAMBDA { y[k / kPackWidth] = Core{}(x[lane + k]...); });
-        for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, y[k / kPackWidth]); });
-      });
-    });
-    return i + 1;
-  }
-
-  template <class... Inputs>
-  __attribute__((noinline)) static void with_rare_lanes(const Instruction* i, double* out, std::ptrdiff_t lane,
-                                                        u32 active, Inputs... x) {
-    for (; active != 0; active >>= kPackWidth, lane += kPackWidth) {
-      Pack y = Core{}(x[lane]...);
-      for_lanes(active & lanes_where(~IsOrdinary{}(x[lane]...)), [&](int k) {
-        const double arguments[] = {x[lane][k]...};
-        y[k] = i->function(arguments);
-      });
-      store(out + lane, y);
-    }
-  }
-};
-
 template <Comparison C>
 struct Compare {
   template <bool A, bool B>
@@ -128,27 +70,32 @@ struct Compare {
   }
 };
 
-/// out = a in the chosen lanes, and b in the others.
-template <class A, class B>
-MCSIM_INLINE void blend_strips(const Machine& m, double* out, Chosen chosen, const A& a, const B& b) {
-  for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
-    const auto choose = chosen.strip(lane);
-    for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, choose(k, a[lane + k], b[lane + k])); });
-  });
-}
-
 struct Select {
   template <bool A, bool B>
   static const Instruction* run(const Instruction* i, Machine& m) {
-    blend_strips(m, m.vectors + i->out.index, Chosen(m, i->x[0]), Input<A>(m, i->x[1]), Input<B>(m, i->x[2]));
+    double* const out = m.vectors + i->out.index;
+    const Chosen chosen(m, i->x[0]);
+    const Input<A> a(m, i->x[1]);
+    const Input<B> b(m, i->x[2]);
+    for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+      const auto choose = chosen.strip(lane);
+      for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, choose(k, a[lane + k], b[lane + k])); });
+    });
     return i + 1;
   }
 };
 
+/// out = x in the active lanes.
+template <bool A>
+MCSIM_INLINE void merge_strips(const Machine& m, double* out, const Input<A>& x) {
+  for_strips(m, [&](std::ptrdiff_t lane)
+                    MCSIM_LAMBDA { store_active(m, out, lane, [&](int k) MCSIM_LAMBDA { return x[lane + k]; }); });
+}
+
 struct Merge {
   template <bool A>
   static const Instruction* run(const Instruction* i, Machine& m) {
-    blend_strips(m, m.vectors + i->out.index, Chosen(m.active), Input<A>(m, i->x[0]), Input<true>(m, i->out));
+    merge_strips(m, m.vectors + i->out.index, Input<A>(m, i->x[0]));
     return i + 1;
   }
 };
@@ -173,18 +120,6 @@ const Instruction* logic(const Instruction* i, Machine& m) {
   if constexpr (O == Op::Or) out = a | flag(m, i->x[1]);
   if constexpr (O == Op::Select) out = (a & flag(m, i->x[1])) | (~a & flag(m, i->x[2]));
   return i + 1;
-}
-
-template <int Arity, class F>
-Kernel map(const Instruction& i, F /*function*/) {
-  if constexpr (Arity == 1) return Map<F>::template run<true>;
-  if constexpr (Arity > 1) return for_banks<Map<F>, Arity>(i.x);
-}
-
-template <int Arity, class Core, class IsOrdinary>
-Kernel map_ordinary(const Instruction& i, Core /*core*/, IsOrdinary /*is_ordinary*/) {
-  if constexpr (Arity == 1) return MapOrdinary<Core, IsOrdinary>::template run<true>;
-  if constexpr (Arity > 1) return for_banks<MapOrdinary<Core, IsOrdinary>, Arity>(i.x);
 }
 
 inline Kernel copy_kernel(const Instruction& i) {
@@ -223,11 +158,10 @@ inline Kernel compute_kernel(const Instruction& i) {
     case Op::Add: case Op::WholeAdd: return map<2>(i, [](Pack a, Pack b) { return a + b; });
     case Op::Subtract: case Op::WholeSubtract: return map<2>(i, [](Pack a, Pack b) { return a - b; });
     case Op::Multiply: case Op::WholeMultiply: return map<2>(i, [](Pack a, Pack b) { return a * b; });
-    case Op::Divide: return map<2>(i, [](Pack a, Pack b) { return a / b; });
+    case Op::Divide: case Op::Sqrt: return divider_kernel(i);
     case Op::Negate: return map<1>(i, [](Pack a) { return -a; });
     case Op::Index: return map<2>(i, [](Pack a, Pack n) { return (a > 0) & (a < n) & (floor(a) == a) ? a : Pack{}; });
     case Op::Abs: return map<1>(i, MCSIM_PACKED(rng::abs));
-    case Op::Sqrt: return map<1>(i, MCSIM_PACKED(rng::sqrt));
     case Op::Min: return map<2>(i, MCSIM_PACKED(rng::min));
     case Op::Max: return map<2>(i, MCSIM_PACKED(rng::max));
     case Op::Pos: return map<1>(i, MCSIM_PACKED(rng::pos));

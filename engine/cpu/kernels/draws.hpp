@@ -26,35 +26,48 @@ MCSIM_INLINE WordPack pick(WordPack a, WordPack b) {
   return __builtin_shufflevector(a, b, Lanes...);
 }
 
-// edges_at may leave anything in the high words.
 #if defined(__AVX512F__)
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2, 4, 6, 8, 10, 12, 14>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 8, 1, 9, 2, 10, 3, 11>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<4, 12, 5, 13, 6, 14, 7, 15>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
-  return WordPack(_mm512_mask_i64gather_epi64(__m512i{}, 0xff, __m512i(slot), edge, 4));
+MCSIM_INLINE WordPack high_words(WordPack a, WordPack b) {
+  return WordPack(_mm512_mask_shuffle_epi32(__m512i(b), 0x5555, __m512i(a), _MM_PERM_CDAB));
+}
+MCSIM_INLINE WordPack edges_at(const u32* edge, Halves slots) {
+  return WordPack(_mm512_mask_i32gather_epi32(__m512i{}, 0xffff, __m512i(slots), edge, 4));
 }
 #elif defined(__AVX2__)
 // These three stay within the halves of a register, and undo each other's order.
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 4, 2, 6>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 5, 3, 7>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) {
-  const volatile WordPack slots = slot;  // as in gather()
-  const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_set1_epi32(static_cast<int>(edge[slots[k]])); };
-  const __m256i low = _mm256_blend_epi32(at(0), at(1), 0x0c);
-  return __builtin_bit_cast(WordPack, _mm256_blend_epi32(low, _mm256_blend_epi32(at(2), at(3), 0xc0), 0xf0));
+MCSIM_INLINE WordPack high_words(WordPack a, WordPack b) {
+  return WordPack(_mm256_blend_epi32(__m256i(high_word(a)), __m256i(b), 0xaa));
+}
+MCSIM_INLINE WordPack edges_at(const u32* edge, Halves slots) {
+  const volatile Halves stored = slots;  // as in gather()
+  const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_set1_epi32(static_cast<int>(edge[stored[k]])); };
+  const auto two = [&](int k) MCSIM_LAMBDA { return _mm256_blend_epi32(at(k), at(k + 1), 0xaa); };
+  const auto four = [&](int k) MCSIM_LAMBDA { return _mm256_blend_epi32(two(k), two(k + 2), 0xcc); };
+  return WordPack(_mm256_blend_epi32(four(0), four(4), 0xf0));
 }
 #else
 MCSIM_INLINE WordPack even_lanes(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
 MCSIM_INLINE WordPack zip_low(WordPack a, WordPack b) { return pick<0, 2>(a, b); }
 MCSIM_INLINE WordPack zip_high(WordPack a, WordPack b) { return pick<1, 3>(a, b); }
-MCSIM_INLINE WordPack edges_at(const u32* edge, WordPack slot) { return WordPack{edge[slot[0]], edge[slot[1]]}; }
+MCSIM_INLINE WordPack high_words(WordPack a, WordPack b) { return join_words(high_word(b), high_word(a)); }
+MCSIM_INLINE WordPack edges_at(const u32* edge, Halves slots) {
+  return WordPack(Halves{edge[slots[0]], edge[slots[1]], edge[slots[2]], edge[slots[3]]});
+}
 #endif
 
-/// Of each two 32-bit halves, which takes one instruction where whole words would take several.
-MCSIM_INLINE WordPack larger_halves(WordPack a, WordPack b) {
-  return WordPack(Halves(a) > Halves(b) ? Halves(a) : Halves(b));
+/// As rng::ziggurat_slot, of two packs: a's in the low halves, and b's in the high ones.
+MCSIM_INLINE Halves slots_of(WordPack a, WordPack b) { return Halves(high_words(a, b)) >> 20; }
+
+/// Of a word whose slot is a layer. Only the low half of `edge` counts.
+template <Law L>
+MCSIM_INLINE Pack in_layer(WordPack word, WordPack edge) {
+  return L == Law::Normal ? rng::normal_in_layer(word, edge) : rng::exponential_in_layer(word, edge);
 }
 
 /// Redraws the lanes whose slot is no layer.
@@ -78,23 +91,23 @@ MCSIM_INLINE const Instruction* draw_from(const Instruction* i, Machine& m, cons
   double* const out = m.vectors + i->out.index;
   const auto& tables = *static_cast<const rng::Ziggurats*>(m.ziggurats);
   const rng::Ziggurat& table = L == Law::Normal ? tables.normal : tables.exponential;
-  const u64 last_layer = table.layers - 1;
+  const u32 last_layer = table.layers - 1;
   for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
     StripWords words;
     source(lane, words);
     if constexpr (L == Law::Uniform) {
       for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, rng::uniform(words[k / kPackWidth])); });
     } else {
-      WordPack highest = {};  // of the slots
-      for_packs([&](int k) MCSIM_LAMBDA {
-        const WordPack word = words[k / kPackWidth];
-        const WordPack slot = rng::ziggurat_slot(word);
-        const WordPack edge = edges_at(table.edge, slot);
-        highest = k == 0 ? slot : larger_halves(highest, slot);
-        store(out + lane + k,
-              L == Law::Normal ? rng::normal_in_layer(word, edge) : rng::exponential_in_layer(word, edge));
-      });
-      if (lanes_with_sign(last_layer - highest) != 0) {
+      Halves highest = {};
+      MCSIM_UNROLL
+      for (std::ptrdiff_t n = 0; n < kStripPacks; n += 2) {
+        const Halves slots = slots_of(words[n], words[n + 1]);
+        const WordPack edges = edges_at(table.edge, slots);
+        highest = slots > highest ? slots : highest;
+        store(out + lane + n * kPackWidth, in_layer<L>(words[n], edges));
+        store(out + lane + (n + 1) * kPackWidth, in_layer<L>(words[n + 1], edges >> 32));
+      }
+      if (const auto room = WordPack(last_layer - highest); lanes_with_sign(room | room << 32) != 0) {
         draw_outside_layers<L>(i, m, table, lane, active, words);
       }
     }
@@ -191,11 +204,7 @@ const Instruction* draw_blocks(const Instruction* i, Machine& m, Mask odd) {
         words[k / kPackWidth] = bits(blend(lanes >> k, seconds[k / kPackWidth], real(words[k / kPackWidth])));
       });
     }
-    if (spare == nullptr) return;
-    const auto choose = Chosen(m.active).strip(lane);
-    for_packs([&](int k) MCSIM_LAMBDA {
-      store(spare + lane + k, choose(k, seconds[k / kPackWidth], load(spare + lane + k)));
-    });
+    if (spare != nullptr) store_active(m, spare, lane, [&](int k) MCSIM_LAMBDA { return seconds[k / kPackWidth]; });
   });
 }
 

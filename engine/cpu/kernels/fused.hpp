@@ -82,7 +82,20 @@ struct Choice {
   }
 };
 
+/// Every check that a number is finite is one.
+struct SizeBelow {
+  template <bool B>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    const Input<true> a(m, i->x[0]);
+    const Input<B> b(m, i->x[1]);
+    m.masks[i->out.index] = collect(
+        m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA { return compare<Comparison::Less>(rng::abs(a[lane]), b[lane]); });
+    return i + 1;
+  }
+};
+
 inline Kernel fused_kernel(const Instruction& i) {
+  if (i.outer == Outer::Below) return for_banks<SizeBelow, 1>(i.x + 1);
   if (i.outer == Outer::Choice) return Choice::run<>;
   if (i.outer == Outer::ChoiceAndSum) return for_banks<Choice, 1>(i.x + 5);
   if (i.op == Op::Select) return for_banks<SelectAndAdd, 3>(i.x + 1);

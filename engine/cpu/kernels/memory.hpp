@@ -86,7 +86,7 @@ struct SetRow {
   template <bool A>
   static const Instruction* run(const Instruction* i, Machine& m) {
     const Row row(m, i, m.scalars[i->x[0].index]);
-    blend_strips(m, row.lanes, Chosen(m.active), Input<A>(m, i->x[1]), row);
+    merge_strips(m, row.lanes, Input<A>(m, i->x[1]));
     return i + 1;
   }
 };

@@ -31,13 +31,11 @@ class FirstTry {
 
   /// Of a word that falls in a layer, which is required of the lanes that `take` it.
   template <Law L>
-  MCSIM_INLINE Pack in_layer(WordPack word, Condition take = ~Condition{}) {
+  MCSIM_INLINE Pack ziggurat(WordPack word, Condition take = ~Condition{}) {
     const auto& tables = *static_cast<const rng::Ziggurats*>(m_.ziggurats);
     const rng::Ziggurat& table = L == Law::Normal ? tables.normal : tables.exponential;
-    const WordPack slot = rng::ziggurat_slot(word);
-    require((slot < table.layers) | ~take);
-    const WordPack edge = edges_at(table.edge, slot);
-    return L == Law::Normal ? rng::normal_in_layer(word, edge) : rng::exponential_in_layer(word, edge);
+    require((rng::ziggurat_slot(word) < table.layers) | ~take);
+    return in_layer<L>(word, edges_at(table.edge, slots_of(word, word)));
   }
 
   /// Likewise, of an ordinary argument.
@@ -70,13 +68,13 @@ MCSIM_INLINE GammaPacks try_gamma_parts(FirstTry& draw, Pack shape) {
   const Pack d = (small ? shape + 1 : shape) - 1.0 / 3;
   const Pack c = 1 / (3 * rng::sqrt(d));
   const auto [first, second] = draw.next();
-  const Pack t = c * draw.in_layer<Law::Normal>(first);
+  const Pack t = c * draw.ziggurat<Law::Normal>(first);
   const Pack root = 1 + t;
   const Condition squeezed = (1 - rng::uniform(second)) * (t < 0 ? root : one) > 0.75 * (d * t * t) * (t * t);
   draw.require((shape > 0) & (shape < rng::infinity()) & (root > 0) & squeezed);
   const Pack body = t > -0.25 ? rng::fma(d, t * rng::fma(t, t + 3, 3 * one), d) : d * root * root * root;
   if (!draw.any(small)) return {body, Pack{}};
-  return {body, small ? draw.in_layer<Law::Exponential>(draw.next(small).first, small) : Pack{}};
+  return {body, small ? draw.ziggurat<Law::Exponential>(draw.next(small).first, small) : Pack{}};
 }
 
 /// As rng::laws::count_by_inversion, in the lanes that `take` it.

@@ -235,6 +235,19 @@ class Chosen {
   const Mask* mask_;
 };
 
+/// Stores pack(offset) in the active lanes of a strip.
+template <class F>
+MCSIM_INLINE void store_active(const Machine& m, double* out, std::ptrdiff_t lane, const F& pack) {
+#if defined(__AVX512F__)
+  u32 active = 0;
+  __builtin_memcpy(&active, reinterpret_cast<const char*>(&m.active) + (lane >> 3), sizeof active);
+  for_packs([&](int k) MCSIM_LAMBDA { _mm512_mask_storeu_pd(out + lane + k, active >> k, pack(k)); });
+#else
+  const auto choose = Chosen(m.active).strip(lane);
+  for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, choose(k, pack(k), load(out + lane + k))); });
+#endif
+}
+
 /// The instance of K::run<bool...> for the banks of `Arity` registers, true standing for a vector.
 template <class K, int Arity, bool... IsVector>
 Kernel for_banks(const Register* x) {

@@ -38,7 +38,8 @@ class Recorder {
   void record(Value x) {
     const Value finite = abs(x) < 1e300;
     b.record(b.program().columns++, select(finite, x, NAN));
-    b.record(b.program().columns++, select(finite, 1 / x < 0, 2));  // tells the zeros apart
+    b.record(b.program().columns++,
+             select(finite, 1 / x < 0, 2 + (x > 0) - 4 * (x < 0)));  // tells zeros and infinities apart
   }
 
   void check(std::uint64_t paths) {
@@ -71,6 +72,23 @@ TEST_CASE("remainders and floored quotients agree with the scalar functions") {
     };
     for (const Op op : {Op::Modulo, Op::FloorDivide}) r.record(ir::compute(op, {number(), number()}));
   }).check(10'000);
+}
+
+TEST_CASE("roots and quotients are rounded correctly, at the ends of the range and next to a tie") {
+  Recorder([](Recorder& r) {
+    const auto number = [&] {
+      // An odd value sends its whole strip to the divider, so they must be rare.
+      const Value odd = r.any_of({0, -0.0, -1, 5e-324, 1e-310, 1e-300, 1e-271, 1e271, 1e308, INFINITY, NAN});
+      return r.draw(Law::Exponential) * select(r.draw(Law::Uniform) < 0.02, odd, 1);
+    };
+    r.record(ir::compute(Op::Sqrt, {number()}) * 1e100);
+    const Value quotient = number() / (number() * r.any_of({-1, 1}));
+    for (const double scale : {1e-200, 1.0, 1e290}) r.record(quotient * scale);
+    // The root of 1 + k 2^-52 lies just below a tie for odd k, and 1 over 1 - k 2^-53 just above one.
+    const Value k = select(r.draw(Law::Uniform) < 0.05, floor(r.draw(Law::Uniform) * 100), 0);
+    r.record(ir::compute(Op::Sqrt, {1 + k * 0x1p-52}));
+    r.record(1 / (1 - k * 0x1p-53));
+  }).check(20'000);
 }
 
 TEST_CASE("every fused pair rounds twice, with its term in any place and scalars in any other") {
