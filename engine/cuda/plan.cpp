@@ -129,9 +129,9 @@ void note_draw(Plan& plan, const ir::Statement& draw, const ir::Program& program
 
 /// Each value that is computed ahead holds registers through the turn, so only small bodies get long turns.
 /// 0 if nothing is to be computed ahead.
-int turn_length(const Ahead& ahead, int size, bool is_short) {
+int turn_length(const Ahead& ahead, int size, bool may_end_soon) {
   if (ahead.draws == 0 || ahead.draws > kMaxDrawsAhead) return 0;
-  return !is_short && ahead.draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 2 ? 4 : 2;
+  return !may_end_soon && ahead.draws <= kMaxDrawsAhead / 4 && size <= kMaxUnrolledSize / 4 ? 4 : 2;
 }
 
 void plan_ahead(Plan& plan, const ir::Program& program) {
@@ -139,12 +139,14 @@ void plan_ahead(Plan& plan, const ir::Program& program) {
   const Ahead ahead = plan.has_steps ? ahead_of_steps(program) : ahead_of_paths(program);
   const int size =
       plan.has_steps ? code_size_of(program.step) : code_size_of(program.init) + code_size_of(program.finish);
-  const int length = turn_length(ahead, size, plan.has_steps && is_few(program.steps));
+  int length = turn_length(ahead, size, plan.stops || (plan.has_steps && is_few(program.steps)));
   if (length == 0) return;
-  // The blocks of a turn share two of Philox's products, which cannot leave a loop whose lanes refill. A path that
-  // counts its own events has many.
-  const bool is_worth_more = plan.stops && program.reported_steps && length == 4 && size <= kMaxUnrolledSize / 6;
-  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = is_worth_more ? 8 : length;
+  // A path that counts its own events has many. The blocks of one turn share two of Philox's products, which cannot
+  // leave a loop whose lanes refill.
+  if (plan.stops && program.reported_steps && ahead.draws <= kMaxDrawsAhead / 4) {
+    length = size <= kMaxUnrolledSize / 6 ? 8 : size <= kMaxUnrolledSize / 2 ? 4 : 2;
+  }
+  (plan.has_steps ? plan.steps_a_turn : plan.paths_a_turn) = length;
   plan.ahead = ahead.temps;
 }
 
@@ -178,7 +180,7 @@ void plan_loops(Plan& plan, const ir::Program& program) {
 /// Left alone, the compiler spends registers on constants, and too few warps remain to hide each other's waits.
 /// Three blocks leave a thread 80 registers.
 int blocks_for_state(const Plan& plan) {
-  if (plan.fused || plan.short_arrays.size() > 0) return 0;
+  if (plan.fused || plan.ahead.empty() || plan.uses_laws || plan.short_arrays.size() > 0) return 0;
   const std::size_t values = plan.variables.size() + plan.ahead.size() * plan.steps_a_turn;
   return values <= kMaxValuesInFewRegisters ? 3 : 0;
 }

@@ -16,7 +16,13 @@ MCSIM_INLINE bool is_within(double x, double low, double high) {
   return high_word(x) - high_word(low) < high_word(high) - high_word(low);
 }
 /// |x| < limit, likewise.
-MCSIM_INLINE bool is_smaller(double x, double limit) { return (high_word(x) & 0x7fffffffU) < high_word(limit); }
+MCSIM_INLINE bool is_smaller(double x, double limit) {
+#ifdef __CUDACC__
+  // As floats the words compare alike, and taking the size is free. The highest ones are NaNs.
+  if (limit < 0x1p1000) return ::fabsf(__uint_as_float(high_word(x))) < __uint_as_float(high_word(limit));
+#endif
+  return (high_word(x) & 0x7fffffffU) < high_word(limit);
+}
 
 #ifndef __CUDACC__
 MCSIM_INLINE auto is_within(Pack x, double low, double high) { return (x >= low) & (x < high); }
