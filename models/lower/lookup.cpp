@@ -43,12 +43,20 @@ Tensor look_up_let(const Definition& let, const Expr& name, const Context& conte
   return lower_expression(let.value, inner);
 }
 
+bool is_event_time(const Expr& name, const Model& model) {
+  return std::ranges::any_of(model.events,
+                             [&](const Event& event) { return event.times && event.times->at.line == name.at.line; });
+}
+
 Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context& context) {
   using Kind = Names::Kind;
   Lowering& lowering = *context.lowering;
   const std::string subject = fmt::format("'{}' is {}", name.name, describe(entry.kind));
   if ((entry.kind == Kind::Input || entry.kind == Kind::State) && !context.on_path) {
-    throw InputError(name.at, subject + ", and this value may depend on parameters alone");
+    throw InputError(name.at, subject + ", and this value may depend on parameters alone",
+                     is_event_time(name, lowering.model)
+                         ? fmt::format("for a time that differs between paths, write when: t >= {}", name.name)
+                         : "");
   }
   switch (entry.kind) {
     case Kind::Parameter:
@@ -72,10 +80,21 @@ Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context&
                    fmt::format("score it with tally({}, position, weight)", name.name));
 }
 
+bool assigns_to(const Statements& body, const std::string& name) {
+  return std::ranges::any_of(body, [&](const Stmt& s) {
+    return (s.kind == Stmt::Kind::Assign && assigned_name(s).name == name) || assigns_to(s.body, name) ||
+           assigns_to(s.otherwise, name);
+  });
+}
+
 std::string hint_for_unknown(const std::string& name, const Context& context) {
   const Model& model = context.lowering->model;
   if (std::ranges::any_of(model.outputs, [&](const Output& output) { return output.name == name; })) {
     return "an output cannot be read; put the expression under let and use it in both places";
+  }
+  const auto is_set_by = [&](const Event& event) { return assigns_to(event.body, name); };
+  if ((model.step && assigns_to(*model.step, name)) || std::ranges::any_of(model.events, is_set_by)) {
+    return "it is local to the statements that set it; to keep it, give it a starting value under state";
   }
   const std::vector<std::string> functions = builtin_function_names();
   if (std::ranges::find(functions, name) != functions.end()) {

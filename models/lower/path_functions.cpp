@@ -58,6 +58,11 @@ Tensor lower_path_function(const Expr& call, const Context& context) {
         context.lowering->timeline != nullptr ? "keep the running value in a state variable instead" : "");
   }
   const std::size_t arguments = path_function_arguments(call.name);
+  if (call.name == "first_time" && call.args.size() == 1) {
+    throw InputError(
+        call.at, "first_time() also needs the value for a path on which it never happens",
+        "write first_time(condition, if_never), and count only the other paths with given: ever(condition)");
+  }
   require_arguments(call, arguments, arguments);
   ir::Builder& builder = context.builder();
   auto& observers = context.observers->list->observers;

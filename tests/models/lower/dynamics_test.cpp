@@ -137,6 +137,13 @@ TEST_CASE("jumps come one by one", "[lower][stat]") {
   CHECK_FALSE(is_consistent(x, 2.5));
 }
 
+TEST_CASE("a newcomer's first tries are refused with the form that works") {
+  const std::string walk = "state: {x: 0, due: 2}\nstep: |\n  gain = 1\n  x += gain\ntime: {steps: 5}\n";
+  check_fault(walk + "outputs: {y: gain}", "give it a starting value under state");
+  check_fault(walk + "events: [{at: due, do: x = 0}]\noutputs: {y: x}", "when: t >= due");
+  check_fault(walk + "outputs: {y: first_time(x > 2)}", "first_time(condition, if_never)");
+}
+
 TEST_CASE("faults in the dynamics are named", "[lower]") {
   const std::string end = "\ntime: {steps: 2}\noutputs: {y: x}";
   check_fault("state: {x: 0}\nsde: {dx: sqrt(dt)*dW}" + end, "linear in dt");
