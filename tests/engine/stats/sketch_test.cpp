@@ -136,5 +136,30 @@ TEST_CASE("an automatic histogram centres whole numbers, and shows the bulk unde
   CHECK(histogram.above < 500);
 }
 
+TEST_CASE("an automatic histogram is as fine and as wide at every scale") {
+  for (const double scale : {1e-318, 1e-300, 1e-280, 1.0, 1e295, 3e300, 1.79e308}) {
+    for (const std::optional<int> bins : {std::optional<int>(), std::optional(40)}) {
+      CAPTURE(scale, bins.has_value());
+      const SketchGoal goal = {{0.5}, HistogramShape{.bins = bins}};
+      const std::vector<double> values = sample_of([&](double u) { return (2 * u - 1) * scale; }, 2000, 6);
+      const SketchPlan plan = plan_sketch(values, goal);
+      const Histogram histogram = histogram_of(plan, sketch_of(plan, values));
+      CHECK(std::ranges::is_sorted(plan.edges));
+      CHECK(std::isfinite(plan.edges.front() + plan.edges.back()));
+      CHECK(histogram.below + histogram.above == 0);
+      CHECK(std::ranges::max(histogram.counts) < 200);
+
+      const std::vector<double> constant(3, scale);
+      const SketchPlan narrow = plan_sketch(constant, goal);
+      CHECK(std::ranges::max(histogram_of(narrow, sketch_of(narrow, constant)).counts) == 3);
+    }
+  }
+}
+
+TEST_CASE("a given range near the largest double has even bins") {
+  const SketchGoal goal = {.histogram = HistogramShape{0, 0x1p1023, 4}};
+  CHECK(plan_sketch(std::vector{1.0}, goal).edges == std::vector{0.0, 0x1p1021, 0x1p1022, 0x1.8p1022, 0x1p1023});
+}
+
 }  // namespace
 }  // namespace mcsim::test
