@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,22 +21,43 @@ if TYPE_CHECKING:
 class Record(dict[str, Any]):
     """A mapping of the result file, whose keys are attributes too.
 
-    On a series, the attribute for a key of its times, such as `t` or `mean`, is an array over them.
+    On a series, a key of its times, such as `t` or `mean`, gives an array over them. The name of a vector or a matrix
+    gives its `elements`, and their keys give arrays in the same way.
     """
 
+    def __missing__(self, name: str) -> Any:
+        parts = self.get("series", self.get("elements"))
+        keys = list(self)
+        if isinstance(parts, list) and isinstance(parts[0], Record):
+            with contextlib.suppress(KeyError):
+                return _stacked([part[name] for part in parts], name)
+            keys += parts[0]
+        elif elements := self._elements_of(name):
+            return Record(elements=elements)
+        raise KeyError(f"there is no '{name}'; the keys are: {', '.join(keys):.300}")
+
+    def _elements_of(self, name: str) -> list["Record"]:
+        index = re.compile(re.escape(str(name)) + r"\[(\d+)\]")
+        count = len({match[1] for key in self if (match := index.match(key))})
+        return [self[f"{name}[{i}]"] for i in range(count)]
+
     def __getattr__(self, name: str) -> Any:
-        if name in self:
+        try:
             return self[name]
-        series = self.get("series")
-        if not isinstance(series, list) or name not in series[0]:
-            raise AttributeError(f"there is no '{name}'; the keys are: {', '.join(self):.300}")
-        values = [point[name] for point in series]
-        if name == "ci":
-            return np.array([ci or [None, None] for ci in values], dtype=float)
-        return np.array(values, dtype=float) if None in values else np.array(values)
+        except KeyError as error:
+            raise AttributeError(*error.args) from None
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self]
+
+
+def _stacked(values: list[Any], key: str) -> NDArray[Any]:
+    """A number that does not exist becomes a NaN."""
+    if key == "ci":
+        return np.array([[None, None] if ci is None else ci for ci in values], dtype=float)
+    if any(value is None for value in values):
+        return np.array(values, dtype=float)
+    return np.array(values)
 
 
 def _frame(rows: list[dict[str, Any]], columns: list[str]) -> "pd.DataFrame":
@@ -108,6 +130,12 @@ class _Simulated(_Document):
     @property
     def failed_paths(self) -> int:
         return int(self._file["failed_paths"])
+
+    @property
+    def confidence(self) -> float:
+        """The level of each `ci`."""
+        points = (point for point in self._file.get("points", []) if "error" not in point)
+        return float(next(points, self._file).get("confidence", 0.95))
 
     @property
     def warnings(self) -> list[str]:

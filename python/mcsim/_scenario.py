@@ -27,6 +27,7 @@ MOST_VALUES_AS_TEXT = 1000
 
 def job_for(source: Source, settings: Mapping[str, Any] | None) -> _core.Job:
     job = _read(source)
+    settings = _by_labels(settings)
     if not isinstance(settings, Mapping | None):
         raise TypeError(f"set takes a dict, such as {{'K': 110}}, not {type(settings).__name__}")
     for name, value in (settings or {}).items():
@@ -48,12 +49,29 @@ def _read(source: Source) -> _core.Job:
     if isinstance(source, str) and "\n" in source:
         return _core.Job.of_text(textwrap.dedent(source), NO_FILE)
     if isinstance(source, str | os.PathLike):
-        return _core.Job.of_file(Path(source).expanduser())
+        file = Path(source).expanduser()
+        if isinstance(source, str) and not file.suffix[1:].isalpha() and not os.access(file, os.F_OK):
+            hint = "a library model is {'use': 'gbm'}, and YAML text needs a line break"
+            raise InputError(f"there is no file {source!r:.200}\n  hint: {hint}")
+        return _core.Job.of_file(file)
     raise TypeError(f"a scenario is a path, a dict or YAML text, not {type(source).__name__}")
 
 
 def _refusal(place: Place, reason: str) -> InputError:
     return InputError(f"'{'.'.join(place)}' {reason}")
+
+
+def _by_labels(value: Any) -> Any:
+    """A pandas Series as a dict, and a DataFrame as a dict of its columns. Anything else stays as it is."""
+    if not hasattr(value, "iloc"):
+        return value
+    _require_distinct(value.keys())
+    return dict(value.items())
+
+
+def _require_distinct(labels: Any) -> None:
+    if labels.has_duplicates:
+        raise InputError(f"the label '{labels[labels.duplicated()][0]}' appears twice")
 
 
 def _is_list(value: object) -> bool:
@@ -140,6 +158,11 @@ class _YamlWriter:
 
     def _block(self, value: Any, place: Place) -> tuple[str, list[str]]:
         """What stands beside the key, and the lines beneath."""
+        if place in (("parameters",), ("state",), ("sweep", "grid"), ("sweep", "ranges")):
+            value = _by_labels(value)
+        if place == ("sweep", "points") and hasattr(value, "iloc") and value.ndim == 2:
+            _require_distinct(value.columns)
+            value = value.to_dict("records")
         if isinstance(value, Mapping) and value:
             return "", self.mapping(value, place)
         if isinstance(value, str) and "\n" in value:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -46,6 +47,8 @@ def run(
         progress: called with the paths done and their total; in a sweep, with the points.
     """
     options = _options(paths, seed, backend, threads, devices)
+    if isinstance(samples, str | os.PathLike):
+        raise TypeError("samples is True or False, and writes no file: the arrays are in the result's .samples")
     options.samples = bool(samples)
     options.step_bias = bool(step_bias)
     job = job_for(scenario, set)
@@ -112,7 +115,7 @@ def _options(
 ) -> _core.Options:
     options = _core.Options()
     if paths is not None:
-        options.paths = _whole("paths", paths, 1, 2**64 - 1)
+        options.paths = _whole("paths", paths, 1, 2**48)
     if seed is not None:
         options.seed = _whole("seed", seed, 0, 2**64 - 1)
     if threads is not None:

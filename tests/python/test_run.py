@@ -68,6 +68,47 @@ def test_outputs_read_as_keys_and_as_attributes():
         _ = end.std_error
 
 
+def test_vectors_and_series_give_arrays():
+    outputs = WALK["outputs"] | {
+        "v": {"value": "[u, 2*u]", "given": "u > 2"},
+        "m": "[[1, 2, 3], [4, 5, u]]",
+        "track": {"value": "[t, x]", "at": [1, 2, 4]},
+    }
+    found = mcsim.run(WALK | {"outputs": outputs}).outputs
+    assert found["walk"]["mean"].tolist() == [time.mean for time in found["walk"].series]
+    assert found["m"].mean.tolist() == [[1, 2, 3], [4, 5, found["m[1][2]"].mean]]
+    assert found["m"].ci.shape == (2, 3, 2)
+    assert found.track.mean.tolist() == [[1, 2, 4], found["walk"].mean.tolist()]
+    assert np.isnan(found["v"].mean).tolist() == [True, True]
+    assert np.isnan(found["v"].ci).tolist() == [[True, True]] * 2
+    with pytest.raises(KeyError, match="the keys are: end, walk"):
+        found["ned"]
+    with pytest.raises(AttributeError, match="stderr"):
+        _ = found["walk"].std_error
+
+
+@pytest.mark.parametrize("scenario", [WALK, SWEEP])
+def test_the_level_of_the_intervals(scenario):
+    assert mcsim.run(scenario, paths=10).confidence == 0.95
+    assert mcsim.run(scenario | {"run": {"confidence": 0.9}}, paths=10).confidence == 0.9
+
+
+def test_a_parameter_may_be_called_series():
+    parameters = mcsim.run({"parameters": {"series": [1, 2]}, "outputs": {"y": "sum(series)"}}, paths=2).parameters
+    assert parameters.series == [1, 2]
+    assert not hasattr(parameters, "mean")
+
+
+def test_likely_slips_are_named():
+    with pytest.raises(TypeError, match="writes no file"):
+        mcsim.run(WALK, samples="samples.csv")
+    with pytest.raises(mcsim.InputError, match=str(2**48)):
+        mcsim.run(WALK, paths=0)
+    for text in ("gbm", "outputs: {y: 1}"):
+        with pytest.raises(mcsim.InputError, match="library model"):
+            mcsim.run(text)
+
+
 def test_samples_are_those_of_the_file(command):
     Path("walk.yaml").write_text(json.dumps(WALK))
     command("run", "walk.yaml", "--samples", "samples.npy")

@@ -60,6 +60,23 @@ def test_a_million_values():
     assert mcsim.run(scenario, set={"v": -values}, paths=2).outputs["last"].mean == -999_999
 
 
+def test_pandas_labels_are_names():
+    scenario = {"parameters": {"a": 0, "b": 0}, "outputs": {"y": "a + 10*b"}}
+    cases = pd.DataFrame({"b": [1, 2], "a": [0.5, 0.25]}, index=[7, 3])
+
+    def means(**sweep):
+        return mcsim.run(scenario | {"sweep": sweep}, paths=2).to_pandas()["mean"].tolist()
+
+    assert means(points=cases) == [10.5, 20.25]
+    assert means(grid=cases) == [10.5, 10.25, 20.5, 20.25]
+    assert mcsim.run(scenario, set=cases.loc[3], paths=2).outputs["y"].mean == 20.25
+    assert mcsim.run(scenario | {"parameters": cases.loc[7]}, paths=2).outputs["y"].mean == 10.5
+    with pytest.raises(mcsim.InputError, match="'a' appears twice"):
+        means(points=cases[["a", "a"]])
+    with pytest.raises(mcsim.InputError, match="'a' appears twice"):
+        mcsim.run(scenario, set=pd.Series([1, 2], index=["a", "a"]))
+
+
 def test_expressions():
     scenario = {"parameters": {"a": 2, "v": 0}, "outputs": {"y": "sum(v)"}}
     for value in ("[a, max(a, 3)]", ["a", 3], np.array(["a", "3"])):
