@@ -61,7 +61,8 @@ struct Bars {
       reach.insert(reach.end(), {heights[i] + errors[i], std::fmax(heights[i], 0) * headroom});
     // One bin alone would fill the plot.
     const double room = heights.size() == 1 ? 3 * (edges[1] - edges[0]) : 0;
-    Chart chart({x_title, {edges.front() - room, edges.back() + room}}, {y_title, reach, kind, Scale::Ends::Padded});
+    Chart chart({x_title, {edges.front() - room, edges.front(), edges.back(), edges.back() + room}},
+                {y_title, reach, kind, Scale::Ends::Padded});
     for (std::size_t i = 0; i < heights.size(); ++i) {
       chart.bar(edges[i], edges[i + 1], heights[i]);
       chart.whisker(std::midpoint(edges[i], edges[i + 1]), {heights[i] - errors[i], heights[i] + errors[i]}, "#1d3c55");

@@ -223,7 +223,9 @@ Result result_of(const Json& json) {
 }
 
 Result point_of(const Json& json) {
-  return json.contains("error") ? Result{.parameters = parameters_of(json)} : result_of(json);
+  if (!json.contains("error")) return result_of(json);
+  require_that(member(json, "outputs").empty() && member(json, "derived").empty(), "a failed point has results");
+  return {.parameters = parameters_of(json)};
 }
 
 Importance importance_of(const Json& json) {

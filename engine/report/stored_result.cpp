@@ -39,8 +39,9 @@ class ResultReader {
 
  private:
   [[noreturn]] void refuse_other_kind() const {
-    throw InputError({}, subject_ + " is not a result file",
-                     "'mcsim run FILE -o result.json' writes one, and 'mcsim merge' makes one of shards");
+    throw InputError(
+        {}, subject_ + " is not a result file",
+        "a result is JSON in UTF-8: 'mcsim run FILE -o result.json' writes one, and 'mcsim merge' makes one of shards");
   }
 
   void check_format(const StudyJson& json) const {

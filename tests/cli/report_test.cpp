@@ -50,6 +50,25 @@ TEST_CASE("report reads a file with no scenario, and refuses or warns of others"
   folder.check_refused("mcsim report old.json -o old.json", 2, "would overwrite");
 }
 
+TEST_CASE("report refuses a sweep whose failed point is damaged") {
+  const Folder folder;
+  folder.write("sweep.yaml", "use: walk.yaml\nsweep: {grid: {sd: [-1, 1]}}\n");
+  const Json sweep = Json::parse(folder.shell("mcsim run sweep.yaml --json").out);
+  for (const char* key : {"outputs", "derived"}) {
+    Json changed = sweep;
+    changed["points"][0][key] = {{"y", 1}};
+    folder.write("changed.json", changed.dump());
+    folder.check_refused("mcsim report changed.json", 2, "is damaged");
+  }
+}
+
+TEST_CASE("report shows the bin of a constant near the largest double") {
+  const Folder folder;
+  folder.write("top.yaml", "outputs: {y: {value: 1.79e308, histogram: true}}\nrun: {paths: 10}\n");
+  folder.output("mcsim run top.yaml -o top.html");
+  CHECK(holds(folder.read("top.html"), ">1.7e308</text>"));
+}
+
 TEST_CASE("A result holds its scenario, the means of its first paths, and its first path") {
   const Folder folder;
   folder.write("track.yaml", kTrackedWalk);
