@@ -45,7 +45,8 @@ class CoveredChecks {
     for_each_path_statement(program, [&](const Statement& s) { length_varies_ |= is_open_ended(s); });
   }
 
-  /// Gives what was relied on at the end of a step, or nothing if the program is too large to search.
+  /// Gives what was relied on at the end of a step: nothing if only checks in finish went, or if the program is too
+  /// large to search.
   std::set<int> remove() && {
     constexpr int kMostRounds = 12;
     Prospect between_steps;
@@ -60,7 +61,7 @@ class CoveredChecks {
       walk(program_.init, prospect);
       if (work_left_ <= 0) break;
       for (Statement* check : covered_) check->operands = {Operand{}};
-      return std::move(between_steps.fatal);
+      return covered_.size() > in_finish ? std::move(between_steps.fatal) : std::set<int>();
     }
     return {};
   }
@@ -96,6 +97,7 @@ class CoveredChecks {
   }
 
   void pass_loop(const Statement& loop, Prospect& prospect) const {
+    if (is_open_ended(loop)) prospect.fatal.clear();  // failing may be all that keeps the path out of it
     for_each_statement(loop.body, [&](const Statement& s) {
       if (s.kind == Kind::Set) prospect.fatal.erase(variable_key(s.target));
       if (s.kind == Kind::Get && length_varies_) prospect.steering.insert(variable_key(s.target));
@@ -149,6 +151,24 @@ std::set<int> state_of(const Program& program) {
   return state;
 }
 
+/// Its failure may be all that ends a path that can stop. So from some step on, these are checked after all.
+void check_long_paths(Program& program, const std::set<int>& relied_on) {
+  constexpr double kUncheckedSteps = 256;
+  Block checks;
+  for (const int key : relied_on) {
+    const int variable = variable_key(key);
+    if (key >= 0 || program.variables[variable] != Type::Real) continue;
+    const Operand value = append(program, checks, {.kind = Kind::Get, .target = variable}, Type::Real);
+    const Operand is_nan = append(program, checks, {.op = Op::Unordered, .operands = {value, value}}, Type::Flag);
+    checks.push_back({.kind = Kind::Fail, .operands = {is_nan}});
+  }
+  if (checks.empty()) return;
+  const Operand step = append(program, program.step, {.kind = Kind::StepIndex}, Type::Whole);
+  const Operand is_long =
+      append(program, program.step, {.op = Op::LessEqual, .operands = {{.number = kUncheckedSteps}, step}}, Type::Flag);
+  program.step.push_back({.kind = Kind::If, .operands = {is_long}, .body = std::move(checks)});
+}
+
 }  // namespace
 
 void defer_nan_checks(Program& program, const std::vector<bool>& number_variables) {
@@ -168,6 +188,7 @@ void defer_nan_checks(Program& program, const std::vector<bool>& number_variable
     if (!relied_on.contains(variable_key(checks[i].target))) program.finish[i + 2] = nothing;
     program.finish[i + 3] = nothing;
   }
+  if (program.stopped) check_long_paths(program, relied_on);
 }
 
 }  // namespace mcsim::ir

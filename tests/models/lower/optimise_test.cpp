@@ -33,6 +33,22 @@ int statements_of_kind(const ir::Block& block, Kind kind) {
   return count;
 }
 
+TEST_CASE("a NaN soon ends a path that nothing else would end") {
+  const ir::Program program = ir::optimise(lower(read_model_text(R"(
+state: {cost: 0, y: 0}
+step: |
+  cost += sqrt(y)
+  y -= uniform()
+  if y > 10: stop
+outputs: {c: cost}
+run: {max_steps: 1e5}
+)"))
+                                               .program);
+  const ir::PathResult path = ir::Evaluator(program).run_path(1, 0);
+  CHECK(path.failure);
+  CHECK(path.steps < 300);
+}
+
 TEST_CASE("a step that can stop needs no loop, and checks only what steers it") {
   const ir::Program program = faithfully_optimised(R"(
 parameters: {rate: 2}
@@ -47,7 +63,8 @@ outputs: {z: x}
 )",
                                                    true);
   CHECK(statements_of_kind(program.step, Kind::Loop) == 0);
-  CHECK(statements_of_kind(program.step, Kind::Fail) == 1);
+  const ir::Block& for_long_paths = program.step.back().body;
+  CHECK(statements_of_kind(program.step, Kind::Fail) - statements_of_kind(for_long_paths, Kind::Fail) == 1);
 }
 
 TEST_CASE("a NaN that the next step would overwrite still fails its path") {
