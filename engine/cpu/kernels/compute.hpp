@@ -129,6 +129,42 @@ inline Kernel copy_kernel(const Instruction& i) {
   return for_banks<Map<decltype([](Pack x) { return x; })>, 1>(i.x);
 }
 
+/// rng::divide_by. The operation is so cheap that its test must be too, so it looks only at the quotients' exponents.
+struct DivideBy {
+  template <bool... IsVector>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    double* const out = m.vectors + i->out.index;
+    with_inputs<IsVector...>(m, i->x, [&](const auto& x, const auto& d, const auto& inverse) MCSIM_LAMBDA {
+      for_active_strips(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
+        Pack y[kStripPacks];
+        WordPack outside = {};  // bit 61 or 62 is set by a size that is not from 2^-256 up to 2^256
+        for_packs([&](int k) MCSIM_LAMBDA {
+          outside |= bits(x[lane + k] * inverse[lane + k]) - bits(0x1p-256);
+          y[k / kPackWidth] = rng::math::corrected_quotient(x[lane + k], d[lane + k], inverse[lane + k]);
+        });
+        if (lanes_with_sign(outside << 1 | outside << 2) != 0) {
+          return MapOrdinary<Core, IsOrdinary>::with_rare_lanes(i, out, lane, active, x, d, inverse);
+        }
+        for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, y[k / kPackWidth]); });
+      });
+    });
+    return i + 1;
+  }
+
+  struct Core {
+    MCSIM_INLINE Pack operator()(Pack x, Pack d, Pack inverse) const { return rng::divide_by_core(x, d, inverse); }
+  };
+  struct IsOrdinary {
+    MCSIM_INLINE Condition operator()(Pack x, Pack d, Pack inverse) const {
+      return rng::divide_by_is_ordinary(x, d, inverse);
+    }
+  };
+};
+
+/// As rng::min and rng::max, with no blend: a word of ones is a NaN too.
+MCSIM_INLINE Pack min(Pack a, Pack b) { return real(bits(b < a ? b : a) | WordPack(b != b)); }
+MCSIM_INLINE Pack max(Pack a, Pack b) { return real(bits(b > a ? b : a) | WordPack(b != b)); }
+
 /// As rng::modulo, where one turn of its long division is enough.
 MCSIM_INLINE Condition modulo_is_ordinary(Pack x, Pack y) {
   return (rng::abs(x) < rng::abs(y) * 0x1p50) & (rng::abs(y) < rng::infinity());
@@ -162,8 +198,8 @@ inline Kernel compute_kernel(const Instruction& i) {
     case Op::Negate: return map<1>(i, [](Pack a) { return -a; });
     case Op::Index: return map<2>(i, [](Pack a, Pack n) { return (a > 0) & (a < n) & (floor(a) == a) ? a : Pack{}; });
     case Op::Abs: return map<1>(i, MCSIM_PACKED(rng::abs));
-    case Op::Min: return map<2>(i, MCSIM_PACKED(rng::min));
-    case Op::Max: return map<2>(i, MCSIM_PACKED(rng::max));
+    case Op::Min: return map<2>(i, MCSIM_PACKED(min));
+    case Op::Max: return map<2>(i, MCSIM_PACKED(max));
     case Op::Pos: return map<1>(i, MCSIM_PACKED(rng::pos));
     case Op::Sign: return map<1>(i, MCSIM_PACKED(rng::sign));
     case Op::Floor: return map<1>(i, MCSIM_PACKED(floor));
@@ -185,7 +221,8 @@ inline Kernel compute_kernel(const Instruction& i) {
     case Op::Select: return i.out.bank == Bank::Masks ? logic<Op::Select> : for_banks<Select, 2>(i.x + 1);
     MCSIM_ORDINARY(Exp, exp, 1) MCSIM_ORDINARY(Expm1, expm1, 1) MCSIM_ORDINARY(Log, log, 1)
     MCSIM_ORDINARY(Log1p, log1p, 1) MCSIM_ORDINARY(Pow, pow, 2) MCSIM_ORDINARY(Sin, sin, 1) MCSIM_ORDINARY(Cos, cos, 1)
-    MCSIM_ORDINARY(NormCdf, norm_cdf, 1) MCSIM_ORDINARY(NormPpf, norm_ppf, 1) MCSIM_ORDINARY(DivideBy, divide_by, 3)
+    MCSIM_ORDINARY(NormCdf, norm_cdf, 1) MCSIM_ORDINARY(NormPpf, norm_ppf, 1)
+    case Op::DivideBy: return for_banks<DivideBy, 3>(i.x);
     default: return compute_lanes;
   }
   // clang-format on

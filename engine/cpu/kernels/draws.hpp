@@ -45,7 +45,8 @@ MCSIM_INLINE WordPack high_words(WordPack a, WordPack b) {
   return WordPack(_mm256_blend_epi32(__m256i(high_word(a)), __m256i(b), 0xaa));
 }
 MCSIM_INLINE WordPack edges_at(const u32* edge, Halves slots) {
-  const volatile Halves stored = slots;  // as in gather()
+  // Through memory, since the load units are idle and a gather is slow on many of these processors.
+  const volatile Halves stored = slots;
   const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_set1_epi32(static_cast<int>(edge[stored[k]])); };
   const auto two = [&](int k) MCSIM_LAMBDA { return _mm256_blend_epi32(at(k), at(k + 1), 0xaa); };
   const auto four = [&](int k) MCSIM_LAMBDA { return _mm256_blend_epi32(two(k), two(k + 2), 0xcc); };

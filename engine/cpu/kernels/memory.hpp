@@ -72,12 +72,16 @@ class Row {
 
 inline const Instruction* load_row(const Instruction* i, Machine& m) {
   double* const out = m.vectors + i->out.index;
-  const LaneInput index(m, i->x[0]);
   if (i->x[0].bank == Bank::Vectors) {
-    for_active_lanes(m, [&](int lane) { out[lane] = Row(m, i, index[lane]).lanes[lane]; });
+    const double* const first = Row(m, i, 0).lanes;
+    const Input<true> rows(m, i->x[0]);
+    const u64 length = m.row_length;
+    for_active_packs(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
+      store(out + lane, gather(first, wide_product(bits(rows[lane] + 0x1p52), length) + ranks() + lane, active));
+    });
     return i + 1;
   }
-  const Row row(m, i, index[0]);
+  const Row row(m, i, m.scalars[i->x[0].index]);
   for_strips(m, [&](std::ptrdiff_t lane) { for_packs([&](int k) { store(out + lane + k, row[lane + k]); }); });
   return i + 1;
 }
@@ -92,9 +96,11 @@ struct SetRow {
 };
 
 inline const Instruction* set_rows(const Instruction* i, Machine& m) {
-  const LaneInput index(m, i->x[0]);
+  double* const first = Row(m, i, 0).lanes;
+  const double* const rows = m.vectors + i->x[0].index;
+  const std::ptrdiff_t length = m.row_length;
   const LaneInput value(m, i->x[1]);
-  for_active_lanes(m, [&](int lane) { Row(m, i, index[lane]).lanes[lane] = value[lane]; });
+  for_active_lanes(m, [&](std::ptrdiff_t lane) { first[static_cast<i64>(rows[lane]) * length + lane] = value[lane]; });
   return i + 1;
 }
 
@@ -115,18 +121,20 @@ struct Tally {
     alignas(WordPack) u64 highs[kMaxLanes];
     const Mask fits = collect(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
       const auto put = [lane](u64* to, WordPack x) MCSIM_LAMBDA { __builtin_memcpy(to + lane, &x, sizeof x); };
-      // units = upper 2^42 + lower, with 0 <= lower < 2^42.
-      const Pack units = round(weight[lane] * scale);
-      const Pack upper = floor(units * 0x1p-42);
-      put(lows, to_integers(upper) << 42 | to_integers(units - upper * 0x1p42));
-      put(highs, to_integers(floor(upper * 0x1p-22)));
+      // The rounded units are upper 2^42 + lower, with lower of either sign. Adding kShift leaves each in the low bits.
+      constexpr double kShift = 0x1.8p52;
+      const Pack units = weight[lane] * scale;
+      const Pack upper = units * 0x1p-42 + kShift;
+      const WordPack lower = to_integers(units - (upper - kShift) * 0x1p42);
+      put(lows, (bits(upper) << 42) + lower);
+      put(highs, ((bits(upper) - (lower >> 63)) >> 22) - (bits(kShift) >> 22));
       put(places, wide_product(paths_at(m, lane) >> 1 & batch_mask, size) + to_integers(bin[lane]));
       return compare<Comparison::Less>(rng::abs(units), limit);
     });
     Units* const sums = bins.sums;
     for_lanes_of(m.active & ~fits, [&](int /*lane*/) MCSIM_LAMBDA { bins.overflows += m.tally_sign; });
-    for_lanes_of(m.active & fits,
-                 [&](int lane) MCSIM_LAMBDA { sums[places[lane]] += Units{highs[lane]} << 64 | lows[lane]; });
+    for_lanes_of(m.active & fits, [&](std::ptrdiff_t lane)
+                                      MCSIM_LAMBDA { sums[places[lane]] += Units{highs[lane]} << 64 | lows[lane]; });
     return i + 1;
   }
 };

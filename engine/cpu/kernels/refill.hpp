@@ -14,19 +14,16 @@ MCSIM_INLINE void for_packs_of(Mask lanes, const F& f) {
 }
 
 inline void number_lanes(std::uint64_t* paths, Mask lanes, std::uint64_t first) {
-  WordPack ranks = {};
-  for (int k = 0; k < kPackWidth; ++k) ranks[k] = k;
   if (lanes == ~Mask{}) {
-    ranks += first;
-    for (int lane = 0; lane < kMaxLanes; lane += kPackWidth, ranks += kPackWidth) {
-      __builtin_memcpy(paths + lane, &ranks, sizeof ranks);
-    }
+    WordPack pack = ranks() + first;
+    for (int lane = 0; lane < kMaxLanes; lane += kPackWidth, pack += kPackWidth)
+      __builtin_memcpy(paths + lane, &pack, sizeof pack);
     return;
   }
 #if defined(__AVX512F__)
   for_packs_of(lanes, [&](std::ptrdiff_t lane, u32 some) MCSIM_LAMBDA {
     const __m512i old = _mm512_loadu_si512(paths + lane);
-    _mm512_storeu_si512(paths + lane, _mm512_mask_expand_epi64(old, some, __m512i(ranks + first)));
+    _mm512_storeu_si512(paths + lane, _mm512_mask_expand_epi64(old, some, __m512i(ranks() + first)));
     first += __builtin_popcount(some);
   });
 #else

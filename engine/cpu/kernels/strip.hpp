@@ -95,14 +95,21 @@ MCSIM_INLINE void store(double* at, Pack pack) { *reinterpret_cast<Pack*>(at) = 
 MCSIM_INLINE Pack gather(const double* values, WordPack index, u32 lanes) {
 #if defined(__AVX512F__)
   return _mm512_mask_i64gather_pd(Pack{}, lanes, __builtin_bit_cast(__m512i, index), values, 8);
-#elif defined(__AVX2__)
-  // Through memory, since the load units are idle and a gather is slow on many of these processors.
-  const volatile WordPack safe = bits(blend(lanes, real(index), Pack{}));
-  const auto at = [&](int k) MCSIM_LAMBDA { return _mm256_broadcast_sd(values + safe[k]); };
-  return _mm256_blend_pd(_mm256_blend_pd(at(0), at(1), 2), _mm256_blend_pd(at(2), at(3), 8), 12);
 #else
-  return Pack{values[(lanes & 1) != 0 ? index[0] : 0], values[(lanes & 2) != 0 ? index[1] : 0]};
+  index = bits(blend(lanes, real(index), Pack{}));
+  Pack gathered = {};
+  MCSIM_UNROLL
+  for (int k = 0; k < kPackWidth; ++k) gathered[k] = values[index[k]];
+  return gathered;
 #endif
+}
+
+/// 0, 1, 2...
+MCSIM_INLINE WordPack ranks() {
+  WordPack pack = {};
+  MCSIM_UNROLL
+  for (int k = 0; k < kPackWidth; ++k) pack[k] = k;
+  return pack;
 }
 
 /// A Whole as a u32.
@@ -150,8 +157,8 @@ MCSIM_INLINE void for_lanes(u64 lanes, const F& f) {
 
 template <class F>
 MCSIM_INLINE void for_lanes_of(Mask lanes, const F& f) {
-  for (int half = 0; half < kMaxLanes; half += 64) {
-    for_lanes(static_cast<u64>(lanes >> half), [&](int lane) MCSIM_LAMBDA { f(half + lane); });
+  for (std::ptrdiff_t half = 0; half < kMaxLanes; half += 64) {
+    for_lanes(static_cast<u64>(lanes >> half), [&](unsigned lane) MCSIM_LAMBDA { f(half + lane); });
   }
 }
 
