@@ -1,2 +1,2 @@
-add_library(mcsim_random_program STATIC random_program.cpp)
+add_library(mcsim_random_program STATIC random_program.cpp evaluator_totals.cpp)
 target_link_libraries(mcsim_random_program PUBLIC mcsim_ir mcsim_stats)
