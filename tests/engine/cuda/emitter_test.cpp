@@ -28,7 +28,7 @@ ir::Program many_exponentials(int count) {
 TEST_CASE("the source depends on neither setup nor the user's text") {
   const std::string source = cuda::emit_source(scaled_uniform(1.25, 0));
   CHECK(source == cuda::emit_source(scaled_uniform(-7.5, 3)));
-  CHECK(holds_text(source, "const double t1 = ahead0[slot] * constants.reals[0];"));
+  CHECK(holds_text(source, "const double t1 = ahead0[slot] * values.reals[0];"));
   CHECK_FALSE(holds_text(source, "user"));
   CHECK_FALSE(holds_text(source, "rng/laws.hpp"));
 }
