@@ -82,7 +82,8 @@ class Shortener {
       chain.cases.push_back(next);
       return;
     }
-    for (auto c = chain.cases.rbegin(); c != chain.cases.rend(); ++c) {
+    for (std::size_t i = chain.cases.size(); i-- > 0;) {
+      auto* const c = &chain.cases[i];
       if (has_number(*c)) {
         c->flag = append(block, ir::Type::Flag, Op::Or, {next.flag, c->flag});
         return;

@@ -38,7 +38,7 @@ SweepAxis axis_of(const std::string& name, const std::vector<Result>& points) {
   }
   axis.levels = axis.at;
   std::ranges::sort(axis.levels);
-  axis.levels.erase(std::ranges::unique(axis.levels).begin(), axis.levels.end());
+  axis.levels.erase(std::unique(axis.levels.begin(), axis.levels.end()), axis.levels.end());
   return axis;
 }
 

@@ -68,6 +68,7 @@ void optimise_with_bindings(CompiledPoint& point, const std::vector<std::string>
   ir::Program marked = point.lowered().program;
   const int first_mark = static_cast<int>(marked.origins.size());
   std::vector<ParameterValue> parameters;
+  parameters.reserve(swept.size());
   for (const std::string& name : swept)
     parameters.push_back(*std::ranges::find(point.lowered().parameters, name, &ParameterValue::name));
   if (std::ranges::all_of(parameters, [](const ParameterValue& p) { return p.array < 0; })) {

@@ -5,7 +5,7 @@ namespace {
 
 TEST_CASE("without the MPI module a plain run works, and several ranks are refused once") {
   const Folder folder;
-  folder.output("cp " MCSIM_PROGRAM " alone; ./alone run walk.yaml");
+  folder.output("cp \"$(command -v mcsim)\" alone; ./alone run walk.yaml");
   folder.check_refused("PMI_SIZE=2 PMI_RANK=0 ./alone run walk.yaml", 2, "this mcsim has no MPI");
   folder.check_refused("PMI_SIZE=2 PMI_RANK=0 ./alone importance walk.yaml", 2, "this mcsim has no MPI");
   CHECK(folder.output("PMI_SIZE=2 PMI_RANK=1 ./alone run walk.yaml 2>&1").empty());

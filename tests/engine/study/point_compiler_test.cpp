@@ -1,5 +1,7 @@
 #include "engine/study/point_compiler.hpp"
 
+#include <fmt/core.h>
+
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/run/report.hpp"
 #include "models/read/library.hpp"
@@ -57,7 +59,7 @@ TEST_CASE("a point is lowered only if it changes a value that the lowering looks
            {"outputs: {x: {value: X, quantiles: 0.9}}\n", "s: [1, 20]", 2},
            {"outputs: {x: X}\nsensitivities: [s]\nrun: {sampling: antithetic}\n", "s: [1, 20]", 2}}) {
     CAPTURE(rest, grid);
-    CHECK(lowerings_of(read_model_text(walk + rest + "sweep: {grid: {" + grid + "}}")) == lowerings);
+    CHECK(lowerings_of(read_model_text(fmt::format("{}{}sweep: {{grid: {{{}}}}}", walk, rest, grid))) == lowerings);
   }
 }
 
@@ -70,8 +72,8 @@ TEST_CASE("the library's models give their single runs whichever parameter is sw
     for (const ParameterValue& parameter : plain.parameters) {
       if (!parameter.shape.empty()) continue;
       CAPTURE(entry.name, parameter.name);
-      const std::string& x = parameter.name;
-      lowerings_of(read_model_text(use + "sweep: {grid: {" + x + ": '" + x + " * [1, 0.5, 0]'}}"));
+      lowerings_of(
+          read_model_text(fmt::format("{0}sweep: {{grid: {{{1}: '{1} * [1, 0.5, 0]'}}}}", use, parameter.name)));
     }
   }
 }

@@ -44,9 +44,7 @@ TEST_CASE("every usual form of a CSV file gives the same numbers") {
            "# loss,loss\n7,1.5\n8,-2000",
            "sep=|\r\nyear|loss\r\n1|1,5\r\n2|-2000",
            "Loss | by year\nloss\n1.5\n-2000",
-           "\xDC"
-           "bersicht\nregion,loss\nS\xFC"
-           "d,1.5\nNord,-2000",
+           "\334bersicht\nregion,loss\nS\374d,1.5\nNord,-2000",
            "sep=;\nyear;loss\n1;1.5\n2;-2000",
            "note,loss,\n\"a, \"\"b\"\"\nc\",1.5,\n5\" pipe,-2000,see above\n",
            "year,loss\n1,1.5,\n2,-2000,",
