@@ -1,7 +1,8 @@
 """Each kernel's share of the card's ceilings: the time its work would take at those rates, over the time it takes.
 
 The Philox blocks are the fewest that the model needs, at two draws a block, so rejected draws and unused halves earn
-nothing. The FP64 instructions are those that mcsim's threads executed, as counted by Nsight Compute in a short run.
+nothing. The FP64 instructions are those that mcsim's warps executed, as counted by Nsight Compute in a short run, times
+the mean number of active lanes.
 """
 
 import csv
@@ -25,9 +26,11 @@ NEEDED_DRAWS = {
     "vilar": (2, 0),
     "annual_loss": (101, 0),
 }
-FP64 = "smsp__sass_thread_inst_executed_op_fp64_pred_on.sum"
+# Hardware counters: patching the kernel to count its FP64 instructions by thread would take minutes.
+FP64 = "sm__inst_executed_pipe_fp64.sum"
+BY_WARPS = "smsp__inst_executed.sum"
 ALL = "smsp__thread_inst_executed.sum"
-COUNTED_DRAWS, LEAST_COUNTED_PATHS = 5e7, 8192
+COUNTED_DRAWS, LEAST_COUNTED_PATHS = 2e9, 8192
 COUNTING_LIMIT_SECONDS = 15
 
 
@@ -39,14 +42,15 @@ def instructions_a_step(bench: Bench, scenario: str) -> dict[str, float]:
         run = [*bench.command(means_only(scenario, Path(folder)), "gpu", paths), "-o", result]
         profiler = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none", "--cache-control", "none"]
         limit = ["timeout", "-k", "2", str(COUNTING_LIMIT_SECONDS)]
-        output_of([*limit, *profiler, "--metrics", f"{FP64},{ALL}", "--log-file", log, *run])
+        output_of([*limit, *profiler, "--metrics", f"{FP64},{BY_WARPS},{ALL}", "--log-file", log, *run])
         counts: Counter[str] = Counter()
         for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
             counts[row["Metric Name"]] += round(float(row["Metric Value"].replace(",", "")))
         if not counts[FP64]:
             raise BenchError(f"it counted nothing: {log.read_text()[-200:]!r}")
         steps = json.loads(result.read_text())["execution"]["steps"]
-    return {metric: count / steps for metric, count in counts.items()}
+    lanes = counts[ALL] / counts[BY_WARPS]
+    return {ALL: counts[ALL] / steps, FP64: counts[FP64] * lanes / steps}
 
 
 def ceilings(bench: Bench, device: Device) -> Iterator[Figure | Row | Missing]:
