@@ -108,7 +108,13 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
   if (is_shard) std::tie(how.shard, how.shards) = std::tie(storage.shard, storage.shards);
   if (storage.checkpoint) how.run_point = std::bind_front(&SweepCheckpoint::run_point, &checkpoint);
   if (is_reference) how.run_point = [](const Model& m, const RunOptions& o) { return validation::run_reference(m, o); };
-  how.on_tick = [&](const SweepResult& so_far) { checkpoint.save_if_due(so_far); };
+  how.on_tick = [&](const SweepResult& so_far) {
+    const bool was_saved = checkpoint.fault().empty();
+    checkpoint.save_if_due(so_far);
+    if (was_saved && !checkpoint.fault().empty()) {
+      print_message(checkpoint.fault() + "; the checkpoint stays as it was, and the sweep goes on");
+    }
+  };
   try {
     ProgressBar bar(!quiet, "points");
     how.run.on_progress = [&](const Progress& progress) {

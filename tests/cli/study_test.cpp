@@ -92,6 +92,9 @@ TEST_CASE("a sweep's damaged or foreign files and a full disk lose nothing that 
     CAPTURE(line, out);
     CHECK((holds(out, "cannot write") && holds(out, "status 3")));
   }
+  CHECK(holds(
+      folder.output("(ulimit -f 0; mcsim run s.yaml --paths 600 --checkpoint c --checkpoint-every 1e-6s 2>&1) | cat"),
+      "the sweep goes on"));
   CHECK(stored() == before);
 }
 
