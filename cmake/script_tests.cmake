@@ -1,4 +1,4 @@
-# The tests of the installation and of share/, which are Python scripts.
+# The tests that are Python scripts.
 
 # The first python3 on the path may not be the one that the system's packages serve.
 function(mcsim_can_read_schemas result python)
@@ -20,6 +20,7 @@ function(mcsim_script_test name)
   endif()
 endfunction()
 
+mcsim_script_test(scenarios/pinned)
 mcsim_script_test(share/schema)
 mcsim_script_test(share/completion)
 mcsim_script_test(share/man_page)
