@@ -55,8 +55,10 @@ if(MCSIM_TESTS)
 endif()
 
 # Each folder depends only on those before it.
-foreach(folder rng models/syntax models/sbml models/read models/ir models/lower models/estimators engine/stats engine/cpu
-               engine/cuda engine/run engine/study engine/report engine/cluster validation api cli python bench tests)
+foreach(folder base rng models/syntax models/sbml models/read models/ir models/distributions models/lower
+               models/estimators engine/stats engine/cpu engine/cuda engine/result engine/report/text engine/report/html
+               engine/schedule engine/estimate engine/store engine/run engine/study engine/cluster validation api cli
+               python bench tests)
   add_subdirectory(${folder})
 endforeach()
 

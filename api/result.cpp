@@ -5,14 +5,14 @@
 
 #include "api/boundary.hpp"
 #include "api/internals.hpp"
-#include "engine/report/html.hpp"
-#include "engine/report/stored_result.hpp"
-#include "engine/run/files.hpp"
-#include "engine/run/hash.hpp"
-#include "engine/run/report.hpp"
-#include "engine/study/json.hpp"
-#include "models/read/file_bytes.hpp"
-#include "models/syntax/text.hpp"
+#include "base/file_bytes.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "engine/report/html/html.hpp"
+#include "engine/report/html/stored_result.hpp"
+#include "engine/report/text/text.hpp"
+#include "engine/result/json_tree.hpp"
 
 namespace mcsim::v1 {
 

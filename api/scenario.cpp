@@ -9,11 +9,11 @@
 #include "api/boundary.hpp"
 #include "api/internals.hpp"
 #include "api/scenario_state.hpp"
-#include "engine/study/sweep_points.hpp"
+#include "base/text.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 #include "models/read/read_model.hpp"
 #include "models/syntax/names.hpp"
 #include "models/syntax/snippet.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim::v1 {
 namespace {

@@ -10,11 +10,11 @@
 #include "api/boundary.hpp"
 #include "api/internals.hpp"
 #include "api/scenario_state.hpp"
-#include "engine/run/report.hpp"
-#include "engine/run/scheduler.hpp"
-#include "engine/run/stopwatch.hpp"
-#include "engine/study/importance.hpp"
-#include "engine/study/sweep.hpp"
+#include "base/stopwatch.hpp"
+#include "engine/report/text/text.hpp"
+#include "engine/schedule/scheduler.hpp"
+#include "engine/study/sobol_indices/sobol_indices.hpp"
+#include "engine/study/sweep/sweep.hpp"
 #include "models/read/mentions.hpp"
 #include "validation/reference.hpp"
 #include "validation/report.hpp"
@@ -120,9 +120,9 @@ Estimate index_at(double time, const mcsim::Estimate& e) {
   return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], kMissing, kMissing, kMissing};
 }
 
-std::vector<SobolIndex> indices_of(const mcsim::Importance& importance) {
+std::vector<SobolIndex> indices_of(const SobolIndices& importance) {
   std::vector<SobolIndex> indices;
-  for (const OutputImportance& output : importance.outputs) {
+  for (const OutputIndices& output : importance.outputs) {
     for (std::size_t i = 0; i < output.columns.size(); ++i) {
       const double time = output.times.empty() ? kMissing : output.times[i];
       for (std::size_t j = 0; j < importance.factors.size(); ++j) {
@@ -177,8 +177,8 @@ Validation Scenario::validate(const Options& options, double alpha) const {
 
 Importance Scenario::importance(const Options& options) const {
   return in_engine([&] {
-    const mcsim::Importance found =
-        estimate_importance(base_of(state_->model, options, "importance"), engine_options(options));
+    const SobolIndices found =
+        estimate_sobol_indices(base_of(state_->model, options, "importance"), engine_options(options));
     return Importance{indices_of(found), found.run.warnings, to_json(found), to_csv(found), to_table(found)};
   });
 }

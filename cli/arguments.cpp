@@ -8,9 +8,9 @@
 #include <charconv>
 #include <sstream>
 
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
 #include "cli/console.hpp"
-#include "models/syntax/diagnostic.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim::cli {
 namespace {

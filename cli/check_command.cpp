@@ -4,7 +4,7 @@
 #include "cli/console.hpp"
 #include "cli/scenario_options.hpp"
 #include "engine/cuda/cuda_backend.hpp"
-#include "engine/study/sweep_points.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 #include "models/ir/optimise.hpp"
 #include "models/read/mentions.hpp"
 

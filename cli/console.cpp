@@ -9,8 +9,8 @@
 #include <cstring>
 #include <new>
 
+#include "base/files.hpp"
 #include "cli/commands.hpp"
-#include "engine/run/files.hpp"
 #include "engine/run/run.hpp"
 
 namespace mcsim::cli {

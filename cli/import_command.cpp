@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include "base/files.hpp"
+#include "base/readable.hpp"
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "engine/run/files.hpp"
-#include "engine/run/readable.hpp"
 #include "models/read/sbml.hpp"
 
 namespace mcsim::cli {

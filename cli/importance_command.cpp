@@ -4,7 +4,7 @@
 #include "cli/progress_bar.hpp"
 #include "cli/result_files.hpp"
 #include "cli/scenario_options.hpp"
-#include "engine/study/importance.hpp"
+#include "engine/study/sobol_indices/sobol_indices.hpp"
 
 namespace mcsim::cli {
 namespace {
@@ -26,13 +26,13 @@ Usage importance_usage() {
            {"quiet,q", nullptr, "no progress bar; with -o, no table either"}}};
 }
 
-Importance importance_with_progress(const Model& model, RunOptions options, const Arguments& arguments) {
+SobolIndices importance_with_progress(const Model& model, RunOptions options, const Arguments& arguments) {
   ProgressBar bar(!arguments.has("quiet"));
   options.on_progress = [&](const Progress& progress) {
     defer_interrupts();
     bar.show(progress);
   };
-  return estimate_importance(model, options);
+  return estimate_sobol_indices(model, options);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ int importance_command(const std::vector<std::string>& words) {
   const Model model = read_base_scenario(arguments->operands[0], *arguments);
   options.ranks = lead_ranks(model, options);
   const ResultFiles files(arguments->values("output"), std::nullopt, model.data_files);
-  const Importance importance = importance_with_progress(model, options, *arguments);
+  const SobolIndices importance = importance_with_progress(model, options, *arguments);
   const bool written = files.write(importance);
   if (arguments->has("json")) {
     print(to_json(importance));

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
+#include "base/diagnostic.hpp"
+#include "base/files.hpp"
+#include "base/readable.hpp"
+#include "base/text.hpp"
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "engine/run/files.hpp"
-#include "engine/run/readable.hpp"
 #include "models/read/library.hpp"
-#include "models/syntax/diagnostic.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim::cli {
 namespace {

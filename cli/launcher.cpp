@@ -7,11 +7,11 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/module.hpp"
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "engine/cluster/follower.hpp"
-#include "models/read/module.hpp"
 
 namespace mcsim::cli {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::string_view kShardHint =
     "give each rank its own --shard I/N and -o file, and join them with 'mcsim merge'";
 
 // Set only under MPI.
-std::optional<cluster::Post> the_post;
+std::optional<cluster::Channel> the_channel;
 std::optional<cluster::Leader> the_leader;
 
 /// What the launcher says of this process.
@@ -72,7 +72,7 @@ bool start_mpi(const Launch& launch) {
                   "use 'srun --mpi=pmix', or the mpirun of the MPI that mcsim was built with");
   }
   defer_interrupts();  // a rank that left by itself would take rank 0 with it, before that has saved anything
-  the_post.emplace(std::move(transport), cluster::PostOptions{&interrupt_flag(), [] { std::raise(SIGTERM); }});
+  the_channel.emplace(std::move(transport), cluster::ChannelOptions{&interrupt_flag(), [] { std::raise(SIGTERM); }});
   if (is_follower()) silence_console();
   return true;
 }
@@ -94,24 +94,24 @@ int launch(const std::vector<std::string>& words, const std::function<int()>& co
   } catch (const std::exception& error) {
     // A follower ends with 0, so that the launcher passes on the status of rank 0.
     if (is_follower()) {
-      cluster::report_fault(*the_post, error);
+      cluster::report_fault(*the_channel, error);
     } else {
       status = report_exception();
     }
   }
-  if (the_post) the_post->close(kExitRunFailed);
+  if (the_channel) the_channel->close(kExitRunFailed);
   return status;
 }
 
-bool is_follower() { return the_post && the_post->rank() > 0; }
+bool is_follower() { return the_channel && the_channel->rank() > 0; }
 
 int follow_rank_zero(const Model& model, const RunOptions& options) {
-  if (the_post) cluster::follow(*the_post, model, options);
+  if (the_channel) cluster::follow(*the_channel, model, options);
   return kExitDone;
 }
 
 cluster::Leader* lead_ranks(const Model& model, RunOptions& options) {
-  return the_post ? &the_leader.emplace(*the_post, model, options) : nullptr;
+  return the_channel ? &the_leader.emplace(*the_channel, model, options) : nullptr;
 }
 
 }  // namespace mcsim::cli

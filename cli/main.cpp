@@ -3,12 +3,12 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/launcher.hpp"
-#include "engine/run/result.hpp"
-#include "engine/run/scheduler.hpp"
-#include "models/syntax/text.hpp"
+#include "engine/result/result.hpp"
+#include "engine/schedule/scheduler.hpp"
 
 namespace mcsim::cli {
 namespace {

@@ -1,7 +1,7 @@
+#include "base/readable.hpp"
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "engine/run/readable.hpp"
 #include "models/read/library.hpp"
 
 namespace mcsim::cli {

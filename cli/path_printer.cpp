@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/readable.hpp"
 #include "cli/console.hpp"
-#include "engine/run/readable.hpp"
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 
 namespace mcsim::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "engine/run/readable.hpp"
+#include "base/readable.hpp"
 
 namespace mcsim::cli {
 namespace {

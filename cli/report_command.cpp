@@ -1,8 +1,8 @@
+#include "base/file_bytes.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/result_output.hpp"
-#include "engine/report/stored_result.hpp"
-#include "models/read/file_bytes.hpp"
+#include "engine/report/html/stored_result.hpp"
 
 namespace mcsim::cli {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "cli/console.hpp"
-#include "engine/report/html.hpp"
-#include "engine/run/files.hpp"
-#include "engine/run/report.hpp"
-#include "models/syntax/text.hpp"
+#include "engine/report/html/html.hpp"
+#include "engine/report/text/text.hpp"
 
 namespace mcsim::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
-#include "engine/run/report.hpp"
-#include "engine/run/sample_file.hpp"
+#include "engine/report/text/sample_file.hpp"
+#include "engine/report/text/text.hpp"
 
 namespace mcsim::cli {
 

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 
 namespace mcsim::cli {
 

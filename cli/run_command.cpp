@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/launcher.hpp"
@@ -9,7 +10,6 @@
 #include "cli/shard_path.hpp"
 #include "cli/store_options.hpp"
 #include "cli/sweep_run.hpp"
-#include "engine/run/files.hpp"
 #include "validation/reference.hpp"
 
 namespace mcsim::cli {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/readable.hpp"
+#include "base/text.hpp"
 #include "cli/console.hpp"
-#include "engine/run/readable.hpp"
-#include "engine/study/sweep_points.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 #include "models/read/read_model.hpp"
 #include "models/syntax/names.hpp"
-#include "models/syntax/text.hpp"
 #include "rng/address.hpp"
 
 namespace mcsim::cli {

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/run/files.hpp"
-#include "models/syntax/diagnostic.hpp"
+#include "base/diagnostic.hpp"
+#include "base/files.hpp"
 
 namespace mcsim::cli {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/files.hpp"
 #include "cli/console.hpp"
-#include "engine/run/files.hpp"
 #include "models/read/duration.hpp"
 
 namespace mcsim::cli {

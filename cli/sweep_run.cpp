@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/files.hpp"
+#include "base/readable.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/progress_bar.hpp"
@@ -12,10 +14,8 @@
 #include "cli/scenario_options.hpp"
 #include "cli/shard_path.hpp"
 #include "engine/cluster/shared_sweep.hpp"
-#include "engine/run/files.hpp"
-#include "engine/run/readable.hpp"
-#include "engine/study/sweep.hpp"
-#include "engine/study/sweep_checkpoint.hpp"
+#include "engine/study/sweep/sweep.hpp"
+#include "engine/study/sweep/sweep_checkpoint.hpp"
 #include "models/read/mentions.hpp"
 #include "validation/reference.hpp"
 

@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <set>
 
+#include "base/files.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/scenario_options.hpp"
-#include "engine/run/files.hpp"
-#include "engine/run/stopwatch.hpp"
-#include "models/syntax/text.hpp"
 #include "validation/report.hpp"
 #include "validation/validate.hpp"
 

@@ -11,11 +11,16 @@ endif()
 # GCC 12 sees overlapping copies in std::string where there are none (its bug 105329).
 target_compile_options(mcsim_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 
-# mcsim_library(NAME DEPENDENCY...): a static library of the .cpp files in this folder.
+# mcsim_library(NAME [WITH_SUBFOLDERS] DEPENDENCY...): a static library of the .cpp files in this folder.
 function(mcsim_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 library WITH_SUBFOLDERS "" "")
+  set(glob GLOB)
+  if(library_WITH_SUBFOLDERS)
+    set(glob GLOB_RECURSE)
+  endif()
+  file(${glob} sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC mcsim_options ${ARGN})
+  target_link_libraries(${name} PUBLIC mcsim_options ${library_UNPARSED_ARGUMENTS})
 endfunction()
 
 set(MCSIM_TEST_FILTER "" CACHE STRING "The Catch2 cases that ctest runs, such as ~[slow]; empty for all")

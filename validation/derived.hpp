@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/run/result.hpp"
+#include "engine/result/result.hpp"
 
 namespace mcsim::validation {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/run/result.hpp"
+#include "engine/result/result.hpp"
 #include "validation/statistics.hpp"
 
 namespace mcsim::validation {

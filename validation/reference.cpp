@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
-#include "engine/run/illustration.hpp"
-#include "engine/run/stopwatch.hpp"
+#include "engine/run/plot_data.hpp"
 #include "validation/derived.hpp"
 #include "validation/differences.hpp"
 #include "validation/levels.hpp"

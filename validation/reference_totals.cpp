@@ -8,8 +8,8 @@
 #include <mutex>
 #include <thread>
 
+#include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
-#include "engine/run/stopwatch.hpp"
 
 namespace mcsim::validation {
 namespace {

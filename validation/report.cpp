@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "engine/run/readable.hpp"
-#include "models/syntax/text.hpp"
+#include "base/readable.hpp"
+#include "base/text.hpp"
 
 namespace mcsim::validation {
 namespace {

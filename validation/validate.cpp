@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "engine/cuda/cuda_backend.hpp"
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 
 namespace mcsim::validation {
 

@@ -8,7 +8,7 @@
 #include "engine/cluster/shared_sweep.hpp"
 #include "engine/cluster/task.hpp"
 #include "engine/run/run_context.hpp"
-#include "engine/study/importance.hpp"
+#include "engine/study/sobol_indices/sobol_indices.hpp"
 
 namespace mcsim::cluster {
 namespace {
@@ -22,33 +22,33 @@ Totals as_one_range(Outcome outcome) {
 
 class Follower {
  public:
-  Follower(Post& post, const Model& model, RunOptions options)
-      : post_(post), model_(model), options_(std::move(options)) {}
+  Follower(Channel& channel, const Model& model, RunOptions options)
+      : channel_(channel), model_(model), options_(std::move(options)) {}
 
   void serve() {
-    post_.send(0, {Topic::Hello, 0, pack(Hello{own_place(), task_of(model_, options_)})});
+    channel_.send(0, {Topic::Hello, 0, pack(Hello{own_location(), task_of(model_, options_)})});
     while (true) {
-      const std::optional<Letter> letter = post_.receive(0);
-      if (!letter) continue;
-      if (letter->topic == Topic::Goodbye) return;
-      obey(*letter);
+      const std::optional<Message> message = channel_.receive(0);
+      if (!message) continue;
+      if (message->topic == Topic::Goodbye) return;
+      obey(*message);
     }
   }
 
  private:
-  void obey(const Letter& letter) {
-    switch (letter.topic) {
-      case Topic::Seat:
-        return take_seat(unpack<Seat>(letter.body), model_, options_);
+  void obey(const Message& message) {
+    switch (message.topic) {
+      case Topic::Resources:
+        return take_resources(unpack<RankResources>(message.body), model_, options_);
       case Topic::Open:
-        return open(letter.id, unpack<JobOrder>(letter.body));
+        return open(message.id, unpack<JobOrder>(message.body));
       case Topic::Range:
-        return run_range(letter.id, unpack<RangeOrder>(letter.body));
+        return run_range(message.id, unpack<RangeOrder>(message.body));
       case Topic::Close:
-        teams_.erase(letter.id);
+        teams_.erase(message.id);
         return;
       case Topic::Sweep:
-        return follow_sweep(post_, model_, options_, unpack<std::uint64_t>(letter.body));
+        return follow_sweep(channel_, model_, options_, unpack<std::uint64_t>(message.body));
       default:
         return;
     }
@@ -63,39 +63,41 @@ class Follower {
                                : importance_program(model_, recipe.centres, recipe.units));
     const Job job{code->program, code->setup, order.seed, order.tally_scales, order.skip_failures, order.folds};
     is_cancelled_ = false;
-    const Team& team = teams_.try_emplace(id, job_owning(code, job), hardware, &is_cancelled_).first->second;
-    post_.send(0, {Topic::Ready, id, pack(team.grain())});
+    const WorkerPool& team = teams_.try_emplace(id, job_owning(code, job), hardware, &is_cancelled_).first->second;
+    channel_.send(0, {Topic::Ready, id, pack(team.grain())});
   }
 
-  /// Rank 0 writes nothing more while it waits for a range, so any letter means that it has stopped waiting.
+  /// Rank 0 writes nothing more while it waits for a range, so any message means that it has stopped waiting.
   void run_range(std::uint64_t id, const RangeOrder& order) {
-    Team& team = teams_.at(order.job);
+    WorkerPool& team = teams_.at(order.job);
     is_cancelled_ = false;
     Outcome outcome = team.run(
-        order.range, [&](const Tick&) { is_cancelled_ = post_.next_topic(0).has_value(); }, order.paths_to_follow);
+        order.range, [&](const Tick&) { is_cancelled_ = channel_.next_topic(0).has_value(); }, order.paths_to_follow);
     if (is_cancelled_) return;
     Execution execution;
     team.describe(execution);
-    post_.send(0, {Topic::Totals, id,
-                   pack(RangeReport{as_one_range(std::move(outcome)), execution.backend, execution.device})});
+    channel_.send(0, {Topic::Totals, id,
+                      pack(RangeReport{as_one_range(std::move(outcome)), execution.backend, execution.device})});
   }
 
-  Post& post_;
+  Channel& channel_;
   const Model& model_;
   RunOptions options_;
   std::atomic<bool> is_cancelled_ = false;
-  std::map<std::uint64_t, Team> teams_;  // by job; a multilevel run has one for each level
+  std::map<std::uint64_t, WorkerPool> teams_;  // by job; a multilevel run has one for each level
 };
 
 }  // namespace
 
-void follow(Post& post, const Model& model, RunOptions options) { Follower(post, model, std::move(options)).serve(); }
+void follow(Channel& channel, const Model& model, RunOptions options) {
+  Follower(channel, model, std::move(options)).serve();
+}
 
-void report_fault(Post& post, const std::exception& error) {
+void report_fault(Channel& channel, const std::exception& error) {
   const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-  const Fault fault{own_place().host, is_memory ? "out of memory" : error.what(),
+  const Fault fault{own_location().host, is_memory ? "out of memory" : error.what(),
                     dynamic_cast<const InputError*>(&error) != nullptr};
-  post.send(0, {Topic::Fault, 0, pack(fault)});
+  channel.send(0, {Topic::Fault, 0, pack(fault)});
 }
 
 }  // namespace mcsim::cluster

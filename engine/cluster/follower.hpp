@@ -3,15 +3,15 @@
 
 #include <exception>
 
-#include "engine/cluster/post.hpp"
+#include "engine/cluster/channel.hpp"
 #include "engine/run/run.hpp"
 
 namespace mcsim::cluster {
 
-/// Returns when rank 0 has closed its post. Throws InputError and BackendError.
-void follow(Post& post, const Model& model, RunOptions options);
+/// Returns when rank 0 has closed its channel. Throws InputError and BackendError.
+void follow(Channel& channel, const Model& model, RunOptions options);
 
 /// Tells rank 0 why this rank cannot go on.
-void report_fault(Post& post, const std::exception& error);
+void report_fault(Channel& channel, const std::exception& error);
 
 }  // namespace mcsim::cluster

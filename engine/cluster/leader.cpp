@@ -14,13 +14,13 @@ namespace {
 class JobOnRanks final : public SharedJob {
  public:
   JobOnRanks(Leader& leader, const JobOrder& order, const std::atomic<bool>& stop)
-      : leader_(leader), stop_(stop), id_(leader.new_id()), done_(leader.post().size()) {
+      : leader_(leader), stop_(stop), id_(leader.new_id()), done_(leader.channel().size()) {
     tell_all({Topic::Open, id_, pack(order)});
   }
   JobOnRanks(const JobOnRanks&) = delete;
   ~JobOnRanks() override { tell_all({Topic::Close, id_}); }
 
-  int others() const override { return leader_.post().size() - 1; }
+  int others() const override { return leader_.channel().size() - 1; }
   void expect(std::uint64_t paths) override { expected_ = paths; }
 
   std::unique_ptr<Worker> start(int rank) override {
@@ -49,25 +49,25 @@ class JobOnRanks final : public SharedJob {
     std::uint64_t grain_;
   };
 
-  void tell_all(const Letter& letter) const {
-    for (int rank = 1; rank <= others(); ++rank) leader_.post().send(rank, letter);
+  void tell_all(const Message& message) const {
+    for (int rank = 1; rank <= others(); ++rank) leader_.channel().send(rank, message);
   }
 
   /// Late answers to what was cancelled have other ids.
   std::optional<std::string> answer(int rank, std::uint64_t id, const std::atomic<bool>& abort) const {
     while (!abort) {
-      std::optional<Letter> letter = leader_.receive(rank);
-      if (letter && letter->id == id) return std::move(letter->body);
+      std::optional<Message> message = leader_.receive(rank);
+      if (message && message->id == id) return std::move(message->body);
     }
     return {};
   }
 
   std::optional<Totals> run(int rank, PathRange range, const std::atomic<bool>& abort) {
     const std::uint64_t id = leader_.new_id();
-    leader_.post().send(rank, {Topic::Range, id, pack(RangeOrder{id_, range, expected_ / done_.size()})});
+    leader_.channel().send(rank, {Topic::Range, id, pack(RangeOrder{id_, range, expected_ / done_.size()})});
     const std::optional<std::string> body = answer(rank, id, abort);
     if (!body) {
-      leader_.post().send(rank, {Topic::Cancel});
+      leader_.channel().send(rank, {Topic::Cancel});
       return {};
     }
     auto report = unpack<RangeReport>(*body);
@@ -84,17 +84,17 @@ class JobOnRanks final : public SharedJob {
 
 }  // namespace
 
-Leader::Leader(Post& post, const Model& model, RunOptions& options) : post_(post) {
+Leader::Leader(Channel& channel, const Model& model, RunOptions& options) : channel_(channel) {
   const std::string task = task_of(model, options);
-  std::vector<Place> places = {own_place()};
-  while (std::ssize(places) < post.size()) {
+  std::vector<RankLocation> places = {own_location()};
+  while (std::ssize(places) < channel.size()) {
     const auto rank = static_cast<int>(places.size());
-    const std::optional<Letter> letter = receive(rank);
-    if (!letter) {
+    const std::optional<Message> message = receive(rank);
+    if (!message) {
       if (options.interrupt != nullptr && *options.interrupt) throw BackendError("interrupted before the run began");
       continue;
     }
-    auto hello = unpack<Hello>(letter->body);
+    auto hello = unpack<Hello>(message->body);
     if (hello.task != task) {
       throw InputError({},
                        fmt::format("rank {} on {} has another scenario, data file, option or release than rank 0", rank,
@@ -103,9 +103,9 @@ Leader::Leader(Post& post, const Model& model, RunOptions& options) : post_(post
     }
     places.push_back(std::move(hello.place));
   }
-  const std::vector<Seat> seats = seats_of(places);
-  for (int rank = 1; rank < post.size(); ++rank) post.send(rank, {Topic::Seat, 0, pack(seats[rank])});
-  take_seat(seats[0], model, options);
+  const std::vector<RankResources> resources = resources_of(places);
+  for (int rank = 1; rank < channel.size(); ++rank) channel.send(rank, {Topic::Resources, 0, pack(resources[rank])});
+  take_resources(resources[0], model, options);
 }
 
 std::shared_ptr<SharedJob> Leader::share(const Job& job, const Recipe& recipe, const std::atomic<bool>& stop) {
@@ -113,10 +113,10 @@ std::shared_ptr<SharedJob> Leader::share(const Job& job, const Recipe& recipe, c
                                       stop);
 }
 
-std::optional<Letter> Leader::receive(int rank) const {
-  std::optional<Letter> letter = post_.receive(rank);
-  if (!letter || letter->topic != Topic::Fault) return letter;
-  const auto fault = unpack<Fault>(letter->body);
+std::optional<Message> Leader::receive(int rank) const {
+  std::optional<Message> message = channel_.receive(rank);
+  if (!message || message->topic != Topic::Fault) return message;
+  const auto fault = unpack<Fault>(message->body);
   const std::string text = fmt::format("rank {} on {}: {}", rank, fault.host, fault.text);
   if (fault.is_input) throw InputError({}, text);
   throw BackendError(text);

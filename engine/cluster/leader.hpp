@@ -1,9 +1,9 @@
 // Rank 0. It runs the command as a plain process does, with the other ranks as further workers.
 #pragma once
 
-#include "engine/cluster/post.hpp"
-#include "engine/run/ranks.hpp"
+#include "engine/cluster/channel.hpp"
 #include "engine/run/run.hpp"
+#include "engine/schedule/ranks.hpp"
 
 namespace mcsim::cluster {
 
@@ -11,17 +11,17 @@ class Leader final : public Ranks {
  public:
   /// Waits until all ranks have read the same model, and narrows `options` to this one's share of the hardware.
   /// Throws as receive() does.
-  Leader(Post& post, const Model& model, RunOptions& options);
+  Leader(Channel& channel, const Model& model, RunOptions& options);
 
   std::shared_ptr<SharedJob> share(const Job& job, const Recipe& recipe, const std::atomic<bool>& stop) override;
 
-  Post& post() const { return post_; }
-  /// Post::receive(), with the rank's fault thrown as InputError or BackendError.
-  std::optional<Letter> receive(int rank) const;
+  Channel& channel() const { return channel_; }
+  /// Channel::receive(), with the rank's fault thrown as InputError or BackendError.
+  std::optional<Message> receive(int rank) const;
   std::uint64_t new_id() { return ++last_id_; }
 
  private:
-  Post& post_;
+  Channel& channel_;
   std::atomic<std::uint64_t> last_id_ = 0;
 };
 

@@ -1,14 +1,14 @@
-// The bodies of the letters. All ranks run one release, so unlike a stored file's their form may change.
+// The bodies of the messages. All ranks run one release, so unlike a stored file's their form may change.
 #pragma once
 
 #include "engine/cluster/placement.hpp"
-#include "engine/run/ranks.hpp"
-#include "engine/run/words.hpp"
+#include "engine/schedule/ranks.hpp"
+#include "engine/store/archive.hpp"
 
 namespace mcsim::cluster {
 
 struct Hello {
-  Place place;
+  RankLocation place;
   std::string task;  ///< equal on all ranks, if they were given the same work
 };
 
@@ -36,24 +36,24 @@ struct RangeReport {
   std::string backend, device;
 };
 
-void stored_fields(Words& words, Hello& x);
-void stored_fields(Words& words, Seat& x);
-void stored_fields(Words& words, Fault& x);
-void stored_fields(Words& words, JobOrder& x);
-void stored_fields(Words& words, RangeOrder& x);
-void stored_fields(Words& words, RangeReport& x);
+void stored_fields(Archive& archive, Hello& x);
+void stored_fields(Archive& archive, RankResources& x);
+void stored_fields(Archive& archive, Fault& x);
+void stored_fields(Archive& archive, JobOrder& x);
+void stored_fields(Archive& archive, RangeOrder& x);
+void stored_fields(Archive& archive, RangeReport& x);
 
 template <class Body>
 std::string pack(Body body) {
-  Words words;
-  words.value(body);
-  return words.text();
+  Archive archive;
+  archive.value(body);
+  return archive.text();
 }
 
 template <class Body>
 Body unpack(const std::string& text) {
   Body body{};
-  Words(text, "a message between ranks").value(body);
+  Archive(text, "a message between ranks").value(body);
   return body;
 }
 

@@ -7,10 +7,10 @@
 
 namespace mcsim::cluster {
 
-Place own_place() {
+RankLocation own_location() {
   utsname system = {};
   uname(&system);
-  Place place{system.nodename};
+  RankLocation place{system.nodename};
   cpu_set_t mask = {};
   sched_getaffinity(0, sizeof mask, &mask);
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
@@ -19,33 +19,33 @@ Place own_place() {
   return place;
 }
 
-std::vector<Seat> seats_of(const std::vector<Place>& places) {
-  std::vector<Seat> seats(places.size());
+std::vector<RankResources> resources_of(const std::vector<RankLocation>& places) {
+  std::vector<RankResources> resources(places.size());
   for (std::size_t later = 0; later < places.size(); ++later) {
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
       if (places[earlier].host != places[later].host) continue;
-      const auto share = [&](Turn Seat::*turn) {
-        ++(seats[earlier].*turn).count;
-        ++(seats[later].*turn).count;
-        ++(seats[later].*turn).index;
+      const auto divide = [&](Share RankResources::*share) {
+        ++(resources[earlier].*share).count;
+        ++(resources[later].*share).count;
+        ++(resources[later].*share).index;
       };
-      share(&Seat::node);
+      divide(&RankResources::node);
       const std::vector<int>& cpus = places[later].cpus;
-      if (std::ranges::find_first_of(cpus, places[earlier].cpus) != cpus.end()) share(&Seat::cores);
+      if (std::ranges::find_first_of(cpus, places[earlier].cpus) != cpus.end()) divide(&RankResources::cores);
     }
   }
-  return seats;
+  return resources;
 }
 
-int share_of_cores(int cores, Turn turn) {
-  return std::max(1, cores / turn.count + (turn.index < cores % turn.count ? 1 : 0));
+int share_of_cores(int cores, Share share) {
+  return std::max(1, cores / share.count + (share.index < cores % share.count ? 1 : 0));
 }
 
-std::vector<int> share_of_devices(const std::vector<int>& devices, Turn turn) {
-  std::vector<int> share;
-  if (devices.empty()) return share;
-  for (std::size_t i = turn.index % devices.size(); i < devices.size(); i += turn.count) share.push_back(devices[i]);
-  return share;
+std::vector<int> share_of_devices(const std::vector<int>& devices, Share share) {
+  std::vector<int> own;
+  if (devices.empty()) return own;
+  for (std::size_t i = share.index % devices.size(); i < devices.size(); i += share.count) own.push_back(devices[i]);
+  return own;
 }
 
 }  // namespace mcsim::cluster

@@ -7,28 +7,28 @@
 namespace mcsim::cluster {
 
 /// Where a rank runs.
-struct Place {
+struct RankLocation {
   std::string host;
   std::vector<int> cpus;  ///< its affinity mask, ascending
 };
 
-Place own_place();
+RankLocation own_location();
 
 /// One of `count` ranks that share something.
-struct Turn {
+struct Share {
   int index = 0, count = 1;
 };
 
-struct Seat {
-  Turn node;   ///< among the ranks of its host
-  Turn cores;  ///< among those of them that may run on its cores
+struct RankResources {
+  Share node;   ///< among the ranks of its host
+  Share cores;  ///< among those of them that may run on its cores
 };
 
-std::vector<Seat> seats_of(const std::vector<Place>& places);
+std::vector<RankResources> resources_of(const std::vector<RankLocation>& places);
 
 /// At least one.
-int share_of_cores(int cores, Turn turn);
+int share_of_cores(int cores, Share share);
 /// The cards are dealt out in turn. If there are fewer than ranks, each rank gets one.
-std::vector<int> share_of_devices(const std::vector<int>& devices, Turn turn);
+std::vector<int> share_of_devices(const std::vector<int>& devices, Share share);
 
 }  // namespace mcsim::cluster

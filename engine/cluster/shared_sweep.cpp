@@ -1,12 +1,12 @@
 #include "engine/cluster/shared_sweep.hpp"
-#include "engine/run/illustration.hpp"
+#include "engine/run/plot_data.hpp"
 
 #include <algorithm>
 #include <exception>
 #include <utility>
 
+#include "base/stopwatch.hpp"
 #include "engine/cluster/messages.hpp"
-#include "engine/run/stopwatch.hpp"
 
 namespace mcsim::cluster {
 namespace {
@@ -26,13 +26,13 @@ class SweepLeader {
         before_(sweep.execution),
         missing_(missing_points(points.size(), options, sweep)),
         goal_(sweep.points.size() + missing_.size()),
-        done_(leader.post().size()) {}
+        done_(leader.channel().size()) {}
 
   void run() {
     const std::uint64_t expected = (missing_.size() + done_.size() - 1) / done_.size();
     std::vector<std::jthread> dealers;
-    for (int rank = 1; rank < leader_.post().size(); ++rank) {
-      leader_.post().send(rank, {Topic::Sweep, 0, pack(expected)});
+    for (int rank = 1; rank < leader_.channel().size(); ++rank) {
+      leader_.channel().send(rank, {Topic::Sweep, 0, pack(expected)});
       dealers.emplace_back([this, rank](const std::stop_token& dismissed) { serve(rank, dismissed); });
     }
     SweepOptions own = options_;
@@ -78,12 +78,12 @@ class SweepLeader {
   void serve(int rank, const std::stop_token& dismissed) {
     try {
       while (!dismissed.stop_requested()) {
-        const std::optional<Letter> letter = leader_.receive(rank);
-        if (!letter) continue;
-        if (letter->topic == Topic::Ask) {
-          leader_.post().send(rank, {Topic::Points, 0, pack(deal(unpack<std::size_t>(letter->body)))});
+        const std::optional<Message> message = leader_.receive(rank);
+        if (!message) continue;
+        if (message->topic == Topic::Ask) {
+          leader_.channel().send(rank, {Topic::Points, 0, pack(deal(unpack<std::size_t>(message->body)))});
         } else {
-          SweepResult part = sweep_of_payload(letter->body, "a message between ranks");
+          SweepResult part = sweep_of_payload(message->body, "a message between ranks");
           collect(rank, part);
         }
       }
@@ -138,23 +138,23 @@ void lead_sweep(Leader& leader, const SweepPoints& points, const SweepOptions& o
   std::ranges::sort(sweep.points, {}, &SweptPoint::index);
 }
 
-void follow_sweep(Post& post, const Model& model, const RunOptions& options, std::uint64_t expected) {
+void follow_sweep(Channel& channel, const Model& model, const RunOptions& options, std::uint64_t expected) {
   const Stopwatch stopwatch;
   std::atomic<std::uint64_t> finished = 0;
   std::atomic<bool> is_dismissed = false;
   const auto ask = [&](std::size_t wanted) {
     const auto batch = static_cast<std::size_t>(kBatchSeconds * static_cast<double>(finished) / stopwatch.seconds());
-    post.send(0, {Topic::Ask, 0, pack(std::max(wanted, batch))});
-    std::optional<Letter> answer;
-    while (!answer) answer = post.receive(0);
+    channel.send(0, {Topic::Ask, 0, pack(std::max(wanted, batch))});
+    std::optional<Message> answer;
+    while (!answer) answer = channel.receive(0);
     return answer->topic == Topic::Points ? unpack<Indices>(answer->body) : Indices();
   };
   SweepOptions own{.run = options, .source = PointSource{ask, expected}};
   own.run.interrupt = &is_dismissed;
   own.on_tick = [&](SweepResult& part) {
-    is_dismissed = post.next_topic(0) == Topic::Goodbye;
+    is_dismissed = channel.next_topic(0) == Topic::Goodbye;
     if (part.points.empty()) return;
-    post.send(0, {Topic::Finished, 0, to_payload(part)});
+    channel.send(0, {Topic::Finished, 0, to_payload(part)});
     finished += part.points.size();
     part.points.clear();
   };

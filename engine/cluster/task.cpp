@@ -1,11 +1,11 @@
 #include "engine/cluster/task.hpp"
 
+#include "base/hash.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/cuda/cuda_backend.hpp"
-#include "engine/run/hash.hpp"
-#include "engine/run/stored_model.hpp"
-#include "engine/study/sweep_checkpoint.hpp"
-#include "engine/study/sweep_points.hpp"
+#include "engine/store/stored_model.hpp"
+#include "engine/study/sweep/sweep_checkpoint.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 
 namespace mcsim::cluster {
 namespace {
@@ -40,19 +40,19 @@ std::string task_of(const Model& model, const RunOptions& options) {
     const StoredFile sweep = sweep_identity(model, SweepPoints(model, options.seed), options);
     std::tie(hash, seed, paths) = std::tie(sweep.model, sweep.seed, sweep.paths);
   }
-  Words words;
-  for (std::string* part : {&text, &release, &hash}) words.value(*part);
-  words.field("seed", seed);
-  words.field("paths", paths);
-  return hash_text(words.text());
+  Archive archive;
+  for (std::string* part : {&text, &release, &hash}) archive.value(*part);
+  archive.field("seed", seed);
+  archive.field("paths", paths);
+  return hash_text(archive.text());
 }
 
-void take_seat(const Seat& seat, const Model& model, RunOptions& options) {
-  if (threads_asked(model, options) == 0) options.threads = share_of_cores(cpu::usable_cores(), seat.cores);
+void take_resources(const RankResources& resources, const Model& model, RunOptions& options) {
+  if (threads_asked(model, options) == 0) options.threads = share_of_cores(cpu::usable_cores(), resources.cores);
   if (options.backend.value_or(model.run.backend) == Backend::Cpu) return;
-  options.devices = share_of_devices(options.devices.empty() ? model.run.devices : options.devices, seat.node);
-  if (!options.devices.empty() || seat.node.index == 0) return;
-  if (const int cards = count_cards(); cards > 0) options.devices = {seat.node.index % cards};
+  options.devices = share_of_devices(options.devices.empty() ? model.run.devices : options.devices, resources.node);
+  if (!options.devices.empty() || resources.node.index == 0) return;
+  if (const int cards = count_cards(); cards > 0) options.devices = {resources.node.index % cards};
 }
 
 }  // namespace mcsim::cluster

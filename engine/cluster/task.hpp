@@ -12,6 +12,6 @@ namespace mcsim::cluster {
 std::string task_of(const Model& model, const RunOptions& options);
 
 /// Narrows the threads and the devices to this rank's share. A number of threads that the user gave is for each rank.
-void take_seat(const Seat& seat, const Model& model, RunOptions& options);
+void take_resources(const RankResources& resources, const Model& model, RunOptions& options);
 
 }  // namespace mcsim::cluster

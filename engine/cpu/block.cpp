@@ -45,7 +45,7 @@ Block::Block(const Code& code)
   static_assert(std::has_single_bit(unsigned{kTallyBatches}));
 }
 
-Outcome Block::run(const Batch& batch, const std::atomic<bool>& abort) {
+BatchOutcome Block::run(const Batch& batch, const std::atomic<bool>& abort) {
   static_assert(sizeof abort == sizeof(bool) && std::atomic<bool>::is_always_lock_free);
   batch_ = batch;
   abort_ = &abort;
@@ -185,7 +185,7 @@ Mask Block::poll(Mask active) {
 /// learns to wait longer.
 bool Block::fails_alone(std::uint64_t path) {
   if (!scout_) scout_ = std::make_unique<Block>(code_);
-  const Outcome alone = scout_->run({.first = path, .count = 1}, *abort_);
+  const BatchOutcome alone = scout_->run({.first = path, .count = 1}, *abort_);
   if (alone.failed.empty()) patience_ = 4 * std::max(patience_, alone.polls);
   return !alone.failed.empty();
 }

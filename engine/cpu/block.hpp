@@ -22,7 +22,7 @@ struct Batch {
   bool skip_failures = true;  ///< if not, the paths above a failed one may be dropped
 };
 
-struct Outcome {
+struct BatchOutcome {
   std::uint64_t steps = 0;
   std::vector<std::uint64_t> failed;  ///< in no order
   std::uint64_t polls = 0;            ///< a measure of the turns and steps that the block took
@@ -35,7 +35,7 @@ class Block {
   Block& operator=(const Block&) = delete;
 
   /// Ends early, with an outcome that means nothing, if `abort` is set.
-  Outcome run(const Batch& batch, const std::atomic<bool>& abort);
+  BatchOutcome run(const Batch& batch, const std::atomic<bool>& abort);
 
  private:
   void run_in_step();
@@ -59,7 +59,7 @@ class Block {
 
   Batch batch_;
   const std::atomic<bool>* abort_ = nullptr;
-  Outcome outcome_;
+  BatchOutcome outcome_;
   std::uint64_t taken_ = 0;
   std::uint64_t cutoff_ = 0;  // no path from here on is needed
 

@@ -48,7 +48,7 @@ class CpuWorker final : public Worker {
 
  private:
   void run_batch(const Batch& batch, const std::atomic<bool>& abort, Totals& totals) {
-    Outcome outcome = block_.run(batch, abort);
+    BatchOutcome outcome = block_.run(batch, abort);
     totals.steps += outcome.steps;
     std::vector<std::uint64_t>& failed = outcome.failed;
     if (failed.empty()) return;

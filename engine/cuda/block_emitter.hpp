@@ -55,7 +55,7 @@ class BlockEmitter {
 
   const ir::Program& program_;
   const Plan& plan_;
-  Numbering temps_;
+  DenseIds temps_;
   std::map<int, int> exits_;  ///< from the label of an enclosing loop to the number of its exit
   std::set<int> used_exits_;
   int loops_ = 0;

@@ -215,7 +215,7 @@ void append_bytes(std::vector<std::byte>& bytes, const T& value) {
 
 }  // namespace
 
-int Numbering::add(int id) {
+int DenseIds::add(int id) {
   const auto [entry, is_new] = numbers_.emplace(id, static_cast<int>(ids_.size()));
   if (is_new) ids_.push_back(id);
   return entry->second;

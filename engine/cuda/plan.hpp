@@ -12,7 +12,7 @@
 namespace mcsim::cuda {
 
 /// Numbers ids in the order in which they first appear, so that what the paths never use leaves no trace.
-class Numbering {
+class DenseIds {
  public:
   int add(int id);
   bool has(int id) const { return numbers_.contains(id); }
@@ -32,11 +32,11 @@ struct Plan {
   bool is_shared;
 
   // The kernel's constants, in this order. The tallies' scales follow the reals.
-  Numbering sites, reals, shared_arrays, wholes;
+  DenseIds sites, reals, shared_arrays, wholes;
   /// Else they are too many for constant memory.
   bool constants_fit = true;
 
-  Numbering variables, short_arrays;
+  DenseIds variables, short_arrays;
   std::unordered_map<int, std::int64_t> scratch_offsets;  ///< of the long arrays
   std::int64_t scratch_elements = 0;
   /// Where each tally's cells start, and then their number.

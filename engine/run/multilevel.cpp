@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <deque>
 
-#include "engine/run/precision.hpp"
+#include "engine/estimate/precision.hpp"
+#include "engine/estimate/summarise.hpp"
+#include "engine/estimate/warnings.hpp"
 #include "engine/run/simulation.hpp"
-#include "engine/run/summarise.hpp"
-#include "engine/run/warnings.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
@@ -148,7 +148,7 @@ class Multilevel {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       terms.push_back({plain_.dt / static_cast<double>(1ULL << level), estimate_at(level, column, true)});
     }
-    if (context_.survey[column].is_certain) return terms;
+    if (context_.column_pilots[column].is_certain) return terms;
     double range = 0;
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       const Estimate values = estimate_at(level, column, false);
@@ -163,7 +163,7 @@ class Multilevel {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       if (has_evidence(estimate_at(level, column, false))) return true;
     }
-    return context_.survey[column].is_certain;
+    return context_.column_pilots[column].is_certain;
   }
 
   Needs find_needs() const {

@@ -8,12 +8,12 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/run/illustration.hpp"
+#include "engine/estimate/precision.hpp"
+#include "engine/estimate/summarise.hpp"
 #include "engine/run/multilevel.hpp"
-#include "engine/run/precision.hpp"
+#include "engine/run/plot_data.hpp"
 #include "engine/run/run_store.hpp"
 #include "engine/run/simulation.hpp"
-#include "engine/run/summarise.hpp"
 
 namespace mcsim {
 namespace {
@@ -196,7 +196,7 @@ Result run(const Model& model, const RunOptions& options) {
   RunStore* const store = options.store;
   if (store != nullptr) store->open(context);
   context.report_progress(0, context.paths);
-  if (context.survey.empty()) context.survey = survey_columns(model, plain, context.seed, context.stop());
+  if (context.column_pilots.empty()) context.column_pilots = pilot_columns(model, plain, context.seed, context.stop());
   Result result = model.run.multilevel                    ? run_multilevel(context, plain)
                   : store != nullptr && store->is_shard() ? store->run_shard(std::move(plain))
                                                           : StagedRun(context, std::move(plain)).result();

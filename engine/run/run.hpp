@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/run/result.hpp"
+#include "engine/result/result.hpp"
+#include "engine/result/sample_sink.hpp"
 #include "models/estimators/experiment.hpp"
 #include "models/syntax/model.hpp"
 
@@ -19,17 +20,6 @@ namespace mcsim {
 struct Progress {
   std::uint64_t done = 0, total = 0;  ///< paths; with a precision, the total is a forecast
   double seconds = 0;
-};
-
-/// Takes each path's outputs and inputs, in the order of the paths, on the thread that called run().
-class SampleSink {
- public:
-  virtual ~SampleSink() = default;
-  /// May come again, when a run starts anew with more paths. Rows that finish() has not followed are then void.
-  virtual void begin(const std::vector<std::string>& names) = 0;
-  /// A NaN stands for a value that was not counted.
-  virtual void add(std::uint64_t path, std::span<const double> values) = 0;
-  virtual void finish() = 0;
 };
 
 class Ranks;
@@ -58,7 +48,7 @@ struct PathError : std::runtime_error {
   std::string replay_options;  ///< what `mcsim replay` needs beside the path, the seed and the parameters
 };
 
-/// In the words that every command uses.
+/// In the archive that every command uses.
 PathError path_error(std::uint64_t path, const Position& at, std::string_view cause);
 
 /// Throws the InputError that run() would throw before its first path. Returns the experiment, at level 1 if it has

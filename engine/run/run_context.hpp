@@ -4,10 +4,10 @@
 #include <atomic>
 #include <memory>
 
+#include "base/stopwatch.hpp"
+#include "engine/estimate/run_plan.hpp"
 #include "engine/run/run.hpp"
-#include "engine/run/run_plan.hpp"
-#include "engine/run/stopwatch.hpp"
-#include "engine/run/team.hpp"
+#include "engine/schedule/worker_pool.hpp"
 
 namespace mcsim {
 
@@ -27,7 +27,7 @@ class RunContext {
   const std::atomic<bool>& stop() const;
   /// Of a run that stop() ended.
   Status status_when_stopped() const;
-  /// For a Team. Null if the run has no other ranks.
+  /// For a WorkerPool. Null if the run has no other ranks.
   std::shared_ptr<SharedJob> share(const Job& job, const Recipe& recipe) const;
   void report_progress(std::uint64_t done, std::uint64_t total) const;
   /// Whether a search for the first hits has gone on long enough. It has no end but the cap, if the user set one.
@@ -41,7 +41,7 @@ class RunContext {
   const Numbering numbering;
   const std::uint64_t paths_asked;  ///< with a precision, the cap
   const std::uint64_t paths;        ///< the same in whole rows
-  std::vector<ColumnSurvey> survey;
+  std::vector<ColumnPilot> column_pilots;
   double simulate_seconds = 0, compile_seconds = 0;
 
  private:

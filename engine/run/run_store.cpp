@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/run/files.hpp"
+#include "base/files.hpp"
 #include "engine/run/shards.hpp"
-#include "engine/run/stored_model.hpp"
+#include "engine/store/stored_model.hpp"
 
 namespace mcsim {
 
@@ -49,7 +49,7 @@ void RunStore::read_start() {
   const std::optional<StoredFile> file = read_checkpoint(*options_.checkpoint, header_);
   if (!file) return;
   source_ = file->path;
-  Words(file->payload, source_).value(start_.emplace());
+  Archive(file->payload, source_).value(start_.emplace());
   const bool is_laid_out = is_shard() || context_->model.run.sampling == Sampling::LatinHypercube;
   if (is_laid_out && context_->numbering.rounded_up(file->paths) != context_->paths) {
     refuse_stored(source_,
@@ -81,7 +81,7 @@ void RunStore::open(RunContext& context) {
   if (options_.checkpoint) read_start();
   if (start_ && start_->end_path > context.paths) start_.reset();
   if (!start_) return;
-  context.survey = start_->survey;
+  context.column_pilots = start_->column_pilots;
   stage_ = start_->stage;
   earlier_ = start_->execution;
 }
@@ -124,8 +124,8 @@ Result RunStore::run_shard(LoweredModel plain) {
 }
 
 RunState RunStore::state_of(const Simulation& simulation) const {
-  RunState state{first_path_,      simulation.paths(), stage_, layout_of(simulation.plan()),
-                 context_->survey, simulation.totals()};
+  RunState state{first_path_,        simulation.paths(), stage_, layout_of(simulation.plan()), context_->column_pilots,
+                 simulation.totals()};
   simulation.describe(state.execution);
   state.execution.simulate_seconds = context_->simulate_seconds;
   add_earlier_work(state.execution);
@@ -141,10 +141,10 @@ void RunStore::save(const Simulation& simulation) {
     saved_end_ = state.end_path;
     return;
   }
-  Words words;
-  words.value(state);
+  Archive archive;
+  archive.value(state);
   StoredFile file = header_;
-  file.payload = words.text();
+  file.payload = archive.text();
   try {
     write_stored(*options_.checkpoint, file);
     saved_end_ = state.end_path;

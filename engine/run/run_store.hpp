@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "engine/run/run_state.hpp"
 #include "engine/run/simulation.hpp"
-#include "engine/run/stored_file.hpp"
+#include "engine/store/run_state.hpp"
+#include "engine/store/stored_file.hpp"
 
 namespace mcsim {
 
@@ -35,7 +35,7 @@ class RunStore {
 
   // The rest is for run().
 
-  /// Refuses what cannot be kept or split, and reads the checkpoint, which gives the context its survey.
+  /// Refuses what cannot be kept or split, and reads the checkpoint, which gives the context its column_pilots.
   /// Throws InputError.
   void open(RunContext& context);
   bool is_shard() const { return options_.shards > 0; }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/run/illustration.hpp"
+#include "engine/run/plot_data.hpp"
 #include "engine/run/run_store.hpp"
-#include "engine/run/stored_model.hpp"
+#include "engine/store/stored_model.hpp"
 
 namespace mcsim {
 namespace {
@@ -19,25 +19,25 @@ struct ShardContent {
   Provenance scenario;
 };
 
-void stored_fields(Words& words, ShardContent& shard) {
-  words.field("state", shard.state);
-  words.field("model", shard.model);
-  words.field("step_bias", shard.step_bias);
-  words.field("scenario", shard.scenario);
+void stored_fields(Archive& archive, ShardContent& shard) {
+  archive.field("state", shard.state);
+  archive.field("model", shard.model);
+  archive.field("step_bias", shard.step_bias);
+  archive.field("scenario", shard.scenario);
 }
 
 ShardContent unpack_shard(const StoredFile& file) {
   ShardContent shard;
-  Words words(file.payload, file.path);
-  words.value(shard);
-  if (file.shard == 1 && !shard.model) words.refuse();
+  Archive archive(file.payload, file.path);
+  archive.value(shard);
+  if (file.shard == 1 && !shard.model) archive.refuse();
   return shard;
 }
 
 /// Adds the next shard, which was read from `path`.
 void join_shard(RunState& whole, const RunState& part, const std::string& path) {
   if (part.first_path != whole.end_path || part.layout != whole.layout ||
-      !std::ranges::equal(part.survey, whole.survey, {}, &ColumnSurvey::sketch, &ColumnSurvey::sketch)) {
+      !std::ranges::equal(part.column_pilots, whole.column_pilots, {}, &ColumnPilot::sketch, &ColumnPilot::sketch)) {
     refuse_stored(path, "this shard does not fit the ones before it", "run all shards with one release of mcsim");
   }
   bool tallies_fit = part.totals.tally_scales == whole.totals.tally_scales;
@@ -66,10 +66,10 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
 StoredFile pack_shard(StoredFile header, RunState state, const Model& model, bool step_bias) {
   ShardContent shard{std::move(state), header.shard == 1 ? std::optional(model) : std::nullopt, step_bias};
   if (shard.model) shard.scenario = provenance_of(model, {.paths = header.paths, .step_bias = step_bias});
-  Words words;
-  words.value(shard);
+  Archive archive;
+  archive.value(shard);
   header.kind = "shard";
-  header.payload = words.text();
+  header.payload = archive.text();
   return header;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/run/run_state.hpp"
-#include "engine/run/stored_file.hpp"
+#include "engine/store/run_state.hpp"
+#include "engine/store/stored_file.hpp"
 
 namespace mcsim {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/run/tally_scales.hpp"
+#include "engine/estimate/tally_scales.hpp"
 
 namespace mcsim {
 namespace {
@@ -33,7 +33,7 @@ void join_batches(TallySums& tally) {
 
 Simulation::Simulation(RunContext& context, LoweredModel plain, const ExperimentOptions& design)
     : context_(context),
-      plan_(design_experiment(context.model, std::move(plain), design), context.survey,
+      plan_(design_experiment(context.model, std::move(plain), design), context.column_pilots,
             context.options.samples != nullptr),
       design_(design),
       optimised_(std::make_shared<Optimised>(plan_.experiment.model.program)),
@@ -47,8 +47,8 @@ void Simulation::start(std::vector<double> tally_scales) {
   team_.reset();
   const Job job{optimised_->program, optimised_->setup, context_.seed, tally_scales, context_.model.run.skip_failures,
                 plan_.folds};
-  team_ = std::make_unique<Team>(job_owning(optimised_, job), context_.hardware, &context_.stop(),
-                                 context_.share(job, {design_}));
+  team_ = std::make_unique<WorkerPool>(job_owning(optimised_, job), context_.hardware, &context_.stop(),
+                                       context_.share(job, {design_}));
   totals_ = {std::vector<Totals>(plan_.groups()), std::move(tally_scales)};
   rows_ = first_row_;
   context_.compile_seconds = context_.stopwatch.seconds() - context_.simulate_seconds;

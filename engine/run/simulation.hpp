@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/estimate/run_totals.hpp"
 #include "engine/run/run_context.hpp"
-#include "engine/run/run_totals.hpp"
 
 namespace mcsim {
 
@@ -72,7 +72,7 @@ class Simulation {
   const std::vector<double> pilot_scales_;
   /// Replicates must be equally long, and samples wait in memory. Then rounds are short, and count only if whole.
   const bool has_short_rounds_;
-  std::unique_ptr<Team> team_;
+  std::unique_ptr<WorkerPool> team_;
   RunTotals totals_;
   std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0;
   std::uint64_t round_rows_ = 16;

@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace mcsim {
+#include "base/int128.hpp"
 
-__extension__ using Int128 = __int128;
-__extension__ using UInt128 = unsigned __int128;
+namespace mcsim {
 
 /// The double nearest to mantissa * 2^exponent, ties to even. It may be subnormal or infinite.
 double nearest_double(UInt128 mantissa, int exponent);

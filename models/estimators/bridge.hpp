@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/estimators/points.hpp"
-#include "models/lower/tensor.hpp"
+#include "models/ir/tensor.hpp"
 
 namespace mcsim::estimators {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/ir/builder.hpp"
-#include "models/lower/tensor.hpp"
+#include "models/ir/tensor.hpp"
 
 namespace mcsim::estimators {
 

@@ -2,9 +2,9 @@
 
 #include <numbers>
 
-#include "models/estimators/census.hpp"
 #include "models/estimators/copy.hpp"
-#include "models/lower/tensor.hpp"
+#include "models/estimators/draw_counts.hpp"
+#include "models/ir/tensor.hpp"
 
 namespace mcsim::estimators {
 
@@ -14,7 +14,8 @@ namespace {
 
 class HalfSteps : public Copy {
  public:
-  HalfSteps(ir::Builder& out, const ir::Program& source, const Census& census) : Copy(out, source), census_(census) {}
+  HalfSteps(ir::Builder& out, const ir::Program& source, const DrawCounts& draw_counts)
+      : Copy(out, source), draw_counts_(draw_counts) {}
 
  private:
   enum class Tie : std::uint8_t {
@@ -31,7 +32,7 @@ class HalfSteps : public Copy {
 
   Tie tie_of(const ir::Statement& draw) const {
     const std::string& name = source.sites[draw.target].name;
-    const SiteUse& use = census_.sites.at(name);
+    const SiteUse& use = draw_counts_.sites.at(name);
     if (draw.law == ir::Law::Normal && use.steady && use.visits >= 1 && use.visits <= kMaxPathVector)
       return Tie::KeptHalf;
     // The size of a jump, or a draw of an event or an output, does not shrink with the step.
@@ -53,7 +54,7 @@ class HalfSteps : public Copy {
         return;
       }
       if (tied.tie == Tie::KeptHalf) {
-        tied.kept = Place(out, Shape::vector(static_cast<int>(census_.sites.at(site.name).visits)));
+        tied.kept = Place(out, Shape::vector(static_cast<int>(draw_counts_.sites.at(site.name).visits)));
         tied.kept.write(Value(0));
       }
       site.name += "/halves";
@@ -97,12 +98,12 @@ class HalfSteps : public Copy {
     return out.choose(is_first, split, [&] { return tied.kept.at(0.0, slot); });
   }
 
-  const Census& census_;
+  const DrawCounts& draw_counts_;
   std::map<int, Tied> tied_;  // by the source's site
 };
 
 }  // namespace
 
-ir::Program follow_coarser_grid(const ir::Program& fine) { return rewritten<HalfSteps>(fine, take_census(fine)); }
+ir::Program follow_coarser_grid(const ir::Program& fine) { return rewritten<HalfSteps>(fine, count_draws(fine)); }
 
 }  // namespace mcsim::estimators

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "models/estimators/census.hpp"
+#include "models/estimators/draw_counts.hpp"
 #include "models/estimators/pilot.hpp"
 #include "models/ir/evaluator.hpp"
 
@@ -126,7 +126,7 @@ std::optional<LoweredModel> MovedModels::try_at(int direction, double shift) con
 
 bool MovedModels::has_same_counts(const LoweredModel& moved) const {
   return moved.program.columns == centre_.program.columns &&
-         take_census(moved.program).steps == take_census(centre_.program).steps &&
+         count_draws(moved.program).steps == count_draws(centre_.program).steps &&
          std::ranges::equal(moved.parameters, centre_.parameters, {}, &ParameterValue::shape, &ParameterValue::shape);
 }
 

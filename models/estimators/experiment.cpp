@@ -118,7 +118,7 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
     experiment.replicates = experiment.model.run.replicates;
     experiment.may_jump = estimators::columns_that_may_jump(program);
     const std::uint64_t size = (std::max<std::uint64_t>(options.paths, 1) - 1) / experiment.replicates + 1;
-    path = estimators::stratify(path, estimators::take_census(program), {sampling, options.seed, size});
+    path = estimators::stratify(path, estimators::count_draws(program), {sampling, options.seed, size});
   } else if (model.run.replicates) {
     experiment.model.warnings.emplace_back("'replicates' has no effect without sampling: sobol or latin_hypercube");
   }

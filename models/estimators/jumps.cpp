@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "models/estimators/census.hpp"
+#include "models/estimators/draw_counts.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -19,7 +19,7 @@ class JumpFinder {
     while (std::exchange(changed_, false)) {
       for (const ir::Block* block : {&program_.init, &program_.step, &program_.finish}) follow(*block, Level::Fixed);
     }
-    const bool stops = take_census(program_).stops;
+    const bool stops = count_draws(program_).stops;
     std::vector<bool> jumps(program_.columns);
     for (int i = 0; i < program_.columns; ++i) {
       jumps[i] = stops || columns_[columns_.contains(i) ? i : kComputedColumn] == Level::Jumping;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/estimators/census.hpp"
+#include "models/estimators/draw_counts.hpp"
 #include "models/ir/evaluator.hpp"
 
 namespace mcsim::estimators {
@@ -11,14 +11,15 @@ namespace mcsim::estimators {
 Pilot run_pilot(ir::Program program, int most_paths) {
   constexpr double kBudget = 4e6;  // statements
   constexpr std::uint64_t kSeed = 0x70696c6f74;
-  const Census census = take_census(program);
+  const DrawCounts draw_counts = count_draws(program);
   Pilot pilot;
-  if (census.other_work + census.step_work > 10 * kBudget) return pilot;
-  program.steps = {.number = std::min(census.steps, std::ceil(kBudget / (census.step_work + 1)))};
+  if (draw_counts.other_work + draw_counts.step_work > 10 * kBudget) return pilot;
+  program.steps = {.number = std::min(draw_counts.steps, std::ceil(kBudget / (draw_counts.step_work + 1)))};
   ir::Evaluator evaluator(program);
   for (double work = 0; work < kBudget && std::ssize(pilot) < most_paths;) {
     const ir::PathResult path = evaluator.run_path(kSeed, pilot.size());
-    work += census.other_work + census.step_work * std::min(static_cast<double>(path.steps), program.steps.number);
+    work += draw_counts.other_work +
+            draw_counts.step_work * std::min(static_cast<double>(path.steps), program.steps.number);
     pilot.push_back(path.failure ? std::vector<double>() : path.columns);
   }
   return pilot;

@@ -27,9 +27,9 @@ struct Allotments {
   int dimensions() const { return bridge.first_dimension + bridge.factors * bridge.knots; }
 };
 
-Allotments allot(const Census& census) {
+Allotments allot(const DrawCounts& draw_counts) {
   // A lone number tends to matter more than an element of a long vector, and the first dimensions are the best.
-  std::vector<std::pair<std::string, SiteUse>> sites(census.sites.begin(), census.sites.end());
+  std::vector<std::pair<std::string, SiteUse>> sites(draw_counts.sites.begin(), draw_counts.sites.end());
   std::ranges::sort(sites, {}, [](const auto& site) { return std::pair(site.second.visits, site.second.order); });
   Allotments found;
   Bridge::Layout& bridge = found.bridge;
@@ -48,7 +48,8 @@ Allotments allot(const Census& census) {
   if (bridge.factors == 0) return found;
   // A path with no end in sight has its knots on its first steps.
   constexpr double kLongestHorizon = 1e6;
-  bridge.terms = census.stops && census.steps > kLongestHorizon ? kMostKnots : static_cast<int>(census.steps);
+  bridge.terms =
+      draw_counts.stops && draw_counts.steps > kLongestHorizon ? kMostKnots : static_cast<int>(draw_counts.steps);
   bridge.knots = std::min({kMostKnots, bridge.terms, room / bridge.factors});
   return found;
 }
@@ -100,8 +101,8 @@ class OnPoints : public Copy {
 
 }  // namespace
 
-ir::Program stratify(const ir::Program& program, const Census& census, const PointSet& set) {
-  const Allotments allotments = allot(census);
+ir::Program stratify(const ir::Program& program, const DrawCounts& draw_counts, const PointSet& set) {
+  const Allotments allotments = allot(draw_counts);
   return allotments.dimensions() == 0 ? program : rewritten<OnPoints>(program, allotments, set);
 }
 

@@ -74,6 +74,12 @@ void print_block(const Program& program, const Block& block, std::size_t depth, 
 
 }  // namespace
 
+std::size_t count_path_statements(const Program& program) {
+  std::size_t count = 0;
+  for_each_path_statement(program, [&](const Statement&) { ++count; });
+  return count;
+}
+
 std::string print(const Program& program) {
   std::string text;
   for (std::size_t i = 0; i < program.arrays.size(); ++i) {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/diagnostic.hpp"
 #include "models/ir/op.hpp"
-#include "models/syntax/diagnostic.hpp"
 
 namespace mcsim::ir {
 
@@ -97,7 +97,7 @@ struct Probe {
     Draw,   ///< a random value = operands[0], then the arguments that it was drawn with
   };
   Kind kind = Kind::State;
-  std::string name;  ///< for a Draw, see models/lower/draw_names.hpp
+  std::string name;  ///< for a Draw, see models/lower/language/draw_names.hpp
   std::vector<int> shape;
   std::vector<std::string> arguments;
 };
@@ -152,6 +152,9 @@ template <class P, class Visit>
 void for_each_path_statement(P& program, const Visit& visit) {
   for (auto* block : {&program.init, &program.step, &program.finish}) for_each_statement(*block, visit);
 }
+
+/// The number of statements in init, step and finish.
+std::size_t count_path_statements(const Program& program);
 
 /// The program as text, for `mcsim check --emit ir`.
 std::string print(const Program& program);

@@ -1,1 +1,1 @@
-mcsim_library(mcsim_lower mcsim_ir)
+mcsim_library(mcsim_lower WITH_SUBFOLDERS mcsim_distributions)

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "models/lower/expression.hpp"
+#include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
-#include "models/lower/outputs.hpp"
+#include "models/lower/outputs/outputs.hpp"
 #include "models/lower/path.hpp"
-#include "models/lower/sde_schemes.hpp"
+#include "models/lower/sde/schemes.hpp"
 #include "rng/address.hpp"
 
 namespace mcsim {

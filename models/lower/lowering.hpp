@@ -1,29 +1,29 @@
 // What the parts of one lowering share.
 #pragma once
 
-#include "models/lower/globals.hpp"
+#include "models/lower/language/globals.hpp"
+#include "models/lower/language/names.hpp"
+#include "models/lower/language/sites.hpp"
+#include "models/lower/language/tables.hpp"
+#include "models/lower/language/work_limit.hpp"
 #include "models/lower/lower.hpp"
-#include "models/lower/names.hpp"
-#include "models/lower/path_functions.hpp"
-#include "models/lower/sites.hpp"
-#include "models/lower/tables.hpp"
-#include "models/lower/tallies.hpp"
-#include "models/lower/time_grid.hpp"
-#include "models/lower/work_limit.hpp"
+#include "models/lower/outputs/tallies.hpp"
+#include "models/lower/time/path_functions.hpp"
+#include "models/lower/time/time_grid.hpp"
 
 namespace mcsim {
 
 /// A place in the path that several parts add statements to. The blocks are joined, in their order, at the end.
-struct Stage {
+struct PathPart {
   ir::Block block;
   std::shared_ptr<const Clock> clock;
 };
 
-struct Stages {
-  Stage start_observers, start_records;  ///< after the inputs, the state and the first events
-  Stage over_interval;                   ///< of reactions: the state held from the clock's t for its dt
-  Stage before_events;                   ///< of a step, after its dynamics
-  Stage step_observers, step_records;    ///< at a step's end
+struct PathParts {
+  PathPart start_observers, start_records;  ///< after the inputs, the state and the first events
+  PathPart over_interval;                   ///< of reactions: the state held from the clock's t for its dt
+  PathPart before_events;                   ///< of a step, after its dynamics
+  PathPart step_observers, step_records;    ///< at a step's end
 };
 
 struct Lowering {
@@ -47,7 +47,7 @@ struct Lowering {
   WorkLimit work{builder};
   std::optional<TimeGrid> grid;  ///< for a model with sde or step
   Timeline* timeline = nullptr;  ///< that, or the reactions'; none for a static model
-  Stages stages;
+  PathParts parts;
   Bridges bridges;
   std::optional<ir::Variable> stopped;  ///< if the model has a `stop`
 

@@ -6,13 +6,13 @@
 #include <cmath>
 #include <utility>
 
-#include "models/lower/events.hpp"
-#include "models/lower/expression.hpp"
+#include "models/lower/language/expression.hpp"
+#include "models/lower/language/statements.hpp"
 #include "models/lower/lowering.hpp"
-#include "models/lower/outputs.hpp"
-#include "models/lower/reaction_dynamics.hpp"
-#include "models/lower/sde.hpp"
-#include "models/lower/statements.hpp"
+#include "models/lower/outputs/outputs.hpp"
+#include "models/lower/reactions/dynamics.hpp"
+#include "models/lower/sde/sde.hpp"
+#include "models/lower/time/events.hpp"
 
 namespace mcsim {
 
@@ -113,10 +113,10 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
       safe_index(builder.parameter(std::min(timeline.most_steps(), lowering.work.limit() + 1)), ir::kMaxCount);
   program.steps = steps.operand();
   const ir::Variable taken = builder.variable(ir::Type::Whole);
-  Stages& stages = lowering.stages;
-  const auto start = stages.start_observers.clock = stages.start_records.clock =
+  PathParts& parts = lowering.parts;
+  const auto start = parts.start_observers.clock = parts.start_records.clock =
       timeline.clock_at([] { return Value(0); });
-  const auto after_step = stages.before_events.clock = stages.step_observers.clock = stages.step_records.clock =
+  const auto after_step = parts.before_events.clock = parts.step_observers.clock = parts.step_records.clock =
       timeline.clock_at([&builder] { return whole_add(builder.step_index(), 1); });
   const auto end =
       timeline.clock_at([&lowering, steps, taken] { return lowering.stopped ? lowering.builder.get(taken) : steps; });
@@ -136,19 +136,19 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
     events.emit(start);
     if (reactions) reactions->emit_start();
     trace_state(lowering, *start);
-    builder.append(std::move(stages.start_observers.block));
-    builder.append(std::move(stages.start_records.block));
+    builder.append(std::move(parts.start_observers.block));
+    builder.append(std::move(parts.start_records.block));
   });
   builder.in_path(program.step, [&] {
     reactions ? reactions->emit_step() : lower_grid_step(lowering, sde, plan);
-    builder.append(std::move(stages.before_events.block));
+    builder.append(std::move(parts.before_events.block));
     const Value going = lowering.stopped && !reactions ? !builder.get(*lowering.stopped) : 1.0;
     builder.branch(going,
                    [&] { events.emit(after_step, [&] { reactions ? reactions->emit_after_events() : void(); }); });
     trace_state(lowering, *after_step);
-    builder.append(std::move(stages.step_observers.block));
-    reactions ? reactions->emit_step_end(std::move(stages.step_records.block))
-              : builder.append(std::move(stages.step_records.block));
+    builder.append(std::move(parts.step_observers.block));
+    reactions ? reactions->emit_step_end(std::move(parts.step_records.block))
+              : builder.append(std::move(parts.step_records.block));
     builder.set(taken, whole_add(builder.step_index(), 1));
   });
   prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });

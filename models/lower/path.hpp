@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "models/lower/context.hpp"
+#include "models/lower/language/context.hpp"
 #include "models/lower/lower.hpp"
 
 namespace mcsim {

@@ -5,7 +5,7 @@
 #include <streambuf>
 #include <string>
 
-#include "models/syntax/text.hpp"
+#include "base/text.hpp"
 
 namespace mcsim {
 

@@ -6,12 +6,12 @@
 #include <fstream>
 #include <limits>
 
+#include "base/text.hpp"
 #include "models/read/csv.hpp"
 #include "models/read/csv_header.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

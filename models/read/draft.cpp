@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "models/read/mentions.hpp"
 #include "models/read/values.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "models/syntax/text.hpp"
+#include "base/text.hpp"
 
 namespace mcsim {
 

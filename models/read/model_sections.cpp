@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
 #include "models/syntax/parse.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <array>
 
-#include "models/read/file_bytes.hpp"
+#include "base/file_bytes.hpp"
+#include "base/text.hpp"
 #include "models/read/library.hpp"
 #include "models/read/sbml.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
 #include "models/syntax/parse.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
+#include "base/text.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/parse.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/text.hpp"
 #include "models/read/duration.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "models/read/file_bytes.hpp"
-#include "models/read/module.hpp"
+#include "base/file_bytes.hpp"
+#include "base/module.hpp"
+#include "base/text.hpp"
 #include "models/sbml/module.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/text.hpp"
 #include "models/read/key_hints.hpp"
 #include "models/read/yaml_source.hpp"
 #include "models/syntax/lexer.hpp"
 #include "models/syntax/names.hpp"
 #include "models/syntax/parse.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

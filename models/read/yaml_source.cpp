@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/syntax/text.hpp"
+#include "base/text.hpp"
 
 namespace mcsim {
 namespace {

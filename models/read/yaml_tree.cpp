@@ -9,9 +9,9 @@
 #include <map>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "models/read/yaml_commas.hpp"
 #include "models/read/yaml_source.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim {
 namespace {

@@ -11,7 +11,7 @@ if(NOT SBML_INCLUDE_DIR OR NOT SBML_LIBRARY)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(mcsim_sbml MODULE ${sources} ../syntax/names.cpp ../syntax/text.cpp)
+add_library(mcsim_sbml MODULE ${sources} ../syntax/names.cpp ../../base/text.cpp)
 target_include_directories(mcsim_sbml SYSTEM PRIVATE ${SBML_INCLUDE_DIR})
 target_link_libraries(mcsim_sbml PRIVATE mcsim_options fmt::fmt ${SBML_LIBRARY})
 # Always one translation unit, since libSBML's headers take most of the time.

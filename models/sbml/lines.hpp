@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "models/sbml/document.hpp"
-#include "models/syntax/text.hpp"
 
 namespace mcsim::sbml {
 

@@ -1,2 +1,2 @@
-mcsim_library(mcsim_syntax fmt::fmt)
+mcsim_library(mcsim_syntax mcsim_base)
 mcsim_test(models/syntax mcsim_syntax)

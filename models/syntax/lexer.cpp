@@ -5,9 +5,9 @@
 #include <array>
 #include <charconv>
 
+#include "base/text.hpp"
 #include "models/syntax/names.hpp"
-#include "models/syntax/slips.hpp"
-#include "models/syntax/text.hpp"
+#include "models/syntax/syntax_hints.hpp"
 
 namespace mcsim {
 namespace {
@@ -100,8 +100,8 @@ class Lexer {
     while (!rest().empty() && peek() != '\n' && line_ == line) advance(1);
   }
 
-  [[noreturn]] void fail(const Slip& slip) const {
-    throw InputError({source_.at.file, line_, column_}, slip.message, slip.hint);
+  [[noreturn]] void fail(const SyntaxHint& mistake) const {
+    throw InputError({source_.at.file, line_, column_}, mistake.message, mistake.hint);
   }
   [[noreturn]] void fail_at(const Token& token, std::string_view message) const {
     throw InputError({source_.at.file, token.line, token.column}, message);
@@ -179,7 +179,7 @@ class Lexer {
 
   void read_number() {
     const std::string_view typed = rest().substr(0, number_length(rest()));
-    if (const auto slip = slip_in_number(rest(), typed.size())) fail(*slip);
+    if (const auto mistake = mistake_in_number(rest(), typed.size())) fail(*mistake);
     std::string digits;
     for (const char c : typed) {
       if (c != '_' && !is_continuation_byte(c)) digits += c == "−"[0] ? '-' : c;

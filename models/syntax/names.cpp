@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "models/syntax/text.hpp"
+#include "base/text.hpp"
 
 namespace mcsim {
 namespace {

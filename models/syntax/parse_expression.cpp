@@ -5,8 +5,8 @@
 #include <array>
 #include <set>
 
+#include "base/text.hpp"
 #include "models/syntax/parse.hpp"
-#include "models/syntax/text.hpp"
 #include "models/syntax/token_stream.hpp"
 
 namespace mcsim {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/syntax/diagnostic.hpp"
+#include "base/diagnostic.hpp"
 
 namespace mcsim {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "models/syntax/parse.hpp"
-#include "models/syntax/slips.hpp"
-#include "models/syntax/text.hpp"
+#include "models/syntax/syntax_hints.hpp"
 
 namespace mcsim {
 

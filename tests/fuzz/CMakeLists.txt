@@ -16,6 +16,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 include(${PROJECT_SOURCE_DIR}/cmake/targets.cmake)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
+add_subdirectory(${PROJECT_SOURCE_DIR}/base base)
 add_subdirectory(${PROJECT_SOURCE_DIR}/models/syntax syntax)
 add_subdirectory(${PROJECT_SOURCE_DIR}/models/read read)
 

@@ -1,7 +1,7 @@
 // Files as people write them. Each under inputs/refuse says on its first line how it must be refused.
 #include <cstdio>
 
-#include "engine/study/sweep_points.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/scenarios/files.hpp"
 #include "tests/support/catch.hpp"

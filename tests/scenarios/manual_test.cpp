@@ -1,5 +1,5 @@
+#include "base/text.hpp"
 #include "models/read/read_model.hpp"
-#include "models/syntax/text.hpp"
 #include "tests/scenarios/files.hpp"
 #include "tests/support/catch.hpp"
 #include "validation/validate.hpp"

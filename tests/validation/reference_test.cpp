@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 #include "tests/validation/support.hpp"
 #include "validation/reference/law.hpp"
 

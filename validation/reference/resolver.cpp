@@ -4,7 +4,7 @@
 #include <numbers>
 #include <utility>
 
-#include "models/lower/draw_names.hpp"
+#include "models/lower/language/draw_names.hpp"
 
 namespace mcsim::reference {
 namespace {

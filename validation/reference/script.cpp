@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "models/lower/draw_names.hpp"
+#include "models/lower/language/draw_names.hpp"
 #include "validation/reference/resolver.hpp"
 
 namespace mcsim::reference {

@@ -40,7 +40,7 @@ struct TallyCell {
 inline constexpr u64 kNoPath = ~0ULL;
 
 /// What the launches of one range share.
-struct Status {
+struct LaunchStatus {
   u64 wanted_below;  ///< paths from here on may give up: an abort lowers it, and so may a failure
   u64 first_failed;
   u64 failed_paths;
@@ -63,7 +63,7 @@ struct Launch {
   u32 chunk;  ///< how many rows a warp takes at a time
   int steps;
   bool skip_failures;
-  Status* status;
+  LaunchStatus* status;
   u64* failed_paths;  ///< null, or room to list all those of the range
 
   double* records;  ///< [column][row]; null on the fused route

@@ -5,7 +5,7 @@
 
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/plan.hpp"
-#include "engine/cuda/toolkit/brake.hpp"
+#include "engine/cuda/toolkit/abort_flag.hpp"
 #include "engine/cuda/toolkit/compiler.hpp"
 #include "engine/cuda/toolkit/device_totals.hpp"
 
@@ -50,7 +50,7 @@ class CudaWorker final : public Worker {
     launch_.steps = static_cast<int>(job.setup.value(job.program.steps));
     launch_.skip_failures = job.skip_failures;
     launch_.status = status_.data();
-    launch_.abandoned = brake_.flag();
+    launch_.abandoned = abort_flag_.flag();
     launch_.columns = columns_.words();
     launch_.tallies = tallies_.cells();
     launch_.tally_copy_mask = tallies_.copies() - 1;
@@ -66,8 +66,8 @@ class CudaWorker final : public Worker {
 
   std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
     check(cudaSetDevice(device_));
-    const Brake::Watch watch(brake_, abort);
-    Status status = {.wanted_below = kNoPath, .first_failed = kNoPath};
+    const AbortFlag::Watch watch(abort_flag_, abort);
+    LaunchStatus status = {.wanted_below = kNoPath, .first_failed = kNoPath};
     stream_.upload(status_.data(), &status, sizeof status);
     columns_.clear();
     tallies_.clear();
@@ -82,7 +82,7 @@ class CudaWorker final : public Worker {
       const bool fused = may_fuse_ && done > 0;
       const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
       stream_.wait();
-      if (abort || brake_.is_on()) return {};
+      if (abort || abort_flag_.is_on()) return {};
       stream_.download(&status, status_.data(), sizeof status);
       if (status.first_failed != kNoPath && !launch_.skip_failures) {
         return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};
@@ -212,7 +212,7 @@ class CudaWorker final : public Worker {
   Plan plan_;
   u64 column_count_;
   Stream stream_;
-  Brake brake_;
+  AbortFlag abort_flag_;
   Kernel kernel_;
   DeviceColumns columns_;
   DeviceTallies tallies_;
@@ -220,7 +220,7 @@ class CudaWorker final : public Worker {
   DeviceSketches sketches_;
   std::vector<int> sampled_;
   DeviceArray<u64> failed_paths_;  // only with samples
-  DeviceArray<Status> status_{1};
+  DeviceArray<LaunchStatus> status_{1};
   DeviceArray<std::byte> ziggurats_;
   DeviceArray<double> shared_arrays_, scratch_, records_;
   Launch launch_{};

@@ -32,7 +32,7 @@ void add_word(Moments& moments, int place, u64 word) {
 
 }  // namespace
 
-u64 steps_taken(const Plan& plan, const Status& status, u64 paths, int steps) {
+u64 steps_taken(const Plan& plan, const LaunchStatus& status, u64 paths, int steps) {
   return plan.counts_steps ? status.steps : (paths - status.failed_paths) * std::max(steps, 1);
 }
 

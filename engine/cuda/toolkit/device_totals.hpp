@@ -10,7 +10,7 @@
 namespace mcsim::cuda {
 
 /// By these paths of a job whose paths have this many steps at most.
-u64 steps_taken(const Plan& plan, const Status& status, u64 paths, int steps);
+u64 steps_taken(const Plan& plan, const LaunchStatus& status, u64 paths, int steps);
 
 class DeviceColumns {
  public:

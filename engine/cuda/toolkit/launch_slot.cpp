@@ -72,14 +72,15 @@ SharedLaunch LaunchSlot::upload(std::span<const Passenger> passengers) {
   }
   stream_.upload(values_, values);
   stream_.upload(steps_, steps);
-  stream_.upload(statuses_, std::vector(passengers.size(), Status{.wanted_below = kNoPath, .first_failed = kNoPath}));
+  stream_.upload(statuses_,
+                 std::vector(passengers.size(), LaunchStatus{.wanted_below = kNoPath, .first_failed = kNoPath}));
   return {common_, values_.data(), steps_.data()};
 }
 
 void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers, u32 rows,
                      const std::atomic<bool>& abort) {
   if (abort) return;
-  const Brake::Watch watch(brake_, abort);
+  const AbortFlag::Watch watch(abort_flag_, abort);
   const Plan& plan = *passengers.front().plan;
   const u64 jobs = passengers.size();
   const u64 columns = passengers.front().job->program.columns;
@@ -101,7 +102,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
 
   SharedLaunch launch = upload(passengers);
   launch.common.rows = rows;
-  launch.common.abandoned = brake_.flag();
+  launch.common.abandoned = abort_flag_.flag();
   launch.common.chunk = kWarp * plan.paths_a_turn;
   launch.common.status = statuses_.data();
   launch.common.records = records_.data();
@@ -112,10 +113,10 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   if (pairs) pairs->add(records_.data(), rows);
   sketches.add(records_.data(), rows);
   stream_.wait();
-  if (brake_.is_on()) return;
+  if (abort_flag_.is_on()) return;
 
-  std::vector<Status> statuses(jobs);
-  stream_.download(statuses.data(), statuses_.data(), jobs * sizeof(Status));
+  std::vector<LaunchStatus> statuses(jobs);
+  stream_.download(statuses.data(), statuses_.data(), jobs * sizeof(LaunchStatus));
   Totals all{.sketches = sketches.collect()};
   columns_->drain(all.columns);
   all.columns.resize(jobs * columns);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/cuda/cuda_backend.hpp"
-#include "engine/cuda/toolkit/brake.hpp"
+#include "engine/cuda/toolkit/abort_flag.hpp"
 #include "engine/cuda/toolkit/device_totals.hpp"
 
 namespace mcsim::cuda {
@@ -32,10 +32,10 @@ class LaunchSlot {
   SharedLaunch upload(std::span<const Passenger> passengers);
 
   Stream stream_;
-  Brake brake_;
+  AbortFlag abort_flag_;
   DeviceArray<std::byte> ziggurats_, values_;
   Launch common_;
-  DeviceArray<Status> statuses_;
+  DeviceArray<LaunchStatus> statuses_;
   DeviceArray<int> steps_;
   DeviceArray<double> shared_arrays_, records_, scratch_;
   std::optional<DeviceColumns> columns_;

@@ -1,5 +1,5 @@
+#include "engine/cluster/channel.hpp"
 #include "engine/cluster/placement.hpp"
-#include "engine/cluster/post.hpp"
 #include "engine/worker.hpp"
 #include "tests/support/catch.hpp"
 
@@ -38,40 +38,41 @@ class WireEnd final : public Transport {
   int rank_;
 };
 
-Letter next_letter(Post& post, int from) {
+Message next_message(Channel& channel, int from) {
   while (true) {
-    if (std::optional<Letter> letter = post.receive(from)) return std::move(*letter);
+    if (std::optional<Message> message = channel.receive(from)) return std::move(*message);
   }
 }
 
-TEST_CASE("letters arrive in order, and both sides close with some unread") {
+TEST_CASE("messages arrive in order, and both sides close with some unread") {
   Wire wire;
   const std::jthread follower([&] {
-    Post post(std::make_unique<WireEnd>(wire, 1), {});
-    for (std::uint64_t id = 1; id <= 3; ++id) post.send(0, {Topic::Totals, id, std::string(id, '\0')});
+    Channel channel(std::make_unique<WireEnd>(wire, 1), {});
+    for (std::uint64_t id = 1; id <= 3; ++id) channel.send(0, {Topic::Totals, id, std::string(id, '\0')});
   });
-  Post post(std::make_unique<WireEnd>(wire, 0), {});
-  CHECK(next_letter(post, 1).id == 1);
-  CHECK(next_letter(post, 1).body == std::string(2, '\0'));
-  post.close(3);
+  Channel channel(std::make_unique<WireEnd>(wire, 0), {});
+  CHECK(next_message(channel, 1).id == 1);
+  CHECK(next_message(channel, 1).body == std::string(2, '\0'));
+  channel.close(3);
   CHECK(wire.abort_status == 0);
 }
 
 TEST_CASE("a rank that stays silent ends the job") {
   Wire wire;
-  Post post(std::make_unique<WireEnd>(wire, 0), {.lost_seconds = 0.05});
-  CHECK_THROWS_AS(next_letter(post, 1), BackendError);
-  post.close(3);
+  Channel channel(std::make_unique<WireEnd>(wire, 0), {.lost_seconds = 0.05});
+  CHECK_THROWS_AS(next_message(channel, 1), BackendError);
+  channel.close(3);
   CHECK(wire.abort_status == 3);
 }
 
 TEST_CASE("ranks divide only the cores that they have in common") {
-  const std::vector<Seat> seats = seats_of({{"a", {0, 1, 2}}, {"b", {0, 1, 2}}, {"a", {3, 4, 5}}, {"a", {0, 1, 2}}});
+  const std::vector<RankResources> resources =
+      resources_of({{"a", {0, 1, 2}}, {"b", {0, 1, 2}}, {"a", {3, 4, 5}}, {"a", {0, 1, 2}}});
   std::vector<int> threads;
   std::vector<int> node_ranks;
-  for (const Seat& seat : seats) {
-    threads.push_back(share_of_cores(3, seat.cores));
-    node_ranks.push_back(seat.node.index);
+  for (const RankResources& resources : resources) {
+    threads.push_back(share_of_cores(3, resources.cores));
+    node_ranks.push_back(resources.node.index);
   }
   CHECK(threads == std::vector{2, 3, 3, 1});
   CHECK(node_ranks == std::vector{0, 0, 1, 2});

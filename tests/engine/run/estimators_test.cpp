@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 #include "tests/engine/run/support.hpp"
 
 namespace mcsim {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "engine/run/readable.hpp"
-#include "engine/run/report.hpp"
-#include "engine/run/tally_scales.hpp"
+#include "base/readable.hpp"
+#include "engine/estimate/tally_scales.hpp"
+#include "engine/report/text/text.hpp"
 #include "tests/engine/run/support.hpp"
 
 namespace mcsim {

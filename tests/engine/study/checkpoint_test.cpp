@@ -1,9 +1,9 @@
 #include <filesystem>
 #include <future>
 
-#include "engine/run/files.hpp"
-#include "engine/study/sweep.hpp"
-#include "engine/study/sweep_checkpoint.hpp"
+#include "base/files.hpp"
+#include "engine/study/sweep/sweep.hpp"
+#include "engine/study/sweep/sweep_checkpoint.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
 
@@ -80,10 +80,10 @@ TEST_CASE("a point goes on from its stored paths, as far as the states have room
   PointStates first("file", 1);
   mean_of_point(first, "1", 1, 100);
   mean_of_point(first, "1", 2, 100);
-  Words written;
+  Archive written;
   first.store(written);
   PointStates second("file");
-  Words read(written.text(), "file");
+  Archive read(written.text(), "file");
   second.store(read);
   CHECK(mean_of_point(second, "3", 1, 200) == 2);
   CHECK(mean_of_point(second, "3", 2, 200) == 6);

@@ -1,9 +1,9 @@
-#include "engine/study/point_compiler.hpp"
+#include "engine/study/sweep/point_compiler.hpp"
 
 #include <fmt/core.h>
 
 #include "engine/cpu/cpu_backend.hpp"
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 #include "models/read/library.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"

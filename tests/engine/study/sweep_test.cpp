@@ -1,9 +1,9 @@
-#include "engine/study/sweep.hpp"
+#include "engine/study/sweep/sweep.hpp"
 
 #include <set>
 #include <thread>
 
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
 

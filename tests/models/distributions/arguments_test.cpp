@@ -1,5 +1,5 @@
 // Forms, domains and laws with no spread, and the code that a call becomes.
-#include "models/lower/distributions.hpp"
+#include "models/distributions/distributions.hpp"
 #include "models/syntax/parse.hpp"
 #include "tests/models/distributions/calls.hpp"
 #include "tests/support/catch.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "models/lower/distributions.hpp"
+#include "models/distributions/distributions.hpp"
 #include "models/syntax/parse.hpp"
 
 namespace mcsim::testing {

@@ -11,7 +11,7 @@
 #include <boost/math/distributions/weibull.hpp>
 #include <set>
 
-#include "models/lower/distributions.hpp"
+#include "models/distributions/distributions.hpp"
 #include "tests/models/distributions/calls.hpp"
 #include "tests/rng/goodness.hpp"
 #include "tests/rng/laws/oracle.hpp"

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "engine/run/report.hpp"
+#include "engine/report/text/text.hpp"
 #include "tests/models/sbml/scratch.hpp"
 #include "tests/scenarios/files.hpp"
 

@@ -1,0 +1,1 @@
+mcsim_library(mcsim_estimate mcsim_estimators mcsim_cpu mcsim_result)

@@ -1,0 +1,65 @@
+// The means of an experiment's quantities, with errors that are right for the way that the paths were sampled.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/estimate/run_plan.hpp"
+#include "engine/estimate/run_totals.hpp"
+#include "engine/stats/estimate.hpp"
+
+namespace mcsim {
+
+struct OutputMean {
+  Estimate estimate;  ///< corrected by the control, if there is one
+  double control_coefficient = 0;
+  /// The control's own mean, if it lies too far from the stated one for chance.
+  std::optional<Estimate> stray_control;
+  bool is_all_control = false;  ///< the control leaves only rounding unexplained
+};
+
+/// The share of the variance that the most extreme path carries: 1 / hits for rare hits, and a NaN with no spread.
+double largest_share(const Estimate& estimate);
+/// Whether about ten paths or fewer, which stand far from the rest, make the variance.
+bool rests_on_few_paths(const Estimate& estimate);
+/// Whether it is 0 on every path.
+inline bool is_all_zero(const Estimate& e) {
+  return e.count > 1 && e.mean == 0 && e.standard_error == 0 && !(e.sd > 0);
+}
+
+/// The plan and the totals must outlive it.
+class Means {
+ public:
+  Means(const RunPlan& plan, const RunTotals& totals)
+      : plan_(plan), totals_(totals), estimator_(plan.experiment.model.run.confidence) {}
+
+  /// The count, sd, min and max are those of single paths.
+  Estimate of(const Quantity& quantity);
+  /// Of a derivative or a gap. If that is 0 on every path, it is not taken for a count of hits.
+  Estimate of_change(const Quantity& quantity);
+  OutputMean of(const OutputLayout& output, int column);
+  /// `value` is the estimate of the output that it is a derivative of.
+  Estimate of(const ColumnPlan::Derivative& derivative, const Estimate& value, bool is_certain);
+  /// By the delta method.
+  Estimate of(const DerivedPlan& derived);
+
+  /// For each group.
+  std::vector<Moments> parts(const Quantity& quantity) const;
+  Moments pooled(const Quantity& quantity) const;
+
+ private:
+  PairSums pairs_within_units(const Quantity& first, const Quantity& second) const;
+  /// The independent units or replicates that have a value.
+  std::uint64_t clusters(const Quantity& quantity) const;
+  double root_of_spread(const Quantity& first, const Quantity& second) const;
+  /// Of the two means. Both must have an error above 0.
+  double correlation(const Quantity& first, const Quantity& second) const;
+  /// A term with no hits has no standard error, but an interval, which this carries through to that of `e`.
+  void allow_for_unseen_hits(const DerivedPlan& derived, const std::vector<double>& means, Estimate& e);
+
+  const RunPlan& plan_;
+  const RunTotals& totals_;
+  Estimator estimator_;
+};
+
+}  // namespace mcsim

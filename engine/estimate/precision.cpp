@@ -1,0 +1,79 @@
+#include "engine/estimate/precision.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/estimate/warnings.hpp"
+
+namespace mcsim {
+namespace {
+
+/// About ten hits.
+constexpr double kMostShareOfOnePath = 0.1;
+
+std::string lack_of_evidence(const Estimate& e) {
+  if (e.count == 0) return "no path was counted; a higher 'paths' searches further";
+  if (!(e.sd > 0)) {
+    return fmt::format(
+        "it is {} on all {} paths, and a constant cannot be told from a rare event; a higher 'paths' searches further",
+        e.mean, e.count);
+  }
+  return "its standard error rests on a handful of paths; a higher 'paths' searches further";
+}
+
+}  // namespace
+
+bool asks_for_precision(const Requests& requests) { return requests.absolute_precision || requests.relative_precision; }
+
+double allowed_error(const Requests& requests, double mean) {
+  return std::max(requests.absolute_precision.value_or(0), requests.relative_precision.value_or(0) * rng::abs(mean));
+}
+
+bool has_evidence(const Estimate& estimate) {
+  return largest_share(estimate) <= kMostShareOfOnePath && estimate.degrees_of_freedom > 0;
+}
+
+Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals) {
+  const auto paths = static_cast<double>(totals.counts().paths * plan.numbering.paths_per_unit);
+  Means means(plan, totals);
+  Shortfall shortfall;
+  std::string on_evidence;
+  for (const OutputLayout& output : plan.experiment.model.outputs) {
+    for (int i = 0; i < output.columns() && asks_for_precision(output.requests); ++i) {
+      const Estimate e = means.of(output, i).estimate;
+      if (plan.column_pilots[output.first_column + i].is_certain && paths > 0 && !(e.sd > 0)) continue;
+      const auto missed = [&](const std::string& reason) {
+        return fmt::format("{} did not reach its precision: {}", column_label(output.name, output.times, i), reason);
+      };
+      if (!has_evidence(e) && !shortfall.is_searching) {
+        shortfall.is_searching = true;
+        on_evidence = missed(lack_of_evidence(e));
+      }
+      // Clusters that agree exactly have an interval, though no standard error.
+      const double error = e.standard_error > 0 || !(e.sd > 0) ? e.standard_error : (e.ci[1] - e.ci[0]) / 4;
+      const double allowed = allowed_error(output.requests, e.mean);
+      const double factor = error / allowed * (error / allowed);
+      if (!(error > allowed) || factor <= shortfall.factor) continue;
+      shortfall.factor = factor;
+      shortfall.warning = missed(
+          allowed == 0
+              ? "its mean is 0, which no relative precision fits; give 'abs' too"
+              : fmt::format("the standard error is {:.3g} and the target {:.3g}, which would need {} {:.2g} paths",
+                            error, allowed, plan.numbering.replicates > 0 ? "up to" : "about", factor * paths));
+    }
+  }
+  if (shortfall.warning.empty()) shortfall.warning = on_evidence;
+  return shortfall;
+}
+
+double next_stage(std::uint64_t paths, const Shortfall& shortfall, Sampling sampling) {
+  const double factor = shortfall.factor;
+  // A forecast from far off is rough, so the stage after it aims short; the last one aims just beyond.
+  double growth = std::clamp(factor > 2 ? 0.8 * factor : 1.02 * factor, 1.05, 8.0);
+  // Sobol points are at their best at powers of two.
+  if (sampling == Sampling::Sobol || shortfall.is_searching) growth = 2;
+  return rng::ceil(growth * static_cast<double>(paths));
+}
+
+}  // namespace mcsim

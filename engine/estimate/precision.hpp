@@ -1,0 +1,32 @@
+// Whether the outputs are as precise as they ask to be, and how many paths to run next if not.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "engine/estimate/means.hpp"
+
+namespace mcsim {
+
+/// Before anything is judged.
+inline constexpr std::uint64_t kFirstStagePaths = 1024;
+
+bool asks_for_precision(const Requests& requests);
+/// The largest standard error that meets the request.
+double allowed_error(const Requests& requests, double mean);
+/// Whether a standard error can be believed: there is a spread, and more than a handful of paths make it.
+bool has_evidence(const Estimate& estimate);
+
+struct Shortfall {
+  std::string warning;        ///< on the column that is furthest from its target; empty if all are met
+  double factor = 0;          ///< by which the paths must grow, as far as the standard errors tell
+  bool is_searching = false;  ///< some column has no standard error that can be believed
+  bool is_met() const { return warning.empty(); }
+};
+
+Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals);
+
+/// Above `paths`, and perhaps above the cap. It depends on the totals alone.
+double next_stage(std::uint64_t paths, const Shortfall& shortfall, Sampling sampling);
+
+}  // namespace mcsim

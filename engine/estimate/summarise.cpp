@@ -1,0 +1,135 @@
+#include "engine/estimate/summarise.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/estimate/means.hpp"
+#include "engine/estimate/tails.hpp"
+#include "engine/estimate/warnings.hpp"
+
+namespace mcsim {
+namespace {
+
+// If the bias is c dt^order, halving the step takes 1 - 2^-order of it away.
+StepBias step_bias_of(const Estimate& gap, int order) {
+  const double share = 1 - 1.0 / (1 << order);
+  return {gap, 0 - gap.mean / share, gap.standard_error / share};
+}
+
+TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, std::size_t index) {
+  const int size = plan.experiment.model.program.tally_sizes[index];
+  const double scale = totals.tally_scales[index];
+  const Totals counts = totals.counts();
+  const std::uint64_t counted = (counts.paths - counts.failed_paths) * plan.numbering.paths_per_unit;
+  const TallySums no_weights;
+  const auto sums_of = [&](const Totals& group) -> const TallySums& {
+    return group.tallies.empty() ? no_weights : group.tallies[index];
+  };
+  if (plan.numbering.replicates == 0) {
+    return estimate_tally(sums_of(totals.groups[0]), size, scale, tally_batch_sizes(counts.paths), counted);
+  }
+  TallySums batches;
+  std::vector<std::uint64_t> sizes;
+  for (const Totals& replicate : totals.groups) {
+    const std::vector<Int128>& sums = sums_of(replicate).sums;
+    batches.sums.insert(batches.sums.end(), sums.begin(), sums.end());
+    sizes.push_back(replicate.paths);
+    batches.sums.resize(sizes.size() * size);
+  }
+  return estimate_tally(batches, size, scale, sizes, counted);
+}
+
+class Summariser {
+ public:
+  Summariser(const Model& model, const RunPlan& plan, const RunTotals& totals)
+      : model_(model), plan_(plan), totals_(totals), means_(plan, totals) {}
+
+  Result result() {
+    const LoweredModel& lowered = plan_.experiment.model;
+    const Totals counts = totals_.counts();
+    Result result{.name = model_.name,
+                  .paths = counts.paths * plan_.numbering.paths_per_unit,
+                  .failed_paths = counts.failed_paths * plan_.numbering.paths_per_unit,
+                  .confidence = lowered.run.confidence,
+                  .parameters = lowered.parameters,
+                  .warnings = lowered.warnings,
+                  .execution = {.steps = counts.steps},
+                  .sampling = model_.run.sampling,
+                  .replicates = plan_.experiment.replicates};
+    for (const OutputLayout& layout : lowered.outputs) result.outputs.push_back(output(layout));
+    for (const DerivedPlan& derived : plan_.experiment.derived)
+      result.derived.push_back({derived.name, means_.of(derived)});
+    for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
+      TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
+      result.tallies.push_back({lowered.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
+    }
+    warn_of_missing_numbers(result);
+    warn_of_weak_estimates(result, plan_);
+    warn_of_columns(result, [&](std::size_t output, std::size_t column) {
+      const auto complaint = control_complaints_.find(lowered.outputs[output].first_column + static_cast<int>(column));
+      return complaint == control_complaints_.end() ? "" : complaint->second;
+    });
+    return result;
+  }
+
+ private:
+  OutputResult output(const OutputLayout& layout) {
+    OutputResult output{layout.name, layout.times};
+    const ColumnPlan& first = plan_.experiment.columns[layout.first_column];
+    const bool has_details =
+        has_gain(first) || needs_sketch(layout.requests) || !first.sensitivities.empty() || first.refinement_gap;
+    for (int i = 0; i < layout.columns(); ++i) {
+      const OutputMean mean = means_.of(layout, i);
+      output.estimates.push_back(mean.estimate);
+      if (has_details) output.details.push_back(details(layout, i, mean));
+      if (mean.is_all_control) {
+        control_complaints_[layout.first_column + i] =
+            "it follows its control exactly on every path, so its error bar only allows for one path that does not";
+      }
+      if (!mean.stray_control) continue;
+      control_complaints_[layout.first_column + i] = fmt::format(
+          "its control averages {:.8g} +- {:.2g}, far from the stated mean of {:.8g}; a wrong mean biases the estimate",
+          mean.stray_control->mean, mean.stray_control->standard_error, layout.controls[i].mean);
+    }
+    return output;
+  }
+
+  bool has_gain(const ColumnPlan& column) const { return column.control || plan_.numbering.paths_per_row() > 1; }
+
+  Details details(const OutputLayout& layout, int index, const OutputMean& mean) {
+    const ColumnPlan& column = plan_.experiment.columns[layout.first_column + index];
+    const Estimate& e = mean.estimate;
+    Details details;
+    if (has_gain(column)) {
+      const double ratio = e.sd / e.standard_error;
+      details.gain = ratio * ratio / static_cast<double>(e.count);
+    }
+    if (column.control) details.control_coefficient = mean.control_coefficient;
+    estimate_tails(plan_, totals_, layout, index, details);
+    const bool is_certain = plan_.column_pilots[layout.first_column + index].is_certain;
+    for (const ColumnPlan::Derivative& derivative : column.sensitivities) {
+      details.sensitivities.push_back({derivative.key, derivative.method, means_.of(derivative, e, is_certain)});
+    }
+    if (column.refinement_gap) {
+      details.step_bias = step_bias_of(means_.of_change(*column.refinement_gap), weak_order(model_.run.method));
+    }
+    return details;
+  }
+
+  const Model& model_;
+  const RunPlan& plan_;
+  const RunTotals& totals_;
+  Means means_;
+  std::map<int, std::string> control_complaints_;  // by column
+};
+
+}  // namespace
+
+int weak_order(Method method) { return method == Method::Weak2 ? 2 : 1; }
+
+Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals) {
+  return Summariser(model, plan, totals).result();
+}
+
+}  // namespace mcsim

@@ -1,0 +1,173 @@
+#include "engine/estimate/tails.hpp"
+
+#include <algorithm>
+
+#include "engine/stats/sketch_estimate.hpp"
+
+namespace mcsim {
+namespace {
+
+/// Estimates come from all groups pooled. Where the paths of a group depend on each other, each error is that of a sum
+/// over paths, taken from the groups' spread: of the count below a quantile, or of the excess beyond it.
+class Tails {
+ public:
+  Tails(const RunPlan& plan, const RunTotals& totals, int column)
+      : plan_(*plan.column_pilots[column].sketch),
+        confidence_(plan.experiment.model.run.confidence),
+        estimator_(confidence_),
+        groups_(groups_of(plan, totals, column)),
+        all_(merged(groups_)),
+        reader_(plan_, all_.sketch, all_.moments, confidence_) {
+    if (groups_.size() < 2 || all_.moments.count < 2) groups_.clear();
+  }
+
+  // Woodruff's interval (1952): that of the distribution function at the quantile, turned into ranks.
+  LevelEstimate quantile(double p) {
+    const SketchEstimate plain = reader_.quantile(p);
+    LevelEstimate estimate{p, plain.value, plain.ci, plain.beyond};
+    if (groups_.empty() || plain.beyond < kFewTailSamples) return estimate;
+    const double rank = p * static_cast<double>(all_.moments.count);
+    const int bin = bin_at(rank).index;
+    // With ties, the counts before and after the quantile's bin differ, and each bounds its own side.
+    const auto ranks = [&](int end) {
+      return interval(rank, error_of_sum([&](const Group& group) { return count_before(group, end); }));
+    };
+    const double low = ranks(bin)[0] - 0.5;
+    const double high = ranks(bin + 1)[1] + 1.5;
+    if (low >= 1) estimate.ci[0] = std::min(plain.value, bin_at(low).min);
+    if (high <= static_cast<double>(all_.moments.count)) estimate.ci[1] = std::max(plain.value, bin_at(high).max);
+    return estimate;
+  }
+
+  LevelEstimate tail_mean(double p, bool upper) {
+    const SketchEstimate plain = upper ? reader_.tail_mean(p) : reader_.lower_tail_mean(p);
+    LevelEstimate estimate{p, plain.value, plain.ci, plain.beyond};
+    if (plain.beyond == 0) estimate.ci = {kMissing, kMissing};
+    if (groups_.empty() || plain.beyond < kFewTailSamples) return estimate;
+    const auto count = static_cast<double>(all_.moments.count);
+    const double quantile = reader_.quantile(p).value;
+    const int cut = bin_at(p * count).index + (upper ? 1 : 0);
+    const double error = error_of_sum([&](const Group& group) {
+      const auto size = static_cast<double>(group.moments.count);
+      const double before = count_before(group, cut);
+      const double beyond = upper ? size - before : before;
+      if (beyond == 0) return 0.0;
+      const SketchReader reader(plan_, group.sketch, group.moments, confidence_);
+      return beyond *
+             ((upper ? reader.tail_mean(before / size) : reader.lower_tail_mean(before / size)).value - quantile);
+    });
+    estimate.ci = interval(plain.value, error / (count * (upper ? 1 - p : p)));
+    return estimate;
+  }
+
+  HistogramResult histogram() const {
+    const Histogram all = histogram_of(plan_, all_.sketch);
+    HistogramResult result{all.edges, all.counts, {}, all.below, all.above};
+    std::vector<Histogram> parts;
+    for (const Group& group : groups_) parts.push_back(histogram_of(plan_, group.sketch));
+    const auto count = static_cast<double>(all_.moments.count);
+    for (std::size_t i = 0; i < all.counts.size(); ++i) {
+      const auto inside = static_cast<double>(all.counts[i]);
+      const auto in_group = [&](const Group& group) {
+        return static_cast<double>(parts[&group - groups_.data()].counts[i]);
+      };
+      result.standard_errors.push_back(groups_.empty() ? rng::sqrt(inside * (count - inside) / (count - 1))
+                                                       : error_of_sum(in_group));
+    }
+    return result;
+  }
+
+ private:
+  struct Group {
+    std::uint64_t units = 0;
+    Moments moments;
+    Sketch sketch;
+  };
+
+  static std::vector<Group> groups_of(const RunPlan& plan, const RunTotals& totals, int column) {
+    const Quantity& value = plan.experiment.columns[column].value;
+    const std::vector<Moments> parts = Means(plan, totals).parts(value);
+    std::vector<Group> groups;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const Totals& sums = totals.groups[i];
+      if (sums.paths == 0) continue;
+      Group& group = groups.emplace_back(Group{sums.paths, parts[i]});
+      for (std::size_t partner = 0; partner < value.size() && !sums.sketches.empty(); ++partner) {
+        group.sketch.merge(sums.sketches[plan.sketch_index.at(column) + partner]);
+      }
+    }
+    return groups;
+  }
+
+  static Group merged(const std::vector<Group>& groups) {
+    Group all;
+    for (const Group& group : groups) {
+      all.units += group.units;
+      all.moments.merge(group.moments);
+      all.sketch.merge(group.sketch);
+    }
+    return all;
+  }
+
+  static double count_before(const Group& group, int end) {
+    std::uint64_t count = 0;
+    for (const SketchBin& bin : group.sketch.bins) count += bin.index < end ? bin.count : 0;
+    return static_cast<double>(count);
+  }
+
+  /// The first bin that brings the count up to this rank.
+  const SketchBin& bin_at(double rank) const {
+    std::uint64_t count = 0;
+    for (const SketchBin& bin : all_.sketch.bins) {
+      count += bin.count;
+      if (static_cast<double>(count) >= rank) return bin;
+    }
+    return all_.sketch.bins.back();
+  }
+
+  /// The standard error of the total of sum_of(group), for a given count of values.
+  template <class Sum>
+  double error_of_sum(const Sum& sum_of) const {
+    std::vector<double> sums;
+    double total = 0;
+    double unit = 0;  // keeps the squares in range
+    for (const Group& group : groups_) {
+      total += sums.emplace_back(sum_of(group));
+      unit = std::max(unit, rng::abs(sums.back()));
+    }
+    if (unit == 0) return 0;
+    const double mean = total / static_cast<double>(all_.moments.count);
+    double spread = 0;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const double residual = (sums[i] - mean * static_cast<double>(groups_[i].moments.count)) / unit;
+      spread += residual * residual / static_cast<double>(groups_[i].units);
+    }
+    return unit * rng::sqrt(spread * static_cast<double>(all_.units) / static_cast<double>(groups_.size() - 1));
+  }
+
+  std::array<double, 2> interval(double centre, double error) {
+    return estimator_.student_interval(centre, error, groups_.size() - 1);
+  }
+
+  const SketchPlan& plan_;
+  double confidence_;
+  Estimator estimator_;
+  std::vector<Group> groups_;  // none if the paths are independent
+  Group all_;
+  SketchReader reader_;
+};
+
+}  // namespace
+
+void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output, int column,
+                    Details& details) {
+  const Requests& requests = output.requests;
+  if (!needs_sketch(requests)) return;
+  Tails tails(plan, totals, output.first_column + column);
+  for (const double p : requests.quantiles) details.quantiles.push_back(tails.quantile(p));
+  for (const double p : requests.tail_means) details.tail_means.push_back(tails.tail_mean(p, true));
+  for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tails.tail_mean(p, false));
+  if (requests.histogram) details.histogram = tails.histogram();
+}
+
+}  // namespace mcsim

@@ -1,1 +1,0 @@
-mcsim_library(mcsim_report mcsim_study)

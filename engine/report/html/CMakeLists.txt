@@ -1,0 +1,1 @@
+mcsim_library(mcsim_report mcsim_report_text)

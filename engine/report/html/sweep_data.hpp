@@ -1,0 +1,48 @@
+// A sweep's points as columns of numbers.
+#pragma once
+
+#include "engine/report/html/chart.hpp"
+#include "engine/result/sweep_result.hpp"
+
+namespace mcsim::report {
+
+struct SweepAxis {
+  std::string name;
+  Values at;                       ///< for each point; a value that is no finite number stands at its place in `texts`
+  Values levels;                   ///< the distinct ones, ascending
+  std::vector<std::string> texts;  ///< empty if all values are finite numbers
+
+  std::string text(double value) const;
+  std::size_t level_of(std::size_t point) const;
+  /// It also spans `more`.
+  Scale scale(const Values& more = {}, Scale::Ends ends = Scale::Ends::Padded) const;
+};
+
+struct SweepQuantity {
+  struct Value {
+    double mean = kMissing, error = kMissing;
+    std::array<double, 2> ci{kMissing, kMissing};
+  };
+  /// The label, or only its statistic where the whole would not fit beside a plot.
+  std::string axis_title() const;
+
+  std::string label;
+  std::vector<Value> values;  ///< for each point
+};
+
+struct SweepData {
+  SweepData(const SweepResult& result, const std::vector<Result>& points);
+
+  bool has_failed(std::size_t point) const { return !sweep.points[point].error.empty(); }
+  /// "K = 90, xi = 0.1"
+  std::string place(std::size_t point) const;
+  std::string tip(const SweepQuantity& quantity, std::size_t point) const;
+
+  const SweepResult& sweep;
+  std::vector<SweepAxis> axes;
+  /// The first few of: the means of the outputs (of a series, at its last time), derived values, and tails.
+  std::vector<SweepQuantity> quantities;
+  bool has_more_quantities = false;
+};
+
+}  // namespace mcsim::report

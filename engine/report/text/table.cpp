@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/readable.hpp"
+#include "base/text.hpp"
+#include "engine/report/text/table_parts.hpp"
+#include "engine/report/text/text.hpp"
+#include "engine/report/text/text_plot.hpp"
+
+namespace mcsim {
+namespace {
+
+/// The `count` column is shown only if a `given` left paths out, and any other only if a row fills it.
+class EstimateTable {
+ public:
+  EstimateTable(const Result& result, const std::string& label) : counted_(result.paths - result.failed_paths) {
+    rows_.push_back(
+        {label, "mean", "std error", "step error", interval_heading(result), "sd", "min", "max", "count", "gain"});
+  }
+
+  void add(const std::string& label, const OutputResult& output, std::size_t i) {
+    const Estimate& e = output.estimates[i];
+    const Details& details = output.details.empty() ? no_details_ : output.details[i];
+    const double error = e.standard_error;
+    const double spread_error = e.sd / 100;
+    // A bound that is a short number, such as 0 or 1, needs no more digits.
+    const auto bound = [&](double x) {
+      return std::min({rounded_to_error(x, spread_error), rounded_to_error(x, 0)},
+                      [](const std::string& a, const std::string& b) { return a.size() < b.size(); });
+    };
+    const auto& bias = details.step_bias;
+    rows_.push_back({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
+                     bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
+                     rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound(e.min), bound(e.max),
+                     with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
+    shows_count_ = shows_count_ || e.count != counted_;
+  }
+
+  std::string text() {
+    if (rows_.size() == 1) return {};
+    for (auto column = std::ssize(rows_[0]); column-- > 1;) {
+      const bool is_empty =
+          std::all_of(rows_.begin() + 1, rows_.end(), [&](const Row& r) { return r[column].empty(); });
+      if (!is_empty && (shows_count_ || rows_[0][column] != "count")) continue;
+      for (Row& row : rows_) row.erase(row.begin() + column);
+    }
+    return "\n" + aligned(rows_);
+  }
+
+ private:
+  static std::string gain_text(double gain) {
+    if (gain != gain) return "-";
+    return gain >= 100 && gain < 1e9 ? rounded_to_error(gain, gain) : fmt::format("{:.3g}", gain);
+  }
+
+  const Details no_details_;
+  std::uint64_t counted_;
+  bool shows_count_ = false;
+  std::vector<Row> rows_;
+};
+
+std::string series_table(const Result& result, const OutputResult& output) {
+  EstimateTable table(result, excerpt(output.name) + " at t");
+  const std::vector<std::size_t> shown = rows_to_show(output.times.size());
+  for (const std::size_t i : shown) table.add(fmt::format("{:.10g}", output.times[i]), output, i);
+  std::vector<double> means(output.estimates.size());
+  std::ranges::transform(output.estimates, means.begin(), &Estimate::mean);
+  return table.text() + note_on_omitted(shown.size(), output.times.size(), "times") +
+         text_plot("mean of " + excerpt(output.name) + " over t", output.times, means);
+}
+
+/// Bins at even distances would say little of a large map, so it shows its largest.
+std::vector<std::size_t> bins_to_show(const TallyResult& tally) {
+  const std::size_t bins = tally.mean.size() - 1;
+  if (tally.layout.axes.size() == 1 || bins <= kMostRows) return rows_to_show(bins);
+  std::vector<std::size_t> order(bins);
+  std::iota(order.begin(), order.end(), 0);
+  std::partial_sort(order.begin(), order.begin() + kMostRows, order.end(),
+                    [&](std::size_t a, std::size_t b) { return std::abs(tally.mean[a]) > std::abs(tally.mean[b]); });
+  order.resize(kMostRows);
+  return order;
+}
+
+std::string tally_table(const TallyResult& tally) {
+  const bool is_map = tally.layout.axes.size() == 2;
+  const std::vector<double> x = edges_of(tally.layout.axes.front());
+  const std::vector<double> y = edges_of(tally.layout.axes.back());
+  const auto span = [](const std::vector<double>& edges, std::size_t i) {
+    return fmt::format("[{:.8g}, {:.8g})", edges[i], edges[i + 1]);
+  };
+  std::vector<Row> rows = {{excerpt(tally.layout.name), "mean per path", "std error"}};
+  const auto add = [&](const std::string& label, std::size_t bin) {
+    const double error = tally.standard_error[bin];
+    rows.push_back({label, rounded_to_error(tally.mean[bin], error), rounded_to_error(error, error)});
+  };
+  const std::size_t bins = tally.mean.size() - 1;
+  const std::vector<std::size_t> shown = bins_to_show(tally);
+  for (const std::size_t bin : shown) {
+    add(is_map ? span(x, bin / (y.size() - 1)) + " x " + span(y, bin % (y.size() - 1)) : span(x, bin), bin);
+  }
+  add("outside", bins);
+  std::vector<double> centres(is_map ? 0 : bins);
+  for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = std::midpoint(x[i], x[i + 1]);
+  return "\n" + aligned(rows) + note_on_omitted(shown.size(), bins, is_map ? "bins, the largest" : "bins") +
+         text_plot(excerpt(tally.layout.name) + " over the bins' centres", centres, tally.mean);
+}
+
+std::string heading(const Result& result) {
+  std::string text = result.name.empty() ? "" : excerpt(result.name, 100) + "\n";
+  text += fmt::format("{} path{}, seed {}", with_separators(result.paths), result.paths == 1 ? "" : "s", result.seed);
+  if (result.failed_paths > 0) text += fmt::format(", {} failed and left out", with_separators(result.failed_paths));
+  text +=
+      std::array{"", ", antithetic pairs", ", Sobol points", ", Latin hypercubes"}[static_cast<int>(result.sampling)];
+  if (result.replicates > 0) text += fmt::format(" in {} replicates", result.replicates);
+  if (result.status != Status::Complete) text += fmt::format(" ({})", status_words(result.status));
+  return text + "\n";
+}
+
+std::string footing(const Result& result) {
+  const Execution& execution = result.execution;
+  if (result.paths == 0 || execution.simulate_seconds <= 0) return {};
+  const auto rate = [&](std::uint64_t count) {
+    return with_prefix(static_cast<double>(count) / execution.simulate_seconds);
+  };
+  return fmt::format("\n{} on {}: {} paths/s{}\n", readable_duration(execution.total_seconds),
+                     execution.device.empty() ? execution.backend : execution.device, rate(result.paths),
+                     execution.steps > result.paths ? fmt::format(", {} steps/s", rate(execution.steps)) : "");
+}
+
+}  // namespace
+
+std::string to_table(const Result& result) {
+  EstimateTable scalars(result, "output");
+  std::string blocks;
+  for (const OutputResult& output : result.outputs) {
+    if (output.times.empty()) {
+      scalars.add(excerpt(output.name), output, 0);
+    } else {
+      blocks += series_table(result, output);
+    }
+  }
+  blocks += detail_tables(result);
+  for (const TallyResult& tally : result.tallies) blocks += tally_table(tally);
+  return heading(result) + scalars.text() + blocks + footing(result);
+}
+
+}  // namespace mcsim

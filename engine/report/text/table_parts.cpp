@@ -1,0 +1,176 @@
+#include "engine/report/text/table_parts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/readable.hpp"
+#include "base/text.hpp"
+
+namespace mcsim {
+namespace {
+
+std::string block_of(const std::vector<Row>& rows, std::size_t text_columns = 1) {
+  return rows.size() > 1 ? "\n" + aligned(rows, text_columns) : "";
+}
+
+/// Calls visit(label, details) for each scalar, and for the times of each series that its own table shows.
+template <class Visit>
+void for_each_shown(const Result& result, const Visit& visit) {
+  for (const OutputResult& output : result.outputs) {
+    if (output.details.empty()) continue;
+    for (const std::size_t i : rows_to_show(output.details.size())) {
+      visit(excerpt(output.name) + (output.times.empty() ? "" : fmt::format(" at {:.10g}", output.times[i])),
+            output.details[i]);
+    }
+  }
+}
+
+/// Calls visit(label, estimate) for each quantile and tail mean.
+template <class Visit>
+void for_each_tail(const Details& details, const Visit& visit) {
+  for (const LevelEstimate& e : details.quantiles) visit(fmt::format("quantile {}", e.p), e);
+  for (const LevelEstimate& e : details.tail_means) visit(fmt::format("tail mean {}", e.p), e);
+  for (const LevelEstimate& e : details.lower_tail_means) visit(fmt::format("lower tail mean {}", e.p), e);
+}
+
+std::string tail_table(const Result& result) {
+  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
+  for (const OutputResult& output : result.outputs) {
+    if (!output.times.empty() || output.details.empty()) continue;
+    for_each_tail(output.details[0], [&](const std::string& label, const LevelEstimate& e) {
+      rows.push_back({excerpt(output.name), label, rounded_to_error(e.value, rough_error(e)),
+                      interval_text(e.ci, rough_error(e))});
+    });
+  }
+  return block_of(rows, 2);
+}
+
+/// A row for each time, with the digits that the intervals warrant.
+std::string band_table(const OutputResult& output) {
+  if (output.times.empty() || output.details.empty()) return {};
+  std::vector<Row> rows = {{excerpt(output.name) + " at t"}};
+  for_each_tail(output.details[0], [&](const std::string& label, const LevelEstimate&) { rows[0].push_back(label); });
+  if (rows[0].size() == 1) return {};
+  for (const std::size_t i : rows_to_show(output.times.size())) {
+    Row& row = rows.emplace_back(Row{fmt::format("{:.10g}", output.times[i])});
+    for_each_tail(output.details[i], [&](const std::string&, const LevelEstimate& e) {
+      row.push_back(rounded_to_error(e.value, rough_error(e)));
+    });
+  }
+  return block_of(rows);
+}
+
+Row with_mean(Row row, const Estimate& e) {
+  const double error = e.standard_error;
+  row.insert(row.end(), {rounded_to_error(e.mean, error), rounded_to_error(error, error), interval_text(e.ci, error)});
+  return row;
+}
+
+std::string sensitivity_table(const Result& result) {
+  std::vector<Row> rows = {{"sensitivity of", "to", "method", "mean", "std error", interval_heading(result)}};
+  for_each_shown(result, [&](const std::string& label, const Details& details) {
+    for (const SensitivityEstimate& e : details.sensitivities) {
+      rows.push_back(with_mean({label, excerpt(e.key), e.method}, e.estimate));
+    }
+  });
+  return block_of(rows, 3);
+}
+
+std::string step_gap_table(const Result& result) {
+  std::vector<Row> rows = {{"change at half the step", "mean", "std error", interval_heading(result)}};
+  for_each_shown(result, [&](const std::string& label, const Details& details) {
+    if (details.step_bias) rows.push_back(with_mean({label}, details.step_bias->gap));
+  });
+  return block_of(rows);
+}
+
+std::string derived_table(const Result& result) {
+  std::vector<Row> rows = {{"derived", "value", "std error", interval_heading(result)}};
+  for (const DerivedResult& value : result.derived) rows.push_back(with_mean({excerpt(value.name)}, value.estimate));
+  return block_of(rows);
+}
+
+/// Joins neighbouring bins until they fit.
+std::string histogram_table(const std::string& label, const HistogramResult& histogram) {
+  constexpr std::size_t kLongestBar = 40;
+  const std::size_t bins = histogram.counts.size();
+  const std::size_t stride = (bins + kMostRows - 1) / kMostRows;
+  std::vector<std::pair<std::string, std::uint64_t>> lines = {{"below", histogram.below}};
+  for (std::size_t i = 0; i < bins; i += stride) {
+    const std::size_t end = std::min(i + stride, bins);
+    lines.emplace_back(fmt::format("[{:.8g}, {:.8g})", histogram.edges[i], histogram.edges[end]),
+                       std::accumulate(&histogram.counts[i], histogram.counts.data() + end, std::uint64_t{0}));
+  }
+  lines.emplace_back("above", histogram.above);
+  std::uint64_t most = 1;
+  for (const auto& line : lines) most = std::max(most, line.second);
+  std::vector<Row> rows = {{label, "", "count"}};
+  for (const auto& [span, count] : lines) {
+    rows.push_back({span, std::string((count * kLongestBar + most / 2) / most, '#'), with_separators(count)});
+  }
+  return block_of(rows, 2) + (stride > 1 ? fmt::format("({} bins to a row; --json and -o give each)\n", stride) : "");
+}
+
+std::string level_table(const std::string& label, const Details& details) {
+  std::vector<Row> rows = {{label + " at level", "dt", "paths", "mean", "std error", "sd"}};
+  for (const auto& [dt, e] : details.levels) {
+    rows.push_back({std::to_string(rows.size() - 1), fmt::format("{:.4g}", dt), with_separators(e.count),
+                    rounded_to_error(e.mean, e.standard_error), rounded_to_error(e.standard_error, e.standard_error),
+                    rounded_to_error(e.sd, e.sd / 10)});
+  }
+  return block_of(rows) + fmt::format("(the remaining bias is about {})\n",
+                                      rounded_to_error(details.remaining_bias, details.remaining_bias));
+}
+
+}  // namespace
+
+std::vector<std::size_t> rows_to_show(std::size_t size) {
+  const std::size_t stride = std::max<std::size_t>(1, (size + kMostRows - 3) / (kMostRows - 1));
+  std::vector<std::size_t> shown;
+  for (std::size_t i = 0; i + 1 < size; i += stride) shown.push_back(i);
+  shown.push_back(size - 1);
+  return shown;
+}
+
+std::string note_on_omitted(std::size_t shown, std::size_t size, std::string_view what) {
+  return shown == size ? ""
+                       : fmt::format("({} of {} {}; --json and -o give all)\n", shown, with_separators(size), what);
+}
+
+double rough_error(const LevelEstimate& e) {
+  const double width = e.ci[1] - e.ci[0];
+  return (std::isnan(width) ? 2 * std::fmin(e.ci[1] - e.value, e.value - e.ci[0]) : width) / 4;
+}
+
+const char* status_words(Status status) {
+  return std::array{"", "interrupted", "time limit", "not converged"}[static_cast<int>(status)];
+}
+
+std::string interval_heading(const Result& result) { return fmt::format("{:.10g}% interval", 100 * result.confidence); }
+
+std::string interval_text(const std::array<double, 2>& ci, double error) {
+  if (std::isnan(ci[0]) && std::isnan(ci[1])) return "-";
+  const double unit = error > 0 ? error : std::fmax(0.0, (ci[1] - ci[0]) / 2);
+  return fmt::format("[{}, {}]", rounded_to_error(ci[0], unit), rounded_to_error(ci[1], unit));
+}
+
+std::string detail_tables(const Result& result) {
+  std::string text = tail_table(result);
+  for (const OutputResult& output : result.outputs) text += band_table(output);
+  text += sensitivity_table(result) + step_gap_table(result) + derived_table(result);
+  // Of a series, only the last time: the files have the others.
+  for (const OutputResult& output : result.outputs) {
+    if (output.details.empty()) continue;
+    const Details& last = output.details.back();
+    const std::string label =
+        excerpt(output.name) + (output.times.empty() ? "" : fmt::format(" at {:.10g}", output.times.back()));
+    if (last.histogram && output.estimates.back().count > 0) text += histogram_table(label, *last.histogram);
+    if (!last.levels.empty()) text += level_table(label, last);
+  }
+  return text;
+}
+
+}  // namespace mcsim

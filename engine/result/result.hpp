@@ -1,0 +1,140 @@
+// The outcome of a run: what the result file holds. A number that does not exist is a NaN here, and null there.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/stats/estimate.hpp"
+#include "models/lower/lower.hpp"
+
+namespace mcsim {
+
+/// Of the file's layout, and of the mapping from a seed to the numbers.
+inline constexpr int kResultFormat = 1;
+inline constexpr int kStream = 1;
+/// Of this release, such as "0.1.0".
+const char* version();
+
+/// A quantile, or a tail mean.
+struct LevelEstimate {
+  double p = 0, value = 0;
+  std::array<double, 2> ci{};
+  std::uint64_t beyond = 0;  ///< the samples in the tail that it rests on
+};
+
+struct SensitivityEstimate {
+  std::string key, method;
+  Estimate estimate;
+};
+
+struct HistogramResult {
+  std::vector<double> edges;
+  std::vector<std::uint64_t> counts;
+  std::vector<double> standard_errors;  ///< of the counts
+  std::uint64_t below = 0, above = 0;
+};
+
+struct StepBias {
+  Estimate gap;  ///< the mean with half the step, less that with the whole
+  /// How far the reported mean lies above that of an infinitely fine grid, by the scheme's weak order.
+  double error = 0, standard_error = 0;
+};
+
+/// One level of a multilevel estimate: the value at level 0, and from there on its gap to the level before.
+struct LevelTerm {
+  double dt = 0;
+  Estimate estimate;
+};
+
+/// What a column has beside its mean.
+struct Details {
+  std::vector<LevelEstimate> quantiles, tail_means, lower_tail_means;
+  std::vector<SensitivityEstimate> sensitivities;
+  std::optional<HistogramResult> histogram;
+  std::optional<double> gain;  ///< the variance of plain sampling with as many paths, over this estimate's
+  std::optional<double> control_coefficient;
+  std::optional<StepBias> step_bias;
+  std::vector<LevelTerm> levels;
+  double remaining_bias = 0;  ///< with levels: the estimated size of what finer ones would add
+};
+
+struct DerivedResult {
+  std::string name;
+  Estimate estimate;  ///< with no sd, min or max
+};
+
+struct OutputResult {
+  std::string name;
+  std::vector<double> times;        ///< empty if it is no series
+  std::vector<Estimate> estimates;  ///< one, or one for each time
+  std::vector<Details> details;     ///< likewise, or none
+};
+
+/// Per path.
+struct TallyResult {
+  TallyLayout layout;
+  std::vector<double> mean, standard_error;  ///< for each bin, and last for what fell outside
+};
+
+/// The bins' bounds: one more than there are bins.
+std::vector<double> edges_of(const TallyLayout::Axis& axis);
+
+enum class Status { Complete, Interrupted, TimeLimit, NotConverged };
+
+/// What it takes to run a scenario again, beside the seed.
+struct Provenance {
+  std::string file, text, description;  ///< the text is left out if it is very long
+  std::vector<std::string> settings;    ///< each --set, as name=value
+  std::optional<std::uint64_t> paths;   ///< if an option gave them
+  bool step_bias = false;
+};
+
+/// An output's mean over the first paths, at a few stages before the run's end.
+struct Convergence {
+  struct Point {
+    std::uint64_t paths = 0;
+    double mean = 0;
+    std::array<double, 2> ci{};
+  };
+  std::string output;
+  std::vector<Point> points;
+};
+
+struct ReplayedSeries {
+  struct Path {
+    std::uint64_t number = 0;
+    std::vector<double> values;
+  };
+  std::string output;
+  std::size_t stride = 1;  ///< the values are those of the times 0, stride, 2 * stride, ...
+  std::vector<Path> paths;
+};
+
+struct Execution {
+  std::string backend, device;
+  std::uint64_t steps = 0;
+  double compile_seconds = 0, simulate_seconds = 0, total_seconds = 0;
+  Provenance scenario;
+  std::vector<Convergence> convergence;
+  std::vector<ReplayedSeries> replayed;
+};
+
+struct Result {
+  std::string name;
+  Status status = Status::Complete;
+  std::uint64_t seed = 0, paths = 0, failed_paths = 0;
+  double confidence = 0.95;
+  std::vector<ParameterValue> parameters;
+  std::vector<OutputResult> outputs;
+  std::vector<TallyResult> tallies;
+  std::vector<std::string> warnings;
+  Execution execution;
+  std::vector<DerivedResult> derived;
+  Sampling sampling = Sampling::Random;
+  int replicates = 0;
+  bool missed_precision = false;
+};
+
+}  // namespace mcsim

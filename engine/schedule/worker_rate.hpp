@@ -1,0 +1,22 @@
+// How many paths a worker takes next. This affects only the time of a run, never its numbers.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace mcsim {
+
+struct WorkerRate {
+  bool is_gpu = false;
+  double range_seconds = 0;  ///< how long a range should take
+  std::uint64_t grain = 1;
+  std::uint64_t last_count = 0;
+  double rate = 0;       ///< paths a second over the last range; 0 before the first
+  bool is_rank = false;  ///< another process, with cores and GPUs of its own
+};
+
+/// The size of the worker's next range, when `left` paths are still to be handed out. `team` includes the worker.
+/// It is 0 if the others will end sooner without it, which is never so for the fastest.
+std::uint64_t next_range_size(const WorkerRate& worker, std::span<const WorkerRate* const> team, std::uint64_t left);
+
+}  // namespace mcsim

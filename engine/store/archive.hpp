@@ -1,0 +1,93 @@
+// The notation of a stored file's payload: archive, lists and records, as docs/checkpoints.md gives them.
+// One function for each type both writes and reads it, so the two cannot drift apart.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "engine/stats/exact_sum.hpp"
+
+namespace mcsim {
+
+/// A type T is stored as a record once there is a `void stored_fields(Archive&, T&)` that calls field() for each part.
+/// A field that is zero, empty or absent is left out, so a new field changes neither old files nor old hashes.
+/// Keys and their order must never change.
+class Archive {
+ public:
+  enum class Purpose { Write, Hash, Read };
+
+  /// To write. For a hash, stored_fields() leaves out what decides no number.
+  explicit Archive(Purpose purpose = Purpose::Write) : purpose_(purpose) {}
+  /// To read `text`, which must outlive this, from the file `path`. Reading throws InputError.
+  Archive(std::string_view text, const std::string& path);
+
+  bool is_reading() const { return purpose_ == Purpose::Read; }
+  bool is_hashing() const { return purpose_ == Purpose::Hash; }
+  const std::string& text() const { return text_; }
+  const std::shared_ptr<const SourceFile>& file() const { return file_; }
+  [[noreturn]] void refuse() const;
+
+  template <class T>
+  void field(std::string_view key, T& x) {
+    const std::size_t start = text_.size();
+    if (mark(key, true)) {
+      value(x);
+      drop_if_blank(start, key);
+    } else {
+      x = T{};
+    }
+  }
+  template <class T>
+  void field(std::string_view key, std::optional<T>& x) {
+    if (mark(key, x.has_value())) value(x ? *x : x.emplace());
+  }
+  /// An enumeration, by the names of its values in their order. The first counts as zero.
+  template <class Enum>
+  void choice(std::string_view key, Enum& x, std::initializer_list<std::string_view> names) {
+    x = mark(key, x != Enum{}) ? static_cast<Enum>(name(static_cast<std::size_t>(x), names)) : Enum{};
+  }
+
+  void value(std::string& x);
+  void value(double& x);
+  void value(Int128& x);
+  void value(ExactSum& x);
+  template <class T>
+  void value(std::vector<T>& list) {
+    require("[");
+    for (std::size_t i = 0; !mark("]", i == list.size()); ++i) value(is_reading() ? list.emplace_back() : list[i]);
+  }
+  template <class T>
+  void value(T& x) {
+    if constexpr (std::is_integral_v<T>) {
+      Int128 wide = x;
+      value(wide);
+      if (is_reading()) x = static_cast<T>(wide);
+    } else {
+      require("{");
+      stored_fields(*this, x);
+      require("}");
+    }
+  }
+
+ private:
+  /// Writes the word if it is wanted, or reads it if it comes next, and tells whether it did.
+  bool mark(std::string_view word, bool wanted);
+  void require(std::string_view word);
+  void put(std::string_view word);
+  std::string_view take();
+  std::size_t name(std::size_t index, std::initializer_list<std::string_view> names);
+  void drop_if_blank(std::size_t start, std::string_view key);
+
+  Purpose purpose_;
+  std::string text_;
+  std::string_view rest_;
+  std::shared_ptr<const SourceFile> file_;
+};
+
+}  // namespace mcsim

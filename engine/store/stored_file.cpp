@@ -1,0 +1,203 @@
+#include "engine/store/stored_file.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <fstream>
+#include <system_error>
+
+#include "base/files.hpp"
+#include "base/hash.hpp"
+
+namespace mcsim {
+namespace {
+
+constexpr std::string_view kStoredMagic = "mcsim ";
+constexpr std::string_view kChecksumKey = "\nchecksum ";
+constexpr std::size_t kChecksumLineSize = kChecksumKey.size() + 33;
+constexpr std::string_view kDamageHint = "put a good copy in its place, or delete it and run its paths again";
+
+/// Stops early in a file that is not ours, which may be huge or endless.
+std::string stored_bytes(const std::string& path) {
+  std::ifstream in(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, 1U << 16U> chunk{};
+  do {
+    in.read(chunk.data(), chunk.size());
+    bytes.append(chunk.data(), in.gcount());
+  } while (in && bytes.starts_with(kStoredMagic));
+  if (!in && !in.eof()) refuse_stored(path, "cannot read the file: " + std::generic_category().message(errno));
+  return bytes;
+}
+
+/// The lines "key value" at the start of a file.
+struct StoredHeader {
+  const std::string& path;
+  std::string_view rest;
+
+  [[noreturn]] void refuse(std::string_view how) const {
+    refuse_stored(path, fmt::format("the file is {}", how), kDamageHint);
+  }
+
+  std::string_view text(std::string_view key) {
+    const std::size_t end = rest.find('\n');
+    if (end == std::string_view::npos) refuse("truncated: it ends within its header");
+    if (!rest.starts_with(key) || end <= key.size()) refuse(fmt::format("damaged: its header has no '{}'", key));
+    const std::string_view value = rest.substr(key.size() + 1, end - key.size() - 1);
+    rest.remove_prefix(end + 1);
+    return value;
+  }
+
+  std::uint64_t number(std::string_view key) {
+    const std::string_view digits = text(key);
+    std::uint64_t value = 0;
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc{}) {
+      refuse(fmt::format("damaged: its '{}' is no number", key));
+    }
+    return value;
+  }
+};
+
+std::string share_of_run(const StoredFile& file) {
+  return file.shards == 0 ? "the whole run" : fmt::format("shard {}/{}", file.shard, file.shards);
+}
+
+void require_kind(const StoredFile& file, const std::string& kind, std::string_view hint) {
+  if (file.kind != kind) refuse_stored(file.path, fmt::format("this is a {}, not a {}", file.kind, kind), hint);
+}
+
+/// `other` is how the messages call the run of `expected`.
+void require_same_run(const StoredFile& file, const StoredFile& expected, const std::string& other,
+                      std::string_view hint) {
+  if (file.model != expected.model) {
+    refuse_stored(file.path,
+                  fmt::format("this {} is of another model than {}: the scenario, its data, a --set value or "
+                              "--step-bias differs",
+                              file.kind, other),
+                  hint);
+  }
+  if (file.seed != expected.seed) {
+    refuse_stored(file.path,
+                  fmt::format("this {} has seed {}, and {} has seed {}", file.kind, file.seed, other, expected.seed),
+                  hint);
+  }
+}
+
+/// Of shards in order, with none repeated.
+void require_every_shard(const std::vector<StoredFile>& files) {
+  const std::uint64_t shards = files[0].shards;
+  const std::uint64_t missing = shards - files.size();
+  if (missing == 0) return;
+  constexpr std::uint64_t kMostListed = 20;
+  std::string list;
+  for (std::uint64_t shard = 1, listed = 0; listed < std::min(missing, kMostListed); ++shard) {
+    if (std::ranges::binary_search(files, shard, {}, &StoredFile::shard)) continue;
+    list += fmt::format("{}{}/{}", listed++ == 0 ? "" : ", ", shard, shards);
+  }
+  if (missing > kMostListed) list += fmt::format(" and {} more", missing - kMostListed);
+  throw InputError({}, missing == 1 ? "shard " + list + " is missing" : "shards " + list + " are missing",
+                   "name the file of every shard; one that did not finish has written none");
+}
+
+}  // namespace
+
+void refuse_stored(const std::string& path, std::string_view message, std::string_view hint) {
+  throw InputError({std::make_shared<const SourceFile>(SourceFile{path, ""})}, message, hint);
+}
+
+void write_stored(const std::string& path, const StoredFile& file) {
+  std::string text =
+      fmt::format("mcsim {}\nformat {}\nstream {}\nseed {}\npaths {}\nmodel {}\nshard {}\nshards {}\nbytes {}\n{}",
+                  file.kind, file.format, kStream, file.seed, file.paths, file.model, file.shard, file.shards,
+                  file.payload.size(), file.payload);
+  text += fmt::format("{}{}\n", kChecksumKey, hash_text(text));
+  write_file(path, text);
+}
+
+StoredFile read_stored(const std::string& path) {
+  const std::string bytes = stored_bytes(path);
+  StoredHeader header{path, bytes};
+  if (kStoredMagic.starts_with(bytes)) header.refuse(bytes.empty() ? "empty" : "truncated");
+  if (!bytes.starts_with(kStoredMagic)) {
+    refuse_stored(path, "this is not a checkpoint or a shard of mcsim",
+                  bytes.starts_with('{') ? "a shard is the -o file of a run with --shard; a result file is none" : "");
+  }
+  StoredFile file{.kind = std::string(header.text("mcsim")), .path = path};
+  if (file.kind.ends_with('\r')) header.refuse("damaged: its line ends were changed, as by a copy in text mode");
+  const std::uint64_t format = header.number("format");
+  if (format > kStoredFormat) {
+    refuse_stored(path,
+                  fmt::format("the file has format {}, and mcsim {} reads up to {}", format, version(), kStoredFormat),
+                  "open it with the newer mcsim that wrote it");
+  }
+  file.format = static_cast<int>(format);
+  const std::uint64_t stream = header.number("stream");
+  file.seed = header.number("seed");
+  file.paths = header.number("paths");
+  file.model = header.text("model");
+  file.shard = header.number("shard");
+  file.shards = header.number("shards");
+  const std::uint64_t size = header.number("bytes");
+  if (header.rest.size() < size || header.rest.size() - size < kChecksumLineSize) {
+    header.refuse(fmt::format("truncated: {} bytes are missing", size + kChecksumLineSize - header.rest.size()));
+  }
+  const std::string_view summed = std::string_view(bytes).substr(0, bytes.size() - header.rest.size() + size);
+  if (header.rest.substr(size) != fmt::format("{}{}\n", kChecksumKey, hash_text(summed))) {
+    header.refuse("damaged: its checksum does not match");
+  }
+  if (stream != kStream) {
+    refuse_stored(path,
+                  fmt::format("the file has the random numbers of stream {}, and mcsim {} has stream {}", stream,
+                              version(), kStream),
+                  "open it with the mcsim that wrote it");
+  }
+  file.payload = header.rest.substr(0, size);
+  return file;
+}
+
+std::optional<StoredFile> read_checkpoint(const std::string& path, const StoredFile& expected) {
+  check_writable(path);
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  if (!S_ISREG(status.st_mode)) refuse_stored(path, "a checkpoint must be a regular file, so that it can be read back");
+  constexpr std::string_view kHint = "repeat the command that wrote it, or give --checkpoint another file";
+  StoredFile file = read_stored(path);
+  require_kind(file, expected.kind, kHint);
+  require_same_run(file, expected, "this run", kHint);
+  if (file.shard != expected.shard || file.shards != expected.shards) {
+    refuse_stored(path, fmt::format("this checkpoint is of {}, not of {}", share_of_run(file), share_of_run(expected)),
+                  "each shard needs a checkpoint of its own");
+  }
+  return file;
+}
+
+std::vector<StoredFile> read_shards(const std::vector<std::string>& paths, const std::string& kind) {
+  constexpr std::string_view kHint = "the commands of a run's shards may differ only in I, the hardware and the files";
+  std::vector<StoredFile> files;
+  for (const std::string& path : paths) {
+    const StoredFile& file = files.emplace_back(read_stored(path));
+    const StoredFile& first = files[0];
+    require_kind(file, kind, "merge reads the -o files of runs with --shard");
+    require_same_run(file, first, "'" + first.path + "'", kHint);
+    if (file.paths != first.paths || file.shards != first.shards) {
+      refuse_stored(path,
+                    fmt::format("this is one of {} shards of {} paths, and '{}' is one of {} shards of {} paths",
+                                file.shards, file.paths, first.path, first.shards, first.paths),
+                    kHint);
+    }
+    if (file.shard < 1 || file.shard > file.shards) refuse_stored(path, "the file is damaged: there is no such shard");
+  }
+  std::ranges::sort(files, {}, &StoredFile::shard);
+  if (const auto twin = std::ranges::adjacent_find(files, {}, &StoredFile::shard); twin != files.end()) {
+    throw InputError({},
+                     fmt::format("{} is repeated: in '{}' and in '{}'", share_of_run(*twin), twin->path, twin[1].path));
+  }
+  require_every_shard(files);
+  return files;
+}
+
+}  // namespace mcsim

@@ -1,0 +1,1 @@
+mcsim_library(mcsim_distributions mcsim_ir)

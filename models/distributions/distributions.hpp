@@ -1,0 +1,59 @@
+// Lowers a call of a distribution: its forms, its domain, truncation, and how it is drawn.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/ir/tensor.hpp"
+#include "models/syntax/tree.hpp"
+
+namespace mcsim {
+
+/// The random numbers of one distribution call. It may be copied into a lazy tensor.
+class Draws {
+ public:
+  virtual ~Draws() = default;
+  /// Emits a draw. `part` (0, 1, ...) tells the call's different draws apart: each has a site of its own. `repeated`
+  /// says that this part may be drawn more than once for one value of the call, as in a loop; `conditional`, that it
+  /// may be left out.
+  struct Use {
+    int part = 0;
+    bool repeated = false;
+    bool conditional = false;
+  };
+  virtual ir::Value draw(Use use, ir::Law law, const std::vector<ir::Value>& arguments = {}) = 0;
+};
+
+std::vector<std::string> distribution_names();
+
+/// The name of each argument of a call, positional ones included. Throws InputError if they fit no form.
+std::vector<std::string> distribution_argument_names(const Expr& call);
+
+/// Whether the call gives one number for each element of its broadcast arguments, unlike categorical, empirical,
+/// multinomial, multivariate_normal and unit_vector.
+bool is_elementwise_distribution(std::string_view name);
+
+/// Emits a value of the call. `arguments` follow call.args, and are stored. For an elementwise distribution they are
+/// numbers: the caller loops over vectors. An argument outside its domain fails the path. The result is stored.
+Tensor sample_distribution(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments, Draws& draws);
+
+/// Emits the least x with F(x) >= p, for a call that gives a number, truncation included. q = 1 - p is given too,
+/// each being accurate where it is small; both are above 0. Throws InputError for a call that gives a vector.
+ir::Value distribution_quantile(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments,
+                                ir::Value p, ir::Value q);
+
+/// Likewise at p = norm_cdf(z), for a Gaussian copula; with no detour through p for the normal's own family.
+ir::Value distribution_at_normal_score(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments,
+                                       ir::Value z);
+
+/// Student's t distribution function, accurate in the lower tail, for the t copula.
+ir::Value student_t_cdf(ir::Value x, ir::Value df);
+
+/// The standard gamma with this shape, and a Poisson count, for lowerings other than a distribution call.
+ir::Value sample_standard_gamma(Draws& draws, Draws::Use use, ir::Value shape);
+ir::Value sample_poisson_count(Draws& draws, Draws::Use use, ir::Value mean);
+
+}  // namespace mcsim

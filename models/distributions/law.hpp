@@ -1,0 +1,69 @@
+// A law of one number, as an increasing map of a standard variable. Truncation is written once on top of that.
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "models/distributions/distributions.hpp"
+
+namespace mcsim::distributions {
+
+using ir::Op;
+using ir::Value;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kPi = 3.141592653589793;
+
+/// P(X <= x) and P(X > x). Each is accurate where it is small.
+struct Tails {
+  Value p, q;
+};
+
+using Map = std::function<Value(Value)>;
+
+/// The members emit code only when they are called, so a plain draw pays for no quantile.
+struct ScalarLaw {
+  /// Normals and exponentials are truncated in log space, where no tail underflows.
+  enum class Base { Other, Normal, Exponential };
+
+  // The standard variable.
+  Value least = -kInfinity;
+  Value most = kInfinity;
+  std::function<Tails(Value)> tails;  ///< at a finite point from `least` to below `most`
+  std::function<Value(Tails)> quantile;
+  std::function<Value(Draws&)> sample;  ///< if empty, the quantile of one uniform
+  Base base = Base::Other;
+
+  // The map to the law itself: to(s) <= x exactly if s <= from(x), for any finite x.
+  Map to = std::identity();
+  Map from = std::identity();
+  Value is_constant = 0.0;  ///< a Flag: `to` is constant, and `from` means nothing
+  bool is_whole = false;
+};
+
+/// outer(X), for an increasing `outer` with this inverse.
+ScalarLaw mapped(ScalarLaw law, const Map& outer, const Map& inverse, Value is_constant = 0.0);
+/// loc + scale X, for scale >= 0. Emits nothing for a literal 0 or 1.
+ScalarLaw located(ScalarLaw law, Value loc, Value scale);
+
+ScalarLaw standard_uniform();
+ScalarLaw standard_normal();
+ScalarLaw standard_exponential();
+
+/// -ln q, as accurate as the smaller tail.
+inline Value hazard(Tails at) { return compute(Op::Log1p, {at.p / at.q}); }
+inline Tails uniform_tails(Value u) { return {u, 1.0 - u}; }
+inline Value expm1(Value x) { return compute(Op::Expm1, {x}); }
+inline Value log1p(Value x) { return compute(Op::Log1p, {x}); }
+inline Value ceil(Value x) { return compute(Op::Ceil, {x}); }
+inline Value clamp(Value x, Value least, Value most) { return min(max(x, least), most); }
+
+struct Truncated {
+  Value value;
+  Value is_empty;  ///< a Flag: the law gives the interval no probability that a double can hold
+};
+
+/// The quantile of the law, given that it lies in [lower, upper]. A bound that is left out is a literal infinity.
+Truncated truncated_quantile(ir::Builder& builder, const ScalarLaw& law, Value lower, Value upper, Tails at);
+
+}  // namespace mcsim::distributions

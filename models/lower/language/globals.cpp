@@ -1,0 +1,229 @@
+#include "models/lower/language/globals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "models/lower/language/calls.hpp"
+#include "models/lower/language/expression.hpp"
+#include "models/lower/lowering.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+constexpr double kNearlyWhole = 1e-9;
+
+}  // namespace
+
+Globals::Globals(Lowering& lowering)
+    : lowering_(lowering),
+      parameters_(lowering.model.parameters.size()),
+      inputs_(lowering.model.inputs.size()),
+      state_(lowering.model.state.size()) {
+  for (const Reaction& reaction : lowering.model.reactions) {
+    for (const auto* side : {&reaction.reactants, &reaction.products}) {
+      for (const Reaction::Term& term : *side) species_.insert(term.species.name);
+    }
+  }
+}
+
+void Globals::resolve(Slot& slot, const Named& entry, const std::function<void()>& lower) {
+  if (slot.constant || slot.place) return;
+  if (slot.started) {
+    std::string cycle;
+    for (auto name = std::ranges::find(in_progress_, entry.name); name != in_progress_.end(); ++name)
+      cycle += *name + " -> ";
+    throw InputError(lowering_.builder.position(),
+                     fmt::format("'{0}' depends on itself, in the cycle {1}{0}", entry.name, cycle));
+  }
+  slot.started = true;
+  in_progress_.push_back(entry.name);
+  const ir::Builder::At at(lowering_.builder, entry.at);
+  lower();
+  in_progress_.pop_back();
+}
+
+Tensor Globals::without_nan(const Tensor& value, const std::string& subject) const {
+  return elementwise(lowering_.builder, {value}, [&builder = lowering_.builder, subject](const auto& x) {
+    builder.fail_if(is_nan(x[0]), subject + " is not a number", {{"", x[0]}});
+    return x[0];
+  });
+}
+
+Tensor Globals::parameter(int index) {
+  const Parameter& entry = lowering_.model.parameters[index];
+  ir::Builder& builder = lowering_.builder;
+  resolve(parameters_[index], entry, [&] {
+    Tensor value = lower_constant(entry.value, lowering_);
+    builder.in_setup([&] {
+      if (value.shape().size() <= kShort) {
+        value = elementwise(builder, {value}, [&](const auto& x) { return builder.parameter(x[0]); });
+      }
+      if (entry.value.data) return;
+      for_each_element(builder, value.shape(), [&](Value row, Value column) {
+        without_nan(value.at(row, column), fmt::format("parameter '{}'", entry.name));
+      });
+    });
+    parameters_[index].constant = value;
+  });
+  return parameters_[index].read();
+}
+
+Tensor Globals::input(int index) {
+  const Definition& entry = lowering_.model.inputs[index];
+  ir::Builder& builder = lowering_.builder;
+  Slot& slot = inputs_[index];
+  const auto lower = [&] {
+    const Context context = lowering_.on_path("inputs." + entry.name, clock_);
+    const auto member = copula_members_.find(entry.name);
+    const Tensor value =
+        without_nan(member == copula_members_.end()
+                        ? lower_expression(entry.value, context)
+                        : lower_correlated(entry, copulas_[member->second.first], member->second.second, context),
+                    fmt::format("input '{}'", entry.name));
+    if (value.is_uniform()) {
+      slot.constant = value;
+    } else {
+      slot.place = Place(builder, value.shape());
+      slot.place->write(value);
+    }
+    if (lowering_.options.trace) trace_elements(builder, {ir::Probe::Kind::Input, entry.name}, slot.read());
+  };
+  resolve(slot, entry, [&] { builder.in_path(builder.program().init, lower); });
+  return slot.read();
+}
+
+const Place& Globals::state(int index) {
+  const Definition& entry = lowering_.model.state[index];
+  ir::Builder& builder = lowering_.builder;
+  const auto lower = [&] {
+    const Tensor value = lower_expression(entry.value, lowering_.on_path("state." + entry.name, clock_));
+    check_starting_count(index, value);
+    state_[index].place = pool_ && value.is_scalar() ? pool_->element(index) : Place(builder, value.shape());
+    set_state(index, value);
+  };
+  resolve(state_[index], entry, [&] { builder.in_path(builder.program().init, lower); });
+  return *state_[index].place;
+}
+
+const Place& Globals::pool_state() {
+  ir::Builder& builder = lowering_.builder;
+  const std::vector<Definition>& entries = lowering_.model.state;
+  // Starting values that are the same for all paths are copied in one loop, so that code does not grow with them.
+  std::vector<Tensor> starts(std::max<std::size_t>(entries.size(), kShort + 1));
+  builder.in_path(builder.program().init,
+                  [&] { pool_ = Place(builder, Shape::vector(static_cast<int>(starts.size()))); });
+  for (int i = 0; i < static_cast<int>(entries.size()); ++i) {
+    const ir::Builder::At at(builder, entries[i].at);
+    if (!is_constant(entries[i].value, lowering_.constants())) continue;
+    const Tensor value = lower_constant(entries[i].value, lowering_);
+    if (!value.is_scalar()) continue;
+    check_starting_count(i, value);
+    builder.in_setup([&] { starts[i] = checked_state(i, value); });
+    state_[i].place = pool_->element(i);
+  }
+  builder.in_path(builder.program().init, [&] { pool_->write(stack(builder, starts)); });
+  return *pool_;
+}
+
+void Globals::check_starting_count(int index, const Tensor& value) const {
+  const Definition& entry = lowering_.model.state[index];
+  if (!species_.contains(entry.name)) return;
+  if (!value.is_scalar()) {
+    throw InputError(entry.value.at,
+                     fmt::format("species '{}' must be a number, and it is {}", entry.name, describe(value.shape())));
+  }
+  if (!value.is_uniform()) return;
+  const double count = lowering_.builder.value_of(value.scalar());
+  const bool whole =
+      std::abs(count - std::rint(count)) <= kNearlyWhole || lowering_.model.run.method == Method::Langevin;
+  if (whole && count >= -kNearlyWhole && count < 0x1p53) return;
+  throw InputError(entry.value.at,
+                   fmt::format("species '{}' must start as a whole number from 0 to 2^53, not {}", entry.name, count),
+                   "species are counts of molecules or individuals; round(...) makes one from a concentration");
+}
+
+Value Globals::checked_count(const std::string& species, Value count) const {
+  const Value whole = lowering_.model.run.method == Method::Langevin ? pos(count) : compute(ir::Op::Round, {count});
+  lowering_.builder.fail_if(!((abs(count - whole) <= kNearlyWhole) & (whole >= 0)),
+                            fmt::format("species '{}' must be a whole number from 0 up", species), {{species, count}});
+  return abs(whole);
+}
+
+Tensor Globals::checked_state(int index, const Tensor& value) const {
+  const std::string& name = lowering_.model.state[index].name;
+  if (species_.contains(name)) return checked_count(name, value.scalar());
+  return without_nan(value, fmt::format("state '{}'", name));
+}
+
+void Globals::set_state(int index, const Tensor& value) { state_[index].place->write(checked_state(index, value)); }
+
+void Globals::start_path(std::shared_ptr<const Clock> clock, std::vector<CorrelatedGroup> input_groups) {
+  clock_ = std::move(clock);
+  for (CorrelatedGroup& group : input_groups) {
+    for (std::size_t i = 0; i < group.members.size(); ++i)
+      copula_members_[group.members[i].name] = {copulas_.size(), i};
+    copulas_.push_back({std::move(group)});
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) input(static_cast<int>(i));
+  int values = 0;
+  for (std::size_t i = 0; i < state_.size(); ++i) {
+    values += state(static_cast<int>(i)).shape().size();
+    if (values <= kMaxPathVector) continue;
+    throw InputError(lowering_.model.state[i].at,
+                     fmt::format("with this, the state holds {} values; the limit is {}", values, kMaxPathVector));
+  }
+}
+
+void Globals::draw_scores(Copula& copula) {
+  ir::Builder& builder = lowering_.builder;
+  const CorrelatedGroup& group = copula.group;
+  const Context context = lowering_.on_path("inputs", clock_);
+  const auto site = [&](const Named& member) { return lowering_.sites.named("copula." + member.name, context); };
+  std::vector<Tensor> normals;
+  normals.reserve(group.members.size());
+  for (const Named& member : group.members) normals.emplace_back(site(member)->draw({}, ir::Law::Normal));
+  Value scale = 1;
+  if (group.t_df)
+    scale = sqrt(*group.t_df / 2 / sample_standard_gamma(*site(group.members[0]), {.part = 1}, *group.t_df / 2));
+  const Tensor scores = group.mixer.mix(builder, stack(builder, normals), scale);
+  copula.scores = Place(builder, scores.shape());
+  copula.scores->write(scores);
+}
+
+Tensor Globals::lower_correlated(const Definition& input, Copula& copula, int member, const Context& context) {
+  ir::Builder& builder = lowering_.builder;
+  const Expr& call = input.value;
+  if (!is_distribution_call(call, context)) {
+    throw InputError(copula.group.members[member].at,
+                     fmt::format("'{}' is in a correlation, so it must be a single distribution call", input.name),
+                     "correlate the draw under a name of its own, and compute with it in another input");
+  }
+  const ir::Builder::At at(builder, call.at);
+  distribution_argument_names(call);
+  const std::vector<Tensor> arguments = lower_arguments(call, context);
+  if (is_elementwise_distribution(call.name) && !std::ranges::all_of(arguments, &Tensor::is_scalar)) {
+    throw InputError(copula.group.members[member].at,
+                     fmt::format("'{}' is a vector, and a correlation joins numbers", input.name),
+                     "multivariate_normal(mean, cov) draws a correlated vector");
+  }
+  if (!copula.scores) draw_scores(copula);
+  const Value score = copula.scores->at(0.0, member);
+  Value value;
+  if (copula.group.t_df) {
+    const Value tail = max(student_t_cdf(-abs(score), *copula.group.t_df), std::numeric_limits<double>::min());
+    value = distribution_quantile(builder, call, arguments, select(score < 0, tail, 1 - tail),
+                                  select(score < 0, 1 - tail, tail));
+  } else {
+    value = distribution_at_normal_score(builder, call, arguments, score);
+  }
+  trace_draw(call, context, value, arguments);
+  return value;
+}
+
+}  // namespace mcsim

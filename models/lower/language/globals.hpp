@@ -1,0 +1,62 @@
+// Parameters, inputs and state. Each is lowered when it is first needed, so their order in the file does not matter.
+#pragma once
+
+#include <set>
+
+#include "models/lower/language/context.hpp"
+#include "models/lower/language/correlation.hpp"
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+class Globals {
+ public:
+  explicit Globals(Lowering& lowering);
+
+  Tensor parameter(int index);
+  Tensor input(int index);
+  const Place& state(int index);
+
+  /// Keeps the scalar state in one array, by its index, so that tables can address it. Call it before start_path().
+  const Place& pool_state();
+
+  /// Lowers all the inputs and the state into init.
+  void start_path(std::shared_ptr<const Clock> clock, std::vector<CorrelatedGroup> input_groups);
+
+  /// The value, where a NaN in it fails the path; so does a count of a species that is negative or not whole.
+  Tensor checked_state(int index, const Tensor& value) const;
+  void set_state(int index, const Tensor& value);
+
+ private:
+  struct Slot {
+    bool started = false;
+    std::optional<Tensor> constant;
+    std::optional<Place> place;
+    Tensor read() const { return constant ? *constant : place->read(); }
+  };
+  /// The copula's variables for a group: normal scores, or Student ones.
+  struct Copula {
+    CorrelatedGroup group;
+    std::optional<Place> scores;
+  };
+
+  /// Runs lower() the first time only, and refuses a cycle.
+  void resolve(Slot& slot, const Named& entry, const std::function<void()>& lower);
+  Tensor without_nan(const Tensor& value, const std::string& subject) const;
+  /// Rounds what is nearly whole.
+  ir::Value checked_count(const std::string& species, ir::Value count) const;
+  void check_starting_count(int index, const Tensor& value) const;
+  Tensor lower_correlated(const Definition& input, Copula& copula, int member, const Context& context);
+  void draw_scores(Copula& copula);
+
+  Lowering& lowering_;
+  std::vector<Slot> parameters_, inputs_, state_;
+  std::set<std::string> species_;
+  std::optional<Place> pool_;
+  std::vector<std::string> in_progress_;
+  std::shared_ptr<const Clock> clock_;
+  std::vector<Copula> copulas_;
+  std::map<std::string, std::pair<int, int>> copula_members_;  ///< by input: its group, and its place there
+};
+
+}  // namespace mcsim

@@ -1,0 +1,14 @@
+// Products and norms. Their sums use fused multiply-adds, first term to last.
+#pragma once
+
+#include "models/ir/tensor.hpp"
+
+namespace mcsim {
+
+/// a @ b, for vectors and matrices on either side. The result is stored.
+Tensor matrix_product(ir::Builder& builder, const Tensor& a, const Tensor& b);
+Tensor cross_product(ir::Builder& builder, const Tensor& a, const Tensor& b);
+Tensor euclidean_norm(ir::Builder& builder, const Tensor& vector);
+Tensor normalized(ir::Builder& builder, const Tensor& vector);
+
+}  // namespace mcsim

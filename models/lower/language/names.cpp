@@ -1,0 +1,145 @@
+#include "models/lower/language/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/lower/language/calls.hpp"
+
+namespace mcsim {
+namespace {
+
+void for_each_free_name(const Function& function, const std::function<void(const Expr&)>& visit) {
+  NameSet bound(function.arguments.begin(), function.arguments.end());
+  for_each_stmt(function.body, [&](const Stmt& s) {
+    if (s.kind == Stmt::Kind::For) bound.insert(s.name);
+    if (s.kind == Stmt::Kind::Assign && s.exprs[0].kind == Expr::Kind::Name) bound.insert(s.exprs[0].name);
+  });
+  for_each_stmt(function.body, [&](const Stmt& s) {
+    if (s.kind == Stmt::Kind::Tally) visit({.kind = Expr::Kind::Name, .at = s.at, .name = s.name});
+    for (const Expr& expr : s.exprs) for_each_free_name(expr, bound, visit);
+  });
+}
+
+std::string key_of(const Expr& node) { return node.kind == Expr::Kind::Call ? node.name + "(" : node.name; }
+
+}  // namespace
+
+Names::Names(const Model& model) : model_(model) {
+  const auto add = [&](const auto& section, Kind kind) {
+    for (std::size_t i = 0; i < section.size(); ++i) entries_[section[i].name] = {kind, static_cast<int>(i)};
+  };
+  add(model.parameters, Kind::Parameter);
+  add(model.tables, Kind::Table);
+  add(model.functions, Kind::Function);
+  add(model.inputs, Kind::Input);
+  add(model.state, Kind::State);
+  add(model.lets, Kind::Let);
+  add(model.noise, Kind::Noise);
+  add(model.tallies, Kind::Tally);
+}
+
+const Names::Entry* Names::find(const std::string& name) const {
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> Names::all(std::initializer_list<Kind> kinds) const {
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : entries_) {
+    if (std::ranges::find(kinds, entry.kind) != kinds.end()) names.push_back(name);
+  }
+  return names;
+}
+
+NameSet Names::reached_by(const Expr& expr) {
+  NameSet names;
+  for_each_free_name(expr, {}, [&](const Expr& node) { names.insert(key_of(node)); });
+  std::vector<std::string> to_open(names.begin(), names.end());
+  while (!to_open.empty()) {
+    const std::string next = std::move(to_open.back());
+    to_open.pop_back();
+    for (const std::string& name : reached_from(next)) {
+      if (names.insert(name).second) to_open.push_back(name);
+    }
+  }
+  return names;
+}
+
+const NameSet& Names::reached_from(const std::string& name) {
+  const auto [slot, fresh] = reached_.try_emplace(name);
+  NameSet& names = slot->second;
+  if (!fresh) return names;
+  const auto add = [&](const Expr& node) { names.insert(key_of(node)); };
+  const std::string called = name.ends_with('(') ? name.substr(0, name.size() - 1) : "";
+  if (is(name, Kind::Let)) for_each_free_name(model_.lets[find(name)->index].value, {}, add);
+  if (is(called, Kind::Function)) for_each_free_name(model_.functions[find(called)->index], add);
+  return names;
+}
+
+void Names::require_known_name(const Expr& node) const {
+  if (find(node.name) != nullptr) return;
+  const bool called = node.kind == Expr::Kind::Call;
+  std::vector<std::string> known = called ? builtin_function_names() : builtin_value_names();
+  if (std::ranges::find(known, node.name) != known.end() || node.name.starts_with("dW")) return;
+  for (const auto& [name, entry] : entries_) known.push_back(name);
+  const bool like_increment = !called && node.name.size() <= 3 && node.name.starts_with('d');
+  throw InputError(node.at, fmt::format("unknown {} '{}'", called ? "function" : "name", node.name),
+                   like_increment ? "an increment is named dW, dW1, ..., or is declared under noise"
+                                  : did_you_mean(node.name, known));
+}
+
+void Names::require_known(const Expr& expr) const {
+  for_each_free_name(expr, {}, [&](const Expr& node) { require_known_name(node); });
+}
+
+void Names::check_definitions() const {
+  for (const Definition& let : model_.lets) require_known(let.value);
+  for (const Function& function : model_.functions) {
+    for_each_free_name(function, [&](const Expr& node) { require_known_name(node); });
+  }
+}
+
+const char* describe(Names::Kind kind) {
+  constexpr const char* kWords[] = {"a parameter",      "a table", "a function", "an input",
+                                    "a state variable", "a let",   "a noise",    "a tally"};
+  return kWords[static_cast<int>(kind)];
+}
+
+void for_each_free_name(const Expr& expr, const NameSet& bound, const std::function<void(const Expr&)>& visit) {
+  if (expr.kind == Expr::Kind::Call || (expr.kind == Expr::Kind::Name && !bound.contains(expr.name))) visit(expr);
+  if (expr.kind != Expr::Kind::Comprehension) {
+    for (const Expr& argument : expr.args) for_each_free_name(argument, bound, visit);
+    return;
+  }
+  NameSet inner = bound;
+  inner.insert(expr.name);
+  for (std::size_t i = 0; i < expr.args.size(); ++i) for_each_free_name(expr.args[i], i == 1 ? bound : inner, visit);
+}
+
+void for_each_stmt(const Statements& body, const std::function<void(const Stmt&)>& visit) {
+  for (const Stmt& statement : body) {
+    visit(statement);
+    for_each_stmt(statement.body, visit);
+    for_each_stmt(statement.otherwise, visit);
+  }
+}
+
+bool contains(const Statements& body, Stmt::Kind kind) {
+  bool found = false;
+  for_each_stmt(body, [&](const Stmt& statement) { found = found || statement.kind == kind; });
+  return found;
+}
+
+bool can_stop(const Model& model) {
+  return (model.step && contains(*model.step, Stmt::Kind::Stop)) ||
+         std::ranges::any_of(model.events, [](const Event& event) { return contains(event.body, Stmt::Kind::Stop); });
+}
+
+const Expr& assigned_name(const Stmt& statement) {
+  const Expr* target = statement.exprs.data();
+  while (target->kind == Expr::Kind::Index) target = target->args.data();
+  return *target;
+}
+
+}  // namespace mcsim

@@ -1,0 +1,41 @@
+// Gives each draw its site. A site's name is its entry in the model and its ordinal there, so that a new input or
+// output moves no other draw.
+#pragma once
+
+#include "models/distributions/distributions.hpp"
+#include "models/lower/language/context.hpp"
+
+namespace mcsim {
+
+class Sites {
+ public:
+  explicit Sites(Lowering& lowering) : lowering_(lowering) {}
+
+  /// For a distribution call. However often it is lowered, it has the same sites.
+  std::shared_ptr<Draws> of_call(const Expr& call, const Context& context);
+  /// For draws that no call stands for, such as a Brownian increment's.
+  std::shared_ptr<Draws> named(std::string name, const Context& context);
+
+  /// Sets the visit counters to zero. These go at the start of init and of step, once all else is lowered.
+  void emit_path_start();
+  void emit_step_start();
+
+  /// Shows each element to whoever replays the path, under a name from draw_names.hpp.
+  void trace(const std::string& name, const Tensor& values);
+
+  ir::Value draw(const std::string& name, const Context& context, Draws::Use use, ir::Law law,
+                 const std::vector<ir::Value>& arguments);
+
+ private:
+  struct Entry {
+    int id = 0;
+    bool every_step = false;
+    std::optional<ir::Variable> visits;
+  };
+
+  Lowering& lowering_;
+  std::map<std::string, std::map<std::vector<const Expr*>, int>> ordinals_;
+  std::map<std::string, Entry> sites_;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,43 @@
+// Interpolation in the model's tables. Slopes and spline coefficients are worked out in setup.
+#pragma once
+
+#include "models/lower/language/context.hpp"
+#include "models/syntax/model.hpp"
+
+namespace mcsim {
+
+class Tables {
+ public:
+  explicit Tables(Lowering& lowering) : lowering_(lowering) {}
+
+  Tensor look_up(int index, const Expr& call, const Context& context);
+
+  /// Checks the table, and prepares it if it is not yet.
+  void prepare(int index);
+
+ private:
+  struct Axis {
+    Tensor knots;
+    ir::ArrayId sorted{};
+    /// The last knot at or before x, or the first, and how far x lies past it within the table.
+    std::pair<ir::Value, ir::Value> locate(ir::Builder& builder, ir::Value x) const;
+    /// The knot after i, or the last.
+    ir::Value next(ir::Value i) const;
+  };
+  struct Prepared {
+    Axis x, y;
+    /// For a curve, the coefficients of its polynomial at each knot, lowest power first. For a grid, z alone.
+    std::vector<Tensor> coefficients;
+  };
+
+  Axis lower_axis(const Table& table, const Numbers& knots, const char* key);
+  Tensor lower_values(const Table& table, const Numbers& values, Shape shape, const char* key);
+  std::vector<Tensor> curve_coefficients(const Table& table, const Axis& axis);
+  ir::Value on_curve(const Prepared& curve, ir::Value x);
+  ir::Value on_grid(const Prepared& grid, bool linear, ir::Value x, ir::Value y);
+
+  Lowering& lowering_;
+  std::map<int, std::optional<Prepared>> prepared_;
+};
+
+}  // namespace mcsim

@@ -1,0 +1,15 @@
+// The `outputs` section: what each path records, and in which columns.
+#pragma once
+
+#include "models/lower/language/context.hpp"
+#include "models/lower/lower.hpp"
+
+namespace mcsim {
+
+/// Adds the records to finish, and those of series to their parts. `end` is the clock of finish.
+std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_ptr<const Clock>& end);
+
+/// Gives each element of each input a column, by name.
+std::vector<std::pair<std::string, int>> record_inputs(Lowering& lowering);
+
+}  // namespace mcsim

@@ -1,0 +1,61 @@
+#include "models/lower/reactions/dynamics.hpp"
+
+#include "models/lower/lowering.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+Value ReactionMethod::draw(const char* name, ir::Law law, bool repeated, const std::vector<Value>& arguments) const {
+  Context context = lowering_.on_path("reactions", clock_now());
+  context.every_step = true;
+  return lowering_.sites.named(std::string("reactions.") + name, context)->draw({.repeated = repeated}, law, arguments);
+}
+
+ir::Bounds ReactionMethod::bounds_over(Value from, Value to,
+                                       const std::function<Value(const std::shared_ptr<const Clock>&)>& value) const {
+  ir::Builder& builder = lowering_.builder;
+  const ir::Variable t = builder.variable();
+  Value result;
+  const ir::Block block = builder.capture([&] { result = value(time_.clock_in_step([&] { return builder.get(t); })); });
+  return emit_bounds(builder, block, t, {from, to}, result.operand());
+}
+
+Value ReactionMethod::moving_total(const std::shared_ptr<const Clock>& clock) const {
+  Value total = 0;
+  for (int j = 0; j < network_.size(); ++j) {
+    if (network_.entries()[j].depends_on_time) total = total + network_.propensity(j, clock);
+  }
+  return total;
+}
+
+Value ReactionMethod::stop_if_dead(Value total) const {
+  if (time_.end()) return 0;
+  constexpr double kFarFuture = 1e100;
+  const Value dead = lowering_.builder.choose(
+      equal(total, 0) & time_.nothing_to_wait_for(),
+      [&] {
+        return bounds_over(time_.now(), kFarFuture, [&](const auto& clock) { return moving_total(clock); }).high <= 0;
+      },
+      [] { return Value(0); });
+  lowering_.builder.set(*lowering_.stopped, dead);
+  return dead;
+}
+
+std::shared_ptr<const Clock> ReactionMethod::clock_now() const {
+  return time_.clock_in_step([&time = time_] { return time.now(); });
+}
+
+ReactionDynamics::ReactionDynamics(Lowering& lowering) : time_(lowering), network_(lowering) {
+  const Method method = lowering.model.run.method;
+  const auto make = method == Method::TauLeap ? make_tau_leap : method == Method::Langevin ? make_langevin : make_ssa;
+  method_ = make(lowering, network_, time_);
+}
+
+void ReactionDynamics::emit_start() {
+  time_.emit_start();
+  network_.emit_start();
+  method_->emit_start();
+}
+
+}  // namespace mcsim

@@ -1,0 +1,282 @@
+#include "models/lower/reactions/network.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "models/lower/language/draw_names.hpp"
+#include "models/lower/language/expression.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/reactions/order.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+/// Up to here, computing every propensity in registers costs less than looking up the few that changed.
+constexpr std::size_t kMostUnrolledReactions = 64;
+/// Likewise for ssa on mass action alone, where a reaction is only a few instructions to run and to compile.
+constexpr std::size_t kMostUnrolledMassActions = 200;
+constexpr std::size_t kMaxReactions = 10'000;
+
+int literal_index(Value index) { return static_cast<int>(index.operand().number); }
+
+/// k * A(A - 1)/2 * B for 2 A + B, with the factorials in the constant.
+Expr mass_action_law(const Reaction& reaction) {
+  const Position& at = reaction.mass_action->at;
+  const auto number = [&](double value) { return Expr{.at = at, .number = value}; };
+  const auto binary = [&](Expr a, Operator op, Expr b) {
+    return Expr{.kind = Expr::Kind::Binary, .at = at, .ops = {op}, .args = {std::move(a), std::move(b)}};
+  };
+  constexpr int kHighestOrder = 20;
+  double orderings = 1;
+  std::vector<Expr> factors;
+  for (const Reaction::Term& term : reaction.reactants) {
+    const Expr count{.kind = Expr::Kind::Name, .at = term.species.at, .name = term.species.name};
+    for (int i = 0; i < term.count; ++i) {
+      orderings *= i + 1;
+      factors.push_back(i == 0 ? count : binary(count, Operator::Subtract, number(i)));
+      if (factors.size() <= kHighestOrder) continue;
+      throw InputError(reaction.at, fmt::format("mass_action takes at most {} reactants at once", kHighestOrder),
+                       "give this reaction a propensity");
+    }
+  }
+  Expr law =
+      orderings == 1 ? *reaction.mass_action : binary(*reaction.mass_action, Operator::Divide, number(orderings));
+  for (Expr& factor : factors) law = binary(std::move(law), Operator::Multiply, std::move(factor));
+  return law;
+}
+
+Network::Entry read_entry(Lowering& lowering, const Reaction& reaction) {
+  Names& names = lowering.names;
+  Network::Entry entry{reaction.propensity ? *reaction.propensity : mass_action_law(reaction)};
+  names.require_known(entry.propensity);
+  std::map<int, int> net;
+  for (const Reaction::Term& term : reaction.reactants) net[names.find(term.species.name)->index] -= term.count;
+  for (const Reaction::Term& term : reaction.products) net[names.find(term.species.name)->index] += term.count;
+  for (const auto& [species, by] : net) {
+    if (by != 0) entry.changes.push_back({species, by});
+  }
+  for (const std::string& name : names.reached_by(entry.propensity)) {
+    if (names.is(name, Names::Kind::State)) entry.reads.push_back(names.find(name)->index);
+    if (names.find(name) != nullptr) continue;
+    entry.depends_on_time = entry.depends_on_time || name == "t";
+    if (name == "step_index") throw InputError(entry.propensity.at, "a propensity cannot depend on step_index");
+  }
+  entry.is_safe = reaction.mass_action && is_constant(*reaction.mass_action, lowering.constants());
+  return entry;
+}
+
+}  // namespace
+
+SparseRows::SparseRows(ir::Builder& builder, const std::vector<std::vector<double>>& rows) : builder_(&builder) {
+  std::vector<double> starts{0};
+  std::vector<double> entries;
+  for (const std::vector<double>& row : rows) {
+    entries.insert(entries.end(), row.begin(), row.end());
+    starts.push_back(static_cast<double>(entries.size()));
+  }
+  entries.push_back(0);  // an array is never empty
+  size_ = static_cast<int>(entries.size());
+  starts_ = builder.data(std::make_shared<const std::vector<double>>(std::move(starts)));
+  entries_ = builder.data(std::make_shared<const std::vector<double>>(std::move(entries)));
+}
+
+void SparseRows::for_each(Value row, const std::function<void(Value, Value)>& body) const {
+  const Value first = safe_index(builder_->load(starts_, row), size_);
+  const Value last = safe_index(builder_->load(starts_, whole_add(row, 1)), size_);
+  builder_->loop(whole_subtract(last, first), [&](Value turn, ir::Label) {
+    const Value place = whole_add(first, turn);
+    body(safe_index(builder_->load(entries_, place), ir::kMaxCount), place);
+  });
+}
+
+Network::Network(Lowering& lowering) : lowering_(lowering) {
+  const Model& model = lowering.model;
+  if (model.reactions.size() > kMaxReactions) {
+    throw InputError(model.reactions.back().at,
+                     fmt::format("there are {} reactions; the limit is {}", model.reactions.size(), kMaxReactions));
+  }
+  std::vector<ir::Origin> bad_propensity;
+  std::vector<ir::Origin> bad_count;
+  std::set<int> changed;
+  for (const Reaction& reaction : model.reactions) {
+    const Entry& entry = entries_.emplace_back(read_entry(lowering, reaction));
+    bad_propensity.push_back({(reaction.propensity ? reaction.propensity : reaction.mass_action)->at,
+                              fmt::format("the propensity of '{}' is negative or not finite", reaction.name)});
+    first_change_.push_back(static_cast<int>(bad_count.size()));
+    for (const Change& change : entry.changes) {
+      changed.insert(change.species);
+      bad_count.push_back(
+          {reaction.at, fmt::format("reaction '{}' took {} below zero; its propensity must be 0 when too few are left",
+                                    reaction.name, model.state[change.species].name)});
+    }
+  }
+  bad_count.emplace_back();
+  species_.assign(changed.begin(), changed.end());
+  bad_propensity_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_propensity));
+  bad_count_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_count));
+  const bool is_light = model.run.method <= Method::Ssa && std::ranges::all_of(entries_, &Entry::is_safe);
+  if (entries_.size() > (is_light ? kMostUnrolledMassActions : kMostUnrolledReactions))
+    pool_ = lowering.globals.pool_state();
+}
+
+void Network::emit_start() {
+  ir::Builder& builder = lowering_.builder;
+  if (!is_large()) {
+    for (int j = 0; j < size(); ++j) {
+      if (!entries_[j].is_safe) continue;
+      const Value rate = lower_number(*lowering_.model.reactions[j].mass_action, lowering_.constants(), "mass_action");
+      builder.fail_if(!((rate >= 0) & is_finite(rate)), bad_propensity_, j, {{"mass_action", rate}});
+    }
+    return;
+  }
+  std::vector<const Expr*> laws;
+  std::vector<std::vector<double>> rows;
+  std::vector<double> sizes;
+  for (const Entry& entry : entries_) {
+    laws.push_back(&entry.propensity);
+    rows.emplace_back();
+    for (const Change& change : entry.changes) {
+      rows.back().push_back(change.species);
+      sizes.push_back(change.by);
+    }
+  }
+  sizes.push_back(0);
+  table_.emplace(lowering_, laws, *pool_);
+  changed_species_ = SparseRows(builder, rows);
+  species_list_ = SparseRows(builder, {{species_.begin(), species_.end()}});
+  change_sizes_ = builder.data(std::make_shared<const std::vector<double>>(std::move(sizes)));
+}
+
+void Network::for_each_reaction(const std::function<void(Value)>& body) const {
+  if (is_large()) return repeat(lowering_.builder, size(), body);
+  for (int j = 0; j < size(); ++j) body(j);
+}
+
+void Network::for_each_species(const std::function<void(Value)>& body) const {
+  if (is_large()) return species_list_.for_each(0, [&](Value species, Value) { body(species); });
+  for (const int species : species_) body(species);
+}
+
+void Network::for_each_change(Value reaction, const std::function<void(Value, Value)>& body) const {
+  if (reaction.is_literal()) {
+    for (const Change& change : entries_[literal_index(reaction)].changes) body(change.species, change.by);
+    return;
+  }
+  changed_species_.for_each(
+      reaction, [&](Value species, Value place) { body(species, lowering_.builder.load(change_sizes_, place)); });
+}
+
+Place Network::place(int size) const {
+  ir::Builder& builder = lowering_.builder;
+  return is_large() ? Place(builder, Shape::vector(size)) : Place::unrolled(builder, size);
+}
+
+Place Network::for_reactions() const { return place(size()); }
+
+Place Network::for_species() const {
+  return place(is_large() ? pool_->shape().size() : static_cast<int>(lowering_.model.state.size()));
+}
+
+Value Network::count(Value species) const {
+  return is_large() ? pool_->at(0, species) : lowering_.globals.state(literal_index(species)).at(0, 0);
+}
+
+void Network::set_count(Value species, Value count) const {
+  is_large() ? pool_->set(0, species, count) : lowering_.globals.state(literal_index(species)).set(0, 0, count);
+}
+
+Value Network::propensity(Value reaction, const std::shared_ptr<const Clock>& clock, bool floored) const {
+  const Context context = lowering_.on_path("reactions", clock).without_draws("a propensity");
+  const Entry* entry = reaction.is_literal() ? &entries_[literal_index(reaction)] : nullptr;
+  Value value =
+      entry != nullptr ? lower_number(entry->propensity, context, "a propensity") : table_->evaluate(reaction, context);
+  if (floored) value = pos(value);
+  if (entry == nullptr || !entry->is_safe || is_large()) {
+    lowering_.builder.fail_if(!((value >= 0) & (value < HUGE_VAL)), bad_propensity_, reaction, {{"propensity", value}});
+  }
+  return value;
+}
+
+std::pair<Value, Value> Network::propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const {
+  const Entry& entry = entries_[reaction];
+  if (!entry.is_safe || is_large() || lowering_.model.reactions[reaction].reactants.empty()) {
+    return {propensity(reaction, clock), 1};
+  }
+  const Context context = lowering_.on_path("reactions", clock).without_draws("a propensity");
+  const Value all_but_last = lower_number(entry.propensity.args[0], context, "a propensity");
+  return {all_but_last, lower_number(entry.propensity.args[1], context, "a propensity")};
+}
+
+void Network::fire(Value reaction) const {
+  ir::Builder& builder = lowering_.builder;
+  changed_species_.for_each(reaction, [&](Value species, Value place) {
+    const Value next = count(species) + builder.load(change_sizes_, place);
+    builder.fail_if(next < 0, bad_count_, place);
+    set_count(species, next);
+  });
+}
+
+void Network::fire_first(const std::vector<int>& reactions, const std::vector<Value>& flags) const {
+  std::map<std::vector<int>, Value> chosen;  // by a species' changes
+  for (const int species : species_) {
+    const std::vector<int> sizes = changes_of(*this, species, reactions);
+    // From the last reaction back, each select overrides the later ones; neighbours with one change share a select.
+    Value change = 0;
+    Value culprit = 0;
+    int later = 0;
+    bool may_run_out = false;
+    for (std::size_t i = reactions.size(); i-- > 0;) {
+      const int j = reactions[i];
+      if (sizes[i] != std::exchange(later, sizes[i])) change = select(flags[i], sizes[i], change);
+      if (sizes[i] >= 0 || lowering_.model.reactions[j].mass_action) continue;
+      may_run_out = true;
+      const std::vector<Change>& changes = entries_[j].changes;
+      const auto place = std::ranges::find(changes, species, &Change::species) - changes.begin();
+      culprit = select(flags[i], first_change_[j] + static_cast<int>(place), culprit);
+    }
+    // A gene's free form loses what its bound form gains.
+    std::vector<int> opposite(sizes.size());
+    std::ranges::transform(sizes, opposite.begin(), std::negate());
+    const auto mirror = chosen.find(opposite);
+    if (mirror == chosen.end()) chosen.emplace(sizes, change);
+    const Value next = mirror == chosen.end() ? count(species) + change : count(species) - mirror->second;
+    if (may_run_out) lowering_.builder.fail_if(next < 0, bad_count_, culprit);
+    set_count(species, next);
+  }
+}
+
+void Network::fail_overdraft(const std::function<Value(Value)>& fires) const {
+  ir::Builder& builder = lowering_.builder;
+  for_each_reaction([&](Value j) {
+    const auto check = [&](Value species, Value by, Value place) {
+      builder.fail_if(fires(j) & (count(species) + by < 0), bad_count_, place);
+    };
+    if (is_large()) {
+      return changed_species_.for_each(
+          j, [&](Value species, Value place) { check(species, builder.load(change_sizes_, place), place); });
+    }
+    int place = first_change_[literal_index(j)];
+    for (const Change& change : entries_[literal_index(j)].changes) {
+      if (change.by < 0) check(change.species, change.by, place);
+      ++place;
+    }
+  });
+}
+
+void Network::trace(const std::function<std::pair<Value, Value>(Value)>& firings_and_propensity) const {
+  if (!lowering_.options.trace) return;
+  ir::Builder& builder = lowering_.builder;
+  const int probe = builder.probe({ir::Probe::Kind::Draw, draw_names::reaction_firings(), {}, {"propensity"}});
+  for_each_reaction([&](Value reaction) {
+    const auto [firings, rate] = firings_and_propensity(reaction);
+    builder.trace(probe, std::vector{firings, rate});
+  });
+}
+
+}  // namespace mcsim

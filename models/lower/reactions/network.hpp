@@ -1,0 +1,93 @@
+// A reaction network, as code can walk it. A small one is written out, with its counts in registers. A large one is
+// sparse tables and loops, so that its code does not grow with it.
+#pragma once
+
+#include "models/lower/reactions/propensity_table.hpp"
+
+namespace mcsim {
+
+/// A list of lists of numbers that the paths read.
+class SparseRows {
+ public:
+  SparseRows() = default;
+  SparseRows(ir::Builder& builder, const std::vector<std::vector<double>>& rows);
+
+  /// body(entry, its place among all the rows' entries).
+  void for_each(ir::Value row, const std::function<void(ir::Value entry, ir::Value place)>& body) const;
+
+ private:
+  ir::Builder* builder_ = nullptr;
+  ir::ArrayId starts_{}, entries_{};
+  int size_ = 0;
+};
+
+class Network {
+ public:
+  struct Change {
+    int species = 0;  ///< its index in the state
+    int by = 0;
+  };
+  struct Entry {
+    Expr propensity;
+    std::vector<Change> changes;  ///< net, and none of them zero
+    std::vector<int> reads;       ///< the state that the propensity depends on
+    bool depends_on_time = false;
+    /// Mass action with a constant rate: given a valid rate, it is never negative, and is zero if a reactant is short.
+    bool is_safe = false;
+  };
+
+  /// Call it before the state is lowered.
+  explicit Network(Lowering& lowering);
+
+  bool is_large() const { return pool_.has_value(); }
+  int size() const { return static_cast<int>(entries_.size()); }
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// The state that some reaction changes.
+  const std::vector<int>& species() const { return species_; }
+
+  /// Builds the tables, and checks the constant rates. It goes in init, after the state.
+  void emit_start();
+
+  // A reaction or a species is a Whole, which for a small network must be a literal.
+
+  void for_each_reaction(const std::function<void(ir::Value reaction)>& body) const;
+  void for_each_species(const std::function<void(ir::Value species)>& body) const;
+  void for_each_change(ir::Value reaction, const std::function<void(ir::Value species, ir::Value by)>& body) const;
+  Place for_reactions() const;
+  Place for_species() const;
+
+  ir::Value count(ir::Value species) const;
+  void set_count(ir::Value species, ir::Value count) const;
+
+  /// A negative one fails the path, unless it is to be `floored` at 0.
+  ir::Value propensity(ir::Value reaction, const std::shared_ptr<const Clock>& clock, bool floored = false) const;
+  /// The same as a product, for a sum to fuse.
+  std::pair<ir::Value, ir::Value> propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const;
+
+  /// Changes the counts of a large network by one firing. A count below zero fails the path.
+  void fire(ir::Value reaction) const;
+  /// Likewise, in a small network, for the first of these reactions whose Flag is 1, if any. Later Flags are 1 too.
+  void fire_first(const std::vector<int>& reactions, const std::vector<ir::Value>& flags) const;
+
+  /// Fails the path at the reaction that is about to fire and has too few of a reactant.
+  void fail_overdraft(const std::function<ir::Value(ir::Value reaction)>& fires) const;
+
+  /// For each reaction, shows how often it fires and its propensity to whoever replays the path.
+  void trace(const std::function<std::pair<ir::Value, ir::Value>(ir::Value reaction)>& firings_and_propensity) const;
+
+ private:
+  Place place(int size) const;
+
+  Lowering& lowering_;
+  std::vector<Entry> entries_;
+  std::vector<int> species_;
+  std::vector<int> first_change_;  ///< of each reaction, among all the changes
+  std::shared_ptr<const std::vector<ir::Origin>> bad_propensity_, bad_count_;
+
+  std::optional<Place> pool_;
+  std::optional<PropensityTable> table_;
+  SparseRows changed_species_, species_list_;
+  ir::ArrayId change_sizes_{};
+};
+
+}  // namespace mcsim

@@ -1,0 +1,32 @@
+// The propensities of a large network. Laws that differ only in their constants and their species share one piece of
+// code, which reads those from tables.
+#pragma once
+
+#include "models/lower/language/context.hpp"
+
+namespace mcsim {
+
+class PropensityTable {
+ public:
+  /// `pool` holds the scalar state, by its index.
+  PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool);
+
+  ir::Value evaluate(ir::Value reaction, const Context& context) const;
+
+ private:
+  /// A law whose constants and species are the names "#0", "#1", ...
+  struct Form {
+    Expr law;
+    std::vector<bool> is_species;  ///< of each of those
+  };
+
+  /// Adds the law's own values to `slots`, and describes what is left in `key`.
+  Expr abstracted(const Expr& expr, Form& form, std::vector<Tensor>& slots, std::string& key, int depth);
+
+  Lowering& lowering_;
+  Place pool_;
+  std::vector<Form> forms_;
+  Tensor form_of_, first_slot_, slots_;
+};
+
+}  // namespace mcsim

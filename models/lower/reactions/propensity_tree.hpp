@@ -1,0 +1,35 @@
+// The propensities of a large network that do not depend on t, as a binary tree of sums. A firing recomputes only the
+// leaves that it affects, and each sum above them afresh from its two children, so the total cannot drift.
+#pragma once
+
+#include "models/lower/reactions/network.hpp"
+
+namespace mcsim {
+
+class PropensityTree {
+ public:
+  PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock);
+
+  void recompute_all() const;
+  void recompute_after(ir::Value reaction) const;
+
+  ir::Value total() const;
+  ir::Value leaf(ir::Value reaction) const;
+  /// The reaction in whose share of the total `point` lies; never one whose propensity is 0, if the total is above 0.
+  ir::Value find(ir::Value point) const;
+
+ private:
+  void set_leaf(ir::Value reaction) const;
+  void add_children(ir::Value node) const;
+  void add_top_levels(int levels) const;
+
+  ir::Builder& builder_;
+  const Network& network_;
+  std::shared_ptr<const Clock> clock_;
+  int levels_ = 0, leaves_ = 1;
+  int top_levels_ = 0;   ///< of sums that every firing recomputes, since most of them lie above an affected leaf
+  ir::ArrayId nodes_{};  ///< the root is 1, and the children of n are 2n and 2n + 1
+  SparseRows affected_;  ///< by each reaction; then one row of all that the tree holds
+};
+
+}  // namespace mcsim

@@ -1,0 +1,68 @@
+// The time of a reaction network. A step ends at a firing, or at the next time that the model names: waiting times
+// have no memory, so stopping there and drawing afresh is exact.
+#pragma once
+
+#include <set>
+
+#include "models/lower/language/names.hpp"
+#include "models/lower/time/timeline.hpp"
+
+namespace mcsim {
+
+class ReactionTime : public Timeline {
+ public:
+  /// Adds the reset of its variables to init.
+  explicit ReactionTime(Lowering& lowering);
+
+  double start() const override { return start_; }
+  std::optional<double> end() const override { return end_; }
+  double resolution() const override;
+  double most_steps() const override { return __builtin_inf(); }
+  double mark(double time, const Position& at) override;
+  std::shared_ptr<const Clock> clock_at(const std::function<ir::Value()>& steps_taken) const override;
+  void expect_event(double time) override;
+  void watch_condition(const Expr& condition) override;
+  void watch_comparisons(const Expr& expr, const Context& context) override;
+  std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) override;
+
+  /// From time.dt or time.steps.
+  std::optional<double> step() const { return step_; }
+  /// Inside a step, with this for t.
+  std::shared_ptr<const Clock> clock_in_step(const std::function<ir::Value()>& t) const;
+
+  // Once the events and outputs have named their times.
+
+  void emit_start();
+  ir::Value now() const;
+  /// The latest time at which this step may end, which is after now() and may be infinite.
+  ir::Value limit() const;
+  /// A Flag: no event is still to come.
+  ir::Value nothing_to_wait_for() const;
+  /// Ends the step at this time. The state must still be the one that held until then.
+  /// `fires_or_reaches_limit` promises that a step with no firing ends at limit().
+  void advance(ir::Value time, ir::Value fired, bool fires_or_reaches_limit = false);
+  /// Runs the records if the step ended at a mark, and stops the path at its end.
+  void emit_step_end(ir::Block records);
+
+ private:
+  void watch_threshold(const Expr& threshold);
+  ir::Value next_deadline() const;
+  /// Whether the end is the only mark, which spares each step the bookkeeping.
+  bool has_one_mark() const { return marks_.size() == 2; }
+  ir::Value next_mark() const;
+
+  Lowering& lowering_;
+  double start_ = 0;
+  std::optional<double> end_, step_;
+  std::set<double> marks_;
+  double last_event_ = -__builtin_inf();
+  /// The times of events that are not known before the run.
+  std::vector<std::function<ir::Value()>> deadlines_;
+  NameSet watched_lets_, compared_lets_;
+
+  ir::Variable now_, step_start_, next_mark_, cursor_, idle_steps_;
+  ir::ArrayId mark_table_{};
+  std::optional<ir::Value> at_mark_;  ///< whether this step ends at a mark, if advance() could tell
+};
+
+}  // namespace mcsim

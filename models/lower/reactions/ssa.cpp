@@ -1,0 +1,146 @@
+// Gillespie's direct method (1977). Propensities that depend on t are thinned (Lewis and Shedler, 1979): candidates
+// come at a rate that bounds the total over a window, and each fires with the chance total / bound. Interval arithmetic
+// gives the bound, so not even a brief pulse is missed.
+#include <cmath>
+
+#include "models/lower/lowering.hpp"
+#include "models/lower/reactions/methods.hpp"
+#include "models/lower/reactions/order.hpp"
+#include "models/lower/reactions/propensity_tree.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+class Ssa : public ReactionMethod {
+ public:
+  Ssa(Lowering& lowering, const Network& network, ReactionTime& time)
+      : ReactionMethod(lowering, network, time), builder_(lowering.builder) {
+    if (lowering.options.refinement > 1)
+      throw InputError(lowering.model.at, "ssa is exact, so it has no step to halve");
+    for (int j = 0; j < network.size(); ++j) {
+      const bool moves = network.entries()[j].depends_on_time;
+      if (moves) written_out_.push_back(j);
+      if (moves && !window_) window_ = builder_.variable();
+    }
+    if (!network.is_large()) written_out_ = cheap_order(network);
+  }
+
+  void emit_start() override {
+    if (network_.is_large()) tree_.emplace(builder_, network_, clock_now()).recompute_all();
+    if (window_) builder_.set(*window_, builder_.parameter(time_.end().value_or(time_.start() + 1) - time_.start()));
+  }
+
+  void emit_after_events() override {
+    if (tree_) tree_->recompute_all();
+  }
+
+  void emit_step() override {
+    const Value now = time_.now();
+    Value limit = time_.limit();
+    Rates rates;
+    Value bound;
+    if (window_) {
+      bound = choose_window(now, limit);
+    } else {
+      rates = rates_at(clock_now());
+      bound = rates.total;
+    }
+    const Value dead = stop_if_dead(bound);
+    // A total of -0, from a factor such as 0 * (0 - 1), must wait for ever too.
+    const Value candidate = now + abs(draw("wait", ir::Law::Exponential) / bound);
+    const Value arrives = candidate < limit;
+    const Value next = select(arrives, candidate, select(dead, now, limit));
+    if (window_) {
+      rates = rates_at(time_.clock_in_step([next] { return next; }));
+      builder_.fail_if(arrives & (rates.total > bound),
+                       "a propensity changes with t in a way that ssa cannot bound, as across a pole of tan");
+    }
+    // u * total is below the total, so under a constant total some reaction fires.
+    const Value point = draw("pick", ir::Law::Uniform) * bound;
+    const Value fires = window_ ? arrives & (point < rates.total) : arrives;
+    time_.advance(next, fires, !window_);
+    fire(rates, point, fires);
+  }
+
+ private:
+  struct Rates {
+    std::vector<Value> each, running;  ///< of the reactions that are written out
+    Value total;
+  };
+
+  Rates rates_at(const std::shared_ptr<const Clock>& clock) const {
+    Rates rates;
+    for (const int j : written_out_) {
+      const auto [a, b] = network_.propensity_factors(j, clock);
+      const Value rate = rates.each.emplace_back(a * b);
+      rates.total = rates.running.emplace_back(rates.running.empty() ? rate : fma(a, b, rates.total));
+    }
+    if (tree_) rates.total = rates.running.empty() ? tree_->total() : rates.total + tree_->total();
+    return rates;
+  }
+
+  /// Brings `limit` in to the end of a window over which few candidates are wasted, and gives the bound there.
+  Value choose_window(Value now, Value& limit) const {
+    constexpr int kMostHalvings = 1200;
+    constexpr double kCandidatesInWindow = 16;
+    const ir::Variable width = builder_.variable();
+    const ir::Variable bound = builder_.variable();
+    // Where no bound holds over even this, as at the pole of 1/sqrt(t), it is passed over.
+    const Value least = max(abs(now) * 0x1p-48, 0x1p-100);
+    const Value room = limit - now;
+    builder_.set(width, min(max(builder_.get(*window_), least), room));
+    builder_.set(bound, 0);
+    builder_.loop(kMostHalvings, [&](Value, ir::Label search) {
+      const Value tried = builder_.get(width);
+      const ir::Bounds total = bounds_over(now, now + tried, [&](const auto& clock) { return rates_at(clock).total; });
+      const Value known = total.high < HUGE_VAL;
+      builder_.set(bound, select(known, pos(total.high) * (1 + 1e-9), 0));
+      const Value tight = known & ((total.high <= 2 * total.low) | (total.high * tried <= 2));
+      builder_.branch(tight | (tried <= least), [&] { builder_.leave(search); });
+      builder_.set(width, tried / 2);
+    });
+    const Value chosen = builder_.get(width);
+    const Value result = builder_.get(bound);
+    builder_.set(*window_,
+                 min(select(chosen < room, 2 * chosen, builder_.get(*window_)), kCandidatesInWindow / abs(result)));
+    limit = select(chosen < room, min(now + chosen, limit), limit);
+    return result;
+  }
+
+  void fire(const Rates& rates, Value point, Value fires) const {
+    std::vector<Value> reached;
+    reached.reserve(rates.running.size());
+    for (const Value& sum : rates.running) reached.push_back(fires & (point < sum));
+    if (!tree_) reached.back() = fires;
+    Value reaction = tree_ ? tree_->find(point - (rates.running.empty() ? 0.0 : rates.running.back())) : 0.0;
+    for (std::size_t i = reached.size(); i-- > 0;) reaction = select(reached[i], written_out_[i], reaction);
+
+    network_.trace([&](Value j) {
+      Value rate = tree_ ? tree_->leaf(j) : 0.0;
+      for (std::size_t i = 0; i < written_out_.size(); ++i)
+        rate = select(equal(j, written_out_[i]), rates.each[i], rate);
+      return std::pair{fires & equal(j, reaction), rate};
+    });
+    if (!tree_) return network_.fire_first(written_out_, reached);
+    builder_.branch(fires, [&] {
+      network_.fire(reaction);
+      tree_->recompute_after(reaction);
+    });
+  }
+
+  ir::Builder& builder_;
+  std::vector<int> written_out_;  ///< the reactions that are not in the tree
+  std::optional<PropensityTree> tree_;
+  std::optional<ir::Variable> window_;  ///< the width to try next, if a propensity depends on t
+};
+
+}  // namespace
+
+std::unique_ptr<ReactionMethod> make_ssa(Lowering& lowering, const Network& network, ReactionTime& time) {
+  return std::make_unique<Ssa>(lowering, network, time);
+}
+
+}  // namespace mcsim

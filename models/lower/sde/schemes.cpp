@@ -1,0 +1,190 @@
+// G(x; w) is the Brownian part of the equations at the state x with the increments w, and b_k = G(x; factor k alone).
+#include "models/lower/sde/schemes.hpp"
+
+#include <fmt/core.h>
+
+#include "models/ir/tangents.hpp"
+#include "models/lower/language/draw_names.hpp"
+#include "models/lower/lowering.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+/// A Field that can be assigned to.
+class FieldPlace {
+ public:
+  FieldPlace(ir::Builder& builder, const Field& start) : builder_(builder) {
+    for (const Tensor& value : start) places_.emplace_back(builder, value.shape());
+    write(start);
+  }
+
+  Field read() const {
+    Field field;
+    for (const Place& place : places_) field.push_back(place.read());
+    return field;
+  }
+
+  void write(const Field& field) const {
+    for (std::size_t i = 0; i < places_.size(); ++i) places_[i].write(field[i]);
+  }
+
+  /// += a * b, elementwise.
+  void add_product(const Field& a, const Field& b) const {
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+      places_[i].write(
+          elementwise(builder_, {a[i], b[i], places_[i].read()}, [](const auto& x) { return fma(x[0], x[1], x[2]); }));
+    }
+  }
+
+  void add_scaled(const Field& a, Value scale) const { add_product(a, Field(a.size(), scale)); }
+
+  void pair_with(const FieldPlace& tangent, ir::Tangents& tangents) const {
+    for (std::size_t i = 0; i < places_.size(); ++i) places_[i].pair_with(tangent.places_[i], tangents);
+  }
+
+ private:
+  ir::Builder& builder_;
+  std::vector<Place> places_;
+};
+
+Field diffusion_at(const SdeSystem& system, const TensorMap& increments, SdeSystem::Point where = {}) {
+  return system.added(system.zeros(), system.diffusion(), increments, where);
+}
+
+/// The derivative of G(x; increments) in x, along G(x; direction).
+Field diffusion_derivative(const SdeSystem& system, const TensorMap& increments, const TensorMap& direction) {
+  Lowering& lowering = system.lowering();
+  ir::Builder& builder = lowering.builder;
+  const FieldPlace at(builder, system.state());
+  const FieldPlace along(builder, diffusion_at(system, direction));
+  const FieldPlace value(builder, system.zeros());
+  const FieldPlace derivative(builder, system.zeros());
+  ir::Tangents tangents(builder);
+  at.pair_with(along, tangents);
+  value.pair_with(derivative, tangents);
+  tangents.emit(builder.capture([&] {
+    const Field state = at.read();
+    value.write(diffusion_at(system, increments, {&state}));
+  }));
+  return derivative.read();
+}
+
+/// V[r][j] of the weak scheme: +-dt at random above the diagonal, and the opposite below.
+Place draw_area_substitutes(const SdeSystem& system) {
+  Lowering& lowering = system.lowering();
+  ir::Builder& builder = lowering.builder;
+  Place areas(builder, Shape::matrix(system.factors(), system.factors()));
+  areas.write(Value(0));
+  const std::shared_ptr<Draws> site = lowering.sites.named(draw_names::area_signs(), system.step_context());
+  system.for_each_factor([&](Value j) {
+    const auto draw = [&](Value r) {
+      const Value sign = select(site->draw({.repeated = true}, ir::Law::Uniform) < 0.5, 1, -1);
+      lowering.sites.trace(draw_names::area_signs(), sign);
+      areas.set(r, j, sign * system.dt());
+      areas.set(j, r, -sign * system.dt());
+    };
+    if (j.is_literal()) return repeat(builder, static_cast<int>(j.operand().number), draw);
+    builder.loop(j, [&](Value r, ir::Label) { draw(r); });
+  });
+  return areas;
+}
+
+}  // namespace
+
+Field euler_step(const SdeSystem& system, const TensorMap& increments) {
+  TensorMap with_dt = increments;
+  with_dt["dt"] = system.dt();
+  return system.added(system.state(), system.drift_and_diffusion(), with_dt, {});
+}
+
+/// With commutative noise the double integrals collapse to (D G(dW)[G(dW)] - dt * sum_k D b_k[b_k]) / 2.
+Field milstein_step(const SdeSystem& system, const TensorMap& increments) {
+  const FieldPlace next(system.lowering().builder, euler_step(system, increments));
+  next.add_scaled(diffusion_derivative(system, increments, increments), 0.5);
+  system.for_each_factor([&](Value k) {
+    const TensorMap unit = system.unit_increments(k);
+    next.add_scaled(diffusion_derivative(system, unit, unit), system.dt() * -0.5);
+  });
+  return next.read();
+}
+
+/// The noise commutes if D G(u)[G(w)] = D G(w)[G(u)] for all u and w, and a random pair almost surely tells.
+void check_commutativity(const SdeSystem& system, const TensorMap& increments) {
+  ir::Builder& builder = system.lowering().builder;
+  const TensorMap other = system.increments(system.draw_normals("commutator."), sqrt(system.dt()));
+  const Field one_way = diffusion_derivative(system, increments, other);
+  const Field other_way = diffusion_derivative(system, other, increments);
+  const Field noise = diffusion_at(system, increments);
+  for (std::size_t i = 0; i < one_way.size(); ++i) {
+    for_each_element(builder, one_way[i].shape(), [&](Value row, Value column) {
+      const Value a = one_way[i].at(row, column);
+      const Value b = other_way[i].at(row, column);
+      const Value rounding = 1e-7 * (abs(a) + abs(b)) + 1e-12 * abs(noise[i].at(row, column));
+      builder.fail_if(abs(a - b) > rounding, std::string(kNotCommutative));
+    });
+  }
+}
+
+/// Platen's explicit scheme of weak order 2 (Kloeden and Platen, 1992, equation 15.1.3). G is linear in the
+/// increments, so each supporting value takes one evaluation, with the sum over the factors in its increments.
+Field weak2_step(const SdeSystem& system, const Tensor& normals, const TensorMap& increments) {
+  ir::Builder& builder = system.lowering().builder;
+  const int factors = system.factors();
+  constexpr int kMostFactors = 100;
+  if (factors > kMostFactors) {
+    throw InputError(
+        system.lowering().model.run.method_at,
+        fmt::format("weak2 takes at most {} Brownian factors, and this model has {}", kMostFactors, factors));
+  }
+  const Value dt = system.dt();
+  const Value root_dt = sqrt(dt);
+  const Field start = system.state();
+  const Field drifted = system.added(start, system.drift(), {{"dt", dt}}, {});
+  const Field predicted = system.added(drifted, system.diffusion(), increments, {});
+  const Field half = system.added(start, system.drift(), {{"dt", dt / 2}}, {});
+  const FieldPlace next(builder, system.added(half, system.drift(), {{"dt", dt / 2}}, {&predicted, true}));
+  if (factors == 0) return next.read();
+  if (factors != 2) next.add_scaled(diffusion_at(system, increments), (2.0 - factors) / 2);
+
+  const std::optional<Place> areas = factors > 1 ? std::optional(draw_area_substitutes(system)) : std::nullopt;
+  system.for_each_factor([&](Value r) {
+    const Field column = diffusion_at(system, system.unit_increments(r));
+    const Value z = normals[r];
+    const auto add_at = [&](const Field& centre, double side, bool at_end, const Tensor::Element& weight) {
+      const FieldPlace support(builder, centre);
+      support.add_scaled(column, side * root_dt);
+      const Field state = support.read();
+      const Tensor weights = Tensor::generate(builder, normals.shape(), false, weight);
+      next.write(
+          system.added(next.read(), system.diffusion(), system.increments(weights, root_dt / 4), {&state, at_end}));
+    };
+    for (const double side : {1.0, -1.0}) {
+      add_at(drifted, side, true, [&](Value, Value j) { return select(equal(j, r), z + side * (z * z - 1), 0); });
+      if (!areas) continue;
+      add_at(start, side, false, [&](Value, Value j) {
+        const Value other = normals[j];
+        return select(equal(j, r), 0, other + side * (other * z + areas->at(r, j) / dt));
+      });
+    }
+  });
+  return next.read();
+}
+
+Field diffusion_variance(const SdeSystem& system) {
+  const FieldPlace variance(system.lowering().builder, system.zeros());
+  system.for_each_factor([&](Value k) {
+    const Field column = diffusion_at(system, system.unit_increments(k));
+    variance.add_product(column, column);
+  });
+  Field per_step;
+  for (const Tensor& rate : variance.read()) {
+    per_step.push_back(
+        elementwise(system.lowering().builder, {rate, system.dt()}, [](const auto& x) { return x[0] * x[1]; }));
+  }
+  return per_step;
+}
+
+}  // namespace mcsim

@@ -1,0 +1,37 @@
+// Splits the right side of an equation into its terms in dt and in each increment.
+#pragma once
+
+#include <optional>
+
+#include "models/lower/language/names.hpp"
+
+namespace mcsim {
+
+class SdeTerms {
+ public:
+  /// `increments` holds dt and the noises.
+  SdeTerms(const Model& model, Names& names, NameSet increments)
+      : model_(model), names_(names), increments_(std::move(increments)) {}
+
+  /// Throws InputError unless each term is linear in one increment.
+  void check(const Expr& right_side);
+
+  /// The terms in the wanted increments, if there are any. Where leaving a term out could change a size, as inside
+  /// sum(), it stays: so evaluate the result with all other increments at zero.
+  std::optional<Expr> part(const Expr& expr, const NameSet& wanted, bool open_lets = true);
+
+ private:
+  bool uses(const Expr& expr, const NameSet& increments);
+  /// Whether it is linear in the increments, as opposed to free of them. Throws InputError if it is neither.
+  bool is_differential(const Expr& expr);
+  void check_each(const Expr& parent, std::size_t first);
+  const Expr* let_named_by(const Expr& expr) const;
+
+  const Model& model_;
+  Names& names_;
+  NameSet increments_;
+  int depth_ = 0;
+  int visits_ = 0;
+};
+
+}  // namespace mcsim

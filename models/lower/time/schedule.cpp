@@ -1,0 +1,43 @@
+#include "models/lower/time/schedule.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "models/lower/lowering.hpp"
+
+namespace mcsim {
+
+Schedule::Schedule(Lowering& lowering, const std::vector<double>& times, const Position& at)
+    : builder_(lowering.builder), size_(static_cast<int>(times.size())), cursor_(builder_.variable(ir::Type::Whole)) {
+  std::vector<int> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](int a, int b) { return times[a] < times[b]; });
+  std::vector<double> points;
+  for (const int place : order) {
+    points.push_back(lowering.timeline->mark(times[place], at));
+    if (points.size() > 1 && points.back() == points[points.size() - 2] && lowering.timeline->has_all_marks()) {
+      throw InputError(at, fmt::format("the time {} is listed twice", times[place]));
+    }
+  }
+  points.push_back(__builtin_inf());  // never due
+  points_ = builder_.data(std::make_shared<const std::vector<double>>(std::move(points)));
+  places_ = builder_.data(std::make_shared<const std::vector<double>>(order.begin(), order.end()));
+  builder_.in_path(builder_.program().init, [&] { builder_.set(cursor_, 0); });
+}
+
+ir::Value Schedule::is_due(const Clock& clock) const {
+  const ir::Value next = builder_.load(points_, builder_.get(cursor_));
+  return equal(next, clock.position());
+}
+
+ir::Value Schedule::is_over() const { return equal(builder_.get(cursor_), size_); }
+
+ir::Value Schedule::take() const {
+  const ir::Value cursor = builder_.get(cursor_);
+  builder_.set(cursor_, whole_add(cursor, 1));
+  return safe_index(builder_.load(places_, cursor), size_);
+}
+
+}  // namespace mcsim

@@ -1,0 +1,27 @@
+// A list of times that a path works through: the times of a series, or of an event.
+#pragma once
+
+#include "models/lower/language/context.hpp"
+
+namespace mcsim {
+
+class Schedule {
+ public:
+  /// The times may come in any order. Adds the reset of its cursor to init.
+  Schedule(Lowering& lowering, const std::vector<double>& times, const Position& at);
+
+  /// A Flag: whether the next time is at the clock's point.
+  ir::Value is_due(const Clock& clock) const;
+  /// A Flag: whether no time is left.
+  ir::Value is_over() const;
+  /// Moves past the next time, and gives its place in the list as that was written.
+  ir::Value take() const;
+
+ private:
+  ir::Builder& builder_;
+  int size_;
+  ir::ArrayId points_{}, places_{};
+  ir::Variable cursor_;
+};
+
+}  // namespace mcsim
