@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "base/enum_names.hpp"
 #include "engine/stats/exact_sum.hpp"
 
 namespace mcsim {
@@ -46,6 +47,19 @@ class Archive {
   template <class T>
   void field(std::string_view key, std::optional<T>& x) {
     if (mark(key, x.has_value())) value(x ? *x : x.emplace());
+  }
+  /// An enumeration is stored by the name of its value. The first value counts as zero.
+  template <NamedEnum Enum>
+  void field(std::string_view key, Enum& x) {
+    if (!mark(key, x != Enum{})) {
+      x = Enum{};
+    } else if (!is_reading()) {
+      put(name_of(x));
+    } else if (const std::optional<Enum> named = value_named<Enum>(take())) {
+      x = *named;
+    } else {
+      refuse();
+    }
   }
   /// An enumeration, by the names of its values in their order. The first counts as zero.
   template <class Enum>

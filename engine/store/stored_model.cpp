@@ -16,14 +16,10 @@ void position_field(Archive& archive, Position& at) {
 
 }  // namespace
 
-void stored_fields(Archive& archive, Operator& x) {
-  archive.choice("op", x, {"+", "-", "*", "/", "//", "%", "**", "@", "<", "<=", ">", ">=", "==", "!="});
-}
+void stored_fields(Archive& archive, Operator& x) { archive.field("op", x); }
 
 void stored_fields(Archive& archive, Expr& x) {
-  archive.choice("kind", x.kind,
-                 {"number", "name", "negate", "not", "binary", "compare", "and", "or", "conditional", "call", "index",
-                  "list", "comprehension"});
+  archive.field("kind", x.kind);
   position_field(archive, x.at);
   archive.field("number", x.number);
   archive.field("name", x.name);
@@ -33,8 +29,7 @@ void stored_fields(Archive& archive, Expr& x) {
 }
 
 void stored_fields(Archive& archive, Stmt& x) {
-  archive.choice("kind", x.kind,
-                 {"assign", "update", "if", "while", "for", "break", "continue", "stop", "return", "tally"});
+  archive.field("kind", x.kind);
   position_field(archive, x.at);
   archive.field("name", x.name);
   stored_fields(archive, x.op);
@@ -76,7 +71,7 @@ void stored_fields(Archive& archive, Table& x) {
   archive.field("x", x.x);
   archive.field("y", x.y);
   archive.field("z", x.z);
-  archive.choice("interpolation", x.interpolation, {"linear", "previous", "cubic"});
+  archive.field("interpolation", x.interpolation);
 }
 
 void stored_fields(Archive& archive, Function& x) {
@@ -170,14 +165,14 @@ void stored_fields(Archive& archive, Output& x) {
 void stored_fields(Archive& archive, RunSection& x) {
   archive.field("confidence", x.confidence);
   archive.field("max_steps", x.max_steps);
-  archive.choice("method", x.method, {"default", "euler", "milstein", "weak2", "ssa", "tau_leap", "langevin"});
+  archive.field("method", x.method);
   archive.field("skip_failures", x.skip_failures);
-  archive.choice("sampling", x.sampling, {"random", "antithetic", "sobol", "latin_hypercube"});
+  archive.field("sampling", x.sampling);
   archive.field("replicates", x.replicates);
   archive.field("multilevel", x.multilevel);
 }
 
-void stored_fields(Archive& archive, Sweep::Design& x) { archive.choice("kind", x, {"sobol", "latin_hypercube"}); }
+void stored_fields(Archive& archive, Sweep::Design& x) { archive.field("kind", x); }
 
 void stored_fields(Archive& archive, Sweep& x) {
   position_field(archive, x.at);

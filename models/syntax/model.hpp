@@ -1,7 +1,9 @@
 // A scenario as it was written, with `use` merged in and its data files read. Entries keep the order of the file.
 // Every number is an expression of parameters; the lowering evaluates it.
+// Every member of these structs needs a row in models/read/keys.hpp, or the build fails.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "models/syntax/tree.hpp"
 
 namespace mcsim {
@@ -31,7 +34,7 @@ struct Data {
 
 /// An expression, or data in its place.
 struct Numbers {
-  Expr expr;  ///< where there is data, only its position counts
+  Expr expr;  ///< Where there is data, only the position of this counts.
   std::optional<Data> data;
 };
 
@@ -45,27 +48,29 @@ struct Table : Named {
   std::optional<Numbers> z;
   Interpolation interpolation = Interpolation::Linear;
 };
+constexpr auto enum_names(Table::Interpolation) { return std::array{"linear", "previous", "cubic"}; }
 
 struct Function : Named {
   std::vector<std::string> arguments;
-  Statements body;  ///< a function that is one expression has one Return
+  Statements body;  ///< A function that is one expression has one Return statement.
 };
 
-/// [a, b, rho], or {of: [...], matrix: M}.
+/// A correlation is written as [a, b, rho], or as {of: [...], matrix: M}.
 struct Correlation {
   Position at;
   std::vector<Named> of;
-  Expr value;  ///< a matrix, or one number for all pairs
+  Expr value;  ///< This is a matrix, or one number for all pairs.
   bool spearman = false;
   std::optional<Expr> t_copula_df;
 };
 
-/// A jump process if it has a rate, else Brownian.
+/// A noise is a jump process if it has a rate, and otherwise a Brownian motion.
 struct Noise : Named {
   std::optional<Expr> size, correlation, rate;
 };
 
-/// Has exactly one of mass_action and propensity. A species stands at most once on each side, and is a state variable.
+/// A reaction has exactly one of mass_action and propensity.
+/// A species stands at most once on each side, and is a state variable.
 struct Reaction : Named {
   struct Term {
     Named species;
@@ -75,7 +80,7 @@ struct Reaction : Named {
   std::optional<Expr> mass_action, propensity;
 };
 
-/// Has exactly one of when, times and every.
+/// An event has exactly one of when, times and every.
 struct Event {
   Position at;
   std::optional<Expr> when, times, every, from;
@@ -88,18 +93,18 @@ struct Time {
 };
 
 struct Tally : Named {
-  Expr range;  ///< [a, b], or [[a, b], [c, d]] for a map
-  Expr bins;   ///< one number, or one for each range
+  Expr range;  ///< This is [a, b], or [[a, b], [c, d]] for a map.
+  Expr bins;   ///< This is one number, or one for each range.
 };
 
-/// A probability, and the value that is known for it.
+/// Each pair holds a probability, and the value that is known for it.
 using KnownLevels = std::vector<std::pair<Expr, Expr>>;
 
 struct Expectation {
   Position at;
   std::optional<Expr> mean, sd, tolerance;
   KnownLevels quantiles, tail_means;
-  std::vector<Definition> sensitivities;  ///< named by their keys: "S0", or "S0,S0"
+  std::vector<Definition> sensitivities;  ///< They are named by their keys, such as "S0" or "S0,S0".
 };
 
 struct HistogramRequest {
@@ -111,7 +116,7 @@ struct Control {
   Expr value, mean;
 };
 
-/// Has at least one; the target is met when either is.
+/// A precision has at least one of the two targets, and is met when either is.
 struct Precision {
   Position at;
   std::optional<Expr> absolute, relative;
@@ -121,30 +126,38 @@ struct Output : Named {
   Expr value;
   std::optional<Expr> times, given;
   std::optional<Expectation> expect;
-  std::optional<Expr> quantiles, tail_means, lower_tail_means;  ///< each a probability or a list of them
+  std::optional<Expr> quantiles, tail_means, lower_tail_means;  ///< Each is a probability or a list of them.
   std::optional<HistogramRequest> histogram;
   std::optional<Control> control;
   std::optional<Precision> precision;
 };
 
-/// One parameter, or two for a second derivative. Each is a name, or an element such as "sigma[2]".
+/// A sensitivity names one parameter, or two for a second derivative.
+/// Each is a name, or an element such as "sigma[2]".
 using Sensitivity = std::vector<Named>;
 
 enum class Backend { Auto, Cpu, Cuda, Reference };
-/// Default stands for euler with an sde, and for ssa with reactions.
+constexpr auto enum_names(Backend) { return std::array{"auto", "cpu", "cuda", "reference"}; }
+
+/// Default stands for euler with an sde, and for ssa with reactions. The methods for reactions come last.
 enum class Method { Default, Euler, Milstein, Weak2, Ssa, TauLeap, Langevin };
+constexpr auto enum_names(Method) {
+  return std::array{"", "euler", "milstein", "weak2", "ssa", "tau_leap", "langevin"};
+}
+
 enum class Sampling { Random, Antithetic, Sobol, LatinHypercube };
+constexpr auto enum_names(Sampling) { return std::array{"random", "antithetic", "sobol", "latin_hypercube"}; }
 
 struct RunSection {
   std::optional<Expr> paths, confidence, max_steps, threads;
-  std::optional<std::uint64_t> seed;    ///< when written as a whole number, which may need all 64 bits
-  std::optional<Expr> seed_expression;  ///< otherwise
+  std::optional<std::uint64_t> seed;    ///< A seed in plain digits is kept here, since it may need all 64 bits.
+  std::optional<Expr> seed_expression;  ///< Any other seed is kept here.
   std::vector<int> devices;
   Backend backend = Backend::Auto;
   Method method = Method::Default;
   Position method_at;
   bool skip_failures = false;
-  std::optional<double> time_limit;  ///< seconds
+  std::optional<double> time_limit;  ///< This is in seconds.
   Sampling sampling = Sampling::Random;
   Position sampling_at;
   std::optional<Expr> replicates;
@@ -152,27 +165,28 @@ struct RunSection {
   Position multilevel_at;
 };
 
-/// Has exactly one of grid, points and a design.
+/// A sweep has exactly one of grid, points, columns and a design.
 struct Sweep {
   enum class Design { Sobol, LatinHypercube };
   Position at;
-  std::vector<Definition> grid;                 ///< each parameter with its list of values
-  std::vector<std::vector<Definition>> points;  ///< listed in the file
-  std::vector<Parameter> columns;               ///< or from a CSV file: each parameter with its values
+  std::vector<Definition> grid;                 ///< Each parameter has a list of values.
+  std::vector<std::vector<Definition>> points;  ///< These points are listed in the scenario.
+  std::vector<Parameter> columns;               ///< These come from a CSV file, one for each parameter.
   std::optional<Design> design;
   std::optional<Expr> size;
   std::vector<Definition> ranges;
 };
+constexpr auto enum_names(Sweep::Design) { return std::array{"sobol", "latin_hypercube"}; }
 
 struct Model {
-  Position at;  ///< the whole file
+  Position at;  ///< This stands for the whole file.
   std::string name, description;
   std::vector<Parameter> parameters;
   std::vector<Table> tables;
   std::vector<Function> functions;
   std::vector<Definition> inputs, state, lets;
   std::vector<Correlation> correlations;
-  std::vector<Definition> sde;  ///< named by the state variable: X for dX
+  std::vector<Definition> sde;  ///< Each is named by its state variable: X for dX.
   std::vector<Noise> noise;
   std::vector<Reaction> reactions;
   std::optional<Statements> step;
@@ -184,7 +198,7 @@ struct Model {
   std::vector<Sensitivity> sensitivities;
   RunSection run;
   std::optional<Sweep> sweep;
-  std::vector<std::string> data_files;  ///< those that were read, so that no result overwrites one
+  std::vector<std::string> data_files;  ///< The files that were read are noted, so that no result overwrites one.
 };
 
 }  // namespace mcsim

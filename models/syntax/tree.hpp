@@ -1,10 +1,13 @@
 // The syntax tree of expressions and statements. Names are not resolved here.
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "base/enum_names.hpp"
 
 namespace mcsim {
 
@@ -24,9 +27,12 @@ enum class Operator {
   Equal,
   NotEqual
 };
+constexpr auto enum_names(Operator) {
+  return std::array{"+", "-", "*", "/", "//", "%", "**", "@", "<", "<=", ">", ">=", "==", "!="};
+}
 
-/// The operator as it is typed.
-std::string_view spelling(Operator op);
+/// Returns the operator as it is typed.
+constexpr std::string_view spelling(Operator op) { return name_of(op); }
 
 struct Expr {
   enum class Kind {
@@ -45,13 +51,17 @@ struct Expr {
     Comprehension,  ///< args[0] for name in args[1], then optionally: if args[2]; in brackets, or as a call's argument
   };
   Kind kind = Kind::Number;
-  Position at;  ///< of the operator for Binary and Compare, else of the first token
+  Position at;  ///< This is the operator's place for Binary and Compare, and otherwise the first token's.
   double number = 0;
   std::string name;
   std::vector<Operator> ops;
   std::vector<Expr> args;
   std::vector<std::string> keywords;
 };
+constexpr auto enum_names(Expr::Kind) {
+  return std::array{"number", "name",        "negate", "not",   "binary", "compare",      "and",
+                    "or",     "conditional", "call",   "index", "list",   "comprehension"};
+}
 
 struct Stmt {
   enum class Kind {
@@ -74,6 +84,9 @@ struct Stmt {
   std::vector<Stmt> body;
   std::vector<Stmt> otherwise;
 };
+constexpr auto enum_names(Stmt::Kind) {
+  return std::array{"assign", "update", "if", "while", "for", "break", "continue", "stop", "return", "tally"};
+}
 
 using Statements = std::vector<Stmt>;
 
