@@ -74,5 +74,6 @@ if(NOT SKBUILD) # a wheel has a layout of its own, in python/
   include(cmake/install.cmake)
 endif()
 if(MCSIM_TESTS)
+  add_subdirectory(share)
   include(cmake/script_tests.cmake)
 endif()

@@ -21,7 +21,7 @@ function(mcsim_script_test name)
 endfunction()
 
 mcsim_script_test(scenarios/pinned)
-mcsim_script_test(share/schema)
+mcsim_script_test(share/schema $<TARGET_FILE:make_schema>)
 mcsim_script_test(share/completion)
 mcsim_script_test(share/man_page)
 # A sanitized library cannot be linked to a plain program.

@@ -1,1 +1,1 @@
-mcsim_library(mcsim_store mcsim_estimate)
+mcsim_library(mcsim_store mcsim_estimate mcsim_read)

@@ -3,27 +3,47 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <type_traits>
 
+#include "base/enum_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs/outputs.hpp"
 #include "models/lower/path.hpp"
 #include "models/lower/sde/schemes.hpp"
-#include "rng/address.hpp"
+#include "models/read/keys.hpp"
 
 namespace mcsim {
 namespace {
 
+/// Evaluates a key of `run` within the bounds of its row. There is no value if it has no bounds or is not given.
+template <class Row>
+std::optional<double> bounded_number(const Row& row, Lowering& lowering) {
+  if constexpr (std::is_same_v<decltype(row.member), std::optional<Expr> RunSection::*>) {
+    const std::optional<Expr>& expr = lowering.model.run.*row.member;
+    if (const std::optional<WholeBounds>& bounds = row.options.bounds; expr && bounds) {
+      return constant_whole(*expr, lowering, row.name, bounds->least, bounds->has_most() ? bounds->most : 1e300);
+    }
+  }
+  return std::nullopt;
+}
+
 RunNumbers lower_run_numbers(Lowering& lowering) {
   const RunSection& run = lowering.model.run;
   RunNumbers numbers;
-  if (run.max_steps) numbers.max_steps = constant_whole(*run.max_steps, lowering, "max_steps", 1, 1e300);
-  numbers.max_steps = lowering.work.set_limit(numbers.max_steps);
-  if (run.paths)
-    numbers.paths = static_cast<std::uint64_t>(constant_whole(*run.paths, lowering, "paths", 1, rng::kMaxPaths));
-  if (run.threads) numbers.threads = static_cast<int>(constant_whole(*run.threads, lowering, "threads", 1, 4096));
-  if (run.replicates)
-    numbers.replicates = static_cast<int>(constant_whole(*run.replicates, lowering, "replicates", 2, 1024));
+  // max_steps goes first, since it also limits the loops that the other numbers may need.
+  for_each_row<RunSection>([&](const auto& row) {
+    if (row.name != "max_steps") return;
+    numbers.max_steps = lowering.work.set_limit(bounded_number(row, lowering).value_or(numbers.max_steps));
+  });
+  for_each_row<RunSection>([&](const auto& row) {
+    const std::optional<double> number = row.name == "max_steps" ? std::nullopt : bounded_number(row, lowering);
+    if (!number) return;
+    if (row.name == "paths") numbers.paths = static_cast<std::uint64_t>(*number);
+    if (row.name == "threads") numbers.threads = static_cast<int>(*number);
+    if (row.name == "replicates") numbers.replicates = static_cast<int>(*number);
+  });
   if (run.seed) numbers.seed = *run.seed;
   if (run.seed_expression) {
     numbers.seed = static_cast<std::uint64_t>(constant_whole(*run.seed_expression, lowering, "seed", 0, 0x1p53));
@@ -51,14 +71,25 @@ ParameterValue parameter_value(ir::Builder& builder, const std::string& name, co
   return parameter;
 }
 
+bool is_for_reactions(Method method) { return method >= Method::Ssa; }
+
+/// Lists the methods for reactions, or those for an sde, as in "a, b or c".
+std::string methods_for(bool reactions) {
+  std::string list;
+  for (const std::string& name : names_of<Method>()) {
+    if (is_for_reactions(*value_named<Method>(name)) == reactions) list += (list.empty() ? "" : ", ") + name;
+  }
+  return list.replace(list.rfind(", "), 2, " or ");
+}
+
 void check_method(const Model& model) {
   const Method method = model.run.method;
   if (method == Method::Default) return;
-  const bool for_reactions = method >= Method::Ssa;
+  const bool for_reactions = is_for_reactions(method);
   if (for_reactions ? !model.reactions.empty() : !model.sde.empty()) return;
   throw InputError(model.run.method_at,
                    fmt::format("this method is for a model with {}", for_reactions ? "reactions" : "an sde section"),
-                   "an sde takes euler, milstein or weak2, and reactions take ssa, tau_leap or langevin");
+                   fmt::format("an sde takes {}, and reactions take {}", methods_for(false), methods_for(true)));
 }
 
 std::vector<std::string> idle_sections(Lowering& lowering) {

@@ -1,4 +1,4 @@
-// The sections that may take their numbers from CSV files.
+// Reads the sections that may take their numbers from CSV files.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "models/read/csv.hpp"
 #include "models/read/csv_header.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
@@ -67,12 +68,11 @@ Numbers as_vector(std::vector<double> values, const Position& at) {
   return as_data(std::move(values), {length}, at);
 }
 
-/// An expression, {file, column} or {file, columns}.
+/// Reads an expression, {file, column} or {file, columns}.
 Numbers to_numbers(const YamlNode& node, Draft& draft) {
   if (node.kind != YamlNode::Kind::Map) return {to_expression(node), std::nullopt};
-  const Fields fields(node, "data from a file", {"file", "column", "columns"});
+  const Fields fields = fields_of<Numbers>(node);
   const YamlNode& file = fields.required("file");
-  fields.require_one_of({"column", "columns"});
   if (const YamlNode* column = fields.find("column")) {
     if (column->kind == YamlNode::Kind::List)
       throw InputError(column->at, "'column' takes one name", "write 'columns'");
@@ -98,7 +98,7 @@ std::vector<double> distinct_sorted(std::vector<double> values) {
   return values;
 }
 
-/// A file with one row (x, y, z) for each point of a grid, in any order.
+/// Reads a file with one row (x, y, z) for each point of a grid, in any order.
 void read_grid(const Fields& fields, Table& table, Draft& draft) {
   const YamlNode& file = fields.required("file");
   const std::vector<const YamlNode*> names = {&fields.required("x"), &fields.required("y"), &fields.required("z")};
@@ -126,12 +126,8 @@ void read_grid(const Fields& fields, Table& table, Draft& draft) {
 }
 
 Table to_table(const YamlEntry& entry, Draft& draft) {
-  const Fields fields(*entry.value, "a table", {"x", "y", "z", "file", "interpolate"});
   Table table{to_name(*entry.key)};
-  if (const YamlNode* word = fields.find("interpolate")) {
-    table.interpolation =
-        static_cast<Table::Interpolation>(to_word(*word, "'interpolate'", {"linear", "previous", "cubic"}));
-  }
+  const Fields fields = read_keys(*entry.value, table);
   const YamlNode& x = fields.required("x");
   const YamlNode& y = fields.required("y");
   const YamlNode* z = fields.find("z");

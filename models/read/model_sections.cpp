@@ -1,10 +1,11 @@
-// The sections that say what is drawn and how it moves.
+// Reads the sections that say what is drawn and how it moves.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
@@ -47,17 +48,13 @@ Correlation to_correlation(const YamlNode& node) {
     throw InputError(node.at, "a correlation is written [a, b, rho], or {of: [a, b, c], matrix: M}",
                      node.items.size() == 4 ? "write a number with a point, as in 0.5" : "");
   }
-  const Fields fields(node, "a correlation", {"of", "matrix", "measure", "copula", "df"});
   Correlation correlation{node.at};
+  const Fields fields = read_keys(node, correlation);
   for (const YamlNode* name : to_items(fields.required("of"))) correlation.of.push_back(to_name(*name));
   if (correlation.of.empty()) throw InputError(fields.required("of").at, "'of' names nothing to correlate");
-  correlation.value = to_expression(fields.required("matrix"));
-  if (const YamlNode* measure = fields.find("measure")) {
-    correlation.spearman = to_word(*measure, "'measure'", {"pearson", "spearman"}) == 1;
-  }
   const YamlNode* copula = fields.find("copula");
-  if (copula && to_word(*copula, "'copula'", {"gaussian", "t"}) == 1) {
-    correlation.t_copula_df = to_expression(fields.required("df"));
+  if (copula && is_second_word(*copula, "'copula'", kCopulaNames)) {
+    fields.required("df");
   } else if (const YamlNode* df = fields.find("df")) {
     throw InputError(df->at, "'df' needs 'copula: t'");
   }
@@ -75,17 +72,10 @@ std::set<std::string> correlated_names(const Correlation& correlation) {
 }
 
 Event to_event(const YamlNode& node) {
-  const Fields fields(node, "an event", {"when", "at", "every", "from", "do"});
-  fields.require_one_of({"when", "at", "every"});
-  if (const YamlNode* from = fields.find("from"); from && !fields.find("every")) {
-    throw InputError(from->at, "'from' needs 'every'");
-  }
-  return {node.at,
-          fields.expression("when"),
-          fields.expression("at"),
-          fields.expression("every"),
-          fields.expression("from"),
-          to_statements(fields.required("do"), "'do'")};
+  Event event{node.at};
+  const Fields fields = read_keys(node, event);
+  if (event.from && !event.every) throw InputError(fields.required("from").at, "'from' needs 'every'");
+  return event;
 }
 
 }  // namespace
@@ -104,9 +94,8 @@ void read_let(const YamlNode& section, Draft& draft) { read_definitions(section,
 
 void read_noise(const YamlNode& section, Draft& draft) {
   for (const YamlEntry& entry : to_entries(section, "'noise'")) {
-    const Fields fields(*entry.value, "a noise", {"size", "correlation", "rate"});
-    Noise noise{to_name(*entry.key), fields.expression("size"), fields.expression("correlation"),
-                fields.expression("rate")};
+    Noise noise{to_name(*entry.key)};
+    read_keys(*entry.value, noise);
     if (noise.rate && noise.correlation) {
       throw InputError(noise.correlation->at, "a noise with a 'rate' is a jump process, and takes no 'correlation'");
     }
@@ -117,7 +106,7 @@ void read_noise(const YamlNode& section, Draft& draft) {
 void read_correlation(const YamlNode& section, Draft& draft) {
   std::vector<const YamlNode*> items = to_items(section);
   if (items.empty()) return;
-  if (items[0]->kind == YamlNode::Kind::Scalar) items = {&section};  // one pair, with no list around it
+  if (items[0]->kind == YamlNode::Kind::Scalar) items = {&section};  // One pair needs no list around it.
   std::vector<Correlation> own;
   std::map<std::set<std::string>, int> lines;
   for (const YamlNode* item : items) {
@@ -158,7 +147,7 @@ void read_events(const YamlNode& section, Draft& draft) {
 }
 
 void read_time(const YamlNode& section, Draft& draft) {
-  const Fields fields(section, "'time'", {"start", "end", "steps", "dt", "points"});
+  const Fields fields = fields_of<Time>(section);
   if (section.entries.empty()) return;
   Time& time = draft.model.time ? *draft.model.time : draft.model.time.emplace();
   time.at = section.at;
@@ -168,11 +157,7 @@ void read_time(const YamlNode& section, Draft& draft) {
     time.steps.reset();
     time.dt.reset();
   }
-  fields.update("start", time.start);
-  fields.update("end", time.end);
-  fields.update("steps", time.steps);
-  fields.update("dt", time.dt);
-  fields.update("points", time.points);
+  read_keys(fields, time);
 }
 
 }  // namespace mcsim

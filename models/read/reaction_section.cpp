@@ -1,10 +1,11 @@
-// The `reactions` section, and its chemical equations.
+// Reads the `reactions` section, and its chemical equations.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 
 #include "base/text.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
@@ -44,7 +45,7 @@ class EquationParser {
     }
   }
 
-  /// What is left, after any blanks.
+  /// Returns what is left, after any blanks.
   std::string_view rest() {
     const std::string_view text = node_.text;
     for (Character c = character_at(text, offset_); is_space(c.code) || c.code == '\n';) {
@@ -105,7 +106,7 @@ class EquationParser {
     return {at, fmt::format("the count of a species in an equation is a whole number from 1 to {}", kMaxStoichiometry)};
   }
 
-  /// Not by the lexer of expressions, to which the 2E1 of `2E1 -> D` is twenty.
+  /// The lexer of expressions cannot serve here, since it takes the 2E1 of `2E1 -> D` for twenty.
   Reaction::Term term() {
     Reaction::Term result;
     const Position start = here();
@@ -139,12 +140,9 @@ Reaction to_reaction(const YamlEntry& entry) {
     throw InputError(field.key->at, "'rate' is ambiguous: write 'mass_action' or 'propensity'",
                      "'mass_action: k' is multiplied by the reactants' counts; 'propensity' is the whole rate");
   }
-  const Fields fields(*entry.value, "a reaction", {"equation", "mass_action", "propensity"});
   Reaction reaction{{to_text(*entry.key), entry.key->at}};
+  const Fields fields = read_keys(*entry.value, reaction);
   EquationParser(fields.required("equation")).parse(reaction);
-  fields.require_one_of({"mass_action", "propensity"});
-  reaction.mass_action = fields.expression("mass_action");
-  reaction.propensity = fields.expression("propensity");
   return reaction;
 }
 

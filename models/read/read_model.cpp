@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/file_bytes.hpp"
 #include "base/text.hpp"
 #include "models/read/library.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sbml.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
@@ -19,45 +19,6 @@ namespace {
 
 constexpr std::size_t kMaxUseDepth = 16;
 
-void read_title(const YamlNode& node, Draft& draft) {
-  if (node.kind != YamlNode::Kind::Empty) draft.model.name = to_text(node);
-}
-
-void read_description(const YamlNode& node, Draft& draft) {
-  draft.model.description = node.kind == YamlNode::Kind::Empty ? "" : to_text(node);
-}
-
-struct SectionReader {
-  std::string_view key;
-  void (*read)(const YamlNode&, Draft&);
-};
-
-// Read in this order, whatever the file's: first the names, then the model, and only then the outputs, so that a change
-// to a used model drops the expectations of that model alone.
-constexpr auto kSections = std::to_array<SectionReader>({
-    {"name", read_title},
-    {"description", read_description},
-    {"parameters", read_parameters},
-    {"tables", read_tables},
-    {"functions", read_functions},
-    {"inputs", read_inputs},
-    {"state", read_state},
-    {"let", read_let},
-    {"noise", read_noise},
-    {"tallies", read_tallies},
-    {"correlation", read_correlation},
-    {"sde", read_sde},
-    {"reactions", read_reactions},
-    {"step", read_step},
-    {"events", read_events},
-    {"time", read_time},
-    {"outputs", read_outputs},
-    {"derived", read_derived},
-    {"sensitivities", read_sensitivities},
-    {"run", read_run},
-    {"sweep", read_sweep},
-});
-
 YamlRef parse_file(const std::filesystem::path& file) {
   return is_sbml_file(file) ? parse_sbml(file) : parse_yaml(read_bytes(file, kMaxYamlBytes), file.string());
 }
@@ -68,7 +29,7 @@ class ScenarioReader {
     draft_.fence = fence;
     read_file(root, file);
     if (sbml_ && draft_.model.outputs.empty()) {
-      const Fields suggested = sections_of(*sbml_);
+      const Fields suggested = fields_of<Model>(*sbml_);
       if (!draft_.model.time) read_time(suggested.required("time"), draft_);
       if (!draft_.model.run.paths) read_run(suggested.required("run"), draft_);
       read_outputs(suggested.required("outputs"), draft_);
@@ -77,14 +38,8 @@ class ScenarioReader {
   }
 
  private:
-  static Fields sections_of(const YamlNode& root) {
-    std::vector<std::string> keys = {"use"};
-    for (const SectionReader& section : kSections) keys.emplace_back(section.key);
-    return {root, "a scenario", keys};
-  }
-
   void read_file(const YamlRef& root, const std::filesystem::path& file) {
-    const Fields fields = sections_of(*root);
+    const Fields fields = fields_of<Model>(*root);
     if (is_sbml_file(file)) sbml_ = root;
     draft_.model.data_files.push_back(file.string());
     if (const YamlNode* use = fields.find("use")) read_used(*use, file);
@@ -92,10 +47,14 @@ class ScenarioReader {
     draft_.folder = file.parent_path();
     draft_.model.at = {root->at.file};
     draft_.model.name = valid_utf8(file.stem().string());
-    for (const SectionReader& section : kSections) {
-      if (root == sbml_ && (section.key == "time" || section.key == "outputs" || section.key == "run")) continue;
-      if (const YamlNode* node = fields.find(section.key)) section.read(*node, draft_);
+    for (const bool names : {true, false}) {
+      for_each_row<Model>([&](const auto& row) {
+        if (!row.read_section || row.options.defines_names != names) return;
+        if (root == sbml_ && (row.name == "time" || row.name == "outputs" || row.name == "run")) return;
+        if (const YamlNode* node = fields.find(row.name)) row.read_section(*node, draft_);
+      });
     }
+    read_keys(fields, draft_.model);
   }
 
   void read_used(const YamlNode& use, const std::filesystem::path& user) {
@@ -134,11 +93,20 @@ class ScenarioReader {
   }
 
   Draft draft_;
-  YamlRef sbml_;  ///< its time, outputs and run are not from the SBML, and stand in only where no file has outputs
+  /// The time, outputs and run of this tree are not from the SBML, and stand in only where no file has outputs.
+  YamlRef sbml_;
   std::vector<std::filesystem::path> users_;
 };
 
 }  // namespace
+
+void read_title(const YamlNode& node, Draft& draft) {
+  if (node.kind != YamlNode::Kind::Empty) draft.model.name = to_text(node);
+}
+
+void read_description(const YamlNode& node, Draft& draft) {
+  draft.model.description = node.kind == YamlNode::Kind::Empty ? "" : to_text(node);
+}
 
 Model read_model(const std::filesystem::path& file) { return ScenarioReader().read(parse_file(file), file, {}); }
 

@@ -1,10 +1,11 @@
-// The sections that say what is measured.
+// Reads the sections that say what is measured.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <set>
 
 #include "base/text.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/parse.hpp"
@@ -38,7 +39,7 @@ Named to_parameter_or_element(const Expr& e) {
   return {element ? fmt::format("{}[{}]", base.name, indices) : base.name, base.at};
 }
 
-/// S0, sigma[2], [S0, S0] or "S0,S0".
+/// Reads S0, sigma[2], [S0, S0] or "S0,S0".
 Sensitivity to_sensitivity(const YamlNode& node) {
   const Expr read =
       node.kind == YamlNode::Kind::Scalar ? parse_expression(in_brackets(node, node.at)) : to_expression(node);
@@ -65,10 +66,7 @@ std::vector<Definition> to_known_sensitivities(const YamlNode* node) {
 }
 
 std::optional<HistogramRequest> to_histogram(const YamlNode& node) {
-  if (node.kind == YamlNode::Kind::Map) {
-    const Fields fields(node, "'histogram'", {"range", "bins"});
-    return HistogramRequest{node.at, fields.expression("range"), fields.expression("bins")};
-  }
+  if (node.kind == YamlNode::Kind::Map) return to_record<HistogramRequest>(node);
   if (node.kind == YamlNode::Kind::List || (node.kind == YamlNode::Kind::Scalar && is_digit(node.text[0]))) {
     throw InputError(node.at, "'histogram' is true, or {range: [a, b], bins: n}");
   }
@@ -79,8 +77,7 @@ Control to_control(const YamlNode& node) {
   if (node.kind != YamlNode::Kind::Map) {
     throw InputError(node.at, "'control' needs a 'value' and its known 'mean'", "write {value: S, mean: S0*exp(r*T)}");
   }
-  const Fields fields(node, "'control'", {"value", "mean"});
-  return {to_expression(fields.required("value")), to_expression(fields.required("mean"))};
+  return to_record<Control>(node);
 }
 
 Precision to_precision(const YamlNode& node) {
@@ -88,20 +85,16 @@ Precision to_precision(const YamlNode& node) {
     throw InputError(node.at, "'precision' needs 'abs' or 'rel'",
                      "{abs: 0.01} asks for a standard error of 0.01, and {rel: 0.01} for a hundredth of the mean");
   }
-  const Fields fields(node, "'precision'", {"abs", "rel"});
-  return {node.at, fields.expression("abs"), fields.expression("rel")};
+  return to_record<Precision>(node);
 }
 
 Expectation to_expectation(const YamlNode& node) {
   if (node.kind != YamlNode::Kind::Map) return {node.at, to_expression(node)};
-  const Fields fields(node, "'expect'", {"mean", "sd", "quantiles", "tail_means", "sensitivities", "tolerance"});
-  Expectation expect{node.at,
-                     fields.expression("mean"),
-                     fields.expression("sd"),
-                     fields.expression("tolerance"),
-                     to_known_levels(fields.find("quantiles"), "'quantiles' in 'expect'"),
-                     to_known_levels(fields.find("tail_means"), "'tail_means' in 'expect'"),
-                     to_known_sensitivities(fields.find("sensitivities"))};
+  Expectation expect{node.at};
+  const Fields fields = read_keys(node, expect);
+  expect.quantiles = to_known_levels(fields.find("quantiles"), "'quantiles' in 'expect'");
+  expect.tail_means = to_known_levels(fields.find("tail_means"), "'tail_means' in 'expect'");
+  expect.sensitivities = to_known_sensitivities(fields.find("sensitivities"));
   if (!expect.mean && !expect.sd && expect.quantiles.empty() && expect.tail_means.empty() &&
       expect.sensitivities.empty()) {
     throw InputError(node.at, "'expect' gives no value to test", "add 'mean'");
@@ -116,15 +109,7 @@ Output to_output(const YamlEntry& entry) {
     output.value = to_expression(*entry.value);
     return output;
   }
-  const Fields fields(*entry.value, "an output",
-                      {"value", "at", "given", "expect", "quantiles", "tail_means", "lower_tail_means", "histogram",
-                       "control", "precision"});
-  output.value = to_expression(fields.required("value"));
-  output.times = fields.expression("at");
-  output.given = fields.expression("given");
-  output.quantiles = fields.expression("quantiles");
-  output.tail_means = fields.expression("tail_means");
-  output.lower_tail_means = fields.expression("lower_tail_means");
+  const Fields fields = read_keys(*entry.value, output);
   if (const YamlNode* histogram = fields.find("histogram")) output.histogram = to_histogram(*histogram);
   if (const YamlNode* control = fields.find("control")) output.control = to_control(*control);
   if (const YamlNode* precision = fields.find("precision")) output.precision = to_precision(*precision);
@@ -136,10 +121,9 @@ Output to_output(const YamlEntry& entry) {
 
 void read_tallies(const YamlNode& section, Draft& draft) {
   for (const YamlEntry& entry : to_entries(section, "'tallies'")) {
-    const Fields fields(*entry.value, "a tally", {"range", "bins"});
-    draft.define(
-        "tallies", draft.model.tallies,
-        Tally{to_name(*entry.key), to_expression(fields.required("range")), to_expression(fields.required("bins"))});
+    Tally tally{to_name(*entry.key)};
+    read_keys(*entry.value, tally);
+    draft.define("tallies", draft.model.tallies, std::move(tally));
   }
 }
 

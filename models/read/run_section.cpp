@@ -1,4 +1,4 @@
-// The section that says how the run is made.
+// Reads the section that says how the run is made.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,8 +6,10 @@
 
 #include "base/text.hpp"
 #include "models/read/duration.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
+#include "models/syntax/run_bounds.hpp"
 
 namespace mcsim {
 namespace {
@@ -34,7 +36,7 @@ std::vector<int> to_devices(const YamlNode& node) {
     const std::string text = to_text(*item);
     int device = -1;
     const char* end = std::from_chars(text.data(), text.data() + text.size(), device).ptr;
-    if (device < 0 || end != text.data() + text.size()) {
+    if (!kDeviceBounds.contains(device) || end != text.data() + text.size()) {
       throw InputError(item->at, fmt::format("'{}' is not the number of a device", excerpt(text)),
                        "write 'devices: [0, 1]', with the numbers that 'mcsim devices' shows");
     }
@@ -56,38 +58,11 @@ double to_seconds(const YamlNode& node) {
 }  // namespace
 
 void read_run(const YamlNode& section, Draft& draft) {
-  const Fields fields(section, "'run'",
-                      {"paths", "seed", "confidence", "max_steps", "backend", "threads", "devices", "method",
-                       "on_failure", "time_limit", "sampling", "replicates", "multilevel"});
   RunSection& run = draft.model.run;
-  fields.update("paths", run.paths);
-  fields.update("confidence", run.confidence);
-  fields.update("max_steps", run.max_steps);
-  fields.update("threads", run.threads);
-  fields.update("replicates", run.replicates);
+  const Fields fields = read_keys(section, run);
   if (const YamlNode* limit = fields.find("time_limit")) run.time_limit = to_seconds(*limit);
   if (const YamlNode* seed = fields.find("seed")) read_seed(*seed, run);
   if (const YamlNode* devices = fields.find("devices")) run.devices = to_devices(*devices);
-  if (const YamlNode* backend = fields.find("backend")) {
-    run.backend = static_cast<Backend>(to_word(*backend, "'backend'", {"auto", "cpu", "cuda", "reference"}));
-  }
-  if (const YamlNode* method = fields.find("method")) {
-    run.method = static_cast<Method>(
-        1 + to_word(*method, "'method'", {"euler", "milstein", "weak2", "ssa", "tau_leap", "langevin"}));
-    run.method_at = method->at;
-  }
-  if (const YamlNode* sampling = fields.find("sampling")) {
-    run.sampling =
-        static_cast<Sampling>(to_word(*sampling, "'sampling'", {"random", "antithetic", "sobol", "latin_hypercube"}));
-    run.sampling_at = sampling->at;
-  }
-  if (const YamlNode* multilevel = fields.find("multilevel")) {
-    run.multilevel = to_flag(*multilevel, "'multilevel'");
-    run.multilevel_at = multilevel->at;
-  }
-  if (const YamlNode* on_failure = fields.find("on_failure")) {
-    run.skip_failures = to_word(*on_failure, "'on_failure'", {"error", "skip"}) == 1;
-  }
 }
 
 }  // namespace mcsim

@@ -1,15 +1,22 @@
-// One reader for each section of a scenario. Each adds to what the files in `use` have given.
+// Each section of a scenario has a reader, which adds to what the files in `use` have given.
 #pragma once
+
+#include <string_view>
+#include <vector>
 
 #include "models/read/draft.hpp"
 #include "models/read/yaml_tree.hpp"
 
 namespace mcsim {
 
+// read_model.cpp
+void read_title(const YamlNode& node, Draft& draft);
+void read_description(const YamlNode& node, Draft& draft);
+
 // data_sections.cpp
 void read_parameters(const YamlNode& section, Draft& draft);
 void read_tables(const YamlNode& section, Draft& draft);
-/// Each column of a CSV file, as a vector under the name of the parameter that heads it.
+/// Reads each column of a CSV file, as a vector under the name of the parameter that heads it.
 std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft);
 
 // model_sections.cpp
@@ -38,7 +45,7 @@ void read_run(const YamlNode& section, Draft& draft);
 
 // sweep_section.cpp
 void read_sweep(const YamlNode& section, Draft& draft);
-/// Whether a key of a point, or a heading in a file of points, only labels it.
+/// Tells whether a key of a point, or a heading in a file of points, only labels it.
 bool is_point_label(std::string_view key, const Model& model);
 
 }  // namespace mcsim

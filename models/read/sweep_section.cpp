@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
@@ -33,7 +34,7 @@ std::vector<Definition> to_point(const YamlNode& node, const Model& model) {
   return to_swept_values(entries, kWhat);
 }
 
-/// Values or points that stand right under `sweep`, with no key to name their form.
+/// Refuses values or points that stand right under `sweep`, with no key to name their form.
 void refuse_missing_form(const YamlNode& section, const std::vector<std::string>& keys, const Model& model) {
   if (section.kind != YamlNode::Kind::Map) {
     throw InputError(section.at, "a sweep needs 'grid', 'points' or 'design'",
@@ -76,14 +77,11 @@ bool is_point_label(std::string_view key, const Model& model) {
 void read_sweep(const YamlNode& section, Draft& draft) {
   draft.model.sweep.reset();
   if (section.kind == YamlNode::Kind::Empty) return;
-  const std::vector<std::string> keys = {"grid", "points", "design", "size", "ranges"};
-  refuse_missing_form(section, keys, draft.model);
-  const Fields fields(section, "'sweep'", keys);
-  fields.require_one_of({"grid", "points", "design"});
+  refuse_missing_form(section, key_names(known_keys<Sweep>()), draft.model);
   Sweep& sweep = draft.model.sweep.emplace(Sweep{section.at});
-  if (const YamlNode* design = fields.find("design")) {
-    sweep.design = static_cast<Sweep::Design>(to_word(*design, "'design'", {"sobol", "latin_hypercube"}));
-    sweep.size = to_expression(fields.required("size"));
+  const Fields fields = read_keys(section, sweep);
+  if (sweep.design) {
+    fields.required("size");
     sweep.ranges = to_swept_values(fields.required("ranges"), "'ranges'");
     return;
   }

@@ -138,11 +138,14 @@ std::vector<const YamlNode*> to_items(const YamlNode& node) {
   return items;
 }
 
-std::size_t to_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words) {
-  const std::string word = to_text(node);
-  const auto found = std::find(words.begin(), words.end(), word);
-  if (found != words.end()) return found - words.begin();
+std::string to_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words) {
+  std::string word = to_text(node);
+  if (std::ranges::count(words, word) > 0) return word;
   throw InputError(node.at, fmt::format("{} cannot be '{}'", what, excerpt(word)), nearest_or_all(word, words));
+}
+
+bool is_second_word(const YamlNode& node, std::string_view what, const std::array<std::string_view, 2>& words) {
+  return to_word(node, what, {words.begin(), words.end()}) == words[1];
 }
 
 bool to_flag(const YamlNode& node, std::string_view what) {
@@ -152,14 +155,30 @@ bool to_flag(const YamlNode& node, std::string_view what) {
   throw InputError(node.at, fmt::format("{} cannot be '{}'", what, excerpt(node.text)), "write true or false");
 }
 
-Fields::Fields(const YamlNode& node, std::string_view what, const std::vector<std::string>& keys)
+std::vector<std::string> key_names(const std::vector<KnownKey>& keys) {
+  std::vector<std::string> names;
+  names.reserve(keys.size());
+  for (const KnownKey& key : keys) names.emplace_back(key.name);
+  return names;
+}
+
+Fields::Fields(const YamlNode& node, std::string_view what, const std::vector<KnownKey>& keys)
     : node_(node), what_(what) {
   for (const YamlEntry& entry : to_entries(node, what)) {
     const std::string& key = entry.key->text;
-    if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    if (std::ranges::count(keys, key, &KnownKey::name) > 0) continue;
     const std::string hint = hint_for_key(what, entry);
     throw InputError(entry.key->at, fmt::format("'{}' is not a key of {}", excerpt(key), what),
-                     hint.empty() ? nearest_or_all(key, keys) : hint);
+                     hint.empty() ? nearest_or_all(key, key_names(keys)) : hint);
+  }
+  std::vector<std::string_view> choices;
+  for (const KnownKey& key : keys) {
+    if (key.need == KeyNeed::OneOf) choices.push_back(key.name);
+    if (key.need == KeyNeed::Required) required(key.name);
+  }
+  const auto is_given = [&](std::string_view key) { return find(key) != nullptr; };
+  if (!choices.empty() && std::ranges::count_if(choices, is_given) != 1) {
+    throw InputError(node.at, fmt::format("{} needs exactly one of: {}", what, listed(choices)));
   }
 }
 
@@ -173,21 +192,6 @@ const YamlNode* Fields::find(std::string_view key) const {
 const YamlNode& Fields::required(std::string_view key) const {
   if (const YamlNode* value = find(key)) return *value;
   throw InputError(node_.at, fmt::format("{} needs '{}'", what_, key));
-}
-
-std::optional<Expr> Fields::expression(std::string_view key) const {
-  std::optional<Expr> result;
-  update(key, result);
-  return result;
-}
-
-void Fields::update(std::string_view key, std::optional<Expr>& target) const {
-  if (const YamlNode* value = find(key)) target = to_expression(*value);
-}
-
-void Fields::require_one_of(std::initializer_list<std::string_view> keys) const {
-  if (std::count_if(keys.begin(), keys.end(), [&](std::string_view key) { return find(key) != nullptr; }) == 1) return;
-  throw InputError(node_.at, fmt::format("{} needs exactly one of: {}", what_, listed(keys)));
 }
 
 }  // namespace mcsim

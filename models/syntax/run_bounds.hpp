@@ -9,10 +9,11 @@
 
 namespace mcsim {
 
-/// Both ends are allowed.
+/// Both ends are allowed. The upper one may be left out.
 struct WholeBounds {
-  std::uint64_t least = 0, most = 0;
+  std::uint64_t least = 0, most = std::numeric_limits<std::uint64_t>::max();
 
+  constexpr bool has_most() const { return most != WholeBounds{}.most; }
   constexpr bool contains(auto whole) const { return !std::cmp_less(whole, least) && !std::cmp_greater(whole, most); }
 };
 

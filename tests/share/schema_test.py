@@ -13,6 +13,7 @@ import yaml
 from program import ROOT, library_models, mcsim
 
 SCHEMA = json.loads((ROOT / "share" / "mcsim.schema.json").read_text())
+MAKE_SCHEMA = sys.argv.pop(1) if len(sys.argv) > 1 else ROOT / "build" / "make_schema"
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 SHARED = [ROOT.parent / "shared" / name for name in ("scenarios", "known-answers", "traps", "inputs/accept")]
 NONSENSE = "qqqqqqqqqq"
@@ -58,6 +59,16 @@ MISTAKES = [
     "outputs: {x: {value: 1, control: S}}",
     "run: {backend: gpu}",
     "run: {multilevel: maybe}",
+    "run: {paths: 0}",
+    "run: {seed: -1}",
+    "run: {threads: -1}",
+    "run: {threads: 4097}",
+    "run: {devices: [4096]}",
+    "run: {devices: [0, 0]}",
+    "run: {replicates: 1}",
+    "run: {max_steps: 0}",
+    "run: {confidence: 95}",
+    "run: {time_limit: 0}",
     "sweep: {grid: {a: [1]}, size: 3}",
     "sweep: {design: sobol}",
     "sweep: {}",
@@ -106,6 +117,11 @@ def subschemas(node):
         yield from subschemas(child)
 
 
+def choices(schema):
+    """The keys of a mapping, or the words of a list."""
+    return frozenset(schema.get("properties") or schema.get("enum") or ())
+
+
 class SchemaTest(unittest.TestCase):
     def check(self, document):
         with tempfile.TemporaryDirectory() as folder:
@@ -119,10 +135,17 @@ class SchemaTest(unittest.TestCase):
         self.assertIn("choose from: ", message)
         return set(re.search("choose from: (.*)", message)[1].split(", "))
 
-    def test_is_valid_and_is_what_its_script_writes(self):
+    def test_is_valid_and_is_what_the_tables_give(self):
         jsonschema.Draft7Validator.check_schema(SCHEMA)
-        written = subprocess.check_output([sys.executable, ROOT / "scripts" / "make_schema.py"])
-        self.assertTrue(json.loads(written) == SCHEMA, "run scripts/make_schema.py > share/mcsim.schema.json")
+        written = subprocess.check_output([MAKE_SCHEMA])
+        self.assertTrue(json.loads(written) == SCHEMA, "run cmake --build build --target schema")
+
+    def test_the_manual_names_every_key_and_word(self):
+        manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+        code = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))))
+        for schema in subschemas(SCHEMA):
+            for name, value in schema.get("properties", {}).items():
+                self.assertEqual({name, *value.get("enum", ())} - code, set())
 
     def test_describes_every_key(self):
         for schema in subschemas(SCHEMA):
@@ -132,7 +155,7 @@ class SchemaTest(unittest.TestCase):
     def test_has_the_keys_and_words_of_the_reader(self):
         sample = yaml.safe_load(SAMPLE)
         self.assertEqual(faults(sample), [])
-        mappings = word_lists = 0
+        reached = set()
         for parent, key, schema in places([sample], 0, SCHEMA):
             node = parent[key]
             if "properties" in schema and isinstance(node, dict):
@@ -140,16 +163,17 @@ class SchemaTest(unittest.TestCase):
                 self.assertEqual(set(schema["properties"]), self.offered(sample))
                 self.assertTrue(faults(sample))
                 del node[NONSENSE]
-                mappings += 1
+                reached.add(choices(schema))
             elif "enum" in schema:
                 parent[key] = NONSENSE
                 self.assertEqual(set(schema["enum"]), self.offered(sample))
                 parent[key] = node
-                word_lists += 1
-        # The sample must reach every mapping and list of words that the reader's source has.
-        source = "".join(path.read_text() for path in (ROOT / "models" / "read").glob("*.cpp"))
-        self.assertEqual(mappings, len(re.findall(r"\bFields \w+\(", source)))
-        self.assertEqual(word_lists, source.count("to_word(*"))
+                reached.add(choices(schema))
+        # The sample must reach every mapping and list of words that the schema has.
+        everywhere = [
+            inner for name, part in SCHEMA["properties"].items() if name != "use" for inner in subschemas(part)
+        ]
+        self.assertEqual(reached, {choices(schema) for schema in [SCHEMA, *everywhere]} - {frozenset()})
 
     def test_offers_the_library_models(self):
         self.assertEqual(SCHEMA["properties"]["use"]["anyOf"][0]["enum"], library_models())
@@ -166,6 +190,23 @@ class SchemaTest(unittest.TestCase):
                     self.assertFalse(found and mcsim("check", path).returncode == 0, found)
                     accepted += document is not None and not found
         self.assertGreater(accepted, 40)
+
+    def test_accepts_the_ends_of_each_bound_as_mcsim_does(self):
+        for run in [
+            {"threads": 0, "paths": 1, "seed": 0, "replicates": 2, "max_steps": 1, "devices": [0]},
+            {
+                "threads": 4096,
+                "paths": 2**48,
+                "seed": 2**64 - 1,
+                "replicates": 1024,
+                "max_steps": 1e30,
+                "devices": 4095,
+            },
+        ]:
+            with self.subTest(run):
+                document = {"outputs": {"x": 1}, "run": run}
+                self.assertEqual(faults(document), [])
+                self.assertEqual(self.check(document).returncode, 0)
 
     def test_rejects_mistakes_as_mcsim_does(self):
         for mistake in MISTAKES:

@@ -285,8 +285,8 @@ double constant_whole(const Expr& expr, Lowering& lowering, std::string_view wha
   // 0.3/0.1 stands for 3.
   const double whole = std::rint(number);
   if (std::abs(number - whole) <= std::max(1e-9, 1e-15 * whole) && whole >= least && whole <= most) return whole;
-  throw InputError(expr.at,
-                   fmt::format("{} must be a whole number from {:.0f} to {:.0f}, not {}", what, least, most, number));
+  const std::string end = most < 1e300 ? fmt::format("to {:.0f}", most) : "up";
+  throw InputError(expr.at, fmt::format("{} must be a whole number from {:.0f} {}, not {}", what, least, end, number));
 }
 
 }  // namespace mcsim

@@ -1,0 +1,143 @@
+// Prints the JSON Schema of a scenario, from the tables of models/read/keys.hpp. It is draft 7, which most editors
+// read.
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "base/enum_names.hpp"
+#include "models/read/keys.hpp"
+#include "models/read/library.hpp"
+
+namespace mcsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Adds the types of a scalar. YAML takes some names and expressions for numbers or flags.
+Json or_scalar(std::vector<std::string> types) {
+  types.insert(types.end(), {"string", "number", "boolean"});
+  return types;
+}
+
+Json expression_reference() { return {{"$ref", "#/definitions/expression"}}; }
+
+Json described(std::string_view help, const Json& schema) {
+  Json result = help.empty() ? Json::object() : Json{{"description", help}};
+  result.update(schema);
+  return result;
+}
+
+/// YAML 1.2 reads yes and no as text, and mcsim takes them in any letter case.
+constexpr std::string_view kFlagPattern =
+    "^([Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]|[Yy][Ee][Ss]|[Nn][Oo]|[Oo][Nn]|[Oo][Ff][Ff])$";
+
+template <class T>
+Json schema_of(const KeyOptions& options);
+
+template <class Record, class Row>
+Json key_schema(const Row& row) {
+  Json schema = {{"type", or_scalar({})}};
+  if constexpr (Row::kHasMember) schema = schema_of<std::remove_cvref_t<decltype(Record{}.*row.member)>>(row.options);
+  if (!row.options.words[0].empty()) schema = {{"enum", row.options.words}};
+  if (const std::optional<WholeBounds>& bounds = row.options.bounds) {
+    Json limits = {{"minimum", bounds->least}};
+    if (bounds->has_most()) limits["maximum"] = bounds->most;
+    schema.update(limits);
+    if (schema.contains("items")) schema["items"].update(limits);
+  }
+  if (!row.options.schema.empty()) schema.merge_patch(Json::parse(row.options.schema));
+  return described(row.help, schema);
+}
+
+/// A record is a mapping whose keys are fixed. It may be empty unless it needs one of them.
+template <class Record>
+Json record_schema() {
+  Json schema = {{"type", {"object", "null"}}, {"properties", Json::object()}, {"additionalProperties", false}};
+  for_each_row<Record>([&]<class Row>(const Row& row) {
+    if constexpr (Row::kIsKey) {
+      schema["properties"][std::string(row.name)] = key_schema<Record>(row);
+      if (row.options.need != KeyNeed::Optional) schema["type"] = "object";
+      if (row.options.need == KeyNeed::Required) schema["required"].push_back(row.name);
+      if (row.options.need == KeyNeed::OneOf) {
+        schema["if"] = {{"type", "object"}};
+        schema["then"]["oneOf"].push_back({{"required", Json::array({row.name})}});
+      }
+    }
+  });
+  // These have a short form too. One schema with several types gives clearer messages than anyOf does.
+  if (std::is_same_v<Record, Numbers> || std::is_same_v<Record, Output> || std::is_same_v<Record, Expectation>) {
+    schema.update({{"type", or_scalar({"object", "array"})}, {"items", expression_reference()}});
+  } else if (std::is_same_v<Record, HistogramRequest>) {
+    schema.update({{"type", {"object", "boolean", "string"}}, {"pattern", kFlagPattern}});
+  }
+  return schema;
+}
+
+template <class Item>
+Json list_schema(const KeyOptions& options) {
+  const Json item = schema_of<Item>(options);
+  if constexpr (std::is_same_v<Item, Stmt>) {
+    return {{"type", {"string", "array"}}, {"items", item}};
+  } else if constexpr (ExtendsNamed<Item> || std::is_same_v<Item, KnownLevels::value_type>) {
+    // The user names the entries of a mapping.
+    return {{"type", {"object", "null"}}, {"additionalProperties", described(options.each, item)}};
+  } else if (item.contains("properties")) {
+    // One record may stand in place of the list.
+    Json schema = item;
+    schema.update({{"type", {"object", "array", "null"}}, {"items", described(options.each, item)}});
+    return schema;
+  }
+  return {{"type", or_scalar({"array"})}, {"items", item}};
+}
+
+template <class T, class... Any>
+constexpr bool kIsOneOf = (std::is_same_v<T, Any> || ...);
+
+template <class T>
+Json schema_of(const KeyOptions& options) {
+  if constexpr (kIsOneOf<T, Expr, Definition, Function, KnownLevels::value_type>) {
+    return {{"allOf", Json::array({expression_reference()})}};
+  } else if constexpr (std::is_same_v<T, Parameter>) {
+    return record_schema<Numbers>();
+  } else if constexpr (std::is_same_v<T, Stmt>) {
+    return {{"type", "string"}};
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return {{"type", {"boolean", "string"}}, {"pattern", kFlagPattern}};
+  } else if constexpr (kIsOneOf<T, Named, std::string, int, double>) {
+    return {{"type", or_scalar({})}};
+  } else if constexpr (NamedEnum<T>) {
+    return {{"enum", names_of<T>()}};
+  } else if constexpr (HasKeys<T>) {
+    return record_schema<T>();
+  } else if constexpr (std::is_same_v<T, std::optional<typename T::value_type>>) {
+    return schema_of<typename T::value_type>(options);
+  } else {
+    return list_schema<typename T::value_type>(options);
+  }
+}
+
+// No section is required, since a file that others use may leave even the outputs to them.
+Json scenario_schema(const std::vector<std::string>& backends) {
+  Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"},
+                 {"$comment", "Written by share/make_schema.cpp."},
+                 {"title", "mcsim scenario"}};
+  schema.update(described("A Monte Carlo model, and what to estimate of it.", record_schema<Model>()));
+  Json& sections = schema["properties"];
+  for (const char* key : {"name", "description"}) sections[key]["type"].push_back("null");
+  Json models;
+  for (const LibraryModel& model : library_models()) models.push_back(model.name);
+  sections["use"]["anyOf"] = {{{"enum", models}}, {{"pattern", "[./]"}}};
+  sections["run"]["properties"]["backend"]["enum"] = backends;
+  schema["definitions"]["expression"] = {{"type", or_scalar({"array"})}, {"items", expression_reference()}};
+  return schema;
+}
+
+}  // namespace
+}  // namespace mcsim
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a fault in a table should stop the build with its message.
+int main() { std::cout << mcsim::scenario_schema(mcsim::names_of<mcsim::Backend>()).dump(1) << '\n'; }
