@@ -1,4 +1,4 @@
-// The notation of a stored file's payload: archive, lists and records, as docs/checkpoints.md gives them.
+// An Archive writes or reads a stored file's payload: words, lists and records, as docs/checkpoints.md gives them.
 // One function for each type both writes and reads it, so the two cannot drift apart.
 #pragma once
 
@@ -23,9 +23,9 @@ class Archive {
  public:
   enum class Purpose { Write, Hash, Read };
 
-  /// To write. For a hash, stored_fields() leaves out what decides no number.
+  /// Makes an archive to write. For a hash, stored_fields() leaves out what decides no number.
   explicit Archive(Purpose purpose = Purpose::Write) : purpose_(purpose) {}
-  /// To read `text`, which must outlive this, from the file `path`. Reading throws InputError.
+  /// Makes an archive to read `text`, which must outlive it, from the file `path`. Reading throws InputError.
   Archive(std::string_view text, const std::string& path);
 
   bool is_reading() const { return purpose_ == Purpose::Read; }
@@ -61,7 +61,7 @@ class Archive {
       refuse();
     }
   }
-  /// An enumeration, by the names of its values in their order. The first counts as zero.
+  /// Does the same for an enumeration that has no enum_names(), given its names in order.
   template <class Enum>
   void choice(std::string_view key, Enum& x, std::initializer_list<std::string_view> names) {
     x = mark(key, x != Enum{}) ? static_cast<Enum>(name(static_cast<std::size_t>(x), names)) : Enum{};

@@ -15,7 +15,7 @@
 namespace mcsim {
 namespace {
 
-/// Whether the mark could as well group thousands, as in 1,234 or 12.500.
+/// Tells whether the mark could as well group thousands, as in 1,234 or 12.500.
 bool may_group_thousands(std::string_view number, std::size_t mark) {
   const std::size_t first = number.find_first_of("0123456789");
   return first < mark && mark - first <= 3 && number[first] != '0' && number.size() - mark == 4 &&
@@ -27,7 +27,7 @@ bool labels_a_total(std::string_view text) {
   return label.find(U"total") != std::u32string::npos || label.starts_with(U"sum") || label.starts_with(U"gesamt");
 }
 
-/// For a cell that is not a number.
+/// This is for a cell that is not a number.
 std::string_view advice_for_cell(std::string_view text, char separator) {
   if (valid_utf8(text) != text) return "the file is not UTF-8 text: save it as 'CSV UTF-8'";
   if (std::ranges::none_of(text, is_digit)) {
@@ -103,7 +103,7 @@ class CsvReader {
   /// A spreadsheet's total would pass for one more value. It has a label in a column that is not read, or none where
   /// the other rows have one.
   void refuse_total_row(const std::vector<double>& row, const std::vector<double>& sums) const {
-    constexpr double kRounding = 1e-3;  // the cells are often saved with fewer digits than were added up
+    constexpr double kRounding = 1e-3;  // The cells are often saved with fewer digits than were added up.
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (sums[i] == 0 || std::abs(row[i] - sums[i]) > kRounding * std::abs(sums[i])) continue;
       if (!has_total_label_ && !(starts_empty_ && others_have_labels_)) return;
@@ -112,7 +112,7 @@ class CsvReader {
     }
   }
 
-  /// False for a blank row.
+  /// Returns false for a blank row.
   bool read_row(std::vector<double>& row) {
     bool blank = true;
     std::size_t place = 0;
@@ -205,11 +205,11 @@ class CsvReader {
   const std::vector<Named>& columns_;
   CsvHeader header_;
   CsvCells cells_;
-  std::vector<std::vector<std::size_t>> slots_;  ///< for each cell of a row, its places in a row of the result
-  std::array<DecimalMark, 2> marks_;             ///< the point and the comma
+  std::vector<std::vector<std::size_t>> slots_;  ///< Each cell of a row goes to these places in a row of the result.
+  std::array<DecimalMark, 2> marks_;             ///< These are the point and the comma.
   Position last_cell_{file_};
-  std::string label_;                                    ///< the row's first cell that is not empty
-  bool has_total_label_ = false, starts_empty_ = false;  ///< of this row
+  std::string label_;                                    ///< This is the row's first cell that is not empty.
+  bool has_total_label_ = false, starts_empty_ = false;  ///< These describe the current row.
   bool others_have_labels_ = true;
   std::string digits_;
 };

@@ -10,10 +10,10 @@
 namespace mcsim {
 
 struct CsvCell {
-  std::string text;  ///< without its quotes; a very long cell is cut short and ends in "..."
+  std::string text;  ///< It has no quotes. A very long cell is cut short and ends in "...".
   int line = 0, column = 0;
   bool ends_row = false;
-  bool unclosed = false;  ///< its quote is never closed
+  bool unclosed = false;  ///< Its quote is never closed.
 };
 
 class CsvCells {
@@ -28,7 +28,7 @@ class CsvCells {
     }
   }
 
-  /// Between rows: whether another follows.
+  /// Call this between rows. It tells whether another follows.
   bool more() const { return in_.sgetc() != kEnd; }
   std::size_t bytes_read() const { return bytes_; }
 
@@ -49,7 +49,7 @@ class CsvCells {
   static constexpr int kEnd = std::streambuf::traits_type::eof();
   static constexpr std::size_t kLongestCell = 1000;
 
-  /// The next byte, with every kind of line break as '\n'.
+  /// Returns the next byte, with every kind of line break as '\n'.
   int take() {
     int c = in_.sbumpc();
     ++bytes_;
@@ -67,7 +67,7 @@ class CsvCells {
     if (cell_.text.size() == kLongestCell) cell_.text += "...";
   }
 
-  /// False if the text ends before the closing quote.
+  /// Returns false if the text ends before the closing quote.
   bool read_quoted() {
     for (int c = take(); c != kEnd; c = take()) {
       if (c == '"' && in_.sgetc() != '"') return true;

@@ -25,7 +25,7 @@ std::u32string heading_key(std::string_view text) {
   return key;
 }
 
-/// Generous, since a cell that is taken for a number only keeps its row from being passed over.
+/// This test is generous, since a cell that is taken for a number only keeps its row from being passed over.
 bool looks_numeric(std::string_view text) {
   const std::size_t start = text.find_first_not_of("+-−.,$€£( ");
   return start != std::string_view::npos && is_digit(text[start]);
@@ -39,8 +39,8 @@ struct HeaderCandidate {
   int line = 0;
   std::vector<std::string> names;
   std::multimap<std::u32string, std::size_t> places;
-  std::vector<std::u32string_view> found;  ///< of the wanted columns, in their order
-  int data_line = kNoLine;                 ///< the first below it with a number in one of those
+  std::vector<std::u32string_view> found;  ///< These are the wanted columns that it has, in their order.
+  int data_line = kNoLine;                 ///< This is the first line below with a number in one of those.
 
   /// The other row repeats these names before any number stands under them, so passing over this one loses no data.
   bool is_title_of(const HeaderCandidate& other) const {
@@ -104,7 +104,7 @@ int first_data_line(const HeaderCandidate& header, std::span<const HeaderCandida
   return HeaderCandidate::kNoLine;
 }
 
-/// Whether the name stands in the heading as a word of its own, as in 'Paid (EUR)'.
+/// Tells whether the name stands in the heading as a word of its own, as in 'Paid (EUR)'.
 bool holds_word(const std::string& heading, const std::u32string& name) {
   const std::u32string text = U' ' + heading_key(heading) + U' ';
   constexpr std::u32string_view kAround = U" ,;:|()[]\"'“”„‘’«»";
@@ -115,7 +115,7 @@ bool holds_word(const std::string& heading, const std::u32string& name) {
   return false;
 }
 
-/// Why a file may seem to lack a column that its owner sees in it. Empty if nothing shows why.
+/// Says why a file may seem to lack a column that its owner sees in it, or nothing if no cause shows.
 std::string cause_of_absence(const HeaderCandidate& row, const std::vector<std::u32string>& absent) {
   if (row.places.empty()) return "the file is empty";
   for (const std::string& heading : row.names) {

@@ -16,11 +16,11 @@ namespace mcsim {
 class Draft {
  public:
   Model model;
-  std::filesystem::path folder;  ///< of the file being read
-  std::filesystem::path fence;   ///< if there is one, no file outside this folder is read
-  std::size_t data_values = 0;   ///< read from CSV files so far
+  std::filesystem::path folder;  ///< The file that is being read lies here.
+  std::filesystem::path fence;   ///< If there is one, no file outside this folder is read.
+  std::size_t data_values = 0;   ///< This many numbers have been read from CSV files so far.
 
-  /// The file that a scalar names.
+  /// Returns the file that a scalar names.
   std::filesystem::path path_of(const YamlNode& name) const;
 
   /// Entries from here on belong to a file that uses what has been read so far, and may replace its entries.
@@ -33,7 +33,7 @@ class Draft {
     put(entries, std::move(entry), inherited);
   }
 
-  /// The same for a section with names of its own: outputs, equations, reactions. True if it replaced an entry.
+  /// Does the same for a section with names of its own, such as `outputs`, and tells whether it replaced an entry.
   template <class Entry>
   bool define_own(std::string_view section, std::vector<Entry>& entries, Entry entry) {
     const bool inherited = claim_own(section, entry);
@@ -44,15 +44,15 @@ class Draft {
   /// A used file's `expect` values hold for any parameters, but not once the model itself has changed.
   void forget_inherited_expectations();
 
-  /// The checks that need every file.
+  /// Makes the checks that need every file, and returns the model.
   Model finish();
 
  private:
   struct Claim {
     std::string_view section;
     Position at;
-    int file = 0;        ///< that defines it now, from 1
-    int first_file = 0;  ///< that defined it first
+    int file = 0;        ///< This file defines the name now. Files count from 1.
+    int first_file = 0;  ///< This file defined it first.
   };
 
   template <class Entry>
@@ -76,7 +76,7 @@ class Draft {
   int files_ = 0;
   int expectations_forgotten_in_ = 1;
   std::map<std::string, Claim> names_;
-  std::map<std::pair<std::string_view, std::string>, int> own_names_;  ///< the file of each section's name
+  std::map<std::pair<std::string_view, std::string>, int> own_names_;  ///< This gives the file of each such name.
 };
 
 }  // namespace mcsim

@@ -10,7 +10,7 @@
 
 namespace mcsim {
 
-/// Of a positive length of time such as 500ms, 30s, 2min or 1h. A bare number counts seconds.
+/// Reads a positive length of time such as 500ms, 30s, 2min or 1h. A bare number counts seconds.
 inline std::optional<double> parse_seconds(std::string_view text) {
   constexpr std::pair<std::string_view, double> kUnits[] = {
       {"", 1},     {"ms", 1e-3},   {"s", 1},        {"sec", 1},  {"second", 1},  {"seconds", 1}, {"m", 60},

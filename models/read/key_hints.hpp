@@ -1,4 +1,4 @@
-// What to write in place of a key that a mapping does not have.
+// Says what to write in place of a key that a mapping does not have.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace mcsim {
 
-/// `what` names the mapping as messages do, such as "an event". Empty unless the key is a usual guess.
+/// `what` names the mapping as messages do, such as "an event". The hint is empty unless the key is a usual guess.
 std::string hint_for_key(std::string_view what, const YamlEntry& entry);
 
 }  // namespace mcsim

@@ -7,15 +7,15 @@
 namespace mcsim {
 
 struct LibraryModel {
-  std::string_view name;         ///< what `use` takes
-  std::string_view description;  ///< one line
-  std::string_view text;         ///< the YAML file
+  std::string_view name;         ///< This is what `use` takes.
+  std::string_view description;  ///< It is one line long.
+  std::string_view text;         ///< This is the whole YAML file.
 };
 
-/// In alphabetical order.
+/// They come in alphabetical order.
 const std::vector<LibraryModel>& library_models();
 
-/// Null if there is no model of that name.
+/// Returns null if there is no model of that name.
 const LibraryModel* find_library_model(std::string_view name);
 
 }  // namespace mcsim

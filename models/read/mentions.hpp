@@ -1,4 +1,4 @@
-// Which names a model's expressions refer to.
+// Finds the names that a model's expressions refer to.
 #pragma once
 
 #include <set>
@@ -12,7 +12,7 @@ namespace mcsim {
 /// Locals and functions' arguments are among them.
 std::set<std::string> mentioned_names(const Model& model);
 
-/// One for each swept parameter that nothing uses, directly or through other parameters.
+/// Returns a warning for each swept parameter that nothing uses, directly or through other parameters.
 /// A result takes them with no positions, since its digest must not depend on the file's name or layout.
 std::vector<std::string> sweep_warnings(const Model& model, bool with_positions = true);
 

@@ -54,7 +54,7 @@ void refuse_runaway_xml(const Position& at) {
 struct Conversion {
   std::shared_ptr<const SourceFile> sbml;
   std::string yaml;
-  std::vector<int> sbml_lines;  ///< for each line of the YAML
+  std::vector<int> sbml_lines;  ///< Each line of the YAML came from this line of the SBML.
 
   int sbml_line(int line) const { return line > 0 && line <= std::ssize(sbml_lines) ? sbml_lines[line - 1] : 0; }
 };

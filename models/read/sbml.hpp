@@ -1,4 +1,4 @@
-// SBML files, as the module in models/sbml converts them. Every function here throws InputError for bad input.
+// Reads SBML files, as the module in models/sbml converts them. Every function here throws InputError for bad input.
 #pragma once
 
 #include <filesystem>
@@ -8,15 +8,15 @@
 
 namespace mcsim {
 
-/// By its extension.
+/// Only the file's extension decides this.
 bool is_sbml_file(const std::filesystem::path& file);
 
-/// Whether the converter was built, and libSBML is installed.
+/// Tells whether the converter was built, and libSBML is installed.
 bool can_read_sbml();
 
 std::string sbml_to_yaml(const std::filesystem::path& file);
 
-/// The same as a tree, whose positions are lines of the SBML file.
+/// Returns the converted file as a tree, whose positions are lines of the SBML file.
 YamlRef parse_sbml(const std::filesystem::path& file);
 
 }  // namespace mcsim

@@ -16,7 +16,7 @@ std::ptrdiff_t open_parentheses(const YamlNode& node) {
   return std::count(node.text.begin(), node.text.end(), '(') - std::count(node.text.begin(), node.text.end(), ')');
 }
 
-/// nodes[i], joined with the pieces after it for as long as a '(' is open. Leaves i at the last piece.
+/// Returns nodes[i], joined with the pieces after it for as long as a '(' is open. Leaves i at the last piece.
 /// In a mapping the later pieces are keys, and each key but the last has an empty value.
 YamlRef rejoined(const std::vector<YamlRef>& nodes, std::size_t& i, bool mapping) {
   std::ptrdiff_t open = open_parentheses(*nodes[i]);
@@ -46,7 +46,7 @@ YamlRef rejoined(const std::vector<YamlRef>& nodes, std::size_t& i, bool mapping
   return whole;
 }
 
-/// How many digits the node starts with.
+/// Returns how many digits the node starts with.
 std::size_t whole_digits(const YamlNode& node) {
   return node.plain ? std::min(node.text.find_first_not_of("0123456789"), node.text.size()) : 0;
 }

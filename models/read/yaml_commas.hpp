@@ -10,7 +10,7 @@ namespace mcsim {
 /// Rejoins the pieces of each call among a list's items, and refuses numbers that a comma has cut.
 std::vector<YamlRef> mend_flow_list(const std::vector<YamlRef>& items);
 
-/// The same for a mapping's keys and values, which alternate.
+/// Does the same for a mapping's keys and values, which alternate.
 std::vector<YamlRef> mend_flow_map(const std::vector<YamlRef>& keys_and_values);
 
 /// In {S0,S0: x} the comma is part of the key: joins each key that has no value to the key after it.

@@ -28,14 +28,14 @@ std::string with_plain_blanks(std::string_view text) {
   return replaced(replaced(replaced(text, "\u00A0", ' '), "\r\n", '\n'), "\r", '\n');
 }
 
-/// How many bytes of a quoted scalar's source spell the character that starts it.
+/// Returns how many bytes of a quoted scalar's source spell the character that starts it.
 std::size_t spelling_length(std::string_view source, char quote) {
   if (quote == '\'' && source.starts_with("''")) return 2;
   if (quote != '"' || source.size() < 2 || source[0] != '\\') return character_at(source, 0).bytes;
   return std::min<std::size_t>(source.size(), source[1] == 'x' ? 4 : source[1] == 'u' ? 6 : source[1] == 'U' ? 10 : 2);
 }
 
-/// What to do about a line that YAML cannot read. `before` is the part of it before the fault.
+/// Says what to do about a line that YAML cannot read. `before` is the part of it before the fault.
 std::string_view advice_for_line(std::string_view line, std::string_view before, std::string_view message) {
   const std::string_view content = trimmed(line);
   if (has(line.substr(0, line.find_first_not_of(kYamlBlanks)), "\t") || has(message, "tab")) {
@@ -109,7 +109,7 @@ Position YamlSource::position(std::size_t offset) {
     line_ -= text()[offset_ - 1] == '\n' ? 1 : 0;
     column_ -= is_continuation_byte(text()[offset_ - 1]) ? 0 : 1;
   }
-  if (column_ < 1) {  // back on an earlier line, whose columns are counted afresh
+  if (column_ < 1) {  // We are back on an earlier line, whose columns are counted afresh.
     offset_ = text().substr(0, offset).rfind('\n') + 1;
     column_ = 1;
   }
@@ -160,7 +160,7 @@ void YamlSource::locate(YamlNode& scalar, const YamlMark& mark) {
       from += escaped_blank ? 2 : 1;
     }
   };
-  int line = scalar.at.line;  // where the lexer will think that it is
+  int line = scalar.at.line;  // The lexer will think that it is on this line.
   int column = scalar.at.column;
   bool first = true;
   for (std::size_t i = 0; i < scalar.text.size(); i += character_at(scalar.text, i).bytes, ++column) {
@@ -180,7 +180,7 @@ void YamlSource::locate(YamlNode& scalar, const YamlMark& mark) {
   }
 }
 
-/// The first quote past the last node that stands where a value starts and has no partner.
+/// Finds the first quote past the last node that stands where a value starts and has no partner.
 std::size_t YamlSource::unclosed_quote() const {
   std::size_t first = text().size();
   for (const char quote : {'"', '\''}) {

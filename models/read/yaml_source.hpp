@@ -16,7 +16,7 @@ struct YamlMark {
   int column = 0;
 };
 
-/// For a title, or an entry that lacks its colon.
+/// This is for a title, or an entry that lacks its colon.
 InputError stray_line(const Position& at);
 
 constexpr std::string_view kBlockHint =
@@ -26,11 +26,11 @@ class YamlSource {
  public:
   YamlSource(std::string bytes, std::string path);
 
-  /// What yaml-cpp is to read.
+  /// Returns the text that yaml-cpp is to read.
   const std::string& bytes() const { return bytes_; }
   Position whole_file() const { return {file_, 0, 0}; }
 
-  /// Quick for marks that come in order.
+  /// This is quick for marks that come in order.
   Position position(const YamlMark& mark);
 
   /// Fills in where the characters of the scalar that starts at `mark` were written.
@@ -49,9 +49,9 @@ class YamlSource {
   std::size_t unclosed_quote() const;
 
   std::string bytes_;
-  std::shared_ptr<const SourceFile> file_;  ///< has no text for UTF-16, which only yaml-cpp decodes
-  std::ptrdiff_t wide_tag_line_ = -1;       ///< the first line of a UTF-16 file that has ": ! "
-  std::size_t offset_ = 0;                  ///< the last place asked for
+  std::shared_ptr<const SourceFile> file_;  ///< It has no text for UTF-16, which only yaml-cpp decodes.
+  std::ptrdiff_t wide_tag_line_ = -1;       ///< This is the first line of a UTF-16 file that has ": ! ".
+  std::size_t offset_ = 0;                  ///< This is the last place that was asked for.
   int line_ = 1, column_ = 1;
 };
 

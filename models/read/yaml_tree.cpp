@@ -110,7 +110,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnMapEnd() override { close(YamlNode::Kind::Map); }
 
  private:
-  /// Of a node with its aliases written out.
+  /// This measures a node with its aliases written out.
   struct Size {
     std::size_t nodes = 1, bytes = 0, depth = 0;
   };
@@ -159,7 +159,7 @@ class TreeBuilder : public YAML::EventHandler {
     open_.push_back({at, anchor, style == YAML::EmitterStyle::Flow});
   }
 
-  /// Whether the next value belongs to `sensitivities` in an `expect`.
+  /// Tells whether the next value belongs to `sensitivities` in an `expect`.
   bool is_expected_sensitivities() const {
     const auto is_under = [&](std::size_t up, std::string_view key) {
       const std::vector<YamlRef>& before = open_[open_.size() - up].children;

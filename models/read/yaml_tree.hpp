@@ -15,10 +15,10 @@ constexpr std::size_t kMaxYamlNodes = 1'000'000;
 constexpr std::size_t kMaxYamlNesting = 64;
 
 struct YamlNode;
-using YamlRef = std::shared_ptr<const YamlNode>;  ///< an alias shares its anchor's node
+using YamlRef = std::shared_ptr<const YamlNode>;  ///< An alias shares its anchor's node.
 
 struct YamlEntry {
-  YamlRef key;  ///< a scalar
+  YamlRef key;  ///< The key is a scalar.
   YamlRef value;
 };
 
@@ -26,13 +26,13 @@ struct YamlEntry {
 struct YamlNode : Snippet {
   enum class Kind { Empty, Scalar, List, Map };
   Kind kind = Kind::Empty;
-  bool plain = false;   ///< a scalar with neither quotes nor a block's | or >
-  bool folded = false;  ///< a scalar of several lines that YAML has joined
+  bool plain = false;   ///< It is a scalar with neither quotes nor a block's | or >.
+  bool folded = false;  ///< It is a scalar of several lines that YAML has joined.
   std::vector<YamlRef> items;
-  std::vector<YamlEntry> entries;  ///< with `<<` merged in, and no key twice
+  std::vector<YamlEntry> entries;  ///< Those of `<<` are merged in, and no key comes twice.
 };
 
-/// The one document in a file's bytes. Throws InputError.
+/// Parses the one document in a file's bytes. Throws InputError.
 YamlRef parse_yaml(std::string bytes, std::string path);
 
 }  // namespace mcsim

@@ -23,7 +23,7 @@ constexpr std::array<SymbolSpelling, 34> kSymbols = {
      {"*"},   {"/"},   {"^", "**"},   {"−", "-"},   {"%"},  {"@"},  {"<"},  {">"},  {"="},
      {"("},   {")"},   {"["},         {"]"},        {","},  {":"},  {";"}}};
 
-/// How many bytes the decimal number at the start of the text takes.
+/// Returns how many bytes the decimal number at the start of the text takes.
 std::size_t number_length(std::string_view text) {
   const auto at = [&](std::size_t i) { return i < text.size() ? text[i] : '\0'; };
   const auto skip_digits = [&](std::size_t i) {
@@ -150,7 +150,7 @@ class Lexer {
     if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return read_number();
     if (starts_name(c)) return read_name();
     const bool after_name = !tokens_.empty() && tokens_.back().kind == Token::Kind::Name;
-    if (rest() == ".inf" && !after_name) return add(Token::Kind::Name, "inf", rest().size());  // YAML's spelling
+    if (rest() == ".inf" && !after_name) return add(Token::Kind::Name, "inf", rest().size());  // YAML spells it so.
     if (rest().starts_with("=<") || rest().starts_with("=>")) fail({"the '=' comes second", "write '<=' or '>='"});
     for (const SymbolSpelling& symbol : kSymbols) {
       if (!rest().starts_with(symbol.typed)) continue;

@@ -1,4 +1,4 @@
-// From text to tokens.
+// The lexer cuts text into tokens.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace mcsim {
 struct Token {
   enum class Kind { Number, Name, Keyword, Symbol, Newline, Indent, Dedent, End };
   Kind kind = Kind::End;
-  std::string text;  ///< in its usual spelling: "-" for U+2212, "**" for "^"
+  std::string text;  ///< This is its usual spelling, such as "-" for U+2212, "**" for "^"
   double number = 0;
   int line = 0;
   int column = 0;

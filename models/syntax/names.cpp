@@ -15,7 +15,7 @@ bool in_ranges(char32_t c, std::initializer_list<std::pair<char32_t, char32_t>> 
 
 }  // namespace
 
-// Unicode's blocks of letters, less the superscripts, which people mean as powers.
+// These are Unicode's blocks of letters, less the superscripts, which people mean as powers.
 bool starts_name(char32_t c) {
   if (c < 0x80) return in_ranges(c, {{'a', 'z'}, {'A', 'Z'}, {'_', '_'}});
   const bool european =

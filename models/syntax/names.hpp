@@ -1,4 +1,4 @@
-// What a name may be.
+// These functions say what a name may be.
 #pragma once
 
 #include <string>
@@ -9,10 +9,10 @@ namespace mcsim {
 bool starts_name(char32_t c);
 bool continues_name(char32_t c);
 
-/// Words of the syntax. `stop`, `pass` and `tally` are not among them: they are statements only where they stand alone.
+/// `stop`, `pass` and `tally` are not keywords: they are statements only where they stand alone.
 bool is_keyword(std::string_view word);
 
-/// Whether the whole text is one name, and no keyword.
+/// Tells whether the whole text is one name, and no keyword.
 bool is_name(std::string_view text);
 
 /// Letters that look the same are the same: the micro sign is mu, the ohm sign omega, the increment sign delta.

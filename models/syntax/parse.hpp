@@ -1,4 +1,4 @@
-// From text to syntax trees. Every function here throws InputError for bad input.
+// These functions turn text into syntax trees. Each throws InputError for bad input.
 #pragma once
 
 #include "models/syntax/snippet.hpp"
@@ -6,10 +6,10 @@
 
 namespace mcsim {
 
-/// Of brackets, signs, powers, `else` and blocks inside one another.
+/// This limits how deep brackets, signs, powers, `else` and blocks may lie inside one another.
 constexpr int kMaxNesting = 256;
 
-/// Of an expression's tree, which a + b + c + ... deepens by one for each term. Later passes recurse on the tree.
+/// Later passes recurse on an expression's tree, so its depth is limited. Each term of a + b + c + ... adds one.
 constexpr int kMaxExpressionDepth = 3000;
 
 /// M[i][j] gives the same tree as M[i, j].
@@ -17,7 +17,7 @@ Expr parse_expression(const Snippet& source);
 
 Statements parse_statements(const Snippet& source);
 
-/// Statements with a `return`, or one expression, which becomes a Return.
+/// Parses statements with a `return`, or one expression, which becomes a Return.
 Statements parse_function_body(const Snippet& source);
 
 }  // namespace mcsim

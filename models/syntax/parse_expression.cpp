@@ -1,4 +1,4 @@
-// Precedence climbing over Python's grammar of expressions.
+// Parses Python's grammar of expressions by precedence climbing.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -91,7 +91,7 @@ class ExpressionParser {
     return found == kInfixes.end() ? nullptr : found;
   }
 
-  /// Operands joined by operators that bind at least as tightly as `least`.
+  /// Parses operands joined by operators that bind at least as tightly as `least`.
   Subtree binary(int least) {
     const Position start = tokens_.position();
     Subtree left = prefixed(least);
@@ -222,7 +222,7 @@ class ExpressionParser {
     } while (more_items(")"));
   }
 
-  /// An expression or a generator.
+  /// Parses an expression or a generator.
   Subtree item() {
     const Position start = tokens_.position();
     Subtree result = conditional();
@@ -240,7 +240,7 @@ class ExpressionParser {
     if (tokens_.accept("if")) element.add(binary(kOr));
   }
 
-  /// After an item: takes the comma, the closing bracket, or both.
+  /// Takes the comma, the closing bracket, or both, that follow an item.
   bool more_items(std::string_view close) {
     const bool comma = tokens_.accept(",");
     if (tokens_.accept(close)) return false;

@@ -1,4 +1,4 @@
-// Recursive descent over the statements of the language.
+// Parses the statements of the language by recursive descent.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 namespace mcsim {
 namespace {
 
-/// The operator of "+=" and its kin.
+/// Returns the operator of "+=" and its kin.
 std::optional<Operator> update_operator(const Token& token) {
   for (const Operator op : {Operator::Add, Operator::Subtract, Operator::Multiply, Operator::Divide,
                             Operator::FloorDivide, Operator::Modulo, Operator::Power, Operator::MatMul}) {
@@ -76,7 +76,7 @@ class StatementParser {
     return result;
   }
 
-  /// The colon, then the rest of the line or the indented lines below.
+  /// Parses the colon, then the rest of the line or the indented lines below.
   Statements block() {
     tokens_.expect(":");
     if (tokens_.accept(Token::Kind::Newline)) {

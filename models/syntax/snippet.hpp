@@ -14,14 +14,14 @@ struct Snippet {
   struct Anchor {
     std::size_t offset = 0;
     int line = 0;
-    int column = 0;  ///< 0 if it is not known
+    int column = 0;  ///< This is 0 if it is not known.
   };
   std::string text;
-  Position at;                  ///< of the first character
-  std::vector<Anchor> anchors;  ///< wherever indentation, folding or an escape parts the text from the file
+  Position at;                  ///< The first character was written here.
+  std::vector<Anchor> anchors;  ///< One is set wherever indentation, folding or an escape shifts the text.
 };
 
-/// Text that is a whole file, or a command-line argument.
+/// Makes a snippet of a whole file, or of a command-line argument.
 inline Snippet whole_text(std::string text, std::string path) {
   auto file = std::make_shared<const SourceFile>(SourceFile{std::move(path), text});
   return {std::move(text), {std::move(file), 1, 1}, {}};

@@ -46,7 +46,7 @@ std::size_t leading_digits(std::string_view text) {
   return count;
 }
 
-/// The date that the text starts with, in any usual order and with - / or . between its parts; else nothing.
+/// Returns the date that the text starts with, if any, in any usual order and with - / or . between its parts.
 std::string_view leading_date(std::string_view text) {
   std::array<int, 3> parts{};
   std::size_t end = 0;
@@ -67,7 +67,7 @@ std::string_view leading_date(std::string_view text) {
   return date ? text.substr(0, end) : "";
 }
 
-/// Whether the % after a number means per cent. "5% + 1" would otherwise pass as the remainder of 5 by +1.
+/// Tells whether the % after a number means per cent. "5% + 1" would otherwise pass as the remainder of 5 by +1.
 bool is_percent_sign(std::string_view after_number) {
   const auto skip_spaces = [&](std::size_t i) {
     while (is_space(character_at(after_number, i).code)) i += character_at(after_number, i).bytes;

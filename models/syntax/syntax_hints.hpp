@@ -1,4 +1,4 @@
-// What people type out of habit from other languages, spreadsheets and papers, and what to tell them.
+// These functions explain what people type out of habit from other languages, spreadsheets and papers.
 #pragma once
 
 #include <optional>
@@ -17,13 +17,13 @@ struct SyntaxHint {
 constexpr std::string_view kCommaHint =
     "a comma separates items: write a number as 10000, 10_000 or 0.25, and a list as [1, 2]";
 
-/// For text that starts with a character that no token has.
+/// This is for text that starts with a character that no token has.
 SyntaxHint stray_character(std::string_view text);
 
 /// Checks the number that takes the first `length` bytes of `text` against what follows it: a date, "5%", "2x", "007".
 std::optional<SyntaxHint> mistake_in_number(std::string_view text, std::size_t length);
 
-/// A hint for a token that cannot follow the one before it, or nothing.
+/// Returns a hint for a token that cannot follow the one before it, or nothing.
 std::string hint_for_sequence(const Token& before, const Token& found);
 
 }  // namespace mcsim

@@ -26,10 +26,10 @@ class TokenStream {
   std::string expect_name();
 
   [[noreturn]] void fail(std::string_view message, std::string_view hint = {}) const;
-  /// "expected ..., found ...", with the hint that the last two tokens suggest, else `hint`.
+  /// The error says "expected ..., found ...". Its hint is what the last two tokens suggest, or else `hint`.
   [[noreturn]] void fail_expecting(std::string_view wanted, std::string_view hint = {}) const;
 
-  /// One level of nesting, for as long as it lives.
+  /// This counts as one level of nesting, for as long as it lives.
   class Level {
    public:
     explicit Level(TokenStream& tokens);
@@ -48,7 +48,7 @@ class TokenStream {
   int nesting_ = 0;
 };
 
-/// The longest expression that starts at the next token.
+/// Parses the longest expression that starts at the next token.
 Expr take_expression(TokenStream& tokens);
 
 }  // namespace mcsim

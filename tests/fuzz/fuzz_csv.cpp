@@ -1,4 +1,4 @@
-// libFuzzer target: any bytes as a CSV file give whole rows of finite numbers, or an InputError.
+// libFuzzer checks that any bytes as a CSV file give whole rows of finite numbers, or an InputError.
 #include <algorithm>
 #include <cmath>
 #include <cstddef>

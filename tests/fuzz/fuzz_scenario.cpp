@@ -1,4 +1,4 @@
-// libFuzzer target: any bytes as a scenario give a Model or an InputError.
+// libFuzzer checks that any bytes as a scenario give a Model or an InputError.
 // scripts/fuzz runs it in a scratch folder, and the reader is fenced into that folder.
 #include <cstddef>
 #include <cstdint>

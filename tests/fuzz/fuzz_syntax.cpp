@@ -1,4 +1,4 @@
-// libFuzzer target: any bytes as an expression, statements or a function give a tree or an InputError with a place.
+// libFuzzer checks that any bytes as an expression, a block or a function give a tree or an InputError with a place.
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
