@@ -1,159 +1,241 @@
-// Reading a result, and writing it.
+// The public face of a typed result.
 #include <fmt/core.h>
 
-#include <mutex>
+#include <algorithm>
+#include <cmath>
 
 #include "api/boundary.hpp"
 #include "api/internals.hpp"
+#include "base/diagnostic.hpp"
 #include "base/file_bytes.hpp"
 #include "base/files.hpp"
-#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "engine/report/html/html.hpp"
-#include "engine/report/html/stored_result.hpp"
 #include "engine/report/text/text.hpp"
-#include "engine/result/json_tree.hpp"
+#include "engine/result/findings.hpp"
 
 namespace mcsim::v1 {
 
 struct Result::State {
-  Texts texts;
-  Samples samples;
-
-  /// Parsed at first use, since a large sweep that is only saved needs none.
-  const StudyJson& tree() const {
-    std::call_once(is_parsed, [&] { parsed = StudyJson::parse(texts.json); });
-    return parsed;
+  explicit State(Findings found, Samples kept = {}, std::string json = {}, std::string cause = {})
+      : findings(std::move(found)), samples(std::move(kept)), text(std::move(json)), error(std::move(cause)) {
+    if (std::holds_alternative<mcsim::Result>(findings)) return;
+    auto top = std::make_unique<mcsim::Result>(overview(findings));
+    if (const auto* indices = std::get_if<SobolIndices>(&findings)) add_means(*indices, *top);
+    top_of_study = std::move(top);
   }
-  mutable std::once_flag is_parsed;
-  mutable StudyJson parsed;
+
+  /// Returns the run itself, or what a sweep or Sobol indices have in common with one.
+  const mcsim::Result& run() const { return top_of_study ? *top_of_study : std::get<mcsim::Result>(findings); }
+
+  [[noreturn]] void refuse(std::string_view what, std::string_view name, const std::vector<std::string>& known) const {
+    const bool is_sweep = std::holds_alternative<SweepResult>(findings);
+    throw InputError(describe({}, fmt::format("the result has no {} '{}'", what, excerpt(name)),
+                              is_sweep ? "this is a sweep: see points()" : did_you_mean(name, known)));
+  }
+
+  std::vector<std::string> output_names() const {
+    std::vector<std::string> names;
+    for (const OutputResult& output : run().outputs) names.push_back(output.name);
+    for (const DerivedResult& value : run().derived) names.push_back(value.name);
+    return names;
+  }
+
+  /// Calls visit(output), with a derived value made to look like an output.
+  template <class Visit>
+  auto with_output(std::string_view name, const Visit& visit) const {
+    const auto output = std::ranges::find(run().outputs, name, &OutputResult::name);
+    if (output != run().outputs.end()) return visit(*output);
+    const auto value = std::ranges::find(run().derived, name, &DerivedResult::name);
+    if (value == run().derived.end()) refuse("output", name, output_names());
+    return visit(OutputResult{.estimates = {value->estimate}});
+  }
+
+  /// Returns the time of a column, and what it has beside its mean.
+  std::pair<double, Details> column(std::string_view name, std::optional<std::size_t> index) const {
+    return with_output(name, [&](const OutputResult& output) {
+      const std::size_t last = output.estimates.size() - 1;
+      const std::size_t i = index.value_or(last);
+      if (i > last)
+        throw InputError(fmt::format("the index is {}, and the last of '{}' is {}", i, excerpt(name), last));
+      return std::pair(output.times.empty() ? kMissing : output.times[i],
+                       output.details.empty() ? Details() : output.details[i]);
+    });
+  }
+
+  static void add_means(const SobolIndices& indices, mcsim::Result& top) {
+    for (const auto& [name, times, columns] : indices.outputs) {
+      OutputResult& output = top.outputs.emplace_back(OutputResult{name, times});
+      for (const ColumnIndices& x : columns) {
+        output.estimates.push_back({0, x.mean, kMissing, {kMissing, kMissing}, x.sd, kMissing, kMissing});
+      }
+    }
+  }
+
+  Findings findings;
+  Samples samples;
+  std::string text;   ///< is the JSON of a result that was read from a file, and of a point that failed
+  std::string error;  ///< is empty unless this is a point that failed
+  std::unique_ptr<const mcsim::Result> top_of_study;
 };
 
 namespace {
 
 constexpr std::size_t kMostResultBytes = std::size_t{1} << 32U;
 
-Result checked_result(std::string json, const std::string& file) {
-  const auto stored = std::make_shared<const StoredResult>(read_result(json, file));
-  if (json.starts_with("\xEF\xBB\xBF")) json.erase(0, 3);
-  return Internals::result({std::move(json), [=] { return to_csv(*stored); }, [=] { return to_table(*stored); }});
+Estimate public_estimate(double time, const mcsim::Estimate& e) {
+  return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], e.sd, e.min, e.max};
 }
 
-/// With the file, and so the digest, of a single run.
-Result point_result(const StudyJson& sweep, const StudyJson& point) {
-  StudyJson file = {{"format", sweep["format"]}, {"stream", sweep["stream"]}, {"name", sweep["name"]}};
-  file.update(point);
-  file.erase("point");
-  const std::string digest = hash_text(compact(file));
-  file["digest"] = digest;
-  const std::string json = indented(file);
-  return Internals::result(
-      {json, [=] { return to_csv(read_result(json)); }, [=] { return to_table(read_result(json)); }});
-}
-
-Estimate estimate_in(const StudyJson& column) {
-  const auto number = [&](const char* place) {
-    const StudyJson::json_pointer pointer(place);
-    return column.contains(pointer) && column[pointer].is_number() ? column[pointer].get<double>() : kMissing;
-  };
-  return {number("/t"),    column.value("count", std::uint64_t{0}),
-          number("/mean"), number("/stderr"),
-          number("/ci/0"), number("/ci/1"),
-          number("/sd"),   number("/min"),
-          number("/max")};
-}
-
-std::vector<std::string> keys_under(const StudyJson& tree, std::initializer_list<const char*> sections) {
-  std::vector<std::string> names;
-  for (const char* section : sections) {
-    if (!tree.contains(section)) continue;
-    for (const auto& entry : tree[section].items()) names.push_back(entry.key());
-  }
-  return names;
-}
-
-const StudyJson& entry_under(const StudyJson& tree, std::initializer_list<const char*> sections, std::string_view name,
-                             std::string_view what) {
-  const std::string key(name);
-  for (const char* section : sections) {
-    if (tree.contains(section) && tree[section].contains(key)) return tree[section][key];
-  }
-  const std::string hint =
-      tree.contains("points") ? "this is a sweep: see points()" : did_you_mean(name, keys_under(tree, sections));
-  throw InputError(describe({}, fmt::format("the result has no {} '{}'", what, excerpt(name)), hint));
+std::vector<TailEstimate> public_tails(const std::vector<LevelEstimate>& estimates) {
+  std::vector<TailEstimate> tails(estimates.size());
+  std::ranges::transform(estimates, tails.begin(), [](const LevelEstimate& e) {
+    return TailEstimate{e.p, e.value, e.ci[0], e.ci[1]};
+  });
+  return tails;
 }
 
 }  // namespace
 
-Result Internals::result(Texts texts, Samples samples) {
-  const auto state = std::make_shared<Result::State>();
-  state->texts = std::move(texts);
-  state->samples = std::move(samples);
-  return Result(state);
+Result Internals::result(Findings findings, Samples samples) {
+  return Result(std::make_shared<Result::State>(std::move(findings), std::move(samples)));
 }
 
-std::string Internals::html_fragment(std::string_view json) {
-  return in_engine([&] { return to_html_fragment(json); });
+Result Internals::read(std::string text, const std::string& file) {
+  Findings findings = read_findings(text, file);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return Result(std::make_shared<Result::State>(std::move(findings), Samples(), std::move(text)));
+}
+
+const Findings& Internals::findings(const Result& result) { return result.state_->findings; }
+
+std::string Internals::html_fragment(const Result& result) {
+  return in_engine([&] { return to_html_fragment(findings(result)); });
 }
 
 Result Result::from_file(const std::filesystem::path& file) {
-  return in_engine([&] { return checked_result(read_bytes(file, kMostResultBytes), file.string()); });
+  return in_engine([&] { return Internals::read(read_bytes(file, kMostResultBytes), file.string()); });
 }
 
 Result Result::from_json(std::string text) {
-  return in_engine([&] { return checked_result(std::move(text), ""); });
+  return in_engine([&] { return Internals::read(std::move(text), ""); });
 }
 
-std::string Result::status() const { return state_->tree().at("status"); }
+std::string Result::status() const {
+  return std::string(state_->error.empty() ? name_of(state_->run().status) : "failed");
+}
 
-std::string Result::digest() const { return state_->tree().at("digest"); }
+std::string Result::digest() const {
+  const std::string& stored = state_->run().execution.stored_digest;
+  return stored.empty() ? in_engine([&] { return mcsim::digest(state_->findings); }) : stored;
+}
 
-std::uint64_t Result::paths() const { return state_->tree().value("paths", std::uint64_t{0}); }
+std::uint64_t Result::paths() const { return state_->run().paths; }
 
 std::vector<std::string> Result::warnings() const {
-  const StudyJson& tree = state_->tree();
-  if (tree.contains("error")) return {tree["error"].get<std::string>()};
-  return in_engine([&] { return tree.value("warnings", std::vector<std::string>()); });
+  return state_->error.empty() ? state_->run().warnings : std::vector{state_->error};
 }
 
 double Result::parameter(std::string_view name) const {
-  const StudyJson& value = entry_under(state_->tree(), {"parameters"}, name, "parameter");
-  if (!value.is_number()) throw InputError(fmt::format("the parameter '{}' is not one finite number", excerpt(name)));
-  return value;
+  std::vector<std::string> known;
+  for (const ParameterValue& x : state_->run().parameters) {
+    known.push_back(x.name);
+    if (x.name != name) continue;
+    if (x.shape.empty() && std::isfinite(x.values[0])) return x.values[0];
+    throw InputError(fmt::format("the parameter '{}' is not one finite number", excerpt(name)));
+  }
+  state_->refuse("parameter", name, known);
 }
 
-std::vector<std::string> Result::outputs() const { return keys_under(state_->tree(), {"outputs", "derived"}); }
+std::vector<std::string> Result::outputs() const { return state_->output_names(); }
 
 Estimate Result::estimate(std::string_view output) const { return series(output).back(); }
 
 std::vector<Estimate> Result::series(std::string_view output) const {
-  const StudyJson& entry = entry_under(state_->tree(), {"outputs", "derived"}, output, "output");
-  if (!entry.contains("series") || entry["series"].empty()) return {estimate_in(entry)};
-  std::vector<Estimate> estimates;
-  estimates.reserve(entry["series"].size());
-  for (const StudyJson& column : entry["series"]) estimates.push_back(estimate_in(column));
-  return estimates;
+  return state_->with_output(output, [](const OutputResult& found) {
+    std::vector<Estimate> estimates(found.estimates.size());
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      estimates[i] = public_estimate(found.times.empty() ? kMissing : found.times[i], found.estimates[i]);
+    }
+    return estimates;
+  });
+}
+
+std::vector<TailEstimate> Result::quantiles(std::string_view output, std::optional<std::size_t> index) const {
+  return public_tails(state_->column(output, index).second.quantiles);
+}
+
+std::vector<TailEstimate> Result::tail_means(std::string_view output, std::optional<std::size_t> index) const {
+  return public_tails(state_->column(output, index).second.tail_means);
+}
+
+std::vector<TailEstimate> Result::lower_tail_means(std::string_view output, std::optional<std::size_t> index) const {
+  return public_tails(state_->column(output, index).second.lower_tail_means);
+}
+
+std::optional<HistogramEstimate> Result::histogram(std::string_view output, std::optional<std::size_t> index) const {
+  const std::optional<HistogramResult> found = state_->column(output, index).second.histogram;
+  if (!found) return std::nullopt;
+  return HistogramEstimate{found->edges, found->counts, found->standard_errors, found->below, found->above};
+}
+
+std::vector<SensitivityEstimate> Result::sensitivities(std::string_view output,
+                                                       std::optional<std::size_t> index) const {
+  const auto [time, details] = state_->column(output, index);
+  std::vector<SensitivityEstimate> found;
+  for (const auto& [key, method, e] : details.sensitivities) found.push_back({key, method, public_estimate(time, e)});
+  return found;
+}
+
+std::vector<std::string> Result::tallies() const {
+  std::vector<std::string> names;
+  for (const TallyResult& tally : state_->run().tallies) names.push_back(tally.layout.name);
+  return names;
+}
+
+TallyEstimate Result::tally(std::string_view name) const {
+  for (const auto& [layout, means, errors] : state_->run().tallies) {
+    if (layout.name != name) continue;
+    const StandardArithmetic arithmetic;
+    return {edges_of(layout.axes[0]),
+            layout.axes.size() > 1 ? edges_of(layout.axes[1]) : std::vector<double>(),
+            {means.begin(), means.end() - 1},
+            {errors.begin(), errors.end() - 1},
+            means.back(),
+            errors.back()};
+  }
+  state_->refuse("tally", name, tallies());
 }
 
 std::vector<Result> Result::points() const {
-  const StudyJson& tree = state_->tree();
   std::vector<Result> points;
-  if (!tree.contains("points")) return points;
-  points.reserve(tree["points"].size());
-  for (const StudyJson& point : tree["points"]) points.push_back(point_result(tree, point));
+  const auto* sweep = std::get_if<SweepResult>(&state_->findings);
+  if (sweep == nullptr) return points;
+  for (const SweptPoint& point : sweep->points) {
+    mcsim::Result run = point.result;
+    run.name = sweep->name;
+    std::string json = point.error.empty() ? "" : in_engine([&] { return to_json(point); });
+    points.push_back(Result(std::make_shared<State>(std::move(run), Samples(), std::move(json), point.error)));
+  }
   return points;
 }
 
 const Samples& Result::samples() const { return state_->samples; }
 
-std::string Result::json() const { return state_->texts.json; }
+std::string Result::json() const {
+  return state_->text.empty() ? in_engine([&] { return to_json(state_->findings); }) : state_->text;
+}
 
-std::string Result::csv() const { return in_engine(state_->texts.csv); }
+std::string Result::csv() const {
+  return in_engine([&] { return to_csv(state_->findings); });
+}
 
-std::string Result::table() const { return in_engine(state_->texts.table); }
+std::string Result::table() const {
+  return in_engine([&] { return to_table(state_->findings); });
+}
 
 std::string Result::html() const {
-  return in_engine([&] { return to_html(state_->texts.json); });
+  return in_engine([&] { return to_html(state_->findings); });
 }
 
 void Result::save(const std::filesystem::path& file) const {

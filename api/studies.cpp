@@ -102,12 +102,6 @@ SweepResult run_whole_sweep(const Model& model, const RunOptions& options, bool 
   return sweep;
 }
 
-template <class AnyResult>
-Texts texts_of(AnyResult result) {
-  const auto kept = std::make_shared<const AnyResult>(std::move(result));
-  return {to_json(*kept), [=] { return to_csv(*kept); }, [=] { return to_table(*kept); }};
-}
-
 Model base_of(Model model, const Options& options, std::string_view study) {
   if (options.samples || options.step_bias) {
     throw InputError(fmt::format("{} takes neither samples nor step_bias", study));
@@ -151,11 +145,11 @@ Result Scenario::run(const Options& options) const {
     if (model.sweep && options.samples) {
       throw InputError("samples cannot go with a sweep\n  hint: run one point, by setting each swept parameter");
     }
-    if (model.sweep) return Internals::result(texts_of(run_whole_sweep(model, how, is_reference)));
+    if (model.sweep) return Internals::result(run_whole_sweep(model, how, is_reference));
     SampleColumns samples;
     if (options.samples) how.samples = &samples;
-    Texts texts = texts_of(is_reference ? on_reference(model, how) : mcsim::run(model, how));
-    return Internals::result(std::move(texts), std::move(samples.finished));
+    mcsim::Result result = is_reference ? on_reference(model, how) : mcsim::run(model, how);
+    return Internals::result(std::move(result), std::move(samples.finished));
   });
 }
 
@@ -175,10 +169,17 @@ Validation Scenario::validate(const Options& options, double alpha) const {
   });
 }
 
-Importance Scenario::importance(const Options& options) const {
+Result Internals::sobol_indices(const Scenario& scenario, const Options& options) {
   return in_engine([&] {
-    const SobolIndices found =
-        estimate_sobol_indices(base_of(state_->model, options, "importance"), engine_options(options));
+    return result(
+        estimate_sobol_indices(base_of(scenario.state_->model, options, "importance"), engine_options(options)));
+  });
+}
+
+Importance Scenario::importance(const Options& options) const {
+  const Result result = Internals::sobol_indices(*this, options);
+  return in_engine([&] {
+    const auto& found = std::get<SobolIndices>(Internals::findings(result));
     return Importance{indices_of(found), found.run.warnings, to_json(found), to_csv(found), to_table(found)};
   });
 }

@@ -2,7 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/launcher.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/result_files.hpp"
+#include "cli/result_output.hpp"
 #include "cli/scenario_options.hpp"
 #include "engine/study/sobol_indices/sobol_indices.hpp"
 
@@ -47,16 +47,7 @@ int importance_command(const std::vector<std::string>& words) {
   const Model model = read_base_scenario(arguments->operands[0], *arguments);
   options.ranks = lead_ranks(model, options);
   const ResultFiles files(arguments->values("output"), std::nullopt, model.data_files);
-  const SobolIndices importance = importance_with_progress(model, options, *arguments);
-  const bool written = files.write(importance);
-  if (arguments->has("json")) {
-    print(to_json(importance));
-  } else if (!arguments->has("quiet") || !written || !arguments->has("output")) {
-    print(to_table(importance));
-  }
-  print_warnings(importance.run.warnings);
-  if (!written) return kExitRunFailed;
-  return importance.run.status == Status::Interrupted ? kExitInterrupted : kExitDone;
+  return deliver(importance_with_progress(model, options, *arguments), files, *arguments);
 }
 
 }  // namespace mcsim::cli

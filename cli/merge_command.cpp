@@ -16,7 +16,7 @@ int merge_command(const std::vector<std::string>& words) {
   if (!arguments) return kExitDone;
   if (read_stored(arguments->operands[0]).kind == "sweep shard") return merge_sweep_shards(*arguments);
   const ResultFiles files(arguments->values("output"), std::nullopt, arguments->operands);
-  return deliver_result(merge_shards(arguments->operands), files, *arguments);
+  return deliver(merge_shards(arguments->operands), files, *arguments);
 }
 
 }  // namespace mcsim::cli

@@ -6,7 +6,7 @@
 
 #include "base/readable.hpp"
 #include "cli/console.hpp"
-#include "engine/report/text/text.hpp"
+#include "engine/result/csv.hpp"
 
 namespace mcsim::cli {
 namespace {

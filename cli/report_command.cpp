@@ -1,8 +1,8 @@
+#include "base/diagnostic.hpp"
 #include "base/file_bytes.hpp"
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
 #include "cli/result_output.hpp"
-#include "engine/report/html/stored_result.hpp"
+#include "engine/result/findings.hpp"
 
 namespace mcsim::cli {
 
@@ -21,17 +21,7 @@ int report_command(const std::vector<std::string>& words) {
   const ResultFiles files(arguments->values("output"), std::nullopt, {path});
   const std::string text = read_bytes(path, kMostBytes);
   if (text.size() > kMostBytes) throw InputError({}, "'" + path + "' is over 4 GiB, which is too large for a report");
-  const StoredResult stored = read_result(text, path);
-
-  const bool written =
-      files.write_rendered([&]() -> const std::string& { return text; }, [&] { return to_csv(stored); });
-  if (arguments->has("json")) {
-    print(text);
-  } else if (!arguments->has("quiet") || !written || !arguments->has("output")) {
-    print(to_table(stored));
-  }
-  print_warnings(stored.run.warnings);
-  return written ? kExitDone : kExitRunFailed;
+  return deliver(read_findings(text, path), files, *arguments, text);
 }
 
 }  // namespace mcsim::cli

@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "cli/console.hpp"
 #include "engine/report/html/html.hpp"
-#include "engine/report/text/text.hpp"
 
 namespace mcsim::cli {
 namespace {
@@ -52,8 +51,7 @@ ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::optio
   samples_ = sample_file(*samples, paths);
 }
 
-bool ResultFiles::write_rendered(const std::function<std::string()>& json,
-                                 const std::function<std::string()>& csv) const {
+bool ResultFiles::write(FindingsView findings, const std::function<std::string_view()>& json) const {
   bool all_written = true;
   const auto attempt = [&](const auto& action) {
     try {
@@ -65,9 +63,8 @@ bool ResultFiles::write_rendered(const std::function<std::string()>& json,
   };
   for (const File& file : files_) {
     attempt([&] {
-      write_file(file.path, file.format == Format::Csv    ? csv()
-                            : file.format == Format::Json ? json()
-                                                          : to_html(json()));
+      if (file.format == Format::Json) return write_file(file.path, json());
+      write_file(file.path, file.format == Format::Csv ? to_csv(findings) : to_html(findings));
     });
   }
   if (samples_) attempt([&] { samples_->rethrow_fault(); });

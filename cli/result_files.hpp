@@ -5,11 +5,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/arguments.hpp"
 #include "engine/report/text/sample_file.hpp"
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 
 namespace mcsim::cli {
 
@@ -22,15 +23,11 @@ class ResultFiles {
   ResultFiles(const std::vector<std::string>& paths, const std::optional<std::string>& samples,
               const std::vector<std::string>& inputs);
 
-  /// Null if no samples were asked for.
+  /// Returns null if no samples were asked for.
   SampleSink* samples() const { return samples_.get(); }
 
-  /// Tries each file, and reports those that fail, the samples included. False if any did.
-  template <class AnyResult>
-  bool write(const AnyResult& result) const {
-    return write_rendered([&] { return to_json(result); }, [&] { return to_csv(result); });
-  }
-  bool write_rendered(const std::function<std::string()>& json, const std::function<std::string()>& csv) const;
+  /// Tries each file, and reports those that fail, the samples included. Returns false if any did.
+  bool write(FindingsView findings, const std::function<std::string_view()>& json) const;
 
  private:
   enum class Format { Json, Csv, Html };

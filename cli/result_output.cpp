@@ -1,22 +1,44 @@
 #include "cli/result_output.hpp"
 
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "engine/report/text/text.hpp"
 
 namespace mcsim::cli {
 
-int deliver_result(const Result& result, const ResultFiles& files, const Arguments& arguments) {
-  const bool written = files.write(result);
+int exit_status(FindingsView findings) {
+  const Result top = overview(findings);
+  const auto* sweep = findings.as<SweepResult>();
+  if (top.status == Status::Interrupted) return kExitInterrupted;
+  if (sweep != nullptr && sweep->failed_points() > 0) return kExitRunFailed;
+  return top.missed_precision ? kExitCheckFailed : kExitDone;
+}
+
+int deliver(FindingsView findings, const ResultFiles& files, const Arguments& arguments, std::string_view stored) {
+  std::string made;
+  const auto json = [&]() -> std::string_view {
+    if (stored.empty() && made.empty()) made = to_json(findings);
+    return stored.empty() ? made : stored;
+  };
+  const bool written = files.write(findings, json);
   if (arguments.has("json")) {
-    print(to_json(result));
+    print(json());
   } else if (!arguments.has("quiet") || !written || !arguments.has("output")) {
-    print(to_table(result));
+    print(to_table(findings));
   }
-  print_warnings(result.warnings);
+  const auto* sweep = findings.as<SweepResult>();
+  std::vector<std::string> warnings =
+      sweep != nullptr && stored.empty() ? warnings_of(*sweep) : overview(findings).warnings;
+  if (!stored.empty()) {  // an edited file may hold control characters
+    for (std::string& warning : warnings) warning = excerpt(warning, 10'000);
+  }
+  print_warnings(warnings);
   if (!written) return kExitRunFailed;
-  if (result.status == Status::Interrupted) return kExitInterrupted;
-  return result.missed_precision ? kExitCheckFailed : kExitDone;
+  return stored.empty() ? exit_status(findings) : kExitDone;
 }
 
 }  // namespace mcsim::cli

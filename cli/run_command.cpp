@@ -98,7 +98,7 @@ int run_command(const std::vector<std::string>& words) {
   } else {
     const ResultFiles files(arguments->values("output"), arguments->value("samples"), inputs);
     options.samples = files.samples();
-    status = deliver_result(run_with_progress(model, options, *arguments), files, *arguments);
+    status = deliver(run_with_progress(model, options, *arguments), files, *arguments);
   }
   return store.has_failed() ? kExitRunFailed : status;
 }

@@ -10,10 +10,11 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/result_files.hpp"
+#include "cli/result_output.hpp"
 #include "cli/scenario_options.hpp"
 #include "cli/shard_path.hpp"
 #include "engine/cluster/shared_sweep.hpp"
+#include "engine/store/stored_sweep.hpp"
 #include "engine/study/sweep/sweep.hpp"
 #include "engine/study/sweep/sweep_checkpoint.hpp"
 #include "models/read/mentions.hpp"
@@ -36,23 +37,6 @@ void refuse_sweep_options(const Arguments& arguments, const SweepStorage& storag
   }
 }
 
-int sweep_status(const SweepResult& sweep) {
-  if (sweep.interrupted) return kExitInterrupted;
-  if (sweep.failed_points() > 0) return kExitRunFailed;
-  return std::ranges::any_of(sweep.points, &SweptPoint::missed_precision) ? kExitCheckFailed : kExitDone;
-}
-
-int deliver_sweep(const SweepResult& sweep, const ResultFiles& files, const Arguments& arguments) {
-  const bool written = files.write(sweep);
-  if (arguments.has("json")) {
-    print(to_json(sweep));
-  } else if (!arguments.has("quiet") || !written || !arguments.has("output")) {
-    print(to_table(sweep));
-  }
-  print_warnings(warnings_of(sweep));
-  return written ? sweep_status(sweep) : kExitRunFailed;
-}
-
 /// A failed point is part of a whole shard, and `merge` reports it again.
 int deliver_sweep_shard(const SweepResult& sweep, StoredFile file, const std::string& path, bool quiet) {
   const std::string points = count_of_points(sweep.points.size());
@@ -65,7 +49,7 @@ int deliver_sweep_shard(const SweepResult& sweep, StoredFile file, const std::st
   write_stored(path, file);
   if (!quiet) print(fmt::format("shard {}/{}: {}, written to '{}'\n", file.shard, file.shards, points, path));
   print_warnings(warnings_of(sweep));
-  return sweep_status(sweep);
+  return exit_status(sweep);
 }
 
 void print_replay_hint(const SweepResult& sweep, const SweepPoints& points, const Arguments& arguments) {
@@ -130,7 +114,7 @@ int run_sweep(const Model& model, const RunOptions& options, const Arguments& ar
   keep_prefix(sweep, how);
 
   const int status =
-      is_shard ? deliver_sweep_shard(sweep, identity, shard_file, quiet) : deliver_sweep(sweep, files, arguments);
+      is_shard ? deliver_sweep_shard(sweep, identity, shard_file, quiet) : deliver(sweep, files, arguments);
   print_replay_hint(sweep, points, arguments);
   if (checkpoint.fault().empty()) return status;
   print_message("mcsim: " + checkpoint.fault());
@@ -141,7 +125,7 @@ int merge_sweep_shards(const Arguments& arguments) {
   const ResultFiles files(arguments.values("output"), std::nullopt, arguments.operands);
   const SweepResult sweep = merge_sweep(arguments.operands);
   print_warnings(sweep.warnings);
-  return deliver_sweep(sweep, files, arguments);
+  return deliver(sweep, files, arguments);
 }
 
 }  // namespace mcsim::cli

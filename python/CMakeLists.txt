@@ -22,6 +22,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/site/mcsim)
 set_target_properties(mcsim_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
   EXPORT_COMPILE_COMMANDS ON)
 target_link_libraries(mcsim_python PRIVATE mcsim_api)
+target_compile_definitions(mcsim_python PRIVATE MCSIM_BUILDING_API)
 target_link_options(mcsim_python PRIVATE LINKER:--exclude-libs,ALL)
 add_dependencies(mcsim_python mcsim)
 

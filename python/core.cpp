@@ -11,9 +11,10 @@
 #include <cstdlib>
 
 #include "api/internals.hpp"
+#include "base/text.hpp"
 #include "python/job.hpp"
 
-namespace mcsim::python {
+namespace mcsim::v1::python {
 namespace {
 
 namespace nb = nanobind;
@@ -40,35 +41,18 @@ void fill_in(Job& job, std::vector<std::string> place, const Array& array) {
   });
 }
 
-Delivery run_study(const Scenario& scenario, const Options& options) {
-  const Result result = scenario.run(options);
-  return {result.json(), result.csv(), result.table(), result};
-}
-
-Delivery importance_study(const Scenario& scenario, const Options& options) {
-  const Importance importance = scenario.importance(options);
-  return {importance.json, importance.csv, importance.table};
-}
-
 void start_validate(Job& job, const Options& options, double alpha) {
-  job.start(
-      [alpha](const Scenario& scenario, const Options& how) {
-        const Validation validation = scenario.validate(how, alpha);
-        return Delivery{validation.json, "", validation.table};
-      },
-      options);
+  job.start([alpha](const Scenario& scenario, const Options& how) { return scenario.validate(how, alpha); }, options);
 }
 
-/// Without a copy. The arrays are writable, since nothing else reads that memory.
-nb::dict samples_of(const Job& job) {
+/// It copies nothing. The arrays are writable, since nothing else reads that memory.
+nb::dict samples_of(const Result& result) {
   nb::dict arrays;
-  const std::optional<Result>& result = job.delivery().result;
-  if (!result) return arrays;
-  const nb::capsule owner(new Result(*result), [](void* kept) noexcept { delete static_cast<Result*>(kept); });
+  const nb::capsule owner(new Result(result), [](void* kept) noexcept { delete static_cast<Result*>(kept); });
   const auto view = [&]<class T>(const std::vector<T>& values) {
     return nb::ndarray<nb::numpy, T, nb::ndim<1>>(const_cast<T*>(values.data()), {values.size()}, owner).cast();
   };
-  const Samples& samples = result->samples();
+  const Samples& samples = result.samples();
   arrays["path"] = view(samples.paths);
   for (std::size_t i = 0; i < samples.names.size(); ++i) arrays[nb::cast(samples.names[i])] = view(samples.columns[i]);
   return arrays;
@@ -137,40 +121,49 @@ void bind_job(nb::module_& module) {
            })
       .def("set_array", set_array)
       .def("fill_in", fill_in)
-      .def("start_run", [](Job& job, const Options& options) { job.start(run_study, options); })
-      .def("start_importance", [](Job& job, const Options& options) { job.start(importance_study, options); })
+      .def("start_run", [](Job& job, const Options& options) { job.start(&Scenario::run, options); })
+      .def("start_importance", [](Job& job, const Options& options) { job.start(Internals::sobol_indices, options); })
       .def("start_validate", start_validate)
       .def("stop", &Job::stop)
       .def("has_ended", &Job::has_ended)
       .def("progress", &Job::progress)
-      .def("json", [](const Job& job) { return job.delivery().json; })
-      .def("csv", [](const Job& job) { return job.delivery().csv; })
-      .def("table", [](const Job& job) { return job.delivery().table; })
-      .def("samples", samples_of);
+      .def("result", [](const Job& job) { return std::get<Result>(job.delivery()); })
+      .def("validation", [](const Job& job) {
+        const auto& validation = std::get<Validation>(job.delivery());
+        return std::pair(validation.json, validation.table);
+      });
 }
 
-void bind_results(nb::module_& module) {
-  module.def("load", [](const Path& file) {
-    const Result result = Result::from_file(file);
-    return nb::make_tuple(result.json(), result.table(), result.csv());
-  });
-  module.def("html", [](std::string json) { return Internals::result({std::move(json)}).html(); });
-  module.def("html_fragment", [](const std::string& json) { return Internals::html_fragment(json); });
-  module.def("save", [](const Path& file, std::string json, const std::string& csv) {
-    Internals::result({std::move(json), [&] { return csv; }}).save(file);
-  });
+void bind_result(nb::module_& module) {
+  nb::class_<Result>(module, "Result")
+      .def_static("from_file", &Result::from_file)
+      .def_static("from_json", &Result::from_json)
+      .def("has_indices", [](const Result& x) { return std::holds_alternative<SobolIndices>(Internals::findings(x)); })
+      .def("warnings",
+           [](const Result& x) {
+             std::vector<std::string> warnings = x.warnings();
+             for (std::string& warning : warnings) warning = valid_utf8(warning);
+             return warnings;
+           })
+      .def("samples", samples_of)
+      .def("json", &Result::json)
+      .def("csv", &Result::csv)
+      .def("table", &Result::table)
+      .def("html", &Result::html)
+      .def("html_fragment", Internals::html_fragment)
+      .def("save", &Result::save);
 }
 
 }  // namespace
-}  // namespace mcsim::python
+}  // namespace mcsim::v1::python
 
 NB_MODULE(_core, module) {  // NOLINT: the macro's own code
-  using namespace mcsim::python;
+  using namespace mcsim::v1::python;
   nanobind::set_leak_warnings(false);  // a daemon thread may hold a job to the end
   nanobind::register_exception_translator(translate);
   Py_AtExit(skip_destructors_if_busy);
-  module.def("version", mcsim::version);
+  module.def("version", mcsim::v1::version);
   bind_options(module);
   bind_job(module);
-  bind_results(module);
+  bind_result(module);
 }

@@ -3,21 +3,20 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <thread>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "mcsim/mcsim.hpp"
 
-namespace mcsim::python {
+namespace mcsim::v1::python {
 
-struct Delivery {
-  std::string json, csv, table;
-  std::optional<Result> result;  ///< holds the samples
-};
+using Delivery = std::variant<Validation, Result>;
 
 class Job {
  public:
@@ -29,7 +28,7 @@ class Job {
 
   void add(Change change) { changes_.push_back(std::move(change)); }
 
-  /// Once only.
+  /// It may be called only once.
   void start(Study study, Options options) {
     options.interrupt = &shared_->interrupt;
     options.on_progress = [shared = shared_](const Progress& now) {
@@ -55,7 +54,7 @@ class Job {
   bool has_ended() const { return shared_->has_ended; }
   std::pair<std::uint64_t, std::uint64_t> progress() const { return {shared_->done, shared_->total}; }
 
-  /// Once it has ended. Throws what the job threw.
+  /// It may be called once the job has ended, and throws what the job threw.
   const Delivery& delivery() const {
     if (shared_->error) std::rethrow_exception(shared_->error);
     return shared_->delivery;
@@ -77,4 +76,4 @@ class Job {
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
-}  // namespace mcsim::python
+}  // namespace mcsim::v1::python

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "engine/cuda/cuda_backend.hpp"
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 
 namespace mcsim::validation {
 

@@ -7,6 +7,7 @@
 
 #include "base/stopwatch.hpp"
 #include "engine/cluster/messages.hpp"
+#include "engine/store/stored_sweep.hpp"
 
 namespace mcsim::cluster {
 namespace {
@@ -69,7 +70,7 @@ class SweepLeader {
     Contribution& done = done_[rank];
     std::tie(done.backend, done.device) = std::tie(part.execution.backend, part.execution.device);
     for (SweptPoint& point : std::exchange(part.points, {})) {
-      done.paths += point.paths;
+      done.paths += point.result.paths;
       finished_.push_back(std::move(point));
     }
   }

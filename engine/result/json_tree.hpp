@@ -1,19 +1,22 @@
-// For this library's own files alone, since the header is slow to compile.
+// JSON as a tree. Only this library includes the header, since it is slow to compile.
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <string_view>
 
 namespace mcsim {
 
-using StudyJson = nlohmann::ordered_json;  // it writes a NaN or an infinity as null
+using JsonTree = nlohmann::ordered_json;
 
-inline std::string compact(const StudyJson& json) {
-  return json.dump(-1, ' ', false, StudyJson::error_handler_t::replace);
-}
+/// Parses in linear time, which the library's own parser does not do for ordered objects. Each entry of the top
+/// object's `points` goes to `on_point` and is not kept, since a million of them would take gigabytes. Throws
+/// std::runtime_error for text that is not JSON.
+JsonTree parse_json(std::string_view text, const std::function<void(JsonTree&)>& on_point);
 
-inline std::string indented(const StudyJson& json) {
-  return json.dump(2, ' ', false, StudyJson::error_handler_t::replace) + "\n";
+inline std::string compact(const JsonTree& json) {
+  return json.dump(-1, ' ', false, JsonTree::error_handler_t::replace);
 }
 
 }  // namespace mcsim

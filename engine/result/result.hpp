@@ -1,21 +1,28 @@
-// The outcome of a run: what the result file holds. A number that does not exist is a NaN here, and null there.
+// The outcome of a run. A number that does not exist is a NaN here, and null in the result file.
+// A new member reaches the files through a line in its type's table, in fields.cpp.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "engine/stats/estimate.hpp"
 #include "models/lower/lower.hpp"
+#include "models/syntax/model.hpp"
 
 namespace mcsim {
 
-/// Of the file's layout, and of the mapping from a seed to the numbers.
-inline constexpr int kResultFormat = 1;
+/// The versions of the file's layout, and of the mapping from a seed to the numbers.
+inline constexpr int kResultFormat = 2;
 inline constexpr int kStream = 1;
-/// Of this release, such as "0.1.0".
+/// Returns the version of this release, such as "0.1.0".
 const char* version();
+
+inline constexpr double kDefaultConfidence = 0.95;
 
 /// A quantile, or a tail mean.
 struct LevelEstimate {
@@ -72,16 +79,17 @@ struct OutputResult {
   std::vector<Details> details;     ///< likewise, or none
 };
 
-/// Per path.
+/// Its numbers are means per path.
 struct TallyResult {
   TallyLayout layout;
   std::vector<double> mean, standard_error;  ///< for each bin, and last for what fell outside
 };
 
-/// The bins' bounds: one more than there are bins.
+/// Returns the bins' bounds, of which there is one more than there are bins.
 std::vector<double> edges_of(const TallyLayout::Axis& axis);
 
 enum class Status { Complete, Interrupted, TimeLimit, NotConverged };
+constexpr auto enum_names(Status) { return std::array{"complete", "interrupted", "time_limit", "not_converged"}; }
 
 /// What it takes to run a scenario again, beside the seed.
 struct Provenance {
@@ -112,6 +120,7 @@ struct ReplayedSeries {
   std::vector<Path> paths;
 };
 
+/// How the run went, which may differ between machines. The digest leaves it out.
 struct Execution {
   std::string backend, device;
   std::uint64_t steps = 0;
@@ -119,13 +128,15 @@ struct Execution {
   Provenance scenario;
   std::vector<Convergence> convergence;
   std::vector<ReplayedSeries> replayed;
+  std::string version = mcsim::version();
+  std::string stored_digest;  ///< If the result was read from a file, this is the digest that the file states.
 };
 
 struct Result {
   std::string name;
   Status status = Status::Complete;
   std::uint64_t seed = 0, paths = 0, failed_paths = 0;
-  double confidence = 0.95;
+  double confidence = kDefaultConfidence;
   std::vector<ParameterValue> parameters;
   std::vector<OutputResult> outputs;
   std::vector<TallyResult> tallies;
@@ -134,7 +145,15 @@ struct Result {
   std::vector<DerivedResult> derived;
   Sampling sampling = Sampling::Random;
   int replicates = 0;
-  bool missed_precision = false;
+  bool missed_precision = false;  ///< decides the exit status, and is not in the result file
 };
+
+/// Tells whether a result file holds the parameter's hash in place of its values.
+bool is_long(const ParameterValue& parameter);
+std::string hash_of(const ParameterValue& parameter);
+/// Writes the value with every digit, as --set takes it.
+std::string value_text(const ParameterValue& parameter);
+/// Writes the value as a result file does, on one line.
+std::string value_json(const ParameterValue& parameter);
 
 }  // namespace mcsim

@@ -1,4 +1,4 @@
-// Sobol indices, as a result.
+// The result of `mcsim importance`.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace mcsim {
 
-/// Of one output at one time. An index that does not exist is a NaN.
+/// The indices of one output at one time. An index that does not exist is a NaN.
 struct ColumnIndices {
   double mean = kMissing, sd = kMissing;
   std::vector<Estimate> first_order, total;  ///< for each factor
@@ -21,14 +21,9 @@ struct OutputIndices {
 };
 
 struct SobolIndices {
-  Result run;  ///< with no outputs. Each of its paths runs the model twice, and once more for each factor
+  Result run;  ///< has no outputs. Each of its paths runs the model twice, and once more for each factor
   std::vector<std::string> factors;
   std::vector<OutputIndices> outputs;
 };
-
-std::string to_json(const SobolIndices& importance);
-/// One row for each output, time, factor and kind of index.
-std::string to_csv(const SobolIndices& importance);
-std::string to_table(const SobolIndices& importance);
 
 }  // namespace mcsim

@@ -3,33 +3,77 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
+#include <map>
+#include <stdexcept>
+#include <utility>
 
 #include "base/readable.hpp"
 
 namespace mcsim {
-namespace {
 
-std::string list_text(std::span<const double> values, std::span<const int> shape) {
-  if (shape.empty()) return fmt::format("{}", values[0]);
-  std::string items;
-  for (int i = 0; i < shape[0]; ++i) {
-    const std::size_t stride = values.size() / shape[0];
-    items += (i > 0 ? ", " : "") + list_text(values.subspan(i * stride, stride), shape.subspan(1));
-  }
-  return "[" + items + "]";
+const ParameterValue& SweptPoint::parameter(std::string_view name) const {
+  const auto found = std::ranges::find(result.parameters, name, &ParameterValue::name);
+  if (found == result.parameters.end()) throw std::runtime_error("a point lacks a parameter");
+  return *found;
 }
-
-}  // namespace
 
 std::uint64_t SweepResult::failed_points() const {
   return std::ranges::count_if(points, [](const SweptPoint& point) { return !point.error.empty(); });
 }
 
+SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>& swept, Result result) {
+  std::string().swap(result.name);
+  const Execution whole = std::exchange(result.execution, Execution());
+  result.execution.steps = whole.steps;
+  for (ParameterValue& parameter : result.parameters) {
+    parameter.temps = std::vector<int>();
+    if (!is_long(parameter)) continue;
+    parameter.hash = hash_of(parameter);
+    const bool is_swept = std::ranges::count(swept, parameter.name, &ParameterValue::name) > 0;
+    if (!is_swept) parameter.values = std::vector<double>();
+  }
+  return {index, std::move(result)};
+}
+
+SweptPoint failed_point(std::uint64_t index, const std::vector<ParameterValue>& swept, std::string error) {
+  SweptPoint point = finished_point(index, swept, {.parameters = swept});
+  point.error = std::move(error);
+  return point;
+}
+
+void check_swept(const SweepResult& sweep) {
+  for (const SweptPoint& point : sweep.points) {
+    for (const std::string& name : sweep.swept) point.parameter(name);
+  }
+}
+
+std::vector<std::string> warnings_of(const SweepResult& sweep) {
+  constexpr std::size_t kMostWarnings = 10;
+  std::vector<std::string> texts;
+  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> seen;  // the first point, and how many
+  const auto add = [&](const std::string& text, const SweptPoint& point) {
+    if (seen.try_emplace(text, point.index, 0).first->second.second++ == 0) texts.push_back(text);
+  };
+  for (const SweptPoint& point : sweep.points) {
+    if (!point.error.empty()) add(" failed: " + point.error, point);
+  }
+  for (const SweptPoint& point : sweep.points) {
+    for (const std::string& warning : point.result.warnings) add(": " + warning, point);
+  }
+  std::vector<std::string> warnings;
+  for (std::size_t i = 0; i < std::min(texts.size(), kMostWarnings); ++i) {
+    const auto [first, count] = seen[texts[i]];
+    warnings.push_back(
+        fmt::format("point {}{}{}", first, count > 1 ? fmt::format(" and {} more", count - 1) : "", texts[i]));
+  }
+  if (texts.size() > warnings.size()) {
+    warnings.push_back(fmt::format("the result file has {} more, each with its point", texts.size() - warnings.size()));
+  }
+  return warnings;
+}
+
 std::string count_of_points(std::uint64_t count) {
   return with_separators(count) + (count == 1 ? " point" : " points");
 }
-
-std::string value_text(const ParameterValue& value) { return list_text(value.values, value.shape); }
 
 }  // namespace mcsim

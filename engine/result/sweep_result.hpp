@@ -1,62 +1,55 @@
-// What a sweep has found so far, and its forms as text. docs/studies.md describes them.
+// What a sweep has found so far. docs/studies.md describes its files.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/result/result.hpp"
 
 namespace mcsim {
 
-/// A finished point. Its numbers are kept as text, which is all that checkpoints and shards need.
+/// A point that has finished or failed.
 struct SweptPoint {
   std::uint64_t index = 0;
-  Status status = Status::Complete;
-  bool missed_precision = false;
-  std::uint64_t paths = 0, failed_paths = 0, steps = 0;
-  std::string json;  ///< its entry in `points`
-  std::string csv;   ///< its rows
-  std::vector<std::string> warnings;
-  std::string error;  ///< empty unless it failed
+  Result result;      ///< has no name, and of the execution only the steps; if the point failed, only the swept values
+  std::string error;  ///< is empty unless the point failed
   std::optional<std::uint64_t> failed_path;
   std::string replay_options;  ///< as PathError has them
+
+  /// Throws std::runtime_error if the point has no such parameter.
+  const ParameterValue& parameter(std::string_view name) const;
 };
 
 struct SweepResult {
   std::string name;
   std::uint64_t seed = 0;
-  std::uint64_t size = 0;  ///< of the whole sweep
+  std::uint64_t size = 0;  ///< counts the points of the whole sweep
   std::vector<std::string> swept;
-  std::vector<SweptPoint> points;  ///< by index
+  std::vector<SweptPoint> points;  ///< in the order of their indices
   bool interrupted = false;
-  Execution execution;
-  std::vector<std::string> warnings;  ///< of the sweep as a whole
+  Execution execution;                ///< its `steps` leave out those that the points count
+  std::vector<std::string> warnings;  ///< about the sweep as a whole
 
   std::uint64_t failed_points() const;
 };
 
-SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>& swept, const Result& result);
+/// Keeps the part of the result that the sweep's files show, since a sweep may hold a million of them.
+SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>& swept, Result result);
 SweptPoint failed_point(std::uint64_t index, const std::vector<ParameterValue>& swept, std::string error);
 
-std::string to_json(const SweepResult& sweep);
-std::string to_csv(const SweepResult& sweep);
-std::string to_table(const SweepResult& sweep);
-/// The points' errors and warnings, each text once.
+/// Throws std::runtime_error unless each point has each swept parameter. Readers call it, so that writers need not.
+void check_swept(const SweepResult& sweep);
+
+/// Returns the first few of the points' errors and warnings, each text once.
 std::vector<std::string> warnings_of(const SweepResult& sweep);
 
-/// The payload of a checkpoint or a shard.
-std::string to_payload(const SweepResult& sweep);
-/// Throws InputError, which names `path`.
-SweepResult sweep_of_payload(const std::string& payload, const std::string& path);
-/// Of the files of all shards, in any order. Throws InputError.
-SweepResult merge_sweep(const std::vector<std::string>& paths);
+/// Returns the point's entry in the result file.
+std::string to_json(const SweptPoint& point);
 
-/// "1 point", "1,000 points"
+/// Returns "1 point" or "1,000 points".
 std::string count_of_points(std::uint64_t count);
-
-/// With every digit, as --set takes it.
-std::string value_text(const ParameterValue& value);
 
 }  // namespace mcsim

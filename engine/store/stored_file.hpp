@@ -11,7 +11,7 @@
 namespace mcsim {
 
 /// The newest format, of the envelope and of every payload. All older ones are read too.
-inline constexpr int kStoredFormat = 1;
+inline constexpr int kStoredFormat = 2;
 
 struct StoredFile {
   std::string kind;  ///< "checkpoint", "shard", "sweep checkpoint" or "sweep shard"

@@ -1,26 +1,62 @@
-// The keys are part of the stored format.
+// The keys here are part of the stored format.
 #include "engine/store/stored_sweep.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <new>
+#include <utility>
 
+#include "engine/result/format_1.hpp"
+#include "engine/result/packed.hpp"
 #include "engine/store/run_state.hpp"
 #include "engine/store/stored_file.hpp"
 
 namespace mcsim {
+namespace {
 
-void stored_fields(Archive& archive, SweptPoint& x) {
-  archive.field("index", x.index);
-  archive.choice("status", x.status, {"complete", "interrupted", "time_limit", "not_converged"});
-  archive.field("missed_precision", x.missed_precision);
-  archive.field("paths", x.paths);
-  archive.field("failed_paths", x.failed_paths);
-  archive.field("steps", x.steps);
+template <class Read>
+void read_or_refuse(const Archive& archive, const Read& read) {
+  try {
+    read();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception&) {
+    archive.refuse();
+  }
+}
+
+}  // namespace
+
+/// A point as format 1 stored it, with its numbers in its JSON entry and its CSV rows.
+struct TextPoint {
+  SweptPoint rest;
+  std::string json, csv;
+};
+
+void stored_fields(Archive& archive, TextPoint& x) {
+  Result& run = x.rest.result;
+  archive.field("index", x.rest.index);
+  archive.field("status", run.status);
+  archive.field("missed_precision", run.missed_precision);
+  archive.field("paths", run.paths);
+  archive.field("failed_paths", run.failed_paths);
+  archive.field("steps", run.execution.steps);
   archive.field("json", x.json);
   archive.field("csv", x.csv);
-  archive.field("warnings", x.warnings);
-  archive.field("error", x.error);
+  archive.field("warnings", run.warnings);
+  archive.field("error", x.rest.error);
+  archive.field("failed_path", x.rest.failed_path);
+  archive.field("replay_options", x.rest.replay_options);
+}
+
+void stored_fields(Archive& archive, SweptPoint& x) {
+  std::string entry = archive.is_reading() ? "" : packed(x);
+  archive.field("entry", entry);
+  if (archive.is_reading()) read_or_refuse(archive, [&] { unpack_point(entry, x); });
+  archive.field("missed_precision", x.result.missed_precision);
+  archive.field("steps", x.result.execution.steps);
   archive.field("failed_path", x.failed_path);
   archive.field("replay_options", x.replay_options);
 }
@@ -30,7 +66,9 @@ void stored_fields(Archive& archive, SweepResult& x) {
   archive.field("seed", x.seed);
   archive.field("size", x.size);
   archive.field("swept", x.swept);
-  archive.field("points", x.points);
+  std::vector<TextPoint> old_points;
+  archive.field("points", old_points);
+  archive.field("packed_points", x.points);
   archive.field("backend", x.execution.backend);
   archive.field("device", x.execution.device);
   archive.field("compile_seconds", x.execution.compile_seconds);
@@ -38,14 +76,20 @@ void stored_fields(Archive& archive, SweepResult& x) {
   archive.field("total_seconds", x.execution.total_seconds);
   archive.field("scenario", x.execution.scenario);
   archive.field("warnings", x.warnings);
-  const auto is_beyond = [&](const SweptPoint& point) { return point.index >= x.size; };
-  if (archive.is_reading() && std::ranges::any_of(x.points, is_beyond)) archive.refuse();
+  if (!archive.is_reading()) return;
+  read_or_refuse(archive, [&] {
+    for (TextPoint& old : old_points) {
+      restore_point_of_format_1(old.rest, std::exchange(old.json, {}), std::exchange(old.csv, {}), x.swept);
+      x.points.push_back(std::move(old.rest));
+    }
+    check_swept(x);
+  });
+  if (std::ranges::any_of(x.points, [&](const SweptPoint& point) { return point.index >= x.size; })) archive.refuse();
 }
 
 std::string to_payload(const SweepResult& sweep) {
   Archive archive;
-  SweepResult copy = sweep;
-  archive.value(copy);
+  archive.value(const_cast<SweepResult&>(sweep));  // writing changes nothing
   return archive.text();
 }
 

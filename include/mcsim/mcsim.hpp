@@ -24,7 +24,7 @@
 
 namespace mcsim::v1 {
 
-/// Of the library, such as "0.1.0".
+/// The version of the library, such as "0.1.0".
 MCSIM_EXPORT std::string version();
 
 /// what() is the message that the command line prints. A back end that cannot run, or a file that cannot be written,
@@ -88,6 +88,32 @@ struct Estimate {
   double mean = 0, standard_error = 0, ci_low = 0, ci_high = 0, sd = 0, min = 0, max = 0;
 };
 
+/// A quantile or a tail mean. An interval lacks an end if too few paths lie beyond it.
+struct TailEstimate {
+  double p = 0, value = 0, ci_low = 0, ci_high = 0;
+};
+
+/// A bin holds its lower edge, and the last one its upper edge too.
+struct HistogramEstimate {
+  std::vector<double> edges;
+  std::vector<std::uint64_t> counts;
+  std::vector<double> standard_errors;  ///< of the counts
+  std::uint64_t below = 0, above = 0;
+};
+
+/// The derivative of an output's mean. The key names the parameters, as in the result file.
+struct SensitivityEstimate {
+  std::string key, method;
+  Estimate estimate;
+};
+
+/// Each bin's mean per path. A map goes row by row: bin (i, j) is at i * (y_edges.size() - 1) + j.
+struct TallyEstimate {
+  std::vector<double> x_edges, y_edges;  ///< the second is empty unless the tally is a map
+  std::vector<double> means, standard_errors;
+  double outside_mean = 0, outside_standard_error = 0;
+};
+
 /// A row for each path, in order. A NaN stands for a value that was not counted.
 struct Samples {
   std::vector<std::uint64_t> paths;
@@ -95,11 +121,11 @@ struct Samples {
   std::vector<std::vector<double>> columns;  ///< one for each name
 };
 
-/// Of a run, a sweep, or a point of a sweep. It never changes, and a copy is cheap. json() has what the other members
-/// leave out: quantiles, histograms, tallies and sensitivities.
+/// The result of a run, a sweep, or a point of a sweep. It never changes, and a copy is cheap. A member that is given a
+/// name which the result lacks throws InputError.
 class MCSIM_EXPORT Result {
  public:
-  /// Of a file that save() or `mcsim run -o` wrote as JSON, or of its text.
+  /// These read a file that save() or `mcsim run -o` wrote as JSON, or its text.
   static Result from_file(const std::filesystem::path& file);
   static Result from_json(std::string text);
 
@@ -114,15 +140,27 @@ class MCSIM_EXPORT Result {
 
   /// The names of the outputs, and then those of the derived values.
   std::vector<std::string> outputs() const;
-  /// Of a series, the last time.
+  /// A series gives its last time.
   Estimate estimate(std::string_view output) const;
   std::vector<Estimate> series(std::string_view output) const;
+
+  /// These are empty unless the scenario asks for them. `index` counts the times of series(), and defaults to the last.
+  std::vector<TailEstimate> quantiles(std::string_view output, std::optional<std::size_t> index = {}) const;
+  std::vector<TailEstimate> tail_means(std::string_view output, std::optional<std::size_t> index = {}) const;
+  std::vector<TailEstimate> lower_tail_means(std::string_view output, std::optional<std::size_t> index = {}) const;
+  std::optional<HistogramEstimate> histogram(std::string_view output, std::optional<std::size_t> index = {}) const;
+  std::vector<SensitivityEstimate> sensitivities(std::string_view output, std::optional<std::size_t> index = {}) const;
+
+  /// The names of the tallies.
+  std::vector<std::string> tallies() const;
+  TallyEstimate tally(std::string_view name) const;
+
   /// Empty unless this is a sweep, which has no outputs of its own.
   std::vector<Result> points() const;
   /// Empty unless Options::samples was set.
   const Samples& samples() const;
 
-  /// As the command line writes them.
+  /// These make the texts that the command line writes.
   std::string json() const;
   std::string csv() const;
   std::string html() const;

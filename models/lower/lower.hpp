@@ -19,6 +19,7 @@ struct ParameterValue {
   /// Where setup has it: the results of its Parameter statements if it is short, else its array.
   std::vector<int> temps;
   int array = -1;
+  std::string hash;  ///< A result that keeps no values of a long parameter keeps their hash.
 };
 
 /// An output's `expect`, for one column.

@@ -1,5 +1,6 @@
-"""What the calls return. Each holds text and arrays alone, so it pickles."""
+"""What the calls return."""
 
+import abc
 import contextlib
 import io
 import json
@@ -7,7 +8,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ from mcsim import _core
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Samples: TypeAlias = dict[str, NDArray[np.float64]]
 
 
 class Record(dict[str, Any]):
@@ -74,36 +77,38 @@ def _pandas() -> Any:
     return pd
 
 
-class _Document:
-    def __init__(self, json_text: str, table: str) -> None:
-        self._json = json_text
-        self._table = table
-
+class _Document(abc.ABC):
     @cached_property
     def _file(self) -> Record:
-        file: Record = json.loads(self._json, object_hook=Record)
+        file: Record = json.loads(self.to_json(), object_hook=Record)
         return file
 
+    @abc.abstractmethod
     def to_json(self) -> str:
         """The text that the command line's --json prints."""
-        return self._json
 
     def to_dict(self) -> dict[str, Any]:
         """A new copy of that, as plain dicts and lists."""
-        file: dict[str, Any] = json.loads(self._json)
+        file: dict[str, Any] = json.loads(self.to_json())
         return file
-
-    def __repr__(self) -> str:
-        return self._table.rstrip()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_file"}
 
 
 class _Simulated(_Document):
-    def __init__(self, json_text: str, table: str, csv: str) -> None:
-        super().__init__(json_text, table)
-        self._csv = csv
+    """It holds the engine's typed result, which makes each text when it is asked for. A pickle holds the JSON."""
+
+    def __init__(self, typed: _core.Result) -> None:
+        self._typed = typed
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: value for name, value in vars(self).items() if name not in ("_file", "_typed")}
+        return kept | {"_json": self.to_json()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._typed = _core.Result.from_json(vars(self).pop("_json"))
+
+    def to_json(self) -> str:
+        return self._typed.json()
 
     @property
     def name(self) -> str:
@@ -139,7 +144,7 @@ class _Simulated(_Document):
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._file["warnings"])
+        return self._typed.warnings()
 
     @property
     def parameters(self) -> Record:
@@ -162,30 +167,28 @@ class _Simulated(_Document):
         return section
 
     def to_csv(self) -> str:
-        return self._csv
+        return self._typed.csv()
 
     def to_html(self) -> str:
         """The report, as one page that needs no network."""
-        return _core.html(self._json)
+        return self._typed.html()
 
     def _repr_html_(self) -> str:
-        return _core.html_fragment(self._json)
+        return self._typed.html_fragment()
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write a .json, .csv or .html file, as the command line's -o does."""
-        _core.save(Path(file).expanduser(), self._json, self._csv)
+        self._typed.save(Path(file).expanduser())
 
     def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *(f"warning: {text}" for text in self.warnings)])
+        return "\n".join([self._typed.table().rstrip(), *(f"warning: {text}" for text in self.warnings)])
 
 
 class Result(_Simulated):
-    """Of a run or a sweep."""
+    """The result of a run or a sweep."""
 
-    def __init__(
-        self, json_text: str, table: str, csv: str, samples: dict[str, NDArray[np.float64]] | None = None
-    ) -> None:
-        super().__init__(json_text, table, csv)
+    def __init__(self, typed: _core.Result, samples: Samples | None = None) -> None:
+        super().__init__(typed)
         self._samples = samples
 
     @property
@@ -203,7 +206,7 @@ class Result(_Simulated):
         return points
 
     @property
-    def samples(self) -> dict[str, NDArray[np.float64]]:
+    def samples(self) -> Samples:
         """An array for `path` (of integers), each output and each input, with an element for each path."""
         if self._samples is None:
             raise AttributeError("this result has no samples: run with samples=True")
@@ -213,7 +216,7 @@ class Result(_Simulated):
         """The rows and columns of the CSV file: a row for each output, time, further estimate, bin and point."""
         # As text first: an output may be called NA, and the reader's own conversion may lose the last digit.
         frame: pd.DataFrame = _pandas().read_csv(
-            io.StringIO(self._csv), dtype=str, keep_default_na=False, na_values=[""]
+            io.StringIO(self.to_csv()), dtype=str, keep_default_na=False, na_values=[""]
         )
         for column in frame:
             if column in ("kind", "name", "key"):  # less the mark that keeps a spreadsheet from seeing a formula
@@ -250,6 +253,16 @@ class Importance(_Simulated):
 class Validation(_Document):
     """The checks of one scenario. It is true if none failed."""
 
+    def __init__(self, json_text: str, table: str) -> None:
+        self._json = json_text
+        self._table = table
+
+    def to_json(self) -> str:
+        return self._json
+
+    def __repr__(self) -> str:
+        return self._table.rstrip()
+
     @property
     def passed(self) -> bool:
         return bool(self._file["passed"])
@@ -269,5 +282,8 @@ class Validation(_Document):
 
 def load(file: str | os.PathLike[str]) -> Result | Importance:
     """Read a JSON result that `save` or the command line wrote."""
-    text, table, csv = _core.load(Path(file).expanduser())
-    return Importance(text, table, csv) if "factors" in json.loads(text) else Result(text, table, csv)
+    return wrapped(_core.Result.from_file(Path(file).expanduser()))
+
+
+def wrapped(typed: _core.Result) -> Result | Importance:
+    return Importance(typed) if typed.has_indices() else Result(typed)

@@ -53,7 +53,7 @@ def run(
     options.step_bias = bool(step_bias)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_run(options), progress)
-    result = Result(job.json(), job.table(), job.csv(), job.samples() if samples else None)
+    result = Result(job.result(), job.result().samples() if samples else None)
     _warn(result.warnings)
     return result
 
@@ -77,7 +77,7 @@ def validate(
     options = _options(paths, seed, backend, threads, devices)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_validate(options, float(alpha)), None)
-    return Validation(job.json(), job.table())
+    return Validation(*job.validation())
 
 
 def importance(
@@ -96,7 +96,7 @@ def importance(
     options = _options(paths, seed, backend, threads, devices)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_importance(options), progress)
-    result = Importance(job.json(), job.table(), job.csv())
+    result = Importance(job.result())
     _warn(result.warnings)
     return result
 

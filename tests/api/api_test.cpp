@@ -106,6 +106,62 @@ TEST_CASE("a stored result reads as the original") {
   CHECK_THROWS_AS(mcsim::Result::from_json("{}"), mcsim::InputError);
 }
 
+TEST_CASE("quantiles, tail means, histograms, sensitivities and tallies are typed, also in a stored result") {
+  const mcsim::Result fresh = mcsim::Scenario::from_text(R"(parameters: {a: 1}
+inputs: {u: uniform()}
+state: {x: 0}
+step: x += a*u; tally(line, u); tally(map, 0.25, u)
+time: {steps: 2}
+tallies: {line: {range: [0, 0.5], bins: 2}, map: {range: [[0, 1], [0, 1]], bins: [2, 4]}}
+outputs:
+  u2: 2*u
+  x: {value: x, at: [1, 2], quantiles: [0.25, 0.5], tail_means: 0.9, lower_tail_means: 0.1, histogram: {range: [0, 1], bins: 4}}
+derived: {one: mean(u2)}
+sensitivities: [a]
+run: {paths: 40000, backend: cpu}
+)")
+                                  .run();
+  const auto is_near = [](double x, double exact) { return std::abs(x - exact) < 0.03; };
+  for (const mcsim::Result& result : {fresh, mcsim::Result::from_json(fresh.json())}) {
+    const mcsim::TailEstimate median = result.quantiles("x").at(1);
+    CHECK(
+        (median.p == 0.5 && is_near(median.value, 1) && median.ci_low < median.value && median.value < median.ci_high));
+    CHECK(is_near(result.quantiles("x", 0).at(0).value, 0.25));
+    CHECK(is_near(result.tail_means("x").at(0).value, 1.9));
+    CHECK(is_near(result.lower_tail_means("x").at(0).value, 0.1));
+    const mcsim::HistogramEstimate histogram = result.histogram("x").value();
+    CHECK(histogram.edges == std::vector<double>{0, 0.25, 0.5, 0.75, 1});
+    CHECK(
+        (is_near(histogram.counts.at(3) / 4e4, 0.125) && is_near(histogram.above / 4e4, 0.5) && histogram.below == 0));
+    const mcsim::SensitivityEstimate slope = result.sensitivities("x", 0).at(0);
+    CHECK((slope.key == "a" && slope.estimate.time == 1 && slope.estimate.max == result.series("x")[0].max));
+    CHECK(slope.estimate.mean == result.series("x")[0].mean);
+
+    CHECK(result.tallies() == std::vector<std::string>{"line", "map"});
+    const mcsim::TallyEstimate line = result.tally("line");
+    CHECK((line.y_edges.empty() && line.means.size() == 2 && is_near(line.means[1], 0.5) &&
+           is_near(line.outside_mean, 1)));
+    const mcsim::TallyEstimate map = result.tally("map");
+    CHECK((map.y_edges.size() == 5 && is_near(map.means.at(3), 0.5) && map.means.at(4) == 0));
+
+    CHECK((result.quantiles("one").empty() && !result.histogram("one")));
+    CHECK_THROWS_AS(result.quantiles("x", 2), mcsim::InputError);
+    CHECK_THROWS_AS(result.quantiles("y"), mcsim::InputError);
+    CHECK_THROWS_AS(result.tally("x"), mcsim::InputError);
+  }
+}
+
+TEST_CASE("results of format 1 keep their digests and their points") {
+  const mcsim::Result sweep = mcsim::Result::from_file("tests/cli/stored/rich-format-1.json");
+  CHECK(sweep.json() == text_of("tests/cli/stored/rich-format-1.json"));
+  CHECK(sweep.json().find(sweep.digest()) != std::string::npos);
+  const mcsim::Result failed = sweep.points().at(3);
+  CHECK((failed.status() == "failed" && failed.parameter("sd") == -2 && failed.outputs().empty()));
+  CHECK(failed.warnings().at(0).find("sqrt(-2)") != std::string::npos);
+  CHECK(sweep.points().at(2).estimate("upper").count == 100);
+  CHECK(mcsim::Result::from_file("tests/cli/stored/indices-format-1.json").estimate("end").sd > 1);
+}
+
 TEST_CASE("exceptions keep their position") {
   try {
     mcsim::Scenario::from_text("outputs:\n  y: 1 + b\n", "bad.yaml").run();

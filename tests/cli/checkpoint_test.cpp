@@ -140,7 +140,7 @@ TEST_CASE("damaged, foreign and mixed files are refused by name, and stay as the
       {replaced(kept, "count 20011", "count 20012"), "checksum"},
       {replaced(kept, "seed 5", "seed 6"), "checksum"},
       {replaced(kept, "\n", "\r\n"), "line ends"},
-      {replaced(kept, "format 1", "format 2"), "has format 2"},
+      {replaced(kept, "format 2", "format 3"), "has format 3"},
       {folder.read("result.json"), "bad: this is not a checkpoint"},
       {folder.read("s1"), "this is a shard, not a checkpoint"},
       {read_text("tests/cli/stored/stream-0.checkpoint"), "stream 0"},

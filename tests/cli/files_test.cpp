@@ -3,11 +3,16 @@
 namespace mcsim::test {
 namespace {
 
-TEST_CASE("the stored result of format 1 is what a run gives today") {
+TEST_CASE("the stored results hold what a run gives today") {
   const Folder folder;
   folder.write("stored.yaml", read_text("tests/cli/stored/every_part.yaml"));
   const std::string json = folder.output("mcsim run stored.yaml --json -o result.csv -o result.JSON");
-  CHECK(reproducible(json).dump(1) == reproducible(read_text("tests/cli/stored/format-1.json")).dump(1));
+  CHECK(reproducible(json).dump(1) == reproducible(read_text("tests/cli/stored/format-2.json")).dump(1));
+  const Json today = Json::parse(json).flatten();
+  const Json first = reproducible(read_text("tests/cli/stored/format-1.json")).flatten();
+  for (const auto& entry : first.items()) {
+    if (entry.key() != "/format" && entry.key() != "/digest") CHECK(today.at(entry.key()) == entry.value());
+  }
   CHECK(folder.read("result.JSON") == json);
   CHECK(folder.read("result.csv") == read_text("tests/cli/stored/format-1.csv"));
 }

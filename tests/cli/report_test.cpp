@@ -12,8 +12,21 @@ constexpr const char* kTrackedWalk =
 TEST_CASE("report gives a stored result in the forms that its run gave") {
   const Folder folder;
   folder.write("sweep.yaml", "use: walk.yaml\nsweep: {grid: {sd: [-1, 1, 2]}}\n");
-  for (const std::string command : {"run walk.yaml", "importance walk.yaml", "run sweep.yaml"}) {
-    const Exit first = folder.shell("mcsim " + command + " -o a.json -o a.csv -o a.html");
+  for (const std::string name : {"every_part.yaml", "kept.yaml", "rich.yaml", "levels.yaml"}) {
+    folder.write(name, read_text("tests/cli/stored/" + name));
+  }
+  folder.write("long.yaml",
+               "parameters: {v: 'linspace(0, 1, 1001)', w: 2*v}\noutputs: {y: 'empirical(v) + w[1]'}\n"
+               "sweep: {points: [{v: 'linspace(0, 2, 1001)'}, {v: [1, 2]}]}\nrun: {paths: 100}\n");
+  folder.write("huge.yaml",
+               "outputs: {y: {value: '1.7e308 * (2*bernoulli(0.5) - 1)', histogram: true}}\nrun: {paths: 3}\n");
+  for (const std::string command :
+       {"run walk.yaml", "importance walk.yaml", "run sweep.yaml", "run every_part.yaml", "importance every_part.yaml",
+        "run kept.yaml", "run kept.yaml --backend reference", "run kept.yaml --paths 1", "run rich.yaml --step-bias",
+        "run rich.yaml --step-bias --set sd=1 --set cap=inf --set weights=[1]", "run levels.yaml",
+        "run levels.yaml --set s=1", "run long.yaml", "run huge.yaml"}) {
+    CAPTURE(command);
+    const Exit first = folder.shell("rm -f a.* b.*; mcsim " + command + " -o a.json -o a.csv -o a.html");
     const Exit again = folder.shell("mcsim report a.json -o b.json -o b.csv -o b.html");
     CHECK(again.status == 0);
     CHECK(again.out == first.out);
@@ -41,7 +54,7 @@ TEST_CASE("report reads a file with no scenario, and refuses or warns of others"
   };
   write_changed("/seed", 1);
   CHECK(holds(folder.shell("mcsim report changed.json").err, "the digest does not fit"));
-  write_changed("/format", 2);
+  write_changed("/format", 3);
   folder.check_refused("mcsim report changed.json", 2, "newer mcsim");
   write_changed("/tallies/line/mean", {1});
   folder.check_refused("mcsim report changed.json", 2, "is damaged");

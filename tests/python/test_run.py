@@ -147,8 +147,7 @@ def test_saving_and_loading(scenario):
     assert Path("r.html").read_text() == result.to_html()
     loaded = mcsim.load("r.json")
     assert loaded.to_json() == result.to_json()
-    extremes = ["min", "max"]  # the file has none for a series
-    assert loaded.to_pandas().drop(columns=extremes).equals(result.to_pandas().drop(columns=extremes))
+    assert (loaded.to_csv(), loaded.to_html(), repr(loaded)) == (result.to_csv(), result.to_html(), repr(result))
     with pytest.raises(mcsim.InputError, match="must end in"):
         result.save("r.xlsx")
     with pytest.raises(mcsim.Error, match="absent"):
@@ -168,6 +167,22 @@ def test_pickling():
     assert (copy.to_json(), copy.to_csv()) == (result.to_json(), result.to_csv())
     assert np.array_equal(copy.samples["end"], result.samples["end"])
     assert pickle.loads(pickle.dumps(result.outputs))["end"].mean == result.outputs["end"].mean
+
+
+@pytest.mark.parametrize("study", [lambda: mcsim.run(SWEEP, paths=500), lambda: mcsim.importance(WALK)])
+@pytest.mark.filterwarnings("ignore::mcsim.ResultWarning")
+def test_studies_pickle_whole(study):
+    result = study()
+    copy = pickle.loads(pickle.dumps(result))
+    assert type(copy) is type(result)
+    assert (copy.to_csv(), copy.to_html(), repr(copy)) == (result.to_csv(), result.to_html(), repr(result))
+
+
+def test_a_fresh_result_is_saved_without_parsing_json(monkeypatch):
+    monkeypatch.delattr(json, "loads")
+    result = mcsim.run(WALK)
+    result.save("r.html")
+    assert Path("r.html").read_text() == result.to_html()
 
 
 def test_errors_keep_their_position():

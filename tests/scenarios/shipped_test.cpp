@@ -4,7 +4,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/cuda/cuda_backend.hpp"
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 #include "models/ir/optimise.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/scenarios/files.hpp"

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 #include "tests/validation/support.hpp"
 #include "validation/reference/law.hpp"
 

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include "engine/result/findings.hpp"
 
 namespace mcsim {
 
-/// One self-contained page, from the JSON text of a run, a sweep or an importance result. Throws InputError.
-std::string to_html(std::string_view result_file);
+/// Returns one self-contained page.
+std::string to_html(FindingsView findings);
 
-/// The same as one element, for a notebook's cell. Its styles apply to nothing outside it.
-std::string to_html_fragment(std::string_view result_file);
+/// Returns the same as one element, for a notebook's cell. Its styles apply to nothing outside it.
+std::string to_html_fragment(FindingsView findings);
 
 }  // namespace mcsim

@@ -19,12 +19,6 @@ std::string last_label(const OutputResult& output) {
   return column_label(output.name, output.times, output.estimates.size() - 1);
 }
 
-Row with_mean(Row row, const Estimate& e) {
-  const double error = e.standard_error;
-  row.insert(row.end(), {rounded_to_error(e.mean, error), rounded_to_error(error, error), interval_text(e.ci, error)});
-  return row;
-}
-
 /// Calls visit(output, details) with the details of each output's last column.
 template <class Visit>
 void for_each_detailed(const Result& result, const Visit& visit) {
@@ -35,11 +29,7 @@ void for_each_detailed(const Result& result, const Visit& visit) {
 
 Row mean_row(const Result& result, const OutputResult& output, std::size_t column) {
   const Estimate& e = output.estimates[column];
-  const auto bound = [&](double x) {
-    if (std::isnan(x)) return std::string();
-    return std::min({rounded_to_error(x, e.sd / 100), rounded_to_error(x, 0)},
-                    [](const std::string& a, const std::string& b) { return a.size() < b.size(); });
-  };
+  const auto bound = [&](double x) { return std::isnan(x) ? "" : bound_text(x, e); };
   const double gain = output.details.empty() ? kMissing : output.details[column].gain.value_or(kMissing);
   Row row = with_mean({column_label(output.name, output.times, column)}, e);
   row.insert(row.end(), {rounded_to_error(e.sd, std::max(e.standard_error, e.sd / 100)), bound(e.min), bound(e.max),
@@ -73,15 +63,10 @@ Gallery histograms(const Result& result) {
 std::string tails(const Result& result) {
   std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
   for_each_detailed(result, [&](const OutputResult& output, const Details& details) {
-    const auto add = [&](const char* kind, const std::vector<LevelEstimate>& estimates) {
-      for (const LevelEstimate& e : estimates) {
-        rows.push_back({last_label(output), percent(e.p) + kind, rounded_to_error(e.value, rough_error(e)),
-                        interval_text(e.ci, rough_error(e))});
-      }
-    };
-    add(" quantile", details.quantiles);
-    add(" tail mean", details.tail_means);
-    add(" lower tail mean", details.lower_tail_means);
+    for_each_tail(details, [&](const std::string& kind, const LevelEstimate& e) {
+      rows.push_back({last_label(output), percent(e.p) + " " + kind, rounded_to_error(e.value, rough_error(e)),
+                      interval_text(e.ci, rough_error(e))});
+    });
   });
   return table(rows, 2);
 }
@@ -119,7 +104,7 @@ std::string sensitivities(const Result& result) {
     std::vector<BarGroup> groups;
     for (const auto& [key, method, estimate] : details.sensitivities) {
       groups.push_back({key, {estimate}});
-      rows.push_back(with_mean({last_label(output), excerpt(key), method}, estimate));
+      rows.push_back(with_mean({last_label(output), excerpt(key), excerpt(method)}, estimate));
     }
     if (groups.empty()) return;
     gallery.add([&] { return bar_figure(last_label(output), "derivative of the mean, per unit", groups); });
@@ -161,7 +146,7 @@ std::string convergence(const Result& result) {
 
 }  // namespace
 
-std::string run_sections(const Result& result) {
+std::string sections_of(const Result& result) {
   Gallery plots;
   for (const auto draw : {series, histograms, vectors, tallies}) plots.append(draw(result));
   return section("Results", result_tables(result)) + section("Plots", plots.html()) +

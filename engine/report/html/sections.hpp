@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "engine/report/html/stored_result.hpp"
+#include "engine/result/findings.hpp"
 
 namespace mcsim::report {
 
-std::string run_sections(const Result& result);
-std::string sweep_sections(const SweepResult& sweep, const std::vector<Result>& points);
-std::string importance_sections(const SobolIndices& importance);
+std::string sections_of(const Result& result);
+std::string sections_of(const SweepResult& sweep);
+std::string sections_of(const SobolIndices& importance);
 
 }  // namespace mcsim::report

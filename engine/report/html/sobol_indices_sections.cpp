@@ -22,7 +22,7 @@ std::string index_figure(const SobolIndices& importance, const OutputIndices& ou
   return bar_figure(label, "share of the variance", std::move(groups), {"first order", "total"});
 }
 
-/// Of the factors that matter most at the last time.
+/// Shows the factors that matter most at the last time.
 std::string index_series_figure(const SobolIndices& importance, const OutputIndices& output) {
   std::vector<std::size_t> factors(importance.factors.size());
   std::iota(factors.begin(), factors.end(), 0);
@@ -53,7 +53,7 @@ std::string index_series_figure(const SobolIndices& importance, const OutputIndi
 
 }  // namespace
 
-std::string importance_sections(const SobolIndices& importance) {
+std::string sections_of(const SobolIndices& importance) {
   const std::string interval = interval_heading(importance.run);
   Gallery gallery;
   std::vector<Row> rows = {{"output", "factor", "first order", interval, "total", interval}};

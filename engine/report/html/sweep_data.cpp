@@ -16,17 +16,14 @@ namespace {
 
 constexpr std::size_t kMostQuantities = 12;
 
-SweepAxis axis_of(const std::string& name, const std::vector<Result>& points) {
-  const auto value_at = [&](const Result& point) -> const ParameterValue& {
-    return *std::ranges::find(point.parameters, name, &ParameterValue::name);
-  };
-  const bool is_numeric = std::ranges::all_of(points, [&](const Result& point) {
-    return value_at(point).shape.empty() && std::isfinite(value_at(point).values[0]);
+SweepAxis axis_of(const std::string& name, const std::vector<SweptPoint>& points) {
+  const bool is_numeric = std::ranges::all_of(points, [&](const SweptPoint& point) {
+    return point.parameter(name).shape.empty() && std::isfinite(point.parameter(name).values[0]);
   });
   SweepAxis axis{excerpt(name, 30)};
   std::map<std::string, double> places;
-  for (const Result& point : points) {
-    const ParameterValue& value = value_at(point);
+  for (const SweptPoint& point : points) {
+    const ParameterValue& value = point.parameter(name);
     if (is_numeric) {
       axis.at.push_back(value.values[0]);
       continue;
@@ -45,10 +42,10 @@ SweepAxis axis_of(const std::string& name, const std::vector<Result>& points) {
 /// The last time of each series, which need not be the path's end. It is missing where the points differ in it.
 using LastTimes = std::map<std::string, double>;
 
-LastTimes last_times_of(const std::vector<Result>& points) {
+LastTimes last_times_of(const std::vector<SweptPoint>& points) {
   LastTimes times;
-  for (const Result& point : points) {
-    for (const OutputResult& output : point.outputs) {
+  for (const SweptPoint& point : points) {
+    for (const OutputResult& output : point.result.outputs) {
       if (output.times.empty()) continue;
       double& time = times.try_emplace(output.name, output.times.back()).first->second;
       if (time != output.times.back()) time = kMissing;
@@ -71,14 +68,10 @@ void for_each_quantity(const Result& point, const LastTimes& last_times, const V
   for (const OutputResult& output : point.outputs) {
     if (output.details.empty()) continue;
     const Details& details = output.details.back();
-    for (const auto& [kind, list] : {std::pair("quantile", &details.quantiles),
-                                     {"tail mean", &details.tail_means},
-                                     {"lower tail mean", &details.lower_tail_means}}) {
-      for (const LevelEstimate& e : *list) {
-        visit(fmt::format("{}, {} {}", label_of(output), percent(e.p), kind),
-              SweepQuantity::Value{e.value, rough_error(e), e.ci});
-      }
-    }
+    for_each_tail(details, [&](const char* kind, const LevelEstimate& e) {
+      visit(fmt::format("{}, {} {}", label_of(output), percent(e.p), kind),
+            SweepQuantity::Value{e.value, rough_error(e), e.ci});
+    });
     for (const SensitivityEstimate& e : details.sensitivities)
       visit(fmt::format("{}, sensitivity to {}", label_of(output), excerpt(e.key)), value_of(e.estimate));
   }
@@ -107,11 +100,12 @@ Scale SweepAxis::scale(const Values& more, Scale::Ends ends) const {
   return scale;
 }
 
-SweepData::SweepData(const SweepResult& result, const std::vector<Result>& points) : sweep(result) {
+SweepData::SweepData(const SweepResult& result) : sweep(result) {
+  const std::vector<SweptPoint>& points = sweep.points;
   for (const std::string& name : sweep.swept) axes.push_back(axis_of(name, points));
   const LastTimes last_times = last_times_of(points);
   for (std::size_t i = 0; i < points.size(); ++i) {
-    for_each_quantity(points[i], last_times, [&](const std::string& label, const SweepQuantity::Value& value) {
+    for_each_quantity(points[i].result, last_times, [&](const std::string& label, const SweepQuantity::Value& value) {
       const std::size_t place = std::ranges::find(quantities, label, &SweepQuantity::label) - quantities.begin();
       if (place == kMostQuantities) {
         has_more_quantities = true;

@@ -23,7 +23,7 @@ struct SweepQuantity {
     double mean = kMissing, error = kMissing;
     std::array<double, 2> ci{kMissing, kMissing};
   };
-  /// The label, or only its statistic where the whole would not fit beside a plot.
+  /// Returns the label, or only its statistic where the whole would not fit beside a plot.
   std::string axis_title() const;
 
   std::string label;
@@ -31,16 +31,16 @@ struct SweepQuantity {
 };
 
 struct SweepData {
-  SweepData(const SweepResult& result, const std::vector<Result>& points);
+  explicit SweepData(const SweepResult& result);
 
   bool has_failed(std::size_t point) const { return !sweep.points[point].error.empty(); }
-  /// "K = 90, xi = 0.1"
+  /// Returns a text such as "K = 90, xi = 0.1"
   std::string place(std::size_t point) const;
   std::string tip(const SweepQuantity& quantity, std::size_t point) const;
 
   const SweepResult& sweep;
   std::vector<SweepAxis> axes;
-  /// The first few of: the means of the outputs (of a series, at its last time), derived values, and tails.
+  /// These are the first few of the outputs' means (of a series, at its last time), derived values, and tails.
   std::vector<SweepQuantity> quantities;
   bool has_more_quantities = false;
 };

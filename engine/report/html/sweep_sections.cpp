@@ -194,13 +194,14 @@ class SweepFigures {
 };
 
 /// The mean of one series at a few of the points.
-std::string swept_series_figure(const SweepData& data, const std::vector<Result>& points, const std::string& name) {
+std::string swept_series_figure(const SweepData& data, const std::string& name) {
+  const std::vector<SweptPoint>& points = data.sweep.points;
   std::vector<std::pair<std::size_t, Curve>> curves;
   Values times;
   Values reach;
   for (const std::size_t point : thinned(points.size(), kColours.size())) {
-    const auto output = std::ranges::find(points[point].outputs, name, &OutputResult::name);
-    if (output == points[point].outputs.end()) continue;
+    const auto output = std::ranges::find(points[point].result.outputs, name, &OutputResult::name);
+    if (output == points[point].result.outputs.end()) continue;
     Curve& curve = curves.emplace_back(point, Curve()).second;
     Indices columns = thinned(output->times.size(), kMostCurvePoints);
     std::ranges::stable_sort(columns, {}, [&](std::size_t i) { return output->times[i]; });
@@ -233,7 +234,7 @@ std::string points_table(const SweepData& data) {
     for (const SweepAxis& axis : data.axes) row.push_back(axis.text(axis.at[i]));
     for (std::size_t k = 0; k < quantities; ++k)
       row.push_back(with_error(data.quantities[k].values[i].mean, data.quantities[k].values[i].error));
-    row.emplace_back(data.has_failed(i) ? "failed" : status_words(point.status));
+    row.emplace_back(data.has_failed(i) ? "failed" : status_words(point.result.status));
   }
   return table(rows, 0) + note("Values with their standard errors. " +
                                thinning_note(rows.size() - 1, data.sweep.points.size(), "points"));
@@ -250,16 +251,17 @@ std::string failures_table(const SweepData& data) {
 
 }  // namespace
 
-std::string sweep_sections(const SweepResult& sweep, const std::vector<Result>& points) {
-  const SweepData data(sweep, points);
+std::string sections_of(const SweepResult& sweep) {
+  const std::vector<SweptPoint>& points = sweep.points;
+  const SweepData data(sweep);
   Gallery plots;
   Gallery series;
-  const auto sound = std::ranges::find_if(points, [](const Result& point) { return !point.outputs.empty(); });
+  const auto sound = std::ranges::find_if(points, [](const SweptPoint& point) { return point.error.empty(); });
   if (sound != points.end()) {
-    const SweepFigures figures(data, interval_heading(*sound));
+    const SweepFigures figures(data, interval_heading(sound->result));
     for (const SweepQuantity& quantity : data.quantities) figures.add(quantity, plots);
-    for (const OutputResult& output : sound->outputs) {
-      if (output.times.size() > 1) series.add([&] { return swept_series_figure(data, points, output.name); });
+    for (const OutputResult& output : sound->result.outputs) {
+      if (output.times.size() > 1) series.add([&] { return swept_series_figure(data, output.name); });
     }
   }
   return section("Sweep", plots.html() + note(data.has_more_quantities ? "The result file has further outputs." : "")) +

@@ -8,7 +8,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "engine/report/text/text.hpp"
+#include "engine/result/csv.hpp"
+#include "engine/stats/estimate.hpp"
 
 namespace mcsim {
 namespace {

@@ -1,3 +1,4 @@
+// The table of a single run.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,16 +25,10 @@ class EstimateTable {
     const Estimate& e = output.estimates[i];
     const Details& details = output.details.empty() ? no_details_ : output.details[i];
     const double error = e.standard_error;
-    const double spread_error = e.sd / 100;
-    // A bound that is a short number, such as 0 or 1, needs no more digits.
-    const auto bound = [&](double x) {
-      return std::min({rounded_to_error(x, spread_error), rounded_to_error(x, 0)},
-                      [](const std::string& a, const std::string& b) { return a.size() < b.size(); });
-    };
     const auto& bias = details.step_bias;
     rows_.push_back({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
                      bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
-                     rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound(e.min), bound(e.max),
+                     rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound_text(e.min, e), bound_text(e.max, e),
                      with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
     shows_count_ = shows_count_ || e.count != counted_;
   }
@@ -125,13 +120,18 @@ std::string footing(const Result& result) {
     return with_prefix(static_cast<double>(count) / execution.simulate_seconds);
   };
   return fmt::format("\n{} on {}: {} paths/s{}\n", readable_duration(execution.total_seconds),
-                     execution.device.empty() ? execution.backend : execution.device, rate(result.paths),
+                     excerpt(execution.device.empty() ? execution.backend : execution.device, 10'000),
+                     rate(result.paths),
                      execution.steps > result.paths ? fmt::format(", {} steps/s", rate(execution.steps)) : "");
 }
 
 }  // namespace
 
-std::string to_table(const Result& result) {
+std::string to_table(FindingsView findings) {
+  return findings.visit([](const auto& x) { return table_of(x); });
+}
+
+std::string table_of(const Result& result) {
   EstimateTable scalars(result, "output");
   std::string blocks;
   for (const OutputResult& output : result.outputs) {

@@ -28,52 +28,39 @@ void for_each_shown(const Result& result, const Visit& visit) {
   }
 }
 
-/// Calls visit(label, estimate) for each quantile and tail mean.
-template <class Visit>
-void for_each_tail(const Details& details, const Visit& visit) {
-  for (const LevelEstimate& e : details.quantiles) visit(fmt::format("quantile {}", e.p), e);
-  for (const LevelEstimate& e : details.tail_means) visit(fmt::format("tail mean {}", e.p), e);
-  for (const LevelEstimate& e : details.lower_tail_means) visit(fmt::format("lower tail mean {}", e.p), e);
-}
-
 std::string tail_table(const Result& result) {
   std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
   for (const OutputResult& output : result.outputs) {
     if (!output.times.empty() || output.details.empty()) continue;
-    for_each_tail(output.details[0], [&](const std::string& label, const LevelEstimate& e) {
-      rows.push_back({excerpt(output.name), label, rounded_to_error(e.value, rough_error(e)),
+    for_each_tail(output.details[0], [&](const char* kind, const LevelEstimate& e) {
+      rows.push_back({excerpt(output.name), fmt::format("{} {}", kind, e.p), rounded_to_error(e.value, rough_error(e)),
                       interval_text(e.ci, rough_error(e))});
     });
   }
   return block_of(rows, 2);
 }
 
-/// A row for each time, with the digits that the intervals warrant.
+/// Has a row for each time, with the digits that the intervals warrant.
 std::string band_table(const OutputResult& output) {
   if (output.times.empty() || output.details.empty()) return {};
   std::vector<Row> rows = {{excerpt(output.name) + " at t"}};
-  for_each_tail(output.details[0], [&](const std::string& label, const LevelEstimate&) { rows[0].push_back(label); });
+  for_each_tail(output.details[0],
+                [&](const char* kind, const LevelEstimate& e) { rows[0].push_back(fmt::format("{} {}", kind, e.p)); });
   if (rows[0].size() == 1) return {};
   for (const std::size_t i : rows_to_show(output.times.size())) {
     Row& row = rows.emplace_back(Row{fmt::format("{:.10g}", output.times[i])});
-    for_each_tail(output.details[i], [&](const std::string&, const LevelEstimate& e) {
+    for_each_tail(output.details[i], [&](const char* /*kind*/, const LevelEstimate& e) {
       row.push_back(rounded_to_error(e.value, rough_error(e)));
     });
   }
   return block_of(rows);
 }
 
-Row with_mean(Row row, const Estimate& e) {
-  const double error = e.standard_error;
-  row.insert(row.end(), {rounded_to_error(e.mean, error), rounded_to_error(error, error), interval_text(e.ci, error)});
-  return row;
-}
-
 std::string sensitivity_table(const Result& result) {
   std::vector<Row> rows = {{"sensitivity of", "to", "method", "mean", "std error", interval_heading(result)}};
   for_each_shown(result, [&](const std::string& label, const Details& details) {
     for (const SensitivityEstimate& e : details.sensitivities) {
-      rows.push_back(with_mean({label, excerpt(e.key), e.method}, e.estimate));
+      rows.push_back(with_mean({label, excerpt(e.key), excerpt(e.method)}, e.estimate));
     }
   });
   return block_of(rows, 3);
@@ -157,11 +144,21 @@ std::string interval_text(const std::array<double, 2>& ci, double error) {
   return fmt::format("[{}, {}]", rounded_to_error(ci[0], unit), rounded_to_error(ci[1], unit));
 }
 
+Row with_mean(Row row, const Estimate& e) {
+  const double error = e.standard_error;
+  row.insert(row.end(), {rounded_to_error(e.mean, error), rounded_to_error(error, error), interval_text(e.ci, error)});
+  return row;
+}
+
+std::string bound_text(double bound, const Estimate& e) {
+  return std::ranges::min({rounded_to_error(bound, e.sd / 100), rounded_to_error(bound, 0)}, {}, &std::string::size);
+}
+
 std::string detail_tables(const Result& result) {
   std::string text = tail_table(result);
   for (const OutputResult& output : result.outputs) text += band_table(output);
   text += sensitivity_table(result) + step_gap_table(result) + derived_table(result);
-  // Of a series, only the last time: the files have the others.
+  // A series shows only its last time. The files have the others.
   for (const OutputResult& output : result.outputs) {
     if (output.details.empty()) continue;
     const Details& last = output.details.back();

@@ -1,34 +1,52 @@
-// What the blocks of the terminal's table share.
+// The parts that the terminal's tables and the report's page are made of.
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/result/result.hpp"
+#include "engine/result/findings.hpp"
 
 namespace mcsim {
 
 using Row = std::vector<std::string>;
 
-/// Of one series, histogram or tally.
+/// The most rows that the table shows of one series, histogram or tally.
 inline constexpr std::size_t kMostRows = 21;
 
-/// All of 0 to size - 1 if they are few, or else some at even distances, and the last.
+/// Returns all of 0 to size - 1 if they are few, or else some at even distances, and the last.
 std::vector<std::size_t> rows_to_show(std::size_t size);
 std::string note_on_omitted(std::size_t shown, std::size_t size, std::string_view what);
 
-/// About a standard error, also where the interval is open at one end.
+/// Returns about a standard error, also where the interval is open at one end.
 double rough_error(const LevelEstimate& e);
-/// Empty for a complete run.
+/// Returns nothing for a complete run.
 const char* status_words(Status status);
 
 std::string interval_heading(const Result& result);
-/// With digits to match the error, or the interval's own width if the error is not above 0.
+/// Its digits match the error, or the interval's own width if the error is not above 0.
 std::string interval_text(const std::array<double, 2>& ci, double error);
 
-/// The blocks for tails, sensitivities, derived values, histograms and levels.
+/// Appends the cells of a mean, its standard error and its interval.
+Row with_mean(Row row, const Estimate& e);
+/// Writes a `min` or a `max`. One that is a short number, such as 0 or 1, needs no more digits.
+std::string bound_text(double bound, const Estimate& e);
+
+/// Calls visit(kind, estimate) for each quantile and tail mean.
+template <class Visit>
+void for_each_tail(const Details& details, const Visit& visit) {
+  for (const LevelEstimate& e : details.quantiles) visit("quantile", e);
+  for (const LevelEstimate& e : details.tail_means) visit("tail mean", e);
+  for (const LevelEstimate& e : details.lower_tail_means) visit("lower tail mean", e);
+}
+
+/// Returns the blocks for tails, sensitivities, derived values, histograms and levels.
 std::string detail_tables(const Result& result);
+
+std::string table_of(const Result& result);
+std::string table_of(const SobolIndices& importance);
+std::string table_of(const SweepResult& sweep);
 
 }  // namespace mcsim

@@ -28,7 +28,7 @@ constexpr double kGpuPointSeconds = 0.03;
 constexpr std::uint64_t kPathsALaunch = 1 << 20;
 constexpr std::uint64_t kMostPointsALaunch = 256;
 
-/// A message's first line without the file's name, since the digest must not depend on where the scenario lies.
+/// A message's first line without the file's name, since a result must not depend on where the scenario lies.
 std::string placeless(const std::string& message, const Model& model) {
   std::string line = message.substr(0, message.find('\n'));
   for (std::size_t colon = line.find(':'); colon != std::string::npos; colon = line.find(':', colon + 1)) {
@@ -192,9 +192,9 @@ class SweepRunner {
 
     for (std::size_t i = 0; i < ready.size() && !stop_; ++i) {
       const auto& [index, point] = ready[i];
-      const std::optional<Result> result = totals[i] ? point.result(std::move(*totals[i])) : std::nullopt;
+      std::optional<Result> result = totals[i] ? point.result(std::move(*totals[i])) : std::nullopt;
       if (!result) continue;
-      SweptPoint finished = finished_point(index, points_.values_at(index), *result);
+      SweptPoint finished = finished_point(index, points_.values_at(index), std::move(*result));
       std::erase(indices, index);
       const std::lock_guard lock(mutex_);
       finished_.push_back(std::move(finished));
@@ -214,9 +214,9 @@ class SweepRunner {
     SweptPoint point;
     std::optional<Execution> execution;
     try {
-      const Result result = options_.run_point ? options_.run_point(model, options) : mcsim::run(model, options);
-      point = finished_point(index, values, result);
+      Result result = options_.run_point ? options_.run_point(model, options) : mcsim::run(model, options);
       execution = result.execution;
+      point = finished_point(index, values, std::move(result));
     } catch (const InputError& error) {
       point = failed_point(index, values, placeless(error.what(), model));
     } catch (const PathError& error) {

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 #include "tests/engine/run/support.hpp"
 
 namespace mcsim {

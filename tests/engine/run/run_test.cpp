@@ -5,6 +5,7 @@
 #include "base/readable.hpp"
 #include "engine/estimate/tally_scales.hpp"
 #include "engine/report/text/text.hpp"
+#include "engine/result/csv.hpp"
 #include "tests/engine/run/support.hpp"
 
 namespace mcsim {
@@ -69,7 +70,7 @@ TEST_CASE("a weight far beyond the pilot's is not lost") {
   CHECK(digest(result) == digest(run_text(model, 200'000, 5)));
 }
 
-TEST_CASE("the digest covers all but the execution") {
+TEST_CASE("the digest covers a long parameter, and not the execution") {
   Result result = run_text("parameters:\n  v: linspace(0, 1, 1001)\noutputs:\n  x: normal() + v[1]\n", 100);
   CHECK(holds(to_json(result), "\"shape\""));
   const std::string before = digest(result);

@@ -31,7 +31,7 @@ std::string entries_of_sweep(const Model& model, std::uint64_t paths, const std:
   run_points(points, options, sweep);
   checkpoint.save(sweep);
   std::string entries;
-  for (const SweptPoint& point : sweep.points) entries += point.json + "\n";
+  for (const SweptPoint& point : sweep.points) entries += to_json(point) + "\n";
   return entries;
 }
 

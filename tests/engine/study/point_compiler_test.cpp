@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/cpu/cpu_backend.hpp"
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 #include "models/read/library.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"

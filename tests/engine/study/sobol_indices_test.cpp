@@ -1,4 +1,5 @@
 #include "engine/study/sobol_indices/sobol_indices.hpp"
+#include "engine/report/text/text.hpp"
 
 #include <cmath>
 

@@ -3,7 +3,8 @@
 #include <set>
 #include <thread>
 
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
+#include "engine/store/stored_sweep.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
 
@@ -98,7 +99,7 @@ TEST_CASE("each point is the single run with --set, under every estimator") {
     std::uint64_t i = 0;
     for (const char* setting : {"s=0.3", "s=-0.7", "s=1.1"}) {
       set_parameter(model, setting);
-      CHECK(sweep.points[i].json == finished_point(i, points.values_at(i), run(model, options)).json);
+      CHECK(to_json(sweep.points[i]) == to_json(finished_point(i, points.values_at(i), run(model, options))));
       ++i;
     }
   }
@@ -112,8 +113,8 @@ TEST_CASE("a listed point keeps the formulas that it does not replace, and fails
   run_points(SweepPoints(model, std::nullopt), {{.paths = 10, .backend = Backend::Cpu, .threads = 1}}, sweep);
   REQUIRE(sweep.points.size() == 4);
   CHECK(sweep.points[1].error.find("log(-1)") != std::string::npos);
-  for (const auto& [point, slope] : {std::pair(0, "1.0"), {2, "3.0"}, {3, "4.0"}}) {
-    CHECK(sweep.points[point].json.find(std::string(R"("a":{"mean":)") + slope) != std::string::npos);
+  for (const auto& [point, slope] : {std::pair(0, 1.0), {2, 3.0}, {3, 4.0}}) {
+    CHECK(sweep.points[point].result.outputs.at(0).details.at(0).sensitivities.at(0).estimate.mean == slope);
   }
 }
 

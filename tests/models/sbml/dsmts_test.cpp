@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "engine/report/text/text.hpp"
+#include "engine/result/findings.hpp"
 #include "tests/models/sbml/scratch.hpp"
 #include "tests/scenarios/files.hpp"
 

@@ -1,17 +1,17 @@
-#include "engine/report/html/json_reader.hpp"
+#include "engine/result/json_tree.hpp"
 
 #include <stdexcept>
 #include <vector>
 
-namespace mcsim::report {
+namespace mcsim {
 namespace {
 
-/// Takes the parser's events.
+/// Builds the tree from the events of the parser.
 class TreeBuilder {
  public:
-  explicit TreeBuilder(const std::function<void(const StudyJson&)>& on_point) : on_point_(on_point) {}
+  explicit TreeBuilder(const std::function<void(JsonTree&)>& on_point) : on_point_(on_point) {}
 
-  StudyJson take() { return std::move(root_); }
+  JsonTree take() { return std::move(root_); }
 
   bool null() { return add(nullptr); }
   bool boolean(bool x) { return add(x); }
@@ -19,7 +19,7 @@ class TreeBuilder {
   bool number_unsigned(std::uint64_t x) { return add(x); }
   bool number_float(double x, const std::string& /*text*/) { return add(x); }
   bool string(std::string& x) { return add(std::move(x)); }
-  static bool binary(StudyJson::binary_t& /*bytes*/) { return false; }
+  static bool binary(JsonTree::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(); }
   bool start_array(std::size_t /*size*/) { return open(); }
 
@@ -30,8 +30,8 @@ class TreeBuilder {
 
   bool end_object() {
     Open closed = close();
-    StudyJson object = StudyJson::object();
-    auto& members = object.get_ref<StudyJson::object_t&>();
+    JsonTree object = JsonTree::object();
+    auto& members = object.get_ref<JsonTree::object_t&>();
     members.reserve(closed.keys.size());
     for (std::size_t i = 0; i < closed.keys.size(); ++i)
       members.emplace_back(std::move(closed.keys[i]), std::move(closed.values[i]));
@@ -50,7 +50,7 @@ class TreeBuilder {
  private:
   struct Open {
     std::vector<std::string> keys;
-    StudyJson::array_t values;
+    JsonTree::array_t values;
   };
 
   bool open() {
@@ -66,22 +66,22 @@ class TreeBuilder {
     return closed;
   }
 
-  bool add(StudyJson value) {
+  bool add(JsonTree value) {
     (open_.empty() ? root_ : open_.back().values.emplace_back()) = std::move(value);
     return true;
   }
 
-  const std::function<void(const StudyJson&)>& on_point_;
+  const std::function<void(JsonTree&)>& on_point_;
   std::vector<Open> open_;
-  StudyJson root_;
+  JsonTree root_;
 };
 
 }  // namespace
 
-StudyJson read_json(std::string_view text, const std::function<void(const StudyJson&)>& on_point) {
+JsonTree parse_json(std::string_view text, const std::function<void(JsonTree&)>& on_point) {
   TreeBuilder builder(on_point);
-  StudyJson::sax_parse(text, &builder);
+  JsonTree::sax_parse(text, &builder);
   return builder.take();
 }
 
-}  // namespace mcsim::report
+}  // namespace mcsim

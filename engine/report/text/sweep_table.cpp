@@ -1,0 +1,84 @@
+// The table of a sweep.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/readable.hpp"
+#include "base/text.hpp"
+#include "engine/report/text/table_parts.hpp"
+
+namespace mcsim {
+namespace {
+
+constexpr std::size_t kMostPointsInFull = 100;
+constexpr std::size_t kMostTableOutputs = 6;
+
+/// Returns a heading, and the mean with its error, for each output and derived value. A series shows its last time.
+std::vector<std::pair<std::string, std::string>> table_cells(const Result& point) {
+  std::vector<std::pair<std::string, std::string>> cells;
+  const auto add = [&](const std::string& heading, const Estimate& e) {
+    const double error = e.standard_error;
+    cells.emplace_back(
+        heading, rounded_to_error(e.mean, error) + (std::isnan(e.mean) ? "" : " +- " + rounded_to_error(error, error)));
+  };
+  for (const OutputResult& output : point.outputs) {
+    add(excerpt(output.name) + (output.times.empty() ? "" : " (last)"), output.estimates.back());
+  }
+  for (const DerivedResult& value : point.derived) add(excerpt(value.name), value.estimate);
+  return cells;
+}
+
+std::string points_table(const SweepResult& sweep) {
+  std::vector<std::size_t> shown = rows_to_show(sweep.points.size());
+  if (sweep.points.size() <= kMostPointsInFull) {
+    shown.clear();
+    while (shown.size() < sweep.points.size()) shown.push_back(shown.size());
+  }
+  std::vector<Row> rows = {{"point"}};
+  for (const std::string& name : sweep.swept) rows[0].push_back(excerpt(name));
+  const std::size_t first_output = rows[0].size();
+  bool has_more_outputs = false;
+  for (const std::size_t i : shown) {
+    const SweptPoint& point = sweep.points[i];
+    Row row = {std::to_string(point.index)};
+    for (const std::string& name : sweep.swept) {
+      const ParameterValue& value = point.parameter(name);
+      const bool is_number = value.shape.empty() && !std::isnan(value.values[0]);
+      row.push_back(is_number ? fmt::format("{:.14g}", value.values[0]) : excerpt(value_json(value), 30));
+    }
+    if (!point.error.empty()) row.emplace_back("failed");
+    for (const auto& [heading, cell] : table_cells(point.result)) {
+      const std::size_t column =
+          std::find(rows[0].begin() + std::ssize(sweep.swept) + 1, rows[0].end(), heading) - rows[0].begin();
+      has_more_outputs = has_more_outputs || column == first_output + kMostTableOutputs;
+      if (column == first_output + kMostTableOutputs) continue;
+      if (column == rows[0].size()) rows[0].push_back(heading);
+      row.resize(std::max(row.size(), column + 1));
+      row[column] = cell;
+    }
+    rows.push_back(std::move(row));
+  }
+  for (Row& row : rows) row.resize(std::max(rows[0].size(), first_output + 1));
+  return "\n" + aligned(rows) + note_on_omitted(shown.size(), sweep.points.size(), "points") +
+         (has_more_outputs ? "(--json and -o give the other outputs)\n" : "");
+}
+
+}  // namespace
+
+std::string table_of(const SweepResult& sweep) {
+  std::string text = sweep.name.empty() ? "" : excerpt(sweep.name, 100) + "\n";
+  if (sweep.points.size() < sweep.size) text += with_separators(sweep.points.size()) + " of ";
+  text += fmt::format("{}, seed {}", count_of_points(sweep.size), sweep.seed);
+  if (sweep.failed_points() > 0) text += fmt::format(", {} failed", with_separators(sweep.failed_points()));
+  if (overview(sweep).status == Status::TimeLimit) text += " (some ended at the time limit)";
+  text += sweep.interrupted ? " (interrupted)\n" : "\n";
+  if (sweep.points.empty()) return text;
+  std::uint64_t paths = 0;
+  for (const SweptPoint& point : sweep.points) paths += point.result.paths;
+  return text + points_table(sweep) +
+         fmt::format("\nMeans with their standard errors. {} paths in {}\n", with_separators(paths),
+                     readable_duration(sweep.execution.total_seconds));
+}
+
+}  // namespace mcsim

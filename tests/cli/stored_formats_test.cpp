@@ -1,0 +1,105 @@
+// The files in stored/ were written by the releases that had their formats, and are never written again.
+#include <string>
+
+#include "tests/cli/program.hpp"
+
+namespace mcsim::test {
+namespace {
+
+void copy_stored_files(const Folder& folder) { std::filesystem::copy("tests/cli/stored", folder.path("")); }
+
+bool is_accused(const Folder& folder, const std::string& text) {
+  folder.write("read.json", text);
+  const Exit exit = folder.shell("mcsim report read.json -o read.html");
+  REQUIRE(exit.status == 0);
+  return holds(exit.err, "the digest does not fit");
+}
+
+std::string edited(Json json, const char* pointer, const Json& value) {
+  json.at(Json::json_pointer(pointer)) = value;
+  return json.dump();
+}
+
+/// Checks that each cell which the first text fills has the same content in the second.
+void check_cells(const std::string& some, const std::string& all) {
+  std::istringstream ours(some);
+  std::istringstream theirs(all);
+  for (std::string cell, due; std::getline(theirs, due, ',');) {
+    REQUIRE(std::getline(ours, cell, ','));
+    if (!cell.empty()) CHECK(cell == due);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("results of every format open with their numbers, and only an edited one is accused") {
+  const Folder folder;
+  copy_stored_files(folder);
+  struct Case {
+    std::string stem, command;
+    const char* number;
+  };
+  for (const auto& [stem, command, number] :
+       {Case{"", "run every_part.yaml", "/outputs/first/series/1/mean"},
+        {"rich-", "run rich.yaml --step-bias", "/points/2/outputs/upper/sensitivities/sd/stderr"},
+        {"levels-", "run levels.yaml --set s=1", "/outputs/x/levels/1/sd"},
+        {"indices-", "importance kept.yaml", "/outputs/end/total/push/value"}}) {
+    CAPTURE(command);
+    const Json fresh = Json::parse(folder.shell("mcsim " + command + " --json -o fresh.csv").out);
+    for (const std::string format : {"1", "2"}) {
+      const std::string file = stem + "format-" + format + ".json";
+      const Json stored = Json::parse(folder.read(file));
+      CHECK(stored["format"] == std::stoi(format));
+      CHECK_FALSE(is_accused(folder, folder.read(file)));
+      CHECK(holds(folder.read("read.html"), stored["digest"].get<std::string>()));
+      CHECK_FALSE(is_accused(folder, stored.dump(1)));
+      CHECK(is_accused(folder, edited(stored, number, 0.125)));
+      CHECK(is_accused(folder, edited(stored, "/paths", 100'000)));
+      CHECK(is_accused(folder, edited(stored, "/name", "Another")) == (format == "1"));
+      folder.output("mcsim report " + file + " -o " + format + ".csv");
+      if (format == "2") CHECK(stored["digest"] == fresh["digest"]);
+    }
+    CHECK(folder.read("2.csv") == folder.read("fresh.csv"));
+    // Format 1 gives a derived value no count of its own, and here it has fewer than the run.
+    if (stem != "rich-") check_cells(folder.read("1.csv"), folder.read("fresh.csv"));
+  }
+  folder.output("mcsim report rich-format-1.json -o 1.csv");
+  CHECK(folder.read("1.csv") == folder.read("rich-format-1-reported.csv"));
+}
+
+TEST_CASE("the digest of format 2 covers every estimate, and no wording") {
+  const Folder folder;
+  const Json sweep = Json::parse(read_text("tests/cli/stored/rich-format-2.json"));
+  for (const char* number : {"/points/0/outputs/upper/sensitivities/sd/max", "/points/0/derived/twice/count",
+                             "/points/2/outputs/sign/tail_means/0/ci/1", "/points/3/parameters/sd", "/failed_points"}) {
+    CAPTURE(number);
+    CHECK(is_accused(folder, edited(sweep, number, 3)));
+  }
+  for (const char* words : {"/warnings/0", "/points/0/warnings/0", "/points/1/error", "/execution/device"}) {
+    CAPTURE(words);
+    CHECK_FALSE(is_accused(folder, edited(sweep, words, "other \033[2J words")));
+    const Exit exit = folder.shell("mcsim report read.json");
+    CHECK_FALSE(holds(exit.out + exit.err, "\033"));
+  }
+}
+
+TEST_CASE("a sweep's checkpoints and shards of every format lose nothing") {
+  const Folder folder;
+  copy_stored_files(folder);
+  const auto outcome = [&](const std::string& line, std::string_view mention = "") {
+    const Exit exit = folder.shell("rm -f out.csv; mcsim " + line + " --json -o out.csv");
+    INFO(line << "\n" << exit.err);
+    CHECK(holds(exit.err, mention));
+    return std::tuple(exit.status, Json::parse(exit.out)["digest"], Json::parse(exit.out)["warnings"],
+                      folder.read("out.csv"));
+  };
+  const std::string rich = "run rich.yaml --step-bias";
+  const auto plain = outcome(rich);
+  CHECK(outcome(rich + " --checkpoint rich-format-1.checkpoint", "resuming with 4 points") == plain);
+  CHECK(outcome(rich + " --checkpoint rich-format-2.checkpoint", "resuming with 4 points") == plain);
+  CHECK(outcome("merge rich-format-1-1of2.shard rich-format-2-2of2.shard") == plain);
+  CHECK(outcome("run levels.yaml --checkpoint levels-format-1.checkpoint", "resuming with 2") ==
+        outcome("run levels.yaml"));
+}
+
+}  // namespace mcsim::test
