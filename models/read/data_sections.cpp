@@ -68,21 +68,26 @@ Numbers as_vector(std::vector<double> values, const Position& at) {
   return as_data(std::move(values), {length}, at);
 }
 
-/// Reads an expression, {file, column} or {file, columns}.
-Numbers to_numbers(const YamlNode& node, Draft& draft) {
-  if (node.kind != YamlNode::Kind::Map) return {to_expression(node), std::nullopt};
-  const Fields fields = fields_of<Numbers>(node);
+std::optional<Data> read_data(const Fields& fields, Draft& draft) {
   const YamlNode& file = fields.required("file");
   if (const YamlNode* column = fields.find("column")) {
     if (column->kind == YamlNode::Kind::List)
       throw InputError(column->at, "'column' takes one name", "write 'columns'");
-    return as_vector(read_columns(file, {column}, draft), node.at);
+    return as_vector(read_columns(file, {column}, draft), {}).data;
   }
   const std::vector<const YamlNode*> names = to_items(fields.required("columns"));
   if (names.empty()) throw InputError(fields.required("columns").at, "'columns' names no column");
   std::vector<double> values = read_columns(file, names, draft);
   const int rows = static_cast<int>(values.size() / names.size());
-  return as_data(std::move(values), {rows, static_cast<int>(names.size())}, node.at);
+  return as_data(std::move(values), {rows, static_cast<int>(names.size())}, {}).data;
+}
+
+/// Reads an expression, {file, column} or {file, columns}.
+Numbers to_numbers(const YamlNode& node, Draft& draft) {
+  if (node.kind != YamlNode::Kind::Map) return {to_expression(node), std::nullopt};
+  Numbers numbers{Expr{.at = node.at}};
+  numbers.data = read_data(read_keys(node, numbers), draft);
+  return numbers;
 }
 
 std::vector<double> column_of(const std::vector<double>& rows, std::size_t column, std::size_t width) {
