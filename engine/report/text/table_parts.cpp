@@ -151,7 +151,9 @@ Row with_mean(Row row, const Estimate& e) {
 }
 
 std::string bound_text(double bound, const Estimate& e) {
-  return std::ranges::min({rounded_to_error(bound, e.sd / 100), rounded_to_error(bound, 0)}, {}, &std::string::size);
+  const std::string rounded = rounded_to_error(bound, e.sd / 100);
+  const std::string whole = rounded_to_error(bound, 0);
+  return whole.size() < rounded.size() ? whole : rounded;
 }
 
 std::string detail_tables(const Result& result) {
