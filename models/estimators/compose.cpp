@@ -73,7 +73,11 @@ ir::Program Composition::finish() {
   }
   ir::Program& program = builder_.program();
   builder_.in_path(program.init, [&] {
-    for (Run& run : runs_) run.records = Place(builder_, Shape::vector(run.program.columns));
+    for (Run& run : runs_) {
+      run.records = Place(builder_, Shape::vector(run.program.columns));
+      // Setting an element of a short Place at a computed index reads all the others, so they need a value.
+      if (run.program.columns <= kShort) run.records.write(Value(0.0));
+    }
   });
   const auto member = [&](const Run& run) {
     return Member(builder_, run.program, run.note, &run == runs_.data(),

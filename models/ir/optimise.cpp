@@ -1,24 +1,32 @@
 #include "models/ir/optimise.hpp"
 
+#include <vector>
+
 #include "models/ir/passes.hpp"
 
 namespace mcsim::ir {
 
-Program optimise(const Program& program) {
-  const auto tidied = [](const Program& untidy) {
-    Program tidy = simplify(untidy);
-    remove_dead_code(tidy);
-    return tidy;
-  };
+Program optimise(const Program& program, const PassObserver& after_pass) {
   Program best = program;
-  flatten_exits(best);
-  best = tidied(best);
-  apply_facts(best);
-  best = tidied(best);
-  defer_nan_checks(best, apply_facts(best));
-  merge_checks(best);
-  use_reciprocals(best);
-  return tidied(best);
+  const auto run = [&](std::string_view name, const auto& pass) {
+    pass(best);
+    if (after_pass) after_pass(name, best);
+  };
+  const auto tidy = [&] {
+    run("simplify", [](Program& p) { p = simplify(p); });
+    run("remove_dead_code", remove_dead_code);
+  };
+  std::vector<bool> number_variables;
+  run("flatten_exits", flatten_exits);
+  tidy();
+  run("apply_facts", apply_facts);
+  tidy();
+  run("apply_facts", [&](Program& p) { number_variables = apply_facts(p); });
+  run("defer_nan_checks", [&](Program& p) { defer_nan_checks(p, number_variables); });
+  run("merge_checks", merge_checks);
+  run("use_reciprocals", use_reciprocals);
+  tidy();
+  return best;
 }
 
 }  // namespace mcsim::ir

@@ -75,6 +75,11 @@ Tensor Globals::parameter(int index) {
 }
 
 Tensor Globals::input(int index) {
+  lower_input(index);
+  return inputs_[index].read();
+}
+
+void Globals::lower_input(int index) {
   const Definition& entry = lowering_.model.inputs[index];
   ir::Builder& builder = lowering_.builder;
   Slot& slot = inputs_[index];
@@ -95,7 +100,6 @@ Tensor Globals::input(int index) {
     if (lowering_.options.trace) trace_elements(builder, {ir::Probe::Kind::Input, entry.name}, slot.read());
   };
   resolve(slot, entry, [&] { builder.in_path(builder.program().init, lower); });
-  return slot.read();
 }
 
 const Place& Globals::state(int index) {
@@ -170,7 +174,7 @@ void Globals::start_path(std::shared_ptr<const Clock> clock, std::vector<Correla
       copula_members_[group.members[i].name] = {copulas_.size(), i};
     copulas_.push_back({std::move(group)});
   }
-  for (std::size_t i = 0; i < inputs_.size(); ++i) input(static_cast<int>(i));
+  for (std::size_t i = 0; i < inputs_.size(); ++i) lower_input(static_cast<int>(i));
   int values = 0;
   for (std::size_t i = 0; i < state_.size(); ++i) {
     values += state(static_cast<int>(i)).shape().size();

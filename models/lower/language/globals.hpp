@@ -47,6 +47,8 @@ class Globals {
   ir::Value checked_count(const std::string& species, ir::Value count) const;
   void check_starting_count(int index, const Tensor& value) const;
   Tensor lower_correlated(const Definition& input, Copula& copula, int member, const Context& context);
+  /// Emits the input into init unless that has been done, and emits nothing where the builder stands.
+  void lower_input(int index);
   void draw_scores(Copula& copula);
 
   Lowering& lowering_;

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
-#include "models/ir/optimise.hpp"
 #include "rng/address.hpp"
 #include "tests/engine/cpu/harness.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/verified.hpp"
 
 namespace mcsim::test {
 namespace {
@@ -20,7 +20,7 @@ void check_programs(std::uint64_t first_seed, std::uint64_t count) {
     CAPTURE(seed);
     const ir::Program program = random_program(seed, seed % 3 == 0 ? 16 : 60);
     const OwnedJob plain(program, true, seed % 2 == 0 ? folds_for(program, seed) : Folds{});
-    const OwnedJob optimised(ir::optimise(program), true, plain.job.folds);
+    const OwnedJob optimised(ir::optimise_verified(program), true, plain.job.folds);
     const OwnedJob strict(optimised.program, false);
     const PathRange range = range_for(seed);
     const Totals expected = evaluator_totals(plain.job, range);

@@ -7,9 +7,9 @@
 
 #include "models/estimators/experiment.hpp"
 #include "models/ir/evaluator.hpp"
-#include "models/ir/optimise.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/verified.hpp"
 
 namespace mcsim::testing {
 
@@ -37,7 +37,7 @@ class Units {
  public:
   /// `count` units, `stride` apart.
   Units(const Experiment& experiment, int count, std::uint64_t stride = 1, std::uint64_t first = 0) {
-    const ir::Program program = ir::optimise(experiment.model.program);
+    const ir::Program program = ir::optimise_verified(experiment.model.program);
     ir::Evaluator evaluator(program);
     for (int i = 0; i < count; ++i) {
       ir::PathResult result = evaluator.run_path(0, first + i * stride);

@@ -10,7 +10,7 @@ using Kind = ir::Statement::Kind;
 /// Checks that the optimiser keeps each path's values and failure, and that some paths fail if they are meant to.
 ir::Program faithfully_optimised(const std::string& yaml, bool some_fail) {
   const ir::Program plain = lower(read_model_text(yaml)).program;
-  ir::Program optimised = ir::optimise(plain);
+  ir::Program optimised = ir::optimise_verified(plain);
   ir::Evaluator before(plain);
   ir::Evaluator after(optimised);
   constexpr int kPaths = 200;
@@ -34,7 +34,7 @@ int statements_of_kind(const ir::Block& block, Kind kind) {
 }
 
 TEST_CASE("a NaN soon ends a path that nothing else would end") {
-  const ir::Program program = ir::optimise(lower(read_model_text(R"(
+  const ir::Program program = ir::optimise_verified(lower(read_model_text(R"(
 state: {cost: 0, y: 0}
 step: |
   cost += sqrt(y)
@@ -43,7 +43,7 @@ step: |
 outputs: {c: cost}
 run: {max_steps: 1e5}
 )"))
-                                               .program);
+                                                        .program);
   const ir::PathResult path = ir::Evaluator(program).run_path(1, 0);
   CHECK(path.failure);
   CHECK(path.steps < 300);

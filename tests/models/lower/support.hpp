@@ -6,9 +6,9 @@
 
 #include "engine/run/run.hpp"
 #include "models/ir/evaluator.hpp"
-#include "models/ir/optimise.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/verified.hpp"
 
 namespace mcsim::testing {
 
@@ -19,7 +19,7 @@ inline Values columns_of(const std::string& yaml, std::uint64_t path = 0) {
   const ir::Program program = lower(read_model_text(yaml)).program;
   const ir::PathResult plain = ir::Evaluator(program).run_path(0, path);
   if (plain.failure) FAIL(plain.failure->message);
-  const ir::Program optimised = ir::optimise(program);
+  const ir::Program optimised = ir::optimise_verified(program);
   CHECK(ir::Evaluator(optimised).run_path(0, path).columns == plain.columns);
   return plain.columns;
 }

@@ -1,0 +1,74 @@
+// Every pass leaves a valid program.
+#include <set>
+
+#include "models/estimators/antithetic.hpp"
+#include "models/estimators/compose.hpp"
+#include "models/estimators/coupling.hpp"
+#include "models/estimators/experiment.hpp"
+#include "models/estimators/stratify.hpp"
+#include "models/read/read_model.hpp"
+#include "tests/scenarios/files.hpp"
+#include "tests/support/random_program.hpp"
+#include "tests/support/verified.hpp"
+
+namespace mcsim::testing {
+namespace {
+
+void verify_with_estimators(const ir::Program& program) {
+  using namespace estimators;
+  ir::optimise_verified(program);
+  const ir::Program partner = antithetic_partner(program);
+  ir::require_valid("antithetic_partner", partner);
+  ir::optimise_verified(side_by_side(program, partner), "side_by_side");
+}
+
+TEST_CASE("the observer of the optimiser sees each pass") {
+  std::set<std::string_view> seen;
+  ir::optimise(test::random_program(0), [&](std::string_view pass, const ir::Program&) { seen.insert(pass); });
+  CHECK(seen == std::set<std::string_view>{"flatten_exits", "simplify", "remove_dead_code", "apply_facts",
+                                           "defer_nan_checks", "merge_checks", "use_reciprocals"});
+}
+
+TEST_CASE("random programs stay valid through the passes of the optimiser and the estimators") {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    const ir::Program program = test::random_program(seed);
+    verify_with_estimators(program);
+    ir::optimise_verified(estimators::follow_coarser_grid(program), "follow_coarser_grid");
+    const estimators::PointSet points{seed % 2 == 0 ? Sampling::Sobol : Sampling::LatinHypercube, seed, 64};
+    ir::optimise_verified(estimators::stratify(program, estimators::count_draws(program), points), "stratify");
+  }
+}
+
+TEST_CASE("every shipped scenario stays valid through them, with each estimator that it allows", "[slow]") {
+  std::vector<std::string> files = shipped_scenarios();
+  std::ranges::copy(scenarios_under({"tests/scenarios/pinned"}), std::back_inserter(files));
+  const std::vector<std::pair<Sampling, ExperimentOptions>> variants = {
+      {Sampling::Random, {.record_inputs = true, .trace = true}},
+      {Sampling::Random, {.step_bias = true}},
+      {Sampling::Antithetic, {}},
+      {Sampling::Sobol, {.paths = 1024}},
+      {Sampling::LatinHypercube, {.paths = 1024}}};
+  std::vector<int> designed(variants.size());
+  for (const std::string& file : files) {
+    CAPTURE(file);
+    Model model = read_model(file);
+    const LoweredModel plain = lower(model);
+    verify_with_estimators(plain.program);
+    const ExperimentOptions own{.paths = 1024, .level = model.run.multilevel ? std::optional(2) : std::nullopt};
+    ir::optimise_verified(design_experiment(model, plain, own).model.program, "the scenario's own estimators");
+    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+      CAPTURE(variant);
+      model.run.sampling = variants[variant].first;
+      try {
+        ir::optimise_verified(design_experiment(model, plain, variants[variant].second).model.program, "the variant");
+        ++designed[variant];
+      } catch (const InputError&) {  // The scenario does not allow this estimator.
+      }
+    }
+  }
+  for (const int count : designed) CHECK(count > std::ssize(files) / 8);
+}
+
+}  // namespace
+}  // namespace mcsim::testing
