@@ -1,22 +1,16 @@
 #include "base/text.hpp"
 
+#include <boost/locale/utf.hpp>
+
 namespace mcsim {
 
 Character character_at(std::string_view text, std::size_t offset) {
   if (offset >= text.size()) return {};
-  const auto lead = static_cast<unsigned char>(text[offset]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || offset + bytes > text.size()) return {kNotUtf8, 1};
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const char c : text.substr(offset + 1, bytes - 1)) {
-    if (!is_continuation_byte(c)) return {kNotUtf8, 1};
-    code = code << 6U | (static_cast<unsigned char>(c) & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (overlong || surrogate || code > 0x10FFFF) return {kNotUtf8, 1};
-  return {code, bytes};
+  const char* const start = text.data() + offset;
+  const char* end = start;
+  const char32_t code = boost::locale::utf::utf_traits<char>::decode(end, text.data() + text.size());
+  if (code == boost::locale::utf::illegal || code == boost::locale::utf::incomplete) return {kNotUtf8, 1};
+  return {code, static_cast<std::size_t>(end - start)};
 }
 
 std::string valid_utf8(std::string_view text) {

@@ -13,7 +13,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(mcsim_sbml MODULE ${sources} ../syntax/names.cpp ../../base/text.cpp)
 target_include_directories(mcsim_sbml SYSTEM PRIVATE ${SBML_INCLUDE_DIR})
-target_link_libraries(mcsim_sbml PRIVATE mcsim_options fmt::fmt ${SBML_LIBRARY})
+target_link_libraries(mcsim_sbml PRIVATE mcsim_options fmt::fmt Boost::headers ${SBML_LIBRARY})
 # Always one translation unit, since libSBML's headers take most of the time.
 set_target_properties(mcsim_sbml PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

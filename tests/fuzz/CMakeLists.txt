@@ -14,6 +14,7 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 include(${PROJECT_SOURCE_DIR}/cmake/targets.cmake)
+find_package(Boost CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 add_subdirectory(${PROJECT_SOURCE_DIR}/base base)
