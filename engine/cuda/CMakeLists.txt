@@ -1,4 +1,4 @@
-mcsim_library(mcsim_cuda mcsim_ir mcsim_stats mcsim_rng fmt::fmt Threads::Threads)
+mcsim_library(mcsim_cuda mcsim_base mcsim_ir mcsim_stats mcsim_rng fmt::fmt Threads::Threads)
 
 if(MCSIM_HAVE_CUDA)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rng/*.hpp device/*.hpp)

@@ -1,22 +1,23 @@
 #include "engine/cuda/kernel_cache.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <random>
-#include <sstream>
+#include <limits>
+
+#include "base/diagnostic.hpp"
+#include "base/file_bytes.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
 
 namespace mcsim::cuda {
 namespace {
 
-constexpr std::size_t kChecksumSize = 16;
-
-std::string hash_text(const std::string& text) { return fmt::format("{:016x}", std::hash<std::string>{}(text)); }
-
-/// It covers the key too, so a file under the wrong name is refused like a damaged one.
-std::string checksum(const std::string& key, const std::string& code) { return hash_text(code + key); }
+/// An entry is this checksum and then the code. The checksum covers the file's name, which is the hash of the key, so
+/// an entry under the wrong name is refused like a damaged one.
+std::string checksum(const std::filesystem::path& file, const std::string& code) {
+  return hash_text(file.filename().string() + code);
+}
 
 }  // namespace
 
@@ -33,26 +34,26 @@ std::string KernelCache::file_of(const std::string& key) const { return folder_ 
 
 std::optional<std::string> KernelCache::find(const std::string& key) const {
   if (folder_.empty()) return {};
-  std::ostringstream content;
-  content << std::ifstream(file_of(key), std::ios::binary).rdbuf();
-  const std::string_view stored = content.view();
-  if (stored.size() < kChecksumSize) return {};
-  std::string code(stored.substr(kChecksumSize));
-  if (!stored.starts_with(checksum(key, code))) return {};
-  return code;
+  constexpr std::size_t kChecksumSize = 32;
+  const std::string file = file_of(key);
+  try {
+    const std::string entry = read_bytes(file, std::numeric_limits<std::size_t>::max());
+    std::string code = entry.substr(std::min(entry.size(), kChecksumSize));
+    if (entry.starts_with(checksum(file, code))) return code;
+  } catch (const InputError&) {  // There is no entry, or it cannot be read.
+  }
+  return {};
 }
 
 void KernelCache::store(const std::string& key, const std::string& code) const {
   if (folder_.empty()) return;
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
-  // Other processes may be reading or writing the same entry.
-  const std::string draft = fmt::format("{}.{:08x}", file_of(key), std::random_device{}());
-  std::ofstream file(draft, std::ios::binary);
-  file << checksum(key, code) << code;
-  file.close();
-  if (file) std::filesystem::rename(draft, file_of(key), ignored);
-  std::filesystem::remove(draft, ignored);
+  const std::string file = file_of(key);
+  try {
+    write_file(file, checksum(file, code) + code);  // It is atomic, so other processes may use the same entry.
+  } catch (const WriteError&) {                     // The next run compiles the kernel again.
+  }
 }
 
 }  // namespace mcsim::cuda

@@ -50,12 +50,21 @@ TEST_CASE("a damaged entry is not found, and is replaced") {
   const CacheFolder folder;
   const cuda::KernelCache cache(folder.path);
   cache.store("key", "some code");
-  SECTION("cut short") { std::filesystem::resize_file(folder.first_file(), GENERATE(0, 5, 16, 20)); }
-  SECTION("one byte changed") { std::fstream(folder.first_file()).seekp(GENERATE(0, 20)).put('#'); }
+  SECTION("cut short") { std::filesystem::resize_file(folder.first_file(), GENERATE(0, 5, 32, 36)); }
+  SECTION("one byte changed") { std::fstream(folder.first_file()).seekp(GENERATE(0, 36)).put('#'); }
   CHECK_FALSE(cache.find("key").has_value());
   cache.store("key", "some code");
   CHECK((cache.find("key") == "some code"));
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 1);
+}
+
+TEST_CASE("an entry under another key's name is not found") {
+  const CacheFolder folder;
+  const CacheFolder other;
+  cuda::KernelCache(folder.path).store("key", "some code");
+  cuda::KernelCache(other.path).store("other key", "other code");
+  std::filesystem::rename(other.first_file(), folder.first_file());
+  CHECK_FALSE(cuda::KernelCache(folder.path).find("key").has_value());
 }
 
 TEST_CASE("a cache that cannot be written keeps nothing") {
