@@ -9,4 +9,8 @@ if(MCSIM_HAVE_CUDA)
   # Machine code for Hopper. For any other card the driver compiles the PTX, before the clock starts.
   set_target_properties(curand_baseline PROPERTIES CUDA_ARCHITECTURES "75-virtual;90-real")
   add_dependencies(baselines curand_baseline)
+
+  # Built only on request, since Thrust's algorithms take long to compile.
+  add_executable(reductions EXCLUDE_FROM_ALL reductions.cu)
+  target_link_libraries(reductions PRIVATE mcsim_cuda)
 endif()

@@ -15,7 +15,7 @@ class AbortFlag {
  public:
   AbortFlag();
 
-  /// Releases the abort_flag. While it lives, the abort_flag goes on soon after `abort` is set.
+  /// Clears the flag. For as long as the Watch lives, the flag is then raised soon after `abort` is set.
   class Watch {
    public:
     Watch(AbortFlag& abort_flag, const std::atomic<bool>& abort) : abort_flag_(abort_flag) {
@@ -29,9 +29,9 @@ class AbortFlag {
     AbortFlag& abort_flag_;
   };
 
-  /// For Launch::abandoned.
+  /// The address to give the kernels as Launch::abandoned.
   const int* flag() const { return flag_.get(); }
-  /// If so, paths may have given up.
+  /// Once the flag is raised, paths may have given up, so the totals are of no use.
   bool is_on() const { return std::atomic_ref(*flag_) != 0; }
 
  private:

@@ -8,6 +8,7 @@
 #include "engine/cuda/toolkit/abort_flag.hpp"
 #include "engine/cuda/toolkit/compiler.hpp"
 #include "engine/cuda/toolkit/device_totals.hpp"
+#include "engine/cuda/toolkit/launch_slot.hpp"
 
 namespace mcsim::cuda {
 namespace {
@@ -111,17 +112,9 @@ class CudaWorker final : public Worker {
   u64 threads() const { return static_cast<u64>(blocks_) * kBlockThreads; }
 
   void upload_inputs(const Job& job) {
-    std::vector<double> values;
-    std::vector<std::size_t> starts;
-    for (const int id : plan_.shared_arrays.ids()) {
-      starts.push_back(values.size());
-      values.insert(values.end(), job.setup.array(id).begin(), job.setup.array(id).end());
-    }
-    stream_.upload(shared_arrays_, values);
-    std::vector<const double*> addresses(starts.size());
-    std::ranges::transform(starts, addresses.begin(), [&](std::size_t start) { return shared_arrays_.data() + start; });
     std::vector<std::byte> constants = pack_keys(plan_, job);
-    pack_values(plan_, job, addresses, constants);
+    const Passenger alone{.job = &job, .plan = &plan_};
+    upload_arrays_and_pack_values({&alone, 1}, shared_arrays_, constants, stream_);
     kernel_.set_constants(constants, stream_);
     launch_ = launch_with_ziggurats(ziggurats_, stream_);
   }

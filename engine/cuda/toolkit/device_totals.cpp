@@ -37,24 +37,18 @@ u64 steps_taken(const Plan& plan, const LaunchStatus& status, u64 paths, int ste
 }
 
 DeviceColumns::DeviceColumns(int columns, const Stream& stream)
-    : stream_(stream),
-      words_(columns),
-      gathered_(std::min(words_.size() * ColumnWords::kSize, kWordsAGather)),
-      workspace_(gather_workspace(gathered_.size())) {
+    : stream_(stream), words_(columns), gatherer_(std::min(words_.size() * ColumnWords::kSize, kWordsAGather)) {
   load_fold(stream);
 }
 
-u64 DeviceColumns::drain(std::vector<Moments>& columns) const {
+u64 DeviceColumns::drain(std::vector<Moments>& columns) {
   columns.resize(words_.size());
   const auto* words = reinterpret_cast<const u64*>(words_.data());
   const std::size_t total = words_.size() * ColumnWords::kSize;
-  std::vector<IndexedWord> found;
   u64 misses = 0;
-  for (std::size_t first = 0; first < total; first += gathered_.size()) {
-    const std::size_t count = std::min(gathered_.size(), total - first);
-    found.resize(gather_nonzero(words + first, count, gathered_.data(), workspace_, stream_));
-    stream_.download(found.data(), gathered_.data(), found.size() * sizeof(IndexedWord));
-    for (const auto [index, word] : found) {
+  for (std::size_t first = 0; first < total; first += gatherer_.capacity()) {
+    const std::size_t count = std::min(gatherer_.capacity(), total - first);
+    for (const auto [index, word] : gatherer_.gather(words + first, count, stream_)) {
       const int place = static_cast<int>((first + index) % ColumnWords::kSize);
       if (place == ColumnWords::kMisses) misses += word;
       add_word(columns[(first + index) / ColumnWords::kSize], place, word);
@@ -71,7 +65,7 @@ DevicePairs::DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& st
   stream.upload(pairs_, columns);
 }
 
-void DevicePairs::drain(std::vector<PairSums>& pairs) const {
+void DevicePairs::drain(std::vector<PairSums>& pairs) {
   std::vector<Moments> sums;
   words_.drain(sums);
   pairs.resize(pairs_.size());
@@ -93,32 +87,17 @@ DeviceSketches::DeviceSketches(const std::vector<Folds::Sketched>& sketches, con
   stream.upload(layouts_, layouts);
   stream.upload(pieces_, pieces);
   cells_ = DeviceArray<SketchCell>(first_cells_.back());
-  gathered_ = DeviceArray<SketchCell>(cells_.size());
-  indices_ = DeviceArray<u32>(cells_.size());
-  found_ = DeviceArray<u32>(1);
+  gatherer_ = Gatherer<SketchCell>(cells_.size());
 }
 
-std::vector<Sketch> DeviceSketches::collect() const {
+std::vector<Sketch> DeviceSketches::collect() {
   std::vector<Sketch> sketches(layouts_.size());
   if (sketches.empty()) return sketches;
-  stream_.zero(found_.data(), found_.bytes());
-  gather_cells(cells_, gathered_.data(), indices_.data(), found_.data(), stream_);
-  u32 found = 0;
-  stream_.download(&found, found_.data(), sizeof found);
-  std::vector<SketchCell> cells(found);
-  std::vector<u32> indices(found);
-  stream_.download(cells.data(), gathered_.data(), found * sizeof(SketchCell));
-  stream_.download(indices.data(), indices_.data(), found * sizeof(u32));
-
-  std::vector<u32> places(cells_.size(), found);  // quicker than sorting
-  for (u32 place = 0; place < found; ++place) places[indices[place]] = place;
-  for (std::size_t i = 0; i < sketches.size(); ++i) {
-    for (u32 index = first_cells_[i]; index < first_cells_[i + 1]; ++index) {
-      if (places[index] == found) continue;
-      const SketchCell& cell = cells[places[index]];
-      sketches[i].bins.push_back({static_cast<int>(index - first_cells_[i]), cell.count, cell.offsets,
-                                  0 - value_of_key(cell.minus_lowest), value_of_key(cell.highest)});
-    }
+  std::size_t i = 0;
+  for (const auto& [index, cell] : gatherer_.gather(cells_.data(), cells_.size(), stream_)) {
+    while (index >= first_cells_[i + 1]) ++i;
+    sketches[i].bins.push_back({static_cast<int>(index - first_cells_[i]), cell.count, cell.offsets,
+                                0 - value_of_key(cell.minus_lowest), value_of_key(cell.highest)});
   }
   return sketches;
 }

@@ -25,13 +25,12 @@ class DeviceColumns {
   /// Adds records[column][row], which are on the device.
   void add(const double* records, u32 rows) const { fold_columns(records, rows, words(), size(), stream_); }
   /// Moves the sums into `columns`. Returns how many values the fused route's windows missed.
-  u64 drain(std::vector<Moments>& columns) const;
+  u64 drain(std::vector<Moments>& columns);
 
  private:
   const Stream& stream_;
   DeviceArray<ColumnWords> words_;
-  DeviceArray<IndexedWord> gathered_;
-  DeviceArray<std::byte> workspace_;
+  Gatherer<u64> gatherer_;
 };
 
 /// Its capacity is that of DeviceColumns.
@@ -42,7 +41,7 @@ class DevicePairs {
   void clear() const { words_.clear(); }
   void add(const double* records, u32 rows) const { fold_pairs(records, rows, pairs_, words_.words(), stream_); }
   /// Moves the sums into `pairs`.
-  void drain(std::vector<PairSums>& pairs) const;
+  void drain(std::vector<PairSums>& pairs);
 
  private:
   const Stream& stream_;
@@ -59,15 +58,15 @@ class DeviceSketches {
     fold_sketches(records, rows, layouts_, pieces_.data(), cells_.data(), stream_);
   }
   /// Only the bins in use cross to the host.
-  std::vector<Sketch> collect() const;
+  std::vector<Sketch> collect();
 
  private:
   const Stream& stream_;
   std::vector<u32> first_cells_ = {0};  // and then their number
   DeviceArray<SketchLayout> layouts_;
   DeviceArray<SketchPiece> pieces_;
-  DeviceArray<SketchCell> cells_, gathered_;
-  DeviceArray<u32> indices_, found_;
+  DeviceArray<SketchCell> cells_;
+  Gatherer<SketchCell> gatherer_;
 };
 
 class DeviceTallies {

@@ -1,3 +1,4 @@
+#include <thrust/copy.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -5,10 +6,10 @@
 #include <thrust/system_error.h>
 
 #include <cub/block/block_reduce.cuh>
-#include <cub/device/device_select.cuh>
 
 #include "engine/cuda/device/sums.hpp"
 #include "engine/cuda/toolkit/fold.hpp"
+#include "engine/cuda/toolkit/fold_details.hpp"
 
 namespace mcsim::cuda {
 namespace {
@@ -90,26 +91,28 @@ __global__ void __launch_bounds__(kBlockThreads) fold_tiles(const double* record
   merge_column(columns[blockIdx.x], gathered);
 }
 
-struct WithIndex {
-  const u64* words;
-  __host__ __device__ IndexedWord operator()(u64 index) const { return {index, words[index]}; }
-};
-
-struct IsNonzero {
-  __device__ bool operator()(const IndexedWord& entry) const { return entry.word != 0; }
-};
-
-/// With no workspace, it only sets `bytes`.
-void select_nonzero(void* workspace, std::size_t& bytes, const u64* words, std::size_t count, IndexedWord* gathered,
-                    int* found, cudaStream_t stream) {
-  const auto entries = thrust::make_transform_iterator(thrust::counting_iterator<u64>(0), WithIndex{words});
-  check(
-      cub::DeviceSelect::If(workspace, bytes, entries, gathered, found, static_cast<int>(count), IsNonzero{}, stream));
+/// Calls `algorithm`, and turns an error of Thrust's into one of ours.
+template <class Algorithm>
+void call_thrust(const Algorithm& algorithm) {
+  try {
+    algorithm();
+  } catch (const thrust::system_error& error) {
+    check(static_cast<cudaError_t>(error.code().value()));
+  }
 }
 
-/// The workspace starts with the number found, padded to CUB's alignment.
-constexpr std::size_t kWorkspaceHead = 256;
+template <class T>
+struct WithIndex {
+  const T* items;
+  __host__ __device__ Indexed<T> operator()(u64 index) const { return {index, items[index]}; }
+};
 
+struct IsInUse {
+  __device__ bool operator()(const Indexed<u64>& word) const { return word.item != 0; }
+  __device__ bool operator()(const Indexed<SketchCell>& cell) const { return cell.item.count != 0; }
+};
+
+/// With few copies of many cells, this loop is faster than reduce_by_key: see bench/reductions.cu.
 struct AddCopies {
   TallyCell* cells;
   std::size_t cells_a_copy;
@@ -140,29 +143,26 @@ void fold_columns(const double* records, u32 rows, ColumnWords* columns, std::si
   check(cudaGetLastError());
 }
 
-std::size_t gather_workspace(std::size_t words) {
-  std::size_t bytes = 0;
-  select_nonzero(nullptr, bytes, nullptr, words, nullptr, nullptr, nullptr);
-  return kWorkspaceHead + bytes;
-}
-
-std::size_t gather_nonzero(const u64* words, std::size_t count, IndexedWord* gathered,
-                           const DeviceArray<std::byte>& workspace, const Stream& stream) {
-  std::size_t bytes = workspace.size() - kWorkspaceHead;
-  select_nonzero(workspace.data() + kWorkspaceHead, bytes, words, count, gathered,
-                 reinterpret_cast<int*>(workspace.data()), stream.get());
-  int found = 0;
-  stream.download(&found, workspace.data(), sizeof found);
+template <class T>
+std::vector<Indexed<T>> Gatherer<T>::gather(const T* items, std::size_t count, const Stream& stream) {
+  const auto first = thrust::make_transform_iterator(thrust::counting_iterator<u64>(0), WithIndex<T>{items});
+  std::vector<Indexed<T>> found;
+  call_thrust([&] {
+    const auto policy = thrust::cuda::par_nosync(workspace_).on(stream.get());
+    found.resize(thrust::copy_if(policy, first, first + count, gathered_.data(), IsInUse{}) - gathered_.data());
+  });
+  stream.download(found.data(), gathered_.data(), found.size() * sizeof(Indexed<T>));
   return found;
 }
 
+template class Gatherer<u64>;
+template class Gatherer<SketchCell>;
+
 void fold_tally_copies(TallyCell* cells, std::size_t cells_a_copy, u32 copies, const Stream& stream) {
-  try {
+  call_thrust([&] {
     thrust::for_each_n(thrust::cuda::par_nosync.on(stream.get()), thrust::counting_iterator<std::size_t>(0),
                        cells_a_copy, AddCopies{cells, cells_a_copy, copies});
-  } catch (const thrust::system_error& error) {
-    check(static_cast<cudaError_t>(error.code().value()));
-  }
+  });
 }
 
 }  // namespace mcsim::cuda

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "engine/cuda/toolkit/runtime.hpp"
 
@@ -14,16 +15,45 @@ void load_fold(const Stream& stream);
 /// Adds records[column][row] to the words of each column, leaving out what is not finite.
 void fold_columns(const double* records, u32 rows, ColumnWords* columns, std::size_t count, const Stream& stream);
 
-struct IndexedWord {
-  u64 index, word;
+/// Lends Thrust its temporary storage, and keeps it for the next call. Thrust's own allocator would free it each time,
+/// and freeing device memory waits for every stream of the card.
+class Workspace {
+ public:
+  using value_type = char;
+
+  char* allocate(std::ptrdiff_t bytes) {
+    if (lent_ == blocks_.size()) blocks_.emplace_back();
+    blocks_[lent_].grow_to(bytes);
+    return blocks_[lent_++].data();
+  }
+  /// Thrust returns its blocks in the reverse of the order in which it took them.
+  void deallocate(char* /*block*/, std::size_t /*bytes*/) { --lent_; }
+
+ private:
+  std::vector<DeviceArray<char>> blocks_;
+  std::size_t lent_ = 0;
 };
 
-/// The bytes of workspace that gather_nonzero() needs for this many words.
-std::size_t gather_workspace(std::size_t words);
+template <class T>
+struct Indexed {
+  u64 index;
+  T item;
+};
 
-/// Copies the words that are not zero to `gathered`, which has room for all, and returns their number.
-std::size_t gather_nonzero(const u64* words, std::size_t count, IndexedWord* gathered,
-                           const DeviceArray<std::byte>& workspace, const Stream& stream);
+/// Compacts a mostly empty array on the device, so that little of it crosses to the host. T is u64 or SketchCell.
+template <class T>
+class Gatherer {
+ public:
+  explicit Gatherer(std::size_t capacity = 0) : gathered_(capacity) {}
+
+  std::size_t capacity() const { return gathered_.size(); }
+  /// Returns the items that are not empty, in order. `count` is at most the capacity.
+  std::vector<Indexed<T>> gather(const T* items, std::size_t count, const Stream& stream);
+
+ private:
+  DeviceArray<Indexed<T>> gathered_;
+  Workspace workspace_;
+};
 
 /// Adds all the copies of the tallies' cells to the first.
 void fold_tally_copies(TallyCell* cells, std::size_t cells_a_copy, u32 copies, const Stream& stream);

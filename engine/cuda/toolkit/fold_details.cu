@@ -130,14 +130,6 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-__global__ void gather_used_cells(const SketchCell* cells, u32 count, SketchCell* gathered, u32* indices, u32* found) {
-  const u32 index = blockIdx.x * kBlockThreads + threadIdx.x;
-  if (index >= count || cells[index].count == 0) return;
-  const u32 place = atomicAdd(found, 1U);
-  gathered[place] = cells[index];
-  indices[place] = index;
-}
-
 }  // namespace
 
 void load_detail_folds(const Stream& stream) {
@@ -159,14 +151,6 @@ void fold_sketches(const double* records, u32 rows, const DeviceArray<SketchLayo
   if (sketches.size() == 0) return;
   fold_sketch_slices<<<slices_of(sketches.size(), rows), kBlockThreads, 0, stream.get()>>>(
       records, rows, sketches.data(), pieces, cells);
-  check(cudaGetLastError());
-}
-
-void gather_cells(const DeviceArray<SketchCell>& cells, SketchCell* gathered, u32* indices, u32* found,
-                  const Stream& stream) {
-  const auto count = static_cast<u32>(cells.size());
-  gather_used_cells<<<count / kBlockThreads + 1, kBlockThreads, 0, stream.get()>>>(cells.data(), count, gathered,
-                                                                                   indices, found);
   check(cudaGetLastError());
 }
 

@@ -6,7 +6,7 @@
 
 namespace mcsim::cuda {
 
-/// As load_fold().
+/// Loads these kernels ahead of time, for the reason that load_fold() gives.
 void load_detail_folds(const Stream& stream);
 
 struct ColumnPair {
@@ -25,15 +25,11 @@ struct SketchLayout {
 };
 
 /// All zeros is an empty bin. The extremes are kept as in ColumnWords.
-struct alignas(32) SketchCell {
+struct SketchCell {
   u64 count, offsets, highest, minus_lowest;
 };
 
 void fold_sketches(const double* records, u32 rows, const DeviceArray<SketchLayout>& sketches,
                    const SketchPiece* pieces, SketchCell* cells, const Stream& stream);
-
-/// Copies the cells in use, and their indices, in no order, and adds their number to `found`.
-void gather_cells(const DeviceArray<SketchCell>& cells, SketchCell* gathered, u32* indices, u32* found,
-                  const Stream& stream);
 
 }  // namespace mcsim::cuda

@@ -36,6 +36,26 @@ std::vector<T> take_last(std::vector<T>& items, std::size_t count) {
 
 }  // namespace
 
+void upload_arrays_and_pack_values(std::span<const Passenger> passengers, DeviceArray<double>& arrays,
+                                   std::vector<std::byte>& bytes, const Stream& stream) {
+  std::vector<double> elements;
+  std::map<const double*, std::size_t> starts;
+  for (const auto& [job, plan, totals] : passengers) {
+    for (const int id : plan->shared_arrays.ids()) {
+      const std::span<const double> array = job->setup.array(id);
+      if (starts.emplace(array.data(), elements.size()).second)
+        elements.insert(elements.end(), array.begin(), array.end());
+    }
+  }
+  stream.upload(arrays, elements);
+  for (const auto& [job, plan, totals] : passengers) {
+    std::vector<const double*> addresses;
+    for (const int id : plan->shared_arrays.ids())
+      addresses.push_back(arrays.data() + starts.at(job->setup.array(id).data()));
+    pack_values(*plan, *job, addresses, bytes);
+  }
+}
+
 u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
   const Job& job = *passenger.job;
   const Plan& plan = *passenger.plan;
@@ -50,26 +70,10 @@ u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
 }
 
 SharedLaunch LaunchSlot::upload(std::span<const Passenger> passengers) {
-  std::vector<double> elements;
-  std::map<const double*, std::size_t> starts;  // data that the jobs have in common goes up once
-  for (const auto& [job, plan, totals] : passengers) {
-    for (const int id : plan->shared_arrays.ids()) {
-      const std::span<const double> array = job->setup.array(id);
-      if (starts.emplace(array.data(), elements.size()).second)
-        elements.insert(elements.end(), array.begin(), array.end());
-    }
-  }
-  stream_.upload(shared_arrays_, elements);
-
   std::vector<std::byte> values;
+  upload_arrays_and_pack_values(passengers, shared_arrays_, values, stream_);
   std::vector<int> steps;
-  for (const auto& [job, plan, totals] : passengers) {
-    std::vector<const double*> addresses;
-    for (const int id : plan->shared_arrays.ids())
-      addresses.push_back(shared_arrays_.data() + starts.at(job->setup.array(id).data()));
-    pack_values(*plan, *job, addresses, values);
-    steps.push_back(steps_of(*job));
-  }
+  for (const Passenger& passenger : passengers) steps.push_back(steps_of(*passenger.job));
   stream_.upload(values_, values);
   stream_.upload(steps_, steps);
   stream_.upload(statuses_,
@@ -94,7 +98,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   std::optional<DevicePairs> pairs;
   if (!folds.pairs.empty()) pairs.emplace(folds.pairs, stream_).clear();
   if (!folds.empty()) load_detail_folds(stream_);
-  const DeviceSketches sketches(folds.sketches, stream_);
+  DeviceSketches sketches(folds.sketches, stream_);
   const DeviceTallies tallies(plan, jobs, stream_);
   columns_->clear();
   sketches.clear();

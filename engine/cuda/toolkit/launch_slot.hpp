@@ -18,6 +18,11 @@ struct Passenger {
   std::optional<Totals>* totals;
 };
 
+/// Uploads the jobs' shared arrays to `arrays`, and appends each job's values, which point into those, to `bytes`.
+/// Data that the jobs have in common is uploaded once.
+void upload_arrays_and_pack_values(std::span<const Passenger> passengers, DeviceArray<double>& arrays,
+                                   std::vector<std::byte>& bytes, const Stream& stream);
+
 class LaunchSlot {
  public:
   LaunchSlot() : common_(launch_with_ziggurats(ziggurats_, stream_)) {}
