@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mcsim VERSION 0.1.0 DESCRIPTION "Monte Carlo simulation engine for CPUs and NVIDIA GPUs" LANGUAGES CXX)
+project(mcsim VERSION 0.2.0 DESCRIPTION "Monte Carlo simulation engine for CPUs and NVIDIA GPUs" LANGUAGES CXX)
 
 option(MCSIM_CUDA "Build the CUDA back end if there is a toolkit" ON)
 option(MCSIM_MPI "Build the MPI module if there is an MPI" ON)
