@@ -3,6 +3,7 @@ add_executable(mcsim ${sources})
 target_link_libraries(mcsim PRIVATE mcsim_validation mcsim_cluster mcsim_report mcsim_run mcsim_read Boost::program_options)
 
 mcsim_test(cli nlohmann_json::nlohmann_json)
+mcsim_skippable_test(cli mpi)
 if(TARGET test_cli)
   target_compile_definitions(test_cli PRIVATE MCSIM_PROGRAM="$<TARGET_FILE:mcsim>")
   add_dependencies(test_cli mcsim)

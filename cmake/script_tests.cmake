@@ -9,14 +9,13 @@ function(mcsim_can_read_schemas result python)
 endfunction()
 find_program(MCSIM_TEST_PYTHON python3 VALIDATOR mcsim_can_read_schemas)
 
-# mcsim_script_test(NAME ARGUMENT...): runs tests/NAME_test.py.
+# mcsim_script_test(NAME ARGUMENT...): runs tests/NAME_test.py, which exits with 77 if it had to skip anything.
 function(mcsim_script_test name)
   if(MCSIM_TEST_PYTHON)
     add_test(NAME ${name} COMMAND ${MCSIM_TEST_PYTHON} ${PROJECT_SOURCE_DIR}/tests/${name}_test.py ${ARGN})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT MCSIM_PROGRAM=$<TARGET_FILE:mcsim>)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT MCSIM_PROGRAM=$<TARGET_FILE:mcsim> SKIP_RETURN_CODE 77)
   else()
-    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: no Python with jsonschema and yaml")
-    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no")
+    mcsim_skipped_test(${name} "no Python with jsonschema and yaml")
   endif()
 endfunction()
 
@@ -24,7 +23,23 @@ mcsim_script_test(scenarios/pinned)
 mcsim_script_test(share/schema $<TARGET_FILE:make_schema>)
 mcsim_script_test(share/completion)
 mcsim_script_test(share/man_page)
-# A sanitized library cannot be linked to a plain program.
-if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  mcsim_skipped_test(install/install "a sanitized library cannot be linked to a plain program")
+else()
   mcsim_script_test(install/install ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+endif()
+
+find_program(MCSIM_BROWSER_PYTHON python3)
+if(MCSIM_BROWSER_PYTHON)
+  add_test(NAME browser COMMAND ${MCSIM_BROWSER_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/browser/reports.py $<TARGET_FILE:mcsim>)
+  set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+else()
+  mcsim_skipped_test(browser "no Python")
+endif()
+
+# python/ adds the package's tests if it is built. pytest passes even where it skips the case that needs libSBML.
+if(NOT MCSIM_PYTHON)
+  mcsim_skipped_test(python "MCSIM_PYTHON names no interpreter")
+elseif(NOT TARGET mcsim_sbml)
+  mcsim_skipped_test(python/sbml "no libSBML")
 endif()

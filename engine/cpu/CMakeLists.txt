@@ -18,3 +18,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
 endif()
 
 mcsim_test(engine/cpu mcsim_cpu mcsim_random_program)
+mcsim_skippable_test(engine/cpu avx512)

@@ -54,7 +54,7 @@ void check_said_once(const Folder& folder, const std::string& line, int status, 
   CHECK(exit.out.empty());
 }
 
-TEST_CASE("1, 2 and 3 ranks give the plain result") {
+TEST_CASE("1, 2 and 3 ranks give the plain result", "[mpi]") {
   const Folder folder;
   // Between them: quantiles, a histogram, a series, a tally, a control, skipped paths and a sweep.
   const std::string name = GENERATE("kept.yaml", "sweep.yaml");
@@ -64,7 +64,7 @@ TEST_CASE("1, 2 and 3 ranks give the plain result") {
   for (const int ranks : {1, 2, 3}) CHECK(digested(folder, on_ranks(ranks) + line) == plain);
 }
 
-TEST_CASE("every kind of run gives the plain result on 3 ranks", "[slow]") {
+TEST_CASE("every kind of run gives the plain result on 3 ranks", "[mpi][slow]") {
   const std::string draw = "inputs: {x: normal(), y: uniform()}\n";
   const auto [scenario, command] = GENERATE_COPY(table<std::string, std::string>({
       {draw + "outputs: {z: {value: x * y, precision: {abs: 0.002}}}\n", "run"},
@@ -89,7 +89,7 @@ TEST_CASE("every kind of run gives the plain result on 3 ranks", "[slow]") {
   CHECK(digested(folder, on_ranks(3) + line) == digested(folder, line));
 }
 
-TEST_CASE("all ranks work, and rank 0 writes their samples in order", "[slow]") {
+TEST_CASE("all ranks work, and rank 0 writes their samples in order", "[mpi][slow]") {
   const Folder folder;
   const std::string line = "mcsim run walk.yaml --paths 300000 --threads 1 --json --samples ";
   folder.output(line + "plain.npy");
@@ -98,7 +98,7 @@ TEST_CASE("all ranks work, and rank 0 writes their samples in order", "[slow]") 
   folder.output("cmp plain.npy ranks.npy");
 }
 
-TEST_CASE("an error on any rank gives one message", "[slow]") {
+TEST_CASE("an error on any rank gives one message", "[mpi][slow]") {
   const Folder folder;
   const std::string line = "mcsim run walk.yaml";
   check_said_once(folder, on_ranks(3) + "mcsim run absent.yaml", 2, "absent.yaml");
@@ -112,7 +112,7 @@ TEST_CASE("an error on any rank gives one message", "[slow]") {
   check_said_once(folder, on_ranks(3) + "mcsim run fails.yaml", 3, folder.shell("mcsim run fails.yaml").err);
 }
 
-TEST_CASE("ranks that are stopped leave a prefix, and a checkpoint that any number of ranks resumes", "[slow]") {
+TEST_CASE("ranks that are stopped leave a prefix, and a checkpoint that any number of ranks resumes", "[mpi][slow]") {
   const Folder folder;
   const std::string line = "mcsim run walk.yaml --paths ";
   std::string scenario = folder.read("walk.yaml");
@@ -131,7 +131,7 @@ TEST_CASE("ranks that are stopped leave a prefix, and a checkpoint that any numb
   CHECK(digested(folder, on_ranks(2) + more + " --checkpoint kept") == digested(folder, more));
 }
 
-TEST_CASE("a sweep's checkpoint resumes on several ranks") {
+TEST_CASE("a sweep's checkpoint resumes on several ranks", "[mpi]") {
   const Folder folder;
   folder.write("m.yaml", folder.read("walk.yaml") + "sweep: {grid: {sd: 'linspace(1, 2, 40)'}}\n");
   const std::string line = "mcsim run m.yaml";
@@ -141,7 +141,7 @@ TEST_CASE("a sweep's checkpoint resumes on several ranks") {
   CHECK(digested(folder, line + " --checkpoint kept") == plain);
 }
 
-TEST_CASE("tasks that MPI does not join are refused") {
+TEST_CASE("tasks that MPI does not join are refused", "[mpi]") {
   Folder().check_refused(
       "ASAN_OPTIONS=detect_leaks=0 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self SLURM_STEP_NUM_TASKS=2 mcsim run walk.yaml", 2,
       "MPI sees each of them alone");

@@ -44,7 +44,7 @@ TEST_CASE("every shipped scenario meets its expectations and agrees with the ref
   }
 }
 
-TEST_CASE("every shipped scenario compiles for the GPU", "[shipped][slow]") {
+TEST_CASE("every shipped scenario compiles for the GPU", "[shipped][nvrtc][slow]") {
   if (!cuda::has_compiler()) {
     WARN("skipped: this build has no NVRTC");
     return;

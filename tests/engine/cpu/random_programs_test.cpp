@@ -36,6 +36,12 @@ void check_programs(std::uint64_t first_seed, std::uint64_t count) {
 
 TEST_CASE("random programs give the evaluator's totals on every SIMD form") { check_programs(0, 40); }
 
+// The other cases leave out the forms that the processor lacks. This one makes ctest say so.
+TEST_CASE("random programs do so on all three SIMD forms", "[avx512]") {
+  if (cpu::widest_simd() == cpu::Simd::Avx512) return check_programs(20'000, 5);
+  WARN("skipped: this processor runs no form wider than " << cpu::name_of(cpu::widest_simd()));
+}
+
 TEST_CASE("many more random programs do", "[slow]") { check_programs(40, 400); }
 
 TEST_CASE("a long search among random programs", "[.]") { check_programs(440, 10'000); }

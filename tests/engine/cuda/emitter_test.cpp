@@ -69,11 +69,16 @@ TEST_CASE("long arrays go to scratch memory, and short ones do not") {
   CHECK(plan.short_arrays.size() == 1);
 }
 
-TEST_CASE("NVRTC compiles random programs", "[slow]") {
-  if (!cuda::has_compiler()) {
-    CHECK_THROWS_AS(cuda::emit_ptx(many_exponentials(1)), BackendError);
-    return;
-  }
+/// If there is none, checks that compiling is refused, and says so in the words that ctest takes for a skip.
+bool has_nvrtc() {
+  if (cuda::has_compiler()) return true;
+  REQUIRE_THROWS_AS(cuda::emit_ptx(many_exponentials(1)), BackendError);
+  WARN("skipped: this build has no NVRTC");
+  return false;
+}
+
+TEST_CASE("NVRTC compiles random programs", "[nvrtc][slow]") {
+  if (!has_nvrtc()) return;
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
     CAPTURE(seed);
     const ir::Program program = random_program(seed, 30);
@@ -82,8 +87,8 @@ TEST_CASE("NVRTC compiles random programs", "[slow]") {
   }
 }
 
-TEST_CASE("a kernel neither fuses products by itself nor adds doubles atomically", "[slow]") {
-  if (!cuda::has_compiler()) return;
+TEST_CASE("a kernel neither fuses products by itself nor adds doubles atomically", "[nvrtc][slow]") {
+  if (!has_nvrtc()) return;
   const ir::Program program =
       static_program(1, [](ir::Builder& b) { b.record(0, uniform_of_path(b) * 0.3 + b.parameter(0.7)); });
   // The oldest architecture, and one that this NVRTC cannot know.

@@ -18,7 +18,7 @@ inline bool has_gpu() {
   try {
     return !cuda::devices().empty();
   } catch (const BackendError& error) {
-    WARN("skipped without a GPU: " << error.what());
+    WARN("skipped: no GPU, as " << error.what());
     return false;
   }
 }
