@@ -8,7 +8,7 @@
 namespace mcsim {
 namespace {
 
-/// The line of `at`, or the part of a long one around the column, with a caret beneath.
+/// Returns the line of `at`, or the part of a long line around the column, with a caret beneath.
 std::string source_line_with_caret(const Position& at) {
   constexpr int kBefore = 80;
   constexpr std::size_t kShown = 120;
@@ -28,7 +28,7 @@ std::string source_line_with_caret(const Position& at) {
   return result;
 }
 
-/// Insertions, deletions, replacements and swaps of neighbours (Damerau 1964).
+/// Counts the insertions, deletions, replacements and swaps of neighbours that turn a into b (Damerau 1964).
 std::size_t edit_distance(const std::u32string& a, const std::u32string& b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> old(b.size() + 1);

@@ -10,8 +10,8 @@
 namespace mcsim {
 
 struct SourceFile {
-  std::string path;  ///< as messages show it
-  std::string text;  ///< UTF-8
+  std::string path;  ///< Messages show the path as it stands here.
+  std::string text;  ///< It is encoded in UTF-8.
 };
 
 /// Lines and columns count from 1, columns in characters. Line 0 stands for the whole file.
@@ -21,16 +21,16 @@ struct Position {
   int column = 0;
 };
 
-/// "file:line:column", or as much of it as is known.
+/// Returns "file:line:column", or as much of it as is known.
 std::string to_string(const Position& at);
 
-/// "file:line:column: message", then the source line with a caret, then the hint if there is one.
+/// Returns "file:line:column: message", then the source line with a caret, then the hint if there is one.
 std::string describe(const Position& at, std::string_view message, std::string_view hint = {});
 
-/// "did you mean 'x'?" for the nearest of the candidates, or nothing if none is near.
+/// Returns "did you mean 'x'?" for the nearest of the candidates, or an empty string if none is near.
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& candidates);
 
-/// A fault in what the user gave us. what() is the text of describe().
+/// Reports a fault in the user's input. what() gives the text of describe().
 class InputError : public std::runtime_error {
  public:
   InputError(Position at, std::string_view message, std::string_view hint = {})

@@ -6,7 +6,8 @@
 
 namespace mcsim {
 
-/// Stops just past the limit, so that a huge file or an endless pipe is refused quickly. Throws InputError.
+/// Reads a file, but stops just past `limit` bytes, so that the caller can quickly refuse a huge file or an endless
+/// pipe. Throws InputError.
 std::string read_bytes(const std::filesystem::path& file, std::size_t limit);
 
 }  // namespace mcsim

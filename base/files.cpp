@@ -48,7 +48,7 @@ class OpenFile {
   void rewind() const { require_success(::lseek(descriptor_, 0, SEEK_SET) == 0); }
 
   void close() {
-    require_success(::fsync(descriptor_) == 0 || errno == EINVAL);  // a pipe cannot be synced
+    require_success(::fsync(descriptor_) == 0 || errno == EINVAL);  // A pipe cannot be synced.
     require_success(::close(std::exchange(descriptor_, -1)) == 0);
   }
 
@@ -56,8 +56,8 @@ class OpenFile {
   int descriptor_;
 };
 
-/// A free name beside the target, which is removed again unless it was renamed. It is random, since the tasks of a job
-/// array may share a folder and a process id.
+/// Holds a free name beside the target, and removes that file again unless it was renamed. The name is random, since
+/// the tasks of a job array may share a folder and a process id.
 struct TemporaryName {
   explicit TemporaryName(const fs::path& target) {
     std::random_device random;
@@ -68,7 +68,7 @@ struct TemporaryName {
   fs::path path;
 };
 
-/// Where the links lead, even if nothing is there yet.
+/// Follows symbolic links to their end, even if no file is there yet.
 fs::path link_target(fs::path path) {
   for (int depth = 0; depth < 40 && fs::is_symlink(path); ++depth) path = path.parent_path() / fs::read_symlink(path);
   return path;
@@ -87,7 +87,7 @@ void writing_to(const std::string& path, const Action& action) {
 
 struct StreamedFile::Target {
   fs::path path;
-  std::optional<TemporaryName> temporary;  // none for a pipe or a device
+  std::optional<TemporaryName> temporary;  // A pipe or a device is written in place, and has none.
   std::optional<OpenFile> file;
 };
 
@@ -101,7 +101,7 @@ StreamedFile::StreamedFile(std::string path) : path_(std::move(path)), target_(s
     target_->path = link_target(path_);
     const fs::path& temporary = target_->temporary.emplace(target_->path).path;
     target_->file.emplace(temporary, O_CREAT | O_EXCL);
-    std::error_code unsupported;  // some file systems have no permissions
+    std::error_code unsupported;  // Some file systems have no permissions.
     if (fs::exists(status)) fs::permissions(temporary, status.permissions(), unsupported);
   });
 }

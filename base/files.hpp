@@ -1,4 +1,4 @@
-// Writing a file so that a fault leaves either the old content or the new.
+// These functions write a file so that a fault leaves either the old content or the new.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,8 @@ void check_writable(const std::string& path);
 /// Throws WriteError.
 void write_file(const std::string& path, std::string_view text);
 
-/// The same in pieces. Until commit() the old content stays. Each member throws WriteError.
+/// Works as write_file() does, but takes the content in pieces. The old content stays until commit(). Each member
+/// throws WriteError.
 class StreamedFile {
  public:
   explicit StreamedFile(std::string path);
@@ -37,12 +38,12 @@ class StreamedFile {
   std::unique_ptr<Target> target_;
 };
 
-/// Like write_file(), but throws InputError if the name is taken.
+/// Works as write_file() does, but throws InputError if the name is taken.
 void write_new_file(const std::string& path, std::string_view text);
 
-/// Whether both exist and are one file, under whatever names.
+/// Tells whether both paths exist and name one file.
 bool is_same_file(const std::string& a, const std::string& b);
-/// Whether writing to both would write one file, which need not exist yet.
+/// Tells whether writing to both paths would write one file, which need not exist yet.
 bool is_same_target(const std::string& a, const std::string& b);
 
 }  // namespace mcsim

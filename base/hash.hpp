@@ -1,4 +1,4 @@
-// The hash behind digests, checksums and the identity of a model. Stored files depend on it, so it never changes.
+// Digests, checksums and the identity of a model use this hash. Stored files depend on it, so it never changes.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace mcsim {
 
-/// FNV-1a with 128 bits (Fowler, Noll and Vo), as 32 hexadecimal digits. It guards against accidents, not against
-/// forgery.
+/// Returns the 128-bit FNV-1a hash (Fowler, Noll and Vo) as 32 hexadecimal digits. It guards against accidents, not
+/// against forgery.
 std::string hash_text(std::string_view bytes);
 
 }  // namespace mcsim

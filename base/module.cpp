@@ -8,12 +8,12 @@
 namespace mcsim {
 namespace {
 
-/// Of the program or the shared library that holds this code. Empty if it cannot be found.
+/// Returns the folder of the program or shared library that holds this code, or an empty path if it cannot be found.
 std::filesystem::path find_own_folder() noexcept {
   Dl_info symbol;
   link_map* object = nullptr;
   dladdr1(reinterpret_cast<void*>(&find_own_folder), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  const bool is_library = object != nullptr && object->l_name[0] != '\0';  // the loader has no name for the program
+  const bool is_library = object != nullptr && object->l_name[0] != '\0';  // The loader has no name for the program.
   std::error_code error;
   return std::filesystem::canonical(is_library ? object->l_name : "/proc/self/exe", error).parent_path();
 }
@@ -23,7 +23,8 @@ const std::filesystem::path& own_folder() noexcept {
   return folder;
 }
 
-// At load time, since a library's name may be relative to a working folder that the program then leaves.
+// The folder is found at load time, since a library's name may be relative to a working folder that the program later
+// leaves.
 [[maybe_unused]] const bool kHasOwnFolder = !own_folder().empty();
 
 }  // namespace

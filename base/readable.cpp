@@ -10,7 +10,7 @@
 namespace mcsim {
 namespace {
 
-/// The power of ten of the first digit, once x is rounded to that many digits.
+/// Returns the power of ten of the first digit of x, once x is rounded to that many digits.
 int leading_place(double x, int digits) {
   const std::string text = fmt::format("{:.{}e}", x, digits - 1);
   return std::stoi(text.substr(text.find('e') + 1));

@@ -1,4 +1,4 @@
-// categorical and empirical: a choice among the elements of a vector or the rows of a matrix.
+// categorical and empirical choose among the elements of a vector or the rows of a matrix.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 namespace mcsim::distributions {
 namespace {
 
-/// A number for each Whole index.
+/// Gives a number for each Whole index.
 struct Column {
   Map at;
   bool is_uniform = true;
@@ -24,7 +24,7 @@ Value column_total(ir::Builder& builder, int count, const Column& column) {
   return fold(builder, count, column.is_uniform, 0.0, [&](Value sum, Value i) { return sum + column.at(i); });
 }
 
-/// The weights, with 0 for the values outside the call's bounds.
+/// Returns the weights, with 0 for the values outside the call's bounds.
 Column within_bounds(const Call& call, int count, const Column& weights, const Column& values) {
   if (!call.is_truncated()) return weights;
   const Value lower = call.lower();
@@ -38,9 +38,10 @@ Column within_bounds(const Call& call, int count, const Column& weights, const C
   return kept;
 }
 
-/// The least index at which the weights so far reach the share p of their total. That never has the weight 0.
+/// Finds the least index at which the running sum of the weights reaches the share p of their total. The weight at that
+/// index is never 0.
 Value weighted_index(ir::Builder& builder, int count, const Column& weights, Value p) {
-  const Value below_p = p * (1 - 0x1p-53);  // the double before p
+  const Value below_p = p * (1 - 0x1p-53);  // This is the largest double below p.
   if (weights.is_uniform) {
     const Tensor sums = running_sums(builder, count, true, weights.at);
     const Tensor shares = elementwise(builder, {sums, sums[count - 1]}, [](const auto& x) { return x[0] / x[1]; });
@@ -58,7 +59,7 @@ Value weighted_index(ir::Builder& builder, int count, const Column& weights, Val
   return safe_index(index, count);
 }
 
-/// The indices of a uniform vector, from its least value to its greatest.
+/// Returns the indices of a uniform vector, from that of its least value to that of its greatest.
 Map ascending_order(ir::Builder& builder, const Tensor& vector) {
   const std::vector<double> values = vector.values(builder);
   std::vector<double> order(values.size());
@@ -72,7 +73,7 @@ Map ascending_order(ir::Builder& builder, const Tensor& vector) {
   return [=](Value rank) { return safe_index(table[rank], count); };
 }
 
-/// The least of the values such that those up to it hold the share p of the weights.
+/// Finds the least value x such that the values up to x hold the share p of the weights.
 Value weighted_quantile(ir::Builder& builder, const Tensor& values, const Column& weights, Value p) {
   const int count = values.shape().size();
   if (values.is_uniform()) {
@@ -88,7 +89,7 @@ Value weighted_quantile(ir::Builder& builder, const Tensor& values, const Column
   });
 }
 
-/// The argument that holds the items.
+/// Checks and returns the argument that holds the items to choose from.
 const Tensor& checked_items(const Call& call, std::string_view name, bool ranked) {
   const Tensor& items = call.tensor(name);
   if (items.is_scalar() || items.shape().size() == 0) {

@@ -5,8 +5,8 @@
 namespace mcsim {
 
 std::optional<std::vector<double>> semidefinite_cholesky(std::span<const double> matrix, int n) {
-  // A pivot this small beside its diagonal entry is a rounded zero. In a semidefinite matrix the entries below it are
-  // then at most its square root, on the same scale.
+  // A pivot that is at most this share of its diagonal entry is taken for a zero with a rounding error. In a
+  // semidefinite matrix the entries below it are then at most its square root, on the same scale.
   constexpr double kZeroPivot = 1e-12;
   constexpr double kNegativePivot = -1e-9;
   constexpr double kZeroEntry = 2e-6;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kNormalP95 = 1.6448536269514729;
 constexpr double kEulerGamma = 0.5772156649015329;
-constexpr double kGumbelSd = 1.282549830161864;  // pi / sqrt(6)
+constexpr double kGumbelSd = 1.282549830161864;  // This is pi / sqrt(6).
 
 // The standard variables.
 
@@ -34,7 +34,7 @@ ScalarLaw standard_beta(Value a, Value b) {
   return {0.0, 1.0, tails, quantile, sample};
 }
 
-/// On [0, 1], with the mode `rise` from the left end and `fall` from the right.
+/// This law lies on [0, 1], and its mode is `rise` from the left end and `fall` from the right.
 ScalarLaw standard_triangular(Value rise, Value fall) {
   const auto tails = [=](Value x) {
     const Value y = 1.0 - x;
@@ -45,7 +45,8 @@ ScalarLaw standard_triangular(Value rise, Value fall) {
   const auto quantile = [=](Tails at) {
     const Value is_left = at.p <= rise;
     const Value root = sqrt(select(is_left, at.p * rise, at.q * fall));
-    return select(is_left, root, fma(at.p, fall, rise) / (1.0 + root));  // 1 - root, without cancellation
+    // The last is 1 - root, in a form that does not cancel.
+    return select(is_left, root, fma(at.p, fall, rise) / (1.0 + root));
   };
   return {0.0, 1.0, tails, quantile};
 }
@@ -60,7 +61,7 @@ ScalarLaw standard_student(Value df) {
   return {.tails = tails, .quantile = quantile, .sample = sample};
 }
 
-/// Half a noncentral chi-squared: a gamma with the shape a + Poisson(mean).
+/// Half of a noncentral chi-squared variable is a gamma variable with the shape a + Poisson(mean).
 ScalarLaw noncentral_gamma(ir::Builder& builder, Value a, Value mean) {
   const auto tails = [=](Value x) {
     return Tails{compute(Op::NoncentralGammaCdf, {x, a, mean}), compute(Op::NoncentralGammaSurvival, {x, a, mean})};
@@ -82,13 +83,13 @@ ScalarLaw noncentral_gamma(ir::Builder& builder, Value a, Value mean) {
   return {0.0, kInfinity, tails, quantile, sample};
 }
 
-/// With mean 1.
+/// The standard form has the mean 1.
 ScalarLaw standard_inverse_gaussian(Value shape) {
   const auto tails = [=](Value x) {
     return Tails{compute(Op::InverseGaussianCdf, {x, shape}), compute(Op::InverseGaussianSurvival, {x, shape})};
   };
   const auto quantile = [=](Tails at) { return compute(Op::InverseGaussianQuantile, {at.p, at.q, shape}); };
-  // One of the two roots of shape (x - 1)^2 / x = z^2, whose product is 1 (Michael, Schucany and Haas 1976).
+  // A draw is one of the two roots of shape (x - 1)^2 / x = z^2, whose product is 1 (Michael, Schucany and Haas 1976).
   const auto sample = [=](Draws& draws) {
     const Value z = draws.draw({}, ir::Law::Normal);
     const Value w = z * z * (0.5 / shape);
@@ -105,7 +106,7 @@ ScalarLaw standard_gumbel() {
   return {.tails = tails, .quantile = quantile, .sample = sample};
 }
 
-/// A law that is symmetric about 0, from its distribution function and its quantile below 0.
+/// Builds a law that is symmetric about 0 from its distribution function and its quantile below 0.
 ScalarLaw symmetric(const Map& lower_cdf, const Map& lower_quantile) {
   const auto tails = [=](Value x) {
     const Value beyond = lower_cdf(-abs(x));
@@ -137,7 +138,8 @@ ScalarLaw exponentiated(ScalarLaw law) {
   return mapped(std::move(law), ir::exp, [](Value x) { return log(pos(x)); });
 }
 
-/// (exp(shape X) - 1) / shape, which makes a GEV of a Gumbel and a GPD of an exponential. Near 0 it is the series.
+/// Maps X to (exp(shape X) - 1) / shape, which turns a Gumbel variable into a GEV and an exponential into a GPD. Near 0
+/// the series is used.
 ScalarLaw with_tail_shape(ScalarLaw law, Value shape) {
   const auto to = [=](Value s) {
     const Value t = shape * s;
@@ -150,7 +152,7 @@ ScalarLaw with_tail_shape(ScalarLaw law, Value shape) {
   return shape.is(0) ? law : mapped(std::move(law), to, from);
 }
 
-/// A map that only keeps rounding from carrying a value past the end of its law.
+/// Caps the value at `most`, so that rounding cannot carry it past the end of its law.
 ScalarLaw at_most(ScalarLaw law, Value most) {
   return mapped(
       std::move(law), [=](Value x) { return min(x, most); }, std::identity());
@@ -178,7 +180,8 @@ ScalarLaw normal_by_percentiles(const Call& c) {
   return located(standard_normal(), 0.5 * c["p5"] + 0.5 * c["p95"], (c["p95"] - c["p5"]) / (2 * kNormalP95));
 }
 
-/// factor exp(mu + sigma Z). With the factor outside, a law with no spread gives exactly the value that was typed.
+/// The value is factor * exp(mu + sigma Z). With the factor outside the exponential, a law with no spread gives exactly
+/// the value that was typed.
 ScalarLaw lognormal_law(Value factor, Value mu, Value sigma) {
   return located(exponentiated(located(standard_normal(), mu, sigma)), 0.0, factor);
 }
@@ -208,7 +211,7 @@ ScalarLaw beta_law(const Call& c) {
   return at_most(located(law, c.value_or("min", 0.0), checked_width(c)), c.value_or("max", 1.0));
 }
 
-/// A law from min to max, given the shares of that range on each side of the mode.
+/// Builds a law from min to max. `standard` is given the shares of that range on each side of the mode.
 ScalarLaw three_point_law(const Call& c, ScalarLaw (*standard)(Value rise, Value fall)) {
   const Value width = checked_width(c);
   c.require((c["min"] <= c["mode"]) & (c["mode"] <= c["max"]), "mode must lie between min and max",

@@ -4,7 +4,8 @@
 namespace mcsim::distributions {
 namespace {
 
-/// Up to this many values, one uniform gives each its chance to within 2^-30 of itself.
+/// In a range of up to this many values, one uniform draw gives each value its chance with a relative error of at most
+/// 2^-30.
 constexpr double kSmallRange = 0x1p22;
 
 ScalarLaw randint_law(const Call& c) {
@@ -69,7 +70,7 @@ Value checked_success(const Call& c) {
   return c["p"];
 }
 
-/// The whole part of an exponential with the rate -ln(1 - p).
+/// A geometric count is the whole part of an exponential variable with the rate -ln(1 - p).
 ScalarLaw geometric_law(const Call& c) {
   const Value rate = -log1p(-checked_success(c));
   const auto to = [=](Value e) { return pos(ceil(e * (1.0 / rate)) - 1.0); };
@@ -79,7 +80,8 @@ ScalarLaw geometric_law(const Call& c) {
   return law;
 }
 
-/// A Poisson count whose mean is a gamma with the shape n and, as its scale, the odds of a failure.
+/// A negative binomial count is a Poisson count whose mean is a gamma variable, with the shape n and the odds of a
+/// failure as its scale.
 ScalarLaw negative_binomial_law(Value n, Value odds) {
   const auto tails = [=](Value k) {
     const Value success = 1.0 / (1.0 + odds);

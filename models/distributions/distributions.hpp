@@ -12,7 +12,7 @@
 
 namespace mcsim {
 
-/// The random numbers of one distribution call. It may be copied into a lazy tensor.
+/// Supplies the random numbers of one distribution call. It may be copied into a lazy tensor.
 class Draws {
  public:
   virtual ~Draws() = default;
@@ -29,11 +29,11 @@ class Draws {
 
 std::vector<std::string> distribution_names();
 
-/// The name of each argument of a call, positional ones included. Throws InputError if they fit no form.
+/// Returns the name of each argument of a call, positional ones included. Throws InputError if they fit no form.
 std::vector<std::string> distribution_argument_names(const Expr& call);
 
-/// Whether the call gives one number for each element of its broadcast arguments, unlike categorical, empirical,
-/// multinomial, multivariate_normal and unit_vector.
+/// Tells whether the distribution gives one number for each element of its broadcast arguments. categorical, empirical,
+/// multinomial, multivariate_normal and unit_vector do not.
 bool is_elementwise_distribution(std::string_view name);
 
 /// Emits a value of the call. `arguments` follow call.args, and are stored. For an elementwise distribution they are
@@ -45,14 +45,14 @@ Tensor sample_distribution(ir::Builder& builder, const Expr& call, const std::ve
 ir::Value distribution_quantile(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments,
                                 ir::Value p, ir::Value q);
 
-/// Likewise at p = norm_cdf(z), for a Gaussian copula; with no detour through p for the normal's own family.
+/// Emits the quantile at p = norm_cdf(z), for a Gaussian copula. Laws of the normal's own family use z directly.
 ir::Value distribution_at_normal_score(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments,
                                        ir::Value z);
 
-/// Student's t distribution function, accurate in the lower tail, for the t copula.
+/// Emits Student's t distribution function for the t copula. It is accurate in the lower tail.
 ir::Value student_t_cdf(ir::Value x, ir::Value df);
 
-/// The standard gamma with this shape, and a Poisson count, for lowerings other than a distribution call.
+/// These draw a standard gamma variable and a Poisson count, for lowerings other than a distribution call.
 ir::Value sample_standard_gamma(Draws& draws, Draws::Use use, ir::Value shape);
 ir::Value sample_poisson_count(Draws& draws, Draws::Use use, ir::Value mean);
 

@@ -13,7 +13,7 @@ bool takes(const Form& form, std::string_view name) {
   return is_bound(name) ? !form.vector : std::ranges::count(form.parameters, name, &Parameter::name) > 0;
 }
 
-/// "gamma(shape=, scale=), gamma(shape=, rate=) or gamma(mean=, sd=)".
+/// Lists the forms for a message, as in "gamma(shape=, scale=), gamma(shape=, rate=) or gamma(mean=, sd=)".
 std::string spelled_forms(std::string_view name) {
   std::vector<std::string> spelled;
   for (const Form& form : all_forms()) {
@@ -53,7 +53,7 @@ std::optional<Match> matched(const Form& form, const Expr& call) {
   return Match{&form, std::move(names)};
 }
 
-/// Why a call fits no form.
+/// Explains why a call fits no form.
 std::string misfit(const Expr& call, const std::vector<const Form*>& forms) {
   for (const std::string& keyword : call.keywords) {
     if (!keyword.empty() && std::ranges::none_of(forms, [&](const Form* form) { return takes(*form, keyword); })) {
@@ -77,7 +77,7 @@ Match match(const Expr& call) {
   throw InputError(call.at, misfit(call, forms), "write " + spelled_forms(call.name));
 }
 
-/// A Flag that is 0 for a NaN, and the rule in words.
+/// Returns a Flag that says whether x is in the domain, which a NaN never is, and the domain's rule in words.
 std::pair<Value, std::string_view> is_within(Domain domain, Value x) {
   switch (domain) {
     case Domain::NotNegative:

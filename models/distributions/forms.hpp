@@ -8,7 +8,7 @@
 
 namespace mcsim::distributions {
 
-/// All but the last are of finite numbers.
+/// Every domain but AnyTensor holds only finite numbers.
 enum class Domain { Real, NotNegative, Positive, Probability, Whole, Count, AnyTensor };
 
 struct Parameter {
@@ -27,11 +27,11 @@ struct Form {
   std::vector<Parameter> parameters;
 
   // One of the next three is set.
-  /// A law of numbers, for each element of the arguments.
+  /// Gives a law of numbers, which is applied to each element of the arguments.
   std::function<ScalarLaw(const Call&)> law;
-  /// A choice among items, which may be numbers or rows; `ranked` asks for the one at a quantile.
+  /// Chooses among items, which may be numbers or rows. `ranked` asks for the item at a quantile.
   std::function<Tensor(const Call&, Tails at, bool ranked)> choose;
-  /// A random vector.
+  /// Draws a random vector.
   std::function<Tensor(const Call&, Draws&)> vector;
 };
 
@@ -52,7 +52,7 @@ struct Call {
   void require(Value flag, std::string_view rule, const std::vector<std::string_view>& shown = {}) const;
   /// Fails the path if the bounds leave nothing to draw.
   void require_mass(Value flag) const;
-  /// Throws InputError.
+  /// Throws an InputError that says that the call breaks this rule.
   [[noreturn]] void refuse(std::string_view rule, std::string_view hint = {}) const;
 
   ir::Builder& builder;
@@ -63,17 +63,17 @@ struct Call {
   std::map<std::string, Tensor, std::less<>> arguments_;
 };
 
-/// The forms of one name stand together.
+/// In this list, the forms of one distribution are next to each other.
 const std::vector<Form>& all_forms();
 std::vector<Form> continuous_forms();
 std::vector<Form> count_forms();
 std::vector<Form> choice_forms();
 std::vector<Form> vector_forms();
 
-/// Element i is term(0) + ... + term(i). Summed in setup if the terms are `uniform`.
+/// Element i of the result is term(0) + ... + term(i). The sums are made in setup if the terms are `uniform`.
 Tensor running_sums(ir::Builder& builder, int count, bool uniform, const Map& term);
 
-/// The sum of a vector of weights, after checking that none is negative or a NaN.
+/// Checks that no weight of the named vector is negative or a NaN, and returns their sum.
 Value checked_total(const Call& call, std::string_view name);
 
 }  // namespace mcsim::distributions

@@ -5,20 +5,20 @@
 namespace mcsim::distributions {
 namespace {
 
-/// An interval with less probability counts as empty: its own far tails would underflow.
+/// An interval with less probability than this counts as empty, since its own far tails would underflow.
 constexpr double kLeastMass = 1e-290;
-/// An interval that holds less than this share of the tail it lies in has lost half its digits to cancellation. Its
-/// density is constant to about as many, so it is taken as flat.
+/// If an interval holds less than this share of the tail that it lies in, its probability has lost half its digits to
+/// cancellation. The density is constant there to about as many digits, so it is taken as flat.
 constexpr double kFlatShare = 0x1p-26;
-/// From here on a normal tail is handled by its log.
+/// Beyond this many standard deviations, a normal tail is handled through its logarithm.
 constexpr double kFarNormal = 30;
 
-/// The standard variable's quantile within an interval, and two Flags.
+/// Holds the standard variable's quantile within an interval, and Flags that say whether the interval is flat or empty.
 struct Inside {
   Value value, is_flat, is_empty;
 };
 
-/// For a point from law.least to law.most, which may be infinite.
+/// Emits the tails at a point from law.least to law.most. Unlike law.tails, it accepts the ends, which may be infinite.
 Tails tails_within(const ScalarLaw& law, Value s, Value is_below_all) {
   const Value is_above_all = s >= law.most;
   if (is_below_all.is(1)) return {0.0, 1.0};
@@ -37,13 +37,14 @@ Inside by_tails(const ScalarLaw& law, Tails a, Tails b, Tails at) {
           !(tail >= kLeastMass)};
 }
 
-/// The quantile of a standard exponential, given that it is at most `width`.
+/// Emits the quantile of a standard exponential variable, given that it is at most `width`.
 Value exponential_within(Value width, Tails at) {
   if (width.is(kInfinity)) return hazard(at);
   return hazard({at.p * -expm1(-width), fma(at.p, exp(-width), at.q)});
 }
 
-/// For kFarNormal <= a < b. The log of the tail falls by an exponential amount from a; Newton's method finds where.
+/// Emits the quantile of a normal within [a, b], for kFarNormal <= a < b. The logarithm of the tail there is that at a
+/// less an exponential variable, and Newton's method finds the point that has it.
 Value far_normal_within(Value a, Value b, Tails at) {
   const auto log_tail = [](Value x) { return compute(Op::LogNormCdf, {-x}); };
   const Value start = min(a, 1e100);
@@ -54,14 +55,15 @@ Value far_normal_within(Value a, Value b, Tails at) {
   return max(x, a);
 }
 
-/// The standard variable above a and at most b.
+/// Emits the quantile of the standard variable, given that it is above a and at most b.
 Inside standard_within(ir::Builder& builder, const ScalarLaw& law, Value a, Value b, Tails at) {
   const Value is_empty = !((a < law.most) & (b > law.least));
   if (law.base == ScalarLaw::Base::Exponential) {
     const Value start = pos(a);
     return {start + exponential_within(b.is(kInfinity) ? b : b - start, at), b <= start, is_empty};
   }
-  // A count's bound has already moved down by 1. Any other includes its own point, which may be an atom at `least`.
+  // The lower bound of a count has already been lowered by 1. That of any other law includes its own point, which may
+  // be an atom at `least`.
   const Tails at_a = tails_within(law, a, law.is_whole ? a < law.least : a <= law.least);
   const Tails at_b = tails_within(law, b, b.is(kInfinity) ? 0.0 : (b < law.least) | equal(b, -kInfinity));
   if (law.base == ScalarLaw::Base::Other) return by_tails(law, at_a, at_b, at);

@@ -1,4 +1,4 @@
-// A law of one number, as an increasing map of a standard variable. Truncation is written once on top of that.
+// A law of one number is an increasing map of a standard variable. Truncation is written once, on top of that.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ using ir::Value;
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kPi = 3.141592653589793;
 
-/// P(X <= x) and P(X > x). Each is accurate where it is small.
+/// Holds P(X <= x) and P(X > x). Each is accurate where it is small.
 struct Tails {
   Value p, q;
 };
@@ -26,31 +26,31 @@ struct ScalarLaw {
   /// Normals and exponentials are truncated in log space, where no tail underflows.
   enum class Base { Other, Normal, Exponential };
 
-  // The standard variable.
+  // These describe the standard variable.
   Value least = -kInfinity;
   Value most = kInfinity;
-  std::function<Tails(Value)> tails;  ///< at a finite point from `least` to below `most`
+  std::function<Tails(Value)> tails;  ///< It takes a finite point from `least` to below `most`.
   std::function<Value(Tails)> quantile;
-  std::function<Value(Draws&)> sample;  ///< if empty, the quantile of one uniform
+  std::function<Value(Draws&)> sample;  ///< If it is empty, a draw is the quantile of one uniform.
   Base base = Base::Other;
 
-  // The map to the law itself: to(s) <= x exactly if s <= from(x), for any finite x.
+  // These map the standard variable s to the law itself. For any finite x, to(s) <= x exactly if s <= from(x).
   Map to = std::identity();
   Map from = std::identity();
-  Value is_constant = 0.0;  ///< a Flag: `to` is constant, and `from` means nothing
+  Value is_constant = 0.0;  ///< Where this Flag is 1, `to` is constant and `from` means nothing.
   bool is_whole = false;
 };
 
-/// outer(X), for an increasing `outer` with this inverse.
+/// Returns the law of outer(X), for an increasing `outer` with this inverse.
 ScalarLaw mapped(ScalarLaw law, const Map& outer, const Map& inverse, Value is_constant = 0.0);
-/// loc + scale X, for scale >= 0. Emits nothing for a literal 0 or 1.
+/// Returns the law of loc + scale * X, for scale >= 0. A literal loc of 0 or scale of 1 costs no operation.
 ScalarLaw located(ScalarLaw law, Value loc, Value scale);
 
 ScalarLaw standard_uniform();
 ScalarLaw standard_normal();
 ScalarLaw standard_exponential();
 
-/// -ln q, as accurate as the smaller tail.
+/// Emits -ln q as ln(1 + p/q), which is accurate in both tails.
 inline Value hazard(Tails at) { return compute(Op::Log1p, {at.p / at.q}); }
 inline Tails uniform_tails(Value u) { return {u, 1.0 - u}; }
 inline Value expm1(Value x) { return compute(Op::Expm1, {x}); }
@@ -60,10 +60,10 @@ inline Value clamp(Value x, Value least, Value most) { return min(max(x, least),
 
 struct Truncated {
   Value value;
-  Value is_empty;  ///< a Flag: the law gives the interval no probability that a double can hold
+  Value is_empty;  ///< This Flag is 1 if the interval's probability is too small for a double.
 };
 
-/// The quantile of the law, given that it lies in [lower, upper]. A bound that is left out is a literal infinity.
+/// Emits the quantile of the law, given that it lies in [lower, upper]. A bound that is left out is a literal infinity.
 Truncated truncated_quantile(ir::Builder& builder, const ScalarLaw& law, Value lower, Value upper, Tails at);
 
 }  // namespace mcsim::distributions

@@ -20,7 +20,7 @@ std::vector<double> spearman_series(double df) {
   const double spread = 9 / std::sqrt(shape);
   const double low = -std::min(30 / shape + spread, 300.0);
   const double high = rng::log1p(spread + 30 / shape);
-  std::vector<double> gamma(kNodes);  // over its mode
+  std::vector<double> gamma(kNodes);  // Each node is G over its mean, exp(s).
   std::vector<double> weight(kNodes);
   double total = 0;
   for (int i = 0; i < kNodes; ++i) {

@@ -5,7 +5,7 @@
 
 namespace mcsim {
 
-/// The parameter of the Gaussian copula, or of the t copula with this df, that has a given Spearman's rho.
+/// Finds the parameter of the Gaussian copula, or of the t copula with this df, that has a given Spearman's rho.
 class SpearmanInverse {
  public:
   explicit SpearmanInverse(std::optional<double> t_df) : df_(t_df) {}
@@ -13,7 +13,7 @@ class SpearmanInverse {
 
  private:
   std::optional<double> df_;
-  std::vector<double> series_;  ///< rho = sum of series_[k] * parameter^(2k + 1); worked out at first need
+  std::vector<double> series_;  ///< rho is the sum of series_[k] * parameter^(2k + 1). It is computed on first use.
 };
 
 }  // namespace mcsim

@@ -9,9 +9,10 @@
 namespace mcsim::distributions {
 namespace {
 
-/// How far probabilities may sum from 1, and a correlation may differ from its mirror image.
+/// Probabilities may miss a sum of 1 by this much, and a correlation may differ from its mirror image by as much.
 constexpr double kTypingTolerance = 1e-6;
-/// As shares of a variance: a Cholesky pivot below the first is 0, and one below minus the second is negative.
+/// These are shares of a variance. A Cholesky pivot below the first counts as 0, and one below minus the second as
+/// negative.
 constexpr double kZeroPivot = 1e-12;
 constexpr double kNegativePivot = 1e-9;
 
@@ -26,7 +27,7 @@ Tensor sample_multinomial(const Call& call, Draws& draws) {
       running_sums(builder, last + 1, p.is_uniform(), [&](Value i) { return p[whole_subtract(last, i)]; });
   const Place counts(builder, p.shape());
   const Value rest = fold(builder, last, false, call["n"], [&](Value left, Value i) {
-    // Drawing the rarer side keeps a tiny chance exact.
+    // The less likely side is drawn, since a tiny chance would lose its digits in 1 - chance.
     const Value later = from_the_end[whole_subtract(last - 1, i)];
     const Value rarer = min(p[i], later);
     const Value chance = select(rarer > 0.0, rarer / (p[i] + later), 0.0);
@@ -39,13 +40,13 @@ Tensor sample_multinomial(const Call& call, Draws& draws) {
   return counts.read();
 }
 
-/// body(i) for i below a Whole count.
+/// Emits body(i) for each i below a Whole count.
 void up_to(ir::Builder& builder, Value count, const std::function<void(Value)>& body) {
   if (count.is_literal()) return repeat(builder, static_cast<int>(count.operand().number), body);
   builder.loop(count, [&](Value i, ir::Label) { body(i); });
 }
 
-/// start + a(0) b(0) + ... over a Whole count of terms.
+/// Emits start + a(0) b(0) + a(1) b(1) + ..., over a Whole count of terms.
 Value add_products(ir::Builder& builder, Value start, Value count, const Map& a, const Map& b) {
   const ir::Variable sum = builder.variable();
   builder.set(sum, start);
@@ -73,7 +74,8 @@ Tensor shared_factor(const Call& call, const Tensor& cov) {
   return host_tensor(call.builder, cov.shape(), std::move(*factor));
 }
 
-/// Cholesky's method in each path. A zero pivot gives a zero column, which is right if the matrix is semidefinite.
+/// Factors the matrix by Cholesky's method in each path. A zero pivot gives a zero column, which is right if the matrix
+/// is semidefinite.
 Tensor per_path_factor(const Call& call, const Tensor& cov) {
   ir::Builder& builder = call.builder;
   const Place factor(builder, cov.shape());
@@ -150,7 +152,7 @@ Tensor sample_unit_vector(const Call& call, Draws& draws) {
   }
   const Value u = draws.draw({}, ir::Law::Uniform);
   if (n == 1) return {shape, {select(u < 0.5, -1.0, 1.0)}};
-  // Two cosines a quarter of a turn apart, each with its angle within half a turn of 0.
+  // The two coordinates are cosines a quarter of a turn apart. Each angle is kept within half a turn of 0.
   const Value x = compute(Op::CosTurns, {u - 0.5});
   const Value y = compute(Op::CosTurns, {u + select(u < 0.75, -0.25, -1.25)});
   if (n == 2) return {shape, {x, y}};

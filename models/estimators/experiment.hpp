@@ -19,7 +19,6 @@ using Quantity = std::vector<int>;
 
 /// With replicates, unit i of replicate r is the program's path r * kReplicateStride + i.
 inline constexpr std::uint64_t kReplicateStride = 1ULL << 37;
-inline constexpr int kMaxReplicates = 1024;
 
 /// A `derived` entry: a smooth function of the means of some quantities, such as a centred square's.
 struct DerivedPlan {

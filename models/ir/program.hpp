@@ -12,7 +12,8 @@
 
 namespace mcsim::ir {
 
-/// The most steps that a path, and the most turns that a loop, can take: counters are ints.
+/// The most steps that a path, and the most turns that a loop, can take: counters are ints. A loop of this many
+/// turns stands for an endless one: the path leaves it, or fails, before it runs out.
 inline constexpr double kMaxCount = 2'000'000'001;
 
 /// A temporary, or else a literal number, which may be infinite or a NaN.

@@ -1,3 +1,2 @@
 # Links nothing of the engine, so that the two cannot share a mistake.
 mcsim_library(mcsim_reference mcsim_syntax fmt::fmt Boost::headers)
-target_compile_options(mcsim_reference PRIVATE $<$<CONFIG:Release>:-O2>)  # quicker to compile

@@ -37,7 +37,7 @@ Builtin of_numbers(Op op, std::size_t arity = 1) {
   return of_numbers(arity, arity, [op](const std::vector<Value>& x) { return compute(op, x); });
 }
 
-/// op(op(x0, x1), x2) ...
+/// Makes a function that combines its arguments from the left, as in op(op(x0, x1), x2).
 Builtin chained(Op op) {
   return of_numbers(2, kAnyNumber, [op](const std::vector<Value>& x) {
     Value result = x[0];

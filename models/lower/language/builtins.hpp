@@ -5,7 +5,7 @@
 
 namespace mcsim {
 
-/// Nothing if there is no such function.
+/// Returns nothing if there is no such built-in function.
 std::optional<Tensor> lower_builtin(const Expr& call, const Context& context);
 
 std::vector<std::string> plain_builtin_names();

@@ -28,7 +28,8 @@ bool is_users_callable(const std::string& name, const Context& context) {
 }
 
 Value draw_number(const Expr& call, const std::vector<Tensor>& arguments, Draws& draws, const Context& context) {
-  // The others are monotone in one uniform, normal or exponential as they are, or have a quantile that is too slow.
+  // Sobol points and Latin hypercubes need a value that is monotone in one draw, so these laws then use their quantile.
+  // The others are already monotone in one uniform, normal or exponential, or have a quantile that is too slow.
   static const std::vector<std::string> kByRejection = {"gamma",     "beta",        "pert",
                                                         "student_t", "chi_squared", "inverse_gaussian",
                                                         "poisson",   "binomial",    "negative_binomial"};
@@ -74,7 +75,7 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
   });
 }
 
-/// The arguments in the function's order, evaluated in the call's.
+/// Evaluates the arguments in the order of the call, and returns them in the order of the function's definition.
 std::vector<Binding> match_arguments(const Function& function, const Expr& call, const Context& context) {
   const std::vector<std::string>& names = function.arguments;
   if (call.args.size() != names.size()) {

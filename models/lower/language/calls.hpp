@@ -7,7 +7,7 @@ namespace mcsim {
 
 Tensor lower_call(const Expr& call, const Context& context);
 
-/// The call's arguments, stored.
+/// Lowers the call's arguments. None of the results is lazy.
 std::vector<Tensor> lower_arguments(const Expr& call, const Context& context);
 
 /// Throws InputError unless the call has from `least` to `most` arguments, all positional.

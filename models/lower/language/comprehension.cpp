@@ -14,7 +14,7 @@ using ir::Value;
 
 namespace {
 
-/// Nested loops are unrolled until their body stands this many times.
+/// Nested loops are unrolled only up to this many copies of their body.
 constexpr int kMostCopies = 64;
 
 Sequence range_sequence(const Expr& call, const Context& context) {
@@ -58,7 +58,8 @@ Context turn_context(const Context& context, double copies) {
   return inner;
 }
 
-/// build(), in setup if the expression allows that. Under a condition it stays, as setup would fail for all paths.
+/// Calls build(), in setup if the expression allows that. Code under a condition is not moved there, since a failure in
+/// setup would fail the paths that skip it too.
 Tensor hoisted(const Expr& expr, const Context& context, const std::function<Tensor(const Context&)>& build) {
   if (context.conditional || !is_constant(expr, context)) return build(context);
   Context constant = context;

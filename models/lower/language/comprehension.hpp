@@ -6,9 +6,9 @@
 
 namespace mcsim {
 
-/// What a `for` runs over.
+/// Describes the items that a `for` runs over.
 struct Sequence {
-  ir::Value count;  ///< a whole number from 0 up, which may be far too large for a Whole
+  ir::Value count;  ///< It is a whole number from 0 up, but may be far too large for a Whole.
   bool is_range = false;
   std::function<Tensor(ir::Value turn)> item;
 };
@@ -20,16 +20,16 @@ Sequence lower_sequence(const Expr& expr, const Context& context);
 using TurnBody = std::function<void(const Tensor& item, const Context&, std::optional<ir::Label>)>;
 void for_each_item(const Sequence& sequence, bool leaves, const Context& context, const TurnBody& body);
 
-/// [element for name in sequence], whose length must be known before the run.
+/// Lowers [element for name in sequence], whose length must be known before the run.
 Tensor lower_comprehension(const Expr& expr, const Context& context);
 
-/// sum(element for name in sequence) and its kin. No vector is kept, so the count may be random.
+/// Lowers sum(element for name in sequence) and the other reductions. No vector is kept, so the count may be random.
 Tensor reduce_comprehension(Reduction reduction, const Expr& expr, const Context& context);
 
-/// range(...) as a vector.
+/// Lowers range(...) where it is used as a vector.
 Tensor lower_range(const Expr& call, const Context& context);
 
-/// A number that sets a vector's length.
+/// Evaluates a number that sets a vector's length.
 double lower_length(const Expr& expr, const Context& context);
 
 }  // namespace mcsim

@@ -1,4 +1,4 @@
-// Where an expression stands: what its names mean there, and what it may do. Cheap to copy.
+// A Context says where an expression stands: what its names mean there, and what it may do. It is cheap to copy.
 #pragma once
 
 #include <functional>
@@ -17,15 +17,15 @@ struct Lowering;
 struct Frame;
 struct ObserverList;
 
-/// Each emits its value where it is asked for.
+/// Gives the time as an expression sees it. Each member emits its value at the place where it is called.
 struct Clock {
   std::function<ir::Value()> t, dt;
-  std::function<ir::Value()> index;               ///< of the step or the point, a Whole
-  std::function<ir::Value()> step_index = index;  ///< as the model sees it
-  std::function<ir::Value()> position = index;    ///< see Timeline::mark
+  std::function<ir::Value()> index;               ///< It numbers the step or the point, and is a Whole.
+  std::function<ir::Value()> step_index = index;  ///< This is `step_index` in a model.
+  std::function<ir::Value()> position = index;    ///< It compares with what Timeline::mark gives.
 };
 
-/// A loop's variable or a function's argument, in a list that starts with the innermost.
+/// Binds a loop's variable or a function's argument. Bindings form a list that starts with the innermost.
 struct Binding {
   std::string name;
   Tensor value;
@@ -36,7 +36,7 @@ struct Binding {
 
 using TensorMap = std::map<std::string, Tensor>;
 
-/// The path functions that an expression has reached so far.
+/// Counts the path functions that an expression has reached so far.
 struct ObserverCursor {
   ObserverList* list = nullptr;
   std::size_t next = 0;
@@ -45,23 +45,23 @@ struct ObserverCursor {
 struct Context {
   Lowering* lowering = nullptr;
 
-  // What can be read.
-  bool on_path = false;  ///< inputs and state, beside parameters
+  // These say what the expression can read.
+  bool on_path = false;  ///< Inputs and state can be read, and not only parameters.
   std::shared_ptr<const Clock> clock;
   std::shared_ptr<const Binding> bindings;
-  std::shared_ptr<Frame> frame;                 ///< the locals of the statements around it
-  std::shared_ptr<const TensorMap> state;       ///< stands in for these state variables
-  std::shared_ptr<const TensorMap> increments;  ///< dt and the noises, in an sde's equation
-  std::shared_ptr<ObserverCursor> observers;    ///< set where path functions are allowed
+  std::shared_ptr<Frame> frame;                 ///< It holds the locals of the statements around it.
+  std::shared_ptr<const TensorMap> state;       ///< These values stand in for state variables.
+  std::shared_ptr<const TensorMap> increments;  ///< In an sde's equation, these are dt and the noises.
+  std::shared_ptr<ObserverCursor> observers;    ///< It is set only where path functions are allowed.
 
-  // How it draws.
-  std::string entry;               ///< such as "inputs.x"
-  std::vector<const Expr*> calls;  ///< the user's functions and lets around it, outermost first
-  const char* no_draws = nullptr;  ///< the place, for a message, if it may not draw
-  bool every_step = false;         ///< its draws are addressed by the clock's index
-  bool repeated = false;           ///< it may run several times in a step
-  bool conditional = false;        ///< it may not run
-  int copies = 1;                  ///< how often the loops around it have been unrolled
+  // These say how it draws.
+  std::string entry;               ///< It names the model's entry, such as "inputs.x".
+  std::vector<const Expr*> calls;  ///< These are the user's functions and lets around it, outermost first.
+  const char* no_draws = nullptr;  ///< Where draws are forbidden, this names the place for a message.
+  bool every_step = false;         ///< Its draws are addressed by the clock's index.
+  bool repeated = false;           ///< It may run several times in a step.
+  bool conditional = false;        ///< A path may skip it.
+  int copies = 1;                  ///< Unrolling the loops around it has made this many copies.
 
   ir::Builder& builder() const;
 
@@ -85,13 +85,14 @@ struct Context {
   }
 };
 
-/// The locals of one block of statements.
+/// Holds the locals of one block of statements.
 struct Frame {
   struct Local {
-    int assignments = 0;  ///< in the text
+    int assignments = 0;  ///< The model's text assigns to it in this many places.
     std::optional<Place> place;
-    std::optional<Tensor> constant;     ///< its value, if that is uniform and it is assigned only once
-    std::function<Tensor()> recompute;  ///< in a path function, for what was a Binding
+    std::optional<Tensor> constant;  ///< It is set if the value is uniform and is assigned only once.
+    /// In a path function, this is the `recompute` of the Binding that the local replaces.
+    std::function<Tensor()> recompute;
   };
   std::map<std::string, Local> locals;
 };

@@ -17,7 +17,7 @@ using ir::Value;
 
 namespace {
 
-constexpr int kMaxCorrelated = 2000;  // the factorisation is cubic
+constexpr int kMaxCorrelated = 2000;  // The time to factor the matrix grows as the cube of its size.
 
 [[noreturn]] void refuse_indefinite(const Position& at) {
   throw InputError(at, "no variables can have these correlations: their matrix is not positive semidefinite",
@@ -35,7 +35,7 @@ double checked_correlation(double value, const Position& at) {
   throw InputError(at, fmt::format("a correlation lies between -1 and 1, and this is {}", value));
 }
 
-/// A size x size matrix, or one number for all pairs, as a matrix.
+/// Evaluates a size x size matrix, or expands one number for all pairs into such a matrix.
 std::vector<double> correlation_matrix(Lowering& lowering, const Expr& expr, int size) {
   require_few_enough(size, expr.at);
   const Tensor given = lower_constant(expr, lowering);
@@ -86,7 +86,7 @@ void check_member(const Named& member, const std::vector<std::string>& increment
                    did_you_mean(member.name, known));
 }
 
-/// The entries, split into sets that share no name.
+/// Splits the entries into sets that share no name.
 std::vector<std::vector<const Correlation*>> linked_entries(const std::vector<Correlation>& entries) {
   std::vector<std::size_t> leader(entries.size());
   std::iota(leader.begin(), leader.end(), 0);

@@ -1,4 +1,4 @@
-// The `correlation` section, as groups of linked names, and the factors that turn independent normals into theirs.
+// The `correlation` section is lowered to groups of linked names, each with the factor that correlates its normals.
 #pragma once
 
 #include "models/lower/language/context.hpp"
@@ -9,13 +9,13 @@ namespace mcsim {
 /// Multiplies by the lower Cholesky factor of a correlation matrix.
 class Mixer {
  public:
-  /// Of the identity.
+  /// The default mixer leaves the normals independent.
   Mixer() = default;
   /// These throw InputError unless the matrix is a valid, perhaps singular, correlation matrix.
   static Mixer of_matrix(ir::Builder& builder, const std::vector<double>& matrix, int size, const Position& at);
   static Mixer of_equal_pairs(ir::Builder& builder, double correlation, int size, const Position& at);
 
-  /// scale * L z.
+  /// Emits scale * L z, where L is the factor.
   Tensor mix(ir::Builder& builder, const Tensor& z, ir::Value scale) const;
 
  private:
@@ -24,9 +24,9 @@ class Mixer {
   std::optional<Tensor> diagonal_, below_;
 };
 
-/// Names that correlation entries link, directly or through others.
+/// Holds the names that correlation entries link, directly or through others.
 struct CorrelatedGroup {
-  std::vector<Named> members;  ///< each at its first mention
+  std::vector<Named> members;  ///< Each has the position of its first mention.
   Mixer mixer;
   std::optional<ir::Value> t_df;
 };
@@ -38,7 +38,7 @@ struct CorrelatedGroups {
 /// `increments` are the scalar Brownian increments that the equations use, in the order that their groups keep.
 CorrelatedGroups lower_correlations(Lowering& lowering, const std::vector<std::string>& increments);
 
-/// For a vector noise's `correlation`.
+/// Lowers the `correlation` of a vector noise.
 Mixer lower_mixer(Lowering& lowering, const Expr& correlation, int size);
 
 }  // namespace mcsim

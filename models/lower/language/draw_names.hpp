@@ -9,29 +9,30 @@
 
 namespace mcsim::draw_names {
 
-/// The final values of the distribution call at `at`, reached from `entry`: "inputs.NAME", "state.NAME", "sde.NAME"
-/// (the state's name), "step", "events.INDEX" or "outputs.NAME". A scalar distribution also shows its arguments by
-/// name, as they were written. A series draws at each of its times, in the order of time.
+/// Names the final values of the distribution call at `at`, reached from `entry`: "inputs.NAME", "state.NAME",
+/// "sde.NAME" (the state's name), "step", "events.INDEX" or "outputs.NAME". A scalar distribution also shows its
+/// arguments by name, as they were written. A series draws at each of its times, in the order of time.
 inline std::string call(const std::string& entry, const Position& at) {
   return entry + "@" + std::to_string(at.line) + ":" + std::to_string(at.column);
 }
 
-/// Once a step: a Brownian increment, correlated and scaled by sqrt(dt), or the number of jumps.
+/// Each step shows a Brownian increment, correlated and scaled by sqrt(dt), or the number of jumps.
 inline std::string increment(const std::string& noise) { return "noise." + noise; }
 
-/// Once a step, for each element of the state: the standard exponential E behind the bridge's extreme, which is
-/// (a + b +- sqrt((b - a)^2 + 2 * variance * E)) / 2 for a step from a to b with that variance.
+/// Each step shows, for each element of the state, the standard exponential E behind the bridge's extreme. For a step
+/// from a to b, that extreme is (a + b +- sqrt((b - a)^2 + 2 * variance * E)) / 2.
 inline std::string bridge(const std::string& state, bool above) { return (above ? "above." : "below.") + state; }
 
-/// Once a step under weak2 with m > 1 Brownian factors: the sign, 1 or -1, of V[r][j] for j = 1..m-1 and r = 0..j-1.
+/// Under weak2 with m > 1 Brownian factors, each step shows the sign, 1 or -1, of V[r][j] for j = 1..m-1 and r =
+/// 0..j-1.
 inline const char* area_signs() { return "weak2.signs"; }
 
-/// Once a step of a reaction network, which may have no firing: the time at its end.
+/// Each step of a reaction network shows the time at its end, even if nothing fired.
 inline const char* reaction_time() { return "reactions.time"; }
 
-/// Then for each reaction in file order: how often it fired in that step, with its "propensity" as the one argument.
-/// That is taken before the firings: at the step's end time under ssa, and at its start under the other methods.
-/// Under langevin the firings are real numbers, and a count that they take below zero becomes zero.
+/// The step then shows how often each reaction fired, in file order, with its "propensity" as the one argument. That is
+/// taken before the firings: at the step's end time under ssa, and at its start under the other methods. Under langevin
+/// the firings are real numbers, and a count that they take below zero becomes zero.
 inline const char* reaction_firings() { return "reactions.firings"; }
 
 }  // namespace mcsim::draw_names

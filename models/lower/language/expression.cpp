@@ -56,7 +56,8 @@ Value apply_to_numbers(ir::Builder& builder, Operator op, Value a, Value b) {
   return {};
 }
 
-/// Whether this is `left + a*b` or `left - a*b` with a draw for a or b. No tie can hang on that product's rounding.
+/// Tells whether this is `left + a*b` or `left - a*b` with a draw for a or b. Such a product may be fused into the sum,
+/// since no exact equality that the user expects can depend on how it rounds.
 bool adds_scaled_draw(const Expr& expr, const Context& context) {
   const Expr& right = expr.args[1];
   return (expr.ops[0] == Operator::Add || expr.ops[0] == Operator::Subtract) && right.kind == Expr::Kind::Binary &&
@@ -67,7 +68,7 @@ bool adds_scaled_draw(const Expr& expr, const Context& context) {
 }
 
 Tensor lower_binary(const Expr& expr, const Context& context) {
-  // A long sum leans to the left, so that side is walked without recursion.
+  // A long sum nests deeply on its left side, so that side is walked without recursion.
   std::vector<const Expr*> spine{&expr};
   while (spine.back()->args[0].kind == Expr::Kind::Binary) spine.push_back(spine.back()->args.data());
   ir::Builder& builder = context.builder();
@@ -90,7 +91,7 @@ Tensor lower_binary(const Expr& expr, const Context& context) {
   return left;
 }
 
-/// The comparisons from ops[i] on, `left` being args[i].
+/// Lowers a chain of comparisons from ops[i] on. `left` is the value of args[i].
 Tensor lower_comparisons(const Expr& expr, std::size_t i, const Tensor& left, const Context& context) {
   ir::Builder& builder = context.builder();
   const bool last = i + 1 == expr.ops.size();
@@ -108,7 +109,7 @@ Tensor lower_comparisons(const Expr& expr, std::size_t i, const Tensor& left, co
 
 Tensor lower_indexing(const Expr& expr, const Context& context) {
   ir::Builder& builder = context.builder();
-  // M[i][j] is M[i, j], without a copy of the row.
+  // M[i][j] is read as M[i, j], which avoids a copy of the row.
   const Expr* base = expr.args.data();
   std::vector<const Expr*> indices;
   if (base->kind == Expr::Kind::Index) {
@@ -282,7 +283,7 @@ double constant_number(const Expr& expr, Lowering& lowering, std::string_view wh
 
 double constant_whole(const Expr& expr, Lowering& lowering, std::string_view what, double least, double most) {
   const double number = constant_number(expr, lowering, what);
-  // 0.3/0.1 stands for 3.
+  // A number that is whole but for rounding, such as 0.3/0.1, is taken as that whole number.
   const double whole = std::rint(number);
   if (std::abs(number - whole) <= std::max(1e-9, 1e-15 * whole) && whole >= least && whole <= most) return whole;
   const std::string end = most < 1e300 ? fmt::format("to {:.0f}", most) : "up";

@@ -14,19 +14,19 @@ Tensor lower_expression(const Expr& expr, const Context& context);
 /// `what` names the value, for the message if it is a vector.
 ir::Value lower_number(const Expr& expr, const Context& context, std::string_view what);
 
-/// A Flag: whether the number is not zero. A NaN fails the path.
+/// Emits a Flag that is 1 if the number is not zero. A NaN fails the path.
 ir::Value lower_condition(const Expr& expr, const Context& context);
 ir::Value truth(ir::Builder& builder, ir::Value x);
 
 Tensor apply_operator(ir::Builder& builder, Operator op, const Tensor& a, const Tensor& b);
 
-/// A Whole below `size`. Any other index fails the path.
+/// Emits a Whole below `size`. Any other index fails the path.
 ir::Value lower_index(const Expr& index, int size, const Context& context);
 
-/// Whether the expression reads nothing but parameters and uniform bindings, and draws nothing.
+/// Tells whether the expression reads nothing but parameters and uniform bindings, and draws nothing.
 bool is_constant(const Expr& expr, const Context& context);
 
-// Expressions of parameters.
+// The functions below take expressions of parameters alone.
 
 Tensor lower_constant(const Expr& expr, Lowering& lowering);
 Tensor lower_constant(const Numbers& numbers, Lowering& lowering);

@@ -1,4 +1,4 @@
-// Parameters, inputs and state. Each is lowered when it is first needed, so their order in the file does not matter.
+// Parameters, inputs and state are each lowered when first needed, so their order in the file does not matter.
 #pragma once
 
 #include <set>
@@ -23,7 +23,7 @@ class Globals {
   /// Lowers all the inputs and the state into init.
   void start_path(std::shared_ptr<const Clock> clock, std::vector<CorrelatedGroup> input_groups);
 
-  /// The value, where a NaN in it fails the path; so does a count of a species that is negative or not whole.
+  /// Returns the value, and fails the path if it holds a NaN, or a count of a species that is negative or not whole.
   Tensor checked_state(int index, const Tensor& value) const;
   void set_state(int index, const Tensor& value);
 
@@ -34,7 +34,7 @@ class Globals {
     std::optional<Place> place;
     Tensor read() const { return constant ? *constant : place->read(); }
   };
-  /// The copula's variables for a group: normal scores, or Student ones.
+  /// Holds the copula's variables for a group, which are normal scores or Student ones.
   struct Copula {
     CorrelatedGroup group;
     std::optional<Place> scores;
@@ -43,7 +43,7 @@ class Globals {
   /// Runs lower() the first time only, and refuses a cycle.
   void resolve(Slot& slot, const Named& entry, const std::function<void()>& lower);
   Tensor without_nan(const Tensor& value, const std::string& subject) const;
-  /// Rounds what is nearly whole.
+  /// Rounds a count that is nearly whole, and fails the path for any other.
   ir::Value checked_count(const std::string& species, ir::Value count) const;
   void check_starting_count(int index, const Tensor& value) const;
   Tensor lower_correlated(const Definition& input, Copula& copula, int member, const Context& context);
@@ -58,7 +58,8 @@ class Globals {
   std::vector<std::string> in_progress_;
   std::shared_ptr<const Clock> clock_;
   std::vector<Copula> copulas_;
-  std::map<std::string, std::pair<int, int>> copula_members_;  ///< by input: its group, and its place there
+  /// It gives each correlated input's group, and its place there.
+  std::map<std::string, std::pair<int, int>> copula_members_;
 };
 
 }  // namespace mcsim

@@ -50,7 +50,7 @@ Tensor cross_product(ir::Builder& builder, const Tensor& a, const Tensor& b) {
     throw InputError(builder.position(), fmt::format("cross() takes two vectors of 3, not {} and {}",
                                                      describe(a.shape()), describe(b.shape())));
   }
-  // Not fused, so that cross(v, v) is exactly zero.
+  // The products are not fused, so that cross(v, v) is exactly zero.
   const auto term = [&](int i, int j) {
     const Value first = a[i] * b[j];
     return first - a[j] * b[i];

@@ -5,7 +5,7 @@
 
 namespace mcsim {
 
-/// a @ b, for vectors and matrices on either side. The result is stored.
+/// Emits a @ b, for vectors and matrices on either side. The result is not lazy.
 Tensor matrix_product(ir::Builder& builder, const Tensor& a, const Tensor& b);
 Tensor cross_product(ir::Builder& builder, const Tensor& a, const Tensor& b);
 Tensor euclidean_norm(ir::Builder& builder, const Tensor& vector);

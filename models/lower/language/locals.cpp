@@ -7,7 +7,7 @@
 namespace mcsim {
 namespace {
 
-/// The locals that are surely set at a point, or nothing if it cannot be reached.
+/// Holds the locals that are surely set at a point, or nothing if that point cannot be reached.
 using SurelySet = std::optional<NameSet>;
 
 SurelySet meet(const SurelySet& a, const SurelySet& b) {
@@ -50,8 +50,8 @@ class LocalsChecker {
   }
 
  private:
-  /// The names that are read where no `for` around them binds them. A loop's variable among them outlives its loop, so
-  /// it is a local like any other.
+  /// Collects the names that are read where no `for` around them binds them. A loop's variable among them outlives its
+  /// loop, so it is a local like any other.
   static void collect_reads(const Statements& body, const NameSet& bound, NameSet& names) {
     for (const Stmt& s : body) {
       for (const Expr& expr : s.exprs)
@@ -133,7 +133,7 @@ class LocalsChecker {
   NameSet arguments_, read_;
   Frame frame_;
   std::vector<Named> first_assignments_;
-  std::vector<SurelySet> at_breaks_;  ///< of each loop around the statement
+  std::vector<SurelySet> at_breaks_;  ///< For each enclosing loop, this holds what all its breaks have set.
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace mcsim {
 
-/// The locals of a step or an event, or of `function`. Throws InputError.
+/// Checks and returns the locals of a step or an event, or of `function`. Throws InputError.
 Frame check_locals(const Statements& body, const Names& names, const Function* function = nullptr);
 
 }  // namespace mcsim

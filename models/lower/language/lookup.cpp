@@ -13,7 +13,7 @@
 namespace mcsim {
 namespace {
 
-/// A binding or a local.
+/// Looks the name up among the bindings and the locals.
 std::optional<Tensor> look_up_nearby(const Expr& name, const Context& context) {
   const Binding* binding = find_binding(name.name, context);
   if (binding == nullptr && !(context.frame && context.frame->locals.contains(name.name))) return {};
@@ -140,8 +140,8 @@ bool is_constant_name(const std::string& name, const Context& context) {
     const Expr call{.kind = Expr::Kind::Call, .name = name.substr(0, name.size() - 1)};
     return !is_distribution_call(call, context) && !is_path_function_call(call, context);
   }
-  // A let or a function may mean the model's name where the expression itself means a nearer one: both must be
-  // constant.
+  // A binding may hide one of the model's names in the expression itself, but not in a let or a function that the
+  // expression uses. So both meanings of the name must be constant.
   const Names::Entry* entry = names.find(name);
   if (entry != nullptr && entry->kind != Names::Kind::Parameter && entry->kind != Names::Kind::Let) return false;
   if (context.increments && context.increments->contains(name)) return false;

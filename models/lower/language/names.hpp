@@ -18,7 +18,7 @@ class Names {
   enum class Kind { Parameter, Table, Function, Input, State, Let, Noise, Tally };
   struct Entry {
     Kind kind;
-    int index;  ///< in its section
+    int index;  ///< This is its place in its section.
   };
 
   explicit Names(const Model& model);
@@ -27,8 +27,8 @@ class Names {
   bool is(const std::string& name, Kind kind) const { return find(name) != nullptr && find(name)->kind == kind; }
   std::vector<std::string> all(std::initializer_list<Kind> kinds) const;
 
-  /// The names in an expression and in the lets and functions that it uses, less those that they bind. A called name
-  /// ends in "(".
+  /// Returns the names in an expression and in the lets and functions that it uses, less those that they bind. The name
+  /// of a called function ends in "(".
   NameSet reached_by(const Expr& expr);
 
   /// These throw InputError if the expression, or a let or a function (even an unused one), names what does not exist.
@@ -44,7 +44,7 @@ class Names {
   std::map<std::string, NameSet> reached_;
 };
 
-/// "a parameter", "an input", ...
+/// Returns words for a message, such as "a parameter" or "an input".
 const char* describe(Names::Kind kind);
 
 /// Calls visit(node) for each Name and Call that `bound`, or a comprehension around it, does not bind.
@@ -55,10 +55,10 @@ void for_each_stmt(const Statements& body, const std::function<void(const Stmt&)
 
 bool contains(const Statements& body, Stmt::Kind kind);
 
-/// Whether its step or an event says `stop`.
+/// Tells whether the model's step or one of its events says `stop`.
 bool can_stop(const Model& model);
 
-/// The name that an Assign or an Update writes to.
+/// Returns the name that an Assign or an Update writes to.
 const Expr& assigned_name(const Stmt& statement);
 
 }  // namespace mcsim

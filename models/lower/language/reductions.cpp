@@ -23,7 +23,7 @@ Tensor index_of_extreme(ir::Builder& builder, Reduction reduction, const Tensor&
   });
 }
 
-/// Shell's sort, with gaps that shrink by 9/4 (Tokuda, 1992). It needs no stack, and few moves.
+/// This is Shell's sort, with gaps that shrink by 9/4 (Tokuda, 1992). It needs no stack, and few moves.
 void shell_sort(ir::Builder& builder, const Place& values) {
   const int size = values.shape().columns;
   std::vector<double> gaps{1};
@@ -78,7 +78,7 @@ Value reduce(ir::Builder& builder, Reduction reduction, const Tensor& values) {
   const bool logical = reduction == Reduction::Any || reduction == Reduction::All;
   const Value total =
       fold(builder, shape.rows, values.is_uniform(), identity_of(reduction), [&](Value rows_so_far, Value row) {
-        // Inside a loop over the rows, the inner loop stays where it is.
+        // Inside a loop over the rows, the inner loop depends on the row, so it cannot move to the top level of setup.
         const bool uniform = values.is_uniform() && row.is_literal();
         return fold(builder, shape.columns, uniform, rows_so_far, [&](Value so_far, Value column) {
           const Value next = values.at(row, column);

@@ -7,14 +7,14 @@ namespace mcsim {
 
 enum class Reduction { Sum, Product, Mean, Min, Max, Any, All };
 
-/// The result for no elements. A mean is a sum until it is divided.
+/// Returns the result for no elements. A mean is a sum until it is divided.
 double identity_of(Reduction reduction);
 ir::Value combine(ir::Builder& builder, Reduction reduction, ir::Value so_far, ir::Value next);
 
-/// Over all the elements, first to last.
+/// Reduces all the elements, from first to last.
 ir::Value reduce(ir::Builder& builder, Reduction reduction, const Tensor& values);
 
-/// The first of equal ones.
+/// Among equal elements, the first one wins.
 Tensor index_of_least(ir::Builder& builder, const Tensor& vector);
 Tensor index_of_greatest(ir::Builder& builder, const Tensor& vector);
 Tensor running_sums(ir::Builder& builder, const Tensor& vector);

@@ -11,9 +11,9 @@ class Sites {
  public:
   explicit Sites(Lowering& lowering) : lowering_(lowering) {}
 
-  /// For a distribution call. However often it is lowered, it has the same sites.
+  /// Returns the draws of a distribution call. However often the call is lowered, it has the same sites.
   std::shared_ptr<Draws> of_call(const Expr& call, const Context& context);
-  /// For draws that no call stands for, such as a Brownian increment's.
+  /// Returns draws that belong to no call, such as those of a Brownian increment.
   std::shared_ptr<Draws> named(std::string name, const Context& context);
 
   /// Sets the visit counters to zero. These go at the start of init and of step, once all else is lowered.

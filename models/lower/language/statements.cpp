@@ -16,7 +16,7 @@ using ir::Value;
 
 namespace {
 
-/// Where each way out of a statement leads.
+/// Says where each way out of a statement leads.
 struct Exits {
   std::optional<ir::Label> on_stop, on_return, on_break, on_continue;
   std::optional<Place>* returned = nullptr;
@@ -40,7 +40,7 @@ void assign_local(const Expr& name, const Tensor& value, const Context& context)
   local.place->write(value);
 }
 
-/// The value of the right side, with an update's operator applied.
+/// Emits the value of the right side, with an update's operator applied.
 Tensor new_value(const Stmt& s, const Context& context, const std::function<Tensor()>& old_value) {
   if (s.kind == Stmt::Kind::Assign) return lower_expression(s.exprs[1], context);
   const Tensor old = old_value();

@@ -1,4 +1,3 @@
-// Lowers statements.
 #pragma once
 
 #include "models/lower/language/context.hpp"
@@ -6,7 +5,7 @@
 
 namespace mcsim {
 
-/// The statements of a step or an event. A `stop` marks the path as stopped and leaves `on_stop`.
+/// Lowers the statements of a step or an event. A `stop` marks the path as stopped and leaves the loop `on_stop`.
 void lower_statements(const Statements& body, const Context& context, ir::Label on_stop);
 
 /// `arguments` are in the function's order.

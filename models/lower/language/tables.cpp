@@ -14,14 +14,16 @@ using ir::Value;
 
 namespace {
 
-/// The slope at an end of a monotone cubic: from three points, held back where it would overshoot.
+/// Emits the slope at an end of a monotone cubic. It is estimated from three points, and limited where the curve would
+/// overshoot.
 Value end_slope(Value near_width, Value far_width, Value near_secant, Value far_secant) {
   const Value slope = ((2 * near_width + far_width) * near_secant - near_width * far_secant) / (near_width + far_width);
   const Value overshoots = (near_secant * far_secant <= 0) & (abs(slope) > 3 * abs(near_secant));
   return select(slope * near_secant <= 0, 0, select(overshoots, 3 * near_secant, slope));
 }
 
-/// The slopes of a monotone cubic (Fritsch and Butland, 1984): a weighted harmonic mean of the secants, or 0 at a turn.
+/// Each slope of a monotone cubic is a weighted harmonic mean of the secants beside it, or 0 where the data turn
+/// (Fritsch and Butland, 1984).
 Tensor monotone_slopes(ir::Builder& builder, const Tensor& width, const Tensor& secant) {
   const int last = width.shape().columns - 1;
   return Tensor::generate(builder, width.shape(), true, [&](Value, Value i) {
@@ -41,7 +43,7 @@ std::pair<Value, Value> Tables::Axis::locate(ir::Builder& builder, Value x) cons
   builder.fail_if(is_nan(x), "a table's argument is not a number", {{"", x}});
   const Value first = knots[0];
   const Value last = knots[knots.shape().columns - 1];
-  // Written so that even a NaN is at or past the first knot.
+  // The comparisons are written so that even a NaN ends up at or past the first knot.
   const Value inside = select(x > first, select(x < last, x, last), first);
   const Value i = whole_subtract(builder.search(sorted, inside), 1);
   return {i, inside - knots[i]};

@@ -12,21 +12,21 @@ class Tables {
 
   Tensor look_up(int index, const Expr& call, const Context& context);
 
-  /// Checks the table, and prepares it if it is not yet.
+  /// Checks the table and emits its coefficients, unless that has been done.
   void prepare(int index);
 
  private:
   struct Axis {
     Tensor knots;
     ir::ArrayId sorted{};
-    /// The last knot at or before x, or the first, and how far x lies past it within the table.
+    /// Emits the last knot at or before x, or else the first knot, and how far x lies past it within the table.
     std::pair<ir::Value, ir::Value> locate(ir::Builder& builder, ir::Value x) const;
-    /// The knot after i, or the last.
+    /// Emits the knot after i, or i itself if it is the last.
     ir::Value next(ir::Value i) const;
   };
   struct Prepared {
     Axis x, y;
-    /// For a curve, the coefficients of its polynomial at each knot, lowest power first. For a grid, z alone.
+    /// A curve has the coefficients of its polynomial at each knot, lowest power first. A grid has only z.
     std::vector<Tensor> coefficients;
   };
 

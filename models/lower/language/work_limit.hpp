@@ -1,4 +1,4 @@
-// max_steps: steps, loop turns and jumps share one budget for each path.
+// Enforces max_steps, which is one budget for all the steps, loop turns and jumps of a path.
 #pragma once
 
 #include "models/lower/language/context.hpp"
@@ -12,7 +12,7 @@ class WorkLimit {
 
   explicit WorkLimit(ir::Builder& builder) : builder_(builder) {}
 
-  /// The limit that holds: no more than a counter can reach.
+  /// Returns the limit that will hold, which is capped at what a counter can reach.
   double set_limit(double max_steps);
   double limit() const { return limit_; }
 

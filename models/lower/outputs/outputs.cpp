@@ -133,8 +133,8 @@ class OutputLowering {
     if (output_.control) record_each(not_counted, first_control_column(), time, [](Value) {});
   }
 
-  /// At the start, or at a fixed end, t is the same for all paths. A path function must still not take it for a
-  /// constant.
+  /// At the start, or at a fixed end, t is the same for all paths. This clock hides that, since a path function reads t
+  /// at other times too and must not take it for a constant.
   std::shared_ptr<const Clock> never_constant(Clock clock) {
     for (std::function<Value()>* reading : {&clock.t, &clock.step_index}) {
       *reading = [&builder = builder_, read = *reading] {
@@ -207,7 +207,7 @@ std::vector<std::pair<std::string, int>> record_inputs(Lowering& lowering) {
       for (int k = 0; k < shape.size(); ++k)
         columns.emplace_back(element_name(lowering.model.inputs[i].name, shape, k), first + k);
       for_each_element(builder, shape, [&](Value row, Value column) {
-        // A column cannot hold an infinity, which an input may be.
+        // An input may be infinite, which a column cannot hold, so it is then recorded as not counted.
         const Value value = values.at(row, column);
         builder.record(whole_add(whole_add(whole_multiply(row, shape.columns), column), first),
                        select(is_finite(value), value, std::numeric_limits<double>::quiet_NaN()));

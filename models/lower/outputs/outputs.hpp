@@ -6,7 +6,8 @@
 
 namespace mcsim {
 
-/// Adds the records to finish, and those of series to their parts. `end` is the clock of finish.
+/// Adds the records to finish, and those of series to the PathParts that run along the path. `end` is the clock of
+/// finish.
 std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_ptr<const Clock>& end);
 
 /// Gives each element of each input a column, by name.

@@ -8,7 +8,7 @@ namespace mcsim {
 /// Evaluates and checks an output's quantiles, tail means, histogram and precision.
 Requests lower_requests(Lowering& lowering, const Output& output);
 
-/// A number strictly between 0 and 1. Throws InputError.
+/// Returns p, or throws InputError unless it lies strictly between 0 and 1.
 double checked_probability(double p, const Position& at);
 
 }  // namespace mcsim

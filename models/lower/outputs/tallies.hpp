@@ -16,7 +16,7 @@ class Tallies {
 
   void score(const Stmt& statement, const Context& context);
 
-  /// One for each tally that no statement has scored.
+  /// Returns a warning for each tally that no statement has scored.
   std::vector<std::string> warnings() const;
 
  private:

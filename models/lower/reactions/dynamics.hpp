@@ -12,7 +12,7 @@ class ReactionDynamics {
 
   Timeline& timeline() { return time_; }
 
-  /// In init, after the state and the first events.
+  /// This goes in init, after the state and the first events.
   void emit_start();
   void emit_step() { method_->emit_step(); }
   void emit_after_events() { method_->emit_after_events(); }

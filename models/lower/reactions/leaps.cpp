@@ -1,4 +1,4 @@
-// The approximate methods for reactions, which take many firings in a step, with the propensities frozen at its start.
+// The approximate methods for reactions take many firings in a step, with the propensities frozen at its start.
 #include <algorithm>
 #include <cmath>
 
@@ -22,7 +22,6 @@ class LeapingMethod : public ReactionMethod {
 
   bool depends_on_time() const { return std::ranges::any_of(network_.entries(), &Network::Entry::depends_on_time); }
 
-  /// The sum of term(reaction) over the reactions.
   Value sum_over_reactions(const std::function<Value(Value)>& term) const {
     const ir::Variable sum = builder_.variable();
     builder_.set(sum, 0);
@@ -41,7 +40,7 @@ class LeapingMethod : public ReactionMethod {
     });
   }
 
-  /// For each species, the sum over the reactions of weight(reaction, its change).
+  /// Emits, for each species, the sum over the reactions of weight(reaction, its change of that species).
   Place sum_of_changes(const std::function<Value(Value reaction, Value by)>& weight) const {
     Place sums = network_.for_species();
     network_.for_each_species([&](Value i) { sums.set(0, i, 0); });
@@ -51,7 +50,7 @@ class LeapingMethod : public ReactionMethod {
     return sums;
   }
 
-  /// Where a step of about this length ends. It leaves no sliver before the limit.
+  /// Emits the end of a step of about this length. A step that would end just short of the limit is stretched to it.
   static Value step_end(Value now, Value length, Value limit) {
     return select(now + length * (1 + 1e-9) < limit, now + length, limit);
   }
@@ -59,14 +58,15 @@ class LeapingMethod : public ReactionMethod {
   ir::Builder& builder_;
 };
 
-/// The chemical Langevin equation (Gillespie, 2000), by Euler's scheme.
+/// Solves the chemical Langevin equation (Gillespie, 2000) by Euler's scheme.
 class Langevin : public LeapingMethod {
  public:
   Langevin(Lowering& lowering, const Network& network, ReactionTime& time) : LeapingMethod(lowering, network, time) {
     if (!time.step()) refuse_without_step("langevin takes steps of a fixed length");
   }
 
-  /// Later on, real counts may make a sound law negative. At the start that is the law's fault.
+  /// Checks the propensities at the start. Later, counts that are not whole may make a sound rate law negative, but at
+  /// the start a negative value is an error in the law.
   void emit_start() override {
     if (!network_.is_large()) {
       for (int j = 0; j < network_.size(); ++j) {
@@ -91,7 +91,8 @@ class Langevin : public LeapingMethod {
     const Place change = sum_of_changes([&](Value j, Value by) { return by * firings.at(0, j); });
     const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
     network_.for_each_species([&](Value i) {
-      // Noise may dip a small count below zero. If the mean change does, setting it to 0 would create matter.
+      // Noise may take a small count below zero. But if the mean change does so, setting the count to 0 would create
+      // matter.
       const Value expected = fma(drift.at(0, i), next - now, network_.count(i));
       builder_.fail_if(expected < -0.5,
                        "the mean change in one step takes a count below zero: dt is too long for langevin, or a "
@@ -104,9 +105,9 @@ class Langevin : public LeapingMethod {
   }
 };
 
-/// Cao, Gillespie and Petzold, "Efficient step size selection for the tau-leaping simulation method" (2006). A reaction
-/// that could soon exhaust a reactant is critical: of those, at most one fires, at its exact time. The others take
-/// Poisson counts. Where a leap would hold only a few firings, all are critical, and the step is exact.
+/// This follows Cao, Gillespie and Petzold, "Efficient step size selection for the tau-leaping simulation method"
+/// (2006). A reaction that could soon exhaust a reactant is critical: of those, at most one fires, at its exact time.
+/// The others take Poisson counts. Where a leap would hold only a few firings, all are critical, and the step is exact.
 class TauLeap : public LeapingMethod {
  public:
   TauLeap(Lowering& lowering, const Network& network, ReactionTime& time)
@@ -122,7 +123,7 @@ class TauLeap : public LeapingMethod {
     const Place rates = network_.for_reactions();
     const Value total = compute_rates(rates);
     const Value dead = stop_if_dead(total);
-    const Place leaping = network_.for_reactions();  // the propensity, or 0 if the reaction is critical
+    const Place leaping = network_.for_reactions();  // It holds the propensity, or 0 if the reaction is critical.
     network_.for_each_reaction([&](Value j) { leaping.set(0, j, select(is_critical(j), 0, rates.at(0, j))); });
 
     const Value largest = steady_stretch(builder_.parameter(time_.step().value_or(HUGE_VAL)));
@@ -156,8 +157,8 @@ class TauLeap : public LeapingMethod {
  private:
   static constexpr double kTolerance = 0.03;
 
-  /// The longest of step, step/2, ... over which t moves the propensities by kTolerance at most, or by a negligible
-  /// share of one firing.
+  /// Finds the longest of step, step/2, ... over which t moves the propensities by kTolerance at most, or by a
+  /// negligible share of one firing.
   Value steady_stretch(Value step) const {
     if (!depends_on_time()) return step;
     constexpr int kMostHalvings = 40;
@@ -186,8 +187,8 @@ class TauLeap : public LeapingMethod {
     return builder_.get(critical);
   }
 
-  /// For each species, a bound on how many times faster than its count a propensity can change: the highest order of a
-  /// reaction that depends on it. It is at least 1, since events and outputs may watch any count.
+  /// Returns, for each species, a bound on how many times faster than its count a propensity can change: the highest
+  /// order of a reaction that depends on it. It is at least 1, since events and outputs may watch any count.
   std::vector<double> orders(int size) const {
     constexpr double kOfAnyLaw = 2;
     std::vector<double> order(size, 1);
@@ -200,7 +201,7 @@ class TauLeap : public LeapingMethod {
     return order;
   }
 
-  /// The longest step over which no propensity is expected to change by more than kTolerance of itself.
+  /// Emits the longest step over which no propensity is expected to change by more than kTolerance of itself.
   Value safe_leap(const Place& rates) const {
     const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
     const Place variance = sum_of_changes([&](Value j, Value by) { return by * by * rates.at(0, j); });
@@ -235,7 +236,7 @@ class TauLeap : public LeapingMethod {
         [&](Value i) { network_.set_count(i, network_.count(i) + select(dropped, 0, change.at(0, i))); });
   }
 
-  ir::Variable caution_;  ///< the share of a safe leap to try
+  ir::Variable caution_;  ///< The next step tries this share of a safe leap.
 };
 
 }  // namespace

@@ -13,23 +13,24 @@ class ReactionMethod {
       : lowering_(lowering), network_(network), time_(time) {}
   virtual ~ReactionMethod() = default;
 
-  /// In init, once the state and the first events are done.
+  /// This goes in init, once the state and the first events are done.
   virtual void emit_start() {}
   /// Advances the time and the counts.
   virtual void emit_step() = 0;
-  /// After events, which may have changed any of the state.
+  /// This goes after events, which may have changed any of the state.
   virtual void emit_after_events() {}
 
  protected:
-  /// A draw from the site "reactions.NAME".
+  /// Draws from the site "reactions.NAME".
   ir::Value draw(const char* name, ir::Law law, bool repeated = false,
                  const std::vector<ir::Value>& arguments = {}) const;
-  /// Bounds on what `value` emits while t ranges from `from` to `to`.
+  /// Emits bounds on `value` while t ranges from `from` to `to`.
   ir::Bounds bounds_over(ir::Value from, ir::Value to,
                          const std::function<ir::Value(const std::shared_ptr<const Clock>&)>& value) const;
-  /// The total of the propensities that depend on t.
+  /// Emits the total of the propensities that depend on t.
   ir::Value moving_total(const std::shared_ptr<const Clock>& clock) const;
-  /// Stops a path that has no end if nothing can fire, now or later, and no event is to come. Gives that as a Flag.
+  /// Stops a path that has no end if nothing can fire, now or later, and no event is to come. Returns a Flag that says
+  /// whether it did.
   ir::Value stop_if_dead(ir::Value total) const;
   std::shared_ptr<const Clock> clock_now() const;
 

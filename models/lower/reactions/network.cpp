@@ -17,15 +17,15 @@ using ir::Value;
 
 namespace {
 
-/// Up to here, computing every propensity in registers costs less than looking up the few that changed.
+/// Up to this many reactions, computing every propensity in registers costs less than looking up the few that changed.
 constexpr std::size_t kMostUnrolledReactions = 64;
-/// Likewise for ssa on mass action alone, where a reaction is only a few instructions to run and to compile.
+/// The limit is higher for ssa on mass action alone, where a reaction is only a few instructions to run and to compile.
 constexpr std::size_t kMostUnrolledMassActions = 200;
 constexpr std::size_t kMaxReactions = 10'000;
 
 int literal_index(Value index) { return static_cast<int>(index.operand().number); }
 
-/// k * A(A - 1)/2 * B for 2 A + B, with the factorials in the constant.
+/// For the reactants 2 A + B the law is k * A(A - 1)/2 * B. The factorials are folded into the constant.
 Expr mass_action_law(const Reaction& reaction) {
   const Position& at = reaction.mass_action->at;
   const auto number = [&](double value) { return Expr{.at = at, .number = value}; };
@@ -80,7 +80,7 @@ SparseRows::SparseRows(ir::Builder& builder, const std::vector<std::vector<doubl
     entries.insert(entries.end(), row.begin(), row.end());
     starts.push_back(static_cast<double>(entries.size()));
   }
-  entries.push_back(0);  // an array is never empty
+  entries.push_back(0);  // An array must not be empty.
   size_ = static_cast<int>(entries.size());
   starts_ = builder.data(std::make_shared<const std::vector<double>>(std::move(starts)));
   entries_ = builder.data(std::make_shared<const std::vector<double>>(std::move(entries)));
@@ -223,7 +223,7 @@ void Network::fire(Value reaction) const {
 }
 
 void Network::fire_first(const std::vector<int>& reactions, const std::vector<Value>& flags) const {
-  std::map<std::vector<int>, Value> chosen;  // by a species' changes
+  std::map<std::vector<int>, Value> chosen;  // Species with the same changes share their selects.
   for (const int species : species_) {
     const std::vector<int> sizes = changes_of(*this, species, reactions);
     // From the last reaction back, each select overrides the later ones; neighbours with one change share a select.
@@ -240,7 +240,7 @@ void Network::fire_first(const std::vector<int>& reactions, const std::vector<Va
       const auto place = std::ranges::find(changes, species, &Change::species) - changes.begin();
       culprit = select(flags[i], first_change_[j] + static_cast<int>(place), culprit);
     }
-    // A gene's free form loses what its bound form gains.
+    // Two species with opposite changes, such as a gene's free and bound forms, share one chain of selects.
     std::vector<int> opposite(sizes.size());
     std::ranges::transform(sizes, opposite.begin(), std::negate());
     const auto mirror = chosen.find(opposite);

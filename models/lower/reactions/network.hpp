@@ -1,18 +1,18 @@
-// A reaction network, as code can walk it. A small one is written out, with its counts in registers. A large one is
-// sparse tables and loops, so that its code does not grow with it.
+// Emits code that walks a reaction network. A small one is written out, with its counts in registers. A large one
+// becomes sparse tables and loops, so that its code does not grow with it.
 #pragma once
 
 #include "models/lower/reactions/propensity_table.hpp"
 
 namespace mcsim {
 
-/// A list of lists of numbers that the paths read.
+/// Holds lists of numbers, of different lengths, that the paths read.
 class SparseRows {
  public:
   SparseRows() = default;
   SparseRows(ir::Builder& builder, const std::vector<std::vector<double>>& rows);
 
-  /// body(entry, its place among all the rows' entries).
+  /// Emits body(entry, place) for each entry of the row. `place` counts the entries of all the rows.
   void for_each(ir::Value row, const std::function<void(ir::Value entry, ir::Value place)>& body) const;
 
  private:
@@ -24,15 +24,16 @@ class SparseRows {
 class Network {
  public:
   struct Change {
-    int species = 0;  ///< its index in the state
+    int species = 0;  ///< This is its index in the state.
     int by = 0;
   };
   struct Entry {
     Expr propensity;
-    std::vector<Change> changes;  ///< net, and none of them zero
-    std::vector<int> reads;       ///< the state that the propensity depends on
+    std::vector<Change> changes;  ///< These are net changes, and none is zero.
+    std::vector<int> reads;       ///< The propensity depends on these state variables.
     bool depends_on_time = false;
-    /// Mass action with a constant rate: given a valid rate, it is never negative, and is zero if a reactant is short.
+    /// Mass action with a constant, valid rate is safe: its propensity is never negative, and is zero if a reactant is
+    /// short.
     bool is_safe = false;
   };
 
@@ -42,7 +43,7 @@ class Network {
   bool is_large() const { return pool_.has_value(); }
   int size() const { return static_cast<int>(entries_.size()); }
   const std::vector<Entry>& entries() const { return entries_; }
-  /// The state that some reaction changes.
+  /// Lists the state variables that some reaction changes.
   const std::vector<int>& species() const { return species_; }
 
   /// Builds the tables, and checks the constant rates. It goes in init, after the state.
@@ -59,14 +60,15 @@ class Network {
   ir::Value count(ir::Value species) const;
   void set_count(ir::Value species, ir::Value count) const;
 
-  /// A negative one fails the path, unless it is to be `floored` at 0.
+  /// A negative propensity fails the path, unless it is to be `floored` at 0.
   ir::Value propensity(ir::Value reaction, const std::shared_ptr<const Clock>& clock, bool floored = false) const;
-  /// The same as a product, for a sum to fuse.
+  /// Emits the propensity as two factors, so that a sum can fuse their product.
   std::pair<ir::Value, ir::Value> propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const;
 
   /// Changes the counts of a large network by one firing. A count below zero fails the path.
   void fire(ir::Value reaction) const;
-  /// Likewise, in a small network, for the first of these reactions whose Flag is 1, if any. Later Flags are 1 too.
+  /// Changes the counts of a small network by one firing of the first of these reactions whose Flag is 1, if any. All
+  /// the Flags after that one must be 1 too.
   void fire_first(const std::vector<int>& reactions, const std::vector<ir::Value>& flags) const;
 
   /// Fails the path at the reaction that is about to fire and has too few of a reactant.
@@ -81,7 +83,7 @@ class Network {
   Lowering& lowering_;
   std::vector<Entry> entries_;
   std::vector<int> species_;
-  std::vector<int> first_change_;  ///< of each reaction, among all the changes
+  std::vector<int> first_change_;  ///< Each reaction's changes start here in the list of all changes.
   std::shared_ptr<const std::vector<ir::Origin>> bad_propensity_, bad_count_;
 
   std::optional<Place> pool_;

@@ -8,7 +8,7 @@
 namespace mcsim {
 namespace {
 
-/// How many selects it takes to put two reactions side by side. The last row stands for no reaction.
+/// Counts the selects that each two reactions cost if they stand side by side. The last row stands for no reaction.
 std::vector<std::vector<int>> neighbour_costs(const Network& network, const std::vector<int>& reactions) {
   // Species whose changes are equal or opposite share their selects.
   std::set<std::vector<int>> distinct;
@@ -48,9 +48,9 @@ std::vector<int> cheap_order(const Network& network) {
   std::iota(order.begin(), order.end(), 0);
   const std::vector<std::vector<int>> costs = neighbour_costs(network, order);
   order.push_back(count);
-  // Between two places. Nothing comes before the first.
+  // This is the cost between two places in the order. Nothing comes before the first.
   const auto cost = [&](int i, int j) { return i < 0 ? 0 : costs[order[i]][order[j]]; };
-  // As for a travelling salesman (2-opt): reverse a stretch while that helps.
+  // Reverse a stretch of the order for as long as that lowers the cost, as 2-opt does for a travelling salesman.
   for (bool improved = true; improved;) {
     improved = false;
     for (int first = 0; first < count; ++first) {

@@ -24,7 +24,7 @@ PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const Exp
     if (fresh) forms_.push_back(std::move(form));
     form_of.push_back(static_cast<double>(entry->second));
   }
-  slots.emplace_back();  // a vector is never empty
+  slots.emplace_back();  // A vector must not be empty.
   const Shape shape = Shape::vector(static_cast<int>(laws.size()));
   form_of_ = host_tensor(lowering.builder, shape, std::move(form_of));
   first_slot_ = host_tensor(lowering.builder, shape, std::move(first_slot));
@@ -41,7 +41,7 @@ Expr PropensityTable::abstracted(const Expr& expr, Form& form, std::vector<Tenso
     form.is_species.push_back(is_species);
     return Expr{.kind = Expr::Kind::Name, .at = expr.at, .name = fmt::format("#{}", form.is_species.size() - 1)};
   };
-  // What binds names of its own, or is too large to look into, is a form that no other law shares.
+  // An expression that binds names of its own, or is too large to look into, becomes a form that no other law shares.
   if (expr.kind == Expr::Kind::Comprehension || depth > kDeepest || key.size() > kLongestKey) {
     key += fmt::format("@{}", static_cast<const void*>(&expr));
     return expr;
@@ -61,7 +61,7 @@ Expr PropensityTable::abstracted(const Expr& expr, Form& form, std::vector<Tenso
   for (const Operator op : expr.ops) key += spelling(op);
   for (const std::string& keyword : expr.keywords) key += keyword + "=";
   for (const Expr& argument : expr.args) {
-    // A literal exponent stays, as x^2 is then a product.
+    // A literal exponent stays in the form, so that x^2 can be lowered to a product.
     const bool exponent =
         expr.ops == std::vector{Operator::Power} && &argument == &expr.args[1] && argument.kind == Expr::Kind::Number;
     key += exponent ? fmt::format(",{}", argument.number) : ",";

@@ -14,10 +14,10 @@ class PropensityTable {
   ir::Value evaluate(ir::Value reaction, const Context& context) const;
 
  private:
-  /// A law whose constants and species are the names "#0", "#1", ...
+  /// A form is a law whose constants and species have been replaced by the names "#0", "#1", and so on.
   struct Form {
     Expr law;
-    std::vector<bool> is_species;  ///< of each of those
+    std::vector<bool> is_species;  ///< It says which of those names are species.
   };
 
   /// Adds the law's own values to `slots`, and describes what is left in `key`.

@@ -25,7 +25,8 @@ PropensityTree::PropensityTree(ir::Builder& builder, const Network& network, std
       affected.insert(readers[change.species].begin(), readers[change.species].end());
     rows.emplace_back(affected.begin(), affected.end());
   }
-  // All paths walk the top of the tree alike, which costs about a quarter as much for a node as each going its own way.
+  // The top levels are recomputed in full. All paths do that alike, so a node there costs about a quarter as much as
+  // one on a walk that differs between paths.
   std::size_t most_affected = 0;
   for (const std::vector<double>& row : rows) most_affected = std::max(most_affected, row.size());
   while (top_levels_ < levels_ && (std::size_t{2} << top_levels_) <= 8 * most_affected) ++top_levels_;

@@ -1,4 +1,4 @@
-// The propensities of a large network that do not depend on t, as a binary tree of sums. A firing recomputes only the
+// A large network keeps its propensities that do not depend on t in a binary tree of sums. A firing recomputes only the
 // leaves that it affects, and each sum above them afresh from its two children, so the total cannot drift.
 #pragma once
 
@@ -15,7 +15,8 @@ class PropensityTree {
 
   ir::Value total() const;
   ir::Value leaf(ir::Value reaction) const;
-  /// The reaction in whose share of the total `point` lies; never one whose propensity is 0, if the total is above 0.
+  /// Finds the reaction in whose share of the total `point` lies. If the total is above 0, so is that reaction's
+  /// propensity.
   ir::Value find(ir::Value point) const;
 
  private:
@@ -27,9 +28,10 @@ class PropensityTree {
   const Network& network_;
   std::shared_ptr<const Clock> clock_;
   int levels_ = 0, leaves_ = 1;
-  int top_levels_ = 0;   ///< of sums that every firing recomputes, since most of them lie above an affected leaf
-  ir::ArrayId nodes_{};  ///< the root is 1, and the children of n are 2n and 2n + 1
-  SparseRows affected_;  ///< by each reaction; then one row of all that the tree holds
+  /// Every firing recomputes this many levels, since most of their sums lie above an affected leaf.
+  int top_levels_ = 0;
+  ir::ArrayId nodes_{};  ///< The root is node 1, and the children of n are 2n and 2n + 1.
+  SparseRows affected_;  ///< A row lists the leaves that a reaction affects, and the last row lists all.
 };
 
 }  // namespace mcsim

@@ -57,7 +57,7 @@ ReactionTime::ReactionTime(Lowering& lowering)
 double ReactionTime::resolution() const { return 1e-12 * std::max(std::abs(start_), std::abs(end_.value_or(0))); }
 
 double ReactionTime::mark(double time, const Position& at) {
-  // 3 * 0.1 is the 0.3 that was named before.
+  // A time that differs from an earlier mark only by rounding, as 3 * 0.1 does from 0.3, is that mark.
   const double margin = std::max(resolution(), 1e-12 * std::abs(time));
   const auto near = marks_.lower_bound(time - margin);
   if (near != marks_.end() && *near <= time + margin) return *near;
@@ -159,7 +159,7 @@ void ReactionTime::watch_comparisons(const Expr& expr, const Context& context) {
     const Tensor times =
         built_where_possible(lowering_.builder, true, [&] { return lower_expression(other, context); });
     for (const double time : times.values(lowering_.builder)) {
-      // t > c turns true just after c.
+      // t > c turns true just after c, so the next double is tried too.
       for (const double look : {time, std::nextafter(time, HUGE_VAL)}) {
         if (look > start_ && look < end_.value_or(HUGE_VAL)) marks_.insert(look);
       }

@@ -25,18 +25,18 @@ class ReactionTime : public Timeline {
   void watch_comparisons(const Expr& expr, const Context& context) override;
   std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) override;
 
-  /// From time.dt or time.steps.
+  /// Returns the length of a step, if time.dt or time.steps gives one.
   std::optional<double> step() const { return step_; }
-  /// Inside a step, with this for t.
+  /// Returns the clock inside a step, which takes its time from `t`.
   std::shared_ptr<const Clock> clock_in_step(const std::function<ir::Value()>& t) const;
 
-  // Once the events and outputs have named their times.
+  // The members below may be used only once the events and outputs have named their times.
 
   void emit_start();
   ir::Value now() const;
-  /// The latest time at which this step may end, which is after now() and may be infinite.
+  /// Emits the latest time at which this step may end, which is after now() and may be infinite.
   ir::Value limit() const;
-  /// A Flag: no event is still to come.
+  /// Emits a Flag that is 1 if no event is still to come.
   ir::Value nothing_to_wait_for() const;
   /// Ends the step at this time. The state must still be the one that held until then.
   /// `fires_or_reaches_limit` promises that a step with no firing ends at limit().
@@ -47,7 +47,7 @@ class ReactionTime : public Timeline {
  private:
   void watch_threshold(const Expr& threshold);
   ir::Value next_deadline() const;
-  /// Whether the end is the only mark, which spares each step the bookkeeping.
+  /// If the end is the only mark after the start, a step need not track which mark is next.
   bool has_one_mark() const { return marks_.size() == 2; }
   ir::Value next_mark() const;
 
@@ -56,13 +56,13 @@ class ReactionTime : public Timeline {
   std::optional<double> end_, step_;
   std::set<double> marks_;
   double last_event_ = -__builtin_inf();
-  /// The times of events that are not known before the run.
+  /// These emit the times of the events that are not known before the run.
   std::vector<std::function<ir::Value()>> deadlines_;
   NameSet watched_lets_, compared_lets_;
 
   ir::Variable now_, step_start_, next_mark_, cursor_, idle_steps_;
   ir::ArrayId mark_table_{};
-  std::optional<ir::Value> at_mark_;  ///< whether this step ends at a mark, if advance() could tell
+  std::optional<ir::Value> at_mark_;  ///< If advance() could tell, this says whether the step ends at a mark.
 };
 
 }  // namespace mcsim

@@ -1,6 +1,6 @@
-// Gillespie's direct method (1977). Propensities that depend on t are thinned (Lewis and Shedler, 1979): candidates
-// come at a rate that bounds the total over a window, and each fires with the chance total / bound. Interval arithmetic
-// gives the bound, so not even a brief pulse is missed.
+// This is Gillespie's direct method (1977). Propensities that depend on t are thinned (Lewis and Shedler, 1979):
+// candidates come at a rate that bounds the total over a window, and each fires with the chance total / bound. Interval
+// arithmetic gives the bound, so not even a brief pulse is missed.
 #include <cmath>
 
 #include "models/lower/lowering.hpp"
@@ -49,7 +49,7 @@ class Ssa : public ReactionMethod {
       bound = rates.total;
     }
     const Value dead = stop_if_dead(bound);
-    // A total of -0, from a factor such as 0 * (0 - 1), must wait for ever too.
+    // abs() makes the wait +infinity for a total of -0 too, which a factor such as 0 * (0 - 1) gives.
     const Value candidate = now + abs(draw("wait", ir::Law::Exponential) / bound);
     const Value arrives = candidate < limit;
     const Value next = select(arrives, candidate, select(dead, now, limit));
@@ -67,7 +67,7 @@ class Ssa : public ReactionMethod {
 
  private:
   struct Rates {
-    std::vector<Value> each, running;  ///< of the reactions that are written out
+    std::vector<Value> each, running;  ///< These cover only the reactions that are written out.
     Value total;
   };
 
@@ -88,7 +88,7 @@ class Ssa : public ReactionMethod {
     constexpr double kCandidatesInWindow = 16;
     const ir::Variable width = builder_.variable();
     const ir::Variable bound = builder_.variable();
-    // Where no bound holds over even this, as at the pole of 1/sqrt(t), it is passed over.
+    // A window is never narrower than this. If even that has no bound, as at the pole of 1/sqrt(t), it is passed over.
     const Value least = max(abs(now) * 0x1p-48, 0x1p-100);
     const Value room = limit - now;
     builder_.set(width, min(max(builder_.get(*window_), least), room));
@@ -132,9 +132,9 @@ class Ssa : public ReactionMethod {
   }
 
   ir::Builder& builder_;
-  std::vector<int> written_out_;  ///< the reactions that are not in the tree
+  std::vector<int> written_out_;  ///< These reactions are not in the tree.
   std::optional<PropensityTree> tree_;
-  std::optional<ir::Variable> window_;  ///< the width to try next, if a propensity depends on t
+  std::optional<ir::Variable> window_;  ///< If a propensity depends on t, this holds the width to try next.
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ using ir::Value;
 
 namespace {
 
-/// A Field that can be assigned to.
+/// Holds a Field that can be assigned to.
 class FieldPlace {
  public:
   FieldPlace(ir::Builder& builder, const Field& start) : builder_(builder) {
@@ -31,7 +31,7 @@ class FieldPlace {
     for (std::size_t i = 0; i < places_.size(); ++i) places_[i].write(field[i]);
   }
 
-  /// += a * b, elementwise.
+  /// Adds a * b, element by element.
   void add_product(const Field& a, const Field& b) const {
     for (std::size_t i = 0; i < places_.size(); ++i) {
       places_[i].write(
@@ -54,7 +54,7 @@ Field diffusion_at(const SdeSystem& system, const TensorMap& increments, SdeSyst
   return system.added(system.zeros(), system.diffusion(), increments, where);
 }
 
-/// The derivative of G(x; increments) in x, along G(x; direction).
+/// Emits the derivative of G(x; increments) in x, along G(x; direction).
 Field diffusion_derivative(const SdeSystem& system, const TensorMap& increments, const TensorMap& direction) {
   Lowering& lowering = system.lowering();
   ir::Builder& builder = lowering.builder;
@@ -72,7 +72,7 @@ Field diffusion_derivative(const SdeSystem& system, const TensorMap& increments,
   return derivative.read();
 }
 
-/// V[r][j] of the weak scheme: +-dt at random above the diagonal, and the opposite below.
+/// Draws the weak scheme's V[r][j], which is dt or -dt at random above the diagonal, and the opposite below it.
 Place draw_area_substitutes(const SdeSystem& system) {
   Lowering& lowering = system.lowering();
   ir::Builder& builder = lowering.builder;
@@ -128,7 +128,7 @@ void check_commutativity(const SdeSystem& system, const TensorMap& increments) {
   }
 }
 
-/// Platen's explicit scheme of weak order 2 (Kloeden and Platen, 1992, equation 15.1.3). G is linear in the
+/// This is Platen's explicit scheme of weak order 2 (Kloeden and Platen, 1992, equation 15.1.3). G is linear in the
 /// increments, so each supporting value takes one evaluation, with the sum over the factors in its increments.
 Field weak2_step(const SdeSystem& system, const Tensor& normals, const TensorMap& increments) {
   ir::Builder& builder = system.lowering().builder;

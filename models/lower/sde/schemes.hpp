@@ -1,4 +1,4 @@
-// One step of an sde's drift and diffusion. Each scheme gives the new state.
+// Each scheme takes one step of an sde's drift and diffusion, and returns the new state.
 #pragma once
 
 #include "models/lower/sde/system.hpp"
@@ -13,7 +13,7 @@ Field weak2_step(const SdeSystem& system, const Tensor& normals, const TensorMap
 void check_commutativity(const SdeSystem& system, const TensorMap& increments);
 inline constexpr std::string_view kNotCommutative = "the noise is not commutative";
 
-/// For each element of the state, the variance of the step's diffusion, frozen at its start.
+/// Emits, for each element of the state, the variance of the step's diffusion, frozen at the step's start.
 Field diffusion_variance(const SdeSystem& system);
 
 }  // namespace mcsim

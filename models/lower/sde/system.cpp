@@ -24,7 +24,7 @@ Tensor filled_with_zeros(ir::Builder& builder, Shape shape) {
   return Tensor::generate(builder, shape, true, [](Value, Value) { return Value(0); });
 }
 
-/// base + expr or base - expr, term by term, each product fused into the sum.
+/// Adds expr to base, or subtracts it, term by term, so that each product is fused into the sum.
 Tensor with_terms(const Tensor& base, const Expr& expr, bool minus, const Context& context) {
   ir::Builder& builder = context.builder();
   const ir::Builder::At at(builder, expr.at);
@@ -130,7 +130,8 @@ void SdeSystem::split_equations() {
                         lowering_.globals.state(states_[i]).shape().columns));
       }
     }
-    // A misspelt increment is an unknown name, which says more than a term with no increment.
+    // Names are checked first, since "unknown name" explains a misspelt increment better than "a term has no
+    // increment".
     lowering_.names.require_known(equation.value);
     terms.check(equation.value);
   }

@@ -6,12 +6,12 @@
 
 namespace mcsim {
 
-/// A value for each equation.
+/// A Field has a value for each equation.
 using Field = std::vector<Tensor>;
 
-/// The noises that the equations use.
+/// Lists the noises that the equations use.
 struct NoiseNames {
-  std::vector<std::string> brownian;  ///< as declared, then the undeclared ones by name
+  std::vector<std::string> brownian;  ///< The declared ones come first, in order, then the others by name.
   std::vector<std::string> scalar_brownian;
   std::vector<std::string> jumps;
 };
@@ -20,12 +20,12 @@ NoiseNames find_noises(Lowering& lowering);
 
 class SdeSystem {
  public:
-  /// Which terms to evaluate.
+  /// Says which terms to evaluate.
   struct Terms {
     std::vector<std::optional<Expr>> of_equation;
     bool may_draw = false;
   };
-  /// Where to evaluate them: by default at the path's state, and at the step's start.
+  /// Says where to evaluate the terms. The default is the path's state, at the step's start.
   struct Point {
     const Field* state = nullptr;
     bool at_step_end = false;
@@ -39,18 +39,18 @@ class SdeSystem {
   Field zeros() const;
   void set_state(const Field& field) const;
   ir::Value dt() const;
-  /// For the draws of a step.
+  /// Returns the context in which a step makes its draws.
   Context step_context() const;
 
-  /// The independent Brownian motions, one for each element of each increment.
+  /// Counts the independent Brownian motions, of which there is one for each element of each increment.
   int factors() const { return factors_; }
-  /// A standard normal for each factor. `prefix` tells the sites of a second set from the first's.
+  /// Draws a standard normal for each factor. `prefix` tells the sites of a second set from the first's.
   Tensor draw_normals(const std::string& prefix) const;
-  /// The increments that these values of the factors, times `scale`, give.
+  /// Emits the increments that these values of the factors, times `scale`, give.
   TensorMap increments(const Tensor& factors, ir::Value scale) const;
-  /// The increments where factor k is 1 and the others 0.
+  /// Emits the increments for which factor k is 1 and the others are 0.
   TensorMap unit_increments(ir::Value k) const;
-  /// body(k) for each factor. Each body evaluates all the equations, so only a few are unrolled.
+  /// Emits body(k) for each factor. Each body evaluates all the equations, so only a few are unrolled.
   void for_each_factor(const std::function<void(ir::Value k)>& body) const;
 
   const Terms& drift() const { return drift_; }
@@ -60,14 +60,14 @@ class SdeSystem {
   const Terms& jump(std::size_t i) const { return jumps_[i]; }
   Shape noise_shape(const std::string& name) const { return shapes_.at(name); }
 
-  /// base + the terms, with these increments and all others at zero. The result is stored.
+  /// Adds the terms to `base`, with these increments and all others at zero. The result is not lazy.
   Field added(const Field& base, const Terms& terms, const TensorMap& increments, Point where) const;
 
  private:
-  /// Increments that are mixed together.
+  /// Holds increments that are correlated with each other.
   struct Block {
     Mixer mixer;
-    std::vector<std::string> names;  ///< one vector increment, or scalar ones
+    std::vector<std::string> names;  ///< They name one vector increment, or several scalar ones.
   };
 
   void lay_out_noises(std::vector<CorrelatedGroup> groups);

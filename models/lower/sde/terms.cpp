@@ -33,7 +33,7 @@ const Expr* SdeTerms::let_named_by(const Expr& expr) const {
 }
 
 bool SdeTerms::uses(const Expr& expr, const NameSet& increments) {
-  // Through lets, but not through functions: there dt is only the step's length.
+  // The search goes into lets but not into functions, where dt is only the step's length and no increment.
   NameSet opened;
   std::vector<const Expr*> to_open{&expr};
   bool found = false;
@@ -52,7 +52,7 @@ void SdeTerms::check(const Expr& right_side) {
   if (!is_differential(right_side) && !is_zero(right_side)) refuse_bare_term(right_side);
 }
 
-/// For the terms of a sum, the items of a list or the sides of a conditional, which stand from args[first] on.
+/// Checks the terms of a sum, the items of a list or the sides of a conditional, which stand from args[first] on.
 void SdeTerms::check_each(const Expr& parent, std::size_t first) {
   for (std::size_t i = first; i < parent.args.size(); ++i) check(parent.args[i]);
 }
@@ -111,7 +111,7 @@ std::optional<Expr> SdeTerms::part(const Expr& expr, const NameSet& wanted, bool
   const bool mixes_elements = (expr.kind == Expr::Kind::Call && !generator) || expr.kind == Expr::Kind::Index ||
                               (expr.kind == Expr::Kind::Binary && expr.ops[0] == Operator::MatMul);
   if (mixes_elements) return kept;
-  // Written out under a comprehension, a let would see its variable.
+  // A let is not written out under a comprehension, whose variable could hide one of the let's names.
   open_lets = open_lets && expr.kind != Expr::Kind::Comprehension;
   for (Expr& argument : kept.args) {
     if (uses(argument, increments_)) argument = part(argument, wanted, open_lets).value_or(Expr{.at = argument.at});

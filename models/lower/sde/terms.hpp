@@ -16,13 +16,14 @@ class SdeTerms {
   /// Throws InputError unless each term is linear in one increment.
   void check(const Expr& right_side);
 
-  /// The terms in the wanted increments, if there are any. Where leaving a term out could change a size, as inside
-  /// sum(), it stays: so evaluate the result with all other increments at zero.
+  /// Returns the terms in the wanted increments, if there are any. Another term stays where leaving it out could change
+  /// a size, as inside sum(), so evaluate the result with all other increments at zero.
   std::optional<Expr> part(const Expr& expr, const NameSet& wanted, bool open_lets = true);
 
  private:
   bool uses(const Expr& expr, const NameSet& increments);
-  /// Whether it is linear in the increments, as opposed to free of them. Throws InputError if it is neither.
+  /// Returns true if the expression is linear in the increments, and false if it is free of them. Throws InputError if
+  /// it is neither.
   bool is_differential(const Expr& expr);
   void check_each(const Expr& parent, std::size_t first);
   const Expr* let_named_by(const Expr& expr) const;

@@ -26,7 +26,7 @@ Events::Events(Lowering& lowering) : lowering_(lowering) {
     if (event.when) triggers_.push_back(on_condition(*event.when));
     if (event.every) triggers_.push_back(on_period(event));
     if (!event.times) continue;
-    // Shortening a run is no reason to edit its events: those past the end do not come.
+    // An event past the end is no error, so that a run can be shortened without editing its events.
     std::vector<double> times = constant_list(*event.times, lowering, "an event's time");
     std::erase_if(times, [&](double time) { return timeline.end() && time > *timeline.end() + timeline.resolution(); });
     triggers_.push_back(on_times(times, event.times->at));

@@ -15,7 +15,8 @@ class Events {
   void emit(const std::shared_ptr<const Clock>& clock, const ir::Builder::Emit& after_firing = {});
 
  private:
-  /// Emits a Flag: whether the event fires in this round. That uses the occasion up.
+  /// Emits a Flag that says whether the event fires in this round, and makes sure that it fires only once for each
+  /// occasion.
   using Trigger = std::function<ir::Value(const Context&)>;
 
   Trigger on_condition(const Expr& condition);

@@ -13,7 +13,7 @@ using ir::Value;
 
 namespace {
 
-/// What it takes to set up one observer.
+/// Gathers what is needed to set up one observer.
 struct Watch {
   const Expr& call;
   Context context;
@@ -22,7 +22,7 @@ struct Watch {
   Lowering& lowering() const { return *context.lowering; }
   PathParts& parts() const { return lowering().parts; }
 
-  /// The call's surroundings, at another time.
+  /// Returns the call's context with another clock.
   Context at(const std::shared_ptr<const Clock>& clock) const {
     Context then = context;
     then.clock = clock;
@@ -30,7 +30,7 @@ struct Watch {
     return then;
   }
 
-  /// Adds statements to a stage.
+  /// Adds statements to a part of the path.
   void during(PathPart& stage, const std::function<void(const Context&)>& emit) const {
     ir::Builder& builder = lowering().builder;
     builder.in_path(stage.block, [&] {
@@ -42,7 +42,7 @@ struct Watch {
   void emit_deferring_failures(ir::Block block) const {
     ir::Builder& builder = lowering().builder;
     for (ir::Statement& s : block) {
-      // Only a failure ends an endless loop, so those inside loops stay.
+      // A failure inside a loop is not deferred, since it may be all that ends the loop.
       if (s.kind == ir::Statement::Kind::If) {
         for (ir::Block* side : {&s.body, &s.otherwise})
           *side = builder.capture([&] { emit_deferring_failures(std::move(*side)); });
@@ -58,7 +58,7 @@ struct Watch {
     }
   }
 
-  /// At the start and after each step.
+  /// Emits the statements both at the start and after each step.
   void throughout(const std::function<void(const Context&, bool first)>& emit) const {
     during(parts().start_observers, [&](const Context& now) { emit(now, true); });
     during(parts().step_observers, [&](const Context& now) { emit(now, false); });
@@ -73,7 +73,7 @@ Reader reader_of(const Place& place) {
   return [place](const Context&) { return place.read(); };
 }
 
-/// Keeps f(f(x0, x1), x2) ..., over the values that `value` gives at each point.
+/// Keeps op(op(x0, x1), x2) and so on, over the values that `value` gives at each point.
 Reader running(const Watch& watch, ir::Op op, const std::function<Tensor(const Context&, bool first)>& value) {
   Place so_far;
   watch.throughout([&](const Context& now, bool first) {
@@ -100,7 +100,7 @@ Reader watch_ever(const Watch& watch) {
                  [&](const Context& now, bool) { return truth_of(watch.argument(now), now.builder()); });
 }
 
-/// The least of the times at which the condition holds, the others counting as infinite.
+/// Keeps the least of the times at which the condition holds, with the other times counted as infinite.
 Reader watch_first_time(const Watch& watch) {
   constexpr double kNever = __builtin_inf();
   const Reader first = running(watch, ir::Op::Min, [&](const Context& now, bool) {
@@ -125,14 +125,14 @@ Place zeroed(const Watch& watch, Shape shape) {
   return place;
 }
 
-/// The mean of the argument over the clock's interval, on the state that held there. If it depends on t, that is by
-/// Gauss-Legendre's rule with three nodes, on pieces that are short beside the whole path.
+/// Emits the mean of the argument over the clock's interval, on the state that held there. If the argument depends on
+/// t, Gauss-Legendre's rule with three nodes is used, on pieces that are short beside the whole path.
 Tensor mean_over_interval(const Watch& watch, const Context& interval) {
   Lowering& lowering = watch.lowering();
   const bool moves = lowering.names.reached_by(watch.call.args[0]).contains("t") && lowering.names.find("t") == nullptr;
   if (!moves) return watch.argument(interval);
   constexpr double kPiecesInPath = 256;
-  constexpr double kNode = 0.3872983346207417;  // sqrt(15) / 10
+  constexpr double kNode = 0.3872983346207417;  // This is sqrt(15) / 10.
   ir::Builder& builder = lowering.builder;
   const Timeline& timeline = *lowering.timeline;
   const Value from = interval.clock->t();
@@ -159,7 +159,7 @@ Tensor mean_over_interval(const Watch& watch, const Context& interval) {
   return sum.read();
 }
 
-/// For reactions, whose state is constant between steps.
+/// Keeps the integral for reactions, whose state is constant between steps.
 Place held_integral(const Watch& watch) {
   Place area;
   watch.during(watch.parts().over_interval, [&](const Context& interval) {
@@ -192,7 +192,8 @@ Reader watch_mean(const Watch& watch) {
   return [watch, sum](const Context& reader) {
     const Value steps = reader.clock->index();
     const auto mean = [&] { return apply_operator(reader.builder(), Operator::Divide, sum.read(), steps); };
-    // Only the end of a grid is uniform without being a literal, and a grid has steps.
+    // A count that is uniform but not a literal is that of a whole grid, which has at least one step, so it needs no
+    // test.
     if (steps.is_uniform() && !steps.is_literal()) return mean();
     return choose(reader.builder(), steps > 0, mean, [&] { return watch.argument(watch.at(reader.clock).guarded()); });
   };

@@ -16,8 +16,8 @@ using ir::Value;
 
 namespace {
 
-/// The context of an observer, which runs all along the path: the bindings and locals that are not uniform exist only
-/// where the call stands, so they become locals with no value.
+/// Makes the context of an observer, which runs all along the path. The bindings and locals that are not uniform exist
+/// only where the call stands, so they become locals with no value.
 Context observer_context(const Context& call_site) {
   Context context = call_site;
   context.bindings = nullptr;

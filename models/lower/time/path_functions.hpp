@@ -7,18 +7,19 @@ namespace mcsim {
 
 struct Observer;
 
-/// In the order in which an expression reaches them, so that lowering it again, for a series, finds the same ones.
+/// Observers are listed in the order in which an expression reaches them, so that lowering it again, for a series,
+/// finds the same ones.
 struct ObserverList {
   std::vector<std::shared_ptr<Observer>> observers;
 };
 
-/// The extremes of a state's Brownian bridge over the last step: by the state's index, and whether it is the maximum.
-/// Observers ask for them, and the sde fills them.
+/// Holds the extremes of each state's Brownian bridge over the last step. The key is the state's index, and whether the
+/// maximum is meant. Observers ask for them, and the sde fills them.
 using Bridges = std::map<std::pair<int, bool>, Place>;
 
 const std::vector<std::string>& path_function_names();
 
-/// For Binding::recompute: empty unless path functions are allowed here, and the value is fixed along a path.
+/// Makes a Binding::recompute. It is empty unless path functions are allowed here and the value is fixed along a path.
 std::function<Tensor()> recomputation(const Expr& expr, const Context& context);
 
 Tensor lower_path_function(const Expr& call, const Context& context);

@@ -21,7 +21,7 @@ Schedule::Schedule(Lowering& lowering, const std::vector<double>& times, const P
       throw InputError(at, fmt::format("the time {} is listed twice", times[place]));
     }
   }
-  points.push_back(__builtin_inf());  // never due
+  points.push_back(__builtin_inf());  // This last entry is never due, so the cursor stays in range.
   points_ = builder_.data(std::make_shared<const std::vector<double>>(std::move(points)));
   places_ = builder_.data(std::make_shared<const std::vector<double>>(order.begin(), order.end()));
   builder_.in_path(builder_.program().init, [&] { builder_.set(cursor_, 0); });

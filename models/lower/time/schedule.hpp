@@ -10,9 +10,9 @@ class Schedule {
   /// The times may come in any order. Adds the reset of its cursor to init.
   Schedule(Lowering& lowering, const std::vector<double>& times, const Position& at);
 
-  /// A Flag: whether the next time is at the clock's point.
+  /// Emits a Flag that is 1 if the next time is at the clock's point.
   ir::Value is_due(const Clock& clock) const;
-  /// A Flag: whether no time is left.
+  /// Emits a Flag that is 1 if no time is left.
   ir::Value is_over() const;
   /// Moves past the next time, and gives its place in the list as that was written.
   ir::Value take() const;

@@ -15,15 +15,15 @@ using ir::Value;
 
 namespace {
 
-constexpr double kSameTime = 1e-9;  // in steps
+constexpr double kSameTime = 1e-9;  // Times within this share of a step are the same time.
 
-/// The whole number that x is but for a few roundings.
+/// Returns the whole number from which x differs by only a few roundings, if there is one.
 std::optional<double> nearly_whole(double x) {
   const double whole = std::rint(x);
   return std::abs(x - whole) <= 0x1p-51 * std::abs(x) && std::abs(whole) < 0x1p53 ? std::optional(whole) : std::nullopt;
 }
 
-/// The least q up to a million for which x * q is whole, among the denominators of x's continued fraction.
+/// Finds the least q up to a million for which x * q is whole, among the denominators of x's continued fraction.
 std::optional<double> small_denominator(double x) {
   double before = 0;
   double rest = std::abs(x);
@@ -35,7 +35,8 @@ std::optional<double> small_denominator(double x) {
   return {};
 }
 
-/// How far a count of steps may be from a whole number and still be it. Far out, rounding outgrows the 1e-9.
+/// A count of steps may be this far from a whole number and still count as it. For a large count, rounding errors
+/// exceed kSameTime.
 double slack(double steps) { return std::max(kSameTime, 0x1p-50 * std::abs(steps)); }
 
 }  // namespace
@@ -114,7 +115,8 @@ void TimeGrid::read_section(const Time& time) {
 }
 
 void TimeGrid::choose_fraction() {
-  // In whole numbers a time rounds once, so three steps of 0.3 reach 0.9, and `t >= 0.9` holds there.
+  // A time is computed from whole numbers so that it rounds once. Then three steps of 0.3 reach 0.9, and `t >= 0.9`
+  // holds there.
   double offset = start_;
   double numerator = dt_;
   double denominator = 1;
