@@ -165,11 +165,6 @@ std::vector<std::uint64_t> tally_batch_sizes(std::uint64_t paths) {
   return sizes;
 }
 
-TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::uint64_t paths,
-                             std::uint64_t failed_paths) {
-  return estimate_tally(tally, size, scale, tally_batch_sizes(paths), paths - failed_paths);
-}
-
 // With B batches of n_b paths and sums S_b, the variance of one path is sum((S_b - n_b S / N)^2 / n_b) / (B - 1).
 TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::span<const std::uint64_t> batch_sizes,
                              std::uint64_t counted) {

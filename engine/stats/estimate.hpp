@@ -54,11 +54,8 @@ struct TallyEstimate {
   std::vector<double> mean, standard_error;
 };
 
-/// Of the paths 0 to paths - 1, of which failed_paths were left out. Which batches those fell in is not known, so they
-/// add a little to the standard error. Under three paths there is one batch, and no standard error.
-TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::uint64_t paths,
-                             std::uint64_t failed_paths);
-/// Likewise for any independent batches of these sizes, in which `counted` paths scored.
+/// Estimates a tally from independent batches of these sizes, in which `counted` paths did not fail. Which batches the
+/// failures fell in is not known, so they add a little to the standard error. One batch gives no standard error.
 TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::span<const std::uint64_t> batch_sizes,
                              std::uint64_t counted);
 /// Of the batches that the paths 0 to paths - 1 fall in.

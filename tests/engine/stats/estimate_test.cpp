@@ -140,17 +140,17 @@ TEST_CASE("a tally's error comes from its batches, whatever their sizes") {
   for (; batches < kTallyBatches && sizes[batches] > 0; ++batches) {
     scatter += sizes[batches] * std::pow(sums[batches] / sizes[batches] - total / n, 2);
   }
-  const TallyEstimate estimate = estimate_tally(tally, 3, kScale, paths, 0);
+  const TallyEstimate estimate = estimate_tally(tally, 3, kScale, tally_batch_sizes(paths), paths);
   CHECK(estimate.mean == std::vector{total / n, 0.3, 0.0});
   CHECK(is_close(estimate.standard_error[0], std::sqrt(scatter / (batches - 1) / n), 1e-13));
   CHECK(estimate.standard_error[1] == 0);
-  CHECK(estimate_tally(tally, 3, kScale, paths, 1).mean[0] == total / (n - 1));
+  CHECK(estimate_tally(tally, 3, kScale, tally_batch_sizes(paths), paths - 1).mean[0] == total / (n - 1));
 }
 
 TEST_CASE("a tally of one batch has no error, and one of no paths no mean") {
-  CHECK(std::isnan(estimate_tally({}, 1, 1, 2, 0).standard_error[0]));
-  CHECK(estimate_tally({}, 1, 1, 2, 0).mean[0] == 0);
-  CHECK(std::isnan(estimate_tally({}, 1, 1, 9, 9).mean[0]));
+  CHECK(std::isnan(estimate_tally({}, 1, 1, tally_batch_sizes(2), 2).standard_error[0]));
+  CHECK(estimate_tally({}, 1, 1, tally_batch_sizes(2), 2).mean[0] == 0);
+  CHECK(std::isnan(estimate_tally({}, 1, 1, tally_batch_sizes(9), 0).mean[0]));
 }
 
 }  // namespace
