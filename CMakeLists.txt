@@ -62,7 +62,7 @@ endif()
 # Each folder depends only on those before it.
 foreach(folder base rng models/syntax models/sbml models/read models/ir models/distributions models/lower
                models/estimators engine/stats engine/cpu engine/cuda engine/result engine/report/text engine/report/html
-               engine/schedule engine/estimate engine/store engine/run engine/study engine/cluster validation api cli
+               engine/schedule engine/estimate engine/store engine/run engine/study engine/cluster validation driver api cli
                python bench tests)
   add_subdirectory(${folder})
 endforeach()

@@ -13,6 +13,7 @@
 #include "engine/report/html/html.hpp"
 #include "engine/report/text/text.hpp"
 #include "engine/result/findings.hpp"
+#include "engine/study/methods.hpp"
 
 namespace mcsim::v1 {
 
@@ -121,6 +122,11 @@ Result Result::from_json(std::string text) {
   return in_engine([&] { return Internals::read(std::move(text), ""); });
 }
 
+Result Result::merge(const std::vector<std::filesystem::path>& shards) {
+  if (shards.empty()) throw InputError("merge needs the file of each shard, and was given none");
+  return in_engine([&] { return Internals::result(merge_shards({shards.begin(), shards.end()})); });
+}
+
 std::string Result::status() const {
   return std::string(state_->error.empty() ? name_of(state_->run().status) : "failed");
 }
@@ -218,6 +224,24 @@ std::vector<Result> Result::points() const {
     points.push_back(Result(std::make_shared<State>(std::move(run), Samples(), std::move(json), point.error)));
   }
   return points;
+}
+
+Importance Result::importance() const {
+  const auto* found = std::get_if<SobolIndices>(&state_->findings);
+  if (found == nullptr) throw InputError("the result holds no Sobol indices");
+  Importance importance{{}, warnings(), json(), csv(), table()};
+  for (const auto& [name, times, columns] : found->outputs) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const auto index = [time = times.empty() ? kMissing : times[i]](const mcsim::Estimate& e) {
+        return Estimate{time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], kMissing, kMissing, kMissing};
+      };
+      for (std::size_t j = 0; j < found->factors.size(); ++j) {
+        importance.indices.push_back(
+            {name, found->factors[j], index(columns[i].first_order[j]), index(columns[i].total[j])});
+      }
+    }
+  }
+  return importance;
 }
 
 const Samples& Result::samples() const { return state_->samples; }

@@ -11,19 +11,15 @@
 #include "api/internals.hpp"
 #include "api/scenario_state.hpp"
 #include "base/stopwatch.hpp"
-#include "engine/report/text/text.hpp"
+#include "driver/execute.hpp"
+#include "driver/request_checks.hpp"
+#include "engine/schedule/backends.hpp"
 #include "engine/schedule/scheduler.hpp"
-#include "engine/study/sobol_indices/sobol_indices.hpp"
-#include "engine/study/sweep/sweep.hpp"
-#include "models/read/mentions.hpp"
-#include "validation/reference.hpp"
 #include "validation/report.hpp"
 #include "validation/validate.hpp"
 
 namespace mcsim::v1 {
 namespace {
-
-constexpr int kMostWorkers = 4096;
 
 /// A run does not wait for a GPU that is still starting, but the static destructors must. Those of the exiting thread's
 /// thread_local objects come before them.
@@ -69,37 +65,22 @@ class SampleColumns final : public SampleSink {
 
 RunOptions engine_options(const Options& options) {
   GpuStartGuard::arm();
-  if (const int threads = options.threads.value_or(0); threads < 0 || threads > kMostWorkers) {
-    throw InputError(fmt::format("threads is {}; it must be from 0 to {}", threads, kMostWorkers));
-  }
-  if (std::ranges::any_of(options.devices, [](int device) { return device < 0 || device >= kMostWorkers; })) {
-    throw InputError("devices must list GPUs by number, from 0; 'mcsim devices' shows their numbers");
-  }
-  if (options.paths == 0U) throw InputError("paths is 0; it must be at least 1");
   RunOptions result{.paths = options.paths,
                     .seed = options.seed,
                     .threads = options.threads,
                     .devices = options.devices,
                     .interrupt = options.interrupt,
                     .step_bias = options.step_bias};
-  if (options.backend) result.backend = static_cast<mcsim::Backend>(*options.backend);
+  if (options.backend) result.backend = backend_names().at(static_cast<std::size_t>(*options.backend));
   if (options.on_progress) {
     result.on_progress = [&](const mcsim::Progress& now) { options.on_progress({now.done, now.total, now.seconds}); };
   }
+  if (options.checkpoint) result.checkpoint = options.checkpoint->string();
+  result.checkpoint_seconds = options.checkpoint_seconds;
+  if (options.shard && options.shard->count == 0) throw InputError("a shard's count is 0; it must be at least 1");
+  if (options.shard) result.shard = {options.shard->number, options.shard->count};
+  check_options(result);
   return result;
-}
-
-mcsim::Result on_reference(const Model& model, const RunOptions& options) {
-  return validation::run_reference(model, options);
-}
-
-SweepResult run_whole_sweep(const Model& model, const RunOptions& options, bool is_reference) {
-  SweepOptions how{options};
-  if (is_reference) how.run_point = on_reference;
-  SweepResult sweep{.name = model.name, .warnings = sweep_warnings(model, false)};
-  run_points(SweepPoints(model, options.seed), how, sweep);
-  keep_prefix(sweep, how);
-  return sweep;
 }
 
 Model base_of(Model model, const Options& options, std::string_view study) {
@@ -110,22 +91,16 @@ Model base_of(Model model, const Options& options, std::string_view study) {
   return model;
 }
 
-Estimate index_at(double time, const mcsim::Estimate& e) {
-  return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], kMissing, kMissing, kMissing};
-}
-
-std::vector<SobolIndex> indices_of(const SobolIndices& importance) {
-  std::vector<SobolIndex> indices;
-  for (const OutputIndices& output : importance.outputs) {
-    for (std::size_t i = 0; i < output.columns.size(); ++i) {
-      const double time = output.times.empty() ? kMissing : output.times[i];
-      for (std::size_t j = 0; j < importance.factors.size(); ++j) {
-        indices.push_back({output.name, importance.factors[j], index_at(time, output.columns[i].first_order[j]),
-                           index_at(time, output.columns[i].total[j])});
-      }
-    }
+Result answer(std::string command, Model model, const Options& options) {
+  Request request{std::move(command), std::move(model), engine_options(options)};
+  if (options.shard) request.shard_file = options.shard->file.string();
+  SampleColumns samples;
+  if (options.samples) request.options.samples = &samples;
+  Response response = execute(std::move(request));
+  if (!response.checkpoint_error.empty()) {
+    change_header(response.findings, [&](auto& header) { header.warnings.push_back(response.checkpoint_error); });
   }
-  return indices;
+  return Internals::result(std::move(response.findings), std::move(samples.finished));
 }
 
 }  // namespace
@@ -135,22 +110,7 @@ std::string version() { return mcsim::version(); }
 bool Internals::is_gpu_starting() { return has_abandoned_workers(); }
 
 Result Scenario::run(const Options& options) const {
-  return in_engine([&] {
-    const Model& model = state_->model;
-    RunOptions how = engine_options(options);
-    const bool is_reference = how.backend.value_or(model.run.backend) == mcsim::Backend::Reference;
-    if (is_reference && (options.samples || options.step_bias)) {
-      throw InputError("the reference back end takes neither samples nor step_bias");
-    }
-    if (model.sweep && options.samples) {
-      throw InputError("samples cannot go with a sweep\n  hint: run one point, by setting each swept parameter");
-    }
-    if (model.sweep) return Internals::result(run_whole_sweep(model, how, is_reference));
-    SampleColumns samples;
-    if (options.samples) how.samples = &samples;
-    mcsim::Result result = is_reference ? on_reference(model, how) : mcsim::run(model, how);
-    return Internals::result(std::move(result), std::move(samples.finished));
-  });
+  return in_engine([&] { return answer("run", state_->model, options); });
 }
 
 Validation Scenario::validate(const Options& options, double alpha) const {
@@ -158,6 +118,7 @@ Validation Scenario::validate(const Options& options, double alpha) const {
     if (std::isnan(alpha) || alpha < 1e-30 || alpha >= 1) {
       throw InputError(fmt::format("alpha is {}; it must be from 1e-30 to below 1, such as 0.001", alpha));
     }
+    if (options.checkpoint || options.shard) throw InputError("validate takes neither a checkpoint nor a shard");
     const Stopwatch stopwatch;
     const Model model = base_of(state_->model, options, "validate");
     validation::ScenarioReport report{to_string(model.at), model.name,
@@ -170,18 +131,11 @@ Validation Scenario::validate(const Options& options, double alpha) const {
 }
 
 Result Internals::sobol_indices(const Scenario& scenario, const Options& options) {
-  return in_engine([&] {
-    return result(
-        estimate_sobol_indices(base_of(scenario.state_->model, options, "importance"), engine_options(options)));
-  });
+  return in_engine([&] { return answer("importance", base_of(scenario.state_->model, options, "importance"), options); });
 }
 
 Importance Scenario::importance(const Options& options) const {
-  const Result result = Internals::sobol_indices(*this, options);
-  return in_engine([&] {
-    const auto& found = std::get<SobolIndices>(Internals::findings(result));
-    return Importance{indices_of(found), found.run.warnings, to_json(found), to_csv(found), to_table(found)};
-  });
+  return Internals::sobol_indices(*this, options).importance();
 }
 
 }  // namespace mcsim::v1

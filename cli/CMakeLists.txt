@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcsim ${sources})
-target_link_libraries(mcsim PRIVATE mcsim_validation mcsim_cluster mcsim_report mcsim_run mcsim_read Boost::program_options)
+target_link_libraries(mcsim PRIVATE mcsim_driver mcsim_report Boost::program_options)
 
 mcsim_test(cli nlohmann_json::nlohmann_json)
 mcsim_skippable_test(cli mpi)

@@ -111,7 +111,8 @@ std::vector<std::string> Arguments::values(const std::string& name) const {
   return has(name) ? options.at(name) : std::vector<std::string>{};
 }
 
-std::optional<std::uint64_t> Arguments::whole(const std::string& name, std::uint64_t least, std::uint64_t most) const {
+std::optional<std::uint64_t> Arguments::whole(const std::string& name, WholeBounds bounds) const {
+  const auto [least, most] = bounds;
   const std::optional<std::string> text = value(name);
   if (!text) return {};
   const std::optional<std::uint64_t> number = parse_whole(*text);

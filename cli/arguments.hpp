@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "models/syntax/run_bounds.hpp"
+
 namespace mcsim::cli {
 
 struct Option {
@@ -30,8 +32,8 @@ struct Arguments {
   bool has(const std::string& name) const { return options.contains(name); }
   std::optional<std::string> value(const std::string& name) const;
   std::vector<std::string> values(const std::string& name) const;
-  /// Takes 1000, 1_000 and 1e3, exactly. Throws InputError for anything else, or outside [least, most].
-  std::optional<std::uint64_t> whole(const std::string& name, std::uint64_t least, std::uint64_t most) const;
+  /// Takes 1000, 1_000 and 1e3, exactly. Throws InputError for anything else, or outside the bounds.
+  std::optional<std::uint64_t> whole(const std::string& name, WholeBounds bounds) const;
   /// The value's place among the choices. Throws InputError if it is none of them.
   std::optional<int> choice(const std::string& name, const std::vector<std::string>& choices) const;
 };

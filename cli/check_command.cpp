@@ -1,38 +1,31 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/scenario_options.hpp"
-#include "engine/cuda/cuda_backend.hpp"
-#include "engine/study/sweep/sweep_points.hpp"
-#include "models/ir/optimise.hpp"
-#include "models/read/mentions.hpp"
+#include "driver/inspect.hpp"
+#include "engine/result/sweep_result.hpp"
 
 namespace mcsim::cli {
 namespace {
 
-enum class Emit { Ir, Cuda, Ptx };
-
 Usage check_usage() {
+  static const std::string kEmitHelp = fmt::format("print the program as one of {}", fmt::join(code_forms(), ", "));
   return {"check",
           "FILE...",
           "Compiles each scenario without running it, and reports what is wrong.",
-          {kSetOption, {"emit", "FORM", "print the program as ir, cuda or ptx"}}};
+          {kSetOption, {"emit", "FORM", kEmitHelp.c_str()}}};
 }
 
-/// What to print for a file that is right.
-std::string check_file(const std::string& file, const Arguments& arguments, std::optional<int> emit) {
-  const Model model = read_scenario(file, arguments);
-  std::optional<SweepPoints> points;
-  if (model.sweep) points.emplace(model, std::nullopt);
-  const LoweredModel lowered = check_model(points ? points->sound_model() : model).model;
-  const ir::Program program = ir::optimise(lowered.program);
-  ir::Evaluator(program).run_setup();
-  print_warnings(lowered.warnings);
-  print_warnings(sweep_warnings(model));
-  if (!emit) return file + (points ? ": ok, a sweep of " + count_of_points(points->size()) + "\n" : ": ok\n");
-  if (static_cast<Emit>(*emit) == Emit::Ir) return ir::print(program);
-  return static_cast<Emit>(*emit) == Emit::Cuda ? cuda::emit_source(program) : cuda::emit_ptx(program);
+/// Gives what to print for a file that is right.
+std::string check_file(const std::string& file, const Arguments& arguments) {
+  const CheckedModel checked = check_scenario(read_scenario(file, arguments));
+  print_warnings(checked.warnings);
+  if (const std::optional<std::string> form = arguments.value("emit")) return emit_code(checked.program, *form);
+  return file + (checked.points ? ": ok, a sweep of " + count_of_points(*checked.points) + "\n" : ": ok\n");
 }
 
 }  // namespace
@@ -40,12 +33,12 @@ std::string check_file(const std::string& file, const Arguments& arguments, std:
 int check_command(const std::vector<std::string>& words) {
   const std::optional<Arguments> arguments = parse_arguments(check_usage(), words);
   if (!arguments) return kExitDone;
-  const std::optional<int> emit = arguments->choice("emit", {"ir", "cuda", "ptx"});
+  arguments->choice("emit", code_forms());
   int status = kExitDone;
   for (const std::string& file : arguments->operands) {
     std::string report;
     try {
-      report = check_file(file, *arguments, emit);
+      report = check_file(file, *arguments);
     } catch (const std::exception&) {
       status = std::max(status, report_exception());
     }

@@ -11,7 +11,7 @@
 
 #include "base/files.hpp"
 #include "cli/commands.hpp"
-#include "engine/run/run.hpp"
+#include "engine/run/path_error.hpp"
 
 namespace mcsim::cli {
 namespace {
@@ -76,7 +76,7 @@ int report_exception() {
     print_message(std::string(error.at().file ? "" : "mcsim: ") + error.what());
     return kExitBadInput;
   } catch (const PathError& error) {
-    print_message(error.what());
+    print_message(error.what() + (error.replay_line.empty() ? "" : "\n  to see the path: " + error.replay_line));
   } catch (const std::bad_alloc&) {
     print_message("mcsim: out of memory");
   } catch (const std::exception& error) {

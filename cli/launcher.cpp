@@ -19,9 +19,8 @@ namespace {
 constexpr std::string_view kShardHint =
     "give each rank its own --shard I/N and -o file, and join them with 'mcsim merge'";
 
-// Set only under MPI.
+// It is set only under MPI.
 std::optional<cluster::Channel> the_channel;
-std::optional<cluster::Leader> the_leader;
 
 /// What the launcher says of this process.
 struct Launch {
@@ -105,13 +104,6 @@ int launch(const std::vector<std::string>& words, const std::function<int()>& co
 
 bool is_follower() { return the_channel && the_channel->rank() > 0; }
 
-int follow_rank_zero(const Model& model, const RunOptions& options) {
-  if (the_channel) cluster::follow(*the_channel, model, options);
-  return kExitDone;
-}
-
-cluster::Leader* lead_ranks(const Model& model, RunOptions& options) {
-  return the_channel ? &the_leader.emplace(*the_channel, model, options) : nullptr;
-}
+cluster::Channel* mpi_channel() { return the_channel ? &*the_channel : nullptr; }
 
 }  // namespace mcsim::cli

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/cluster/leader.hpp"
+#include "engine/cluster/channel.hpp"
 
 namespace mcsim::cli {
 
@@ -14,11 +14,9 @@ namespace mcsim::cli {
 /// on rank 0 alone.
 int launch(const std::vector<std::string>& words, const std::function<int()>& command);
 
-/// Whether this process only works for rank 0. Its command then reads the scenario, and calls follow_rank_zero().
+/// It is null unless this process is one of several MPI ranks.
+cluster::Channel* mpi_channel();
+/// Whether this process only works for rank 0, and so neither prints nor writes.
 bool is_follower();
-int follow_rank_zero(const Model& model, const RunOptions& options);
-
-/// Null in a plain run. Narrows `options` to rank 0's share of the hardware. Throws what another rank has met.
-cluster::Leader* lead_ranks(const Model& model, RunOptions& options);
 
 }  // namespace mcsim::cli

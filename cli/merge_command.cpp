@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "cli/result_output.hpp"
-#include "cli/sweep_run.hpp"
-#include "engine/run/shards.hpp"
+#include "driver/execute.hpp"
 
 namespace mcsim::cli {
 
@@ -14,9 +14,10 @@ int merge_command(const std::vector<std::string>& words) {
                      {"quiet,q", nullptr, "with -o, no table"}}};
   const std::optional<Arguments> arguments = parse_arguments(usage, words);
   if (!arguments) return kExitDone;
-  if (read_stored(arguments->operands[0]).kind == "sweep shard") return merge_sweep_shards(*arguments);
   const ResultFiles files(arguments->values("output"), std::nullopt, arguments->operands);
-  return deliver(merge_shards(arguments->operands), files, *arguments);
+  const Findings findings = merge_shards(arguments->operands);
+  if (const auto* sweep = std::get_if<SweepResult>(&findings)) print_warnings(sweep->warnings);
+  return deliver(findings, files, *arguments);
 }
 
 }  // namespace mcsim::cli

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/run/run.hpp"
+#include "engine/run/run_options.hpp"
 
 namespace mcsim::cli {
 

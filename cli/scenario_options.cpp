@@ -1,29 +1,28 @@
 #include "cli/scenario_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "base/readable.hpp"
 #include "base/text.hpp"
 #include "cli/console.hpp"
+#include "engine/schedule/backends.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
+#include "driver/request_checks.hpp"
 #include "models/read/read_model.hpp"
 #include "models/syntax/names.hpp"
-#include "rng/address.hpp"
 
 namespace mcsim::cli {
 namespace {
-
-constexpr std::uint64_t kMostWorkers = 4096;
 
 std::vector<int> parse_devices(const std::string& list) {
   std::vector<int> devices;
   for (std::size_t start = 0; start <= list.size();) {
     const std::size_t end = std::min(list.find(',', start), list.size());
     const std::optional<std::uint64_t> index = parse_whole(std::string(trimmed(list.substr(start, end - start))));
-    if (!index || *index >= kMostWorkers) {
+    if (!index || !kDeviceBounds.contains(*index)) {
       throw InputError({}, fmt::format("--devices is '{}'; it must list GPUs by number, such as 0,1", excerpt(list)),
                        "'mcsim devices' shows their numbers");
     }
@@ -35,14 +34,17 @@ std::vector<int> parse_devices(const std::string& list) {
 
 }  // namespace
 
+Option backend_option() {
+  static const std::string kHelp = fmt::format("one of {}", fmt::join(backend_names(), ", "));
+  return {"backend", "NAME", kHelp.c_str()};
+}
+
 RunOptions run_options(const Arguments& arguments) {
   RunOptions options;
-  options.paths = arguments.whole("paths", 1, rng::kMaxPaths);
-  options.seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max());
-  if (const auto backend = arguments.choice("backend", {"auto", "cpu", "cuda", "reference"})) {
-    options.backend = static_cast<Backend>(*backend);
-  }
-  if (const auto threads = arguments.whole("threads", 0, kMostWorkers)) options.threads = static_cast<int>(*threads);
+  options.paths = arguments.whole("paths", kPathsBounds);
+  options.seed = arguments.whole("seed", kSeedBounds);
+  if (arguments.choice("backend", backend_names())) options.backend = arguments.value("backend");
+  if (const auto threads = arguments.whole("threads", kThreadsBounds)) options.threads = static_cast<int>(*threads);
   if (const auto devices = arguments.value("devices")) options.devices = parse_devices(*devices);
   options.step_bias = arguments.has("step-bias");
   options.interrupt = &interrupt_flag();
@@ -50,7 +52,7 @@ RunOptions run_options(const Arguments& arguments) {
 }
 
 Model read_scenario(const std::string& file, const Arguments& arguments) {
-  Model model = read_model(file);
+  Model model = with_known_backend(read_model(file));
   for (const std::string& assignment : arguments.values("set")) set_parameter(model, assignment);
   for (const std::string& assignment : arguments.values("set")) {
     const std::string name = canonical_name(trimmed(std::string_view(assignment).substr(0, assignment.find('='))));

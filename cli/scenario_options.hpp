@@ -4,16 +4,17 @@
 #include <string>
 
 #include "cli/arguments.hpp"
-#include "engine/run/run.hpp"
+#include "engine/run/run_options.hpp"
 
 namespace mcsim::cli {
 
 inline constexpr Option kPathsOption = {"paths", "N", "the number of paths, such as 1e6"};
 inline constexpr Option kSeedOption = {"seed", "N", "the seed, from 0 to 2^64 - 1"};
-inline constexpr Option kBackendOption = {"backend", "NAME", "auto, cpu, cuda or reference"};
 inline constexpr Option kThreadsOption = {"threads", "N", "the most CPU threads to use; 0 for one a core"};
 inline constexpr Option kDevicesOption = {"devices", "LIST", "the GPUs to use, such as 0,1; see 'mcsim devices'"};
 inline constexpr Option kSetOption = {"set", "NAME=VALUE", "changes a parameter; may be repeated", true};
+
+Option backend_option();
 
 /// From those of --paths, --seed, --backend, --threads, --devices and --step-bias that were given. `interrupt` is
 /// interrupt_flag().

@@ -29,7 +29,7 @@ Usage validate_usage() {
            kPathsOption,
            kSeedOption,
            kSetOption,
-           kBackendOption,
+           backend_option(),
            kThreadsOption,
            kDevicesOption}};
 }

@@ -1,4 +1,4 @@
-// What the scheduler asks of a back end.
+// A job, and the worker that runs ranges of its paths.
 #pragma once
 
 #include <atomic>

@@ -7,11 +7,13 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 
 #include "api/internals.hpp"
 #include "base/text.hpp"
+#include "engine/schedule/backends.hpp"
 #include "python/job.hpp"
 
 namespace mcsim::v1::python {
@@ -94,11 +96,9 @@ void skip_destructors_if_busy() {
 }
 
 void bind_options(nb::module_& module) {
-  nb::enum_<Backend>(module, "Backend")
-      .value("auto", Backend::Auto)
-      .value("cpu", Backend::Cpu)
-      .value("cuda", Backend::Cuda)
-      .value("reference", Backend::Reference);
+  nb::enum_<Backend> backend(module, "Backend");
+  static const std::vector<std::string> names = backend_names();
+  for (std::size_t i = 0; i < names.size(); ++i) backend.value(names[i].c_str(), static_cast<Backend>(i));
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
       .def_rw("paths", &Options::paths)
@@ -107,7 +107,12 @@ void bind_options(nb::module_& module) {
       .def_rw("threads", &Options::threads)
       .def_rw("devices", &Options::devices)
       .def_rw("samples", &Options::samples)
-      .def_rw("step_bias", &Options::step_bias);
+      .def_rw("step_bias", &Options::step_bias)
+      .def_rw("checkpoint", &Options::checkpoint)
+      .def_rw("checkpoint_seconds", &Options::checkpoint_seconds)
+      .def("set_shard", [](Options& options, std::uint64_t number, std::uint64_t count, const Path& file) {
+        options.shard = {number, count, file};
+      });
 }
 
 void bind_job(nb::module_& module) {
@@ -138,6 +143,7 @@ void bind_result(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def_static("from_file", &Result::from_file)
       .def_static("from_json", &Result::from_json)
+      .def_static("merge", &Result::merge)
       .def("has_indices", [](const Result& x) { return std::holds_alternative<SobolIndices>(Internals::findings(x)); })
       .def("warnings",
            [](const Result& x) {

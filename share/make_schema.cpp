@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/enum_names.hpp"
+#include "engine/schedule/backends.hpp"
 #include "models/read/keys.hpp"
 #include "models/read/library.hpp"
 
@@ -131,7 +132,8 @@ Json scenario_schema(const std::vector<std::string>& backends) {
   Json models;
   for (const LibraryModel& model : library_models()) models.push_back(model.name);
   sections["use"]["anyOf"] = {{{"enum", models}}, {{"pattern", "[./]"}}};
-  sections["run"]["properties"]["backend"]["enum"] = backends;
+  Json& backend = sections["run"]["properties"]["backend"];
+  backend = {{"description", backend["description"]}, {"enum", backends}};
   schema["definitions"]["expression"] = {{"type", or_scalar({"array"})}, {"items", expression_reference()}};
   return schema;
 }
@@ -140,4 +142,4 @@ Json scenario_schema(const std::vector<std::string>& backends) {
 }  // namespace mcsim
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a fault in a table should stop the build with its message.
-int main() { std::cout << mcsim::scenario_schema(mcsim::names_of<mcsim::Backend>()).dump(1) << '\n'; }
+int main() { std::cout << mcsim::scenario_schema(mcsim::backend_names()).dump(1) << '\n'; }

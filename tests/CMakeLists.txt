@@ -8,6 +8,6 @@ if(TARGET test_models_distributions)
 endif()
 
 mcsim_test(models/ir mcsim_estimators mcsim_read mcsim_random_program)
-mcsim_test(models/lower mcsim_run mcsim_read)
+mcsim_test(models/lower mcsim_study mcsim_read)
 mcsim_test(scenarios mcsim_validation mcsim_study mcsim_read)
 mcsim_skippable_test(scenarios nvrtc)

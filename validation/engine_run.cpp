@@ -70,7 +70,7 @@ double count_quantiles(const Model& model) { return quantiles_in(lower(model)); 
 EngineRun::EngineRun(const Model& model, const RunOptions& options, double quantile_alpha) : lowered(lower(model)) {
   Model asked = model;
   if (!model.run.multilevel) request_expected(asked, lowered, quantile_alpha);
-  const bool is_reference = options.backend.value_or(model.run.backend) == Backend::Reference;
+  const bool is_reference = backend_of(model, options) == kReferenceBackend;
   result = is_reference ? run_reference(asked, options) : run(asked, options);
   samples.resize(lowered.program.columns);
   bounds.resize(lowered.program.columns);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/run/run.hpp"
+#include "engine/study/methods.hpp"
 #include "validation/reference/bounds.hpp"
 #include "validation/statistics.hpp"
 

@@ -179,7 +179,7 @@ Result run_reference(const Model& model, const RunOptions& options) {
   const double seconds = total.seconds();
   result.execution = {"reference",     cpu::processor_name(),     totals.steps,
                       compile_seconds, seconds - compile_seconds, seconds};
-  if (options.illustrate) result.execution.scenario = provenance_of(model, options);
+  if (options.keeps_plot_data) result.execution.scenario = provenance_of(model, options);
   return result;
 }
 

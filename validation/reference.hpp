@@ -1,7 +1,7 @@
 // The reference simulator as a back end.
 #pragma once
 
-#include "engine/run/run.hpp"
+#include "engine/run/run_options.hpp"
 
 namespace mcsim::validation {
 

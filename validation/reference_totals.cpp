@@ -100,7 +100,7 @@ class ChunkedRun {
       chunk.deposits.insert(chunk.deposits.end(), deposits.begin(), deposits.end());
       chunk.steps += model_.script->is_static ? 1 : runner.steps();
     } catch (const reference::PathFailure& failure) {
-      if (!job_.skip_failures) throw path_error(path, failure.at.file ? failure.at : model_.at, failure.what());
+      if (!job_.skip_failures) throw PathError(path, failure.at.file ? failure.at : model_.at, failure.what());
       ++chunk.failed_paths;
     }
   }

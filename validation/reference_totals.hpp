@@ -5,7 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/run/run.hpp"
+#include "engine/run/path_error.hpp"
+#include "engine/run/run_options.hpp"
 #include "validation/reference/path.hpp"
 #include "validation/statistics.hpp"
 

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "engine/cuda/cuda_backend.hpp"
 #include "engine/result/findings.hpp"
 
 namespace mcsim::validation {
@@ -39,19 +38,20 @@ std::uint64_t paths_for_digests(const Result& result) {
 
 Check check_backends(Model model, const RunOptions& options) {
   Check check = {.kind = "cpu = gpu", .subject = "digest"};
+  const Backend& gpus = *Hardware().gpu_backend();
   try {
-    cuda::devices();
+    gpus.count_devices();
   } catch (const BackendError&) {
     check.note = "no GPU; 'mcsim devices' says why";
     return check;
   }
   model.run.time_limit.reset();
-  const auto digest_on = [&](Backend backend) {
+  const auto digest_on = [&](const Backend& backend) {
     RunOptions on_backend = options;
-    on_backend.backend = backend;
+    on_backend.backend = backend.name;
     return digest(run(model, on_backend));
   };
-  const std::string on_cpu = digest_on(Backend::Cpu), on_gpu = digest_on(Backend::Cuda);
+  const std::string on_cpu = digest_on(backends().front()), on_gpu = digest_on(gpus);
   check.verdict = on_cpu == on_gpu ? Verdict::Passed : Verdict::Failed;
   check.detectable = 0;
   check.note = on_cpu == on_gpu ? on_cpu : fmt::format("{} on the CPU, {} on the GPU", on_cpu, on_gpu);
@@ -67,7 +67,7 @@ Checks validate(const Model& model, const ValidateOptions& options) {
   // The reference would follow the same paths, which may be endless.
   if (engine.result.status == Status::Interrupted) throw std::runtime_error("the validation was interrupted");
   Checks own_draws;
-  if (engine.result.execution.backend == "reference") {
+  if (engine.result.execution.backend == kReferenceBackend) {
     own_draws.push_back({.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"});
   } else {
     own_draws =

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/run/run.hpp"
+#include "engine/study/methods.hpp"
 #include "validation/check.hpp"
 #include "validation/engine_run.hpp"
 

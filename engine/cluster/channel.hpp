@@ -16,24 +16,24 @@
 
 namespace mcsim::cluster {
 
-/// The comments name the bodies, which are in messages.hpp.
+/// Each comment names the body, which is in messages.hpp.
 enum class Topic : char {
-  // From rank 0.
+  // Rank 0 sends these.
   Resources,  ///< RankResources
-  Open,       ///< JobOrder; the id names the job
+  Open,       ///< The text of pack_job(). The id names the job.
   Range,      ///< RangeOrder
-  Cancel,     ///< the range is no longer needed
-  Close,      ///< the id names the job
-  Sweep,      ///< how many points the rank may expect
-  Points,     ///< their indices
-  // To rank 0.
+  Cancel,     ///< No body. The range is no longer needed.
+  Close,      ///< No body. The id names the job that is no longer needed.
+  Parts,      ///< No body. The rank is to ask for whole parts of the study.
+  Numbers,    ///< PartsOrder
+  // Rank 0 receives these.
   Hello,     ///< Hello
-  Ready,     ///< the grain; it has the id of Open
-  Totals,    ///< RangeReport; it has the id of Range
-  Ask,       ///< how many points the rank wants
-  Finished,  ///< a sweep's payload
-  Fault,     ///< Fault; the rank does nothing more
-  // The channel's own.
+  Ready,     ///< The job's grain. The id is that of Open.
+  Totals,    ///< RangeReport. The id is that of Range.
+  Ask,       ///< The number of parts that the rank wants.
+  Finished,  ///< PartsReport
+  Fault,     ///< Fault. The rank does nothing more.
+  // The channel deals with these by itself.
   Alive,
   Interrupt,
   Goodbye,

@@ -5,112 +5,93 @@
 #include <map>
 #include <utility>
 
+#include "engine/cluster/job_message.hpp"
 #include "engine/cluster/messages.hpp"
 #include "engine/cluster/task.hpp"
 
 namespace mcsim::cluster {
-namespace {
 
-class JobOnRanks final : public SharedJob {
+/// It stands for all the cores and GPUs of another rank, which has loaded the job of this id.
+class Leader::RankWorker final : public Worker {
  public:
-  JobOnRanks(Leader& leader, const JobOrder& order, const std::atomic<bool>& stop)
-      : leader_(leader), stop_(stop), id_(leader.new_id()), done_(leader.channel().size()) {
-    tell_all({Topic::Open, id_, pack(order)});
-  }
-  JobOnRanks(const JobOnRanks&) = delete;
-  ~JobOnRanks() override { tell_all({Topic::Close, id_}); }
+  RankWorker(Leader& leader, int rank, std::uint64_t job, std::uint64_t grain)
+      : leader_(leader), channel_(leader.channel_), rank_(rank), job_(job), grain_(grain) {}
+  RankWorker(const RankWorker&) = delete;
+  ~RankWorker() override { channel_.send(rank_, {Topic::Close, job_}); }
 
-  int others() const override { return leader_.channel().size() - 1; }
-  void expect(std::uint64_t paths) override { expected_ = paths; }
+  std::uint64_t grain() const override { return grain_; }
 
-  std::unique_ptr<Worker> start(int rank) override {
-    const std::optional<std::string> ready = answer(rank, id_, stop_);
-    return std::make_unique<RankWorker>(*this, rank, ready ? unpack<std::uint64_t>(*ready) : 1);
-  }
-
-  void describe(Execution& execution, std::uint64_t own_paths) const override {
-    std::vector<Contribution> ranks = done_;
-    ranks[0] = {execution.backend, execution.device, own_paths};
-    describe_ranks(ranks, execution);
-  }
-
- private:
-  class RankWorker final : public Worker {
-   public:
-    RankWorker(JobOnRanks& job, int rank, std::uint64_t grain) : job_(job), rank_(rank), grain_(grain) {}
-    std::uint64_t grain() const override { return grain_; }
-    std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
-      return job_.run(rank_, range, abort);
-    }
-
-   private:
-    JobOnRanks& job_;
-    int rank_;
-    std::uint64_t grain_;
-  };
-
-  void tell_all(const Message& message) const {
-    for (int rank = 1; rank <= others(); ++rank) leader_.channel().send(rank, message);
-  }
-
-  /// Late answers to what was cancelled have other ids.
-  std::optional<std::string> answer(int rank, std::uint64_t id, const std::atomic<bool>& abort) const {
-    while (!abort) {
-      std::optional<Message> message = leader_.receive(rank);
-      if (message && message->id == id) return std::move(message->body);
-    }
-    return {};
-  }
-
-  std::optional<Totals> run(int rank, PathRange range, const std::atomic<bool>& abort) {
-    const std::uint64_t id = leader_.new_id();
-    leader_.channel().send(rank, {Topic::Range, id, pack(RangeOrder{id_, range, expected_ / done_.size()})});
-    const std::optional<std::string> body = answer(rank, id, abort);
-    if (!body) {
-      leader_.channel().send(rank, {Topic::Cancel});
+  std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
+    const std::uint64_t id = ++leader_.last_id_;
+    channel_.send(rank_, {Topic::Range, id, pack(RangeOrder{job_, range, leader_.seconds_left_})});
+    const std::optional<std::string> answer = leader_.await_answer(rank_, id, abort);
+    if (!answer) {
+      channel_.send(rank_, {Topic::Cancel});
       return {};
     }
-    auto report = unpack<RangeReport>(*body);
-    done_[rank] = {report.backend, report.device, done_[rank].paths + range.count};
+    auto report = unpack<RangeReport>(*answer);
+    leader_.note_usage(rank_, std::move(report.usage));
     return std::move(report.totals);
   }
 
+ private:
   Leader& leader_;
-  const std::atomic<bool>& stop_;
-  const std::uint64_t id_;
-  std::atomic<std::uint64_t> expected_ = 0;
-  std::vector<Contribution> done_;  // by rank; read only between runs
+  Channel& channel_;  // The worker may end after the leader, with a job that an abandoned GPU still held.
+  int rank_;
+  std::uint64_t job_, grain_;
 };
 
-}  // namespace
+class Leader::RankDevice final : public Device {
+ public:
+  RankDevice(Leader& leader, int rank) : leader_(leader), rank_(rank) {}
 
-Leader::Leader(Channel& channel, const Model& model, RunOptions& options) : channel_(channel) {
-  const std::string task = task_of(model, options);
-  std::vector<RankLocation> places = {own_location()};
-  while (std::ssize(places) < channel.size()) {
-    const auto rank = static_cast<int>(places.size());
+  std::string name() const override { return fmt::format("rank {}", rank_); }
+
+  WorkerFactory compile(const Job& job, const std::atomic<bool>& abort) override {
+    const std::uint64_t id = ++leader_.last_id_;
+    leader_.channel_.send(rank_, {Topic::Open, id, pack_job(job, *leader_.model_)});
+    const std::optional<std::string> ready = leader_.await_answer(rank_, id, abort);
+    return [&leader = leader_, rank = rank_, id, grain = ready ? unpack<std::uint64_t>(*ready) : 1] {
+      return std::make_unique<RankWorker>(leader, rank, id, grain);
+    };
+  }
+
+ private:
+  Leader& leader_;
+  int rank_;
+};
+
+Hardware Leader::join(const Procedure& procedure) {
+  const RunContext& context = procedure.context();
+  model_ = &context.model;
+  const std::string task = task_of(procedure);
+  std::vector<RankLocation> locations = {own_location()};
+  while (std::ssize(locations) < channel_.size()) {
+    const auto rank = static_cast<int>(locations.size());
     const std::optional<Message> message = receive(rank);
     if (!message) {
-      if (options.interrupt != nullptr && *options.interrupt) throw BackendError("interrupted before the run began");
+      const std::atomic<bool>* interrupt = context.options.interrupt;
+      if (interrupt != nullptr && *interrupt) throw BackendError("interrupted before the run began");
       continue;
     }
     auto hello = unpack<Hello>(message->body);
     if (hello.task != task) {
       throw InputError({},
                        fmt::format("rank {} on {} has another scenario, data file, option or release than rank 0", rank,
-                                   hello.place.host),
+                                   hello.location.host),
                        "the ranks share one run, so each needs the same command and the same files");
     }
-    places.push_back(std::move(hello.place));
+    locations.push_back(std::move(hello.location));
   }
-  const std::vector<RankResources> resources = resources_of(places);
-  for (int rank = 1; rank < channel.size(); ++rank) channel.send(rank, {Topic::Resources, 0, pack(resources[rank])});
-  take_resources(resources[0], model, options);
+  const std::vector<RankResources> resources = resources_of(locations);
+  for (int rank = 1; rank < channel_.size(); ++rank) channel_.send(rank, {Topic::Resources, 0, pack(resources[rank])});
+  return share_of_hardware(context.hardware, resources[0]);
 }
 
-std::shared_ptr<SharedJob> Leader::share(const Job& job, const Recipe& recipe, const std::atomic<bool>& stop) {
-  return std::make_shared<JobOnRanks>(*this, JobOrder{recipe, job.seed, job.tally_scales, job.skip_failures, job.folds},
-                                      stop);
+std::vector<std::shared_ptr<Device>> Leader::devices() {
+  std::vector<std::shared_ptr<Device>> devices;
+  for (int rank = 1; rank < channel_.size(); ++rank) devices.push_back(std::make_shared<RankDevice>(*this, rank));
+  return devices;
 }
 
 std::optional<Message> Leader::receive(int rank) const {
@@ -122,22 +103,37 @@ std::optional<Message> Leader::receive(int rank) const {
   throw BackendError(text);
 }
 
-void describe_ranks(const std::vector<Contribution>& ranks, Execution& execution) {
-  std::map<std::string, int> counts;
-  std::uint64_t gpu_paths = 0;
-  std::uint64_t core_paths = 0;
-  for (const Contribution& rank : ranks) {
-    if (rank.paths == 0) continue;
-    ++counts[rank.device];
-    (rank.backend == "cuda" ? gpu_paths : core_paths) += rank.paths;
+std::optional<std::string> Leader::await_answer(int rank, std::uint64_t id, const std::atomic<bool>& abort) const {
+  while (!abort) {
+    std::optional<Message> message = receive(rank);
+    if (message && message->id == id) return std::move(message->body);
   }
-  if (counts.empty()) return;
-  execution.backend = gpu_paths > core_paths ? "cuda" : "cpu";
-  execution.device.clear();
-  for (const auto& [device, count] : counts) {
-    execution.device +=
-        fmt::format("{}{} rank{} of {}", execution.device.empty() ? "" : "; ", count, count == 1 ? "" : "s", device);
+  return {};
+}
+
+void Leader::note_usage(int rank, Usage usage) {
+  const std::lock_guard lock(mutex_);
+  usages_[rank] = std::move(usage);
+}
+
+// It names the back end that ran most of the paths, and each kind of device with its number of ranks.
+Usage Leader::usage(const Usage& own) const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, int> ranks_by_device;
+  std::map<std::string, std::uint64_t> paths_by_backend;
+  Usage all{own.backend};
+  for (std::size_t rank = 0; rank < usages_.size(); ++rank) {
+    const Usage& usage = rank == 0 ? own : usages_[rank];
+    if (usage.paths == 0) continue;
+    all.paths += usage.paths;
+    ++ranks_by_device[usage.device];
+    if ((paths_by_backend[usage.backend] += usage.paths) > paths_by_backend[all.backend]) all.backend = usage.backend;
   }
+  for (const auto& [device, count] : ranks_by_device) {
+    all.device +=
+        fmt::format("{}{} rank{} of {}", all.device.empty() ? "" : "; ", count, count == 1 ? "" : "s", device);
+  }
+  return all;
 }
 
 }  // namespace mcsim::cluster

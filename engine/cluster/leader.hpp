@@ -1,37 +1,45 @@
 // Rank 0. It runs the command as a plain process does, with the other ranks as further workers.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
 #include "engine/cluster/channel.hpp"
-#include "engine/run/run.hpp"
-#include "engine/schedule/ranks.hpp"
+#include "engine/run/ranks.hpp"
 
 namespace mcsim::cluster {
 
 class Leader final : public Ranks {
  public:
-  /// Waits until all ranks have read the same model, and narrows `options` to this one's share of the hardware.
-  /// Throws as receive() does.
-  Leader(Channel& channel, const Model& model, RunOptions& options);
+  explicit Leader(Channel& channel) : channel_(channel), usages_(channel.size()) {}
 
-  std::shared_ptr<SharedJob> share(const Job& job, const Recipe& recipe, const std::atomic<bool>& stop) override;
-
-  Channel& channel() const { return channel_; }
-  /// Channel::receive(), with the rank's fault thrown as InputError or BackendError.
-  std::optional<Message> receive(int rank) const;
-  std::uint64_t new_id() { return ++last_id_; }
+  Hardware join(const Procedure& procedure) override;
+  std::vector<std::shared_ptr<Device>> devices() override;
+  std::unique_ptr<PartSource> deal(Parts& parts) override;
+  void expect(double seconds_left) override { seconds_left_ = seconds_left; }
+  Usage usage(const Usage& own) const override;
 
  private:
+  class RankDevice;
+  class RankWorker;
+  class PartDealer;
+
+  /// Does as Channel::receive(), but throws a fault of that rank as an InputError or a BackendError.
+  std::optional<Message> receive(int rank) const;
+  /// Waits for the message with this id, and gives its body. Late answers to what was cancelled have other ids.
+  std::optional<std::string> await_answer(int rank, std::uint64_t id, const std::atomic<bool>& abort) const;
+  void note_usage(int rank, Usage usage);
+
   Channel& channel_;
+  const Model* model_ = nullptr;
   std::atomic<std::uint64_t> last_id_ = 0;
+  std::atomic<double> seconds_left_ = 0;
+  mutable std::mutex mutex_;
+  std::vector<Usage> usages_;  // Each rank's is what it last reported.
 };
-
-/// What one rank has done.
-struct Contribution {
-  std::string backend, device;
-  std::uint64_t paths = 0;
-};
-
-/// Sets the back end that ran most of the paths, and each kind of device with its number of ranks.
-void describe_ranks(const std::vector<Contribution>& ranks, Execution& execution);
 
 }  // namespace mcsim::cluster

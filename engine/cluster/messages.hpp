@@ -1,15 +1,22 @@
-// The bodies of the messages. All ranks run one release, so unlike a stored file's their form may change.
+// The bodies of the messages. All ranks run one release, so their form may change, unlike a stored file's.
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
 #include "engine/cluster/placement.hpp"
-#include "engine/schedule/ranks.hpp"
+#include "engine/schedule/worker_pool.hpp"
 #include "engine/store/archive.hpp"
 
 namespace mcsim::cluster {
 
+/// An error in reading a message gives this in place of a file's name.
+inline constexpr const char* kMessageName = "a message between ranks";
+
 struct Hello {
-  RankLocation place;
-  std::string task;  ///< equal on all ranks, if they were given the same work
+  RankLocation location;
+  std::string task;  ///< It is equal on all ranks, if they were given the same work.
 };
 
 struct Fault {
@@ -17,31 +24,43 @@ struct Fault {
   bool is_input = false;
 };
 
-struct JobOrder {
-  Recipe recipe;
-  std::uint64_t seed = 0;
-  std::vector<double> tally_scales;
-  bool skip_failures = false;
-  Folds folds;
-};
-
 struct RangeOrder {
   std::uint64_t job = 0;
   PathRange range;
-  std::uint64_t paths_to_follow = 0;  ///< on this rank, roughly
+  double seconds_left = 0;
 };
 
 struct RangeReport {
   Totals totals;
-  std::string backend, device;
+  Usage usage;
+};
+
+struct PartsOrder {
+  std::vector<std::uint64_t> numbers;
+  double seconds_left = 0;
+};
+
+struct PartsReport {
+  std::string finished;
+  Usage usage;
 };
 
 void stored_fields(Archive& archive, Hello& x);
 void stored_fields(Archive& archive, RankResources& x);
 void stored_fields(Archive& archive, Fault& x);
-void stored_fields(Archive& archive, JobOrder& x);
 void stored_fields(Archive& archive, RangeOrder& x);
 void stored_fields(Archive& archive, RangeReport& x);
+void stored_fields(Archive& archive, PartsOrder& x);
+void stored_fields(Archive& archive, PartsReport& x);
+
+/// Writes or reads each value in turn, with no keys.
+template <class... Values>
+void values(Archive& archive, Values&... all) {
+  (archive.value(all), ...);
+}
+
+/// Writes or reads numbers as their bytes, since they may come by the million.
+void as_bytes(Archive& archive, std::vector<double>& numbers);
 
 template <class Body>
 std::string pack(Body body) {
@@ -53,7 +72,7 @@ std::string pack(Body body) {
 template <class Body>
 Body unpack(const std::string& text) {
   Body body{};
-  Archive(text, "a message between ranks").value(body);
+  Archive(text, kMessageName).value(body);
   return body;
 }
 

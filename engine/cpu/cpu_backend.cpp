@@ -69,7 +69,7 @@ class CpuWorker final : public Worker {
 
 }  // namespace
 
-std::function<std::unique_ptr<Worker>()> prepare(const Job& job, Simd simd) {
+WorkerFactory prepare(const Job& job, Simd simd) {
   auto code = std::make_shared<const Code>(compile(job, kernels_of(simd)));
   return [code = std::move(code)] { return std::make_unique<CpuWorker>(code); };
 }

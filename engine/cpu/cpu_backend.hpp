@@ -1,14 +1,15 @@
 // The block interpreter: each operation runs over a block of paths, with explicit SIMD.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 
-#include "engine/worker.hpp"
+#include "engine/backend.hpp"
 
 namespace mcsim::cpu {
+
+/// The row of the table of back ends.
+Backend backend();
 
 enum class Simd { Portable, Avx2, Avx512 };
 
@@ -25,6 +26,6 @@ std::string processor_name();
 double multiply_adds_per_second(Simd simd);
 
 /// Compiles the job once. Each call of the result, from any thread, makes a worker for one core.
-std::function<std::unique_ptr<Worker>()> prepare(const Job& job, Simd simd);
+WorkerFactory prepare(const Job& job, Simd simd);
 
 }  // namespace mcsim::cpu

@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "engine/worker.hpp"
+#include "engine/backend.hpp"
 
 namespace mcsim::cuda {
+
+/// The row of the table of back ends.
+Backend backend();
 
 struct Device {
   int index = 0;
@@ -21,8 +24,6 @@ struct Device {
 /// At least one. Throws BackendError with the reason if there is none: no toolkit in this build, no driver, no card.
 /// Starting the driver takes tenths of a second.
 std::vector<Device> devices();
-/// Throws BackendError if there is no such card.
-Device device_at(int index);
 /// Measured in double precision, in a few milliseconds.
 double multiply_adds_per_second(const Device& device);
 
@@ -35,12 +36,6 @@ std::string emit_ptx(const ir::Program& program, int architecture = 90, bool for
 
 /// Compiles the kernel, or takes it from the cache, and loads it. Throws BackendError.
 std::unique_ptr<Worker> make_worker(const Job& job, const Device& device);
-
-/// A job that is too small to fill a card, with the number of its paths from path 0. It has no samples.
-struct SmallJob {
-  Job job;
-  std::uint32_t paths = 0;
-};
 
 /// Runs small jobs on one card, those with the same kernel, seed and paths in one launch. Many threads may call it at
 /// once. Throws BackendError.

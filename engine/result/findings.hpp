@@ -50,4 +50,12 @@ Findings read_findings(std::string_view text, const std::string& path = {});
 /// Returns what every kind of result states: its name, status, paths, parameters, warnings and execution.
 Result overview(FindingsView findings);
 
+/// Calls `change` with the part of the findings that has their `warnings` and their `execution`.
+template <class Change>
+void change_header(Findings& findings, const Change& change) {
+  if (auto* indices = std::get_if<SobolIndices>(&findings)) return change(indices->run);
+  if (auto* sweep = std::get_if<SweepResult>(&findings)) return change(*sweep);
+  change(std::get<Result>(findings));
+}
+
 }  // namespace mcsim

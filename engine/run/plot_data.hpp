@@ -3,7 +3,7 @@
 
 #include "engine/estimate/run_plan.hpp"
 #include "engine/estimate/run_totals.hpp"
-#include "engine/run/run.hpp"
+#include "engine/run/run_options.hpp"
 
 namespace mcsim {
 

@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
+
+#include "base/int128.hpp"
+#include "engine/store/stored_model.hpp"
 
 namespace mcsim {
 namespace {
@@ -23,17 +27,12 @@ std::uint64_t paths_to_run(const Model& model, const RunOptions& options, const 
   return paths;
 }
 
-}  // namespace
-
 Hardware hardware_of(const Model& model, const RunOptions& options, const LoweredModel& plain) {
-  return {options.backend.value_or(model.run.backend), options.threads.value_or(plain.run.threads),
+  return {backend_of(model, options), options.threads.value_or(plain.run.threads),
           options.devices.empty() ? model.run.devices : options.devices};
 }
 
-std::shared_ptr<const Job> job_owning(const std::shared_ptr<const Optimised>& code, Job job) {
-  const auto owner = std::make_shared<std::pair<std::shared_ptr<const Optimised>, Job>>(code, std::move(job));
-  return {owner, &owner->second};
-}
+}  // namespace
 
 /// A flag that follows the interrupt, and is set when the time is up.
 class RunContext::Deadline {
@@ -52,11 +51,10 @@ class RunContext::Deadline {
   std::jthread thread_;
 };
 
-RunContext::RunContext(const Model& scenario, const RunOptions& run_options, const LoweredModel& plain,
-                       const Stopwatch& started)
+RunContext::RunContext(const Model& scenario, const RunOptions& run_options)
     : model(scenario),
       options(run_options),
-      stopwatch(started),
+      plain(lower(model)),
       seed(options.seed.value_or(plain.run.seed)),
       hardware(hardware_of(model, options, plain)),
       numbering(numbering_of(model.run.sampling, plain.run.replicates)),
@@ -68,24 +66,81 @@ RunContext::RunContext(const Model& scenario, const RunOptions& run_options, con
 RunContext::~RunContext() = default;
 
 const std::atomic<bool>& RunContext::stop() const {
+  static const std::atomic<bool> kNever = false;
   if (deadline_) return deadline_->has_passed;
-  return options.interrupt != nullptr ? *options.interrupt : never_;
+  return options.interrupt != nullptr ? *options.interrupt : kNever;
 }
 
 Status RunContext::status_when_stopped() const {
   return options.interrupt != nullptr && *options.interrupt ? Status::Interrupted : Status::TimeLimit;
 }
 
-std::shared_ptr<SharedJob> RunContext::share(const Job& job, const Recipe& recipe) const {
-  return options.ranks != nullptr ? options.ranks->share(job, recipe, stop()) : nullptr;
-}
-
-void RunContext::report_progress(std::uint64_t done, std::uint64_t total) const {
-  if (options.on_progress) options.on_progress({done, std::max(done, total), stopwatch.seconds()});
-}
-
 bool RunContext::is_search_over(std::uint64_t paths_run, std::uint64_t steps) const {
   return !options.paths && !model.run.paths && (paths_run >= kMostSearchPaths || steps >= kMostSearchSteps);
+}
+
+PathRange RunContext::own_paths() const {
+  const auto [number, count] = options.shard;
+  if (count == 0) return {0, paths};
+  for (const Output& output : model.outputs) {
+    if (!output.precision) continue;
+    refuse_to_store(options, output.precision->at, "precision", "where to stop depends on the paths of all shards",
+                    "remove it and give --paths, or use --checkpoint alone");
+  }
+  if (model.run.time_limit) {
+    refuse_to_store(options, model.at, "time_limit", "a shard that stops early would leave a gap in the paths",
+                    "remove it; with --checkpoint, a shard that is killed resumes");
+  }
+  const std::uint64_t row = numbering.paths_per_row();
+  if (paths / row < count) {
+    throw InputError({}, fmt::format("{} paths make at most {} shards, not {}", paths, paths / row, count));
+  }
+  const auto end_of = [&](std::uint64_t shard) {
+    return static_cast<std::uint64_t>(UInt128{paths / row} * shard / options.shard.count) * row;
+  };
+  return {end_of(number - 1), end_of(number) - end_of(number - 1)};
+}
+
+Result RunContext::shard_result(std::uint64_t done) const {
+  const PathRange own = own_paths();
+  const Status status = done == own.end - own.first ? Status::Complete : Status::Interrupted;
+  return {.name = model.name, .status = status, .seed = seed, .paths = done};
+}
+
+StoredFile RunContext::identity(std::string kind, const Model& written) const {
+  return {.kind = std::move(kind),
+          .seed = seed,
+          .paths = paths_asked,
+          .model = model_hash(written, options.step_bias),
+          .shard = options.shard.number,
+          .shards = options.shard.count};
+}
+
+void RunContext::require_same_paths(const StoredFile& file, std::string_view what) const {
+  if (numbering.rounded_up(file.paths) == paths) return;
+  refuse_stored(file.path,
+                fmt::format("this checkpoint is of {} laid out for {} paths, which cannot be changed to {}", what,
+                            file.paths, paths_asked),
+                fmt::format("give --paths {}, or give --checkpoint another file", file.paths));
+}
+
+std::string backend_of(const Model& model, const RunOptions& options) {
+  const std::optional<Named>& written = model.run.backend;
+  return options.backend.value_or(written ? written->name : std::string(kAutoBackend));
+}
+
+Experiment check_model(const Model& model) {
+  const RunOptions options;
+  const RunContext context(model, options);
+  ExperimentOptions design{.seed = context.seed, .paths = context.paths};
+  if (model.run.multilevel) design.level = 1;
+  return design_experiment(model, context.plain, design);
+}
+
+void refuse_to_store(const RunOptions& options, const Position& at, std::string_view what, std::string_view reason,
+                     std::string_view hint) {
+  throw InputError(
+      at, fmt::format("{} cannot go with {}: {}", options.shard ? "--shard" : "--checkpoint", what, reason), hint);
 }
 
 }  // namespace mcsim

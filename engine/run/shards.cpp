@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/run/plot_data.hpp"
-#include "engine/run/run_store.hpp"
 #include "engine/store/stored_model.hpp"
 
 namespace mcsim {
@@ -36,7 +35,7 @@ ShardContent unpack_shard(const StoredFile& file) {
 
 /// Adds the next shard, which was read from `path`.
 void join_shard(RunState& whole, const RunState& part, const std::string& path) {
-  if (part.first_path != whole.end_path || part.layout != whole.layout ||
+  if (part.first_path != whole.end_path || part.layout != whole.layout || part.learnt != whole.learnt ||
       !std::ranges::equal(part.column_pilots, whole.column_pilots, {}, &ColumnPilot::sketch, &ColumnPilot::sketch)) {
     refuse_stored(path, "this shard does not fit the ones before it", "run all shards with one release of mcsim");
   }
@@ -55,7 +54,7 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
   whole.end_path = part.end_path;
   Execution& execution = whole.execution;
   execution.simulate_seconds += part.execution.simulate_seconds;
-  if (part.execution.backend == "cuda") execution.backend = "cuda";
+  if (part.execution.backend != backends().front().name) execution.backend = part.execution.backend;
   if (execution.device.find(part.execution.device) == std::string::npos) {
     execution.device += " + " + part.execution.device;
   }
@@ -63,30 +62,42 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
 
 }  // namespace
 
-StoredFile pack_shard(StoredFile header, RunState state, const Model& model, bool step_bias) {
-  ShardContent shard{std::move(state), header.shard == 1 ? std::optional(model) : std::nullopt, step_bias};
-  if (shard.model) shard.scenario = provenance_of(model, {.paths = header.paths, .step_bias = step_bias});
+void save_state(StoredFile& file, RunState state, const Execution& execution, const Model& written, bool step_bias) {
+  state.execution = execution;
   Archive archive;
-  archive.value(shard);
-  header.kind = "shard";
-  header.payload = archive.text();
-  return header;
+  if (file.is_shard()) {
+    ShardContent shard{std::move(state), file.shard == 1 ? std::optional(written) : std::nullopt, step_bias};
+    if (shard.model) shard.scenario = provenance_of(written, {.paths = file.paths, .step_bias = step_bias});
+    archive.value(shard);
+  } else {
+    archive.value(state);
+  }
+  file.payload = archive.text();
 }
 
-Result merge_shards(const std::vector<std::string>& paths) {
-  const std::vector<StoredFile> files = read_shards(paths, "shard");
-  ShardContent whole = unpack_shard(files[0]);
+RunState load_state(const StoredFile& file, const RunContext& context) {
+  RunState state;
+  Archive(file.payload, file.path).value(state);
+  if (context.options.shard) context.require_same_paths(file, "a shard");
+  if (state.end_path > context.paths) {
+    refuse_stored(file.path,
+                  fmt::format("this checkpoint already holds {} paths, and cannot go back to fewer ({})",
+                              state.end_path, context.paths_asked),
+                  fmt::format("give --paths {} or more, or give --checkpoint another file", state.end_path));
+  }
+  return state;
+}
+
+JoinedShards join_shards(const std::vector<StoredFile>& files) {
+  const StoredFile& first = files[0];
+  ShardContent whole = unpack_shard(first);
   for (std::size_t i = 1; i < files.size(); ++i) join_shard(whole.state, unpack_shard(files[i]).state, files[i].path);
-  // A run that starts with all of its paths has only to summarise them.
-  RunStore store(std::move(whole.state), files[0].path);
-  Result result = run(*whole.model, {.paths = files[0].paths,
-                                     .seed = files[0].seed,
-                                     .backend = Backend::Cpu,
-                                     .threads = 1,
-                                     .step_bias = whole.step_bias,
-                                     .store = &store});
-  result.execution.scenario = std::move(whole.scenario);
-  return result;
+  Archive archive;
+  archive.value(whole.state);
+  return {{.seed = first.seed, .paths = first.paths, .payload = archive.text(), .path = first.path},
+          std::move(whole.model).value_or(Model()),
+          {.paths = first.paths, .seed = first.seed, .step_bias = whole.step_bias},
+          std::move(whole.scenario)};
 }
 
 }  // namespace mcsim

@@ -1,87 +1,81 @@
-// Runs the paths of one experiment, as far as it is asked to, and keeps their totals.
+// The paths of one experiment, as passes, and the totals that come of them. Most procedures are built on it.
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/estimate/run_totals.hpp"
 #include "engine/run/run_context.hpp"
+#include "engine/schedule/pass.hpp"
+#include "engine/store/run_state.hpp"
 
 namespace mcsim {
 
-/// What a run is likely to need, for its progress and its choice of hardware.
-struct Outlook {
-  std::uint64_t paths = 0;  ///< of this simulation in all
-  std::uint64_t done_elsewhere = 0, total_elsewhere = 0;
-};
-
+/// It runs in rounds. A round has one pass, or one for each replicate, and ends where the run could be saved.
 class Simulation {
  public:
-  /// Designs the experiment, compiles it and starts the back end. Throws InputError and BackendError.
-  Simulation(RunContext& context, LoweredModel plain, const ExperimentOptions& design);
+  /// Designs this experiment on the context's model, and optimises it. Throws InputError.
+  Simulation(const RunContext& context, const ExperimentOptions& design, std::vector<ColumnPilot> pilots);
+  /// Takes an experiment of the procedure's own making, whose paths `mcsim replay` cannot show.
+  Simulation(const RunContext& context, Experiment experiment, std::vector<ColumnPilot> pilots = {});
 
-  /// Runs on until it has this many paths, which make whole rows. False if the context stopped it first: it then has a
-  /// shorter prefix. Throws PathError and BackendError.
-  bool advance(std::uint64_t paths, const Outlook& outlook = {});
+  /// Before the first round, makes the paths start here and not at 0.
+  void start_at(std::uint64_t path);
+  /// Before the first round, takes up what state() gave. Throws an InputError that names the file `source`.
+  void resume(RunState state, const std::string& source);
+  RunState state() const;
 
-  /// Before advance(): takes up these totals of the paths from `first` to `end`. No earlier path is ever run.
-  void resume(std::uint64_t first, std::uint64_t end, RunTotals totals);
-  /// Makes advance() call `on_pause` at most about `seconds` apart, at moments when it could be resumed.
-  void pause_every(double seconds, std::function<void()> on_pause);
+  /// Gives the next round on the way to the path `end`, which ends a row, or no passes once it is there.
+  std::vector<Pass> next(std::uint64_t end);
+  /// Takes the outcomes of that round, which may be cut short. Throws PathError.
+  void accept(std::vector<Outcome> outcomes);
+  /// Gives a pass of no paths, whose outcome tells the grain. accept() must not be given that.
+  Pass loading_pass() const { return {job_, {}}; }
 
-  /// The end of those that were run, which is also their number unless they started later than path 0.
-  std::uint64_t paths() const { return rows_ * plan_.numbering.paths_per_row(); }
-  /// The least paths that keep all workers busy.
-  std::uint64_t grain() const { return team_->grain() * plan_.numbering.paths_per_unit; }
+  /// The end of the paths that totals() covers, which is also their number unless they start later than path 0.
+  std::uint64_t paths() const { return (is_catching_up() ? old_rows_ : rows_) * plan_.numbering.paths_per_row(); }
+  const RunTotals& totals() const { return is_catching_up() ? old_totals_ : totals_; }
+  /// The number of paths that are done, if the round under way has done `running` units.
+  std::uint64_t paths_done(std::uint64_t running = 0) const;
+  /// The time that its rounds have taken.
+  double seconds() const { return seconds_; }
   const Optimised& code() const { return *optimised_; }
   const RunPlan& plan() const { return plan_; }
-  const RunTotals& totals() const { return totals_; }
 
-  /// Those of skipped paths and of tallies that were rounded.
+  /// Tells of skipped paths, and of tallies that were rounded.
   std::vector<std::string> warnings() const;
-  void describe(Execution& execution) const;
 
  private:
-  /// What one round adds to each of its groups.
-  struct Round {
-    std::uint64_t end = 0;  ///< the row that it reached
-    int first_group = 0;
-    std::vector<Totals> parts;
-    std::optional<Totals> overflow;  ///< of the paths in which a tally's weight did not fit
-    std::uint64_t overflow_end = 0;
-  };
-
-  void start(std::vector<double> tally_scales);
+  void restart(std::vector<double> tally_scales);
+  /// After a tally overflowed, a run of fewer rows would have had the old scales, so the old totals stand until then.
+  bool is_catching_up() const { return rows_ < least_rows_; }
   std::uint64_t end_of_round(std::uint64_t last_row) const;
   void size_rounds(double seconds);
-  Round run_round(std::uint64_t end, const Outlook& outlook);
-  void send_samples(const Round& round);
-  void keep(Round round);
-  std::string replay_options() const;
+  void throw_lowest_failure(const std::vector<Outcome>& outcomes) const;
+  void send_samples(const std::vector<Outcome>& outcomes, std::uint64_t end);
+  void keep(std::vector<Outcome>& outcomes, std::uint64_t end);
   ir::Failure explain(std::uint64_t program_path) const;
   [[noreturn]] void fail(std::uint64_t program_path) const;
 
-  RunContext& context_;
+  const RunContext& context_;
   const RunPlan plan_;
-  const ExperimentOptions design_;
+  std::optional<ExperimentOptions> design_;
   const std::shared_ptr<const Optimised> optimised_;
   const std::vector<double> pilot_scales_;
   /// Replicates must be equally long, and samples wait in memory. Then rounds are short, and count only if whole.
   const bool has_short_rounds_;
-  std::unique_ptr<WorkerPool> team_;
-  RunTotals totals_;
-  std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0;
-  std::uint64_t round_rows_ = 16;
-  std::function<void()> on_pause_;
-  double pause_seconds_ = std::numeric_limits<double>::infinity();
-  double half_round_seconds_ = std::numeric_limits<double>::infinity();  // of the last round, if it was half as long
-  // After a tally overflowed: a run of fewer rows would have the old scales, so the old totals stand until then.
-  std::uint64_t least_rows_ = 0, old_rows_ = 0;
-  RunTotals old_totals_;
+  std::shared_ptr<CompiledJob> job_;
+  RunTotals totals_, old_totals_;
+  std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0, least_rows_ = 0, old_rows_ = 0;
+
+  std::uint64_t round_rows_ = 16, round_end_ = 0;
+  Stopwatch round_stopwatch_;
+  double seconds_ = 0;
+  double half_round_seconds_ =
+      std::numeric_limits<double>::infinity();  // The last round took this, if it was half as long.
 };
 
 }  // namespace mcsim

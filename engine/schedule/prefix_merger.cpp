@@ -1,6 +1,7 @@
 #include "engine/schedule/prefix_merger.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace mcsim {

@@ -5,17 +5,9 @@
 #include <map>
 #include <optional>
 
-#include "engine/worker.hpp"
+#include "engine/schedule/pass.hpp"
 
 namespace mcsim {
-
-/// What came of running a range.
-struct Outcome {
-  /// Of a whole prefix of the range: all of it, unless the run was interrupted or has a `stop`.
-  Totals totals;
-  /// Of the paths next after that prefix, if one of them failed and may not be skipped, or a tally overflowed there.
-  std::optional<Totals> stop;
-};
 
 /// Neighbours are merged at once, so it holds at most one more Totals than there are ranges still running.
 class PrefixMerger {
@@ -37,7 +29,7 @@ class PrefixMerger {
     std::uint64_t end;
     Totals totals;
   };
-  using Stretches = std::map<std::uint64_t, Stretch>;  // by first path
+  using Stretches = std::map<std::uint64_t, Stretch>;  // The key is the first path.
 
   void join_with_next(Stretches::iterator stretch);
 

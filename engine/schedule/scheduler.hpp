@@ -1,72 +1,82 @@
-// Spreads ranges of paths over workers. It knows nothing of models or back ends.
+// Spreads passes over threads, each of which drives one core, GPU or rank. It knows nothing of models or back ends.
 #pragma once
 
 #include <atomic>
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/schedule/prefix_merger.hpp"
-#include "engine/worker.hpp"
+#include "engine/schedule/pass.hpp"
 
 namespace mcsim {
 
-struct NamedWorker {
-  std::unique_ptr<Worker> worker;
-  std::string device;
-};
-
-struct WorkerPlan {
-  /// Called on the worker's own thread. It must own all that it uses: nobody waits for a GPU that is still starting.
-  std::function<NamedWorker()> make;
-  bool is_gpu = false;
-  /// If it throws, the others do its work. At least one worker must not be optional.
+struct ThreadPlan {
+  /// It is called on the new thread, and must own all that it uses: nobody waits for a GPU that is still starting.
+  std::function<std::shared_ptr<Device>()> open;
+  DeviceKind kind = DeviceKind::Core;
+  /// If an optional thread's device fails, the others do its work. No pass starts until all other threads have loaded
+  /// it.
   bool optional = false;
-  double range_seconds = 0.01;
-  bool is_rank = false;  ///< it stands for another process
+  double range_seconds = 0.01;  ///< How long one range should take.
 };
 
-struct WorkerReport {
+struct ThreadReport {
   std::string device;
-  bool is_gpu = false;
+  DeviceKind kind = DeviceKind::Core;
   std::uint64_t paths = 0;
 };
 
-/// How far a run has come.
+/// How the work stands while the caller waits.
 struct Tick {
-  std::uint64_t done = 0;         ///< paths, not all of them in the prefix yet
-  std::uint64_t grains_left = 0;  ///< the ranges of the smallest size that are still to be handed out
-  double seconds = 0;
+  std::uint64_t paths_done = 0, paths = 0;  ///< These are of the oldest batch that is still open.
+  std::size_t cores_wanted = 0;             ///< So many more cores would find work.
+  std::size_t jobs = 0;                     ///< So many jobs have run on a core.
+  bool has_small_passes = false;
+  std::shared_ptr<const CompiledJob> job;  ///< It is the one that was submitted last.
 };
 
-/// Each worker has a thread, and takes consecutive ranges from a shared cursor. Call it from one thread.
+class SchedulerState;
+
+/// A batch is the passes that are submitted together. submit() and allow_parts() may be called from any thread, and the
+/// other members from one.
 class Scheduler {
  public:
-  /// Once `interrupt` is set, each call returns soon with what it has. It may be null.
-  Scheduler(bool skip_failures, const std::atomic<bool>* interrupt);
+  using Then = std::function<void(std::vector<Outcome>)>;
+
+  /// Unless `cores_run_paths`, the cores take only the passes that ask for them. At most `most_cores` will be added.
+  Scheduler(bool cores_run_paths, int most_cores);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler();
 
-  /// Returns at once; the worker joins in when it is ready. It may be called from on_tick.
-  void add_worker(WorkerPlan plan);
-  /// Waits for the workers that are not optional. Throws what one of them threw.
-  void wait_until_ready();
+  /// Returns at once, and the thread joins in when it is ready. At least one core must not be optional.
+  void add_thread(ThreadPlan plan);
 
-  /// May be called again and again; the workers and their measured rates are kept. Throws what a worker threw.
-  /// on_tick is called on this thread, first after half a millisecond and then up to 20 ms apart.
-  Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {});
+  /// Once the passes have ended, or soon after `stop` is set, a core calls `then` with their outcomes in order.
+  void submit(std::vector<Pass> passes, const std::atomic<bool>& stop, Then then);
+  /// A core with nothing better to do calls `start_part`, which submits the first batch of an independent procedure, or
+  /// returns false when none is left.
+  void supply_parts(std::function<bool()> start_part);
+  /// So many parts may be under way at once; at first it is 1. Those that wait for a shared launch do not count.
+  void allow_parts(std::size_t most);
 
-  /// The largest of the workers that are ready.
-  std::uint64_t grain() const;
-  /// Of the workers in this process that have run any paths.
-  std::vector<WorkerReport> reports() const;
+  /// Waits this long at most, and gives nothing once all work is done. Throws what a device or a callback threw.
+  std::optional<Tick> wait(std::chrono::microseconds pause);
+  /// Drops all work, and returns when no thread is running a range or a callback.
+  void cancel();
+
+  /// Gives those threads that have run any paths.
+  std::vector<ThreadReport> reports() const;
+  /// The time since the first range began, less any in which a single run waited for a GPU or a rank to load a job.
+  double simulate_seconds() const;
 
  private:
-  class State;
-  std::shared_ptr<State> state_;
+  std::shared_ptr<SchedulerState> state_;
 };
 
 /// Whether a GPU that was no longer needed is still starting. The process must then end without running destructors,

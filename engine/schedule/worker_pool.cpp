@@ -1,43 +1,28 @@
 #include "engine/schedule/worker_pool.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
-#include "engine/cuda/cuda_backend.hpp"
 
 namespace mcsim {
 namespace {
 
+constexpr std::chrono::microseconds kFirstTick{500};
+constexpr std::chrono::microseconds kLongestTick{20'000};
+
 constexpr double kCoreRangeSeconds = 0.01;
 constexpr double kGpuRangeSeconds = 0.1;
-/// A rank waits a millisecond or two between ranges, and its totals travel as text.
+/// A rank waits a millisecond or two between ranges.
 constexpr double kRankRangeSeconds = 0.2;
-constexpr double kRankTotalsCost = 10;
 /// The cores run this long before their rate is believed.
 constexpr double kProjectionSeconds = 0.03;
-
-/// Roughly, of the Totals that each range allocates, fills and has merged.
-double totals_bytes(const ir::Program& program) {
-  double bytes = 256.0 * program.columns;
-  for (const int size : program.tally_sizes) bytes += static_cast<double>(sizeof(Int128)) * kTallyBatches * size;
-  return bytes;
-}
-
-/// Each core holds up to three Totals: its own, the one it returns, and one that waits in the ledger.
-int cores_that_fit(const ir::Program& program, int wanted) {
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  return static_cast<int>(std::clamp<double>(memory / 2 / (3 * totals_bytes(program) + 1), 1, wanted));
-}
-
-NamedWorker start_gpu(const Job& job, int index) {
-  const cuda::Device device = cuda::device_at(index);
-  return {cuda::make_worker(job, device), device.name};
-}
+/// A GPU loads a kernel and data for each job that shares no launch, so jobs that are shorter stay on the cores.
+constexpr double kGpuJobSeconds = 0.03;
+/// Parts that keep all cores busy for this long run in turn, and shorter ones side by side.
+constexpr double kLargePartSeconds = 0.25;
 
 }  // namespace
 
@@ -48,101 +33,98 @@ bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements) {
   return path_statements <= kMostStatements && seconds_left > 1.5 * start_seconds;
 }
 
-WorkerPool::WorkerPool(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt,
-                       std::shared_ptr<SharedJob> shared)
-    : job_(std::move(job)),
-      shared_(std::move(shared)),
-      hardware_(std::move(hardware)),
-      statements_(count_path_statements(job_->program)),
-      least_range_seconds_(2e-8 * totals_bytes(job_->program)),  // twenty times their cost at 1 GB/s
-      scheduler_(job_->skip_failures, interrupt) {
-  if (hardware_.backend == Backend::Cuda) {
-    hire_gpus();
-  } else {
-    const cpu::Simd simd = cpu::chosen_simd();
-    make_core_ = [make = cpu::prepare(*job_, simd),
-                  name = fmt::format("{} ({})", cpu::processor_name(), cpu::name_of(simd))] {
-      return NamedWorker{make(), name};
-    };
-    most_cores_ = cores_that_fit(job_->program, hardware_.threads > 0 ? hardware_.threads : cpu::usable_cores());
-    hire_core();
+WorkerPool::WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks)
+    : hardware_(std::move(hardware)),
+      processor_(backends().front().open(0)),
+      most_cores_(hardware_.threads > 0 ? hardware_.threads : cpu::usable_cores()),
+      scheduler_(!hardware_.needs_gpus(), most_cores_) {
+  add_core();
+  if (hardware_.needs_gpus()) add_gpus();
+  for (const std::shared_ptr<Device>& rank : ranks) {
+    scheduler_.add_thread({[rank] { return rank; }, DeviceKind::Rank, false, kRankRangeSeconds});
   }
-  if (shared_) hire_ranks();
-  scheduler_.wait_until_ready();
 }
 
-void WorkerPool::hire_core() {
-  scheduler_.add_worker(
-      {.make = make_core_, .optional = cores_ > 0, .range_seconds = std::max(kCoreRangeSeconds, least_range_seconds_)});
+void WorkerPool::add_core() {
+  scheduler_.add_thread(
+      {[processor = processor_] { return processor; }, DeviceKind::Core, cores_ > 0, kCoreRangeSeconds});
   ++cores_;
 }
 
-void WorkerPool::hire_gpus() {
+void WorkerPool::add_gpus() {
   for (const int index : hardware_.devices.empty() ? std::vector{0} : hardware_.devices) {
-    scheduler_.add_worker({.make = [job = job_, index] { return start_gpu(*job, index); },
-                           .is_gpu = true,
-                           .optional = hardware_.backend == Backend::Auto,
-                           .range_seconds = std::max(kGpuRangeSeconds, least_range_seconds_)});
+    scheduler_.add_thread({[open = hardware_.gpu_backend()->open, index] { return open(index); }, DeviceKind::Gpu,
+                           !hardware_.needs_gpus(), kGpuRangeSeconds});
   }
   has_gpus_ = true;
 }
 
-void WorkerPool::hire_ranks() {
-  for (int rank = 1; rank <= shared_->others(); ++rank) {
-    scheduler_.add_worker({.make =
-                               [shared = shared_, rank] {
-                                 return NamedWorker{shared->start(rank), ""};
-                               },
-                           .range_seconds = std::max(kRankRangeSeconds, kRankTotalsCost * least_range_seconds_),
-                           .is_rank = true});
+bool WorkerPool::suits_gpus(const Tick& tick, double seconds_left) const {
+  if (has_gpus_ || hardware_.gpu_backend() == nullptr || !tick.job) return false;
+  const double seconds = scheduler_.simulate_seconds();
+  if (seconds < kProjectionSeconds) return false;
+  // A job that has not ended yet may be a long one, so it is left out of the count.
+  const bool has_long_jobs = seconds > kGpuJobSeconds * static_cast<double>(tick.jobs - 1);
+  return (tick.has_small_passes || has_long_jobs) &&
+         is_gpu_worth_starting(seconds_left, ir::count_path_statements(tick.job->job().program));
+}
+
+void WorkerPool::wait(const OnTick& on_tick) {
+  try {
+    for (auto pause = kFirstTick; const std::optional<Tick> tick = scheduler_.wait(pause);
+         pause = std::min(2 * pause, kLongestTick)) {
+      // Only work that lasts until a tick gets more than one core, so a small run starts no more threads.
+      for (std::size_t added = 0; added < tick->cores_wanted && cores_ < most_cores_; ++added) add_core();
+      if (suits_gpus(*tick, on_tick(*tick))) add_gpus();
+    }
+  } catch (...) {
+    scheduler_.cancel();
+    throw;
   }
 }
 
-std::uint64_t WorkerPool::grain() const { return scheduler_.grain() * std::max(most_cores_, 1); }
-
-void WorkerPool::consider_gpus(std::uint64_t paths_done, double seconds, std::uint64_t paths_left) {
-  if (has_gpus_ || hardware_.backend != Backend::Auto || seconds < kProjectionSeconds) return;
-  const double seconds_left =
-      seconds * static_cast<double>(paths_left) / static_cast<double>(std::max<std::uint64_t>(paths_done, 1));
-  if (is_gpu_worth_starting(seconds_left, statements_)) hire_gpus();
+std::vector<Outcome> WorkerPool::run(std::vector<Pass> passes, const std::atomic<bool>& stop, const OnTick& on_tick) {
+  std::vector<Outcome> outcomes;
+  submit(std::move(passes), stop, [&](std::vector<Outcome> ended) { outcomes = std::move(ended); });
+  wait(on_tick);
+  return outcomes;
 }
 
-Outcome WorkerPool::run(PathRange range, const std::function<void(const Tick&)>& on_tick,
-                        std::uint64_t paths_to_follow) {
-  const Stopwatch stopwatch;
-  Outcome outcome = scheduler_.run(range, [&](const Tick& tick) {
-    // Only a run that lasts until a tick gets more than one core.
-    for (std::uint64_t hired = 0; hired < tick.grains_left && cores_ < most_cores_; ++hired) hire_core();
-    const std::uint64_t left = paths_to_follow + (tick.grains_left > 0 ? range.count - tick.done : 0);
-    consider_gpus(paths_done_ + tick.done, seconds_ + tick.seconds, left);
-    if (shared_) shared_->expect(left);
-    if (on_tick) on_tick(tick);
-  });
-  paths_done_ += outcome.totals.paths;
-  seconds_ += stopwatch.seconds();
-  return outcome;
+void WorkerPool::run_parts(std::function<bool()> start_part, const OnTick& on_tick) {
+  // Cores that only prepare work for GPUs are added while those start, so that they are ready when the GPUs are.
+  while (hardware_.needs_gpus() && cores_ < most_cores_) add_core();
+  scheduler_.supply_parts(std::move(start_part));
+  wait(on_tick);
 }
 
-void WorkerPool::describe(Execution& execution) const {
+void WorkerPool::submit(std::vector<Pass> passes, const std::atomic<bool>& stop, Scheduler::Then then) {
+  scheduler_.submit(std::move(passes), stop, std::move(then));
+}
+
+void WorkerPool::note_part_seconds(double seconds) {
+  if (has_timed_part_.exchange(true) || hardware_.needs_gpus()) return;
+  if (seconds < kLargePartSeconds) scheduler_.allow_parts(most_cores_);
+}
+
+Usage WorkerPool::usage() const {
+  Usage usage;
   std::uint64_t gpu_paths = 0;
-  std::uint64_t core_paths = 0;
   int threads = 0;
-  std::string processor;
-  std::vector<std::string> devices;
-  for (const WorkerReport& report : scheduler_.reports()) {
-    (report.is_gpu ? gpu_paths : core_paths) += report.paths;
-    if (report.is_gpu) {
-      devices.push_back(report.device);
-    } else {
-      processor = report.device;
+  const auto add_device = [&](const std::string& name) { usage.device += (usage.device.empty() ? "" : " + ") + name; };
+  for (const ThreadReport& report : scheduler_.reports()) {
+    if (report.kind == DeviceKind::Rank) continue;
+    usage.paths += report.paths;
+    if (report.kind == DeviceKind::Core) {
       ++threads;
+    } else {
+      gpu_paths += report.paths;
+      add_device(report.device);
     }
   }
-  if (threads > 0) devices.push_back(fmt::format("{}, {} thread{}", processor, threads, threads == 1 ? "" : "s"));
-  execution.backend = hardware_.backend == Backend::Cuda || gpu_paths > core_paths ? "cuda" : "cpu";
-  execution.device.clear();
-  for (const std::string& device : devices) execution.device += (execution.device.empty() ? "" : " + ") + device;
-  if (shared_) shared_->describe(execution, gpu_paths + core_paths);
+  if (threads > 0) add_device(fmt::format("{}, {} thread{}", processor_->name(), threads, threads == 1 ? "" : "s"));
+  const bool is_on_gpus = hardware_.needs_gpus() || 2 * gpu_paths > usage.paths;
+  usage.backend = (is_on_gpus ? *hardware_.gpu_backend() : backends().front()).name;
+  return usage;
 }
 
 }  // namespace mcsim

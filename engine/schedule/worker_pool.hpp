@@ -1,61 +1,65 @@
-// The cores and GPUs that run one job, and when each of them is brought in.
+// The cores, GPUs and ranks that serve one whole study, and when each of them is brought in.
 #pragma once
 
 #include <atomic>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
-#include "engine/result/result.hpp"
-#include "engine/schedule/ranks.hpp"
+#include "engine/schedule/backends.hpp"
 #include "engine/schedule/scheduler.hpp"
-#include "models/syntax/model.hpp"
 
 namespace mcsim {
-
-struct Hardware {
-  Backend backend = Backend::Auto;
-  int threads = 0;           ///< 0 for all that the process may use
-  std::vector<int> devices;  ///< empty for the first GPU, which the driver makes the fastest
-};
 
 /// Whether a GPU can still save time, when the cores need `seconds_left` more for a program of this size.
 bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements);
 
+/// What one process has done, in the words of a result's `execution`.
+struct Usage {
+  std::string backend, device;
+  std::uint64_t paths = 0;
+};
+
 class WorkerPool {
  public:
-  /// Compiles the job and starts the back end, which is the CPU for `auto`. Throws BackendError.
-  /// The job's owner must also own its program and setup: a GPU that is no longer needed may outlive the team.
-  /// With `shared`, each other rank is one more worker.
-  WorkerPool(std::shared_ptr<const Job> job, Hardware hardware, const std::atomic<bool>* interrupt,
-             std::shared_ptr<SharedJob> shared = nullptr);
+  /// It is called on the waiting thread, first after half a millisecond and then up to 20 ms apart. It returns the
+  /// seconds that the whole study still needs, by which `auto` judges whether to start a GPU.
+  using OnTick = std::function<double(const Tick&)>;
 
-  /// Runs this range on these workers. It may be called again and again. Throws BackendError.
-  /// `paths_to_follow` are those expected in later calls, which may make a GPU worth starting.
-  Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {}, std::uint64_t paths_to_follow = 0);
+  /// Each of `ranks` stands for all the cores and GPUs of another process.
+  explicit WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks = {});
 
-  /// The least range that keeps all of it busy.
-  std::uint64_t grain() const;
+  // The two functions that wait throw what a device or a callback threw. The pool then takes no more work.
 
-  /// Sets the back end that ran most of the paths, and the devices that ran any.
-  void describe(Execution& execution) const;
+  /// Runs one batch, and waits for it. It ends early, with what it has, once `stop` is set.
+  std::vector<Outcome> run(std::vector<Pass> passes, const std::atomic<bool>& stop, const OnTick& on_tick);
+  /// Waits while the cores call `start_part` until it returns false, and until all that the parts submit has ended.
+  void run_parts(std::function<bool()> start_part, const OnTick& on_tick);
+
+  /// A part calls this from any thread; see Scheduler::submit().
+  void submit(std::vector<Pass> passes, const std::atomic<bool>& stop, Scheduler::Then then);
+  /// Parts run in turn on all workers, until the first to end has taken so few seconds that sharing it does not pay.
+  void note_part_seconds(double seconds);
+
+  /// Names the back end that ran most of this process's paths, and the devices that ran any.
+  Usage usage() const;
+  double simulate_seconds() const { return scheduler_.simulate_seconds(); }
 
  private:
-  void hire_core();
-  void hire_gpus();
-  void hire_ranks();
-  void consider_gpus(std::uint64_t paths_done, double seconds, std::uint64_t paths_left);
+  void wait(const OnTick& on_tick);
+  void add_core();
+  void add_gpus();
+  bool suits_gpus(const Tick& tick, double seconds_left) const;
 
-  std::shared_ptr<const Job> job_;
-  std::shared_ptr<SharedJob> shared_;
-  Hardware hardware_;
-  std::size_t statements_;
-  double least_range_seconds_;
-  std::function<NamedWorker()> make_core_;
-  int cores_ = 0, most_cores_ = 0;
+  const Hardware hardware_;
+  const std::shared_ptr<Device> processor_;
+  const int most_cores_;
+  int cores_ = 0;
   bool has_gpus_ = false;
-  std::uint64_t paths_done_ = 0;  // in earlier calls
-  double seconds_ = 0;
+  std::atomic<bool> has_timed_part_ = false;
   Scheduler scheduler_;
 };
 

@@ -33,18 +33,19 @@ std::uint64_t next_range_size(const WorkerRate& worker, std::span<const WorkerRa
   for (const WorkerRate* member : team) {
     if (member->rate > fastest->rate) fastest = member;
     team_rate += member->rate;
-    if (!member->is_gpu && !member->is_rank) core_rate += member->rate;
+    if (member->kind == DeviceKind::Core) core_rate += member->rate;
   }
   if (fastest != &worker) {
-    if (!worker.is_gpu && !worker.is_rank && core_rate < kLeastCoreShare * fastest->rate) return 0;
+    if (worker.kind == DeviceKind::Core && core_rate < kLeastCoreShare * fastest->rate) return 0;
     if (seconds_for(*fastest, left) < seconds_for(worker, 1) / 2) return 0;
   }
 
   double seconds = worker.range_seconds;
-  if (worker.is_gpu) seconds = std::max(seconds, std::min(kGpuGrains * seconds_for(worker, 1), kLongestGpuSeconds));
+  if (worker.kind == DeviceKind::Gpu)
+    seconds = std::max(seconds, std::min(kGpuGrains * seconds_for(worker, 1), kLongestGpuSeconds));
   // Half of the time that the team still needs, so that all end together.
   if (team.size() > 1) {
-    const double shortest = (worker.is_rank ? kShortestRankShare : kShortestRangeShare) * seconds;
+    const double shortest = (worker.kind == DeviceKind::Rank ? kShortestRankShare : kShortestRangeShare) * seconds;
     seconds = std::min(seconds, std::max(static_cast<double>(left) / team_rate / 2, shortest));
   }
   const double paths = std::min(worker.rate * seconds, kMostGrowth * static_cast<double>(worker.last_count));

@@ -6,13 +6,15 @@
 
 namespace mcsim {
 
+/// A rank is another process, with cores and GPUs of its own.
+enum class DeviceKind { Core, Gpu, Rank };
+
 struct WorkerRate {
-  bool is_gpu = false;
-  double range_seconds = 0;  ///< how long a range should take
+  DeviceKind kind = DeviceKind::Core;
+  double range_seconds = 0;  ///< A range should take this long.
   std::uint64_t grain = 1;
   std::uint64_t last_count = 0;
-  double rate = 0;       ///< paths a second over the last range; 0 before the first
-  bool is_rank = false;  ///< another process, with cores and GPUs of its own
+  double rate = 0;  ///< It is in paths a second over the last range, and 0 before the first.
 };
 
 /// The size of the worker's next range, when `left` paths are still to be handed out. `team` includes the worker.

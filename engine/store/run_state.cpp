@@ -107,6 +107,7 @@ void stored_fields(Archive& archive, RunState& state) {
   archive.field("survey", state.column_pilots);
   archive.field("totals", state.totals);
   archive.field("execution", state.execution);
+  archive.field("learnt", state.learnt);
 }
 
 }  // namespace mcsim

@@ -28,7 +28,8 @@ struct RunState {
   SumLayout layout;
   std::vector<ColumnPilot> column_pilots;  ///< kept, since the sketches mean nothing without the pilot's bins
   RunTotals totals;
-  Execution execution;  ///< only the back end, the device and the seconds of simulation
+  Execution execution;         ///< only the back end, the device and the seconds of simulation
+  std::vector<double> learnt;  ///< These are the numbers that a pilot gave the program, if it needs any.
 };
 
 void stored_fields(Archive& archive, RunState& state);

@@ -14,7 +14,7 @@ namespace mcsim {
 inline constexpr int kStoredFormat = 2;
 
 struct StoredFile {
-  std::string kind;  ///< "checkpoint", "shard", "sweep checkpoint" or "sweep shard"
+  std::string kind;  ///< It is "checkpoint" or "shard", after the name of any method but the plain run.
   std::uint64_t seed = 0;
   std::uint64_t paths = 0;              ///< that the whole run was asked for
   std::string model;                    ///< model_hash() of stored_model.hpp
@@ -22,6 +22,8 @@ struct StoredFile {
   std::string payload;                  ///< any bytes; archive.hpp writes and reads records
   int format = kStoredFormat;
   std::string path;  ///< that it was read from; not stored
+
+  bool is_shard() const { return kind.ends_with("shard"); }
 };
 
 /// A fault leaves the old content. Throws WriteError.

@@ -1,2 +1,2 @@
-mcsim_library(mcsim_study WITH_SUBFOLDERS mcsim_run)
-mcsim_test(engine/study mcsim_study mcsim_report_text mcsim_read)
+mcsim_library(mcsim_study WITH_SUBFOLDERS mcsim_run mcsim_read)
+mcsim_test(engine/study mcsim_study mcsim_report_text)

@@ -67,6 +67,12 @@ struct Progress {
   double seconds = 0;
 };
 
+/// Part `number` of `count`, from 1. Once it is whole it is written to `file`, for Result::merge().
+struct Shard {
+  std::uint64_t number = 0, count = 0;
+  std::filesystem::path file;
+};
+
 /// What is set here overrides the scenario's `run` section.
 struct Options {
   std::optional<std::uint64_t> paths, seed;
@@ -79,6 +85,11 @@ struct Options {
   const std::atomic<bool>* interrupt = nullptr;
   /// Called on the caller's thread, about every 20 ms. It must not throw.
   std::function<void(const Progress&)> on_progress;
+  /// The run keeps its progress in this file, and resumes from it if it exists.
+  std::optional<std::filesystem::path> checkpoint;
+  double checkpoint_seconds = 60;  ///< how often the checkpoint is written
+  /// Only this part is run. Its result has no estimates, except for the points of a sweep.
+  std::optional<Shard> shard;
 };
 
 /// A number that does not exist is a NaN.
@@ -121,6 +132,8 @@ struct Samples {
   std::vector<std::vector<double>> columns;  ///< one for each name
 };
 
+struct Importance;
+
 /// The result of a run, a sweep, or a point of a sweep. It never changes, and a copy is cheap. A member that is given a
 /// name which the result lacks throws InputError.
 class MCSIM_EXPORT Result {
@@ -128,6 +141,8 @@ class MCSIM_EXPORT Result {
   /// These read a file that save() or `mcsim run -o` wrote as JSON, or its text.
   static Result from_file(const std::filesystem::path& file);
   static Result from_json(std::string text);
+  /// Joins the files of all the shards of a run, a sweep or Sobol indices, in any order.
+  static Result merge(const std::vector<std::filesystem::path>& shards);
 
   /// "complete", "time_limit", "not_converged" or "interrupted"; for a point of a sweep also "failed".
   std::string status() const;
@@ -157,6 +172,8 @@ class MCSIM_EXPORT Result {
 
   /// Empty unless this is a sweep, which has no outputs of its own.
   std::vector<Result> points() const;
+  /// Gives the Sobol indices that were merged or read from a file. Throws InputError for any other result.
+  Importance importance() const;
   /// Empty unless Options::samples was set.
   const Samples& samples() const;
 

@@ -48,6 +48,7 @@ class Evaluator {
   void run_setup_until(std::size_t end);
   /// Before setup runs: the Parameter statement with this result gives `value` in place of its operand.
   void bind(int temp, double value) { bound_[temp] = value; }
+  const std::map<int, double>& bindings() const { return bound_; }
 
   /// Of a literal or a uniform temporary, after run_setup().
   double value(Operand operand) const { return operand.is_literal() ? operand.number : temps_[operand.temp]; }

@@ -16,7 +16,7 @@ set_target_properties(mcsim_sbml PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY $
   CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 install(TARGETS mcsim_sbml LIBRARY DESTINATION lib/mcsim)
 
-mcsim_test(models/sbml mcsim_run mcsim_read ${SBML_LIBRARY})
+mcsim_test(models/sbml mcsim_study mcsim_read ${SBML_LIBRARY})
 if(TARGET test_models_sbml)
   target_include_directories(test_models_sbml SYSTEM PRIVATE ${SBML_INCLUDE_DIR})
   if(NOT MCSIM_TEST_FILTER)

@@ -136,9 +136,6 @@ struct Output : Named {
 /// Each is a name, or an element such as "sigma[2]".
 using Sensitivity = std::vector<Named>;
 
-enum class Backend { Auto, Cpu, Cuda, Reference };
-constexpr auto enum_names(Backend) { return std::array{"auto", "cpu", "cuda", "reference"}; }
-
 /// Default stands for euler with an sde, and for ssa with reactions. The methods for reactions come last.
 enum class Method { Default, Euler, Milstein, Weak2, Ssa, TauLeap, Langevin };
 constexpr auto enum_names(Method) {
@@ -153,7 +150,7 @@ struct RunSection {
   std::optional<std::uint64_t> seed;    ///< A seed in plain digits is kept here, since it may need all 64 bits.
   std::optional<Expr> seed_expression;  ///< Any other seed is kept here.
   std::vector<int> devices;
-  Backend backend = Backend::Auto;
+  std::optional<Named> backend;  ///< The engine checks the name against its table of back ends.
   Method method = Method::Default;
   Position method_at;
   bool skip_failures = false;

@@ -6,15 +6,17 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from mcsim import _core
 from mcsim._errors import InputError, ResultWarning
-from mcsim._results import Importance, Result, Validation
+from mcsim._results import Importance, Result, Validation, wrapped
 from mcsim._scenario import Source, job_for
 
 Backend: TypeAlias = Literal["auto", "cpu", "cuda", "reference"]
 Progress: TypeAlias = Callable[[int, int], object]
+File: TypeAlias = str | os.PathLike[str]
 
 LONGEST_NAP = 0.02  # seconds
 TIME_TO_STOP = 0.5
@@ -34,6 +36,10 @@ def run(
     samples: bool = False,
     step_bias: bool = False,
     progress: Progress | None = None,
+    checkpoint: File | None = None,
+    checkpoint_seconds: float = 60,
+    shard: tuple[int, int] | None = None,
+    shard_file: File | None = None,
 ) -> Result:
     """Run a scenario, or each point of its sweep. The options override its `run` section.
 
@@ -45,12 +51,16 @@ def run(
         samples: keep each path's outputs and inputs, in `Result.samples`.
         step_bias: also run at half the step, and estimate the discretisation error.
         progress: called with the paths done and their total; in a sweep, with the points.
+        checkpoint: a file that keeps the run's progress. If it exists, the run resumes from it.
+        checkpoint_seconds: how often that file is written.
+        shard: (I, N) runs part I of N, from 1, and writes it to `shard_file` for `merge`.
     """
     options = _options(paths, seed, backend, threads, devices)
     if isinstance(samples, str | os.PathLike):
         raise TypeError("samples is True or False, and writes no file: the arrays are in the result's .samples")
     options.samples = bool(samples)
     options.step_bias = bool(step_bias)
+    _set_files(options, checkpoint, checkpoint_seconds, shard, shard_file)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_run(options), progress)
     result = Result(job.result(), job.result().samples() if samples else None)
@@ -91,14 +101,42 @@ def importance(
     threads: int | None = None,
     devices: Iterable[int] | int = (),
     progress: Progress | None = None,
+    checkpoint: File | None = None,
+    checkpoint_seconds: float = 60,
+    shard: tuple[int, int] | None = None,
+    shard_file: File | None = None,
 ) -> Importance:
     """Estimate the first-order and total Sobol indices of each output. The arguments are those of `run`."""
     options = _options(paths, seed, backend, threads, devices)
+    _set_files(options, checkpoint, checkpoint_seconds, shard, shard_file)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_importance(options), progress)
     result = Importance(job.result())
     _warn(result.warnings)
     return result
+
+
+def merge(shards: Iterable[File], /) -> Result | Importance:
+    """Join the files of all shards, in any order, into the result of the whole run, sweep or Sobol indices."""
+    if isinstance(shards, str | os.PathLike):
+        raise TypeError("merge takes a list of files, one for each shard")
+    result = wrapped(_core.Result.merge([Path(file).expanduser() for file in shards]))
+    _warn(result.warnings)
+    return result
+
+
+def _set_files(
+    options: _core.Options, checkpoint: File | None, seconds: float, shard: tuple[int, int] | None, file: File | None
+) -> None:
+    if checkpoint is not None:
+        options.checkpoint = Path(checkpoint).expanduser()
+    options.checkpoint_seconds = float(seconds)
+    if shard is None and file is None:
+        return
+    if not isinstance(shard, tuple | list) or len(shard) != 2 or file is None:
+        raise TypeError("shard takes a pair such as (2, 8), and goes with shard_file, which names the file to write")
+    count = _whole("the number of shards", shard[1], 1, 2**48)
+    options.set_shard(_whole("the shard", shard[0], 1, count), count, Path(file).expanduser())
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:

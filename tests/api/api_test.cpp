@@ -162,6 +162,55 @@ TEST_CASE("results of format 1 keep their digests and their points") {
   CHECK(mcsim::Result::from_file("tests/cli/stored/indices-format-1.json").estimate("end").sd > 1);
 }
 
+TEST_CASE("checkpoints and shards give the plain run, sweep and Sobol indices") {
+  const auto folder = std::filesystem::temp_directory_path() / ("mcsim-api-stored-" + std::to_string(getpid()));
+  for (const std::string kind : {"run", "sweep", "indices"}) {
+    CAPTURE(kind);
+    std::filesystem::create_directory(folder);
+    const mcsim::Scenario scenario = line_with(kind == "sweep" ? "sweep: {grid: {a: [2, 5, 7]}}\n" : "");
+    const auto study = [&](const mcsim::Options& options) {
+      return kind == "indices" ? mcsim::Result::from_json(scenario.importance(options).json) : scenario.run(options);
+    };
+    const std::string plain = study({}).digest();
+    study({.paths = 400, .checkpoint = folder / "kept"});
+    CHECK(study({.checkpoint = folder / "kept", .checkpoint_seconds = 0.001}).digest() == plain);
+    CHECK_THROWS_AS(study({.seed = 99, .checkpoint = folder / "kept"}), mcsim::InputError);
+
+    CHECK(study({.shard = mcsim::Shard{1, 2, folder / "1"}}).status() == "complete");
+    CHECK_THROWS_AS(mcsim::Result::merge({folder / "1"}), mcsim::InputError);
+    CHECK(study({.shard = mcsim::Shard{2, 2, folder / "2"}}).outputs().empty());
+    const mcsim::Result merged = mcsim::Result::merge({folder / "2", folder / "1"});
+    CHECK(merged.digest() == plain);
+    if (kind == "indices") {
+      CHECK(merged.importance().indices.at(0).total.mean == scenario.importance().indices.at(0).total.mean);
+    } else {
+      CHECK_THROWS_AS(merged.importance(), mcsim::InputError);
+    }
+    for (const mcsim::Shard& bad :
+         {mcsim::Shard{3, 2, folder / "3"}, {0, 0, folder / "3"}, {1, 2, ""}, {1, 2, folder / "kept"}}) {
+      CHECK_THROWS_AS(study({.shard = bad}), mcsim::InputError);
+    }
+    CHECK_THROWS_AS(scenario.validate({.checkpoint = folder / "other"}), mcsim::InputError);
+    std::filesystem::remove_all(folder);
+  }
+  CHECK_THROWS_AS(mcsim::Result::merge({}), mcsim::InputError);
+}
+
+TEST_CASE("a checkpoint that can no longer be written gives a warning, and the result") {
+  const auto folder = std::filesystem::temp_directory_path() / ("mcsim-api-gone-" + std::to_string(getpid()));
+  std::filesystem::create_directory(folder);
+  std::atomic<bool> stop = false;
+  const auto on_progress = [&](const mcsim::Progress& now) {
+    if (now.done > 0) std::filesystem::remove_all(folder);
+    stop = now.done > 0;
+  };
+  const mcsim::Result result = line_with().run(
+      {.paths = 1ULL << 39U, .interrupt = &stop, .on_progress = on_progress, .checkpoint = folder / "kept"});
+  CHECK(result.estimate("y").count > 0);
+  REQUIRE_FALSE(result.warnings().empty());
+  CHECK(result.warnings().back().find("cannot write") != std::string::npos);
+}
+
 TEST_CASE("exceptions keep their position") {
   try {
     mcsim::Scenario::from_text("outputs:\n  y: 1 + b\n", "bad.yaml").run();

@@ -71,6 +71,35 @@ TEST_CASE("a run that is killed again and again resumes to the plain run", "[slo
   CHECK(result_of(folder, line + " --checkpoint kept") == result_of(folder, line));
 }
 
+TEST_CASE("multilevel runs and Sobol indices that are killed resume to the plain run", "[slow]") {
+  const auto [line, scenario] = GENERATE(table<std::string, std::string>({
+      {"mcsim run m.yaml",
+       "state: {S: 1}\nsde: {dS: 0.3*S*dW}\ntime: {end: 1, steps: 2}\nrun: {multilevel: true, backend: cpu}\n"
+       "outputs: {call: {value: pos(S - 1), precision: {abs: 0.0002}}}\n"},
+      {"mcsim importance m.yaml", "use: walk.yaml\nrun: {paths: 1e6}\n"},
+  }));
+  INFO(line);
+  const Folder folder;
+  folder.write("m.yaml", scenario);
+  CHECK(WIFSIGNALED(signal_after_save(folder, line, SIGKILL, 0)));
+  const Exit exit = folder.shell(line + " --checkpoint kept --json");
+  CHECK(holds(exit.err, "resuming from 'kept'"));
+  CHECK(reproducible(exit.out).dump(1) == result_of(folder, line));
+  folder.check_refused(line + " --checkpoint kept --paths 5000", 2, "give --paths");
+}
+
+TEST_CASE("Sobol indices are extended, and merged from shards, to the plain result") {
+  const Folder folder;
+  folder.write("m.yaml", "use: walk.yaml\nrun: {sampling: antithetic}\n");
+  const std::string line = "mcsim importance m.yaml --paths ";
+  for (const std::string paths : {"100", "1024", "3001"}) {
+    CHECK(result_of(folder, line + paths + " --checkpoint kept") == result_of(folder, line + paths));
+  }
+  folder.check_refused("mcsim run m.yaml --checkpoint kept", 2, "this is a Sobol indices checkpoint");
+  run_shards(folder, line + "3001");
+  CHECK(result_of(folder, "mcsim merge s3 s1 s2") == result_of(folder, line + "3001"));
+}
+
 TEST_CASE("a killed shard resumes, and an interrupted one writes no shard") {
   const Folder folder;
   folder.write("m.yaml", kept_scenario("antithetic"));
@@ -184,7 +213,6 @@ TEST_CASE("what cannot be kept or split is refused with the reason") {
       {"precise.yaml --shard 1/2 -o s", "--shard cannot go with precision"},
       {"timed.yaml --shard 1/2 -o s", "--shard cannot go with time_limit"},
       {"levels.yaml --shard 1/2 -o s", "--shard cannot go with multilevel"},
-      {"levels.yaml --checkpoint c", "--checkpoint cannot go with multilevel"},
       {"walk.yaml --shard 1/2 -o s --samples x.csv", "--shard cannot go with --samples"},
       {"walk.yaml --checkpoint c --samples x.csv", "--checkpoint cannot go with --samples"},
       {"walk.yaml --checkpoint c --backend reference", "reference"},

@@ -61,6 +61,14 @@ TEST_CASE("threads and instruction sets change no bit") {
   CHECK(holds(portable, "(portable)"));
 }
 
+TEST_CASE("an unknown back end is refused at its place, whatever the options say") {
+  const Folder folder;
+  folder.write("s.yaml", "outputs: {x: 1}\nrun: {backend: gpu}\n");
+  for (const std::string line : {"run s.yaml --backend cpu", "check s.yaml", "replay s.yaml --path 0"}) {
+    folder.check_refused("mcsim " + line, 2, "s.yaml:2:16: 'backend' cannot be 'gpu'");
+  }
+}
+
 TEST_CASE("with no GPU, cuda fails with the reason") {
   Folder().check_refused("CUDA_VISIBLE_DEVICES= mcsim run walk.yaml --backend cuda", 3, "CUDA");
 }
@@ -78,6 +86,12 @@ TEST_CASE("a failed path comes with the command that replays it") {
   CHECK(replay.status == 3);
   CHECK(holds(replay.out, "z  -3."));
   CHECK((!replay.err.empty() && run.err.starts_with(replay.err)));
+}
+
+TEST_CASE("replay shows an output that follows one with a control") {
+  const Folder folder;
+  folder.write("s.yaml", "inputs: {u: uniform()}\noutputs:\n  a: {value: u^2, control: {value: u, mean: 0.5}}\n  b: 7\n");
+  CHECK(holds(folder.output("mcsim replay s.yaml --path 0"), "b  7"));
 }
 
 TEST_CASE("replay shows the path that a run has") {

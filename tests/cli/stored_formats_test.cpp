@@ -95,10 +95,10 @@ TEST_CASE("a sweep's checkpoints and shards of every format lose nothing") {
   };
   const std::string rich = "run rich.yaml --step-bias";
   const auto plain = outcome(rich);
-  CHECK(outcome(rich + " --checkpoint rich-format-1.checkpoint", "resuming with 4 points") == plain);
-  CHECK(outcome(rich + " --checkpoint rich-format-2.checkpoint", "resuming with 4 points") == plain);
+  CHECK(outcome(rich + " --checkpoint rich-format-1.checkpoint", "which holds 4 points") == plain);
+  CHECK(outcome(rich + " --checkpoint rich-format-2.checkpoint", "which holds 4 points") == plain);
   CHECK(outcome("merge rich-format-1-1of2.shard rich-format-2-2of2.shard") == plain);
-  CHECK(outcome("run levels.yaml --checkpoint levels-format-1.checkpoint", "resuming with 2") ==
+  CHECK(outcome("run levels.yaml --checkpoint levels-format-1.checkpoint", "which holds 2") ==
         outcome("run levels.yaml"));
 }
 

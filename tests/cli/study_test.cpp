@@ -65,7 +65,7 @@ TEST_CASE("a sweep's shards and checkpoints give the digest of the plain run, an
   folder.write("c", stored_sweep_file("sweep-format-1.checkpoint"));
   folder.check_refused("mcsim run s.yaml --checkpoint c --paths 400", 2, "500 paths a point");
   folder.check_refused("mcsim run s.yaml --checkpoint c --seed 1", 2, "seed");
-  CHECK(holds(folder.shell("mcsim run s.yaml --checkpoint c").err, "resuming with 4 points"));
+  CHECK(holds(folder.shell("mcsim run s.yaml --checkpoint c").err, "holds 4 points"));
   CHECK(digest_of_line(folder, "mcsim run s.yaml --checkpoint c --json") == plain);
   const std::string more = "mcsim run s.yaml --json --paths 700";
   CHECK(digest_of_line(folder, more + " --checkpoint c") == digest_of_line(folder, more));
@@ -94,7 +94,7 @@ TEST_CASE("a sweep's damaged or foreign files and a full disk lose nothing that 
   }
   CHECK(holds(
       folder.output("(ulimit -f 0; mcsim run s.yaml --paths 600 --checkpoint c --checkpoint-every 1e-6s 2>&1) | cat"),
-      "the sweep goes on"));
+      "the run goes on"));
   CHECK(stored() == before);
 }
 

@@ -185,6 +185,36 @@ def test_a_fresh_result_is_saved_without_parsing_json(monkeypatch):
     assert Path("r.html").read_text() == result.to_html()
 
 
+@pytest.mark.parametrize(("study", "scenario"), [(mcsim.run, WALK), (mcsim.run, SWEEP), (mcsim.importance, WALK)])
+@pytest.mark.filterwarnings("ignore::mcsim.ResultWarning")
+def test_checkpoints_and_shards_give_the_plain_result(command, study, scenario):
+    plain = study(scenario, paths=900)
+    study(scenario, paths=400, checkpoint="kept")
+    assert study(scenario, paths=900, checkpoint=Path("kept"), checkpoint_seconds=0.01).digest == plain.digest
+    with pytest.raises(mcsim.InputError, match="seed"):
+        study(scenario, paths=900, seed=99, checkpoint="kept")
+
+    for i in (1, 2):
+        part = study(scenario, paths=900, shard=(i, 2), shard_file=f"{i}.shard")
+        assert (part.status, part.seed) == ("complete", plain.seed)
+        assert repr(pickle.loads(pickle.dumps(part))) == repr(part)
+    merged = mcsim.merge(Path().glob("*.shard"))
+    assert (type(merged), merged.digest) == (type(plain), plain.digest)
+    assert json.loads(command("merge", "1.shard", "2.shard", "--json").stdout)["digest"] == plain.digest
+    with pytest.raises(mcsim.InputError, match="2/2 is missing"):
+        mcsim.merge(["1.shard"])
+
+
+def test_slips_with_shards_are_named():
+    for options in ({"shard": (1, 2)}, {"shard_file": "a"}, {"shard": "1/2", "shard_file": "a"}):
+        with pytest.raises(TypeError, match="goes with shard_file"):
+            mcsim.run(WALK, **options)
+    with pytest.raises(mcsim.InputError, match="from 1 to 2"):
+        mcsim.run(WALK, shard=(0, 2), shard_file="a")
+    with pytest.raises(TypeError, match="list of files"):
+        mcsim.merge("a")
+
+
 def test_errors_keep_their_position():
     Path("bad.yaml").write_text("parameters: {a: 1}\noutputs:\n  y: a + bb\n")
     with pytest.raises(mcsim.InputError) as caught:

@@ -13,7 +13,7 @@ TEST_CASE("untidy files run and meet their expectations", "[inputs]") {
   const auto files = scenarios_under({"tests/scenarios/inputs/accept"});
   REQUIRE(files.size() >= 12);
   for (const std::string& file : files) {
-    const validation::EngineRun engine(read_model(file), {.backend = Backend::Cpu});
+    const validation::EngineRun engine(read_model(file), {.backend = "cpu"});
     const validation::Checks checks = validation::check_expectations(engine, 1e-6);
     CHECK_FALSE(checks.empty());
     for (const validation::Check& check : checks) {
@@ -37,7 +37,7 @@ TEST_CASE("wrong files are refused as their first line says", "[inputs]") {
     std::string message;
     try {
       const Model model = read_model(file);
-      run(model.sweep ? SweepPoints(model, std::nullopt).model_at(0) : model, {.backend = Backend::Cpu});
+      run(model.sweep ? SweepPoints(model, std::nullopt).model_at(0) : model, {.backend = "cpu"});
     } catch (const InputError& error) {
       status = 2;
       message = error.what();

@@ -91,7 +91,7 @@ TEST_CASE("the manual's examples run and meet their expectations", "[manual]") {
       CAPTURE(page, example);
       ++examples;
       const Model model = read_model_text(example, "configs/example.yaml");
-      const validation::EngineRun engine(model, {.paths = 20480, .backend = Backend::Cpu});
+      const validation::EngineRun engine(model, {.paths = 20480, .backend = "cpu"});
       CHECK_FALSE(validation::any_failed(validation::check_expectations(engine, 1e-6)));
     }
   }

@@ -36,7 +36,7 @@ TEST_CASE("every shipped scenario meets its expectations and agrees with the ref
   const auto files = shipped_scenarios();
   for (const std::string& file : files) {
     const Model model = read_model(file);
-    const RunOptions options{.paths = affordable_paths(model, 2e8), .backend = Backend::Cpu};
+    const RunOptions options{.paths = affordable_paths(model, 2e8), .backend = "cpu"};
     for (const validation::Check& check : validation::validate(model, {options, 1e-3 / files.size(), 5e6})) {
       CAPTURE(file, check.kind, check.subject, check.observed, check.expected, check.note);
       CHECK(check.verdict != validation::Verdict::Failed);
@@ -64,7 +64,7 @@ TEST_CASE("the stored digests hold on each instruction set and thread count", "[
     for (const auto& [simd, threads] : {std::pair{"portable", 2}, {"avx2", 7}, {"avx512", 1}}) {
       CAPTURE(file, simd, threads);
       setenv("MCSIM_SIMD", simd, 1);
-      CHECK(digest(run(model, {.paths = 20011, .backend = Backend::Cpu, .threads = threads})) == expected);
+      CHECK(digest(run(model, {.paths = 20011, .backend = "cpu", .threads = threads})) == expected);
     }
   }
   unsetenv("MCSIM_SIMD");

@@ -88,7 +88,7 @@ TEST_CASE("a precision that is not reached fails") {
 }
 
 TEST_CASE("the reference back end gives what is asked, or names what it leaves out") {
-  const EngineRun run(read_model_text(kEstimated), {.paths = 4000, .backend = Backend::Reference});
+  const EngineRun run(read_model_text(kEstimated), {.paths = 4000, .backend = "reference"});
   const Checks checks = check_expectations(run, 1e-6);
   INFO(shown(checks));
   CHECK(checks.size() == 9);

@@ -42,7 +42,7 @@ derived: {variance: var(z)}
     int alarms = 0;
     for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
       alarms += any_failed(
-          validate(model, {{.paths = 500, .seed = seed, .backend = Backend::Cpu, .threads = 1}, kAlpha, 4e4, false}));
+          validate(model, {{.paths = 500, .seed = seed, .backend = "cpu", .threads = 1}, kAlpha, 4e4, false}));
     }
     INFO(text << alarms << " alarms");
     CHECK(!is_too_many(alarms, kSeeds, kAlpha));

@@ -70,7 +70,7 @@ run: {method: langevin}
 TEST_CASE("the reference and the engine meet known values of networks, and each other", "[slow]") {
   for (const char* text : kKnownNetworks) {
     const Model model = read_model_text(text);
-    const Checks alone = check_expectations(EngineRun(model, {.paths = 1000, .backend = Backend::Reference}), 1e-6);
+    const Checks alone = check_expectations(EngineRun(model, {.paths = 1000, .backend = "reference"}), 1e-6);
     const Checks both = validate(model, quick_options(1000, 1e6));
     INFO(text << shown(alone) << shown(both));
     for (const Check& check : alone) CHECK(check.verdict == Verdict::Passed);

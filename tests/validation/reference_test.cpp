@@ -15,7 +15,7 @@ namespace mcsim::validation {
 namespace {
 
 void require_reference_meets_expect(const std::string& text, std::uint64_t paths) {
-  const EngineRun run(read_model_text(text), {.paths = paths, .backend = Backend::Reference});
+  const EngineRun run(read_model_text(text), {.paths = paths, .backend = "reference"});
   const Checks checks = check_expectations(run, 1e-6);
   INFO(text << shown(checks));
   REQUIRE(!checks.empty());

@@ -11,7 +11,7 @@ namespace mcsim::validation {
 
 /// A false alarm once in a million, and a small budget.
 inline ValidateOptions quick_options(std::uint64_t paths, double work = 4e6) {
-  return {.run = {.paths = paths, .backend = Backend::Cpu}, .alpha = 1e-6, .work = work};
+  return {.run = {.paths = paths, .backend = "cpu"}, .alpha = 1e-6, .work = work};
 }
 
 inline std::string shown(const Checks& checks) { return to_table({.checks = checks}); }

@@ -58,7 +58,7 @@ class MixedRun : public estimators::Copy {
     if (s.kind == Kind::Record) out.store(values_, whole_add(whole_multiply(run_, source.columns), x[0]), x[1]);
     if (s.kind == Kind::Record || s.kind == Kind::Tally) return {};
     if (s.kind != Kind::Draw) return Copy::rewrite(s, x);
-    // Each run draws the same archive again, so no back end may keep one from the last draw.
+    // Each run draws the same words again, so no back end may keep one from the last draw.
     out.program().sites[site_of(s)].consecutive = false;
     const ir::Site& site = source.sites[s.target];
     const auto [other, is_new] = sites_of_b_.try_emplace(s.target);
@@ -144,6 +144,7 @@ ir::Program pick_freeze(const ir::Program& model, const Factors& factors, std::v
     });
   });
   program.reported_steps = static_cast<int>(steps);
+  program.tally_sizes.clear();
   program.columns = model.columns * first.width();
   return std::move(program);
 }

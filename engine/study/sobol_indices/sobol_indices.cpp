@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "engine/estimate/means.hpp"
 #include "engine/run/plot_data.hpp"
-#include "engine/run/run_context.hpp"
+#include "engine/run/shards.hpp"
+#include "engine/run/simulation.hpp"
 #include "engine/study/sobol_indices/pick_freeze.hpp"
 #include "rng/scalar.hpp"
 
@@ -18,29 +21,20 @@ constexpr std::uint64_t kCentringPaths = 1024;
 /// Beyond this relative error of the variance, the delta method's intervals are too often wrong.
 constexpr double kDoubtfulVariance = 0.1;
 
-/// Leaves the plain model on independent paths, and gives a warning if that changes how it is run.
-std::vector<std::string> drop_estimators(Model& model) {
-  bool dropped = model.run.sampling != Sampling::Random || model.run.multilevel;
+bool has_estimators(const Model& model) {
+  return model.run.sampling != Sampling::Random || model.run.multilevel ||
+         std::ranges::any_of(model.outputs, [](const Output& output) { return output.control || output.precision; });
+}
+
+/// Sobol indices need the plain model on independent paths.
+Model without_estimators(Model model) {
   model.run.sampling = Sampling::Random;
   model.run.multilevel = false;
   for (Output& output : model.outputs) {
-    dropped = dropped || output.control || output.precision;
     output.control.reset();
     output.precision.reset();
   }
-  if (!dropped) return {};
-  return {
-      "Sobol indices come from a fixed number of independent paths: sampling, multilevel, control and precision "
-      "are not used"};
-}
-
-/// A team that keeps its program alive. With a recipe, the other ranks are part of it.
-WorkerPool team_for(const ir::Program& program, std::uint64_t seed, bool skip_failures, Folds folds,
-                    const RunContext& context, const Hardware& hardware, const std::optional<Recipe>& recipe = {}) {
-  const auto code = std::make_shared<const Optimised>(program);
-  const Job job{code->program, code->setup,     seed, std::vector(program.tally_sizes.size(), 0.0),
-                skip_failures, std::move(folds)};
-  return {job_owning(code, job), hardware, &context.stop(), recipe ? context.share(job, *recipe) : nullptr};
+  return model;
 }
 
 void remove_tallies(ir::Block& block) {
@@ -51,26 +45,33 @@ void remove_tallies(ir::Block& block) {
   }
 }
 
-/// Each column's rough mean and sd. They come from another seed, so centring on them adds no bias.
+/// The pilot has a seed of its own, so centring on its means adds no bias.
+Pass centring_pass(const RunContext& context) {
+  ir::Program program = context.plain.program;
+  for (ir::Block* block : {&program.init, &program.step, &program.finish}) remove_tallies(*block);
+  program.tally_sizes.clear();
+  const auto code = std::make_shared<const Optimised>(program);
+  const Job job{code->program, code->setup, ir::site_key(context.seed, "centring"), {}, true};
+  return {std::make_shared<CompiledJob>(code, job), {0, std::min(kCentringPaths, context.paths)}, Pass::Route::Cores};
+}
+
+/// Each column's rough mean and sd.
 struct Centring {
-  Centring(ir::Program program, const RunContext& context) : centres(program.columns, 0), units(program.columns, 1) {
-    for (ir::Block* block : {&program.init, &program.step, &program.finish}) remove_tallies(*block);
-    program.tally_sizes.clear();
-    const Totals pilot = team_for(program, ir::site_key(context.seed, "centring"), true, {}, context,
-                                  {Backend::Cpu, context.hardware.threads})
-                             .run({0, std::min(kCentringPaths, context.paths)})
-                             .totals;
-    Estimator estimator(Result().confidence);
-    for (std::size_t i = 0; i < pilot.columns.size(); ++i) {
-      const Estimate e = estimator(pilot.columns[i]);
-      if (e.count > 0) centres[i] = e.mean;
-      if (e.sd > 0 && e.sd < rng::infinity()) units[i] = e.sd;
-    }
-  }
   std::vector<double> centres, units;
 };
 
-/// The mean of a term, as a share of the variance.
+Centring centring_of(const Totals& pilot, int columns) {
+  Centring centring{std::vector<double>(columns, 0), std::vector<double>(columns, 1)};
+  Estimator estimator(Result().confidence);
+  for (std::size_t i = 0; i < pilot.columns.size(); ++i) {
+    const Estimate e = estimator(pilot.columns[i]);
+    if (e.count > 0) centring.centres[i] = e.mean;
+    if (e.sd > 0 && e.sd < rng::infinity()) centring.units[i] = e.sd;
+  }
+  return centring;
+}
+
+/// Gives the mean of a term as a share of the variance.
 DerivedPlan share_of_variance(const IndexColumns& columns, int term) {
   return {"", {{columns.value()}, {columns.square()}, {term}}, [](std::span<const double> means) {
             const double variance = means[1] - means[0] * means[0];
@@ -78,8 +79,8 @@ DerivedPlan share_of_variance(const IndexColumns& columns, int term) {
           }};
 }
 
-Experiment importance_experiment(const Model& model, const LoweredModel& plain, const Factors& factors,
-                                 const Centring& centring) {
+Experiment indices_experiment(const Model& model, const LoweredModel& plain, const Factors& factors,
+                              const Centring& centring) {
   Experiment experiment;
   experiment.model.program = pick_freeze(plain.program, factors, centring.centres, centring.units, model.at);
   experiment.model.run = plain.run;
@@ -90,27 +91,6 @@ Experiment importance_experiment(const Model& model, const LoweredModel& plain, 
     }
   }
   return experiment;
-}
-
-Totals run_all_paths(const RunPlan& plan, const Centring& centring, RunContext& context, Execution& execution) {
-  const ir::Program& program = plan.experiment.model.program;
-  const bool skips = context.model.run.skip_failures;
-  WorkerPool team = team_for(program, context.seed, skips, plan.folds, context, context.hardware,
-                             Recipe{.centres = centring.centres, .units = centring.units});
-  execution.compile_seconds = context.stopwatch.seconds();
-  Outcome outcome =
-      team.run({0, context.paths}, [&](const Tick& tick) { context.report_progress(tick.done, context.paths); });
-  if (outcome.stop && outcome.stop->first_failed && !skips) {
-    const std::uint64_t path = *outcome.stop->first_failed;
-    const std::optional<ir::Failure> failure =
-        ir::Evaluator(program).run_path(context.seed, path, {.abort = context.options.interrupt}).failure;
-    throw failure ? path_error(path, failure->at, failure->message)
-                  : path_error(path, context.model.at, "the search for the cause was interrupted");
-  }
-  execution.simulate_seconds = context.stopwatch.seconds() - execution.compile_seconds;
-  execution.steps = outcome.totals.steps;
-  team.describe(execution);
-  return std::move(outcome.totals);
 }
 
 /// Gives what there is to warn of, if anything.
@@ -134,70 +114,139 @@ bool has_given(const Model& model, const OutputLayout& layout) {
   return entry != model.outputs.end() && entry->given;
 }
 
+class SobolIndicesRun final : public Procedure {
+ public:
+  SobolIndicesRun(const Model& model, const RunOptions& options)
+      : written_(model),
+        model_(without_estimators(model)),
+        context_(model_, options),
+        own_(context_.own_paths()),
+        factors_(find_factors(model_, context_.plain.program)) {
+    if (options.simulator != nullptr) {
+      throw InputError({}, "the reference back end gives no Sobol indices", "use --backend cpu");
+    }
+    if (options.samples != nullptr || options.step_bias) {
+      throw InputError({}, "importance takes neither samples nor step_bias");
+    }
+    if (factors_.names.empty()) {
+      throw InputError(model.at, "this model draws nothing, so it has no Sobol indices",
+                       "move the uncertain parameters to 'inputs', each with a distribution");
+    }
+  }
+
+  const RunContext& context() const override { return context_; }
+
+  std::vector<Pass> next() override {
+    return simulation_ ? simulation_->next(own_.first + own_.count) : std::vector{centring_pass(context_)};
+  }
+
+  void accept(std::vector<Outcome> outcomes) override {
+    if (simulation_) return simulation_->accept(std::move(outcomes));
+    lay_out(centring_of(outcomes[0].totals, context_.plain.program.columns));
+  }
+
+  Progress progress(std::uint64_t running) const override {
+    return {simulation_ ? simulation_->paths_done(running) : 0, own_.count};
+  }
+
+  Findings finish(Execution execution) override {
+    if (context_.options.shard) return SobolIndices{context_.shard_result(progress(0).done), factors_.names};
+    if (!simulation_) lay_out(centring_of({}, context_.plain.program.columns));
+    const Totals counts = simulation_->totals().counts();
+    execution.steps = counts.steps;
+    execution.scenario = provenance_of(model_, context_.options);
+    SobolIndices indices{.factors = factors_.names};
+    Result& run = indices.run;
+    run.name = model_.name;
+    run.seed = context_.seed;
+    run.paths = counts.paths;
+    run.failed_paths = counts.failed_paths;
+    run.status = run.paths == context_.paths ? Status::Complete : context_.status_when_stopped();
+    run.confidence = context_.plain.run.confidence;
+    run.parameters = context_.plain.parameters;
+    run.execution = std::move(execution);
+    if (has_estimators(written_)) {
+      run.warnings.emplace_back(
+          "Sobol indices come from a fixed number of independent paths: sampling, multilevel, control and precision "
+          "are not used");
+    }
+    run.warnings.insert(run.warnings.end(), context_.plain.warnings.begin(), context_.plain.warnings.end());
+    if (run.failed_paths > 0) {
+      run.warnings.push_back(fmt::format("{} of {} paths failed and were left out, which may bias the indices",
+                                         run.failed_paths, run.paths));
+    }
+    estimate_outputs(indices);
+    return indices;
+  }
+
+  StoredFile identity() const override { return context_.identity("Sobol indices checkpoint", written_); }
+  std::uint64_t revision() const override { return progress(0).done; }
+
+  /// The state has learnt the centres, and after them the units.
+  void save(StoredFile& file, const Execution& execution) override {
+    RunState state = simulation_->state();
+    state.learnt = centring_.centres;
+    state.learnt.insert(state.learnt.end(), centring_.units.begin(), centring_.units.end());
+    save_state(file, std::move(state), execution, written_, false);
+  }
+
+  Execution resume(const StoredFile& file) override {
+    RunState state = load_state(file, context_);
+    // A run that is shorter than the pilot has a shorter pilot too, so its sums are of no use to another.
+    if (std::min(file.paths, kCentringPaths) != std::min(context_.paths, kCentringPaths)) return {};
+    const int columns = context_.plain.program.columns;
+    if (std::ssize(state.learnt) != 2L * columns) Archive(file.payload, file.path).refuse();
+    const auto middle = state.learnt.begin() + columns;
+    lay_out({{state.learnt.begin(), middle}, {middle, state.learnt.end()}});
+    Execution earlier = state.execution;
+    simulation_->resume(std::move(state), file.path);
+    return earlier;
+  }
+
+ private:
+  void lay_out(Centring centring) {
+    centring_ = std::move(centring);
+    simulation_ =
+        std::make_unique<Simulation>(context_, indices_experiment(model_, context_.plain, factors_, centring_));
+    simulation_->start_at(own_.first);
+  }
+
+  void estimate_outputs(SobolIndices& indices) const {
+    std::vector<std::string>& warnings = indices.run.warnings;
+    Means means(simulation_->plan(), simulation_->totals());
+    const std::vector<Estimate> none(factors_.names.size(), {0, kMissing, kMissing, {kMissing, kMissing}});
+    for (const OutputLayout& layout : context_.plain.outputs) {
+      OutputIndices& output = indices.outputs.emplace_back(OutputIndices{layout.name, layout.times});
+      output.columns.assign(layout.columns(), {.first_order = none, .total = none});
+      if (has_given(model_, layout)) {
+        warnings.push_back(fmt::format(
+            "'{}' has a `given`, under which the factors are not independent, so it has no indices", layout.name));
+        continue;
+      }
+      std::set<std::string> complaints;
+      for (int i = 0; i < layout.columns(); ++i) {
+        const IndexColumns at{static_cast<int>(none.size()), layout.first_column + i};
+        const std::string complaint = estimate_column(means, at, centring_, output.columns[i]);
+        if (complaint.empty() || !complaints.insert(complaint).second) continue;
+        const std::string when = layout.times.empty() ? "" : fmt::format(" at t = {}", layout.times[i]);
+        warnings.push_back(fmt::format("'{}'{} {}", layout.name, when, complaint));
+      }
+    }
+  }
+
+  const Model& written_;
+  const Model model_;
+  const RunContext context_;
+  const PathRange own_;
+  const Factors factors_;
+  Centring centring_;
+  std::unique_ptr<Simulation> simulation_;  // There is none until the pilot has run.
+};
+
 }  // namespace
 
-ir::Program importance_program(Model model, const std::vector<double>& centres, const std::vector<double>& units) {
-  drop_estimators(model);
-  const LoweredModel plain = lower(model);
-  return pick_freeze(plain.program, find_factors(model, plain.program), centres, units, model.at);
-}
-
-SobolIndices estimate_sobol_indices(Model model, const RunOptions& options) {
-  const Stopwatch stopwatch;
-  std::vector<std::string> warnings = drop_estimators(model);
-  const LoweredModel plain = lower(model);
-  RunContext context(model, options, plain, stopwatch);
-  if (context.hardware.backend == Backend::Reference) {
-    throw InputError({}, "the reference back end gives no Sobol indices", "use --backend cpu");
-  }
-  const Factors factors = find_factors(model, plain.program);
-  if (factors.names.empty()) {
-    throw InputError(model.at, "this model draws nothing, so it has no Sobol indices",
-                     "move the uncertain parameters to 'inputs', each with a distribution");
-  }
-  context.report_progress(0, context.paths);
-  const Centring centring(plain.program, context);
-  const RunPlan plan(importance_experiment(model, plain, factors, centring), {}, false);
-
-  SobolIndices importance{.factors = factors.names};
-  Result& run = importance.run;
-  const RunTotals totals{{run_all_paths(plan, centring, context, run.execution)}};
-  run.name = model.name;
-  run.seed = context.seed;
-  run.execution.scenario = provenance_of(model, options);
-  run.paths = totals.counts().paths;
-  run.failed_paths = totals.counts().failed_paths;
-  run.status = run.paths == context.paths ? Status::Complete : context.status_when_stopped();
-  run.confidence = plain.run.confidence;
-  run.parameters = plain.parameters;
-  warnings.insert(warnings.end(), plain.warnings.begin(), plain.warnings.end());
-  if (run.failed_paths > 0) {
-    warnings.push_back(fmt::format("{} of {} paths failed and were left out, which may bias the indices",
-                                   run.failed_paths, run.paths));
-  }
-
-  Means means(plan, totals);
-  const std::vector<Estimate> none(factors.names.size(), {0, kMissing, kMissing, {kMissing, kMissing}});
-  for (const OutputLayout& layout : plain.outputs) {
-    OutputIndices& output = importance.outputs.emplace_back(OutputIndices{layout.name, layout.times});
-    output.columns.assign(layout.columns(), {.first_order = none, .total = none});
-    if (has_given(model, layout)) {
-      warnings.push_back(fmt::format(
-          "'{}' has a `given`, under which the factors are not independent, so it has no indices", layout.name));
-      continue;
-    }
-    std::set<std::string> complaints;
-    for (int i = 0; i < layout.columns(); ++i) {
-      const IndexColumns at{static_cast<int>(none.size()), layout.first_column + i};
-      const std::string complaint = estimate_column(means, at, centring, output.columns[i]);
-      if (complaint.empty() || !complaints.insert(complaint).second) continue;
-      const std::string when = layout.times.empty() ? "" : fmt::format(" at t = {}", layout.times[i]);
-      warnings.push_back(fmt::format("'{}'{} {}", layout.name, when, complaint));
-    }
-  }
-  run.warnings = std::move(warnings);
-  run.execution.total_seconds = stopwatch.seconds();
-  return importance;
+std::unique_ptr<Procedure> make_sobol_indices(const Model& model, const RunOptions& options) {
+  return std::make_unique<SobolIndicesRun>(model, options);
 }
 
 }  // namespace mcsim

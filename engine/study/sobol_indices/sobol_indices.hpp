@@ -1,18 +1,13 @@
 // Sobol indices: the share of each output's variance that each source of randomness accounts for.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <memory>
 
-#include "engine/result/sobol_indices.hpp"
-#include "engine/run/run.hpp"
+#include "engine/run/procedure.hpp"
 
 namespace mcsim {
 
-/// Throws InputError, PathError and BackendError.
-SobolIndices estimate_sobol_indices(Model model, const RunOptions& options);
-/// The program that it runs, once its pilot has found each column's centre and unit.
-ir::Program importance_program(Model model, const std::vector<double>& centres, const std::vector<double>& units);
+/// The procedure runs a short pilot that centres the outputs, and then the paths of pick_freeze().
+std::unique_ptr<Procedure> make_sobol_indices(const Model& model, const RunOptions& options);
 
 }  // namespace mcsim

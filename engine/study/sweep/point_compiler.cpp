@@ -146,8 +146,17 @@ Job ReadyPoint::job() const {
 
 std::uint32_t ReadyPoint::paths() const { return code_->rows; }
 
-std::optional<Result> ReadyPoint::result(Totals totals) const {
-  if (totals.first_failed || std::ranges::any_of(totals.tallies, &TallySums::overflowed)) return {};
+RunState ReadyPoint::state(Totals totals) const {
+  const RunPlan& plan = code_->plan;
+  return {0,
+          totals.paths * plan.numbering.paths_per_unit,
+          0,
+          layout_of(plan),
+          plan.column_pilots,
+          {{std::move(totals)}, code_->tally_scales}};
+}
+
+Result ReadyPoint::result(Totals totals) const {
   RunTotals all{.tally_scales = code_->tally_scales};
   all.groups.push_back(std::move(totals));
   Result result = summarise(code_->model, code_->plan, all);
@@ -156,10 +165,9 @@ std::optional<Result> ReadyPoint::result(Totals totals) const {
   return result;
 }
 
-bool has_small_points(const Model& model, const LoweredModel& plain, const RunOptions& options) {
-  if (model.run.multilevel || model.run.time_limit) return false;
-  const Stopwatch stopwatch;
-  const RunContext context(model, options, plain, stopwatch);
+bool has_small_points(const RunContext& context) {
+  if (context.model.run.multilevel) return false;
+  const LoweredModel& plain = context.plain;
   std::size_t values = plain.program.temps.size();
   for (const ir::Array& array : plain.program.arrays) values += array.size;
   const bool has_pairs = context.numbering.paths_per_unit > 1;
@@ -173,14 +181,12 @@ bool has_small_points(const Model& model, const LoweredModel& plain, const RunOp
 
 std::shared_ptr<CompiledPoint> PointCompiler::compile(std::uint64_t index, const std::atomic<bool>& stop) {
   ++lowerings_;
-  const Stopwatch stopwatch;
   Model model = points_.model_at(index);
-  LoweredModel plain = lower(model);
-  if (!has_small_points(model, plain, options_)) return nullptr;
-  const RunContext context(model, options_, plain, stopwatch);
-  std::vector<ColumnPilot> column_pilots = pilot_columns(model, plain, context.seed, stop);
+  const RunContext context(model, options_);
+  if (!has_small_points(context)) return nullptr;
+  std::vector<ColumnPilot> column_pilots = pilot_columns(model, context.plain, context.seed, stop);
   const ExperimentOptions design{.seed = context.seed, .paths = context.paths, .step_bias = options_.step_bias};
-  RunPlan plan(design_experiment(model, std::move(plain), design), std::move(column_pilots), false);
+  RunPlan plan(design_experiment(model, context.plain, design), std::move(column_pilots), false);
   auto point = std::make_shared<CompiledPoint>(
       CompiledPoint{std::move(model), std::move(plan), context.seed,
                     static_cast<std::uint32_t>(context.paths / context.numbering.paths_per_row())});

@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "engine/run/run.hpp"
+#include "engine/run/run_context.hpp"
+#include "engine/store/run_state.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
 #include "engine/worker.hpp"
 
@@ -21,13 +22,13 @@ class ReadyPoint {
  public:
   ReadyPoint(std::shared_ptr<const CompiledPoint> code, ir::Evaluator setup, std::vector<ParameterValue> parameters);
 
-  /// It refers to this object.
+  /// The job refers to this object.
   Job job() const;
-  /// Of the job.
+  /// Gives the number of the job's paths.
   std::uint32_t paths() const;
-  /// That of a single run, apart from `execution`. Nothing if a path failed or a tally overflowed, which only such a
-  /// run can explain or mend.
-  std::optional<Result> result(Totals totals) const;
+  /// These give what a single run would have with these totals, in which no path failed and no tally overflowed.
+  Result result(Totals totals) const;
+  RunState state(Totals totals) const;
 
  private:
   std::shared_ptr<const CompiledPoint> code_;
@@ -36,15 +37,15 @@ class ReadyPoint {
 };
 
 /// Whether the points of a model like this one are small, and need one pass each.
-bool has_small_points(const Model& model, const LoweredModel& plain, const RunOptions& options);
+bool has_small_points(const RunContext& context);
 
 /// Many threads may use it at once.
 class PointCompiler {
  public:
-  /// Both must outlive it.
+  /// Both arguments must outlive it.
   PointCompiler(const SweepPoints& points, const RunOptions& options) : points_(points), options_(options) {}
 
-  /// Nothing if the point has a fault or is not small, so that it needs a run of its own.
+  /// Gives nothing if the point has a fault or is not small, so that it needs a run of its own.
   std::optional<ReadyPoint> prepare(std::uint64_t index, const std::atomic<bool>& stop);
 
   /// How many points were lowered.
@@ -56,7 +57,7 @@ class PointCompiler {
   const SweepPoints& points_;
   const RunOptions& options_;
   std::atomic<std::uint64_t> lowerings_ = 0;
-  std::mutex mutex_;  // guards what follows, and the tree below root_
+  std::mutex mutex_;  // It guards what follows, and the tree below root_
   std::shared_ptr<CompiledPoint> root_;
   std::size_t kept_ = 0;
 };

@@ -1,17 +1,16 @@
 #include "engine/study/sweep/point_states.hpp"
 
+#include <utility>
+#include <vector>
+
 #include "base/hash.hpp"
-#include "engine/run/run_store.hpp"
 
 namespace mcsim {
 
-struct PointState {
-  std::string point, state;
-};
-
-void stored_fields(Archive& archive, PointState& x) {
+void stored_fields(Archive& archive, PointStates::Entry& x) {
   archive.field("point", x.point);
   archive.field("state", x.state);
+  archive.field("paths", x.paths);
 }
 
 namespace {
@@ -33,50 +32,40 @@ void put_formula(Archive& archive, const Expr& expr) {
 }
 
 /// The points of a sweep differ only in their parameters.
-std::string hash_of_point(const Model& model) {
+std::string hash_of_point(const std::vector<Parameter>& parameters) {
   Archive archive;
-  for (const Parameter& parameter : model.parameters) put_formula(archive, parameter.value.expr);
+  for (const Parameter& parameter : parameters) put_formula(archive, parameter.value.expr);
   return hash_text(archive.text());
 }
 
 }  // namespace
 
-Result PointStates::run_point(const Model& model, RunOptions options) {
-  // These are laid out for their paths, so their sums cannot grow.
-  if (model.run.multilevel || model.run.sampling == Sampling::LatinHypercube) return run(model, options);
-  const std::string point = hash_of_point(model);
-  std::unique_lock lock(mutex_);
-  const auto found = states_.find(point);
-  const std::string stored = found == states_.end() ? "" : found->second;
-  const bool has_room = bytes_ < most_bytes_;
-  lock.unlock();
-  if (stored.empty() && !has_room) return run(model, options);
+std::optional<StoredFile> PointStates::find(std::uint64_t point) const {
+  const std::string key = hash_of_point(points_.parameters_at(point));
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return {};
+  return StoredFile{.paths = found->second.paths, .payload = found->second.state};
+}
 
-  std::optional<RunState> start;
-  if (!stored.empty()) Archive(stored, source_).value(start.emplace());
-  RunStore store(std::move(start), source_, [&](RunState& state) {
-    Archive archive;
-    archive.value(state);
-    const std::lock_guard guard(mutex_);
-    std::string& kept = states_[point];
-    bytes_ = bytes_ - kept.size() + archive.text().size();
-    kept = archive.text();
-    ++changes_;
-  });
-  options.store = &store;
-  return run(model, options);
+void PointStates::keep(std::uint64_t point, StoredFile state) {
+  const std::string key = hash_of_point(points_.parameters_at(point));
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_[key];
+  bytes_ += state.payload.size() - entry.state.size();
+  entry = {key, std::move(state.payload), state.paths};
 }
 
 void PointStates::store(Archive& archive) {
   const std::lock_guard lock(mutex_);
-  std::vector<PointState> list;
-  list.reserve(states_.size());
-  for (const auto& [point, state] : states_) list.push_back({point, state});
+  std::vector<Entry> list;
+  list.reserve(entries_.size());
+  for (const auto& [key, entry] : entries_) list.push_back(entry);
   archive.field("states", list);
   if (!archive.is_reading()) return;
-  for (PointState& entry : list) {
+  for (const Entry& entry : list) {
     bytes_ += entry.state.size();
-    states_[entry.point] = std::move(entry.state);
+    entries_[entry.point] = entry;
   }
 }
 

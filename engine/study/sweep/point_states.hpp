@@ -1,40 +1,48 @@
-// The sums of a sweep's points, from which a point goes on after an interrupt, or to more paths.
+// The saved states of a sweep's points, from which a point goes on after an interrupt, or to more paths.
 #pragma once
 
 #include <atomic>
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
-#include "engine/run/run.hpp"
 #include "engine/store/archive.hpp"
+#include "engine/store/stored_file.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 
 namespace mcsim {
 
 /// A state only saves time: a point that has none runs from its first path, to the same numbers. So the states may be
-/// capped, which they need, since one with quantiles can take a megabyte.
+/// capped, which they need, since one with quantiles can take a megabyte. Many threads may use it at once.
 class PointStates {
  public:
   static constexpr std::size_t kMostBytes = std::size_t{32} << 20U;
 
-  /// Messages name the file `source`.
-  explicit PointStates(std::string source, std::size_t most_bytes = kMostBytes)
-      : source_(std::move(source)), most_bytes_(most_bytes) {}
+  explicit PointStates(const SweepPoints& points, std::size_t most_bytes = kMostBytes)
+      : points_(points), most_bytes_(most_bytes) {}
 
-  /// As run(), from the point's state, which it then renews. Several threads may call it at once.
-  Result run_point(const Model& model, RunOptions options);
-  /// How often a state was renewed.
-  std::uint64_t changes() const { return changes_; }
+  /// Gives the payload that the point's procedure saved, and the paths that it was asked for then.
+  std::optional<StoredFile> find(std::uint64_t point) const;
+  /// Whether keep() should be given this point's state: it has an older one, or there is room for more.
+  bool wants(std::uint64_t point) const { return bytes_ < most_bytes_ || find(point); }
+  void keep(std::uint64_t point, StoredFile state);
   /// Writes or reads the field `states`.
   void store(Archive& archive);
 
+  struct Entry {
+    std::string point, state;
+    std::uint64_t paths = 0;
+  };
+
  private:
-  const std::string source_;
+  const SweepPoints& points_;
   const std::size_t most_bytes_;
-  std::atomic<std::uint64_t> changes_ = 0;
-  std::mutex mutex_;                           // guards what follows
-  std::map<std::string, std::string> states_;  // as archive, by the hash of the point's values
-  std::size_t bytes_ = 0;
+  std::atomic<std::size_t> bytes_ = 0;
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry> entries_;  // The key is the hash of the point's values.
 };
 
 }  // namespace mcsim

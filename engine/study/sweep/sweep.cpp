@@ -3,32 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <cstdio>
-#include <ctime>
-#include <deque>
 #include <mutex>
-#include <thread>
+#include <utility>
 
-#include "engine/cpu/cpu_backend.hpp"
-#include "engine/cuda/cuda_backend.hpp"
+#include "engine/run/path_error.hpp"
 #include "engine/run/plot_data.hpp"
-#include "engine/run/run_context.hpp"
-#include "engine/study/sweep/point_compiler.hpp"
+#include "engine/store/stored_model.hpp"
+#include "engine/store/stored_sweep.hpp"
+#include "engine/study/sweep/point_run.hpp"
+#include "engine/study/sweep/point_states.hpp"
+#include "models/read/mentions.hpp"
 
 namespace mcsim {
 namespace {
 
-/// A point that keeps all cores busy for this long runs alone; shorter ones run side by side.
-constexpr double kLargePointSeconds = 0.25;
-/// A point that shares no launch loads its kernel and its data anew, so a shorter one stays on the cores.
-constexpr double kGpuPointSeconds = 0.03;
-
-/// A lane takes points for a launch until they have this many paths, which fill a card a few times over.
-constexpr std::uint64_t kPathsALaunch = 1 << 20;
-constexpr std::uint64_t kMostPointsALaunch = 256;
-
-/// A message's first line without the file's name, since a result must not depend on where the scenario lies.
+/// Gives a message's first line without the file's name, since a result must not depend on where the scenario lies.
 std::string placeless(const std::string& message, const Model& model) {
   std::string line = message.substr(0, message.find('\n'));
   for (std::size_t colon = line.find(':'); colon != std::string::npos; colon = line.find(':', colon + 1)) {
@@ -42,258 +32,219 @@ std::string placeless(const std::string& message, const Model& model) {
   return line.starts_with(file) ? line.substr(file.size()) : line;
 }
 
-class SweepRunner {
+/// The time limit is for each point, and not for the sweep.
+Model without_time_limit(Model model) {
+  model.run.time_limit.reset();
+  return model;
+}
+
+RunOptions options_of_points(const RunOptions& sweep) {
+  return {.paths = sweep.paths,
+          .seed = sweep.seed,
+          .backend = sweep.backend,
+          .threads = sweep.threads,
+          .interrupt = sweep.interrupt,
+          .step_bias = sweep.step_bias,
+          .keeps_plot_data = false,
+          .simulator = sweep.simulator};
+}
+
+class SweepRun final : public Procedure, Parts {
  public:
-  SweepRunner(const SweepPoints& points, const SweepOptions& options, SweepResult& sweep)
-      : points_(points), options_(options), sweep_(sweep), before_(sweep.execution) {}
-
-  void run() {
-    const Model model = points_.sound_model();
-    LoweredModel plain = lower(model);
-    const std::size_t statements = count_path_statements(plain.program);
-    const RunContext context(model, options_.run, plain, stopwatch_);
-    const Hardware& hardware = context.hardware;
-    paths_ = context.paths;
-    if (hardware.backend != Backend::Reference && has_small_points(model, plain, options_.run))
-      compiler_.emplace(points_, options_.run);
-    if (options_.run.step_bias) design_experiment(model, std::move(plain), {.step_bias = true});
-    cores_ = hardware.threads > 0 ? hardware.threads : cpu::usable_cores();
-
-    if (!options_.source)
-      std::ranges::copy(missing_points(points_.size(), options_, sweep_), std::back_inserter(held_));
-    const std::uint64_t expected =
-        options_.source ? std::max<std::uint64_t>(options_.source->expected, 1) : held_.size();
-    share_ = sweep_.points.size() + expected;
-
-    if (expected == 0) return tick();
-    if (hardware.backend == Backend::Cuda) return run_on_gpus(hardware.devices, expected);
-
-    // The first point that runs shows how large they are. Only it may bring in a GPU by itself.
-    const std::clock_t before_probe = std::clock();
-    run_lanes(1, hardware.backend, true);
-    const double core_seconds = static_cast<double>(std::clock() - before_probe) / CLOCKS_PER_SEC;
-    if (!last_ || stop_ || (held_.empty() && !options_.source)) return;
-    const std::size_t left = options_.source ? expected : held_.size();
-    const Execution first = *last_;
-    const bool is_auto = hardware.backend == Backend::Auto;
-    const double seconds_left = std::min(first.simulate_seconds, core_seconds / cores_) * static_cast<double>(left);
-    const bool suits_gpu = compiler_ || first.simulate_seconds > kGpuPointSeconds;
-    if (is_auto && (first.backend == "cuda" || (suits_gpu && is_gpu_worth_starting(seconds_left, statements)))) {
-      try {
-        return run_on_gpus(hardware.devices, left);
-      } catch (const BackendError&) {
-        stop_ = false;  // as in a single run, the cores take over
-        gpus_.clear();
-        last_ = first;
-      }
+  SweepRun(const Model& model, const RunOptions& options)
+      : model_(model),
+        points_(model, options.seed),
+        sound_model_(without_time_limit(points_.sound_model())),
+        context_(sound_model_, options),
+        point_options_(options_of_points(options)),
+        states_(points_),
+        shard_(options.shard ? options.shard : Shard{1, 1}),
+        sweep_{.name = model.name,
+               .seed = points_.seed(),
+               .size = points_.size(),
+               .swept = points_.names(),
+               .warnings = sweep_warnings(model, false)} {
+    if (options.samples != nullptr) {
+      throw InputError({}, "--samples cannot go with a sweep", "run one point, with a --set for each swept parameter");
     }
-    run_lanes(first.simulate_seconds > kLargePointSeconds ? 1 : std::min<std::size_t>(cores_, left),
-              is_auto ? Backend::Cpu : hardware.backend);
+    // An option that suits no point is refused once, and not at each of them.
+    if (options.step_bias) design_experiment(sound_model_, context_.plain, {.step_bias = true});
+    if (options.simulator == nullptr && !model.run.time_limit && has_small_points(context_)) {
+      compiler_.emplace(points_, point_options_);
+    }
+  }
+
+  const RunContext& context() const override { return context_; }
+  std::vector<Pass> next() override { return {}; }
+  void accept(std::vector<Outcome> /*outcomes*/) override {}
+  Parts* parts() override { return this; }
+
+  Progress progress(std::uint64_t /*running*/) const override {
+    const std::lock_guard lock(mutex_);
+    return {sweep_.points.size(), (sweep_.size + shard_.count - shard_.number) / shard_.count};
+  }
+
+  /// After an interrupt it gives the points up to the first that is missing.
+  Findings finish(Execution execution) override {
+    sweep_.interrupted = progress(0).done < progress(0).total;
+    std::vector<SweptPoint>& points = sweep_.points;
+    std::ranges::sort(points, {}, &SweptPoint::index);
+    std::size_t kept = 0;
+    while (kept < points.size() && points[kept].index == shard_.number - 1 + kept * shard_.count) ++kept;
+    points.resize(kept);
+    set_execution(std::move(execution));
+    return std::move(sweep_);
+  }
+
+  // The model's hash leaves out the paths, the seed and the time limit. Here a formula for one may differ from point to
+  // point, and a limit ends a point for good, so they count as parameters.
+  StoredFile identity() const override {
+    const RunOptions& options = context_.options;
+    Model hashed = model_;
+    const RunSection& run = model_.run;
+    if (!options.paths && run.paths && run.paths->kind != Expr::Kind::Number) {
+      hashed.parameters.push_back({{"run.paths"}, {*run.paths}});
+    }
+    if (!options.seed && run.seed_expression) hashed.parameters.push_back({{"run.seed"}, {*run.seed_expression}});
+    if (run.time_limit) hashed.parameters.push_back({{"run.time_limit"}, {Expr{.number = *run.time_limit}}});
+    StoredFile header = context_.identity("sweep checkpoint", hashed);
+    header.seed = points_.seed();
+    header.paths = paths_a_point();
+    return header;
+  }
+
+  std::uint64_t revision() const override { return revision_; }
+
+  void save(StoredFile& file, const Execution& execution) override {
+    Archive archive;
+    {
+      const std::lock_guard lock(mutex_);
+      set_execution(execution);
+      const bool keeps_shorter = shorter_ && sweep_.points.empty();
+      if (keeps_shorter) file.paths = shorter_->first;
+      archive.value(keeps_shorter ? shorter_->second : sweep_);
+    }
+    if (!file.is_shard()) states_.store(archive);
+    file.payload = archive.text();
+  }
+
+  Execution resume(const StoredFile& file) override {
+    SweepResult stored;
+    Archive archive(file.payload, file.path);
+    archive.value(stored);
+    states_.store(archive);
+    if (file.paths > paths_a_point() && !stored.points.empty()) {
+      refuse_stored(file.path,
+                    fmt::format("this sweep checkpoint has {} paths a point, and cannot go back to fewer ({})",
+                                file.paths, paths_a_point()),
+                    fmt::format("give --paths {} or more, or give --checkpoint another file", file.paths));
+    }
+    Execution earlier = stored.execution;
+    if (file.paths < paths_a_point()) {
+      shorter_.emplace(file.paths, std::move(stored));
+    } else {
+      sweep_.points = std::move(stored.points);
+    }
+    return earlier;
   }
 
  private:
-  /// Large points run in turn. For small ones, each core prepares launches and reads their totals.
-  void run_on_gpus(const std::vector<int>& devices, std::size_t points) {
-    if (!compiler_) return run_lanes(1, Backend::Cuda);
-    const Stopwatch starting;
-    const std::vector<std::uint64_t> first = take(1);
-    give_back(first);
-    if (first.empty()) return;
-    const std::optional<ReadyPoint> sample = compiler_->prepare(first[0], stop_);
-    Execution execution{.backend = "cuda"};
-    for (const int index : devices.empty() ? std::vector{0} : devices) {
-      const cuda::Device device = cuda::device_at(index);
-      execution.device += (gpus_.empty() ? "" : " + ") + device.name;
-      gpus_.push_back(cuda::make_shared_launches(device));
-      if (sample) gpus_.back()->load(sample->job());
+  std::uint64_t paths_a_point() const { return context_.options.paths.value_or(context_.plain.run.paths); }
+
+  void set_execution(Execution execution) {
+    if (outside_) std::tie(execution.backend, execution.device) = *outside_;
+    if (outside_) execution.simulate_seconds += std::exchange(execution.compile_seconds, 0);
+    execution.scenario = provenance_of(points_.base(), context_.options);
+    sweep_.execution = std::move(execution);
+  }
+
+  std::vector<std::uint64_t> missing() const override {
+    std::vector<bool> is_done(sweep_.size);
+    for (const SweptPoint& point : sweep_.points) is_done[point.index] = true;
+    std::vector<std::uint64_t> indices;
+    for (std::uint64_t i = shard_.number - 1; i < sweep_.size; i += shard_.count) {
+      if (!is_done[i]) indices.push_back(i);
     }
-    sweep_.execution.compile_seconds += starting.seconds();
-    last_ = execution;
-    points_a_launch_ =
-        std::clamp<std::uint64_t>(std::min(kPathsALaunch / paths_, points / cores_), 1, kMostPointsALaunch);
-    run_lanes(std::min(std::max<std::size_t>(cores_, gpus_.size()), points), Backend::Cuda);
+    return indices;
   }
 
-  /// Up to `wanted` points; none at the end.
-  std::vector<std::uint64_t> take(std::size_t wanted) {
-    const std::lock_guard lock(held_mutex_);
-    if (held_.empty() && options_.source) std::ranges::copy(options_.source->take(wanted), std::back_inserter(held_));
-    const auto end = held_.begin() + static_cast<std::ptrdiff_t>(std::min(wanted, held_.size()));
-    std::vector<std::uint64_t> taken(held_.begin(), end);
-    held_.erase(held_.begin(), end);
-    return taken;
+  std::unique_ptr<Procedure> start(std::uint64_t index) override {
+    const std::optional<StoredFile> state = context_.options.checkpoint ? states_.find(index) : std::nullopt;
+    auto point =
+        std::make_unique<PointRun>(context_, point_options_, points_, index,
+                                   compiler_ && !state ? compiler_->prepare(index, context_.stop()) : std::nullopt);
+    if (state) point->resume(*state);
+    return point;
   }
 
-  void give_back(const std::vector<std::uint64_t>& indices) {
-    const std::lock_guard lock(held_mutex_);
-    held_.insert(held_.begin(), indices.begin(), indices.end());
-  }
-
-  /// For a point that was just taken. The last points take the cores of the lanes that end.
-  int cores_for_point(std::size_t lanes) {
-    const std::lock_guard lock(held_mutex_);
-    return std::max(1, cores_ / static_cast<int>(options_.source ? lanes : std::min(lanes, held_.size() + 1)));
-  }
-
-  /// Each lane is a thread that takes the next point, and this one gathers what they finish.
-  /// A probe has one lane, and ends with the first point that does not fail.
-  void run_lanes(std::size_t lanes, Backend backend, bool is_probe = false) {
-    tick();
-    const bool may_run_small = compiler_ && backend == Backend::Cpu && !is_probe && !options_.run_point;
-    std::size_t lanes_left = lanes;
-    std::exception_ptr fault;
-    const auto work = [&](std::size_t lane) {
-      std::exception_ptr own_fault;
-      std::vector<std::uint64_t> taken;
-      try {
-        while (!stop_ && !(is_probe && last_) && !(taken = take(gpus_.empty() ? 1 : points_a_launch_)).empty()) {
-          const int threads = cores_for_point(lanes);
-          if (!gpus_.empty()) run_small(taken, gpus_[lane % gpus_.size()].get());
-          if (may_run_small && threads == 1) run_small(taken, nullptr);
-          while (!taken.empty() && !stop_ && run_point(taken.front(), backend, threads)) taken.erase(taken.begin());
-        }
-      } catch (...) {
-        own_fault = std::current_exception();
-        stop_ = true;
-      }
-      give_back(taken);
+  void end(std::uint64_t index, Procedure& point) override {
+    if (context_.options.checkpoint && point.revision() > 0 && states_.wants(index)) {
+      StoredFile state;
+      point.save(state, {});
+      states_.keep(index, std::move(state));
+      ++revision_;
+    }
+    if (context_.stop()) return;  // The point may have been cut short.
+    Result result = std::get<Result>(point.finish({}));
+    if (context_.options.simulator != nullptr) {
       const std::lock_guard lock(mutex_);
-      if (!fault) fault = own_fault;
-      --lanes_left;
-      lane_ended_.notify_one();
-    };
-    std::vector<std::jthread> threads;
+      outside_.emplace(result.execution.backend, result.execution.device);
+    }
+    add(finished_point(index, points_.values_at(index), std::move(result)));
+  }
+
+  void fail(std::uint64_t index, const std::exception_ptr& error) override {
+    if (context_.stop()) return;  // The search for the cause may have been cut short.
     try {
-      while (threads.size() < lanes) threads.emplace_back(work, threads.size());
-      for (bool ended = false; !ended; tick()) {
-        std::unique_lock lock(mutex_);
-        ended = lane_ended_.wait_for(lock, std::chrono::milliseconds(20), [&] { return lanes_left == 0; });
+      std::rethrow_exception(error);
+    } catch (const std::exception& cause) {
+      SweptPoint point = failed_point(index, points_.values_at(index), placeless(cause.what(), model_));
+      if (const auto* path = dynamic_cast<const PathError*>(&cause)) {
+        point.failed_path = path->path;
+        point.replay_options = path->replay_options.value_or("");
       }
-    } catch (...) {
-      stop_ = true;
-      throw;
-    }
-    if (fault) std::rethrow_exception(fault);
-  }
-
-  /// On this GPU, or else on this thread. It leaves in `indices` those that need a run of their own.
-  void run_small(std::vector<std::uint64_t>& indices, cuda::SharedLaunches* gpu) {
-    std::vector<std::pair<std::uint64_t, ReadyPoint>> ready;
-    for (std::size_t i = 0; i < indices.size() && !stop_; ++i) {
-      if (auto point = compiler_->prepare(indices[i], stop_)) ready.emplace_back(indices[i], std::move(*point));
-    }
-    std::vector<cuda::SmallJob> jobs;
-    std::vector<std::optional<Totals>> totals;
-    for (const auto& [index, point] : ready) {
-      const cuda::SmallJob& small = jobs.emplace_back(cuda::SmallJob{point.job(), point.paths()});
-      if (gpu == nullptr) totals.push_back(cpu::prepare(small.job, cpu::chosen_simd())()->run({0, small.paths}, stop_));
-    }
-    if (gpu != nullptr) totals = gpu->run(jobs, stop_);
-
-    for (std::size_t i = 0; i < ready.size() && !stop_; ++i) {
-      const auto& [index, point] = ready[i];
-      std::optional<Result> result = totals[i] ? point.result(std::move(*totals[i])) : std::nullopt;
-      if (!result) continue;
-      SweptPoint finished = finished_point(index, points_.values_at(index), std::move(*result));
-      std::erase(indices, index);
-      const std::lock_guard lock(mutex_);
-      finished_.push_back(std::move(finished));
+      add(std::move(point));
     }
   }
 
-  /// False if it was stopped.
-  bool run_point(std::uint64_t index, Backend backend, int threads) {
-    RunOptions options = options_.run;
-    options.backend = backend;
-    options.threads = threads;
-    options.interrupt = &stop_;
-    options.on_progress = {};
-    options.illustrate = false;
-    const Model model = points_.model_at(index);
-    const std::vector<ParameterValue> values = points_.values_at(index);
-    SweptPoint point;
-    std::optional<Execution> execution;
-    try {
-      Result result = options_.run_point ? options_.run_point(model, options) : mcsim::run(model, options);
-      execution = result.execution;
-      point = finished_point(index, values, std::move(result));
-    } catch (const InputError& error) {
-      point = failed_point(index, values, placeless(error.what(), model));
-    } catch (const PathError& error) {
-      point = failed_point(index, values, placeless(error.what(), model));
-      point.failed_path = error.path;
-      point.replay_options = error.replay_options;
-    }
-    if (stop_) return false;  // it may have been cut short
+  void add(SweptPoint point) {
     const std::lock_guard lock(mutex_);
-    finished_.push_back(std::move(point));
-    if (execution) last_ = std::move(execution);
-    return true;
+    sweep_.points.push_back(std::move(point));
+    ++revision_;
   }
 
-  void tick() {
-    Execution& execution = sweep_.execution;
-    {
-      const std::lock_guard lock(mutex_);
-      std::ranges::move(finished_, std::back_inserter(sweep_.points));
-      finished_.clear();
-      if (last_) std::tie(execution.backend, execution.device) = std::tie(last_->backend, last_->device);
-      if (last_ && execution.compile_seconds == 0) execution.compile_seconds = last_->compile_seconds;
-    }
-    execution.total_seconds = before_.total_seconds + stopwatch_.seconds();
-    execution.simulate_seconds = execution.total_seconds - execution.compile_seconds;
-    const RunOptions& run = options_.run;
-    if (run.on_progress) run.on_progress({sweep_.points.size(), share_, stopwatch_.seconds()});
-    if (options_.on_tick) options_.on_tick(sweep_);
-    if (run.interrupt != nullptr && *run.interrupt) stop_ = true;
-    sweep_.interrupted = stop_ && sweep_.points.size() < share_;
+  std::string take_finished() override {
+    std::unique_lock lock(mutex_);
+    const SweepResult finished{.size = sweep_.size, .points = std::exchange(sweep_.points, {})};
+    lock.unlock();
+    return finished.points.empty() ? "" : to_payload(finished);
   }
 
-  const SweepPoints& points_;
-  const SweepOptions& options_;
-  SweepResult& sweep_;
-  const Execution before_;
-  const Stopwatch stopwatch_;
-  int cores_ = 1;
-  std::uint64_t share_ = 0;
-  std::uint64_t paths_ = 0;                // of each point, as a rule
-  std::optional<PointCompiler> compiler_;  // if they are small
-  std::vector<std::unique_ptr<cuda::SharedLaunches>> gpus_;
-  std::size_t points_a_launch_ = 1;
-  std::atomic<bool> stop_ = false;
-  std::mutex held_mutex_;
-  std::deque<std::uint64_t> held_;  // the points that this runner has yet to start
-  std::mutex mutex_;                // guards what follows
-  std::condition_variable lane_ended_;
-  std::vector<SweptPoint> finished_;
-  std::optional<Execution> last_;  // of the last point that did not fail
+  void add_finished(const std::string& message) override {
+    for (SweptPoint& point : sweep_of_payload(message, "a message between ranks").points) add(std::move(point));
+  }
+
+  const Model& model_;
+  const SweepPoints points_;
+  const Model sound_model_;
+  const RunContext context_;
+  const RunOptions point_options_;
+  std::optional<PointCompiler> compiler_;  // There is one if the points are small.
+  PointStates states_;
+  const Shard shard_;
+  std::atomic<std::uint64_t> revision_ = 0;
+  /// This is the sweep that is being extended, with its paths. It stays in the checkpoint until a point has finished.
+  std::optional<std::pair<std::uint64_t, SweepResult>> shorter_;
+
+  mutable std::mutex mutex_;  // It guards what follows.
+  SweepResult sweep_;
+  std::optional<std::pair<std::string, std::string>> outside_;  // An outside simulator names its back end and device.
 };
 
 }  // namespace
 
-void run_points(const SweepPoints& points, const SweepOptions& options, SweepResult& sweep) {
-  sweep.seed = points.seed();
-  sweep.size = points.size();
-  sweep.swept = points.names();
-  sweep.execution.scenario = provenance_of(points.base(), options.run);
-  SweepRunner(points, options, sweep).run();
-  std::ranges::sort(sweep.points, {}, &SweptPoint::index);
-}
-
-std::vector<std::uint64_t> missing_points(std::uint64_t size, const SweepOptions& options, const SweepResult& sweep) {
-  std::vector<bool> is_done(size);
-  for (const SweptPoint& point : sweep.points) is_done[point.index] = true;
-  std::vector<std::uint64_t> indices;
-  for (std::uint64_t i = options.shard - 1; i < size; i += options.shards) {
-    if (!is_done[i]) indices.push_back(i);
-  }
-  return indices;
-}
-
-void keep_prefix(SweepResult& sweep, const SweepOptions& options) {
-  std::size_t kept = 0;
-  while (kept < sweep.points.size() && sweep.points[kept].index == options.shard - 1 + kept * options.shards) ++kept;
-  sweep.points.resize(kept);
+std::unique_ptr<Procedure> make_sweep(const Model& model, const RunOptions& options) {
+  return std::make_unique<SweepRun>(model, options);
 }
 
 }  // namespace mcsim

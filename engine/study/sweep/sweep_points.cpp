@@ -9,7 +9,7 @@
 
 #include "base/readable.hpp"
 #include "base/text.hpp"
-#include "engine/run/run.hpp"
+#include "engine/run/run_context.hpp"
 #include "models/estimators/sobol_directions.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
@@ -28,8 +28,8 @@ void require_few_points(double size, const Position& at) {
                    "'design: sobol' covers many parameters with few points");
 }
 
-Numbers& numbers_of(Model& model, const std::string& name) {
-  return std::ranges::find(model.parameters, name, &Named::name)->value;
+Numbers& numbers_of(std::vector<Parameter>& parameters, const std::string& name) {
+  return std::ranges::find(parameters, name, &Named::name)->value;
 }
 
 ParameterValue evaluated(const Tensor& tensor, Lowering& lowering, const Named& name) {
@@ -204,16 +204,22 @@ std::vector<ParameterValue> SweepPoints::values_at(std::uint64_t point) const {
   return values;
 }
 
-Model SweepPoints::model_at(std::uint64_t point) const {
-  Model model = base_;
+std::vector<Parameter> SweepPoints::parameters_at(std::uint64_t point) const {
+  std::vector<Parameter> parameters = base_.parameters;
   if (!listed_.empty()) {
-    for (const Definition& entry : listed_[point]) numbers_of(model, entry.name) = {entry.value, std::nullopt};
-    return model;
+    for (const Definition& entry : listed_[point]) numbers_of(parameters, entry.name) = {entry.value, std::nullopt};
+    return parameters;
   }
   for (const ParameterValue& value : values_at(point)) {
-    Numbers& numbers = numbers_of(model, value.name);
+    Numbers& numbers = numbers_of(parameters, value.name);
     numbers = {literal_of(value.values, value.shape, numbers.expr.at), std::nullopt};
   }
+  return parameters;
+}
+
+Model SweepPoints::model_at(std::uint64_t point) const {
+  Model model = base_;
+  model.parameters = parameters_at(point);
   return model;
 }
 

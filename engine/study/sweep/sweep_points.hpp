@@ -24,7 +24,9 @@ class SweepPoints {
   /// Of the swept parameters.
   const std::vector<std::string>& names() const { return names_; }
   std::vector<ParameterValue> values_at(std::uint64_t point) const;
-  /// The model that --set would make of these values. It has no sweep.
+  /// Gives all the parameters, as --set would leave them for this point.
+  std::vector<Parameter> parameters_at(std::uint64_t point) const;
+  /// Gives the base model with those parameters. It has no sweep.
   Model model_at(std::uint64_t point) const;
   /// The base model, or else the first point's: the base values may be mere placeholders. If neither compiles, the
   /// fault is the model's and not a point's, and this throws InputError.

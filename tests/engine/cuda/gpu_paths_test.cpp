@@ -114,7 +114,7 @@ TEST_CASE("jobs that share launches each get the evaluator's totals", "[gpu]") {
   Folds folds = folds_for(program, kind);
   folds.sampled.clear();
   std::deque<ir::Evaluator> setups;
-  std::vector<cuda::SmallJob> jobs;
+  std::vector<SmallJob> jobs;
   for (std::uint32_t i = 0; i < 9; ++i) {
     setups.emplace_back(program).bind(shift.operand().temp, i);
     setups.back().run_setup();
@@ -184,7 +184,7 @@ TEST_CASE("abort ends the endless launches of many threads", "[gpu]") {
   const ir::Program program = endless_loops(0);
   ir::Evaluator setup(program);
   setup.run_setup();
-  const std::vector jobs(30, cuda::SmallJob{{program, setup, 7, {}, false, {.pairs = {{0, 0}}}}, 1000});
+  const std::vector jobs(30, SmallJob{{program, setup, 7, {}, false, {.pairs = {{0, 0}}}}, 1000});
   const auto launches = cuda::make_shared_launches(cuda::devices().front());
   launches->load(jobs[0].job);
   std::atomic<bool> abort = false;

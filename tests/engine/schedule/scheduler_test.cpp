@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "engine/schedule/prefix_merger.hpp"
 #include "engine/schedule/worker_pool.hpp"
 #include "engine/schedule/worker_rate.hpp"
 #include "tests/support/catch.hpp"
@@ -37,15 +38,60 @@ class FakeWorker : public Worker {
   Hook hook_;
 };
 
-WorkerPlan fake_plan(const Hook& hook = {}, bool optional = false) {
-  // Ranges of one grain, so that the workers interleave.
-  return {.make =
-              [hook] {
-                return NamedWorker{std::make_unique<FakeWorker>(hook), "fake"};
-              },
-          .optional = optional,
-          .range_seconds = 0};
+/// A small job that shares a launch records the number of jobs in that launch. One with 13 paths is sent back.
+class FakeDevice : public Device {
+ public:
+  explicit FakeDevice(Hook hook) : hook_(std::move(hook)) {}
+  std::string name() const override { return "fake"; }
+  WorkerFactory compile(const Job&, const std::atomic<bool>&) override {
+    return [hook = hook_] { return std::make_unique<FakeWorker>(hook); };
+  }
+  std::vector<std::optional<Totals>> run_together(std::span<const SmallJob> jobs,
+                                                  const std::atomic<bool>& abort) override {
+    if (hook_) hook_(0, abort);
+    std::vector<std::optional<Totals>> totals;
+    for (const SmallJob& job : jobs) {
+      totals.push_back(job.paths == 13 ? std::nullopt
+                                       : std::optional(Totals{.paths = job.paths, .steps = jobs.size()}));
+    }
+    return totals;
+  }
+
+ private:
+  Hook hook_;
+};
+
+/// Its ranges are of one grain, so that the workers interleave.
+ThreadPlan fake_plan(const Hook& hook = {}, bool optional = false, DeviceKind kind = DeviceKind::Core) {
+  return {[hook] { return std::make_shared<FakeDevice>(hook); }, kind, optional, 0};
 }
+
+/// The cores of a pool share one compiled job, so a worker with a hook of its own must be a device of another kind.
+ThreadPlan fake_rank(const Hook& hook, bool optional) { return fake_plan(hook, optional, DeviceKind::Rank); }
+
+std::shared_ptr<CompiledJob> fake_job(bool skip_failures = false) {
+  static const ir::Program kProgram;
+  static const ir::Evaluator kSetup(kProgram);
+  return std::make_shared<CompiledJob>(nullptr, Job{kProgram, kSetup, 0, {}, skip_failures});
+}
+
+struct Fixture {
+  void wait(const std::function<void(const Tick&)>& on_tick = {}) {
+    while (const std::optional<Tick> tick = scheduler.wait(std::chrono::microseconds(200))) {
+      if (on_tick) on_tick(*tick);
+    }
+  }
+  Outcome run(PathRange range, const std::function<void(const Tick&)>& on_tick = {}) {
+    scheduler.submit({{job, range}}, stop, [&](std::vector<Outcome> ended) { outcomes = std::move(ended); });
+    wait(on_tick);
+    return outcomes.at(0);
+  }
+
+  std::atomic<bool> stop = false;
+  std::shared_ptr<CompiledJob> job = fake_job();
+  std::vector<Outcome> outcomes;
+  Scheduler scheduler{true, 8};
+};
 
 Totals totals_of(PathRange range) { return FakeWorker({}).run(range, std::atomic(false)).value_or(Totals{}); }
 
@@ -53,43 +99,54 @@ void await(const std::atomic<bool>& flag) {
   while (!flag) std::this_thread::yield();
 }
 
-TEST_CASE("the ledger joins ranges in any order, and holds few") {
+TEST_CASE("the merger joins ranges in any order, and holds few") {
   std::mt19937 random(3);
-  PrefixMerger ledger({10, 7000}, false);
+  PrefixMerger merger({10, 7000}, false);
   std::vector<std::uint64_t> running;
   for (std::uint64_t next = 10; next < 7010 || !running.empty();) {
     for (; running.size() < 4 && next < 7010; next += 7) running.push_back(next);
-    CHECK_FALSE(ledger.is_complete());
+    CHECK_FALSE(merger.is_complete());
     std::ranges::shuffle(running, random);
-    ledger.enter({running.back(), 7}, totals_of({running.back(), 7}));
+    merger.enter({running.back(), 7}, totals_of({running.back(), 7}));
     running.pop_back();
-    REQUIRE(ledger.stretches() <= 4);
+    REQUIRE(merger.stretches() <= 4);
   }
-  CHECK(ledger.is_complete());
-  CHECK(ledger.close().totals == totals_of({10, 7000}));
+  CHECK(merger.is_complete());
+  CHECK(merger.close().totals == totals_of({10, 7000}));
 }
 
 TEST_CASE("a stop counts only once all paths before it are in") {
-  PrefixMerger ledger({0, 30}, false);
-  ledger.enter({20, 10}, {.paths = 10, .tallies = {{.overflowed = true}}});
-  ledger.enter({0, 10}, totals_of({0, 10}));
-  CHECK(ledger.end() == 20);
-  CHECK_FALSE(PrefixMerger(ledger).close().stop);
-  ledger.enter({10, 10}, totals_of({10, 10}));
-  const Outcome outcome = ledger.close();
+  PrefixMerger merger({0, 30}, false);
+  merger.enter({20, 10}, {.paths = 10, .tallies = {{.overflowed = true}}});
+  merger.enter({0, 10}, totals_of({0, 10}));
+  CHECK(merger.end() == 20);
+  CHECK_FALSE(PrefixMerger(merger).close().stop);
+  merger.enter({10, 10}, totals_of({10, 10}));
+  const Outcome outcome = merger.close();
   CHECK(outcome.totals == totals_of({0, 20}));
   CHECK(outcome.stop);
 }
 
-TEST_CASE("every path is run once, in range after range on the same workers") {
-  Scheduler scheduler(false, nullptr);
-  for (int workers = GENERATE(1, 2, 7); workers > 0; --workers) scheduler.add_worker(fake_plan());
-  scheduler.wait_until_ready();
+TEST_CASE_METHOD(Fixture, "every path is run once, in pass after pass on the same workers") {
+  for (int workers = GENERATE(1, 2, 7); workers > 0; --workers) scheduler.add_thread(fake_plan());
   for (const PathRange range : {PathRange{0, 20011}, {1, 1}, {5, 0}, {(1ULL << 40) + 1, 3001}}) {
-    const Outcome outcome = scheduler.run(range);
+    const Outcome outcome = run(range);
     CHECK(outcome.totals == (range.count > 0 ? totals_of(range) : Totals{}));
     CHECK_FALSE(outcome.stop);
+    CHECK(outcome.grain == 16 * 8);
   }
+}
+
+TEST_CASE_METHOD(Fixture, "the passes of a batch keep their own totals, whichever jobs they have") {
+  for (int i = 0; i < 3; ++i) scheduler.add_thread(fake_plan());
+  const auto drop_columns = [](Totals& totals) { totals.columns.clear(); };
+  scheduler.submit({{job, {0, 999}}, {fake_job(), {7, 50}}, {job, {5000, 70}, Pass::Route::Any, drop_columns}}, stop,
+                   [&](std::vector<Outcome> ended) { outcomes = std::move(ended); });
+  wait();
+  REQUIRE(outcomes.size() == 3);
+  CHECK(outcomes[0].totals == totals_of({0, 999}));
+  CHECK(outcomes[1].totals == totals_of({7, 50}));
+  CHECK(outcomes[2].totals == Totals{.paths = 70});
 }
 
 TEST_CASE("the lowest failure is named, though a higher one is met first") {
@@ -97,38 +154,37 @@ TEST_CASE("the lowest failure is named, though a higher one is met first") {
   const Hook hook = [&](std::uint64_t path, const std::atomic<bool>& abort) {
     if (path == 5) await(higher_failed);
     if (path == 20) higher_failed = true;
-    if (path >= 32) await(abort);  // endless, and not needed
+    if (path >= 32) await(abort);  // These paths are endless, and not needed.
     return path == 5 || path == 20;
   };
-  Scheduler scheduler(false, nullptr);
-  for (int i = 0; i < 3; ++i) scheduler.add_worker(fake_plan(hook));
-  CHECK(scheduler.run({0, 1ULL << 40}).stop.value_or(Totals{}).first_failed == 5);
+  Fixture fixture;
+  for (int i = 0; i < 3; ++i) fixture.scheduler.add_thread(fake_plan(hook));
+  CHECK(fixture.run({0, 1ULL << 40}).stop.value_or(Totals{}).first_failed == 5);
 }
 
-TEST_CASE("skipped failures are counted") {
-  Scheduler scheduler(true, nullptr);
+TEST_CASE_METHOD(Fixture, "skipped failures are counted") {
+  job = fake_job(true);
   for (int i = 0; i < 3; ++i)
-    scheduler.add_worker(fake_plan([](std::uint64_t path, auto&) { return path % 100 == 42; }));
-  const Totals totals = scheduler.run({0, 5000}).totals;
+    scheduler.add_thread(fake_plan([](std::uint64_t path, auto&) { return path % 100 == 42; }));
+  const Totals totals = run({0, 5000}).totals;
   CHECK(totals.paths == 5000);
   CHECK(totals.failed_paths == 50);
   CHECK(totals.first_failed == 42);
 }
 
-TEST_CASE("an interrupted run is a prefix, without the ranges that finished beyond a gap") {
-  std::atomic<bool> interrupt = false;
+TEST_CASE("an interrupted pass is a prefix, without the ranges that finished beyond a gap") {
   std::atomic<bool> stuck = false;
-  Scheduler scheduler(false, &interrupt);
   const Hook hook = [&](std::uint64_t path, const std::atomic<bool>& abort) {
     if (path == 20) stuck = true;
     if (path == 20 || path == 48) await(abort);
     return false;
   };
-  scheduler.add_worker(fake_plan(hook));
-  bool hired = false;
-  const Outcome outcome = scheduler.run({0, 1ULL << 40}, [&](const Tick& tick) {
-    if (stuck && !std::exchange(hired, true)) scheduler.add_worker(fake_plan(hook));
-    interrupt = tick.done == 32;  // paths 0 to 15, and 32 to 47
+  Fixture fixture;
+  fixture.scheduler.add_thread(fake_plan(hook));
+  bool added = false;
+  const Outcome outcome = fixture.run({0, 1ULL << 40}, [&](const Tick& tick) {
+    if (stuck && !std::exchange(added, true)) fixture.scheduler.add_thread(fake_plan(hook));
+    if (tick.paths_done == 32) fixture.stop = true;  // These are the paths 0 to 15, and 32 to 47.
   });
   CHECK(outcome.totals == totals_of({0, 16}));
 }
@@ -140,48 +196,101 @@ TEST_CASE("a worker's error ends the run, unless the worker is optional") {
     throw BackendError("the card fell off the bus");
   };
   const bool optional = GENERATE(false, true);
-  Scheduler scheduler(false, nullptr);
-  scheduler.add_worker(fake_plan([&](std::uint64_t, auto&) { return await(thrown), false; }));
-  scheduler.add_worker(fake_plan(breaks, optional));
+  Fixture fixture;
+  fixture.scheduler.add_thread(fake_plan([&](std::uint64_t, auto&) { return await(thrown), false; }));
+  fixture.scheduler.add_thread(fake_rank(breaks, optional));
   if (optional) {
-    CHECK(scheduler.run({0, 1000}).totals == totals_of({0, 1000}));
+    CHECK(fixture.run({0, 1000}).totals == totals_of({0, 1000}));
   } else {
-    CHECK_THROWS_WITH(scheduler.run({0, 1000}), "the card fell off the bus");
+    CHECK_THROWS_WITH(fixture.run({0, 1000}), "the card fell off the bus");
   }
 }
 
-TEST_CASE("a worker that cannot start gives its reason") {
-  Scheduler scheduler(false, nullptr);
-  scheduler.add_worker({.make = []() -> NamedWorker { throw BackendError("no driver"); }});
-  CHECK_THROWS_WITH(scheduler.wait_until_ready(), "no driver");
+TEST_CASE_METHOD(Fixture, "a device that cannot start gives its reason, even if the cores could do without it") {
+  scheduler.add_thread(fake_plan());
+  scheduler.add_thread({[]() -> std::shared_ptr<Device> { throw BackendError("no driver"); }, DeviceKind::Gpu});
+  CHECK_THROWS_WITH(run({0, 1}), "no driver");
 }
 
 TEST_CASE("nothing waits for a GPU that is still starting") {
   const auto may_start = std::make_shared<std::atomic<bool>>(false);
   {
-    Scheduler scheduler(false, nullptr);
-    scheduler.add_worker(fake_plan());
-    scheduler.add_worker(
-        {.make = [may_start] { return await(*may_start), fake_plan().make(); }, .is_gpu = true, .optional = true});
-    scheduler.wait_until_ready();
-    CHECK(scheduler.run({0, 1000}).totals == totals_of({0, 1000}));
-    CHECK(scheduler.reports().size() == 1);
+    Fixture fixture;
+    fixture.scheduler.add_thread(fake_plan());
+    fixture.scheduler.add_thread(
+        {[may_start] { return await(*may_start), fake_plan().open(); }, DeviceKind::Gpu, true});
+    CHECK(fixture.run({0, 1000}).totals == totals_of({0, 1000}));
+    CHECK(fixture.scheduler.reports().size() == 1);
   }
   CHECK(has_abandoned_workers());
   *may_start = true;
   while (has_abandoned_workers()) std::this_thread::yield();
 }
 
-TEST_CASE("a worker that is hired during a run joins it") {
+TEST_CASE("a worker that is added during a pass joins it") {
   std::atomic<bool> joined = false;
-  Scheduler scheduler(false, nullptr);
-  scheduler.add_worker(fake_plan([&](std::uint64_t, auto&) { return await(joined), false; }));
-  bool hired = false;
-  const Outcome outcome = scheduler.run({0, 1000}, [&](const Tick&) {
-    if (!std::exchange(hired, true))
-      scheduler.add_worker(fake_plan([&](std::uint64_t, auto&) { return joined = true, false; }));
+  Fixture fixture;
+  fixture.scheduler.add_thread(fake_plan([&](std::uint64_t, auto&) { return await(joined), false; }));
+  bool added = false;
+  const Outcome outcome = fixture.run({0, 1000}, [&](const Tick&) {
+    if (std::exchange(added, true)) return;
+    fixture.scheduler.add_thread(fake_rank([&](std::uint64_t, auto&) { return joined = true, false; }, true));
   });
   CHECK(outcome.totals == totals_of({0, 1000}));
+}
+
+/// Part i has one small pass of i + 1 paths.
+struct SmallParts {
+  SmallParts(Scheduler& scheduler, std::size_t count) : totals(count) {
+    scheduler.supply_parts([&scheduler, count, this] {
+      const std::size_t part = started++;
+      if (part >= count) return false;
+      if (++open > 3) has_overrun = true;
+      scheduler.submit({{fake_job(), {0, part + 1}, Pass::Route::Small}}, stop,
+                       [part, this](std::vector<Outcome> ended) {
+                         totals[part] = std::move(ended[0].totals);
+                         --open;
+                       });
+      return true;
+    });
+    while (scheduler.wait(std::chrono::microseconds(200))) continue;
+  }
+  std::vector<Totals> totals;
+  std::atomic<std::size_t> started = 0, open = 0;
+  std::atomic<bool> stop = false, has_overrun = false;
+};
+
+TEST_CASE_METHOD(Fixture, "parts run side by side on the cores, no more at once than are allowed") {
+  for (int i = 0; i < 5; ++i) scheduler.add_thread(fake_plan());
+  scheduler.allow_parts(3);
+  const SmallParts parts(scheduler, 300);
+  for (std::size_t i = 0; i < parts.totals.size(); ++i) REQUIRE(parts.totals[i] == totals_of({0, i + 1}));
+  CHECK_FALSE(parts.has_overrun);
+}
+
+TEST_CASE("small passes share a GPU's launches, and one that is sent back runs alone") {
+  Scheduler scheduler(false, 2);
+  scheduler.add_thread(fake_plan());
+  scheduler.add_thread(fake_plan({}, false, DeviceKind::Gpu));
+  const SmallParts parts(scheduler, 600);
+  for (std::size_t i = 0; i < parts.totals.size(); ++i) REQUIRE(parts.totals[i].paths == i + 1);
+  CHECK(parts.totals[12] == totals_of({0, 13}));
+  CHECK(std::ranges::max(parts.totals, {}, &Totals::steps).steps == 256);
+}
+
+TEST_CASE("the cores take over the small passes of an optional GPU that fails") {
+  std::atomic<bool> thrown = false;
+  const Hook breaks = [&](std::uint64_t, auto&) -> bool {
+    thrown = true;
+    throw BackendError("the card fell off the bus");
+  };
+  Fixture fixture;
+  fixture.scheduler.add_thread(fake_plan());
+  fixture.scheduler.add_thread(fake_plan(breaks, true, DeviceKind::Gpu));
+  while (!thrown) {
+    const SmallParts parts(fixture.scheduler, 300);
+    for (std::size_t i = 0; i < parts.totals.size(); ++i) REQUIRE(parts.totals[i] == totals_of({0, i + 1}));
+  }
 }
 
 TEST_CASE("ranges start small, follow the rate and taper") {
@@ -205,7 +314,7 @@ TEST_CASE("ranges start small, follow the rate and taper") {
     CHECK(next_range_size(other, team, 300) == 300);
   }
   SECTION("cores work beside a GPU only if they add to it") {
-    other.is_gpu = true;
+    other.kind = DeviceKind::Gpu;
     other.rate = 1e7;
     CHECK(next_range_size(core, team, kPlenty) > 0);
     other.rate = 1e9;

@@ -2,10 +2,9 @@
 #include <future>
 
 #include "base/files.hpp"
-#include "engine/study/sweep/sweep.hpp"
-#include "engine/study/sweep/sweep_checkpoint.hpp"
-#include "models/read/read_model.hpp"
-#include "tests/support/catch.hpp"
+#include "engine/store/stored_sweep.hpp"
+#include "engine/study/sweep/point_states.hpp"
+#include "tests/engine/study/support.hpp"
 
 namespace mcsim {
 namespace {
@@ -20,24 +19,28 @@ struct ScratchFolder {
   std::string path = std::filesystem::temp_directory_path() / "mcsim-test-XXXXXX";
 };
 
-RunOptions on_one_thread(std::uint64_t paths) { return {.paths = paths, .backend = Backend::Cpu, .threads = 1}; }
+RunOptions on_one_thread(std::uint64_t paths, const std::optional<std::string>& file = {}) {
+  return {.paths = paths, .backend = "cpu", .threads = 1, .checkpoint = file};
+}
 
 std::string entries_of_sweep(const Model& model, std::uint64_t paths, const std::optional<std::string>& file) {
-  const SweepPoints points(model, std::nullopt);
-  SweepOptions options{on_one_thread(paths)};
-  SweepCheckpoint checkpoint(file, 60, sweep_identity(model, points, options.run));
-  options.run_point = [&](const Model& point, const RunOptions& own) { return checkpoint.run_point(point, own); };
-  SweepResult sweep = checkpoint.resume();
-  run_points(points, options, sweep);
-  checkpoint.save(sweep);
   std::string entries;
-  for (const SweptPoint& point : sweep.points) entries += to_json(point) + "\n";
+  for (const SweptPoint& point : run_sweep(model, on_one_thread(paths, file)).points) entries += to_json(point) + "\n";
   return entries;
 }
 
-double mean_of_point(PointStates& states, const std::string& value, int a, std::uint64_t paths) {
-  const Model model = read_model_text("parameters: {a: " + std::to_string(a) + "}\noutputs: {x: a * " + value + "}");
-  return states.run_point(model, on_one_thread(paths)).outputs[0].estimates[0].mean;
+/// Runs a pass on one core, as far as `share` of its paths, which is what an interrupt leaves.
+Outcome run_part_of(const Pass& pass, double share) {
+  const auto count = static_cast<std::uint64_t>(share * static_cast<double>(pass.range.count));
+  const std::atomic<bool> never = false;
+  const auto worker = backends().front().open(0)->compile(pass.job->job(), never)();
+  Outcome outcome{worker->run({pass.range.first, count}, never).value_or(Totals{})};
+  if (pass.condense != nullptr) pass.condense(outcome.totals);
+  return outcome;
+}
+
+std::size_t points_in(const std::string& file) {
+  return sweep_of_payload(read_stored(file).payload, file).points.size();
 }
 
 }  // namespace
@@ -49,6 +52,7 @@ TEST_CASE("a finished sweep is extended to the plain sweep, under every estimato
   for (const char* rest : {"outputs: {x: {value: X, quantiles: 0.9}, y: {value: X, at: [0.5, 1]}}",
                            "tallies: {line: {range: [0, 1], bins: 2}}\nstep: tally(line, X)\noutputs: {x: X}",
                            "outputs: {x: {value: X, precision: {abs: 0.02}}}\nrun: {sampling: antithetic}",
+                           "outputs: {x: {value: X, precision: {abs: 0.03}}}\nrun: {multilevel: true}",
                            "outputs: {x: X^2}\nrun: {sampling: sobol, replicates: 4}",
                            "outputs: {x: X^2}\nrun: {sampling: latin_hypercube, replicates: 4}"}) {
     CAPTURE(rest);
@@ -61,33 +65,107 @@ TEST_CASE("a finished sweep is extended to the plain sweep, under every estimato
   }
 }
 
+TEST_CASE("a procedure that is cut short and made anew after every pass ends with the plain digest") {
+  const std::string walk = "inputs: {a: uniform()}\nstate: {X: 1}\nsde: {dX: -a*X*dt + dW}\ntime: {end: 1, steps: 2}\n";
+  const std::string precise = "outputs: {x: {value: X^2, precision: {abs: 0.02}}}\n";
+  const auto [command, rest] = GENERATE_COPY(table<std::string, std::string>({
+      {"run", precise + "run: {multilevel: true}"},
+      {"run", precise + "run: {multilevel: true, paths: 5000}"},
+      {"run", "outputs: {x: {value: X^2, precision: {abs: 0.001}}}\nrun: {sampling: sobol, replicates: 8}"},
+      {"run", precise},
+      {"importance", "outputs: {x: X, y: {value: X^2, at: [0.5, 1]}}\nrun: {paths: 3000}"},
+  }));
+  CAPTURE(command, rest);
+  const Model model = read_model_text(walk + rest);
+  const RunOptions options{.backend = "cpu", .keeps_plot_data = false, .checkpoint = "never written"};
+  std::unique_ptr<Procedure> procedure = make_procedure(command, model, options);
+  int breaks = 0;
+  for (int step = 0; step < 400; ++step) {
+    const std::vector<Pass> passes = procedure->next();
+    if (passes.empty()) break;
+    // Every third step is cut short, once there is something to save.
+    const bool is_cut = step % 3 == 2 && procedure->revision() > 0;
+    std::vector<Outcome> outcomes;
+    for (const Pass& pass : passes) outcomes.push_back(run_part_of(pass, is_cut ? 0.6 : 1));
+    procedure->accept(std::move(outcomes));
+    if (step % 30 != 2 && !(is_cut && breaks < 3)) continue;
+    StoredFile file = procedure->identity();
+    procedure->save(file, {});
+    procedure = make_procedure(command, model, options);
+    procedure->resume(file);
+    ++breaks;
+  }
+  CHECK(breaks >= 3);
+  REQUIRE(procedure->next().empty());
+  const RunOptions plain{.backend = "cpu"};
+  CHECK(digest(procedure->finish({})) == digest(run_to_end(*make_procedure(command, model, plain))));
+}
+
+TEST_CASE("an interrupted sweep keeps whole points, and goes on from them") {
+  // Point 5 cannot end before the interrupt, and stays behind while the other cores pass it.
+  const Model model = read_model_text(
+      "parameters: {a: 1}\noutputs: {x: a * uniform()}\nsweep: {grid: {a: 'range(12)'}}\n"
+      "run: {paths: '1e13 if a == 5 else 100'}");
+  const ScratchFolder folder;
+  std::atomic<bool> interrupt = false;
+  RunOptions options{.backend = "cpu", .threads = 3, .interrupt = &interrupt, .checkpoint = folder.path + "/kept"};
+  options.on_progress = [&](const Progress& now) { interrupt = interrupt || now.done == 11; };
+  const SweepResult sweep = run_sweep(model, options);
+  CHECK(sweep.interrupted);
+  CHECK(sweep.points.size() == 5);
+  CHECK(points_in(folder.path + "/kept") == 11);
+
+  const std::unique_ptr<Procedure> resumed = make_procedure("run", model, options);
+  resumed->resume(read_stored(folder.path + "/kept"));
+  CHECK(resumed->parts()->missing() == std::vector<std::uint64_t>{5});
+}
+
 TEST_CASE("an extension that finishes no point leaves the finished sweep in its checkpoint") {
   const Model model = read_model_text("parameters: {a: 1}\noutputs: {x: a * normal()}\nsweep: {grid: {a: [1, 2]}}");
   const ScratchFolder folder;
   const std::string file = folder.path + "/kept";
   entries_of_sweep(model, 100, file);
-  const SweepPoints points(model, std::nullopt);
-  SweepCheckpoint longer(file, 60, sweep_identity(model, points, on_one_thread(1'000'000)));
-  const SweepResult begun = longer.resume();
-  longer.run_point(points.model_at(0), on_one_thread(5000));
-  longer.save(begun);
-  CHECK(SweepCheckpoint(file, 60, sweep_identity(model, points, on_one_thread(100))).resume().points.size() == 2);
+  const std::string before = read_stored(file).payload;
+  std::atomic<bool> interrupt = false;
+  RunOptions longer = on_one_thread(1ULL << 45U, file);
+  longer.interrupt = &interrupt;
+  longer.on_progress = [&](const Progress& now) { interrupt = now.seconds > 0.05; };
+  CHECK(run_sweep(model, longer).points.empty());
+  CHECK(read_stored(file).payload != before);
+  CHECK(read_stored(file).paths == 100);
+  CHECK(points_in(file) == 2);
   CHECK(entries_of_sweep(model, 300, file) == entries_of_sweep(model, 300, std::nullopt));
 }
 
-TEST_CASE("a point goes on from its stored paths, as far as the states have room") {
-  // The formula changes behind the states' back, so the mean tells which paths ran again.
-  PointStates first("file", 1);
-  mean_of_point(first, "1", 1, 100);
-  mean_of_point(first, "1", 2, 100);
+TEST_CASE("a point goes on from its stored paths") {
+  const auto scaled = [](const std::string& factor) {
+    return read_model_text("parameters: {a: 1}\noutputs: {x: a * " + factor + "}\nsweep: {grid: {a: [1, 2]}}");
+  };
+  const ScratchFolder folder;
+  const std::string file = folder.path + "/kept";
+  entries_of_sweep(scaled("1"), 100, file);
+  // The formula changes behind the checkpoint's back, so the mean tells which paths ran again.
+  const Model changed = scaled("3");
+  const RunOptions options = on_one_thread(200, file);
+  StoredFile stored = read_stored(file);
+  stored.model = make_procedure("run", changed, options)->identity().model;
+  write_stored(file, stored);
+  CHECK(run_sweep(changed, options).points.at(1).result.outputs[0].estimates[0].mean == 4);
+}
+
+TEST_CASE("the points' states are kept as far as they have room") {
+  const SweepPoints points(read_model_text("parameters: {a: 1}\noutputs: {x: a}\nsweep: {grid: {a: [1, 2]}}"), {});
+  PointStates first(points, 1);
+  first.keep(0, {.paths = 7, .payload = "sums"});
+  CHECK(first.wants(0));
+  CHECK_FALSE(first.wants(1));
   Archive written;
   first.store(written);
-  PointStates second("file");
+  PointStates second(points);
   Archive read(written.text(), "file");
   second.store(read);
-  CHECK(mean_of_point(second, "3", 1, 200) == 2);
-  CHECK(mean_of_point(second, "3", 2, 200) == 6);
-  CHECK(mean_of_point(second, "3", 1, 50) == 3);
+  CHECK(second.find(0).value_or(StoredFile()).payload == "sums");
+  CHECK_FALSE(second.find(1));
 }
 
 TEST_CASE("writers that share a folder and a process id do not disturb each other") {

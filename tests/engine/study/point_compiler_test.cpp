@@ -4,6 +4,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/result/findings.hpp"
+#include "engine/study/methods.hpp"
 #include "models/read/library.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
@@ -16,7 +17,7 @@ const std::atomic<bool> kNeverStop = false;
 /// Requires that each point gives the digest of its single run, or fails as that does. Returns how many were lowered.
 std::uint64_t lowerings_of(const Model& model) {
   const SweepPoints points(model, std::nullopt);
-  const RunOptions options{.paths = 64, .backend = Backend::Cpu, .threads = 1};
+  const RunOptions options{.paths = 64, .backend = "cpu", .threads = 1};
   PointCompiler compiler(points, options);
   for (std::uint64_t i = 0; i < points.size(); ++i) {
     CAPTURE(i);
@@ -24,7 +25,7 @@ std::uint64_t lowerings_of(const Model& model) {
     if (const std::optional<ReadyPoint> point = compiler.prepare(i, kNeverStop)) {
       const Job job = point->job();
       const auto totals = cpu::prepare(job, cpu::chosen_simd())()->run({0, point->paths()}, kNeverStop);
-      result = point->result(totals.value_or(Totals{}));
+      if (totals && !totals->first_failed) result = point->result(*totals);
     }
     if (result) {
       CHECK(digest(*result) == digest(run(points.model_at(i), options)));
@@ -67,8 +68,10 @@ TEST_CASE("the library's models give their single runs whichever parameter is sw
   for (const LibraryModel& entry : library_models()) {
     const std::string use = "use: " + std::string(entry.name) + "\n";
     const Model base = read_model_text(use);
-    const LoweredModel plain = lower(base);
-    if (!has_small_points(base, plain, {.paths = 64}) || plain.program.stopped) continue;
+    const RunOptions options{.paths = 64};
+    const RunContext context(base, options);
+    const LoweredModel& plain = context.plain;
+    if (!has_small_points(context) || plain.program.stopped) continue;
     for (const ParameterValue& parameter : plain.parameters) {
       if (!parameter.shape.empty()) continue;
       CAPTURE(entry.name, parameter.name);

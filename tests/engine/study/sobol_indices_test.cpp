@@ -1,5 +1,5 @@
-#include "engine/study/sobol_indices/sobol_indices.hpp"
 #include "engine/report/text/text.hpp"
+#include "engine/study/methods.hpp"
 
 #include <cmath>
 
@@ -10,7 +10,9 @@ namespace mcsim {
 namespace {
 
 SobolIndices importance_of(const std::string& text, std::uint64_t paths, std::uint64_t seed = 0, int threads = 2) {
-  return estimate_sobol_indices(read_model_text(text), {paths, seed, Backend::Cpu, threads});
+  const Model model = read_model_text(text);
+  const RunOptions options{paths, seed, "cpu", threads};
+  return std::get<SobolIndices>(run_to_end(*make_procedure("importance", model, options)));
 }
 
 /// 5.5 standard errors give each index a false alarm of 4e-8. The bound on the error keeps the test able to fail.

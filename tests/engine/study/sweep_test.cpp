@@ -1,12 +1,11 @@
-#include "engine/study/sweep/sweep.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 
 #include <set>
-#include <thread>
 
 #include "engine/result/findings.hpp"
 #include "engine/store/stored_sweep.hpp"
 #include "models/read/read_model.hpp"
-#include "tests/support/catch.hpp"
+#include "tests/engine/study/support.hpp"
 
 namespace mcsim {
 namespace {
@@ -92,9 +91,8 @@ TEST_CASE("each point is the single run with --set, under every estimator") {
     CAPTURE(rest);
     Model model = read_model_text(walk + rest);
     const SweepPoints points(model, 9);
-    const RunOptions options{.seed = 9, .backend = Backend::Cpu, .threads = 2};
-    SweepResult sweep;
-    run_points(points, {options}, sweep);
+    const RunOptions options{.seed = 9, .backend = "cpu", .threads = 2};
+    const SweepResult sweep = run_sweep(model, options);
     REQUIRE(sweep.points.size() == 3);
     std::uint64_t i = 0;
     for (const char* setting : {"s=0.3", "s=-0.7", "s=1.1"}) {
@@ -109,41 +107,12 @@ TEST_CASE("a listed point keeps the formulas that it does not replace, and fails
   Model model = read_model_text(
       "parameters: {a: 1, b: 2 * log(a)}\noutputs: {y: a + b + normal()}\nsensitivities: [a]\n"
       "sweep: {points: [{a: 2, b: 7}, {a: -1}, {a: 1}, {a: 1, b: 3 * a}]}");
-  SweepResult sweep;
-  run_points(SweepPoints(model, std::nullopt), {{.paths = 10, .backend = Backend::Cpu, .threads = 1}}, sweep);
+  const SweepResult sweep = run_sweep(model, {.paths = 10, .backend = "cpu", .threads = 1});
   REQUIRE(sweep.points.size() == 4);
   CHECK(sweep.points[1].error.find("log(-1)") != std::string::npos);
   for (const auto& [point, slope] : {std::pair(0, 1.0), {2, 3.0}, {3, 4.0}}) {
     CHECK(sweep.points[point].result.outputs.at(0).details.at(0).sensitivities.at(0).estimate.mean == slope);
   }
-}
-
-TEST_CASE("an interrupted sweep keeps whole points, and goes on from them") {
-  const SweepPoints points(swept_model("{grid: {a: 'range(12)'}}"), std::nullopt);
-  SweepOptions options{{.paths = 100, .backend = Backend::Cpu, .threads = 3}};
-  SweepResult whole;
-  run_points(points, options, whole);
-
-  std::atomic<bool> interrupt = false;
-  SweepOptions stalling = options;
-  stalling.run.interrupt = &interrupt;
-  stalling.on_tick = [&](const SweepResult& so_far) { interrupt = so_far.points.size() == 11; };
-  stalling.run_point = [](const Model& model, const RunOptions& own) {
-    while (model.parameters[0].value.expr.number == 5 && !*own.interrupt) std::this_thread::yield();
-    return run(model, own);
-  };
-  SweepResult sweep;
-  run_points(points, stalling, sweep);
-  CHECK(sweep.interrupted);
-  SweepResult resumed = sweep_of_payload(to_payload(sweep), "checkpoint");
-  keep_prefix(sweep, options);
-  CHECK(sweep.points.size() == 5);
-
-  std::atomic<int> runs = 0;
-  options.run_point = [&](const Model& model, const RunOptions& own) { return ++runs, run(model, own); };
-  run_points(points, options, resumed);
-  CHECK(runs == 1);
-  CHECK(to_csv(resumed) == to_csv(whole));
 }
 
 }  // namespace mcsim

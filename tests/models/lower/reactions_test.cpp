@@ -97,7 +97,7 @@ outputs: {{y: X, spread: (X - 1000)^2}}
 run: {{method: {}}}
 )",
                                                           method)),
-                              {.paths = 4000, .backend = Backend::Cpu});
+                              {.paths = 4000, .backend = "cpu"});
     CAPTURE(method);
     CHECK(is_consistent(result.outputs[0].estimates[0], 1000 * -std::expm1(-8.0)));
     CHECK(is_consistent(result.outputs[1].estimates[0], 1000));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/run/run.hpp"
+#include "engine/study/methods.hpp"
 #include "models/ir/evaluator.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
@@ -53,7 +53,7 @@ inline void check_near(const Values& found, const Values& expected, double toler
 }
 
 inline Estimate estimate_of(const std::string& yaml, std::uint64_t paths, std::size_t output = 0) {
-  return run(read_model_text(yaml), {.paths = paths, .backend = Backend::Cpu}).outputs.at(output).estimates.at(0);
+  return run(read_model_text(yaml), {.paths = paths, .backend = "cpu"}).outputs.at(output).estimates.at(0);
 }
 
 /// Five standard errors: a false alarm in 1.7 million.

@@ -71,7 +71,7 @@ run: {paths: 1e3, seed: 18_446_744_073_709_551_615, confidence: 0.9, max_steps: 
   CHECK(shown(m.run.paths) + " " + shown(m.run.confidence) + " " + shown(m.run.max_steps) + shown(m.run.threads) ==
         "1000 0.9 52");
   CHECK(m.run.seed == UINT64_MAX);
-  CHECK(m.run.backend == Backend::Cuda);
+  CHECK(m.run.backend.value_or(Named()).name == "cuda");
   CHECK(m.run.devices == std::vector{1, 0});
   CHECK(m.run.method == Method::Weak2);
   CHECK(m.run.skip_failures);
@@ -92,7 +92,7 @@ TEST_CASE("faults of structure") {
                                    {"paramters: {a: 1}", "1:1", "did you mean 'parameters'?"},
                                    {"time: {step: 1}", "1:8", "did you mean 'steps'?"},
                                    {"run: {colour: 1}", "1:7", "choose from: paths"},
-                                   {"run: {backend: gpu}", "1:16", "'gpu'"},
+                                   {"run: {method: rk4}", "1:15", "'rk4'"},
                                    {"run: {seed: 18446744073709551616}", "1:13", "64 bits"},
                                    {"run: {devices: [0, x]}", "1:20", "device"},
                                    {"parameters:\n  a = 1", "2:3", "a colon and a space"},

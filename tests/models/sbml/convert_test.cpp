@@ -94,7 +94,7 @@ std::vector<double> values_of(const std::string& sbml, const std::string& expres
   INFO(sbml_to_yaml(file));
   const std::string yaml = fmt::format("use: {}\n{}\noutputs: {{all: '[{}]'}}", file, rest, expressions);
   std::vector<double> means;
-  for (const OutputResult& output : run(read_model_text(yaml), {.paths = paths, .backend = Backend::Cpu}).outputs) {
+  for (const OutputResult& output : run(read_model_text(yaml), {.paths = paths, .backend = "cpu"}).outputs) {
     means.push_back(output.estimates.at(0).mean);
   }
   return means;
@@ -270,7 +270,7 @@ TEST_CASE("the converted text runs, and users' words stay text") {
   const Model model = read_model_text(sbml_to_yaml(file));
   CHECK(model.name == "a: \"b\" \\n #c run: x");
   CHECK(model.description == "Caf\u00E9 - [ ---");
-  const Result result = run(model, {.paths = 2, .backend = Backend::Cpu});
+  const Result result = run(model, {.paths = 2, .backend = "cpu"});
   CHECK(result.outputs.at(1).name == "if");
   CHECK(result.outputs.at(1).estimates.at(0).mean == 3);
 
@@ -288,7 +288,7 @@ TEST_CASE("the rest of SBML is refused by name, at its line") {
       Network{}.root + " xmlns:{0}='http://www.sbml.org/sbml/level3/version1/{0}/version1' {0}:required='true'";
   check_faults(
       [&](const std::string& text) {
-        run(read_model(scratch.write("model.xml", text)), {.paths = 2, .backend = Backend::Cpu});
+        run(read_model(scratch.write("model.xml", text)), {.paths = 2, .backend = "cpu"});
       },
       {{Network{.root = fmt::format(fmt::runtime(package), "comp")}.text(), "2:0", "package 'comp'"},
        {Network{.root = fmt::format(fmt::runtime(package), "novel")}.text(), "2:0", "package 'novel'"},

@@ -125,7 +125,7 @@ Misses run_case(const fs::path& folder, RunOptions options, const std::string& c
   return misses;
 }
 
-void check_suite(Backend backend, std::uint64_t paths_of_heavy_cases) {
+void check_suite(const std::string& backend, std::uint64_t paths_of_heavy_cases) {
   for (const fs::path& folder : suite_cases()) {
     CAPTURE(folder.string());
     const bool heavy = folder.filename() == "00005" || folder.filename() == "00023";  // 1e5 events a path
@@ -137,16 +137,14 @@ void check_suite(Backend backend, std::uint64_t paths_of_heavy_cases) {
 
 }  // namespace
 
-TEST_CASE("the DSMTS passes, with fewer paths for its two heavy cases", "[.][dsmts]") {
-  check_suite(Backend::Cpu, 2000);
-}
+TEST_CASE("the DSMTS passes, with fewer paths for its two heavy cases", "[.][dsmts]") { check_suite("cpu", 2000); }
 
-TEST_CASE("the DSMTS passes at 100000 paths", "[.][dsmts-full]") { check_suite(Backend::Auto, kSuitePaths); }
+TEST_CASE("the DSMTS passes at 100000 paths", "[.][dsmts-full]") { check_suite("auto", kSuitePaths); }
 
 TEST_CASE("the DSMTS test finds a wrong mean and a wrong variance", "[.][dsmts]") {
   for (const fs::path& folder : suite_cases()) {
     if (folder.filename() != "00001") continue;
-    const RunOptions options{.paths = kSuitePaths, .backend = Backend::Cpu};
+    const RunOptions options{.paths = kSuitePaths, .backend = "cpu"};
     CHECK(run_case(folder, options, "parameters: {Mu: 0.1103}").mean > 1);
     const Misses same_mean = run_case(folder, options, "parameters: {Lambda: 0.106, Mu: 0.116}");
     CHECK(same_mean.mean < 1);
@@ -158,7 +156,7 @@ TEST_CASE("the DSMTS gives the same bits in Level 2", "[.][dsmts]") {
   const Scratch scratch;
   const auto digest_of = [](const std::string& file) {
     Result result =
-        run(read_model_text(fmt::format("use: '{}'\ntime: {{end: 30}}", file)), {.paths = 16, .backend = Backend::Cpu});
+        run(read_model_text(fmt::format("use: '{}'\ntime: {{end: 30}}", file)), {.paths = 16, .backend = "cpu"});
     result.parameters.clear();
     return digest(result);
   };

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string>
 
-#include "engine/run/run.hpp"
+#include "engine/study/methods.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
 

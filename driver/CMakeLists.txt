@@ -1,0 +1,1 @@
+mcsim_library(mcsim_driver mcsim_validation mcsim_cluster)

@@ -1,0 +1,12 @@
+// The plain run, on one grid. With a precision it goes in stages, whose ends depend on the totals alone.
+#pragma once
+
+#include <memory>
+
+#include "engine/run/procedure.hpp"
+
+namespace mcsim {
+
+std::unique_ptr<Procedure> make_staged_run(const Model& model, const RunOptions& options);
+
+}  // namespace mcsim
