@@ -10,8 +10,8 @@
 #include "api/internals.hpp"
 #include "api/scenario_state.hpp"
 #include "base/text.hpp"
-#include "engine/study/sweep/sweep_points.hpp"
 #include "driver/request_checks.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 #include "models/read/read_model.hpp"
 #include "models/syntax/names.hpp"
 #include "models/syntax/snippet.hpp"
@@ -75,7 +75,9 @@ Scenario Scenario::from_file(const std::filesystem::path& file) {
 }
 
 Scenario Scenario::from_text(std::string text, const std::filesystem::path& file) {
-  return in_engine([&] { return Scenario(std::make_shared<State>(State{with_known_backend(read_model_text(std::move(text), file))})); });
+  return in_engine([&] {
+    return Scenario(std::make_shared<State>(State{with_known_backend(read_model_text(std::move(text), file))}));
+  });
 }
 
 Scenario& Scenario::set(std::string_view name, double value) {

@@ -131,7 +131,8 @@ Validation Scenario::validate(const Options& options, double alpha) const {
 }
 
 Result Internals::sobol_indices(const Scenario& scenario, const Options& options) {
-  return in_engine([&] { return answer("importance", base_of(scenario.state_->model, options, "importance"), options); });
+  return in_engine(
+      [&] { return answer("importance", base_of(scenario.state_->model, options, "importance"), options); });
 }
 
 Importance Scenario::importance(const Options& options) const {

@@ -8,9 +8,9 @@
 #include "base/readable.hpp"
 #include "base/text.hpp"
 #include "cli/console.hpp"
+#include "driver/request_checks.hpp"
 #include "engine/schedule/backends.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
-#include "driver/request_checks.hpp"
 #include "models/read/read_model.hpp"
 #include "models/syntax/names.hpp"
 

@@ -8,8 +8,8 @@
 namespace mcsim {
 
 struct LoopEnd {
-  Execution execution;             ///< It includes the work that the checkpoint held.
-  bool is_done = false;            ///< Neither an interrupt nor the time limit cut the procedure short.
+  Execution execution;           ///< It includes the work that the checkpoint held.
+  bool is_done = false;          ///< Neither an interrupt nor the time limit cut the procedure short.
   std::string checkpoint_error;  ///< It says why the last attempt to write the checkpoint failed, if it did.
 };
 

@@ -102,8 +102,7 @@ PathRange RunContext::own_paths() const {
 }
 
 Result RunContext::shard_result(std::uint64_t done) const {
-  const PathRange own = own_paths();
-  const Status status = done == own.end - own.first ? Status::Complete : Status::Interrupted;
+  const Status status = done == own_paths().count ? Status::Complete : Status::Interrupted;
   return {.name = model.name, .status = status, .seed = seed, .paths = done};
 }
 

@@ -27,7 +27,9 @@ std::vector<std::string> backend_names() {
 void check_backend_name(const std::string& name, const Position& at) {
   const std::vector<std::string> names = backend_names();
   if (std::ranges::count(names, name) > 0) return;
-  throw InputError(at, fmt::format("'backend' cannot be '{}'", excerpt(name)), did_you_mean(name, names));
+  const std::string nearest = did_you_mean(name, names);
+  throw InputError(at, fmt::format("'backend' cannot be '{}'", excerpt(name)),
+                   nearest.empty() ? fmt::format("choose from: {}", fmt::join(names, ", ")) : nearest);
 }
 
 const Backend* Hardware::gpu_backend() const {

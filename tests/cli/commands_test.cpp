@@ -90,7 +90,8 @@ TEST_CASE("a failed path comes with the command that replays it") {
 
 TEST_CASE("replay shows an output that follows one with a control") {
   const Folder folder;
-  folder.write("s.yaml", "inputs: {u: uniform()}\noutputs:\n  a: {value: u^2, control: {value: u, mean: 0.5}}\n  b: 7\n");
+  folder.write("s.yaml",
+               "inputs: {u: uniform()}\noutputs:\n  a: {value: u^2, control: {value: u, mean: 0.5}}\n  b: 7\n");
   CHECK(holds(folder.output("mcsim replay s.yaml --path 0"), "b  7"));
 }
 

@@ -25,6 +25,7 @@ tables: {f: {x: [0, 1], y: [0, 1], interpolate: cubic}}
 noise: {dW: {size: 2}}
 tallies: {h: {range: [0, 1], bins: 2}}
 correlation: [{of: [a, b], matrix: 0.5, measure: spearman, copula: t, df: 4}]
+state: {A: 1, B: 0}
 reactions: {r: {equation: A -> B, mass_action: 1}}
 events: [{at: 1, do: A = 1}]
 time: {end: 1}
