@@ -47,7 +47,7 @@ TEST_CASE("results of every format open with their numbers, and only an edited o
     CAPTURE(command);
     const Json fresh = Json::parse(folder.shell("mcsim " + command + " --json -o fresh.csv").out);
     for (const std::string format : {"1", "2"}) {
-      const std::string file = stem + "format-" + format + ".json";
+      const std::string file = (stem + "format-").append(format).append(".json");
       const Json stored = Json::parse(folder.read(file));
       CHECK(stored["format"] == std::stoi(format));
       CHECK_FALSE(is_accused(folder, folder.read(file)));
@@ -56,7 +56,7 @@ TEST_CASE("results of every format open with their numbers, and only an edited o
       CHECK(is_accused(folder, edited(stored, number, 0.125)));
       CHECK(is_accused(folder, edited(stored, "/paths", 100'000)));
       CHECK(is_accused(folder, edited(stored, "/name", "Another")) == (format == "1"));
-      folder.output("mcsim report " + file + " -o " + format + ".csv");
+      folder.output(("mcsim report " + file).append(" -o ").append(format).append(".csv"));
       if (format == "2") CHECK(stored["digest"] == fresh["digest"]);
     }
     CHECK(folder.read("2.csv") == folder.read("fresh.csv"));

@@ -86,6 +86,7 @@ TEST_CASE("a procedure that is cut short and made anew after every pass ends wit
     // Every third step is cut short, once there is something to save.
     const bool is_cut = step % 3 == 2 && procedure->revision() > 0;
     std::vector<Outcome> outcomes;
+    outcomes.reserve(passes.size());
     for (const Pass& pass : passes) outcomes.push_back(run_part_of(pass, is_cut ? 0.6 : 1));
     procedure->accept(std::move(outcomes));
     if (step % 30 != 2 && !(is_cut && breaks < 3)) continue;
