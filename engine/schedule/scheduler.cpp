@@ -11,7 +11,7 @@ namespace mcsim {
 void SchedulerState::end_if_over(Batches& list, Batches::iterator batch) {
   if (!std::ranges::all_of(batch->passes, &OpenPass::is_over)) return;
   ended_.splice(ended_.end(), list, batch);
-  work_.notify_all();
+  (has_parts_ ? work_ : news_).notify_all();
 }
 
 /// Cancels all batches, or only those whose `stop` is set.
@@ -42,6 +42,10 @@ bool SchedulerState::is_idle() const {
 bool SchedulerState::may_start_part() const {
   const std::size_t others = launchers_.empty() ? small_.size() + ended_.size() + callbacks_ : 0;
   return has_parts_left_ && open_.size() + others < most_parts_;
+}
+
+double SchedulerState::seconds_so_far() const {
+  return since_first_range_ ? since_first_range_->seconds() - waited_seconds_ : 0;
 }
 
 Tick SchedulerState::tick() const {
@@ -79,18 +83,21 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::add_thread(ThreadPlan plan) {
-  const SchedulerState::Lock lock(state_->mutex_);
+  SchedulerState::Lock lock(state_->mutex_);
   SchedulerState::Thread& thread = state_->threads_.emplace_back();
   thread.number = state_->threads_.size() - 1;
   thread.plan = std::move(plan);
+  state_->set_starting(thread, true);
+  lock.unlock();  // Starting a thread is slow, and the others must be able to take ranges meanwhile.
   try {
     thread.handle = std::thread([state = state_, &thread]() mutable {
       const bool was_abandoned = state->serve(thread);
       state.reset();  // The last owner releases the devices, which must happen before the process may end.
       if (was_abandoned) --SchedulerState::abandoned_threads;
     });
-    state_->set_starting(thread, true);
   } catch (const std::system_error& error) {
+    lock.lock();
+    state_->set_starting(thread, false);
     const bool is_needed = !thread.plan.optional;
     state_->threads_.pop_back();
     if (is_needed) throw BackendError(std::string("cannot start a thread: ") + error.what());
@@ -104,7 +111,7 @@ void Scheduler::submit(std::vector<Pass> passes, const std::atomic<bool>& stop, 
   const Pass& first = batch.passes.front().pass;
 
   SchedulerState& state = *state_;
-  const SchedulerState::Lock lock(state.mutex_);
+  SchedulerState::Lock lock(state.mutex_);
   if (state.is_cancelled_) return;
   state.last_job_ = first.job;
   const bool is_small = first.route == Pass::Route::Small;
@@ -112,9 +119,12 @@ void Scheduler::submit(std::vector<Pass> passes, const std::atomic<bool>& stop, 
   if (is_small && (!state.launchers_.empty() || !state.cores_run_paths_)) {
     state.small_paths_ += first.range.count;
     state.small_.splice(state.small_.end(), made);
+    // The core that submits a part's small pass will launch it if no other does.
+    if (state.has_parts_ && !state.launchers_.empty()) return;
   } else {
     state.open_.splice(state.open_.end(), made);
   }
+  lock.unlock();
   state.work_.notify_all();
 }
 
@@ -135,7 +145,9 @@ std::optional<Tick> Scheduler::wait(std::chrono::microseconds pause) {
   SchedulerState& state = *state_;
   SchedulerState::Lock lock(state.mutex_);
   state.cancel_batches(false);
-  state.news_.wait_for(lock, pause, [&] { return state.error_ || state.is_idle(); });
+  const auto has_outcomes = [&] { return !state.has_parts_ && !state.is_cancelled_ && !state.ended_.empty(); };
+  state.news_.wait_for(lock, pause, [&] { return state.error_ || has_outcomes() || state.is_idle(); });
+  while (has_outcomes()) state.continue_procedure(lock);
   if (state.error_) std::rethrow_exception(state.error_);
   return state.is_idle() ? std::nullopt : std::optional(state.tick());
 }
@@ -161,7 +173,7 @@ std::vector<ThreadReport> Scheduler::reports() const {
 
 double Scheduler::simulate_seconds() const {
   const SchedulerState::Lock lock(state_->mutex_);
-  return state_->since_first_range_ ? state_->since_first_range_->seconds() - state_->waited_seconds_ : 0;
+  return state_->is_idle() && !state_->has_parts_ ? state_->seconds_at_last_range_ : state_->seconds_so_far();
 }
 
 bool has_abandoned_workers() { return SchedulerState::abandoned_threads > 0; }

@@ -57,7 +57,8 @@ class Scheduler {
   /// Returns at once, and the thread joins in when it is ready. At least one core must not be optional.
   void add_thread(ThreadPlan plan);
 
-  /// Once the passes have ended, or soon after `stop` is set, a core calls `then` with their outcomes in order.
+  /// Once the passes have ended, or soon after `stop` is set, `then` gets their outcomes in order. A core calls it if
+  /// there are parts, and wait() does otherwise.
   void submit(std::vector<Pass> passes, const std::atomic<bool>& stop, Then then);
   /// A core with nothing better to do calls `start_part`, which submits the first batch of an independent procedure, or
   /// returns false when none is left.
@@ -72,7 +73,8 @@ class Scheduler {
 
   /// Gives those threads that have run any paths.
   std::vector<ThreadReport> reports() const;
-  /// The time since the first range began, less any in which a single run waited for a GPU or a rank to load a job.
+  /// Gives the time since the first range began. A single run's ends with its last range, and leaves out any wait for a
+  /// GPU or a rank to load a job.
   double simulate_seconds() const;
 
  private:

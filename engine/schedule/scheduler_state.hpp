@@ -63,6 +63,7 @@ class SchedulerState {
   void abort_unneeded_ranges();
   bool is_idle() const;
   bool may_start_part() const;
+  double seconds_so_far() const;
   Tick tick() const;
 
   // These are in scheduler_threads.cpp. Those that take the lock release it while they work, and tell if they did any.
@@ -104,7 +105,7 @@ class SchedulerState {
   std::optional<Stopwatch> since_first_range_;
   Stopwatch since_waiting_;
   int awaited_starting_ = 0;
-  double waited_seconds_ = 0;
+  double waited_seconds_ = 0, seconds_at_last_range_ = 0;
 
   std::exception_ptr error_;
   bool is_cancelled_ = false;

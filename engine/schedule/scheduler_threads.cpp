@@ -64,10 +64,11 @@ bool SchedulerState::serve(Thread& thread) {
   if (error) lose(thread, error);
   while (!is_dismissed_ && !thread.is_lost) {
     const bool has_worked =
-        !is_cancelled_ && (thread.is_core() ? continue_procedure(lock) || launch_small_passes(lock, false) ||
-                                                  work_on_pass(thread, lock, false) || start_part(lock) ||
-                                                  launch_small_passes(lock, true) || work_on_pass(thread, lock, true)
-                                            : prepare_launches(thread, lock) || work_on_pass(thread, lock, true));
+        !is_cancelled_ &&
+        (thread.is_core() ? (has_parts_ && continue_procedure(lock)) || launch_small_passes(lock, false) ||
+                                work_on_pass(thread, lock, false) || start_part(lock) ||
+                                launch_small_passes(lock, true) || work_on_pass(thread, lock, true)
+                          : prepare_launches(thread, lock) || work_on_pass(thread, lock, true));
     if (is_cancelled_ || is_idle()) news_.notify_one();
     if (!has_worked) work_.wait(lock);
   }
@@ -145,7 +146,9 @@ bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
     Batches& next = open.is_over() ? ended_ : open_;
     next.splice(next.end(), taken, taken.begin());
   }
+  seconds_at_last_range_ = seconds_so_far();
   work_.notify_all();
+  if (!has_parts_) news_.notify_one();
   return true;
 }
 
@@ -241,8 +244,12 @@ bool SchedulerState::run_range(Thread& thread, Batches::iterator batch, OpenPass
   }
   std::uint64_t left = 0;
   for (const OpenPass& other : batch->passes) left += other.paths_waiting();
-  const std::uint64_t size = next_range_size(own.rate, team, left);
+  std::uint64_t size = next_range_size(own.rate, team, left);
   if (size == 0) return false;
+  // A core leaves work for those that the next tick will add.
+  if (thread.is_core() && std::ssize(threads_) < most_cores_) {
+    size = std::min(size, std::max<std::uint64_t>(left / 4 / own.rate.grain, 1) * own.rate.grain);
+  }
 
   const PathRange range = thread.range = pass.take(size);
   thread.pass = &pass;
@@ -267,8 +274,10 @@ bool SchedulerState::run_range(Thread& thread, Batches::iterator batch, OpenPass
   // A merge that runs out of memory is half done, so no other worker can make up for it.
   if (const std::exception_ptr unmerged = attempt([&] { pass.hand_in(range, std::move(totals)); })) fail(unmerged);
   abort_unneeded_ranges();
+  seconds_at_last_range_ = seconds_so_far();
+  // The new rate may bring back a worker that was sitting out.
+  if (std::ranges::any_of(batch->passes, &OpenPass::wants_workers)) work_.notify_all();
   end_if_over(open_, batch);
-  work_.notify_all();  // The new rate may bring back a worker that was sitting out.
   return true;
 }
 

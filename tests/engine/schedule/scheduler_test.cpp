@@ -133,8 +133,17 @@ TEST_CASE_METHOD(Fixture, "every path is run once, in pass after pass on the sam
     const Outcome outcome = run(range);
     CHECK(outcome.totals == (range.count > 0 ? totals_of(range) : Totals{}));
     CHECK_FALSE(outcome.stop);
-    CHECK(outcome.grain == 16 * 8);
+    CHECK(outcome.grain == 16UL * 8);
   }
+}
+
+TEST_CASE_METHOD(Fixture, "the clock of a single run stops with its last range") {
+  scheduler.add_thread(fake_plan());
+  run({0, 100});
+  const double seconds = scheduler.simulate_seconds();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  CHECK(seconds > 0);
+  CHECK(scheduler.simulate_seconds() == seconds);
 }
 
 TEST_CASE_METHOD(Fixture, "the passes of a batch keep their own totals, whichever jobs they have") {
