@@ -34,7 +34,7 @@ std::string stored_bytes(const std::string& path) {
   return bytes;
 }
 
-/// The lines "key value" at the start of a file.
+/// Reads the lines "key value" at the start of a file.
 struct StoredHeader {
   const std::string& path;
   std::string_view rest;
@@ -67,7 +67,9 @@ std::string share_of_run(const StoredFile& file) {
 }
 
 void require_kind(const StoredFile& file, const std::string& kind, std::string_view hint) {
-  if (file.kind != kind) refuse_stored(file.path, fmt::format("this is a {}, not a {}", file.kind, kind), hint);
+  if (file.kind == kind) return;
+  const char* method = file.kind.ends_with(" " + kind) ? " of a plain run" : "";
+  refuse_stored(file.path, fmt::format("this is a {}, not a {}{}", file.kind, kind, method), hint);
 }
 
 /// `other` is how the messages call the run of `expected`.
@@ -87,7 +89,7 @@ void require_same_run(const StoredFile& file, const StoredFile& expected, const 
   }
 }
 
-/// Of shards in order, with none repeated.
+/// The shards must be in order, with none repeated.
 void require_every_shard(const std::vector<StoredFile>& files) {
   const std::uint64_t shards = files[0].shards;
   const std::uint64_t missing = shards - files.size();

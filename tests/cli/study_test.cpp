@@ -71,6 +71,18 @@ TEST_CASE("a sweep's shards and checkpoints give the digest of the plain run, an
   CHECK(digest_of_line(folder, more + " --checkpoint c") == digest_of_line(folder, more));
 }
 
+TEST_CASE("a sweep with a precision goes on from its checkpoint when its cap is lifted") {
+  const Folder folder;
+  folder.write("s.yaml",
+               "parameters: {a: 1}\noutputs: {y: {value: a + uniform(), precision: {abs: 2e-4}}}\n"
+               "sweep: {grid: {a: [1, 2]}}\n");
+  CHECK(folder.shell("mcsim run s.yaml --paths 1e6 --checkpoint c").status == 1);
+  CHECK(digest_of_line(folder, "mcsim run s.yaml --checkpoint c --json") ==
+        digest_of_line(folder, "mcsim run s.yaml --json"));
+  folder.check_refused("mcsim run s.yaml --paths 1e6 --checkpoint c", 2, "cannot go back to fewer");
+  folder.check_refused("mcsim run s.yaml --set a=1 --checkpoint c", 2, "not a checkpoint of a plain run");
+}
+
 TEST_CASE("a sweep's damaged or foreign files and a full disk lose nothing that is stored") {
   const Folder folder;
   folder.write("s.yaml", stored_sweep_file("sweep.yaml"));

@@ -140,7 +140,14 @@ class SweepRun final : public Procedure, Parts {
                     fmt::format("give --paths {} or more, or give --checkpoint another file", file.paths));
     }
     Execution earlier = stored.execution;
-    if (file.paths < paths_a_point()) {
+    const bool has_default_cap = !context_.options.paths && !model_.run.paths;
+    if (file.paths < paths_a_point() && has_default_cap && file.format == 1 && file.paths == context_.plain.run.paths) {
+      // Format 1 wrote the default paths for the default cap too, so only a point that they may have ended runs again.
+      std::erase_if(stored.points, [&](const SweptPoint& point) {
+        return point.result.missed_precision || point.result.paths == context_.numbering.rounded_up(file.paths);
+      });
+      sweep_.points = std::move(stored.points);
+    } else if (file.paths < paths_a_point()) {
       shorter_.emplace(file.paths, std::move(stored));
     } else {
       sweep_.points = std::move(stored.points);
@@ -149,7 +156,8 @@ class SweepRun final : public Procedure, Parts {
   }
 
  private:
-  std::uint64_t paths_a_point() const { return context_.options.paths.value_or(context_.plain.run.paths); }
+  /// With a precision, this is the cap.
+  std::uint64_t paths_a_point() const { return context_.paths_asked; }
 
   void set_execution(Execution execution) {
     if (outside_) std::tie(execution.backend, execution.device) = *outside_;
