@@ -96,20 +96,18 @@ void skip_destructors_if_busy() {
 }
 
 void bind_options(nb::module_& module) {
-  nb::enum_<Backend> backend(module, "Backend");
-  static const std::vector<std::string> names = backend_names();
-  for (std::size_t i = 0; i < names.size(); ++i) backend.value(names[i].c_str(), static_cast<Backend>(i));
+  module.def("backend_names", backend_names);
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
       .def_rw("paths", &Options::paths)
       .def_rw("seed", &Options::seed)
-      .def_rw("backend", &Options::backend)
       .def_rw("threads", &Options::threads)
       .def_rw("devices", &Options::devices)
       .def_rw("samples", &Options::samples)
       .def_rw("step_bias", &Options::step_bias)
       .def_rw("checkpoint", &Options::checkpoint)
       .def_rw("checkpoint_seconds", &Options::checkpoint_seconds)
+      .def("set_backend", [](Options& options, int index) { options.backend = static_cast<Backend>(index); })
       .def("set_shard", [](Options& options, std::uint64_t number, std::uint64_t count, const Path& file) {
         options.shard = {number, count, file};
       });
@@ -145,6 +143,9 @@ void bind_result(nb::module_& module) {
       .def_static("from_json", &Result::from_json)
       .def_static("merge", &Result::merge)
       .def("has_indices", [](const Result& x) { return std::holds_alternative<SobolIndices>(Internals::findings(x)); })
+      .def("status", &Result::status)
+      .def("digest", &Result::digest)
+      .def("paths", &Result::paths)
       .def("warnings",
            [](const Result& x) {
              std::vector<std::string> warnings = x.warnings();

@@ -117,12 +117,12 @@ class _Simulated(_Document):
     @property
     def status(self) -> str:
         """One of complete, time_limit, not_converged and interrupted."""
-        return str(self._file["status"])
+        return self._typed.status()
 
     @property
     def digest(self) -> str:
         """32 hexadecimal digits, the same on every machine for one scenario and seed."""
-        return str(self._file["digest"])
+        return self._typed.digest()
 
     @property
     def seed(self) -> int:
@@ -130,7 +130,7 @@ class _Simulated(_Document):
 
     @property
     def paths(self) -> int:
-        return int(self._file["paths"])
+        return self._typed.paths()
 
     @property
     def failed_paths(self) -> int:

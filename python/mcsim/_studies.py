@@ -7,14 +7,13 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from mcsim import _core
 from mcsim._errors import InputError, ResultWarning
 from mcsim._results import Importance, Result, Validation, wrapped
 from mcsim._scenario import Source, job_for
 
-Backend: TypeAlias = Literal["auto", "cpu", "cuda", "reference"]
 Progress: TypeAlias = Callable[[int, int], object]
 File: TypeAlias = str | os.PathLike[str]
 
@@ -30,7 +29,7 @@ def run(
     *,
     paths: float | None = None,
     seed: int | None = None,
-    backend: Backend | None = None,
+    backend: str | None = None,
     threads: int | None = None,
     devices: Iterable[int] | int = (),
     samples: bool = False,
@@ -46,6 +45,7 @@ def run(
     Args:
         scenario: a YAML or SBML file; a dict with the keys of such a file; or YAML text, which has a line break.
         set: new values for parameters: numbers, expressions, or arrays of 1 or 2 dimensions.
+        backend: a name that the command line's --backend takes.
         threads: the most CPU threads to use; 0 for one a core.
         devices: the GPUs to use, as `mcsim devices` numbers them.
         samples: keep each path's outputs and inputs, in `Result.samples`.
@@ -62,7 +62,7 @@ def run(
     options.step_bias = bool(step_bias)
     _set_files(options, checkpoint, checkpoint_seconds, shard, shard_file)
     job = job_for(scenario, set)
-    _finish(job, lambda: job.start_run(options), progress)
+    _finish(job, lambda: job.start_run(options), progress, saves=checkpoint is not None)
     result = Result(job.result(), job.result().samples() if samples else None)
     _warn(result.warnings)
     return result
@@ -75,7 +75,7 @@ def validate(
     *,
     paths: float | None = None,
     seed: int | None = None,
-    backend: Backend | None = None,
+    backend: str | None = None,
     threads: int | None = None,
     devices: Iterable[int] | int = (),
     alpha: float = 0.001,
@@ -97,7 +97,7 @@ def importance(
     *,
     paths: float | None = None,
     seed: int | None = None,
-    backend: Backend | None = None,
+    backend: str | None = None,
     threads: int | None = None,
     devices: Iterable[int] | int = (),
     progress: Progress | None = None,
@@ -110,7 +110,7 @@ def importance(
     options = _options(paths, seed, backend, threads, devices)
     _set_files(options, checkpoint, checkpoint_seconds, shard, shard_file)
     job = job_for(scenario, set)
-    _finish(job, lambda: job.start_importance(options), progress)
+    _finish(job, lambda: job.start_importance(options), progress, saves=checkpoint is not None)
     result = Importance(job.result())
     _warn(result.warnings)
     return result
@@ -159,15 +159,15 @@ def _options(
     if threads is not None:
         options.threads = _whole("threads", threads, 0, MOST_WORKERS)
     if backend is not None:
-        if backend not in _core.Backend.__members__:
-            raise InputError(f"backend is {backend!r}; it must be one of {', '.join(_core.Backend.__members__)}")
-        options.backend = _core.Backend[backend]
+        if backend not in (names := _core.backend_names()):
+            raise InputError(f"backend is {backend!r}; it must be one of {', '.join(names)}")
+        options.set_backend(names.index(backend))
     listed = devices if isinstance(devices, Iterable) else [devices]
     options.devices = [_whole("a device", device, 0, MOST_WORKERS - 1) for device in listed]
     return options
 
 
-def _finish(job: _core.Job, start: Callable[[], None], progress: Progress | None) -> None:
+def _finish(job: _core.Job, start: Callable[[], None], progress: Progress | None, *, saves: bool = False) -> None:
     """Sleep while the job's own thread works, which frees the GIL and lets signal handlers run."""
     started = time.monotonic()
     reported = (0, 0)
@@ -182,7 +182,8 @@ def _finish(job: _core.Job, start: Callable[[], None], progress: Progress | None
                 progress(*now)
     except BaseException:
         job.stop()
-        deadline = time.monotonic() + TIME_TO_STOP
+        # A checkpoint is waited for, until a second Ctrl-C. Before the first report there is nothing to save.
+        deadline = math.inf if saves and job.progress() != (0, 0) else time.monotonic() + TIME_TO_STOP
         while not job.has_ended() and time.monotonic() < deadline:
             time.sleep(0.002)
         raise

@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -42,6 +43,27 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
     assert (done.returncode, done.stdout, done.stderr) == (7, "1000\n", "")
+
+
+@pytest.mark.parametrize("study", [mcsim.run, mcsim.importance])
+def test_ctrl_c_waits_for_the_checkpoint(study, monkeypatch):
+    def interrupt(done, total):
+        if done > 1e6:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(mcsim._studies, "TIME_TO_STOP", 0)
+    scenario = {"inputs": {"u": "uniform()"}, "outputs": {"x": "u"}}
+    with pytest.raises(KeyboardInterrupt):
+        study(scenario, paths=1e13, progress=interrupt, checkpoint="kept")
+    assert Path("kept").exists()
+
+
+def test_a_second_ctrl_c_abandons_the_checkpoint():
+    job = Mock()
+    job.progress.return_value = (1, 2)
+    job.has_ended.side_effect = [KeyboardInterrupt("first"), False, KeyboardInterrupt("second")]
+    with pytest.raises(KeyboardInterrupt, match="second"):
+        mcsim._studies._finish(job, job.start, None, saves=True)
 
 
 def test_exit_while_a_run_goes_on():
