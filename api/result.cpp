@@ -75,8 +75,8 @@ struct Result::State {
 
   Findings findings;
   Samples samples;
-  std::string text;   ///< is the JSON of a result that was read from a file, and of a point that failed
-  std::string error;  ///< is empty unless this is a point that failed
+  std::string text;   ///< It is the JSON of a result that was read from a file, or of a point that failed.
+  std::string error;  ///< It is empty unless this is a point that failed.
   std::unique_ptr<const mcsim::Result> top_of_study;
 };
 
@@ -229,7 +229,7 @@ std::vector<Result> Result::points() const {
 Importance Result::importance() const {
   const auto* found = std::get_if<SobolIndices>(&state_->findings);
   if (found == nullptr) throw InputError("the result holds no Sobol indices");
-  Importance importance{{}, warnings(), json(), csv(), table()};
+  Importance importance{{}, warnings(), json(), csv(), table(), status(), digest(), paths()};
   for (const auto& [name, times, columns] : found->outputs) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const auto index = [time = times.empty() ? kMissing : times[i]](const mcsim::Estimate& e) {

@@ -35,7 +35,7 @@ class GpuStartGuard {
   }
 
  private:
-  static inline bool lost_in_fork_ = false;  // a child has the count of such GPUs, and not their threads
+  static inline bool lost_in_fork_ = false;  // A child has the count of such GPUs, and not their threads.
 };
 
 class SampleColumns final : public SampleSink {
@@ -77,18 +77,12 @@ RunOptions engine_options(const Options& options) {
   }
   if (options.checkpoint) result.checkpoint = options.checkpoint->string();
   result.checkpoint_seconds = options.checkpoint_seconds;
-  if (options.shard && options.shard->count == 0) throw InputError("a shard's count is 0; it must be at least 1");
-  if (options.shard) result.shard = {options.shard->number, options.shard->count};
+  if (const auto& shard = options.shard) {
+    result.shard =
+        checked_shard({shard->number, shard->count}, fmt::format("the shard is {}/{}", shard->number, shard->count));
+  }
   check_options(result);
   return result;
-}
-
-Model base_of(Model model, const Options& options, std::string_view study) {
-  if (options.samples || options.step_bias) {
-    throw InputError(fmt::format("{} takes neither samples nor step_bias", study));
-  }
-  model.sweep.reset();
-  return model;
 }
 
 Result answer(std::string command, Model model, const Options& options) {
@@ -119,8 +113,10 @@ Validation Scenario::validate(const Options& options, double alpha) const {
       throw InputError(fmt::format("alpha is {}; it must be from 1e-30 to below 1, such as 0.001", alpha));
     }
     if (options.checkpoint || options.shard) throw InputError("validate takes neither a checkpoint nor a shard");
+    if (options.samples || options.step_bias) throw InputError("validate takes neither samples nor step_bias");
     const Stopwatch stopwatch;
-    const Model model = base_of(state_->model, options, "validate");
+    Model model = state_->model;
+    model.sweep.reset();
     validation::ScenarioReport report{to_string(model.at), model.name,
                                       validation::validate(model, {engine_options(options), alpha})};
     if (options.interrupt != nullptr && *options.interrupt) throw Error("the validation was interrupted");
@@ -131,8 +127,7 @@ Validation Scenario::validate(const Options& options, double alpha) const {
 }
 
 Result Internals::sobol_indices(const Scenario& scenario, const Options& options) {
-  return in_engine(
-      [&] { return answer("importance", base_of(scenario.state_->model, options, "importance"), options); });
+  return in_engine([&] { return answer("importance", scenario.state_->model, options); });
 }
 
 Importance Scenario::importance(const Options& options) const {

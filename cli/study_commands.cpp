@@ -14,6 +14,7 @@
 #include "cli/result_output.hpp"
 #include "cli/scenario_options.hpp"
 #include "driver/execute.hpp"
+#include "driver/request_checks.hpp"
 #include "models/read/duration.hpp"
 #include "models/read/mentions.hpp"
 
@@ -51,15 +52,12 @@ void read_checkpoint_options(const Arguments& arguments, RunOptions& options) {
 void read_shard_option(const Arguments& arguments, Request& request) {
   const std::optional<std::string> text = arguments.value("shard");
   if (!text) return;
-  Shard& shard = request.options.shard;
+  Shard shard;
   if (const std::size_t slash = text->find('/'); slash != std::string::npos) {
     shard = {parse_whole(std::string(trimmed(text->substr(0, slash)))).value_or(0),
              parse_whole(std::string(trimmed(text->substr(slash + 1)))).value_or(0)};
   }
-  if (shard.number < 1 || shard.number > shard.count) {
-    throw InputError({}, fmt::format("--shard is '{}'; it must be I/N with I from 1 to N", excerpt(*text)),
-                     "the three shards of a run are 1/3, 2/3 and 3/3");
-  }
+  request.options.shard = checked_shard(shard, fmt::format("--shard is '{}'", excerpt(*text)));
   if (arguments.has("json")) {
     throw InputError({}, "--shard cannot go with --json: a shard has no result of its own", "give it to 'mcsim merge'");
   }

@@ -34,6 +34,11 @@ Model with_known_backend(Model model) {
   return model;
 }
 
+Shard checked_shard(Shard shard, const std::string& given) {
+  if (shard.number >= 1 && shard.number <= shard.count) return shard;
+  throw InputError({}, given + "; it must be I/N with I from 1 to N", "the three shards of a run are 1/3, 2/3 and 3/3");
+}
+
 void check_options(const RunOptions& options) {
   if (const int threads = options.threads.value_or(0); !kThreadsBounds.contains(threads)) {
     throw InputError({}, fmt::format("threads is {}; it must be from 0 to {}", threads, kThreadsBounds.most));
@@ -43,9 +48,6 @@ void check_options(const RunOptions& options) {
   }
   if (options.paths == 0U) throw InputError({}, "paths is 0; it must be at least 1");
   if (options.backend) check_backend_name(*options.backend, {});
-  if (const auto [number, count] = options.shard; (number > 0 || count > 0) && (number < 1 || number > count)) {
-    throw InputError({}, fmt::format("the shard is {}/{}; it must be I/N with I from 1 to N", number, count));
-  }
   if (!(options.checkpoint_seconds > 0)) throw InputError({}, "the time between checkpoints must be above 0");
 }
 

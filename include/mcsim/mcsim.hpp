@@ -209,6 +209,8 @@ struct Importance {
   std::vector<SobolIndex> indices;  ///< for each output, time and factor
   std::vector<std::string> warnings;
   std::string json, csv, table;
+  std::string status, digest;  ///< These and `paths` are as in a Result.
+  std::uint64_t paths = 0;
 };
 
 /// A model with its parameters. Changing a copy leaves the original as it is.

@@ -230,7 +230,13 @@ TEST_CASE("validate and importance") {
   CHECK(line_with().validate().passed);
   CHECK_FALSE(
       mcsim::Scenario::from_text("outputs: {y: {value: uniform(), expect: 1}}").validate({.paths = 1000}).passed);
-  const std::vector<mcsim::SobolIndex> indices = line_with().importance().indices;
+  const mcsim::Importance importance = line_with().importance();
+  const mcsim::Result stored = mcsim::Result::from_json(importance.json);
+  CHECK(importance.status == "complete");
+  CHECK(importance.paths == stored.paths());
+  CHECK(importance.digest == stored.digest());
+  CHECK_THROWS_AS(line_with().importance({.samples = true}), mcsim::InputError);
+  const std::vector<mcsim::SobolIndex>& indices = importance.indices;
   REQUIRE(indices.size() == 2);
   CHECK(indices[0].factor == "u");
   CHECK(indices[0].total.mean > 0.8);
