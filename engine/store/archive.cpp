@@ -58,13 +58,6 @@ void Archive::require(std::string_view word) {
   if (!mark(word, true)) refuse();
 }
 
-std::size_t Archive::name(std::size_t index, std::initializer_list<std::string_view> names) {
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (mark(names.begin()[i], i == index)) return i;
-  }
-  refuse();
-}
-
 void Archive::drop_if_blank(std::size_t start, std::string_view key) {
   if (is_reading()) return;
   const std::string_view written = std::string_view(text_).substr(start + key.size() + 1);

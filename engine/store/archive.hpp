@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,11 +60,6 @@ class Archive {
       refuse();
     }
   }
-  /// Does the same for an enumeration that has no enum_names(), given its names in order.
-  template <class Enum>
-  void choice(std::string_view key, Enum& x, std::initializer_list<std::string_view> names) {
-    x = mark(key, x != Enum{}) ? static_cast<Enum>(name(static_cast<std::size_t>(x), names)) : Enum{};
-  }
 
   void value(std::string& x);
   void value(double& x);
@@ -95,7 +89,6 @@ class Archive {
   void require(std::string_view word);
   void put(std::string_view word);
   std::string_view take();
-  std::size_t name(std::size_t index, std::initializer_list<std::string_view> names);
   void drop_if_blank(std::size_t start, std::string_view key);
 
   Purpose purpose_;

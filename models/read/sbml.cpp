@@ -98,8 +98,6 @@ bool is_sbml_file(const std::filesystem::path& file) {
   return extension == U".xml" || extension == U".sbml";
 }
 
-bool can_read_sbml() { return the_converter().convert != nullptr; }
-
 std::string sbml_to_yaml(const std::filesystem::path& file) { return convert_sbml(file).yaml; }
 
 YamlRef parse_sbml(const std::filesystem::path& file) {

@@ -11,9 +11,6 @@ namespace mcsim {
 /// Only the file's extension decides this.
 bool is_sbml_file(const std::filesystem::path& file);
 
-/// Tells whether the converter was built, and libSBML is installed.
-bool can_read_sbml();
-
 std::string sbml_to_yaml(const std::filesystem::path& file);
 
 /// Returns the converted file as a tree, whose positions are lines of the SBML file.
