@@ -18,7 +18,7 @@ constexpr double kSleepShare = 0.25;
 /// Others stand idle until rank 0 notices them. What comes to them unasked is in less of a hurry.
 constexpr double kLongestLeaderSleep = 1e-3;
 constexpr double kLongestSleep = 5e-3;
-constexpr double kSignsOfLife = 24;  // in lost_seconds
+constexpr double kSignsOfLife = 24;  // A rank sends this many within lost_seconds.
 constexpr std::size_t kHeadBytes = 1 + sizeof(Message::id);
 
 std::string sealed(const Message& message) {
@@ -106,7 +106,7 @@ void Channel::do_rounds() {
       const std::chrono::duration<double> sleep(
           std::clamp(kSleepShare * quiet.seconds(), kShortestSleep, rank_ == 0 ? kLongestLeaderSleep : kLongestSleep));
       posted_.wait_for(lock, sleep, [&] { return !outbox_.empty(); });
-      keep_watch(std::min(round.seconds(), 0.1));  // a job that was suspended as a whole has lost no rank
+      keep_watch(std::min(round.seconds(), 0.1));  // A job that was suspended whole has lost no rank.
     }
   } catch (const std::exception& error) {
     if (!lock) lock.lock();

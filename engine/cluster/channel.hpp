@@ -46,9 +46,9 @@ struct Message {
 };
 
 struct ChannelOptions {
-  const std::atomic<bool>* interrupt = nullptr;  ///< when another rank's is set, rank 0 calls on_interrupt
+  const std::atomic<bool>* interrupt = nullptr;  ///< When another rank's is set, rank 0 calls on_interrupt.
   std::function<void()> on_interrupt = [] {};
-  double lost_seconds = 120;  ///< a rank that is silent for this long is taken for dead
+  double lost_seconds = 120;  ///< A rank that is silent for this long is taken for dead.
 };
 
 /// Any thread may call it.
@@ -91,10 +91,10 @@ class Channel {
   std::unique_ptr<Transport> transport_;
   const ChannelOptions options_;
   const int rank_, size_;
-  std::mutex mutex_;  // guards what follows
+  std::mutex mutex_;  // It guards what follows.
   std::condition_variable posted_;
   std::vector<std::pair<int, std::string>> outbox_;
-  std::vector<Peer> peers_;  // by rank
+  std::vector<Peer> peers_;  // The index is the rank.
   double since_alive_ = 0;
   bool is_closing_ = false, has_told_interrupt_ = false;
   std::string failure_;

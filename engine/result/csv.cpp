@@ -48,7 +48,7 @@ class CsvWriter final : public Form {
     const Estimate& e = row.estimate;
     const std::string key = row.key.empty() ? csv_number(row.numeric_key) : csv_text(row.key);
     text.append(start_).append(row.kind).append(subject_);
-    if (subject_.empty()) {  // the row of a failed point has only its cause
+    if (subject_.empty()) {  // The row of a failed point has only its cause.
       text.append(std::ranges::count(kRunHeadings, ','), ',').append(key);
     } else if (has_indices_) {
       text += key;

@@ -27,7 +27,7 @@ struct CsvRow {
   std::string_view kind;
   Estimate estimate;
   std::string_view key;
-  double numeric_key = kMissing;  ///< stands in the column `key` if that has no text
+  double numeric_key = kMissing;  ///< It stands in the column `key` if that has no text.
   std::array<double, 4> bounds = {kMissing, kMissing, kMissing, kMissing};
 };
 

@@ -89,7 +89,7 @@ class FileReader {
     const std::size_t start = text_.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
     if (start == std::string_view::npos || text_[start] != '{') refuse_other_kind();
     SweepResult sweep;
-    std::exception_ptr fault;  // it waits until the format is known, since a newer format is no damage
+    std::exception_ptr fault;  // It waits until the format is known, since a newer format is no damage.
     JsonTree json = parse_json(text_, [&](JsonTree& entry) {
       try {
         if (!fault) read_entry(entry, sweep.points.emplace_back());

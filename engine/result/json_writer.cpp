@@ -105,7 +105,7 @@ class JsonWriter final : public Form {
   bool is_one_line_;
   std::string text_;
   std::vector<Open> open_;
-  std::vector<Infinities> infinities_{1};  // those of the file, and then those of the open point
+  std::vector<Infinities> infinities_{1};  // The file's come first, and then the open point's.
 };
 
 }  // namespace

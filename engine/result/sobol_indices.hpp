@@ -11,17 +11,17 @@ namespace mcsim {
 /// The indices of one output at one time. An index that does not exist is a NaN.
 struct ColumnIndices {
   double mean = kMissing, sd = kMissing;
-  std::vector<Estimate> first_order, total;  ///< for each factor
+  std::vector<Estimate> first_order, total;  ///< Each factor has one.
 };
 
 struct OutputIndices {
   std::string name;
-  std::vector<double> times;  ///< empty if it is no series
+  std::vector<double> times;  ///< It is empty unless the output is a series.
   std::vector<ColumnIndices> columns;
 };
 
 struct SobolIndices {
-  Result run;  ///< has no outputs. Each of its paths runs the model twice, and once more for each factor
+  Result run;  ///< It has no outputs. Each of its paths runs the model twice, and once more for each factor.
   std::vector<std::string> factors;
   std::vector<OutputIndices> outputs;
 };

@@ -50,7 +50,7 @@ void check_swept(const SweepResult& sweep) {
 std::vector<std::string> warnings_of(const SweepResult& sweep) {
   constexpr std::size_t kMostWarnings = 10;
   std::vector<std::string> texts;
-  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> seen;  // the first point, and how many
+  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> seen;  // It holds the first point and a count.
   const auto add = [&](const std::string& text, const SweptPoint& point) {
     if (seen.try_emplace(text, point.index, 0).first->second.second++ == 0) texts.push_back(text);
   };

@@ -16,12 +16,12 @@ inline constexpr int kStoredFormat = 2;
 struct StoredFile {
   std::string kind;  ///< It is "checkpoint" or "shard", after the name of any method but the plain run.
   std::uint64_t seed = 0;
-  std::uint64_t paths = 0;              ///< that the whole run was asked for
-  std::string model;                    ///< model_hash() of stored_model.hpp
-  std::uint64_t shard = 0, shards = 0;  ///< I and N of --shard; 0 and 0 for a whole run
-  std::string payload;                  ///< any bytes; archive.hpp writes and reads records
+  std::uint64_t paths = 0;              ///< The whole run was asked for so many.
+  std::string model;                    ///< It is the model_hash() of stored_model.hpp.
+  std::uint64_t shard = 0, shards = 0;  ///< They are I and N of --shard, or 0 for a whole run.
+  std::string payload;                  ///< It may hold any bytes. An Archive writes and reads them.
   int format = kStoredFormat;
-  std::string path;  ///< that it was read from; not stored
+  std::string path;  ///< The file was read from here. It is not stored.
 
   bool is_shard() const { return kind.ends_with("shard"); }
 };
@@ -34,11 +34,11 @@ void write_stored(const std::string& path, const StoredFile& file);
 /// Refuses a foreign, truncated or damaged file, a newer format and another stream.
 StoredFile read_stored(const std::string& path);
 
-/// Nothing if there is no such file yet. Also refuses a place that cannot be written, and a kind, seed, model or shard
-/// other than the expected one. The paths are for the caller to judge.
+/// Gives nothing if there is no such file yet. Also refuses a place that cannot be written, and a kind, seed, model or
+/// shard other than the expected one. The paths are for the caller to judge.
 std::optional<StoredFile> read_checkpoint(const std::string& path, const StoredFile& expected);
 
-/// In the order of their numbers. Also refuses another kind, shards of different runs, and a repeated or missing one.
+/// Gives the shards in order. Also refuses another kind, shards of different runs, and a repeated or missing one.
 std::vector<StoredFile> read_shards(const std::vector<std::string>& paths, const std::string& kind);
 
 /// Throws the InputError "PATH: message".

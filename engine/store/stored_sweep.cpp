@@ -89,7 +89,7 @@ void stored_fields(Archive& archive, SweepResult& x) {
 
 std::string to_payload(const SweepResult& sweep) {
   Archive archive;
-  archive.value(const_cast<SweepResult&>(sweep));  // writing changes nothing
+  archive.value(const_cast<SweepResult&>(sweep));  // Writing changes nothing.
   return archive.text();
 }
 

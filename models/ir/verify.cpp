@@ -285,7 +285,7 @@ class Verifier {
 
   const Program& program_;
   std::string_view section_ = "program";
-  std::vector<std::size_t> path_;  ///< the statement's number in each of the blocks around it
+  std::vector<std::size_t> path_;  ///< It holds the statement's number in each of the blocks around it.
   std::vector<bool> assigned_, visible_, labelled_, of_setup_, is_set_, stored_;
   /// For the label of each enclosing loop, the variables that every way out of it so far has set.
   std::map<int, std::vector<bool>> set_on_exit_;

@@ -74,8 +74,8 @@ Scale& Scale::whole() {
 }
 
 Scale& Scale::ticks_at(const std::vector<double>& values) {
-  constexpr std::size_t kLongestLabel = 5;  // so they never need an offset
-  constexpr double kCharacterShare = 0.02;  // of an axis
+  constexpr std::size_t kLongestLabel = 5;  // Labels this short never need an offset.
+  constexpr double kCharacterShare = 0.02;  // A character takes this much of an axis.
   if (values.size() > 2 * kMostTicks) return *this;
   std::vector<Tick> ticks;
   for (const double value : values) {

@@ -40,7 +40,7 @@ class Scale {
 
   std::string title_;
   Kind kind_;
-  long double low_ = 0, high_ = 1;  // logarithms on a log scale; the wide type keeps every difference finite
+  long double low_ = 0, high_ = 1;  // A log scale holds logarithms. The wide type keeps differences finite.
   std::vector<Tick> ticks_;
 };
 

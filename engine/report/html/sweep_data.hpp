@@ -8,9 +8,9 @@ namespace mcsim::report {
 
 struct SweepAxis {
   std::string name;
-  Values at;                       ///< for each point; a value that is no finite number stands at its place in `texts`
-  Values levels;                   ///< the distinct ones, ascending
-  std::vector<std::string> texts;  ///< empty if all values are finite numbers
+  Values at;                       ///< Each point has one. A value that is no finite number has its place in `texts`.
+  Values levels;                   ///< These are the distinct values, ascending.
+  std::vector<std::string> texts;  ///< It is empty if all values are finite numbers.
 
   std::string text(double value) const;
   std::size_t level_of(std::size_t point) const;
@@ -27,7 +27,7 @@ struct SweepQuantity {
   std::string axis_title() const;
 
   std::string label;
-  std::vector<Value> values;  ///< for each point
+  std::vector<Value> values;  ///< Each point has one.
 };
 
 struct SweepData {

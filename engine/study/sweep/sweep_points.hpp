@@ -36,8 +36,8 @@ class SweepPoints {
   /// Point i takes value (i / stride) % count.
   struct Axis {
     std::uint64_t count = 0, stride = 1;
-    std::vector<double> numbers;         ///< if each value is a number
-    std::vector<ParameterValue> others;  ///< otherwise
+    std::vector<double> numbers;         ///< It holds the values if each is a number.
+    std::vector<ParameterValue> others;  ///< It holds them otherwise.
   };
   void add_name(const Named& name);
   void lay_out_grid(const Sweep& sweep);
@@ -47,7 +47,7 @@ class SweepPoints {
   Model base_;
   std::uint64_t seed_ = 0, size_ = 0;
   std::vector<std::string> names_;
-  std::vector<Axis> axes_;  // one for each name
+  std::vector<Axis> axes_;  // Each name has one.
   std::vector<std::vector<Definition>> listed_;
 };
 
