@@ -85,13 +85,13 @@ namespace {
 constexpr std::size_t kMostResultBytes = std::size_t{1} << 32U;
 
 Estimate public_estimate(double time, const mcsim::Estimate& e) {
-  return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], e.sd, e.min, e.max};
+  return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], e.sd, e.min, e.max, e.step_error};
 }
 
 std::vector<TailEstimate> public_tails(const std::vector<LevelEstimate>& estimates) {
   std::vector<TailEstimate> tails(estimates.size());
   std::ranges::transform(estimates, tails.begin(), [](const LevelEstimate& e) {
-    return TailEstimate{e.p, e.value, e.ci[0], e.ci[1]};
+    return TailEstimate{e.p, e.value, e.ci[0], e.ci[1], e.step_error};
   });
   return tails;
 }
@@ -200,7 +200,7 @@ std::vector<std::string> Result::tallies() const {
 }
 
 TallyEstimate Result::tally(std::string_view name) const {
-  for (const auto& [layout, means, errors] : state_->run().tallies) {
+  for (const auto& [layout, means, errors, step_errors] : state_->run().tallies) {
     if (layout.name != name) continue;
     const StandardArithmetic arithmetic;
     return {edges_of(layout.axes[0]),
@@ -208,7 +208,8 @@ TallyEstimate Result::tally(std::string_view name) const {
             {means.begin(), means.end() - 1},
             {errors.begin(), errors.end() - 1},
             means.back(),
-            errors.back()};
+            errors.back(),
+            {step_errors.begin(), step_errors.end() - (step_errors.empty() ? 0 : 1)}};
   }
   state_->refuse("tally", name, tallies());
 }
@@ -233,7 +234,7 @@ Importance Result::importance() const {
   for (const auto& [name, times, columns] : found->outputs) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const auto index = [time = times.empty() ? kMissing : times[i]](const mcsim::Estimate& e) {
-        return Estimate{time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], kMissing, kMissing, kMissing};
+        return Estimate{time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], kMissing, kMissing, kMissing, e.step_error};
       };
       for (std::size_t j = 0; j < found->factors.size(); ++j) {
         importance.indices.push_back(

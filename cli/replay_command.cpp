@@ -6,7 +6,6 @@
 #include "cli/scenario_options.hpp"
 #include "driver/inspect.hpp"
 #include "engine/run/path_error.hpp"
-#include "engine/study/multilevel/multilevel.hpp"
 #include "rng/address.hpp"
 
 namespace mcsim::cli {
@@ -20,9 +19,9 @@ Usage replay_usage() {
           {{"path", "N", "the path, counted from 0 (required)"},
            kSeedOption,
            kSetOption,
-           {"paths", "N", "the paths of the run, which only Latin hypercubes depend on"},
+           {"paths", "N", "the paths of the run, which its steps and Latin hypercubes depend on"},
            {"step-bias", nullptr, "as in a run with --step-bias"},
-           {"level", "N", "the level of a multilevel run; 0 if left out"},
+           {"level", "N", "halve the steps N times; if left out, as often as --samples does"},
            {"csv", nullptr, "print CSV, with every digit"}}};
 }
 
@@ -35,7 +34,7 @@ int replay_command(const std::vector<std::string>& words) {
   if (!path) throw InputError({}, "'replay' needs --path N", "the first path is 0");
   const RunOptions options = run_options(*arguments);
   const Model scenario = read_base_scenario(arguments->operands[0], *arguments);
-  const Replay replay(scenario, options, *path, arguments->whole("level", {0, kMostLevels - 1}));
+  const Replay replay(scenario, options, *path, arguments->whole("level", {0, kMostHalvings - 1}));
   print_warnings(replay.model().warnings);
 
   const bool csv = arguments->has("csv");

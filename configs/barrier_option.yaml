@@ -15,7 +15,7 @@ functions:
 state: {x: log(S0)}
 sde:
   dx: (r - sigma^2/2)*dt + sigma*dW
-time: {end: T, steps: 52}
+time: {end: T, steps: 52, watch: dates}
 outputs:
   continuous:
     # crossed_below also counts the crossings between the steps.

@@ -26,7 +26,7 @@ events:
       if bernoulli(adherence):
         gut += dose
         doses += 1
-time: {end: 119, dt: 0.125}
+time: {end: 119}
 outputs:
   level:
     value: concentration

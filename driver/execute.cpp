@@ -7,6 +7,7 @@
 #include "engine/cluster/follower.hpp"
 #include "engine/cluster/leader.hpp"
 #include "engine/run/loop.hpp"
+#include "engine/study/stream_1.hpp"
 #include "validation/reference.hpp"
 
 namespace mcsim {
@@ -23,6 +24,7 @@ void follow_rank_zero(Request& request) {
 void write_shard(Procedure& procedure, const Execution& execution, const std::string& path) {
   StoredFile file = procedure.identity();
   file.kind.replace(file.kind.rfind("checkpoint"), std::string::npos, "shard");
+  file.stream = execution.stream;
   procedure.save(file, execution);
   write_stored(path, file);
 }
@@ -34,6 +36,7 @@ Response execute(Request request) {
   if (request.command != "run") request.model.sweep.reset();
   if (backend_of(request.model, options) == kReferenceBackend) options.simulator = validation::run_reference;
   check_request(request);
+  allow_for_checkpoint_of_stream_1(request.model, options);
   if (request.channel != nullptr && request.channel->rank() > 0) {
     follow_rank_zero(request);
     return {};

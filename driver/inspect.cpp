@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/run/run_context.hpp"
+#include "engine/study/steps/step_levels.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
 #include "models/ir/optimise.hpp"
 #include "models/read/mentions.hpp"
@@ -40,15 +41,17 @@ std::string emit_code(const ir::Program& program, const std::string& form) {
 }
 
 Replay::Replay(const Model& model, const RunOptions& options, std::uint64_t path, std::optional<int> level) {
-  if (level && !model.run.multilevel) throw InputError({}, "--level is for a scenario with 'multilevel: true'");
   LoweredModel plain = lower(model);
+  if (level && model.sde.empty() && !measures_step_error(model, plain)) {
+    throw InputError({}, "--level halves the steps of an sde or of leaps, and this model has none to halve");
+  }
   seed_ = options.seed.value_or(plain.run.seed);
   const Numbering numbering = numbering_of(model.run.sampling, plain.run.replicates);
   const ExperimentOptions design{.seed = seed_,
                                  .paths = numbering.rounded_up(options.paths.value_or(plain.run.paths)),
                                  .trace = true,
                                  .step_bias = options.step_bias,
-                                 .level = model.run.multilevel ? std::optional(level.value_or(0)) : std::nullopt,
+                                 .level = level ? *level : find_sample_level(model, options),
                                  .partner = static_cast<int>(path % 2)};
   const bool is_hypercube = model.run.sampling == Sampling::LatinHypercube;
   if (const std::uint64_t end = is_hypercube ? design.paths : numbering.most_paths(); path >= end) {

@@ -1,1 +1,1 @@
-mcsim_library(mcsim_estimate mcsim_estimators mcsim_cpu mcsim_result)
+mcsim_library(mcsim_estimate WITH_SUBFOLDERS mcsim_estimators mcsim_cpu mcsim_result)

@@ -34,7 +34,7 @@ bool has_evidence(const Estimate& estimate) {
   return largest_share(estimate) <= kMostShareOfOnePath && estimate.degrees_of_freedom > 0;
 }
 
-Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals) {
+Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Result* corrected) {
   const auto paths = static_cast<double>(totals.counts().paths * plan.numbering.paths_per_unit);
   Means means(plan, totals);
   Shortfall shortfall;
@@ -42,17 +42,20 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals) {
   for (const OutputLayout& output : plan.experiment.model.outputs) {
     for (int i = 0; i < output.columns() && asks_for_precision(output.requests); ++i) {
       const Estimate e = means.of(output, i).estimate;
-      if (plan.column_pilots[output.first_column + i].is_certain && paths > 0 && !(e.sd > 0)) continue;
+      const Estimate& whole =
+          corrected != nullptr ? corrected->outputs[&output - plan.experiment.model.outputs.data()].estimates[i] : e;
+      const bool is_certain = plan.column_pilots[output.first_column + i].is_certain && paths > 0 && !(e.sd > 0);
       const auto missed = [&](const std::string& reason) {
         return fmt::format("{} did not reach its precision: {}", column_label(output.name, output.times, i), reason);
       };
-      if (!has_evidence(e) && !shortfall.is_searching) {
+      if (!is_certain && !has_evidence(e) && !shortfall.is_searching) {
         shortfall.is_searching = true;
         on_evidence = missed(lack_of_evidence(e));
       }
       // Clusters that agree exactly have an interval, though no standard error.
-      const double error = e.standard_error > 0 || !(e.sd > 0) ? e.standard_error : (e.ci[1] - e.ci[0]) / 4;
-      const double allowed = allowed_error(output.requests, e.mean);
+      const double error = whole.standard_error > 0 || !(e.sd > 0) ? whole.standard_error : (e.ci[1] - e.ci[0]) / 4;
+      const double allowed = allowed_error(output.requests, whole.mean);
+      shortfall.is_up_to_steps = shortfall.is_up_to_steps || (error > allowed && e.standard_error <= allowed / 2);
       const double factor = error / allowed * (error / allowed);
       if (!(error > allowed) || factor <= shortfall.factor) continue;
       shortfall.factor = factor;

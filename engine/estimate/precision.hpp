@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/estimate/means.hpp"
+#include "engine/result/result.hpp"
 
 namespace mcsim {
 
@@ -21,10 +22,14 @@ struct Shortfall {
   std::string warning;        ///< on the column that is furthest from its target; empty if all are met
   double factor = 0;          ///< by which the paths must grow, as far as the standard errors tell
   bool is_searching = false;  ///< some column has no standard error that can be believed
+  /// Sampling is already well within some target that is missed, so only shorter steps could meet it.
+  bool is_up_to_steps = false;
+
   bool is_met() const { return warning.empty(); }
 };
 
-Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals);
+/// If the run measures its step error, `corrected` is its result so far, whose errors then count.
+Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Result* corrected = nullptr);
 
 /// Above `paths`, and perhaps above the cap. It depends on the totals alone.
 double next_stage(std::uint64_t paths, const Shortfall& shortfall, Sampling sampling);

@@ -6,6 +6,7 @@
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/estimate/tally_scales.hpp"
+#include "models/estimators/gaps.hpp"
 #include "models/ir/optimise.hpp"
 
 namespace mcsim {
@@ -64,11 +65,6 @@ SketchGoal goal_of(const Requests& requests, int sketches) {
 
 Optimised::Optimised(const ir::Program& lowered) : program(ir::optimise(lowered)), setup(program) { setup.run_setup(); }
 
-bool needs_sketch(const Requests& requests) {
-  return requests.histogram || !requests.quantiles.empty() || !requests.tail_means.empty() ||
-         !requests.lower_tail_means.empty();
-}
-
 std::vector<ColumnPilot> pilot_columns(const Model& model, const LoweredModel& plain, std::uint64_t seed,
                                        const std::atomic<bool>& stop) {
   const ir::Program& program = plain.program;
@@ -83,7 +79,7 @@ std::vector<ColumnPilot> pilot_columns(const Model& model, const LoweredModel& p
     for (int i = 0; i < output.columns(); ++i) {
       column_pilots[output.first_column + i].is_certain =
           !draws || (is_time_zero_certain && !output.times.empty() && output.times[i] == 0);
-      if (!needs_sketch(output.requests)) continue;
+      if (!output.requests.has_tails()) continue;
       sketched.push_back(output.first_column + i);
       requests.push_back(&output.requests);
     }
@@ -102,6 +98,12 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
       column_pilots(std::move(pilots)),
       numbering{static_cast<std::uint64_t>(experiment.paths_per_unit),
                 static_cast<std::uint64_t>(experiment.replicates)} {
+  if (experiment.is_pair) {
+    const std::size_t half = experiment.columns.size() / 2;
+    column_pilots.resize(2 * half);
+    std::copy_n(column_pilots.begin(), half, column_pilots.begin() + static_cast<std::ptrdiff_t>(half));
+    for (const DerivedPlan& gap : gaps_of_means(experiment, [](const OutputLayout&, int) { return 0.0; })) add_pairs(gap);
+  }
   for (const OutputLayout& output : experiment.model.outputs) {
     for (int i = 0; i < output.columns(); ++i) {
       const int index = output.first_column + i;

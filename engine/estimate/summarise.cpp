@@ -7,37 +7,15 @@
 #include "engine/estimate/means.hpp"
 #include "engine/estimate/tails.hpp"
 #include "engine/estimate/warnings.hpp"
+#include "rng/math.hpp"
 
 namespace mcsim {
 namespace {
 
 // If the bias is c dt^order, halving the step takes 1 - 2^-order of it away.
-StepBias step_bias_of(const Estimate& gap, int order) {
-  const double share = 1 - 1.0 / (1 << order);
+StepBias step_bias_of(const Estimate& gap, double order) {
+  const double share = 1 - rng::pow(2.0, order > 0 ? -order : -1);
   return {gap, 0 - gap.mean / share, gap.standard_error / share};
-}
-
-TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, std::size_t index) {
-  const int size = plan.experiment.model.program.tally_sizes[index];
-  const double scale = totals.tally_scales[index];
-  const Totals counts = totals.counts();
-  const std::uint64_t counted = (counts.paths - counts.failed_paths) * plan.numbering.paths_per_unit;
-  const TallySums no_weights;
-  const auto sums_of = [&](const Totals& group) -> const TallySums& {
-    return group.tallies.empty() ? no_weights : group.tallies[index];
-  };
-  if (plan.numbering.replicates == 0) {
-    return estimate_tally(sums_of(totals.groups[0]), size, scale, tally_batch_sizes(counts.paths), counted);
-  }
-  TallySums batches;
-  std::vector<std::uint64_t> sizes;
-  for (const Totals& replicate : totals.groups) {
-    const std::vector<Int128>& sums = sums_of(replicate).sums;
-    batches.sums.insert(batches.sums.end(), sums.begin(), sums.end());
-    sizes.push_back(replicate.paths);
-    batches.sums.resize(sizes.size() * size);
-  }
-  return estimate_tally(batches, size, scale, sizes, counted);
 }
 
 class Summariser {
@@ -57,6 +35,7 @@ class Summariser {
                   .execution = {.steps = counts.steps},
                   .sampling = model_.run.sampling,
                   .replicates = plan_.experiment.replicates};
+    result.is_refined = model_.run.refines() || model_.run.multilevel || !has_scheme(model_);
     for (const OutputLayout& layout : lowered.outputs) result.outputs.push_back(output(layout));
     for (const DerivedPlan& derived : plan_.experiment.derived)
       result.derived.push_back({derived.name, means_.of(derived)});
@@ -78,7 +57,7 @@ class Summariser {
     OutputResult output{layout.name, layout.times};
     const ColumnPlan& first = plan_.experiment.columns[layout.first_column];
     const bool has_details =
-        has_gain(first) || needs_sketch(layout.requests) || !first.sensitivities.empty() || first.refinement_gap;
+        has_gain(first) || layout.requests.has_tails() || !first.sensitivities.empty() || first.refinement_gap;
     for (int i = 0; i < layout.columns(); ++i) {
       const OutputMean mean = means_.of(layout, i);
       output.estimates.push_back(mean.estimate);
@@ -112,7 +91,7 @@ class Summariser {
       details.sensitivities.push_back({derivative.key, derivative.method, means_.of(derivative, e, is_certain)});
     }
     if (column.refinement_gap) {
-      details.step_bias = step_bias_of(means_.of_change(*column.refinement_gap), weak_order(model_.run.method));
+      details.step_bias = step_bias_of(means_.of_change(*column.refinement_gap), plan_.experiment.model.step_order);
     }
     return details;
   }
@@ -126,7 +105,28 @@ class Summariser {
 
 }  // namespace
 
-int weak_order(Method method) { return method == Method::Weak2 ? 2 : 1; }
+TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, std::size_t index) {
+  const int size = plan.experiment.model.program.tally_sizes[index];
+  const double scale = totals.tally_scales[index];
+  const Totals counts = totals.counts();
+  const std::uint64_t counted = (counts.paths - counts.failed_paths) * plan.numbering.paths_per_unit;
+  const TallySums no_weights;
+  const auto sums_of = [&](const Totals& group) -> const TallySums& {
+    return group.tallies.empty() ? no_weights : group.tallies[index];
+  };
+  if (plan.numbering.replicates == 0) {
+    return estimate_tally(sums_of(totals.groups[0]), size, scale, tally_batch_sizes(counts.paths), counted);
+  }
+  TallySums batches;
+  std::vector<std::uint64_t> sizes;
+  for (const Totals& replicate : totals.groups) {
+    const std::vector<Int128>& sums = sums_of(replicate).sums;
+    batches.sums.insert(batches.sums.end(), sums.begin(), sums.end());
+    sizes.push_back(replicate.paths);
+    batches.sums.resize(sizes.size() * size);
+  }
+  return estimate_tally(batches, size, scale, sizes, counted);
+}
 
 Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals) {
   return Summariser(model, plan, totals).result();

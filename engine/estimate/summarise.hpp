@@ -6,8 +6,8 @@
 
 namespace mcsim {
 
-/// 1 or 2: halving the step divides the bias of a smooth output by 2^order.
-int weak_order(Method method);
+/// Estimates one of the program's tallies.
+TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, std::size_t index);
 
 /// The estimates, with a warning for each that does not exist or cannot be trusted. The totals are of whole rows.
 /// The seed, the status and most of `execution` are left to the caller.

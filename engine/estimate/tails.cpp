@@ -1,6 +1,7 @@
 #include "engine/estimate/tails.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/stats/sketch_estimate.hpp"
 
@@ -10,6 +11,12 @@ namespace {
 /// Estimates come from all groups pooled. Where the paths of a group depend on each other, each error is that of a sum
 /// over paths, taken from the groups' spread: of the count below a quantile, or of the excess beyond it.
 class Tails {
+  struct Group {
+    std::uint64_t units = 0;
+    Moments moments;
+    Sketch sketch;
+  };
+
  public:
   Tails(const RunPlan& plan, const RunTotals& totals, int column)
       : plan_(*plan.column_pilots[column].sketch),
@@ -45,19 +52,33 @@ class Tails {
     if (plain.beyond == 0) estimate.ci = {kMissing, kMissing};
     if (groups_.empty() || plain.beyond < kFewTailSamples) return estimate;
     const auto count = static_cast<double>(all_.moments.count);
-    const double quantile = reader_.quantile(p).value;
-    const int cut = bin_at(p * count).index + (upper ? 1 : 0);
-    const double error = error_of_sum([&](const Group& group) {
-      const auto size = static_cast<double>(group.moments.count);
-      const double before = count_before(group, cut);
-      const double beyond = upper ? size - before : before;
-      if (beyond == 0) return 0.0;
-      const SketchReader reader(plan_, group.sketch, group.moments, confidence_);
-      return beyond *
-             ((upper ? reader.tail_mean(before / size) : reader.lower_tail_mean(before / size)).value - quantile);
-    });
+    const double error = error_of_sum(excess_beyond(p, upper));
     estimate.ci = interval(plain.value, error / (count * (upper ? 1 - p : p)));
     return estimate;
+  }
+
+  // A quantile moves with the count below it, at the rate that the width of its interval shows.
+  GroupedEstimate grouped_quantile(double p) const {
+    const SketchEstimate plain = reader_.quantile(p);
+    const double slope = plain.standard_error / rng::sqrt(static_cast<double>(all_.moments.count) * p * (1 - p));
+    if (rng::is_nan(slope)) return {plain.value};
+    return {plain.value, shares_of([&](const Group& group) { return -slope * count_up_to(group, plain.value); })};
+  }
+
+  GroupedEstimate grouped_tail_mean(double p, bool upper) const {
+    constexpr std::uint64_t kFewest = 3;
+    const SketchEstimate plain = upper ? reader_.tail_mean(p) : reader_.lower_tail_mean(p);
+    if (plain.beyond < kFewest) return {plain.value};
+    const double in_tail = static_cast<double>(all_.moments.count) * (upper ? 1 - p : p);
+    return {plain.value, shares_of([&, excess = excess_beyond(p, upper)](const Group& group) { return excess(group) / in_tail; })};
+  }
+
+  /// Gives the share of the values that lie above `low`, and not above `high`.
+  GroupedEstimate grouped_share(double low, double high) const {
+    const auto share = [&](const Group& group) {
+      return (count_up_to(group, high) - count_up_to(group, low)) / static_cast<double>(all_.moments.count);
+    };
+    return {share(all_), shares_of(share)};
   }
 
   HistogramResult histogram() const {
@@ -78,12 +99,6 @@ class Tails {
   }
 
  private:
-  struct Group {
-    std::uint64_t units = 0;
-    Moments moments;
-    Sketch sketch;
-  };
-
   static std::vector<Group> groups_of(const RunPlan& plan, const RunTotals& totals, int column) {
     const Quantity& value = plan.experiment.columns[column].value;
     const std::vector<Moments> parts = Means(plan, totals).parts(value);
@@ -113,6 +128,41 @@ class Tails {
     std::uint64_t count = 0;
     for (const SketchBin& bin : group.sketch.bins) count += bin.index < end ? bin.count : 0;
     return static_cast<double>(count);
+  }
+
+  /// The values of a bin are taken to be evenly spread.
+  static double count_up_to(const Group& group, double x) {
+    double count = 0;
+    for (const SketchBin& bin : group.sketch.bins) {
+      if (bin.min > x) break;
+      const auto size = static_cast<double>(bin.count);
+      count += bin.max <= x ? size : 1 + (size - 2) * (x - bin.min) / (bin.max - bin.min);
+    }
+    return count;
+  }
+
+  /// Gives the function that adds up how far a group's values lie beyond the quantile.
+  std::function<double(const Group&)> excess_beyond(double p, bool upper) const {
+    const double quantile = reader_.quantile(p).value;
+    const int cut = bin_at(p * static_cast<double>(all_.moments.count)).index + (upper ? 1 : 0);
+    return [=, this](const Group& group) {
+      const auto size = static_cast<double>(group.moments.count);
+      const double before = count_before(group, cut);
+      const double beyond = upper ? size - before : before;
+      if (beyond == 0) return 0.0;
+      const SketchReader reader(plan_, group.sketch, group.moments, confidence_);
+      return beyond * ((upper ? reader.tail_mean(before / size) : reader.lower_tail_mean(before / size)).value - quantile);
+    };
+  }
+
+  /// Gives each group's sum, less its due part of the total.
+  std::vector<double> shares_of(const std::function<double(const Group&)>& sum_of) const {
+    std::vector<double> sums;
+    double total = 0;
+    for (const Group& group : groups_) total += sums.emplace_back(sum_of(group));
+    const double mean = total / static_cast<double>(all_.moments.count);
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] -= mean * static_cast<double>(groups_[i].moments.count);
+    return sums;
   }
 
   /// The first bin that brings the count up to this rank.
@@ -162,12 +212,39 @@ class Tails {
 void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output, int column,
                     Details& details) {
   const Requests& requests = output.requests;
-  if (!needs_sketch(requests)) return;
+  if (!requests.has_tails()) return;
   Tails tails(plan, totals, output.first_column + column);
   for (const double p : requests.quantiles) details.quantiles.push_back(tails.quantile(p));
   for (const double p : requests.tail_means) details.tail_means.push_back(tails.tail_mean(p, true));
   for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tails.tail_mean(p, false));
   if (requests.histogram) details.histogram = tails.histogram();
+}
+
+std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
+                                           int column) {
+  const Requests& requests = output.requests;
+  if (!requests.has_tails()) return {};
+  const Tails tails(plan, totals, output.first_column + column);
+  std::vector<GroupedEstimate> all;
+  all.reserve(requests.quantiles.size() + requests.tail_means.size() + requests.lower_tail_means.size());
+  for (const double p : requests.quantiles) all.push_back(tails.grouped_quantile(p));
+  for (const double p : requests.tail_means) all.push_back(tails.grouped_tail_mean(p, true));
+  for (const double p : requests.lower_tail_means) all.push_back(tails.grouped_tail_mean(p, false));
+  return all;
+}
+
+std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
+                                               int column, const std::vector<double>& edges) {
+  const Tails tails(plan, totals, output.first_column + column);
+  // A bin holds its lower edge, and the last one its upper edge too.
+  std::vector<double> tops;
+  tops.reserve(edges.size() + 1);
+  for (const double edge : edges) tops.push_back(edge == edges.back() ? edge : std::nextafter(edge, -rng::infinity()));
+  tops.push_back(rng::infinity());
+  std::vector<GroupedEstimate> all;
+  all.reserve(tops.size());
+  for (std::size_t i = 0; i < tops.size(); ++i) all.push_back(tails.grouped_share(i == 0 ? -rng::infinity() : tops[i - 1], tops[i]));
+  return all;
 }
 
 }  // namespace mcsim

@@ -15,4 +15,19 @@ inline constexpr std::uint64_t kFewTailMeanSamples = 50;
 void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output, int column,
                     Details& details);
 
+/// An estimate, and what each group of paths adds to its error. Two estimates from the same paths so tell how they move
+/// together.
+struct GroupedEstimate {
+  double value = 0;
+  std::vector<double> shares;  ///< They add up to 0. There are none if the groups cannot tell the error.
+};
+
+/// Gives the column's quantiles, then its tail means, and then its lower tail means.
+std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
+                                           int column);
+
+/// Gives the shares of the column's values below the edges, between each two of them, and above them.
+std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
+                                               int column, const std::vector<double>& edges);
+
 }  // namespace mcsim

@@ -66,6 +66,7 @@ void columns(Form& form, const std::string& name, std::vector<double>& times, co
 void mean_fields(Form& form, Estimate& x, std::string_view key = "mean") {
   form.field(key, x.mean);
   form.field("stderr", x.standard_error);
+  form.optional("step_error", x.step_error, !std::isnan(x.step_error));
   form.field("ci", x.ci);
 }
 
@@ -86,6 +87,7 @@ void fields(Form& form, Estimate& x) {
 void fields(Form& form, LevelEstimate& x) {
   form.field("p", x.p);
   form.field("value", x.value);
+  form.optional("step_error", x.step_error, !std::isnan(x.step_error));
   form.field("ci", x.ci);
 }
 
@@ -211,12 +213,15 @@ void tally_fields(Form& form, TallyResult& x, std::uint64_t count) {
     form.key(key);
     require_that(nested(form, shape, *values) == shape, "a tally's lists differ in length");
   }
+  const bool has_step_error = form.has("step_error", !x.step_error.empty());
+  if (has_step_error) require_that(nested(form, shape, x.step_error) == shape, "a tally's lists differ in length");
   const std::size_t row_size = shape.size() == 2 ? shape[1] : 1;
   const std::size_t bins = shape[0] * row_size;
   form.key("outside");
   form.group(Group::Record, [&] {
     form.field("mean", form.entry(x.mean, bins));
     form.field("stderr", form.entry(x.standard_error, bins));
+    if (has_step_error) form.field("step_error", form.entry(x.step_error, bins));
   });
 
   form.subject(x.layout.name, kMissing);
@@ -243,6 +248,7 @@ void heading_fields(Form& form, Result& x) {
   form.optional("confidence", x.confidence, x.confidence != kDefaultConfidence);
   form.optional("sampling", x.sampling, x.sampling != Sampling::Random);
   form.optional("replicates", x.replicates, x.replicates > 0);
+  form.optional("refine", x.is_refined, !x.is_refined);
   parameters_field(form, x.parameters);
 }
 
@@ -377,6 +383,7 @@ void fields(Form& form, Execution& x) {
   form.field("backend", x.backend);
   form.field("device", x.device);
   form.field("steps", x.steps);
+  form.optional("private_steps", x.private_steps, x.private_steps > 0);
   form.key("seconds");
   form.group(Group::Record, [&] {
     form.field("compile", x.compile_seconds);

@@ -141,6 +141,7 @@ class FileReader {
     fields(reader, x);
     reader.field("digest", execution.stored_digest);
     reader.optional("execution", execution, true);
+    reader.field("stream", execution.stream);
     const std::string due =
         is_format_1_ ? digest_of_format_1(text_) : digest_of_fields([&](Form& form) { fields(form, x); });
     if (due == execution.stored_digest) return;

@@ -112,13 +112,12 @@ class JsonWriter final : public Form {
 
 std::string to_json(FindingsView findings) {
   int format = kResultFormat;
-  int stream = kStream;
   std::string hash = digest(findings);
   Execution execution = overview(findings).execution;
   JsonWriter json(false);
   json.group(Form::Group::Record, [&] {
     json.field("format", format);
-    json.field("stream", stream);
+    json.field("stream", execution.stream);
     write_fields(json, findings);
     json.list_infinities();
     json.field("digest", hash);

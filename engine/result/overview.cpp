@@ -47,6 +47,8 @@ Result top_of(const SweepResult& sweep) {
     top.paths = std::max(top.paths, run.paths);
     top.failed_paths += run.failed_paths;
     top.execution.steps += run.execution.steps;
+    top.execution.private_steps += run.execution.private_steps;
+    top.is_refined = top.is_refined && run.is_refined;
     top.missed_precision = top.missed_precision || run.missed_precision;
   }
   for (const std::string& warning : warnings_of(sweep)) top.warnings.push_back(warning);

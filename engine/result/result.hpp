@@ -18,7 +18,7 @@ namespace mcsim {
 
 /// The versions of the file's layout, and of the mapping from a seed to the numbers.
 inline constexpr int kResultFormat = 2;
-inline constexpr int kStream = 1;
+inline constexpr int kStream = 2;
 /// Returns the version of this release, such as "0.1.0".
 const char* version();
 
@@ -29,6 +29,7 @@ struct LevelEstimate {
   double p = 0, value = 0;
   std::array<double, 2> ci{};
   std::uint64_t beyond = 0;  ///< the samples in the tail that it rests on
+  double step_error = kMissing;
 };
 
 struct SensitivityEstimate {
@@ -83,6 +84,7 @@ struct OutputResult {
 struct TallyResult {
   TallyLayout layout;
   std::vector<double> mean, standard_error;  ///< for each bin, and last for what fell outside
+  std::vector<double> step_error;            ///< It is like those, or else empty.
 };
 
 /// Returns the bins' bounds, of which there is one more than there are bins.
@@ -128,6 +130,8 @@ struct Execution {
   Provenance scenario;
   std::vector<Convergence> convergence;
   std::vector<ReplayedSeries> replayed;
+  std::uint64_t private_steps = 0;  ///< These were taken beyond `steps`, to measure and remove the step error.
+  int stream = kStream;
   std::string version = mcsim::version();
   std::string stored_digest;  ///< If the result was read from a file, this is the digest that the file states.
 };
@@ -145,6 +149,7 @@ struct Result {
   std::vector<DerivedResult> derived;
   Sampling sampling = Sampling::Random;
   int replicates = 0;
+  bool is_refined = true;         ///< If not, the run took the bare scheme, and its errors leave out the step error.
   bool missed_precision = false;  ///< decides the exit status, and is not in the result file
 };
 

@@ -25,6 +25,7 @@ SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>
   std::string().swap(result.name);
   const Execution whole = std::exchange(result.execution, Execution());
   result.execution.steps = whole.steps;
+  result.execution.private_steps = whole.private_steps;
   for (ParameterValue& parameter : result.parameters) {
     parameter.temps = std::vector<int>();
     if (!is_long(parameter)) continue;

@@ -81,7 +81,7 @@ class Loop {
  private:
   bool run_passes() {
     for (std::vector<Pass> passes = procedure_.next(); !passes.empty(); passes = procedure_.next()) {
-      if (context_.stop()) return false;
+      if (context_.stop() || context_.model.is_of_stream_1) return false;
       if (!pool_)
         pool_.emplace(hardware_, ranks_ != nullptr ? ranks_->devices() : std::vector<std::shared_ptr<Device>>());
       procedure_.accept(pool_->run(std::move(passes), context_.stop(), [&](const Tick& tick) {
@@ -95,7 +95,7 @@ class Loop {
 
   bool run_all_parts() {
     const auto is_done = [&] { return procedure_.progress(0).done == procedure_.progress(0).total; };
-    if (is_done()) return true;
+    if (is_done() || context_.model.is_of_stream_1) return is_done();
     pool_.emplace(hardware_);
     const std::unique_ptr<PartSource> source =
         ranks_ != nullptr ? ranks_->deal(*parts_) : std::make_unique<ListedParts>(parts_->missing());
@@ -143,6 +143,7 @@ class Loop {
       execution.simulate_seconds = pool_->simulate_seconds();
       execution.total_seconds = context_.stopwatch.seconds();
     }
+    if (context_.model.is_of_stream_1) execution.stream = 1;
     execution.compile_seconds = execution.total_seconds - execution.simulate_seconds;
     if (execution.device.empty() && !earlier_.device.empty()) {
       execution.backend = earlier_.backend;

@@ -45,6 +45,17 @@ void add_convergence_point(const RunPlan& plan, const RunTotals& totals, std::ve
   }
 }
 
+void move_to_result(std::vector<Convergence>& convergence, const RunPlan& plan, const RunTotals& totals, const Result& result) {
+  Means means(plan, totals);
+  for (std::size_t i = 0; i < convergence.size(); ++i) {
+    const OutputLayout& output = plan.experiment.model.outputs[i];
+    const double shift = result.outputs[i].estimates.back().mean - means.of(output, output.columns() - 1).estimate.mean;
+    for (Convergence::Point& point : convergence[i].points) {
+      point = {point.paths, point.mean + shift, {point.ci[0] + shift, point.ci[1] + shift}};
+    }
+  }
+}
+
 std::vector<ReplayedSeries> replay_series(const RunPlan& plan, const Optimised& code, std::uint64_t seed,
                                           std::uint64_t paths, double run_seconds) {
   std::vector<const OutputLayout*> layouts;

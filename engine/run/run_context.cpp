@@ -72,7 +72,7 @@ const std::atomic<bool>& RunContext::stop() const {
 }
 
 Status RunContext::status_when_stopped() const {
-  return options.interrupt != nullptr && *options.interrupt ? Status::Interrupted : Status::TimeLimit;
+  return model.is_of_stream_1 || (options.interrupt != nullptr && *options.interrupt) ? Status::Interrupted : Status::TimeLimit;
 }
 
 bool RunContext::is_search_over(std::uint64_t paths_run, std::uint64_t steps) const {
@@ -131,9 +131,7 @@ std::string backend_of(const Model& model, const RunOptions& options) {
 Experiment check_model(const Model& model) {
   const RunOptions options;
   const RunContext context(model, options);
-  ExperimentOptions design{.seed = context.seed, .paths = context.paths};
-  if (model.run.multilevel) design.level = 1;
-  return design_experiment(model, context.plain, design);
+  return design_experiment(model, context.plain, {.seed = context.seed, .paths = context.paths});
 }
 
 void refuse_to_store(const RunOptions& options, const Position& at, std::string_view what, std::string_view reason,

@@ -55,8 +55,7 @@ class RunContext {
 /// Gives the back end that the options name, or else the model.
 std::string backend_of(const Model& model, const RunOptions& options);
 
-/// Throws the InputError that a run would throw before its first path. Gives the experiment, at level 1 if it has
-/// levels.
+/// Throws the InputError that a run would throw before its first path. Gives the experiment, on the model's own steps.
 Experiment check_model(const Model& model);
 
 /// Throws the InputError which says that --shard, or else --checkpoint, cannot go with `what`.

@@ -36,6 +36,7 @@ ShardContent unpack_shard(const StoredFile& file) {
 /// Adds the next shard, which was read from `path`.
 void join_shard(RunState& whole, const RunState& part, const std::string& path) {
   if (part.first_path != whole.end_path || part.layout != whole.layout || part.learnt != whole.learnt ||
+      part.level != whole.level || part.pairs.size() != whole.pairs.size() ||
       !std::ranges::equal(part.column_pilots, whole.column_pilots, {}, &ColumnPilot::sketch, &ColumnPilot::sketch)) {
     refuse_stored(path, "this shard does not fit the ones before it", "run all shards with one release of mcsim");
   }
@@ -52,6 +53,7 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
                   "cap the tally's weights, or run without --shard");
   }
   whole.end_path = part.end_path;
+  for (std::size_t i = 0; i < whole.pairs.size(); ++i) join_shard(whole.pairs[i], part.pairs[i], path);
   Execution& execution = whole.execution;
   execution.simulate_seconds += part.execution.simulate_seconds;
   if (part.execution.backend != backends().front().name) execution.backend = part.execution.backend;

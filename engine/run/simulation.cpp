@@ -37,17 +37,19 @@ void join_batches(Totals& replicate) {
 }  // namespace
 
 Simulation::Simulation(const RunContext& context, const ExperimentOptions& design, std::vector<ColumnPilot> pilots)
-    : Simulation(context, design_experiment(context.model, context.plain, design), std::move(pilots)) {
+    : Simulation(context, design_experiment(context.model, context.plain, design), std::move(pilots), design.record_inputs) {
   design_ = design;
 }
 
-Simulation::Simulation(const RunContext& context, Experiment experiment, std::vector<ColumnPilot> pilots)
+Simulation::Simulation(const RunContext& context, Experiment experiment, std::vector<ColumnPilot> pilots,
+                       bool sends_samples)
     : context_(context),
-      plan_(std::move(experiment), std::move(pilots), context.options.samples != nullptr),
+      sends_samples_(sends_samples),
+      plan_(std::move(experiment), std::move(pilots), sends_samples),
       optimised_(std::make_shared<Optimised>(plan_.experiment.model.program)),
       pilot_scales_(pilot_tally_scales(plan_.experiment.model.program, context.seed, &context.stop())),
-      has_short_rounds_(plan_.numbering.replicates > 0 || context.options.samples != nullptr) {
-  if (context.options.samples != nullptr) context.options.samples->begin(plan_.sample_names);
+      has_short_rounds_(plan_.numbering.replicates > 0 || sends_samples) {
+  if (sends_samples) context.options.samples->begin(plan_.sample_names);
   restart(pilot_scales_);
   old_totals_ = totals_;
 }
@@ -75,7 +77,9 @@ void Simulation::resume(RunState state, const std::string& source) {
 }
 
 RunState Simulation::state() const {
-  return {first_row_ * plan_.numbering.paths_per_row(), paths(), 0, layout_of(plan_), plan_.column_pilots, totals()};
+  RunState state{first_row_ * plan_.numbering.paths_per_row(), paths(), 0, layout_of(plan_), plan_.column_pilots, totals()};
+  state.level = design_ ? design_->level : 0;
+  return state;
 }
 
 std::uint64_t Simulation::paths_done(std::uint64_t running) const {
@@ -174,7 +178,7 @@ void Simulation::send_samples(const std::vector<Outcome>& outcomes, std::uint64_
 
 /// Adds the round's totals, which reach to the row `end`, to those of their groups.
 void Simulation::keep(std::vector<Outcome>& outcomes, std::uint64_t end) {
-  if (context_.options.samples != nullptr) send_samples(outcomes, end);
+  if (sends_samples_) send_samples(outcomes, end);
   const int first_group = plan_.numbering.replicates > 0 ? 0 : plan_.group_at(rows_).group;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     Totals& part = outcomes[i].totals;
@@ -214,23 +218,28 @@ void Simulation::fail(std::uint64_t program_path) const {
   }
   if (!failure) failure = explain(program_path);
   PathError error(path, failure->at, failure->message);
-  if (design_) {
+  if (design_ && !design_->is_pair) {
     const bool is_hypercube = context_.model.run.sampling == Sampling::LatinHypercube;
     error.replay_options = (is_hypercube ? fmt::format(" --paths {}", design_->paths) : "") +
-                           (design_->level ? fmt::format(" --level {}", *design_->level) : "") +
+                           (measures_step_error(context_.model, context_.plain) ? fmt::format(" --level {}", design_->level) : "") +
                            (design_->step_bias ? " --step-bias" : "");
   }
   throw PathError(error);
 }
 
+std::optional<std::uint64_t> Simulation::first_skipped() const {
+  std::uint64_t first = rng::kMaxPaths;
+  for (const Totals& group : totals().groups) {
+    if (group.first_failed) first = std::min(first, plan_.numbering.path_of(*group.first_failed));
+  }
+  return first < rng::kMaxPaths ? std::optional(first) : std::nullopt;
+}
+
 std::vector<std::string> Simulation::warnings() const {
   const Numbering& numbering = plan_.numbering;
   std::vector<std::string> warnings;
-  std::uint64_t first = rng::kMaxPaths;
-  for (const Totals& group : totals().groups) {
-    if (group.first_failed) first = std::min(first, numbering.path_of(*group.first_failed));
-  }
-  if (first < rng::kMaxPaths) {
+  if (const std::optional<std::uint64_t> skipped = first_skipped()) {
+    const std::uint64_t first = *skipped;
     // It gives no file name, since a result must not depend on where the scenario lies.
     const ir::Failure failure = explain(numbering.program_path(first));
     warnings.push_back(

@@ -17,10 +17,12 @@ namespace mcsim {
 /// It runs in rounds. A round has one pass, or one for each replicate, and ends where the run could be saved.
 class Simulation {
  public:
-  /// Designs this experiment on the context's model, and optimises it. Throws InputError.
+  /// Designs this experiment on the context's model, and optimises it. If it records the inputs, its paths go to the
+  /// context's samples. Throws InputError.
   Simulation(const RunContext& context, const ExperimentOptions& design, std::vector<ColumnPilot> pilots);
   /// Takes an experiment of the procedure's own making, whose paths `mcsim replay` cannot show.
-  Simulation(const RunContext& context, Experiment experiment, std::vector<ColumnPilot> pilots = {});
+  Simulation(const RunContext& context, Experiment experiment, std::vector<ColumnPilot> pilots = {},
+             bool sends_samples = false);
 
   /// Before the first round, makes the paths start here and not at 0.
   void start_at(std::uint64_t path);
@@ -45,6 +47,9 @@ class Simulation {
   const Optimised& code() const { return *optimised_; }
   const RunPlan& plan() const { return plan_; }
 
+  bool sends_samples() const { return sends_samples_; }
+  /// Gives the lowest of the paths that failed and were left out.
+  std::optional<std::uint64_t> first_skipped() const;
   /// Tells of skipped paths, and of tallies that were rounded.
   std::vector<std::string> warnings() const;
 
@@ -61,6 +66,7 @@ class Simulation {
   [[noreturn]] void fail(std::uint64_t program_path) const;
 
   const RunContext& context_;
+  const bool sends_samples_;
   const RunPlan plan_;
   std::optional<ExperimentOptions> design_;
   const std::shared_ptr<const Optimised> optimised_;

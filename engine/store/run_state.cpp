@@ -108,6 +108,11 @@ void stored_fields(Archive& archive, RunState& state) {
   archive.field("totals", state.totals);
   archive.field("execution", state.execution);
   archive.field("learnt", state.learnt);
+  archive.field("level", state.level);
+  archive.field("pairs", state.pairs);
+  archive.field("planned_for", state.planned_for);
+  archive.field("least_base", state.least_base);
+  archive.field("is_unsettled", state.is_unsettled);
 }
 
 }  // namespace mcsim

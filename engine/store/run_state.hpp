@@ -30,6 +30,13 @@ struct RunState {
   RunTotals totals;
   Execution execution;         ///< only the back end, the device and the seconds of simulation
   std::vector<double> learnt;  ///< These are the numbers that a pilot gave the program, if it needs any.
+  int level = 0;               ///< The model's steps were halved this many times.
+
+  // Only a run that measures its step error has the rest.
+  std::vector<RunState> pairs;    ///< These are its pairs of grids, level by level. Their `stage` is the planned paths.
+  std::uint64_t planned_for = 0;  ///< The levels were planned for a run of this many paths.
+  int least_base = 0;
+  bool is_unsettled = false;
 };
 
 void stored_fields(Archive& archive, RunState& state);

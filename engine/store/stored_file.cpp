@@ -111,10 +111,15 @@ void refuse_stored(const std::string& path, std::string_view message, std::strin
   throw InputError({std::make_shared<const SourceFile>(SourceFile{path, ""})}, message, hint);
 }
 
+void refuse_mixed_streams(const StoredFile& shard) {
+  refuse_stored(shard.path, "this shard and the first were written by releases that give this model different numbers",
+                "run all shards with one release of mcsim");
+}
+
 void write_stored(const std::string& path, const StoredFile& file) {
   std::string text =
       fmt::format("mcsim {}\nformat {}\nstream {}\nseed {}\npaths {}\nmodel {}\nshard {}\nshards {}\nbytes {}\n{}",
-                  file.kind, file.format, kStream, file.seed, file.paths, file.model, file.shard, file.shards,
+                  file.kind, file.format, file.stream, file.seed, file.paths, file.model, file.shard, file.shards,
                   file.payload.size(), file.payload);
   text += fmt::format("{}{}\n", kChecksumKey, hash_text(text));
   write_file(path, text);
@@ -151,12 +156,13 @@ StoredFile read_stored(const std::string& path) {
   if (header.rest.substr(size) != fmt::format("{}{}\n", kChecksumKey, hash_text(summed))) {
     header.refuse("damaged: its checksum does not match");
   }
-  if (stream != kStream) {
+  if (stream < 1 || stream > kStream) {
     refuse_stored(path,
                   fmt::format("the file has the random numbers of stream {}, and mcsim {} has stream {}", stream,
                               version(), kStream),
                   "open it with the mcsim that wrote it");
   }
+  file.stream = static_cast<int>(stream);
   file.payload = header.rest.substr(0, size);
   return file;
 }

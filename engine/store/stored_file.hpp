@@ -8,6 +8,8 @@
 
 #include "engine/result/result.hpp"
 
+#include "engine/result/result.hpp"
+
 namespace mcsim {
 
 /// The newest format, of the envelope and of every payload. All older ones are read too.
@@ -21,6 +23,7 @@ struct StoredFile {
   std::uint64_t shard = 0, shards = 0;  ///< They are I and N of --shard, or 0 for a whole run.
   std::string payload;                  ///< It may hold any bytes. An Archive writes and reads them.
   int format = kStoredFormat;
+  int stream = kStream;
   std::string path;  ///< The file was read from here. It is not stored.
 
   bool is_shard() const { return kind.ends_with("shard"); }
@@ -31,7 +34,7 @@ void write_stored(const std::string& path, const StoredFile& file);
 
 // The readers throw InputError, naming the file and the cause.
 
-/// Refuses a foreign, truncated or damaged file, a newer format and another stream.
+/// Refuses a foreign, truncated or damaged file, a newer format and an unknown stream.
 StoredFile read_stored(const std::string& path);
 
 /// Gives nothing if there is no such file yet. Also refuses a place that cannot be written, and a kind, seed, model or
@@ -40,6 +43,9 @@ std::optional<StoredFile> read_checkpoint(const std::string& path, const StoredF
 
 /// Gives the shards in order. Also refuses another kind, shards of different runs, and a repeated or missing one.
 std::vector<StoredFile> read_shards(const std::vector<std::string>& paths, const std::string& kind);
+
+/// Throws the InputError which says that this shard and the first differ in their streams.
+[[noreturn]] void refuse_mixed_streams(const StoredFile& shard);
 
 /// Throws the InputError "PATH: message".
 [[noreturn]] void refuse_stored(const std::string& path, std::string_view message, std::string_view hint = {});

@@ -70,6 +70,9 @@ void stored_fields(Archive& archive, Model& model) { store_members(archive, mode
 std::string model_hash(const Model& model, bool step_bias) {
   Archive archive(Archive::Purpose::Hash);
   Model copy = model;
+  // Stream 1 had neither of these keys, which are set only to open its files.
+  if (model.is_of_stream_1) copy.run.refine.reset();
+  if (model.is_of_stream_1 && copy.time) copy.time->watch = Watch::Unsaid;
   archive.field("model", copy);
   archive.field("step_bias", step_bias);
   return hash_text(archive.text());

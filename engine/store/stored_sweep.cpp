@@ -57,6 +57,7 @@ void stored_fields(Archive& archive, SweptPoint& x) {
   if (archive.is_reading()) read_or_refuse(archive, [&] { unpack_point(entry, x); });
   archive.field("missed_precision", x.result.missed_precision);
   archive.field("steps", x.result.execution.steps);
+  archive.field("private_steps", x.result.execution.private_steps);
   archive.field("failed_path", x.failed_path);
   archive.field("replay_options", x.replay_options);
 }
@@ -109,8 +110,10 @@ SweepResult merge_sweep(const std::vector<std::string>& paths) {
     }
     if (file.shard == 1) {
       whole = std::move(part);
+      whole.execution.stream = file.stream;
       continue;
     }
+    if (file.stream != whole.execution.stream) refuse_mixed_streams(file);
     std::ranges::move(part.points, std::back_inserter(whole.points));
     whole.execution.compile_seconds += part.execution.compile_seconds;
     whole.execution.simulate_seconds += part.execution.simulate_seconds;

@@ -7,10 +7,10 @@
 #include "engine/run/loop.hpp"
 #include "engine/run/shards.hpp"
 #include "engine/store/stored_sweep.hpp"
-#include "engine/study/multilevel/multilevel.hpp"
 #include "engine/study/outside_run.hpp"
 #include "engine/study/sobol_indices/sobol_indices.hpp"
 #include "engine/study/staged/staged_run.hpp"
+#include "engine/study/stream_1.hpp"
 #include "engine/study/sweep/sweep.hpp"
 
 namespace mcsim {
@@ -34,7 +34,6 @@ constexpr std::array kMethods = {
               "sweep shard", [](const std::vector<std::string>& paths) -> Findings { return merge_sweep(paths); }},
     MethodRow{"run", [](const Model&, const RunOptions& options) { return options.simulator != nullptr; },
               make_outside_run},
-    MethodRow{"run", [](const Model& model, const RunOptions&) { return model.run.multilevel; }, make_multilevel},
     MethodRow{"run", always, make_staged_run, "shard"},
 };
 
@@ -69,7 +68,12 @@ Findings merge_shards(const std::vector<std::string>& paths) {
   const MethodRow& row = found == kMethods.end() || kind.empty() ? kMethods.back() : *found;
   if (row.merge != nullptr) return row.merge(paths);
   // A procedure that resumes with all of its paths has only to summarise them.
-  JoinedShards joined = join_shards(read_shards(paths, std::string(row.shard_kind)));
+  const std::vector<StoredFile> files = read_shards(paths, std::string(row.shard_kind));
+  JoinedShards joined = join_shards(files);
+  if (std::ranges::count(files, 1, &StoredFile::stream) > 0 && read_as_stream_1(joined.model)) {
+    const auto other = std::ranges::find_if(files, [&](const StoredFile& file) { return file.stream != files[0].stream; });
+    if (other != files.end()) refuse_mixed_streams(*other);
+  }
   const std::unique_ptr<Procedure> procedure = row.make(joined.model, joined.options);
   Findings findings = run_to_end(*procedure, procedure->resume(joined.checkpoint));
   change_header(findings, [&](auto& header) { header.execution.scenario = std::move(joined.scenario); });

@@ -97,11 +97,14 @@ struct Estimate {
   double time = 0;  ///< in a series
   std::uint64_t count = 0;
   double mean = 0, standard_error = 0, ci_low = 0, ci_high = 0, sd = 0, min = 0, max = 0;
+  /// It is the part of the standard error that comes from the steps, and a NaN where they are not refined.
+  double step_error = 0;
 };
 
 /// A quantile or a tail mean. An interval lacks an end if too few paths lie beyond it.
 struct TailEstimate {
   double p = 0, value = 0, ci_low = 0, ci_high = 0;
+  double step_error = 0;
 };
 
 /// A bin holds its lower edge, and the last one its upper edge too.
@@ -123,6 +126,7 @@ struct TallyEstimate {
   std::vector<double> x_edges, y_edges;  ///< the second is empty unless the tally is a map
   std::vector<double> means, standard_errors;
   double outside_mean = 0, outside_standard_error = 0;
+  std::vector<double> step_errors;  ///< It is empty where steps are not refined.
 };
 
 /// A row for each path, in order. A NaN stands for a value that was not counted.

@@ -14,22 +14,34 @@ namespace {
 
 constexpr double kMostKeptValues = 30'000;  // a GPU thread has 512 KB of its own
 
-/// Hands its records to a callback.
+/// A program scores a weight, times the sign, in the tally that lies so many places after its own.
+struct Scoring {
+  int offset = 0;
+  double sign = 1;
+};
+
+/// Hands its records to a callback. Only a member that scores is traced.
 class Member : public Copy {
  public:
   using Recorder = std::function<void(Value column, Value value)>;
-  Member(ir::Builder& out, const ir::Program& source, std::string_view note, bool own, Recorder record)
-      : Copy(out, source, note), own_(own), record_(std::move(record)) {}
+
+  Member(ir::Builder& out, const ir::Program& source, std::string_view note, std::vector<Scoring> scorings,
+         Recorder record)
+      : Copy(out, source, note), scorings_(std::move(scorings)), record_(std::move(record)) {}
 
  private:
   Value rewrite(const ir::Statement& s, const Values& x) override {
-    if (!own_ && (s.kind == Kind::Tally || s.kind == Kind::Trace)) return {};
-    if (s.kind != Kind::Record) return Copy::rewrite(s, x);
-    record_(x[0], x[1]);
+    if (s.kind == Kind::Record) {
+      record_(x[0], x[1]);
+    } else if (s.kind == Kind::Tally) {
+      for (const Scoring& scoring : scorings_) out.tally(s.target + scoring.offset, x[0], scoring.sign * x[1]);
+    } else if (s.kind != Kind::Trace || !scorings_.empty()) {
+      return Copy::rewrite(s, x);
+    }
     return {};
   }
 
-  bool own_;
+  std::vector<Scoring> scorings_;
   Recorder record_;
 };
 
@@ -39,6 +51,22 @@ void emit_in_turn(ir::Builder& out, const std::function<Value()>& paths) {
   const ir::Variable steps = out.variable();
   out.in_path(program.finish, [&] { out.set(steps, paths()); });
   program.reported_steps = static_cast<int>(steps);
+}
+
+ir::Program in_turn(const ir::Program& first, const std::vector<Scoring>& first_scorings, const ir::Program& second,
+                    const std::vector<Scoring>& second_scorings) {
+  ir::Builder out;
+  const auto emit = [&](const ir::Program& program, int offset, const std::vector<Scoring>& scorings) {
+    const auto record = [&](Value column, Value value) { out.record(whole_add(column, offset), value); };
+    return Member(out, program, {}, scorings, record).emit_as_statements();
+  };
+  emit_in_turn(out, [&] {
+    const Value steps = emit(first, 0, first_scorings);
+    return steps + emit(second, first.columns, second_scorings);
+  });
+  out.program().columns = first.columns + second.columns;
+  out.program().tally_sizes = first.tally_sizes;
+  return std::move(out.program());
 }
 
 }  // namespace
@@ -80,7 +108,7 @@ ir::Program Composition::finish() {
     }
   });
   const auto member = [&](const Run& run) {
-    return Member(builder_, run.program, run.note, &run == runs_.data(),
+    return Member(builder_, run.program, run.note, std::vector<Scoring>(&run == runs_.data() ? 1 : 0),
                   [&run](Value column, Value value) { run.records.set(0.0, column, value); });
   };
   if (runs_.size() == 1) {
@@ -99,18 +127,14 @@ ir::Program Composition::finish() {
 }
 
 ir::Program side_by_side(const ir::Program& first, const ir::Program& second) {
-  ir::Builder out;
-  const auto emit = [&](const ir::Program& program, int offset) {
-    const auto record = [&](Value column, Value value) { out.record(whole_add(column, offset), value); };
-    return Member(out, program, {}, true, record).emit_as_statements();
-  };
-  emit_in_turn(out, [&] {
-    const Value steps = emit(first, 0);
-    return steps + emit(second, first.columns);
-  });
-  out.program().columns = first.columns + second.columns;
-  out.program().tally_sizes = first.tally_sizes;
-  return std::move(out.program());
+  return in_turn(first, {Scoring{}}, second, {Scoring{}});
+}
+
+ir::Program compared(const ir::Program& first, const ir::Program& second) {
+  const int tallies = static_cast<int>(first.tally_sizes.size());
+  ir::Program both = in_turn(first, {{0, 1}, {tallies, -1}}, second, {{tallies, 1}});
+  both.tally_sizes.insert(both.tally_sizes.end(), first.tally_sizes.begin(), first.tally_sizes.end());
+  return both;
 }
 
 }  // namespace mcsim::estimators

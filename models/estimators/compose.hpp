@@ -23,6 +23,7 @@ class Composition {
   int add_run(ir::Program program, std::string note = {});
   /// A run may be replaced by one that has further columns, which only formulas see.
   ir::Program& run(int index) { return runs_[index].program; }
+  int runs() const { return static_cast<int>(runs_.size()); }
   /// Gives the first of the new columns.
   int add_columns(int count, const Position& at, Formula formula);
 
@@ -54,5 +55,9 @@ class Composition {
 
 /// Two programs with like columns, the second's after the first's. Both score tallies and are traced.
 ir::Program side_by_side(const ir::Program& first, const ir::Program& second);
+
+/// The same, but for the tallies: the first program scores them alone, and a second set gets the second program's
+/// scores less the first's.
+ir::Program compared(const ir::Program& first, const ir::Program& second);
 
 }  // namespace mcsim::estimators

@@ -5,6 +5,7 @@
 #include "models/estimators/copy.hpp"
 #include "models/estimators/draw_counts.hpp"
 #include "models/ir/tensor.hpp"
+#include "models/lower/language/draw_names.hpp"
 
 namespace mcsim::estimators {
 
@@ -14,8 +15,8 @@ namespace {
 
 class HalfSteps : public Copy {
  public:
-  HalfSteps(ir::Builder& out, const ir::Program& source, const DrawCounts& draw_counts)
-      : Copy(out, source), draw_counts_(draw_counts) {}
+  HalfSteps(ir::Builder& out, const ir::Program& source, const DrawCounts& draw_counts, bool has_sde, int halving)
+      : Copy(out, source), draw_counts_(draw_counts), has_sde_(has_sde), halving_(halving) {}
 
  private:
   enum class Tie : std::uint8_t {
@@ -44,8 +45,9 @@ class HalfSteps : public Copy {
   void start_path() override {
     ir::for_each_statement(source.step, [&](const ir::Statement& s) {
       if (s.kind != Kind::Draw || tied_.contains(s.target)) return;
-      Tied& tied = tied_[s.target] = {tie_of(s)};
       ir::Site site = source.sites[s.target];
+      if (has_sde_ && (!site.name.starts_with("noise.") || site.name.find("/halves") != std::string::npos)) return;
+      Tied& tied = tied_[s.target] = {tie_of(s)};
       site.consecutive = site.consecutive && tied.tie == Tie::KeptHalf;
       out.program().sites[site_of(s)] = site;
       if (tied.tie == Tie::InOrder) {
@@ -57,7 +59,7 @@ class HalfSteps : public Copy {
         tied.kept = Place(out, Shape::vector(static_cast<int>(draw_counts_.sites.at(site.name).visits)));
         tied.kept.write(Value(0));
       }
-      site.name += "/halves";
+      site.name = draw_names::halves(site.name, halving_);
       tied.splitter = out.site(site);
     });
   }
@@ -99,11 +101,15 @@ class HalfSteps : public Copy {
   }
 
   const DrawCounts& draw_counts_;
+  bool has_sde_;
+  int halving_;
   std::map<int, Tied> tied_;  // by the source's site
 };
 
 }  // namespace
 
-ir::Program follow_coarser_grid(const ir::Program& fine) { return rewritten<HalfSteps>(fine, count_draws(fine)); }
+ir::Program follow_coarser_grid(const ir::Program& fine, bool has_sde, int halving) {
+  return rewritten<HalfSteps>(fine, count_draws(fine), has_sde, halving);
+}
 
 }  // namespace mcsim::estimators

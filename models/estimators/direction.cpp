@@ -103,14 +103,14 @@ MovedModels::Shifts MovedModels::along(int direction, double shift) const {
   return shifts;
 }
 
-LoweredModel MovedModels::lower_at(const Shifts& shifts) const {
+LoweredModel MovedModels::lower_at(const Shifts& shifts, const LowerOptions& options) const {
   Model moved = model_;
   for (Output& output : moved.outputs) output.expect.reset();  // it holds at the centre alone
   for (std::size_t i = 0; i < directions_.size(); ++i) {
     const Direction& d = directions_[i];
     move_numbers(moved.parameters[d.parameter].value, parameters_[d.parameter].shape, d.element, shifts[i]);
   }
-  return lower(moved, options_);
+  return lower(moved, options);
 }
 
 std::optional<LoweredModel> MovedModels::try_at(int direction, double shift) const {

@@ -32,7 +32,8 @@ class MovedModels {
   Shifts along(int direction, double shift) const;
 
   /// Parameters that are defined by a moved one follow it. Throws InputError.
-  LoweredModel lower_at(const Shifts& shifts) const;
+  LoweredModel lower_at(const Shifts& shifts) const { return lower_at(shifts, options_); }
+  LoweredModel lower_at(const Shifts& shifts, const LowerOptions& options) const;
   /// The same along one direction, or nothing if that leaves the domain of something in the model.
   std::optional<LoweredModel> try_at(int direction, double shift) const;
   /// Whether the number of steps, of columns and of each parameter's elements is the centre's.

@@ -13,6 +13,7 @@
 #include "models/estimators/refusals.hpp"
 #include "models/estimators/sensitivities.hpp"
 #include "models/estimators/stratify.hpp"
+#include "models/ir/evaluator.hpp"
 
 namespace mcsim {
 namespace estimators {
@@ -50,79 +51,139 @@ void plan_gaps(const Model& model, Composition& path, int fine, int coarse, Expe
   }
 }
 
-void add_partner(Experiment& experiment) {
-  ir::Program& program = experiment.model.program;
-  const auto pair = [columns = program.columns](Quantity& quantity) {
-    if (!quantity.empty()) quantity.push_back(quantity.front() + columns);
-  };
+template <class Visit>
+void for_each_quantity(Experiment& experiment, const Visit& visit) {
   for (ColumnPlan& column : experiment.columns) {
-    pair(column.value);
-    if (column.control) pair(*column.control);
-    if (column.refinement_gap) pair(*column.refinement_gap);
+    visit(column.value);
+    if (column.control) visit(*column.control);
+    if (column.refinement_gap) visit(*column.refinement_gap);
     for (ColumnPlan::Derivative& derivative : column.sensitivities) {
-      pair(derivative.quantity);
-      if (derivative.of_means) std::ranges::for_each(derivative.of_means->quantities, pair);
+      visit(derivative.quantity);
+      if (derivative.of_means) std::ranges::for_each(derivative.of_means->quantities, visit);
     }
   }
-  for (DerivedPlan& derived : experiment.derived) std::ranges::for_each(derived.quantities, pair);
-  for (auto& [name, quantity] : experiment.inputs) pair(quantity);
+  for (DerivedPlan& derived : experiment.derived) std::ranges::for_each(derived.quantities, visit);
+  for (auto& [name, quantity] : experiment.inputs) visit(quantity);
+}
+
+void add_partner(Experiment& experiment) {
+  ir::Program& program = experiment.model.program;
+  for_each_quantity(experiment, [columns = program.columns](Quantity& quantity) {
+    if (!quantity.empty()) quantity.push_back(quantity.front() + columns);
+  });
   program = side_by_side(program, antithetic_partner(program));
   experiment.paths_per_unit = 2;
 }
 
-/// The model's own path, with all that is computed from it and beside it on the same draws.
-ir::Program compose_path(const Model& model, const ExperimentOptions& options, const LowerOptions& lowering,
-                         Experiment& experiment) {
-  const int level = options.level.value_or(0);
-  const auto on_grid = [&](int refinement) {
-    LowerOptions refined = lowering;
-    refined.refinement = refinement;
-    return lower(model, refined).program;
-  };
-  ir::Program& own = experiment.model.program;
-  Composition path(level > 0 ? follow_coarser_grid(own) : own);
-  experiment.derived = plan_derived(model, experiment.model.outputs, path);
-  plan_sensitivities(model, experiment.model, lowering, path, experiment.columns);
-  if (level > 0) {
-    plan_gaps(model, path, 0, path.add_run(on_grid(lowering.refinement / 2), ", at twice the step"), experiment);
-  } else if (options.step_bias) {
-    plan_gaps(model, path, path.add_run(follow_coarser_grid(on_grid(2)), ", at half the step"), 0, experiment);
+void add_finer_grid(Experiment& experiment, Experiment finer) {
+  ir::Program& program = experiment.model.program;
+  for_each_quantity(finer, [columns = program.columns](Quantity& quantity) {
+    for (int& column : quantity) column += columns;
+  });
+  for (OutputLayout& output : finer.model.outputs) {
+    output.first_column += static_cast<int>(experiment.columns.size());
+    experiment.model.outputs.push_back(std::move(output));
   }
-  ir::Program program = path.finish();
-  if (level > 0) {
-    for (ir::Site& site : program.sites) site.name += fmt::format("/level {}", level);
-  }
-  return program;
+  std::ranges::move(finer.columns, std::back_inserter(experiment.columns));
+  std::ranges::move(finer.derived, std::back_inserter(experiment.derived));
+  program = compared(program, finer.model.program);
+  experiment.is_pair = true;
 }
+
+/// Makes the experiments of single grids, before any sampling.
+class Grids {
+ public:
+  Grids(const Model& model, const ExperimentOptions& options)
+      : model_(model),
+        options_(options),
+        has_paired_leaps_(!model.reactions.empty() && model.run.refines()),
+        lowering_{.trace = options.trace,
+                  .record_inputs = options.record_inputs,
+                  .by_quantile = model.run.sampling != Sampling::Random,
+                  .refinement = 1 << options.level} {
+    if (has_paired_leaps_ && (options.is_pair || options.step_bias)) lowering_.leap_coupling = 2 << options.level;
+  }
+
+  LoweredModel lower_halved(int halvings, LoweredModel* plain = nullptr) const {
+    const LowerOptions how = halved(halvings);
+    LoweredModel lowered = plain != nullptr && how == LowerOptions() ? std::move(*plain) : lower(model_, how);
+    if (options_.on_lowered) options_.on_lowered(lowered);
+    return lowered;
+  }
+
+  /// Gives the model's own path, with all that is computed from it and beside it on the same draws.
+  Experiment compose(LoweredModel lowered, int halvings) const {
+    Experiment experiment{.model = std::move(lowered)};
+    plan_plain_columns(experiment);
+    Composition path(std::move(experiment.model.program));
+    experiment.derived = plan_derived(model_, experiment.model.outputs, path);
+    plan_sensitivities(model_, experiment.model, halved(halvings), lowering_, path, experiment.columns);
+    for (int run = 0; run < path.runs(); ++run) follow(path.run(run), halvings);
+    if (options_.step_bias && halvings == 0) {
+      ir::Program finer = lower_halved(1).program;
+      follow(finer, 1);
+      plan_gaps(model_, path, path.add_run(std::move(finer), ", at half the step"), 0, experiment);
+    }
+    experiment.runs_per_path = path.runs();
+    experiment.model.program = path.finish();
+    return experiment;
+  }
+
+ private:
+  LowerOptions halved(int halvings) const {
+    LowerOptions how = lowering_;
+    how.refinement <<= halvings;
+    how.is_coarser_of_pair = options_.is_pair && halvings == 0 && !model_.sde.empty();
+    return how;
+  }
+
+  void follow(ir::Program& program, int halvings) const {
+    for (int i = halvings; i > 0 && !has_paired_leaps_; --i) program = follow_coarser_grid(program, !model_.sde.empty(), i);
+  }
+
+  const Model& model_;
+  const ExperimentOptions& options_;
+  bool has_paired_leaps_;
+  LowerOptions lowering_;
+};
 
 }  // namespace
 }  // namespace estimators
 
 Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& options) {
-  constexpr int kMaxLevel = 30;
   estimators::refuse_unsound(model, options);
-  if (options.level > kMaxLevel)
-    throw InputError(model.at, fmt::format("a step cannot be halved over {} times", kMaxLevel));
+  if (options.level + options.halvings >= kMostHalvings) {
+    throw InputError(model.at, fmt::format("a step cannot be halved {} times", kMostHalvings));
+  }
+  const estimators::Grids grids(model, options);
   const Sampling sampling = model.run.sampling;
-  const LowerOptions lowering{.trace = options.trace,
-                              .record_inputs = options.record_inputs,
-                              .by_quantile = sampling != Sampling::Random,
-                              .refinement = 1 << options.level.value_or(0)};
-  const bool is_plain = !lowering.trace && !lowering.record_inputs && !lowering.by_quantile && lowering.refinement == 1;
-  Experiment experiment{.model = is_plain ? std::move(plain) : lower(model, lowering)};
-  estimators::plan_plain_columns(experiment);
+  const bool is_stratified = sampling == Sampling::Sobol || sampling == Sampling::LatinHypercube;
+  LoweredModel lowered = grids.lower_halved(0, &plain);
+  const estimators::DrawCounts draws = is_stratified ? estimators::count_draws(lowered.program) : estimators::DrawCounts();
+  std::vector<bool> may_jump = is_stratified ? estimators::columns_that_may_jump(lowered.program) : std::vector<bool>();
+  if (options.halvings > 0) lowered = grids.lower_halved(options.halvings);
 
+  Experiment experiment = grids.compose(std::move(lowered), options.halvings);
+  experiment.may_jump = std::move(may_jump);
   ir::Program& program = experiment.model.program;
-  ir::Program path = estimators::compose_path(model, options, lowering, experiment);
-  if (sampling == Sampling::Sobol || sampling == Sampling::LatinHypercube) {
-    experiment.replicates = experiment.model.run.replicates;
-    experiment.may_jump = estimators::columns_that_may_jump(program);
-    const std::uint64_t size = (std::max<std::uint64_t>(options.paths, 1) - 1) / experiment.replicates + 1;
-    path = estimators::stratify(path, estimators::count_draws(program), {sampling, options.seed, size});
+  estimators::PointSet points{sampling, options.seed};
+  if (is_stratified) experiment.replicates = experiment.model.run.replicates;
+  if (options.is_pair) {
+    if (options.halvings == 0) estimators::add_finer_grid(experiment, grids.compose(grids.lower_halved(1), 1));
+    const std::string level = fmt::format("/level {}", options.level + 1);
+    // Pairs grow as they are needed, which a hypercube cannot. The gaps of quantiles get their errors from replicates.
+    points = {Sampling::Sobol, ir::site_key(options.seed, level)};
+    if (is_stratified || std::ranges::any_of(experiment.model.outputs, &Requests::has_tails, &OutputLayout::requests)) {
+      experiment.replicates = RunNumbers().replicates;
+    }
+    if (is_stratified) program = estimators::stratify(program, draws, points);
+    for (ir::Site& site : program.sites) site.name += level;
+  } else if (is_stratified) {
+    points.size = (std::max<std::uint64_t>(options.paths, 1) - 1) / experiment.replicates + 1;
+    program = estimators::stratify(program, draws, points);
   } else if (model.run.replicates) {
     experiment.model.warnings.emplace_back("'replicates' has no effect without sampling: sobol or latin_hypercube");
   }
-  program = std::move(path);
   if (sampling == Sampling::Antithetic && !options.partner) estimators::add_partner(experiment);
   if (sampling == Sampling::Antithetic && options.partner == 1) program = estimators::antithetic_partner(program);
   return experiment;

@@ -48,18 +48,27 @@ struct ColumnPlan {
   std::optional<Quantity> refinement_gap;
 };
 
+/// A step can be halved this many times.
+inline constexpr int kMostHalvings = 24;
+
 struct ExperimentOptions {
   std::uint64_t seed = 0;
   std::uint64_t paths = 0;  ///< of the model, over all replicates; a Latin hypercube is laid out for them
   bool record_inputs = false;
   bool trace = false;
-  /// `value` is on the model's grid, and `refinement_gap` against half its step.
+  /// Each column gets a `refinement_gap`, against half the step.
   bool step_bias = false;
-  /// For multilevel: `value` is on the model's grid split 2^level times, and from level 1 on `refinement_gap` is
-  /// against the level before. Different levels have independent draws.
-  std::optional<int> level;
+  /// The model's steps are halved this many times.
+  int level = 0;
+  /// Each path also runs with its steps halved once more, on the same Brownian paths. Each level of such pairs has
+  /// draws of its own.
+  bool is_pair = false;
+  /// To look at one path of an sde: only the path with its steps halved this many more times is run.
+  int halvings = 0;
   /// With antithetic pairs, to look at one path: a unit then holds only this partner, 0 or 1.
   std::optional<int> partner;
+  /// If set, it sees each lowering of the model's own path first, and may add origins to it.
+  std::function<void(LoweredModel&)> on_lowered;
 };
 
 struct Experiment {
@@ -72,7 +81,16 @@ struct Experiment {
   std::vector<ColumnPlan> columns;
   std::vector<DerivedPlan> derived;
   std::vector<std::pair<std::string, Quantity>> inputs;
+  int runs_per_path = 1;  ///< Differences run each path again, and each run counts its steps.
+  /// In a pair of grids, the outputs, columns and derived values of the coarser come first, and then all of them again
+  /// for the finer. The program's tallies are those of the coarser, and then the finer's less the coarser's.
+  bool is_pair = false;
 };
+
+/// Tells whether a run of the model has a step error that it must measure. `plain` is lower(model).
+inline bool measures_step_error(const Model& model, const LoweredModel& plain) {
+  return plain.step_order > 0 && (model.run.refines() || model.run.multilevel);
+}
 
 /// `plain` is lower(model). Throws InputError, also for a combination that would give a wrong number or error bar.
 Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& options);

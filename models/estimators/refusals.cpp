@@ -15,29 +15,6 @@ const Output* first_with_precision(const Model& model) {
 void check_multilevel(const Model& model, const ExperimentOptions& options) {
   const Position& at = model.run.multilevel_at;
   if (model.sde.empty()) throw InputError(at, "multilevel refines the steps of an sde, and this model has none");
-  if (first_with_precision(model) == nullptr) {
-    throw InputError(at, "multilevel picks its levels and their paths for a precision, and no output has one",
-                     "add precision: {abs: 0.01} to an output");
-  }
-  const auto refuse_if = [](bool present, const Position& where, std::string_view what) {
-    if (!present) return;
-    throw InputError(
-        where, fmt::format("multilevel adds up differences of plain means over grids, so it cannot give {}", what),
-        "leave out one of the two");
-  };
-  for (const Output& o : model.outputs) {
-    refuse_if(o.quantiles.has_value(), o.at, "quantiles");
-    refuse_if(o.tail_means || o.lower_tail_means, o.at, "tail means");
-    refuse_if(o.histogram.has_value(), o.at, "a histogram");
-    refuse_if(o.given.has_value(), o.at, "a mean with a `given`");
-    refuse_if(o.control.has_value(), o.at, "a mean with a control");
-  }
-  refuse_if(!model.tallies.empty(), at, "tallies");
-  refuse_if(!model.derived.empty(), at, "derived values");
-  refuse_if(!model.sensitivities.empty(), at, "sensitivities");
-  if (model.run.sampling != Sampling::Random) {
-    throw InputError(model.run.sampling_at, "multilevel shares out independent paths, so it needs sampling: random");
-  }
   if (options.step_bias) {
     throw InputError(at, "multilevel has no one step for --step-bias to halve", "its table of levels shows the bias");
   }
@@ -51,7 +28,8 @@ void check_step_bias(const Model& model) {
   if (model.sde.empty() && !model.step && model.reactions.empty()) {
     throw InputError(model.at, "this model takes no steps, so there is no step bias to measure");
   }
-  if (!model.time || !(model.time->end || model.time->dt)) {
+  const bool has_own_steps = !model.sde.empty() || (!model.reactions.empty() && model.run.refines());
+  if (!has_own_steps && (!model.time || !(model.time->end || model.time->dt))) {
     throw InputError(model.time ? model.time->at : model.at,
                      "time is discrete here, so there is no step bias to measure",
                      "give time an end or a dt to make it continuous");
@@ -67,9 +45,7 @@ void check_skipping(const Model& model, const ExperimentOptions& options) {
   };
   refuse_if(model.run.sampling == Sampling::Antithetic, model.run.sampling_at, "antithetic sampling",
             "a failed path would take its sound partner with it, and bias the mean further");
-  const char* both_grids = "a path that fails on one grid would be left out of the other too";
-  refuse_if(model.run.multilevel, model.run.multilevel_at, "multilevel", both_grids);
-  refuse_if(options.step_bias, model.at, "--step-bias", both_grids);
+  refuse_if(options.step_bias, model.at, "--step-bias", "a path that fails on one grid would be left out of the other too");
   if (model.sensitivities.empty()) return;
   refuse_if(true, model.sensitivities.front().front().at, "sensitivities",
             "which paths fail depends on the parameters, and the derivatives would miss that");

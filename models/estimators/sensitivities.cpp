@@ -67,7 +67,7 @@ class SensitivityPlanner {
     runs_[models.along(0, 0)] = {};
   }
 
-  void plan(const std::vector<Request>& requests) {
+  void plan(const std::vector<Request>& requests, const LowerOptions& options) {
     choose_steps(requests);
     for (const Request& request : requests) {
       for (const OutputLayout& output : models_.centre().outputs) add_output(request, output);
@@ -76,7 +76,7 @@ class SensitivityPlanner {
     for (const auto& [shifts, run] : runs_) {
       std::vector<Direction> tangents;
       for (const int direction : run.tangents) tangents.push_back(models_.directions()[direction]);
-      path_.run(run.index) = differentiate(models_.lower_at(shifts), tangents);
+      path_.run(run.index) = differentiate(models_.lower_at(shifts, options), tangents);
     }
   }
 
@@ -257,7 +257,7 @@ class SensitivityPlanner {
 
 }  // namespace
 
-void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options, Composition& path,
+void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options, const LowerOptions& surveyed, Composition& path,
                         std::vector<ColumnPlan>& columns) {
   if (model.sensitivities.empty()) return;
   std::vector<Direction> directions;
@@ -276,8 +276,8 @@ void plan_sensitivities(const Model& model, const LoweredModel& lowered, const L
     }
     requests.push_back(std::move(request));
   }
-  const MovedModels models(model, lowered.parameters, std::move(directions), options);
-  SensitivityPlanner(models, path, columns).plan(requests);
+  const MovedModels models(model, lowered.parameters, std::move(directions), surveyed);
+  SensitivityPlanner(models, path, columns).plan(requests, options);
 }
 
 }  // namespace mcsim::estimators

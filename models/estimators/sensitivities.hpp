@@ -7,8 +7,9 @@
 namespace mcsim::estimators {
 
 /// Adds runs and columns to the path, and their meaning to `columns`. `lowered` is lower(model, options), but its
-/// program is not read. Throws InputError.
-void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options, Composition& path,
-                        std::vector<ColumnPlan>& columns);
+/// program is not read. Methods and differences are chosen on the lowering `surveyed`, so that two grids can have the
+/// same. Throws InputError.
+void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options,
+                        const LowerOptions& surveyed, Composition& path, std::vector<ColumnPlan>& columns);
 
 }  // namespace mcsim::estimators

@@ -109,9 +109,9 @@ Value Tangents::of(Operand operand) const {
   return found == temps_.end() ? 0.0 : found->second;
 }
 
-void Tangents::emit(Block block) {
+void Tangents::emit(Block block, const Visit& visit) {
   pair_written_storage(block);
-  emit_statements(std::move(block));
+  emit_statements(std::move(block), visit);
 }
 
 void Tangents::pair_written_storage(const Block& block) {
@@ -126,14 +126,15 @@ void Tangents::pair_written_storage(const Block& block) {
   });
 }
 
-void Tangents::emit_statements(Block block) {
+void Tangents::emit_statements(Block block, const Visit& visit) {
   for (Statement& s : block) {
     const Builder::At at(builder_, s.origin);
-    s.body = builder_.capture([&] { emit_statements(std::move(s.body)); });
-    s.otherwise = builder_.capture([&] { emit_statements(std::move(s.otherwise)); });
+    s.body = builder_.capture([&] { emit_statements(std::move(s.body), visit); });
+    s.otherwise = builder_.capture([&] { emit_statements(std::move(s.otherwise), visit); });
     const Statement plain{s.kind, s.op, s.law, s.result, s.target, s.origin, s.operands};
     builder_.emit(std::move(s));
     emit_tangent(plain);
+    if (visit) visit(plain);
   }
 }
 

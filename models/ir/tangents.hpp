@@ -20,14 +20,15 @@ class Tangents {
   void pair(ArrayId array, ArrayId tangent) { arrays_[static_cast<int>(array)] = tangent; }
 
   /// Emits the block, each statement followed by its tangent's. Storage that the block writes gets a partner if it has
-  /// none.
-  void emit(Block block);
+  /// none. `visit` may emit more after each statement.
+  using Visit = std::function<void(const Statement&)>;
+  void emit(Block block, const Visit& visit = {});
 
   Value of(Operand operand) const;
 
  private:
   void pair_written_storage(const Block& block);
-  void emit_statements(Block block);
+  void emit_statements(Block block, const Visit& visit);
   void emit_tangent(const Statement& statement);
 
   Builder& builder_;

@@ -32,10 +32,11 @@ std::optional<double> bounded_number(const Row& row, Lowering& lowering) {
 RunNumbers lower_run_numbers(Lowering& lowering) {
   const RunSection& run = lowering.model.run;
   RunNumbers numbers;
-  // max_steps goes first, since it also limits the loops that the other numbers may need.
+  // max_steps goes first, since it also limits the loops that the other numbers may need. Splitting uses up none of it.
+  const double splits = lowering.options.refinement;
   for_each_row<RunSection>([&](const auto& row) {
     if (row.name != "max_steps") return;
-    numbers.max_steps = lowering.work.set_limit(bounded_number(row, lowering).value_or(numbers.max_steps));
+    numbers.max_steps = lowering.work.set_limit(bounded_number(row, lowering).value_or(numbers.max_steps) * splits);
   });
   for_each_row<RunSection>([&](const auto& row) {
     const std::optional<double> number = row.name == "max_steps" ? std::nullopt : bounded_number(row, lowering);
@@ -106,9 +107,9 @@ std::vector<std::string> idle_sections(Lowering& lowering) {
   return warnings;
 }
 
-/// Adds the times that it finds off the grid to the plan; if there are any, the result is of no use.
+/// Gives nothing if it has had to change the plan.
 std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions& options, PathPlan& plan) {
-  Lowering lowering(model, options);
+  Lowering lowering(model, options, plan);
   const ir::Builder::At at(lowering.builder, model.at);
   LoweredModel lowered;
   lowered.run = lower_run_numbers(lowering);
@@ -118,14 +119,17 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   }
   for (std::size_t i = 0; i < model.tables.size(); ++i) lowering.tables.prepare(static_cast<int>(i));
   lowering.tallies.prepare();
-  lowered.outputs = lower_path(lowering, plan);
+  lowered.outputs = lower_path(lowering);
   if (options.record_inputs) lowered.input_columns = record_inputs(lowering);
-  if (lowering.grid) lowered.dt = lowering.grid->nominal_dt() / options.refinement;
   lowering.names.check_definitions();
-  if (lowering.grid && !lowering.grid->missed_times().empty()) {
-    plan.extra_times.insert(lowering.grid->missed_times().begin(), lowering.grid->missed_times().end());
-    return {};
+  if (std::exchange(plan, lowering.plan) != lowering.plan) return {};
+
+  if (lowering.grid) {
+    lowered.dt = lowering.grid->nominal_dt() / options.refinement;
+    lowered.has_times_between_dates = !plan.extra_times.empty();
   }
+  lowered.cuts_steps = plan.cuts_steps;
+  lowered.step_order = lowering.step_order;
   lowered.tallies = lowering.tallies.layouts();
   lowered.warnings = idle_sections(lowering);
   lowering.builder.finish_setup();

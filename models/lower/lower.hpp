@@ -40,6 +40,9 @@ struct Requests {
   std::vector<double> quantiles, tail_means, lower_tail_means;  ///< probabilities, in (0, 1)
   std::optional<Histogram> histogram;
   std::optional<double> absolute_precision, relative_precision;
+
+  /// Tells whether it asks for more of the distribution than its moments.
+  bool has_tails() const { return histogram || !quantiles.empty() || !tail_means.empty() || !lower_tail_means.empty(); }
 };
 
 /// A control variate, which is counted on the same paths as the value.
@@ -87,7 +90,11 @@ struct LoweredModel {
   std::vector<std::pair<std::string, int>> input_columns;  ///< each element of each input, if they are recorded
   std::vector<TallyLayout> tallies;
   RunNumbers run;
-  double dt = 0;  ///< the regular step of a grid; 0 if there is no grid
+  double dt = 0;  ///< It is the regular step of the grid, or 0 if there is none.
+  /// The step error falls as the step to this power. It is 0 where steps are exact, or are the model itself.
+  double step_order = 0;
+  bool cuts_steps = false;  ///< Jumps, switches or events cut steps into pieces, which count as steps.
+  bool has_times_between_dates = false;
   std::vector<std::string> warnings;
   /// Other values of the parameters lower to all the same, but for `parameters`, as long as they leave these alone.
   std::vector<ir::Observation> observations;
@@ -99,9 +106,15 @@ struct LowerOptions {
   /// Outside the steps, draw by the quantile of one uniform where a sampler would reject, so that the value is a
   /// monotone function of one draw, as Sobol points, Latin hypercubes and antithetic pairs need.
   bool by_quantile = false;
-  /// Split each step of the grid into this many equal ones: step i becomes the steps from i * refinement on. Throws
-  /// InputError where time is discrete.
+  /// Split each step into this many equal ones, a power of two: step i becomes the steps from i * refinement on. The
+  /// dates of an sde stay as they are. Throws InputError where time is discrete.
   int refinement = 1;
+  /// If above 0, the leaps of a reaction network follow the Brownian paths of a lowering with that refinement.
+  int leap_coupling = 0;
+  /// Where it keeps their law, the draws that are no Brownian increments follow those of the grid with half the step.
+  bool is_coarser_of_pair = false;
+
+  bool operator==(const LowerOptions&) const = default;
 };
 
 /// Checks the model's names, shapes and values. Throws InputError.

@@ -8,7 +8,11 @@
 #include "models/lower/language/work_limit.hpp"
 #include "models/lower/lower.hpp"
 #include "models/lower/outputs/tallies.hpp"
+#include "models/lower/path.hpp"
 #include "models/lower/time/path_functions.hpp"
+#include "models/lower/time/piece.hpp"
+#include "models/lower/time/switches.hpp"
+#include "models/lower/time/time_arithmetic.hpp"
 #include "models/lower/time/time_grid.hpp"
 
 namespace mcsim {
@@ -20,14 +24,21 @@ struct PathPart {
 };
 
 struct PathParts {
-  PathPart start_observers, start_records;  ///< after the inputs, the state and the first events
-  PathPart over_interval;                   ///< of reactions: the state held from the clock's t for its dt
-  PathPart before_events;                   ///< of a step, after its dynamics
-  PathPart step_observers, step_records;    ///< at a step's end
+  PathPart start_observers, start_records;  ///< These follow the inputs, the state and the first events.
+  PathPart over_interval;                   ///< Under reactions, the state has held from the clock's t for its dt.
+  PathPart piece_start, piece_end;          ///< On a grid, these stand before and after the motion over a piece.
+  PathPart before_events;                   ///< This follows a step's dynamics.
+  PathPart step_observers, step_records;    ///< These follow its events.
 };
 
+class SdeSystem;
+
 struct Lowering {
-  Lowering(const Model& source, const LowerOptions& how) : model(source), options(how), names(source) {}
+  Lowering(const Model& source, const LowerOptions& how, PathPlan path_plan = {})
+      : model(source), options(how), plan(std::move(path_plan)), names(source) {}
+
+  /// Says that something has an error which falls as the step to this power.
+  void note_step_error(double order) { step_order = step_order > 0 ? std::min(step_order, order) : order; }
 
   /// For a number that may depend on parameters alone.
   Context constants() { return {.lowering = this, .no_draws = "a value that is fixed before the run"}; }
@@ -38,6 +49,7 @@ struct Lowering {
 
   const Model& model;
   LowerOptions options;
+  PathPlan plan;
   ir::Builder builder;
   Names names;
   Globals globals{*this};
@@ -45,10 +57,18 @@ struct Lowering {
   Tallies tallies{*this};
   Sites sites{*this};
   WorkLimit work{builder};
-  std::optional<TimeGrid> grid;  ///< for a model with sde or step
-  Timeline* timeline = nullptr;  ///< that, or the reactions'; none for a static model
+  TimeArithmetic time_arithmetic{builder};
+  std::optional<TimeGrid> grid;  ///< A model with an sde or a step has a grid, whose steps have pieces.
+  std::optional<Piece> piece;
+  Timeline* timeline = nullptr;  ///< It is the grid, or the reactions' time, and null for a static model.
+  const SdeSystem* sde = nullptr;
   PathParts parts;
-  Bridges bridges;
+  std::vector<TimeReader> time_readers;          ///< Pieces end where these observers and events switch.
+  /// Bridges of one noisy equation from one side have one entry here. Any other bridge has its own.
+  std::set<std::pair<const void*, int>> watched_sides;
+  double step_order = 0;                         ///< It is 0 while there is no step error.
+  bool has_dear_steps = false;                   ///< A step costs so much that dates which nothing reads should go.
+  std::optional<ir::Variable> pieces_taken;      ///< It is set if steps can be cut.
   std::optional<ir::Variable> stopped;  ///< if the model has a `stop`
 
   /// Of expressions, against hostile nesting.

@@ -6,13 +6,13 @@
 #include <cmath>
 #include <utility>
 
+#include "models/lower/grid_step.hpp"
 #include "models/lower/language/expression.hpp"
-#include "models/lower/language/statements.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs/outputs.hpp"
 #include "models/lower/reactions/dynamics.hpp"
-#include "models/lower/sde/sde.hpp"
-#include "models/lower/time/events.hpp"
+#include "models/lower/sde/system.hpp"
+#include "models/lower/time/watching.hpp"
 
 namespace mcsim {
 
@@ -31,8 +31,14 @@ Position dynamics_position(const Model& model) {
 void check_time_section(Lowering& lowering) {
   const Model& model = lowering.model;
   const Position at = model.time ? model.time->at : dynamics_position(model);
-  if (!model.sde.empty() && !(model.time && (model.time->dt || model.time->steps))) {
-    throw InputError(at, "an sde needs a time section with steps or dt", "for example time: {end: 1, steps: 100}");
+  if (!model.sde.empty() && !gives_dates(model)) {
+    if (!lowering.grid->end()) {
+      throw InputError(at, "an sde needs a time section with an end, or with a dt if the path runs until stop",
+                       "for example time: {end: 1}");
+    }
+    if (!model.run.refines()) {
+      throw InputError(at, "refine: false takes one step for each date, and time gives no dates", "add steps or dt");
+    }
   }
   if (!lowering.grid->end() && !lowering.stopped) {
     throw InputError(at, "this path would never end: time has no end or steps, and nothing says stop",
@@ -46,6 +52,10 @@ void check_own_dt(Lowering& lowering) {
   const Model& model = lowering.model;
   const Names::Entry* own = lowering.names.find("dt");
   if (own == nullptr) return;
+  if (!model.sde.empty() && !(model.time->dt || model.time->steps)) {
+    throw InputError(model.time->at, fmt::format("dt is {} here, but in an equation it is the step", describe(own->kind)),
+                     "give yours another name, such as h");
+  }
   const Position at = model.time ? model.time->at : dynamics_position(model);
   const double step = lowering.grid->nominal_dt();
   const Expr name{.kind = Expr::Kind::Name, .at = at, .name = "dt"};
@@ -66,15 +76,6 @@ void check_own_dt(Lowering& lowering) {
   }
 }
 
-void trace_state(Lowering& lowering, const Clock& clock) {
-  if (!lowering.options.trace) return;
-  trace_elements(lowering.builder, {ir::Probe::Kind::Time, "t"}, clock.t());
-  for (std::size_t i = 0; i < lowering.model.state.size(); ++i) {
-    trace_elements(lowering.builder, {ir::Probe::Kind::State, lowering.model.state[i].name},
-                   lowering.globals.state(static_cast<int>(i)).read());
-  }
-}
-
 /// Counters are known only once all else is lowered, and are set before it runs.
 void prepend(ir::Builder& builder, ir::Block& block, const ir::Builder::Emit& emit) {
   ir::Block rest = std::exchange(block, {});
@@ -84,15 +85,27 @@ void prepend(ir::Builder& builder, ir::Block& block, const ir::Builder::Emit& em
   });
 }
 
-void lower_grid_step(Lowering& lowering, const std::optional<SdeSystem>& sde, const PathPlan& plan) {
-  if (sde) lower_sde_step(*sde, plan.commutativity_probe);
-  if (!lowering.model.step) return;
-  Context context = lowering.on_path("step", lowering.grid->clock_in_step(sde.has_value()));
-  context.every_step = true;
-  lowering.builder.once([&](ir::Label on_stop) { lower_statements(*lowering.model.step, context, on_stop); });
+void lower_reactions_step(Lowering& lowering, ReactionDynamics& reactions, Events& events,
+                          const std::shared_ptr<const Clock>& after) {
+  reactions.emit_step();
+  events.emit(after, [&] { reactions.emit_after_events(); });
+  trace_state(lowering, *after);
+  lowering.builder.append(std::move(lowering.parts.step_observers.block));
+  reactions.emit_step_end(std::move(lowering.parts.step_records.block));
 }
 
-std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan& plan) {
+void revise_plan(Lowering& lowering) {
+  const TimeGrid& grid = lowering.grid.value();
+  PathPlan& plan = lowering.plan;
+  plan.extra_times.insert(grid.missed_times().begin(), grid.missed_times().end());
+  if (lowering.step_order > 0 && !grid.has_regular_dates() && lowering.model.run.refines()) {
+    plan.needs_short_steps = true;
+  }
+  if (lowering.options.is_coarser_of_pair && lowering.watched_sides.size() > 1) plan.has_several_bridges = true;
+  if (lowering.has_dear_steps && grid.end() && !grid.are_dates_read()) plan.drops_dates = true;
+}
+
+std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   ir::Builder& builder = lowering.builder;
   ir::Program& program = builder.program();
   const Model& model = lowering.model;
@@ -100,12 +113,15 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
   if (can_stop(model) || !model.reactions.empty()) lowering.stopped = builder.variable(ir::Type::Flag);
   std::optional<ReactionDynamics> reactions;
   if (model.reactions.empty()) {
-    lowering.timeline = &lowering.grid.emplace(lowering, plan.extra_times);
+    lowering.timeline = &lowering.grid.emplace(lowering);
     check_time_section(lowering);
     check_own_dt(lowering);
+    lowering.piece.emplace(lowering, lowering.plan.cuts_steps);
+    if (lowering.plan.cuts_steps) lowering.pieces_taken = builder.variable();
   } else {
     lowering.timeline = &reactions.emplace(lowering).timeline();
   }
+  check_watch(lowering);
   const Timeline& timeline = *lowering.timeline;
 
   // A path that is still going one step past max_steps has failed.
@@ -116,16 +132,23 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
   PathParts& parts = lowering.parts;
   const auto start = parts.start_observers.clock = parts.start_records.clock =
       timeline.clock_at([] { return Value(0); });
+  const auto clock_after = [&](const std::function<Value()>& steps_taken) {
+    return lowering.piece ? lowering.piece->clock_after(steps_taken) : timeline.clock_at(steps_taken);
+  };
   const auto after_step = parts.before_events.clock = parts.step_observers.clock = parts.step_records.clock =
-      timeline.clock_at([&builder] { return whole_add(builder.step_index(), 1); });
+      clock_after([&builder] { return whole_add(builder.step_index(), 1); });
   const auto end =
-      timeline.clock_at([&lowering, steps, taken] { return lowering.stopped ? lowering.builder.get(taken) : steps; });
+      clock_after([&lowering, steps, taken] { return lowering.stopped ? lowering.builder.get(taken) : steps; });
+  if (lowering.piece) {
+    parts.piece_start.clock = lowering.piece->clock(0);
+    parts.piece_end.clock = lowering.piece->clock(1);
+  }
 
   const NoiseNames noises = find_noises(lowering);
   CorrelatedGroups groups = lower_correlations(lowering, noises.scalar_brownian);
   lowering.globals.start_path(start, std::move(groups.inputs));
   std::optional<SdeSystem> sde;
-  if (!model.sde.empty()) sde.emplace(lowering, noises, std::move(groups.increments));
+  if (!model.sde.empty()) lowering.sde = &sde.emplace(lowering, noises, std::move(groups.increments));
   Events events(lowering);
   // Outputs come before the step, which serves their observers.
   std::vector<OutputLayout> outputs = lower_outputs(lowering, end);
@@ -133,43 +156,50 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering, const PathPlan&
   builder.in_path(program.init, [&] {
     if (lowering.stopped) builder.set(*lowering.stopped, 0);
     builder.set(taken, 0);
-    events.emit(start);
+    if (lowering.pieces_taken) builder.set(*lowering.pieces_taken, 0);
+    events.emit_at_start(start);
     if (reactions) reactions->emit_start();
     trace_state(lowering, *start);
     builder.append(std::move(parts.start_observers.block));
     builder.append(std::move(parts.start_records.block));
   });
   builder.in_path(program.step, [&] {
-    reactions ? reactions->emit_step() : lower_grid_step(lowering, sde, plan);
-    builder.append(std::move(parts.before_events.block));
-    const Value going = lowering.stopped && !reactions ? !builder.get(*lowering.stopped) : 1.0;
-    builder.branch(going,
-                   [&] { events.emit(after_step, [&] { reactions ? reactions->emit_after_events() : void(); }); });
-    trace_state(lowering, *after_step);
-    builder.append(std::move(parts.step_observers.block));
-    reactions ? reactions->emit_step_end(std::move(parts.step_records.block))
-              : builder.append(std::move(parts.step_records.block));
+    reactions ? lower_reactions_step(lowering, *reactions, events, after_step)
+              : lower_grid_step(lowering, events, after_step);
     builder.set(taken, whole_add(builder.step_index(), 1));
   });
   prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });
   prepend(builder, program.finish, [&] {
     lowering.work.emit_final_check(end->index());
+    if (lowering.pieces_taken) program.reported_steps = static_cast<int>(*lowering.pieces_taken);
     if (!reactions) return;
     const ir::Variable firings = builder.variable();
     builder.set(firings, end->step_index());
     program.reported_steps = static_cast<int>(firings);
   });
   if (lowering.stopped) program.stopped = static_cast<int>(*lowering.stopped);
+  if (lowering.grid) revise_plan(lowering);
+  lowering.time_arithmetic.apply();
   lowering.timeline = nullptr;
+  lowering.sde = nullptr;
   return outputs;
 }
 
 }  // namespace
 
-std::vector<OutputLayout> lower_path(Lowering& lowering, const PathPlan& plan) {
+void trace_state(Lowering& lowering, const Clock& clock) {
+  if (!lowering.options.trace) return;
+  trace_elements(lowering.builder, {ir::Probe::Kind::Time, "t"}, clock.t());
+  for (std::size_t i = 0; i < lowering.model.state.size(); ++i) {
+    trace_elements(lowering.builder, {ir::Probe::Kind::State, lowering.model.state[i].name},
+                   lowering.globals.state(static_cast<int>(i)).read());
+  }
+}
+
+std::vector<OutputLayout> lower_path(Lowering& lowering) {
   std::vector<OutputLayout> outputs;
   if (is_dynamic(lowering.model)) {
-    outputs = lower_dynamic_path(lowering, plan);
+    outputs = lower_dynamic_path(lowering);
   } else {
     lowering.globals.start_path(nullptr, lower_correlations(lowering, {}).inputs);
     outputs = lower_outputs(lowering, nullptr);

@@ -73,7 +73,9 @@ template <> inline constexpr auto kKeys<Correlation> = KeyTable("a correlation",
 template <> inline constexpr auto kKeys<Noise> = KeyTable("a noise",
   row::key("size", &Noise::size, "The length of a vector of increments."),
   row::key("correlation", &Noise::correlation, "Between its elements: a matrix, or one number for all pairs."),
-  row::key("rate", &Noise::rate, "Makes it a Poisson process with this many jumps for each unit of time."));
+  row::key("rate", &Noise::rate, "Makes it a Poisson process with this many jumps for each unit of time."),
+  row::key("calculus", &Noise::is_stratonovich, "How the terms in this Brownian increment are read. The default is ito.",
+           {.words = {"ito", "stratonovich"}}));
 
 template <> inline constexpr auto kKeys<Reaction::Term> = KeyTable("a term",
   row::part("species", &Reaction::Term::species), row::part("count", &Reaction::Term::count));
@@ -100,9 +102,11 @@ template <> inline constexpr auto kKeys<Time> = KeyTable("'time'",
   row::position(&Time::at),
   row::key("start", &Time::start, "When a path starts. The default is 0."),
   row::key("end", &Time::end, "When a path ends. With no 'end' or 'steps' it runs until 'stop'."),
-  row::key("steps", &Time::steps, "The number of steps. Alone, it means dt = 1."),
-  row::key("dt", &Time::dt, "The length of a step."),
-  row::key("points", &Time::points, "Further times for the grid."));
+  row::key("steps", &Time::steps, "The number of equal steps, whose ends are the dates. Alone, it means dt = 1."),
+  row::key("dt", &Time::dt, "The time from one date to the next."),
+  row::key("points", &Time::points, "Further dates, or the only ones."),
+  row::key("watch", &Time::watch,
+           "Whether path_max, path_min, ever, first_time and 'when' follow an sde always, or look at the dates."));
 
 template <> inline constexpr auto kKeys<Tally> = KeyTable("a tally",
   row::key("range", &Tally::range, "The ends, [a, b]; two such ranges for a map.", {.need = KeyNeed::Required}),
@@ -168,7 +172,8 @@ template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
                {.effect = KeyEffect::None, .bounds = kDeviceBounds,
                 .schema = R"({"type": ["array", "integer", "string"], "uniqueItems": true})"}),
   row::key("method", &RunSection::method,
-           "For an SDE: euler (default), milstein or weak2. For reactions: ssa (default), tau_leap or langevin."),
+           "For an SDE, in place of mcsim's choice: euler, milstein or weak2. "
+           "For reactions: ssa (default), tau_leap or langevin."),
   row::position_of("method", &RunSection::method_at),
   row::key("on_failure", &RunSection::skip_failures, "Whether a failed path ends the run, the default, or is left out.",
            {.stored_as = "skip_failures", .words = {"error", "skip"}}),
@@ -179,8 +184,10 @@ template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
   row::key("replicates", &RunSection::replicates,
            "The independent copies of a Sobol or Latin hypercube design. The default is 32.",
            {.bounds = WholeBounds{2, 1024}}),
-  row::key("multilevel", &RunSection::multilevel, "Combines runs at several step lengths."),
-  row::position_of("multilevel", &RunSection::multilevel_at));
+  row::key("multilevel", &RunSection::multilevel, "Shows each level of steps that the estimate is made of."),
+  row::position_of("multilevel", &RunSection::multilevel_at),
+  row::key("refine", &RunSection::refine,
+           "With false, the run takes one step a date, and its error bars leave out the step error."));
 
 template <> inline constexpr auto kKeys<Sweep> = KeyTable("'sweep'",
   row::position(&Sweep::at),
@@ -232,12 +239,12 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
   row::section("reactions", &Model::reactions, read_reactions, "A reaction network among the state variables.",
                {.each = "A reaction."}),
   row::section("step", &Model::step, read_step,
-               "Statements that run once a step: the whole dynamics, or after each step of 'sde'."),
+               "Statements that run once a date: the whole dynamics, or beside 'sde'."),
   row::section("events", &Model::events, read_events,
                "Statements that run at given times, or when a condition turns true.",
                {.each = "An event.", .schema = R"({"dependencies": {"from": ["every"]},
                                                    "items": {"dependencies": {"from": ["every"]}}})"}),
-  row::section("time", &Model::time, read_time, "The span and the steps of a path."),
+  row::section("time", &Model::time, read_time, "The span and the dates of a path."),
   row::section("tallies", &Model::tallies, read_tallies, "Binned sums, scored by tally(name, position, weight).",
                {.defines_names = true, .each = "A tally."}),
   row::section("outputs", &Model::outputs, read_outputs, "What to estimate. Each is evaluated when its path ends.",
@@ -252,7 +259,8 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
   row::section("sweep", &Model::sweep, read_sweep, "Runs the scenario at many values of its parameters, with one seed.",
                {.schema = R"({"type": ["object", "null"], "dependencies":
                               {"design": ["size", "ranges"], "size": ["design"], "ranges": ["design"]}})"}),
-  row::part("data_files", &Model::data_files, KeyEffect::None));
+  row::part("data_files", &Model::data_files, KeyEffect::None),
+  row::part("is_of_stream_1", &Model::is_of_stream_1, KeyEffect::None));
 // clang-format on
 
 }  // namespace mcsim

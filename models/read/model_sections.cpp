@@ -99,6 +99,9 @@ void read_noise(const YamlNode& section, Draft& draft) {
     if (noise.rate && noise.correlation) {
       throw InputError(noise.correlation->at, "a noise with a 'rate' is a jump process, and takes no 'correlation'");
     }
+    if (noise.rate && noise.is_stratonovich) {
+      throw InputError(noise.at, "a noise with a 'rate' is a jump process, and takes no 'calculus'");
+    }
     draft.define("noise", draft.model.noise, std::move(noise));
   }
 }

@@ -67,6 +67,7 @@ struct Correlation {
 /// A noise is a jump process if it has a rate, and otherwise a Brownian motion.
 struct Noise : Named {
   std::optional<Expr> size, correlation, rate;
+  bool is_stratonovich = false;
 };
 
 /// A reaction has exactly one of mass_action and propensity.
@@ -87,9 +88,14 @@ struct Event {
   Statements body;
 };
 
+/// Says when path_max, path_min, ever, first_time and an event's `when` look at the path of an sde.
+enum class Watch { Unsaid, Always, Dates };
+constexpr auto enum_names(Watch) { return std::array{"", "always", "dates"}; }
+
 struct Time {
   Position at;
   std::optional<Expr> start, end, steps, dt, points;
+  Watch watch = Watch::Unsaid;
 };
 
 struct Tally : Named {
@@ -136,7 +142,7 @@ struct Output : Named {
 /// Each is a name, or an element such as "sigma[2]".
 using Sensitivity = std::vector<Named>;
 
-/// Default stands for euler with an sde, and for ssa with reactions. The methods for reactions come last.
+/// Default lets mcsim choose for an sde, and stands for ssa with reactions. The methods for reactions come last.
 enum class Method { Default, Euler, Milstein, Weak2, Ssa, TauLeap, Langevin };
 constexpr auto enum_names(Method) {
   return std::array{"", "euler", "milstein", "weak2", "ssa", "tau_leap", "langevin"};
@@ -160,6 +166,10 @@ struct RunSection {
   std::optional<Expr> replicates;
   bool multilevel = false;
   Position multilevel_at;
+  std::optional<bool> refine;
+
+  /// If not, the run takes one step of the bare scheme for each date.
+  bool refines() const { return refine.value_or(true); }
 };
 
 /// A sweep has exactly one of grid, points, columns and a design.
@@ -196,6 +206,15 @@ struct Model {
   RunSection run;
   std::optional<Sweep> sweep;
   std::vector<std::string> data_files;  ///< The files that were read are noted, so that no result overwrites one.
+  /// A file of stream 1 holds sums of this model. No path of it will run, so no time that it names is refused.
+  bool is_of_stream_1 = false;
 };
+
+/// Tells whether the model's dynamics are solved by a scheme, whose steps are not the model's own.
+inline bool has_scheme(const Model& model) { return !model.sde.empty() || model.run.method > Method::Ssa; }
+
+inline bool gives_dates(const Model& model) {
+  return model.time && (model.time->steps || model.time->dt || model.time->points);
+}
 
 }  // namespace mcsim

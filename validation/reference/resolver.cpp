@@ -268,7 +268,7 @@ const Node* Resolver::bridge_extreme(const Node& state, bool above) {
     throw beyond_reference(state.at, "a barrier on this");
   }
   auto& bridges = script_.sde->bridges;
-  const int id = site(draw_names::bridge(variable->name, above));
+  const int id = site(std::string("bridge"));
   if (std::ranges::count(bridges, id, &Bridge::site) == 0) bridges.push_back({state.id, script_.slots++, id, above});
   extreme.id = std::ranges::find(bridges, id, &Bridge::site)->slot;
   return add(std::move(extreme));

@@ -18,7 +18,7 @@ class EstimateTable {
  public:
   EstimateTable(const Result& result, const std::string& label) : counted_(result.paths - result.failed_paths) {
     rows_.push_back(
-        {label, "mean", "std error", "step error", interval_heading(result), "sd", "min", "max", "count", "gain"});
+        {label, "mean", "std error", "step error", "step bias", interval_heading(result), "sd", "min", "max", "count", "gain"});
   }
 
   void add(const std::string& label, const OutputResult& output, std::size_t i) {
@@ -27,6 +27,7 @@ class EstimateTable {
     const double error = e.standard_error;
     const auto& bias = details.step_bias;
     rows_.push_back({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
+                     e.step_error > 0 ? rounded_to_error(e.step_error, error) : "",
                      bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
                      rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound_text(e.min, e), bound_text(e.max, e),
                      with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
@@ -109,6 +110,7 @@ std::string heading(const Result& result) {
   text +=
       std::array{"", ", antithetic pairs", ", Sobol points", ", Latin hypercubes"}[static_cast<int>(result.sampling)];
   if (result.replicates > 0) text += fmt::format(" in {} replicates", result.replicates);
+  if (!result.is_refined) text += ", bare scheme: the errors leave out the step error";
   if (result.status != Status::Complete) text += fmt::format(" ({})", status_words(result.status));
   return text + "\n";
 }

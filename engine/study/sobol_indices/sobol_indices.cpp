@@ -12,6 +12,7 @@
 #include "engine/run/shards.hpp"
 #include "engine/run/simulation.hpp"
 #include "engine/study/sobol_indices/pick_freeze.hpp"
+#include "engine/study/steps/step_levels.hpp"
 #include "rng/scalar.hpp"
 
 namespace mcsim {
@@ -46,8 +47,7 @@ void remove_tallies(ir::Block& block) {
 }
 
 /// The pilot has a seed of its own, so centring on its means adds no bias.
-Pass centring_pass(const RunContext& context) {
-  ir::Program program = context.plain.program;
+Pass centring_pass(const RunContext& context, ir::Program program) {
   for (ir::Block* block : {&program.init, &program.step, &program.finish}) remove_tallies(*block);
   program.tally_sizes.clear();
   const auto code = std::make_shared<const Optimised>(program);
@@ -137,11 +137,15 @@ class SobolIndicesRun final : public Procedure {
   const RunContext& context() const override { return context_; }
 
   std::vector<Pass> next() override {
-    return simulation_ ? simulation_->next(own_.first + own_.count) : std::vector{centring_pass(context_)};
+    if (simulation_) return simulation_->next(own_.first + own_.count);
+    if (std::vector<Pass> passes = levels_.next_of_pilot(context_.paths); !passes.empty()) return passes;
+    level_ = levels_.plan().sample_level;
+    return {centring_pass(context_, lowered().program)};
   }
 
   void accept(std::vector<Outcome> outcomes) override {
     if (simulation_) return simulation_->accept(std::move(outcomes));
+    if (!level_) return levels_.accept(std::move(outcomes));
     lay_out(centring_of(outcomes[0].totals, context_.plain.program.columns));
   }
 
@@ -162,6 +166,7 @@ class SobolIndicesRun final : public Procedure {
     run.paths = counts.paths;
     run.failed_paths = counts.failed_paths;
     run.status = run.paths == context_.paths ? Status::Complete : context_.status_when_stopped();
+    run.is_refined = model_.run.refines() || !has_scheme(model_);
     run.confidence = context_.plain.run.confidence;
     run.parameters = context_.plain.parameters;
     run.execution = std::move(execution);
@@ -185,6 +190,8 @@ class SobolIndicesRun final : public Procedure {
   /// The state has learnt the centres, and after them the units.
   void save(StoredFile& file, const Execution& execution) override {
     RunState state = simulation_->state();
+    state.level = level_.value_or(0);
+    state.planned_for = measures_step_error(model_, context_.plain) ? context_.paths : 0;
     state.learnt = centring_.centres;
     state.learnt.insert(state.learnt.end(), centring_.units.begin(), centring_.units.end());
     save_state(file, std::move(state), execution, written_, false);
@@ -194,6 +201,8 @@ class SobolIndicesRun final : public Procedure {
     RunState state = load_state(file, context_);
     // A run that is shorter than the pilot has a shorter pilot too, so its sums are of no use to another.
     if (std::min(file.paths, kCentringPaths) != std::min(context_.paths, kCentringPaths)) return {};
+    if (state.planned_for > 0) context_.require_same_paths(file, "Sobol indices on steps");
+    level_ = state.level;
     const int columns = context_.plain.program.columns;
     if (std::ssize(state.learnt) != 2L * columns) Archive(file.payload, file.path).refuse();
     const auto middle = state.learnt.begin() + columns;
@@ -204,10 +213,13 @@ class SobolIndicesRun final : public Procedure {
   }
 
  private:
+  /// The indices come from single paths, on steps whose bias in the means is under the sampling error.
+  LoweredModel lowered() const { return level_ > 0 ? lower(model_, {.refinement = 1 << *level_}) : context_.plain; }
+
   void lay_out(Centring centring) {
     centring_ = std::move(centring);
     simulation_ =
-        std::make_unique<Simulation>(context_, indices_experiment(model_, context_.plain, factors_, centring_));
+        std::make_unique<Simulation>(context_, indices_experiment(model_, lowered(), factors_, centring_));
     simulation_->start_at(own_.first);
   }
 
@@ -239,6 +251,8 @@ class SobolIndicesRun final : public Procedure {
   const RunContext context_;
   const PathRange own_;
   const Factors factors_;
+  StepLevels levels_{context_};
+  std::optional<int> level_;  // There is none until the steps are planned.
   Centring centring_;
   std::unique_ptr<Simulation> simulation_;  // There is none until the pilot has run.
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "engine/run/shards.hpp"
 #include "engine/run/simulation.hpp"
 #include "engine/study/staged/convergence_pauses.hpp"
+#include "engine/study/steps/step_levels.hpp"
 
 namespace mcsim {
 namespace {
@@ -29,61 +31,68 @@ class StagedRun final : public Procedure {
 
   const RunContext& context() const override { return context_; }
 
+  // The parts run in turn, so that the same failing path is met however the paths were cut into passes.
   std::vector<Pass> next() override {
-    if (!stage_.simulation) {
-      pilots_ = pilot_columns(context_.model, context_.plain, context_.seed, context_.stop());
-      lay_out();
-    }
     while (!status_) {
-      std::vector<Pass> passes = pauses_.next(*stage_.simulation, end_of(stage_));
-      if (!passes.empty()) return passes;
+      running_ = Part::Levels;
+      if (auto passes = levels_.next_of_pilot(whole_paths()); !passes.empty()) return passes;
+      lay_out();
+      running_ = Part::Own;
+      if (auto passes = pauses_.next(*stage_.simulation, end_of(stage_)); !passes.empty()) return passes;
+      running_ = Part::Levels;
+      if (auto passes = levels_.next(); !passes.empty()) return passes;
+      running_ = Part::Samples;
+      if (auto passes = samples_ ? samples_->next(end_of(stage_)) : std::vector<Pass>(); !passes.empty()) return passes;
       status_ = judge();
       if (!status_) begin_next_stage();
     }
     return {};
   }
 
-  void accept(std::vector<Outcome> outcomes) override { pauses_.accept(*stage_.simulation, std::move(outcomes)); }
+  void accept(std::vector<Outcome> outcomes) override {
+    if (running_ == Part::Samples) return samples_->accept(std::move(outcomes));
+    const bool has_paths = std::ranges::any_of(outcomes, [](const Outcome& outcome) { return outcome.totals.paths > 0; });
+    if (has_paths && levels_.is_planned_for(whole_paths())) ++revision_;
+    if (running_ == Part::Levels) return levels_.accept(std::move(outcomes));
+    try {
+      pauses_.accept(*stage_.simulation, std::move(outcomes));
+    } catch (const PathError& error) {
+      if (!levels_.refine_after_failure(design_on(stage_.level), context_.numbering, error.path)) throw;
+    }
+  }
 
+  /// The pairs of grids count by their share of the steps.
   Progress progress(std::uint64_t running) const override {
-    return {stage_.simulation ? stage_.simulation->paths_done(running) : 0,
-            (status_ ? end_of(stage_) : forecast_) - own_.first};
+    const std::uint64_t total = (status_ ? end_of(stage_) : forecast_) - own_.first;
+    const std::uint64_t done = stage_.simulation ? stage_.simulation->paths_done(running_ == Part::Own ? running : 0) : 0;
+    const auto [pairs_done, pairs] = levels_.work(running_ == Part::Levels ? running : 0);
+    const auto own = static_cast<double>(end_of(stage_) - own_.first);
+    if (pairs_done == pairs && done == end_of(stage_) - own_.first) return {done, total};
+    return {pairs == 0 ? done : static_cast<std::uint64_t>((static_cast<double>(done) + pairs_done) * own / (own + pairs)), total};
   }
 
   Findings finish(Execution execution) override {
     if (context_.options.shard) return context_.shard_result(progress(0).done);
     // A hypercube that was cut short gives way to the whole one before it, whose samples are written already.
-    const bool falls_back = !status_ && before_.simulation;
+    const bool falls_back = !status_ && before_;
     if (!falls_back) finish_samples();
-    const Stage& stage = falls_back ? before_ : stage_;
-    const Simulation& simulation = *stage.simulation;
-
-    Result result = summarise(context_.model, simulation.plan(), simulation.totals());
-    result.seed = context_.seed;
+    if (!falls_back && !stage_.simulation) lay_out();
+    Result result = falls_back ? std::move(*before_) : result_so_far();
     result.status = status_.value_or(context_.status_when_stopped());
     execution.steps = result.execution.steps;
+    execution.private_steps = result.execution.private_steps;
     result.execution = std::move(execution);
-    add_warnings(stage, result);
-    if (context_.options.keeps_plot_data) {
-      result.execution.scenario = provenance_of(context_.model, context_.options);
-      result.execution.convergence = pauses_.take_convergence();
-      result.execution.replayed = replay_series(simulation.plan(), simulation.code(), context_.seed, result.paths,
-                                                context_.stopwatch.seconds());
-    }
+    if (context_.options.keeps_plot_data) add_plot_data(result);
     return result;
   }
 
   StoredFile identity() const override { return context_.identity("checkpoint", context_.model); }
 
-  std::uint64_t revision() const override {
-    return earlier_paths_ + (stage_.simulation ? stage_.simulation->paths() - own_.first : 0);
-  }
+  std::uint64_t revision() const override { return revision_; }
 
   void save(StoredFile& file, const Execution& execution) override {
-    const Stage& stage = stage_.simulation->paths() == 0 && before_.simulation ? before_ : stage_;
-    RunState state = stage.simulation->state();
-    state.stage = stage.paths;
-    save_state(file, std::move(state), execution, context_.model, context_.options.step_bias);
+    const bool keeps_earlier = state_before_ && (!stage_.simulation || stage_.simulation->paths() == 0);
+    save_state(file, keeps_earlier ? *state_before_ : state(), execution, context_.model, context_.options.step_bias);
   }
 
   Execution resume(const StoredFile& file) override {
@@ -91,17 +100,22 @@ class StagedRun final : public Procedure {
     RunState state = load_state(file, context_);
     if (state.stage > 0) stage_.paths = state.stage;
     forecast_ = end_of(stage_);
-    pilots_ = std::move(state.column_pilots);
+    pilots_[state.level] = std::move(state.column_pilots);
     Execution earlier = state.execution;
+    levels_.resume(state, file.path);
     lay_out();
+    ++revision_;
     stage_.simulation->resume(std::move(state), file.path);
     return earlier;
   }
 
  private:
+  enum class Part { Levels, Own, Samples };
+
   struct Stage {
     double paths = 0;  ///< It would end here if there were no cap, and may be infinite.
     std::unique_ptr<Simulation> simulation;
+    int level = 0;
   };
 
   std::uint64_t within_cap(double paths) const {
@@ -109,11 +123,14 @@ class StagedRun final : public Procedure {
     return context_.numbering.rounded_up(static_cast<std::uint64_t>(std::min(paths, cap)));
   }
   std::uint64_t end_of(const Stage& stage) const { return within_cap(stage.paths); }
+  /// Gives the paths that the steps are planned for, which are those of all shards.
+  std::uint64_t whole_paths() const { return context_.options.shard ? context_.paths : end_of(stage_); }
 
-  /// Replicates start from a power of two each. Hypercubes under a time limit grow in stages too, so that it leaves a
-  /// whole one.
+  /// Replicates start from a power of two each. Under a time limit a run grows in stages too, if it must leave a whole
+  /// hypercube, or steps that suit the paths which it gets done.
   double first_stage() const {
-    if (!has_precision_ && !(is_hypercube_ && context_.model.run.time_limit)) {
+    const bool needs_stages = is_hypercube_ || measures_step_error(context_.model, context_.plain);
+    if (!has_precision_ && !(needs_stages && context_.model.run.time_limit)) {
       return std::numeric_limits<double>::infinity();
     }
     std::uint64_t paths = context_.numbering.paths_per_row();
@@ -121,29 +138,83 @@ class StagedRun final : public Procedure {
     return static_cast<double>(paths);
   }
 
-  void lay_out() {
+  ExperimentOptions design_on(int level) const {
     const RunOptions& options = context_.options;
-    const ExperimentOptions design{.seed = context_.seed,
-                                   .paths = is_hypercube_ && !options.shard ? end_of(stage_) : context_.paths,
-                                   .record_inputs = options.samples != nullptr,
-                                   .step_bias = options.step_bias};
-    stage_.simulation = std::make_unique<Simulation>(context_, design, pilots_);
-    stage_.simulation->start_at(own_.first);
-    if (!is_hypercube_) pauses_.allow(context_, *stage_.simulation);
+    return {.seed = context_.seed,
+            .paths = is_hypercube_ && !options.shard ? end_of(stage_) : context_.paths,
+            .record_inputs = options.samples != nullptr && level == levels_.plan().sample_level,
+            .step_bias = options.step_bias && level == levels_.plan().base,
+            .level = level};
   }
 
-  Shortfall shortfall_of(const Simulation& simulation) const {
-    return has_precision_ ? find_shortfall(simulation.plan(), simulation.totals()) : Shortfall();
+  std::unique_ptr<Simulation> simulation_on(int level) {
+    if (!pilots_.contains(level)) pilots_[level] = pilot_columns_on(context_, level);
+    return std::make_unique<Simulation>(context_, design_on(level), pilots_[level]);
+  }
+
+  /// Makes the simulations that the plan of the steps calls for, unless they are there.
+  void lay_out() {
+    const StepPlan& plan = levels_.plan();
+    const bool has_samples = context_.options.samples != nullptr;
+    if (!stage_.simulation || stage_.level != plan.base ||
+        stage_.simulation->sends_samples() != design_on(plan.base).record_inputs) {
+      if (stage_.simulation) pauses_ = {};
+      stage_.level = plan.base;
+      stage_.simulation = simulation_on(plan.base);
+      stage_.simulation->start_at(own_.first);
+      if (!is_hypercube_) pauses_.allow(context_, *stage_.simulation);
+    }
+    if (!has_samples || plan.sample_level == plan.base) return samples_.reset();
+    if (!samples_ || std::exchange(sample_level_, plan.sample_level) != plan.sample_level) {
+      samples_ = simulation_on(sample_level_ = plan.sample_level);
+    }
+  }
+
+  RunState state() const {
+    RunState state = stage_.simulation->state();
+    state.stage = stage_.paths;
+    levels_.save(state);
+    return state;
+  }
+
+  Result summary() const {
+    Result result = summarise(context_.model, stage_.simulation->plan(), stage_.simulation->totals());
+    levels_.correct(result);
+    return result;
+  }
+
+  Shortfall find_shortfall() const {
+    if (!has_precision_) return {};
+    const std::optional<Result> corrected = levels_.plan().pairs.empty() ? std::nullopt : std::optional(summary());
+    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), corrected ? &*corrected : nullptr);
+  }
+
+  Result result_so_far() const {
+    Result result = summary();
+    result.seed = context_.seed;
+    add_warnings(result);
+    return result;
+  }
+
+  void add_plot_data(Result& result) {
+    Execution& execution = result.execution;
+    execution.scenario = provenance_of(context_.model, context_.options);
+    execution.convergence = pauses_.take_convergence();
+    if (!stage_.simulation) return;
+    const Simulation& simulation = *stage_.simulation;
+    if (!levels_.plan().pairs.empty()) move_to_result(execution.convergence, simulation.plan(), simulation.totals(), result);
+    execution.replayed = replay_series(simulation.plan(), simulation.code(), context_.seed, result.paths, context_.stopwatch.seconds());
   }
 
   /// At the end of a stage, gives the run's status, or nothing if it is to go on.
   std::optional<Status> judge() {
     const std::uint64_t paths = end_of(stage_);
     const bool is_at_cap = paths == own_.first + own_.count;
-    shortfall_ = shortfall_of(*stage_.simulation);
+    shortfall_ = find_shortfall();
     if (has_precision_ ? shortfall_.is_met() : is_at_cap) return Status::Complete;
     const bool gives_up =
-        shortfall_.is_searching && context_.is_search_over(paths, stage_.simulation->totals().counts().steps);
+        (shortfall_.is_searching && context_.is_search_over(paths, stage_.simulation->totals().counts().steps)) ||
+        (shortfall_.is_up_to_steps && !levels_.plan().is_settled);
     return is_at_cap || gives_up ? std::optional(Status::NotConverged) : std::nullopt;
   }
 
@@ -153,12 +224,13 @@ class StagedRun final : public Procedure {
     // A hypercube cannot grow, so each of its stages is a new one.
     if (is_hypercube_) {
       finish_samples();
-      earlier_paths_ += done;
-      before_ = {stage_.paths, std::move(stage_.simulation)};
+      before_ = result_so_far();
+      state_before_ = state();
+      stage_.simulation.reset();
+      samples_.reset();
     }
     stage_.paths =
         has_precision_ ? next_stage(done, shortfall_, context_.model.run.sampling) : 4 * static_cast<double>(done);
-    if (is_hypercube_) lay_out();
     // The error of replicates falls faster than the forecast assumes.
     const double factor = context_.numbering.replicates > 0 ? 0 : shortfall_.factor;
     forecast_ = std::max(end_of(stage_), within_cap(static_cast<double>(done) * factor));
@@ -168,9 +240,9 @@ class StagedRun final : public Procedure {
     if (context_.options.samples != nullptr) context_.options.samples->finish();
   }
 
-  void add_warnings(const Stage& stage, Result& result) const {
-    for (std::string& warning : stage.simulation->warnings()) result.warnings.push_back(std::move(warning));
-    const Shortfall shortfall = status_ ? shortfall_ : shortfall_of(*stage.simulation);
+  void add_warnings(Result& result) const {
+    for (std::string& warning : stage_.simulation->warnings()) result.warnings.push_back(std::move(warning));
+    const Shortfall shortfall = status_ ? shortfall_ : find_shortfall();
     result.missed_precision = !shortfall.is_met();
     if (result.missed_precision) result.warnings.push_back(shortfall.warning);
     if (result.paths == context_.paths && context_.paths != context_.paths_asked) {
@@ -178,19 +250,25 @@ class StagedRun final : public Procedure {
                                             result.paths,
                                             result.replicates > 0 ? "the replicates equal" : "whole pairs"));
     }
-    if (is_hypercube_ && result.paths < end_of(stage)) {
+    if (is_hypercube_ && result.paths < end_of(stage_)) {
       result.warnings.push_back(fmt::format(
           "these paths are part of hypercubes laid out for {}; the estimates hold, but --paths {} gives other numbers",
-          end_of(stage), result.paths));
+          end_of(stage_), result.paths));
     }
   }
 
   const RunContext context_;
   const PathRange own_;
   const bool has_precision_, is_hypercube_;
-  std::vector<ColumnPilot> pilots_;
-  Stage stage_, before_;             // Only hypercubes keep the stage before.
-  std::uint64_t earlier_paths_ = 0;  // These were run in the hypercubes before this one.
+  std::map<int, std::vector<ColumnPilot>> pilots_;  // The key is the level.
+  StepLevels levels_{context_};
+  Stage stage_;
+  std::unique_ptr<Simulation> samples_;  // There is one if the samples need shorter steps than the run's own paths.
+  int sample_level_ = 0;
+  Part running_ = Part::Own;
+  std::optional<Result> before_;  // Only hypercubes keep the stage before.
+  std::optional<RunState> state_before_;
+  std::uint64_t revision_ = 0;
   std::uint64_t forecast_;
   Shortfall shortfall_;
   std::optional<Status> status_;

@@ -1,4 +1,4 @@
-// The plain run, on one grid. With a precision it goes in stages, whose ends depend on the totals alone.
+// The plain run, with the pairs of grids that measure its step error. With a precision it goes in stages, whose ends depend on the totals alone.
 #pragma once
 
 #include <memory>

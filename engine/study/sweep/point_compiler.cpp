@@ -16,24 +16,23 @@ namespace mcsim {
 using Bits = std::vector<std::uint64_t>;
 
 struct CompiledPoint {
-  /// An element of a swept parameter: the result of its Parameter statement, in each of the two programs.
-  struct Binding {
-    int lowered = -1, optimised = -1;
-  };
-
   Model model;
+  ExperimentOptions design;
   RunPlan plan;
-  std::uint64_t seed = 0;
-  std::uint32_t rows = 0;
   std::vector<double> tally_scales;
   ir::Program optimised;
 
-  // The rest is empty unless other points may use this one's program.
+  // These are empty unless other points may use this one's program.
   std::vector<std::vector<int>> swept_shapes;
-  std::vector<Binding> bindings;
-  std::vector<Bits> observed;  ///< for each observation of the lowering
-  /// The points that lower otherwise, by the first observation in which they differ and what it finds there.
+  /// Each gives an element of a swept parameter, and a temporary of the program that holds it.
+  std::vector<std::pair<std::size_t, int>> lowered_bindings, optimised_bindings;
+  std::vector<Bits> observed;  ///< It has the bits of each observation of the lowering.
+  /// These points lower otherwise. The key is the first observation in which they differ, and what it finds there.
   std::map<std::pair<std::size_t, Bits>, std::shared_ptr<CompiledPoint>> others;
+
+  /// This point's other experiments, by their level and whether they are pairs.
+  std::map<std::pair<int, bool>, std::shared_ptr<CompiledPoint>> levels;
+  std::unique_ptr<std::mutex> levels_mutex = std::make_unique<std::mutex>();
 
   const LoweredModel& lowered() const { return plan.experiment.model; }
 };
@@ -46,12 +45,14 @@ constexpr std::uint64_t kMostSmallPaths = 1 << 22;
 constexpr std::size_t kMostSmallValues = 50'000;
 constexpr std::size_t kMostProgramsKept = 256;
 
+constexpr const char* kSweptLabel = "swept element";
+
 /// Estimators, sketches, tallies and Milstein's test of the noise all try paths, or read setup, behind the lowering.
-bool only_lowering_sees_values(const CompiledPoint& point, const RunOptions& options) {
-  const Model& model = point.model;
+bool only_lowering_sees_values(const RunContext& context) {
+  const Model& model = context.model;
   return model.sensitivities.empty() && model.derived.empty() && model.run.sampling == Sampling::Random &&
-         model.run.method != Method::Milstein && !options.step_bias && point.plan.folds.sketches.empty() &&
-         point.tally_scales.empty();
+         model.run.method != Method::Milstein && !context.options.step_bias && model.tallies.empty() &&
+         std::ranges::none_of(context.plain.outputs, &Requests::has_tails, &OutputLayout::requests);
 }
 
 Bits observe(ir::Evaluator& setup, const ir::Observation& observation) {
@@ -62,34 +63,42 @@ Bits observe(ir::Evaluator& setup, const ir::Observation& observation) {
   return bits;
 }
 
-/// Optimises the program, and finds the swept parameters in it. Each gets an origin of its own, which the optimiser
-/// keeps where it does not keep the numbers of temporaries.
-void optimise_with_bindings(CompiledPoint& point, const std::vector<std::string>& swept) {
-  ir::Program marked = point.lowered().program;
-  const int first_mark = static_cast<int>(marked.origins.size());
-  std::vector<ParameterValue> parameters;
-  parameters.reserve(swept.size());
-  for (const std::string& name : swept)
-    parameters.push_back(*std::ranges::find(point.lowered().parameters, name, &ParameterValue::name));
-  if (std::ranges::all_of(parameters, [](const ParameterValue& p) { return p.array < 0; })) {
-    for (const ParameterValue& parameter : parameters) {
-      point.swept_shapes.push_back(parameter.shape);
-      for (const int temp : parameter.temps) {
-        int& origin = std::ranges::find(marked.setup, temp, &ir::Statement::result)->origin;
-        marked.origins.push_back(marked.origins[origin]);
-        origin = first_mark + static_cast<int>(point.bindings.size());
-        point.bindings.push_back({temp});
-      }
+const ParameterValue& parameter_named(const LoweredModel& lowered, const std::string& name) {
+  return *std::ranges::find(lowered.parameters, name, &ParameterValue::name);
+}
+
+/// Gives each element of the swept parameters an origin of its own, which copying and optimising keep, though they do not
+/// keep the numbers of temporaries.
+void label_swept(LoweredModel& lowered, const std::vector<std::string>& swept) {
+  ir::Program& program = lowered.program;
+  int element = 0;
+  for (const std::string& name : swept) {
+    for (const int temp : parameter_named(lowered, name).temps) {
+      int& origin = std::ranges::find(program.setup, temp, &ir::Statement::result)->origin;
+      program.origins.push_back({program.origins[origin].at, "", {kSweptLabel, std::to_string(element++)}});
+      origin = static_cast<int>(program.origins.size()) - 1;
     }
   }
-  point.optimised = ir::optimise(marked);
-  for (const ir::Statement& s : point.optimised.setup) {
-    const auto mark = static_cast<std::size_t>(s.origin - first_mark);
-    if (s.op == ir::Op::Parameter && mark < point.bindings.size()) point.bindings[mark].optimised = s.result;
+}
+
+std::vector<std::pair<std::size_t, int>> find_swept(const ir::Program& program) {
+  std::vector<std::pair<std::size_t, int>> bindings;
+  for (const ir::Statement& s : program.setup) {
+    const std::vector<std::string>& labels = program.origins[s.origin].labels;
+    const bool is_swept = s.op == ir::Op::Parameter && !labels.empty() && labels[0] == kSweptLabel;
+    if (is_swept) bindings.emplace_back(std::stoul(labels[1]), s.result);
   }
-  ir::Evaluator setup(point.lowered().program);
-  for (const ir::Observation& observation : point.lowered().observations)
-    point.observed.push_back(observe(setup, observation));
+  return bindings;
+}
+
+std::shared_ptr<CompiledPoint> compile_experiment(Model model, LoweredModel plain, const ExperimentOptions& design,
+                                                  std::vector<ColumnPilot> pilots, const std::atomic<bool>* stop) {
+  RunPlan plan(design_experiment(model, std::move(plain), design), std::move(pilots), false);
+  auto point = std::make_shared<CompiledPoint>(CompiledPoint{std::move(model), design, std::move(plan)});
+  point->tally_scales = pilot_tally_scales(point->lowered().program, design.seed, stop);
+  point->optimised = ir::optimise(point->lowered().program);
+  point->optimised_bindings = find_swept(point->optimised);
+  return point;
 }
 
 bool can_take(const CompiledPoint& point, const std::vector<ParameterValue>& swept) {
@@ -102,12 +111,10 @@ bool can_take(const CompiledPoint& point, const std::vector<ParameterValue>& swe
 
 ir::Evaluator bound_setup(const CompiledPoint& point, const std::vector<ParameterValue>& swept, bool optimised) {
   ir::Evaluator setup(optimised ? point.optimised : point.lowered().program);
-  auto binding = point.bindings.begin();
-  for (const ParameterValue& parameter : swept) {
-    for (const double x : parameter.values) {
-      setup.bind(optimised ? binding->optimised : binding->lowered, x);
-      ++binding;
-    }
+  std::vector<double> elements;
+  for (const ParameterValue& parameter : swept) elements.insert(elements.end(), parameter.values.begin(), parameter.values.end());
+  for (const auto& [element, temp] : optimised ? point.optimised_bindings : point.lowered_bindings) {
+    if (element < elements.size()) setup.bind(temp, elements[element]);
   }
   return setup;
 }
@@ -134,45 +141,63 @@ std::vector<ParameterValue> parameters_in(const LoweredModel& lowered, ir::Evalu
 
 }  // namespace
 
-ReadyPoint::ReadyPoint(std::shared_ptr<const CompiledPoint> code, ir::Evaluator setup,
-                       std::vector<ParameterValue> parameters)
-    : code_(std::move(code)), setup_(std::move(setup)), parameters_(std::move(parameters)) {
+ReadyPoint::ReadyPoint(std::shared_ptr<CompiledPoint> code, std::vector<ParameterValue> swept, std::vector<ParameterValue> parameters)
+    : code_(std::move(code)), swept_(std::move(swept)), parameters_(std::move(parameters)), setup_(bound_setup(*code_, swept_, true)) {
   setup_.run_setup();
 }
 
+ReadyPoint ReadyPoint::on_level(int level, bool is_pair) const {
+  std::unique_lock lock(*code_->levels_mutex);
+  std::shared_ptr<CompiledPoint>& code = code_->levels[{level, is_pair}];
+  if (!code) {
+    ExperimentOptions design = code_->design;
+    design.level = level;
+    design.is_pair = is_pair;
+    design.step_bias = design.step_bias && !is_pair;
+    code = compile_experiment(code_->model, lower(code_->model), design, code_->plan.column_pilots, nullptr);
+  }
+  lock.unlock();
+  return {code, swept_, is_pair ? std::vector<ParameterValue>() : parameters_};
+}
+
 Job ReadyPoint::job() const {
-  return {code_->optimised, setup_, code_->seed, code_->tally_scales, false, code_->plan.folds};
+  return {code_->optimised, setup_, code_->design.seed, code_->tally_scales, false, code_->plan.folds};
 }
 
-std::uint32_t ReadyPoint::paths() const { return code_->rows; }
+const RunPlan& ReadyPoint::plan() const { return code_->plan; }
 
-RunState ReadyPoint::state(Totals totals) const {
-  const RunPlan& plan = code_->plan;
-  return {0,
-          totals.paths * plan.numbering.paths_per_unit,
-          0,
-          layout_of(plan),
-          plan.column_pilots,
-          {{std::move(totals)}, code_->tally_scales}};
-}
+const Model& ReadyPoint::model() const { return code_->model; }
 
-Result ReadyPoint::result(Totals totals) const {
+std::uint64_t ReadyPoint::paths() const { return code_->design.paths; }
+
+RunTotals ReadyPoint::run_totals(Totals totals) const {
   RunTotals all{.tally_scales = code_->tally_scales};
   all.groups.push_back(std::move(totals));
-  Result result = summarise(code_->model, code_->plan, all);
-  result.seed = code_->seed;
+  return all;
+}
+
+RunState ReadyPoint::state(RunTotals totals) const {
+  const RunPlan& plan = code_->plan;
+  const std::uint64_t paths = totals.counts().paths * plan.numbering.paths_per_unit;
+  RunState state{0, paths, 0, layout_of(plan), plan.column_pilots, std::move(totals)};
+  state.level = code_->design.level;
+  return state;
+}
+
+Result ReadyPoint::result(const RunTotals& totals) const {
+  Result result = summarise(code_->model, code_->plan, totals);
+  result.seed = code_->design.seed;
   result.parameters = parameters_;
   return result;
 }
 
 bool has_small_points(const RunContext& context) {
-  if (context.model.run.multilevel) return false;
   const LoweredModel& plain = context.plain;
   std::size_t values = plain.program.temps.size();
   for (const ir::Array& array : plain.program.arrays) values += array.size;
-  const bool has_pairs = context.numbering.paths_per_unit > 1;
+  const bool has_pairs = context.numbering.paths_per_unit > 1 || measures_step_error(context.model, plain);
   const auto needs_rounds = [&](const OutputLayout& output) {
-    return asks_for_precision(output.requests) || (has_pairs && needs_sketch(output.requests));
+    return asks_for_precision(output.requests) || (has_pairs && output.requests.has_tails());
   };
   return context.numbering.replicates == 0 && context.paths == context.paths_asked &&
          context.paths <= kMostSmallPaths && values <= kMostSmallValues &&
@@ -181,21 +206,22 @@ bool has_small_points(const RunContext& context) {
 
 std::shared_ptr<CompiledPoint> PointCompiler::compile(std::uint64_t index, const std::atomic<bool>& stop) {
   ++lowerings_;
-  Model model = points_.model_at(index);
+  const Model model = points_.model_at(index);
   const RunContext context(model, options_);
   if (!has_small_points(context)) return nullptr;
-  std::vector<ColumnPilot> column_pilots = pilot_columns(model, context.plain, context.seed, stop);
-  const ExperimentOptions design{.seed = context.seed, .paths = context.paths, .step_bias = options_.step_bias};
-  RunPlan plan(design_experiment(model, context.plain, design), std::move(column_pilots), false);
-  auto point = std::make_shared<CompiledPoint>(
-      CompiledPoint{std::move(model), std::move(plan), context.seed,
-                    static_cast<std::uint32_t>(context.paths / context.numbering.paths_per_row())});
-  point->tally_scales = pilot_tally_scales(point->lowered().program, point->seed, &stop);
-  if (only_lowering_sees_values(*point, options_)) {
-    optimise_with_bindings(*point, points_.names());
-  } else {
-    point->optimised = ir::optimise(point->lowered().program);
-  }
+  const std::vector<std::string>& swept = points_.names();
+  const auto is_short = [&](const std::string& name) { return parameter_named(context.plain, name).array < 0; };
+  const bool is_shared = only_lowering_sees_values(context) && std::ranges::all_of(swept, is_short);
+  ExperimentOptions design{.seed = context.seed, .paths = context.paths, .step_bias = options_.step_bias};
+  if (is_shared) design.on_lowered = [swept](LoweredModel& lowered) { label_swept(lowered, swept); };
+  std::shared_ptr<CompiledPoint> point =
+      compile_experiment(model, context.plain, design, pilot_columns(model, context.plain, context.seed, stop), &stop);
+  if (!is_shared) return point;
+
+  for (const std::string& name : swept) point->swept_shapes.push_back(parameter_named(context.plain, name).shape);
+  point->lowered_bindings = find_swept(point->lowered().program);
+  ir::Evaluator setup(point->lowered().program);
+  for (const ir::Observation& observation : point->lowered().observations) point->observed.push_back(observe(setup, observation));
   return point;
 }
 
@@ -210,7 +236,7 @@ std::optional<ReadyPoint> PointCompiler::prepare(std::uint64_t index, const std:
       ir::Evaluator setup = bound_setup(*known, swept, false);
       const auto difference = first_difference(*known, setup);
       if (!difference)
-        return ReadyPoint(known, bound_setup(*known, swept, true), parameters_in(known->lowered(), setup));
+        return ReadyPoint(known, swept, parameters_in(known->lowered(), setup));
       lock.lock();
       place = kept_ < kMostProgramsKept || known->others.contains(*difference) ? &known->others[*difference] : nullptr;
     }
@@ -224,7 +250,7 @@ std::optional<ReadyPoint> PointCompiler::prepare(std::uint64_t index, const std:
       ++kept_;
     }
     lock.unlock();
-    return ReadyPoint(point, ir::Evaluator(point->optimised), point->lowered().parameters);
+    return ReadyPoint(point, {}, point->lowered().parameters);
   } catch (const InputError&) {
     return {};
   }

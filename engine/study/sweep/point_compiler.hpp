@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/estimate/steps/planner.hpp"
 #include "engine/run/run_context.hpp"
 #include "engine/store/run_state.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
@@ -17,23 +18,30 @@ namespace mcsim {
 
 struct CompiledPoint;
 
-/// A point whose result needs one pass over its paths.
+/// A point whose result needs one pass over its paths, and one for each level of its pairs of grids.
 class ReadyPoint {
  public:
-  ReadyPoint(std::shared_ptr<const CompiledPoint> code, ir::Evaluator setup, std::vector<ParameterValue> parameters);
+  ReadyPoint(std::shared_ptr<CompiledPoint> code, std::vector<ParameterValue> swept, std::vector<ParameterValue> parameters);
+
+  /// Gives the same point with its steps halved so many times, alone or in pairs of grids. Throws InputError.
+  ReadyPoint on_level(int level, bool is_pair) const;
 
   /// The job refers to this object.
   Job job() const;
-  /// Gives the number of the job's paths.
-  std::uint32_t paths() const;
+  const RunPlan& plan() const;
+  const Model& model() const;
+  /// Gives the number of paths that the point's result is to have.
+  std::uint64_t paths() const;
+
   /// These give what a single run would have with these totals, in which no path failed and no tally overflowed.
-  Result result(Totals totals) const;
-  RunState state(Totals totals) const;
+  RunTotals run_totals(Totals totals) const;
+  Result result(const RunTotals& totals) const;
+  RunState state(RunTotals totals) const;
 
  private:
-  std::shared_ptr<const CompiledPoint> code_;
+  std::shared_ptr<CompiledPoint> code_;
+  std::vector<ParameterValue> swept_, parameters_;
   ir::Evaluator setup_;
-  std::vector<ParameterValue> parameters_;
 };
 
 /// Whether the points of a model like this one are small, and need one pass each.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/estimate/steps/correction.hpp"
 #include "engine/run/shards.hpp"
 #include "engine/study/methods.hpp"
 
@@ -23,27 +24,82 @@ void PointRun::make_single_run() {
   single_ = make_procedure("run", model_.emplace(points_.model_at(index_)), options_);
 }
 
+PointRun::SmallPass& PointRun::pairs_on(int level) {
+  SmallPass& pairs = pairs_[level];
+  if (!pairs.point) pairs.point = std::make_shared<const ReadyPoint>(ready_->on_level(level, true));
+  return pairs;
+}
+
+std::vector<Pass> PointRun::run(SmallPass& pass, std::uint64_t paths) {
+  running_ = &pass;
+  const std::uint64_t units = paths / pass.point->plan().numbering.paths_per_unit;
+  return {{std::make_shared<CompiledJob>(pass.point, pass.point->job()), {0, units}, Pass::Route::Small}};
+}
+
+std::vector<Pass> PointRun::next_small_pass() {
+  const LoweredModel& plain = ready_->plan().experiment.model;
+  if (!plan_ && !measures_step_error(ready_->model(), plain)) plan_.emplace();
+  if (!plan_) {
+    auto answer = plan_steps({ready_->model(), plain, ready_->paths()}, known_);
+    if (const auto* request = std::get_if<PilotRequest>(&answer)) return run(pairs_on(request->level), request->paths);
+    plan_ = std::get<StepPlan>(std::move(answer));
+  }
+  for (int level = plan_->base; const std::uint64_t wanted : plan_->pairs) {
+    if (SmallPass& pairs = pairs_on(level++); pairs.paths != wanted) return run(pairs, wanted);
+  }
+  if (own_.paths > 0) return {};
+  own_.point = plan_->base == 0 ? ready_ : std::make_shared<const ReadyPoint>(ready_->on_level(plan_->base, false));
+  return run(own_, ready_->paths());
+}
+
 std::vector<Pass> PointRun::next() {
-  if (single_) return single_->next();
-  if (totals_.paths > 0) return {};
-  return {{std::make_shared<CompiledJob>(ready_, ready_->job()), {0, ready_->paths()}, Pass::Route::Small}};
+  try {
+    if (!single_) return next_small_pass();
+  } catch (const InputError&) {
+    make_single_run();
+  }
+  return single_->next();
 }
 
 void PointRun::accept(std::vector<Outcome> outcomes) {
   if (single_) return single_->accept(std::move(outcomes));
-  const bool has_overflowed = std::ranges::any_of(outcomes[0].totals.tallies, &TallySums::overflowed);
+  Totals& totals = outcomes[0].totals;
+  const bool has_overflowed = std::ranges::any_of(totals.tallies, &TallySums::overflowed);
   if (outcomes[0].stop || has_overflowed) return make_single_run();
-  totals_ = std::move(outcomes[0].totals);
+  const ReadyPoint& point = *running_->point;
+  running_->paths = totals.paths * point.plan().numbering.paths_per_unit;
+  running_->totals = point.run_totals(std::move(totals));
+  for (const auto& [level, pairs] : pairs_) {
+    if (&pairs == running_ && pairs.paths > 0) known_[{level, pairs.paths}] = measure_gaps(point.plan(), pairs.totals);
+  }
 }
 
 Findings PointRun::finish(Execution execution) {
-  return single_ ? single_->finish(std::move(execution)) : ready_->result(std::move(totals_));
+  if (single_) return single_->finish(std::move(execution));
+  const StepPlan& plan = plan_.value();
+  Result result = own_.point->result(own_.totals);
+  std::vector<MeasuredLevel> levels;
+  for (int level = plan.base; const std::uint64_t paths : plan.pairs) {
+    const SmallPass& pairs = pairs_.at(level);
+    levels.push_back({pairs.point->plan(), pairs.totals, known_.at({level++, paths})});
+  }
+  correct_for_steps(result, ready_->model(), ready_->plan().experiment.model, plan.base, levels);
+  if (!plan.is_settled) result.warnings.emplace_back(kUnsettledWarning);
+  return result;
 }
 
 void PointRun::save(StoredFile& file, const Execution& execution) {
   if (single_) file.paths = single_->context().paths_asked;
   if (single_) return single_->save(file, execution);
-  save_state(file, ready_->state(totals_), execution, shared_.model, options_.step_bias);
+  const StepPlan& plan = plan_.value();
+  RunState state = own_.point->state(own_.totals);
+  for (int level = plan.base; const std::uint64_t paths : plan.pairs) {
+    const SmallPass& pairs = pairs_.at(level++);
+    state.pairs.emplace_back(pairs.point->state(pairs.totals)).stage = static_cast<double>(paths);
+    state.planned_for = ready_->paths();
+  }
+  state.is_unsettled = !plan.is_settled;
+  save_state(file, std::move(state), execution, shared_.model, options_.step_bias);
 }
 
 Execution PointRun::resume(const StoredFile& file) {

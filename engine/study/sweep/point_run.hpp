@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -10,7 +11,7 @@
 
 namespace mcsim {
 
-/// A point that the compiler has made ready takes one small pass. Any other is the procedure of a single run, and so is
+/// A point that the compiler has made ready takes small passes. Any other is the procedure of a single run, and so is
 /// one whose pass meets a failing path or an overflow, which only that procedure can explain or mend.
 class PointRun final : public Procedure {
  public:
@@ -25,20 +26,34 @@ class PointRun final : public Procedure {
   Progress progress(std::uint64_t /*running*/) const override { return {}; }
 
   StoredFile identity() const override { return {}; }
-  std::uint64_t revision() const override { return single_ ? single_->revision() : totals_.paths; }
+  std::uint64_t revision() const override { return single_ ? single_->revision() : own_.paths; }
   void save(StoredFile& file, const Execution& execution) override;
   /// A state that does not suit the point's paths is passed over, since running again gives the same numbers.
   Execution resume(const StoredFile& file) override;
 
  private:
+  /// A small pass starts at path 0, so one that is to have more paths runs anew.
+  struct SmallPass {
+    std::shared_ptr<const ReadyPoint> point;
+    RunTotals totals;
+    std::uint64_t paths = 0;
+  };
+
   void make_single_run();
+  std::vector<Pass> next_small_pass();
+  std::vector<Pass> run(SmallPass& pass, std::uint64_t paths);
+  SmallPass& pairs_on(int level);
 
   const RunContext& shared_;
   const RunOptions& options_;
   const SweepPoints& points_;
   const std::uint64_t index_;
   std::shared_ptr<const ReadyPoint> ready_;
-  Totals totals_;
+  SmallPass own_;
+  std::map<int, SmallPass> pairs_;  // The key is the level.
+  SmallPass* running_ = nullptr;
+  PilotResults known_;
+  std::optional<StepPlan> plan_;
   std::optional<Model> model_;
   std::unique_ptr<Procedure> single_;
 };

@@ -23,6 +23,9 @@ struct Clock {
   std::function<ir::Value()> index;               ///< It numbers the step or the point, and is a Whole.
   std::function<ir::Value()> step_index = index;  ///< This is `step_index` in a model.
   std::function<ir::Value()> position = index;    ///< It compares with what Timeline::mark gives.
+  std::function<ir::Value()> dates = index;       ///< It counts the dates that have passed.
+  /// Draws are numbered along the path and not within each step, so that they are the same on any grid.
+  bool numbers_draws_along_path = false;
 };
 
 /// Binds a loop's variable or a function's argument. Bindings form a list that starts with the innermost.

@@ -16,12 +16,15 @@ inline std::string call(const std::string& entry, const Position& at) {
   return entry + "@" + std::to_string(at.line) + ":" + std::to_string(at.column);
 }
 
-/// Each step shows a Brownian increment, correlated and scaled by sqrt(dt), or the number of jumps.
+/// Each piece of a step shows its length, if the model has an sde or its steps can be cut.
+inline const char* piece_length() { return "piece"; }
+
+/// Each piece then shows a Brownian increment, correlated and scaled to its length, or for each element of a jump
+/// process whether the piece ends with its jump.
 inline std::string increment(const std::string& noise) { return "noise." + noise; }
 
-/// Each step shows, for each element of the state, the standard exponential E behind the bridge's extreme. For a step
-/// from a to b, that extreme is (a + b +- sqrt((b - a)^2 + 2 * variance * E)) / 2.
-inline std::string bridge(const std::string& state, bool above) { return (above ? "above." : "below.") + state; }
+/// A site of this name draws the normals that split those of `site` over the two halves of each step.
+inline std::string halves(const std::string& site, int halving) { return site + "/halves " + std::to_string(halving); }
 
 /// Under weak2 with m > 1 Brownian factors, each step shows the sign, 1 or -1, of V[r][j] for j = 1..m-1 and r =
 /// 0..j-1.

@@ -80,20 +80,13 @@ Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context&
                    fmt::format("score it with tally({}, position, weight)", name.name));
 }
 
-bool assigns_to(const Statements& body, const std::string& name) {
-  return std::ranges::any_of(body, [&](const Stmt& s) {
-    return (s.kind == Stmt::Kind::Assign && assigned_name(s).name == name) || assigns_to(s.body, name) ||
-           assigns_to(s.otherwise, name);
-  });
-}
-
 std::string hint_for_unknown(const std::string& name, const Context& context) {
   const Model& model = context.lowering->model;
   if (std::ranges::any_of(model.outputs, [&](const Output& output) { return output.name == name; })) {
     return "an output cannot be read; put the expression under let and use it in both places";
   }
-  const auto is_set_by = [&](const Event& event) { return assigns_to(event.body, name); };
-  if ((model.step && assigns_to(*model.step, name)) || std::ranges::any_of(model.events, is_set_by)) {
+  const auto is_set_by = [&](const Event& event) { return assigned_names(event.body).contains(name); };
+  if ((model.step && assigned_names(*model.step).contains(name)) || std::ranges::any_of(model.events, is_set_by)) {
     return "it is local to the statements that set it; to keep it, give it a starting value under state";
   }
   const std::vector<std::string> functions = builtin_function_names();

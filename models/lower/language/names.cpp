@@ -142,4 +142,12 @@ const Expr& assigned_name(const Stmt& statement) {
   return *target;
 }
 
+NameSet assigned_names(const Statements& body) {
+  NameSet names;
+  for_each_stmt(body, [&](const Stmt& s) {
+    if (s.kind == Stmt::Kind::Assign || s.kind == Stmt::Kind::Update) names.insert(assigned_name(s).name);
+  });
+  return names;
+}
+
 }  // namespace mcsim

@@ -60,5 +60,6 @@ bool can_stop(const Model& model);
 
 /// Returns the name that an Assign or an Update writes to.
 const Expr& assigned_name(const Stmt& statement);
+NameSet assigned_names(const Statements& body);
 
 }  // namespace mcsim

@@ -41,18 +41,26 @@ Value Sites::draw(const std::string& name, const Context& context, Draws::Use us
                   const std::vector<Value>& arguments) {
   using Pairing = ir::Site::Pairing;
   ir::Builder& builder = lowering_.builder;
+  const bool every_step = context.every_step && !context.clock->numbers_draws_along_path;
   const auto [slot, fresh] = sites_.try_emplace(name);
   Entry& site = slot->second;
   if (fresh) {
     // The two words of a block go to whichever draws follow each other most closely.
-    const bool repeated = context.repeated || use.repeated;
-    const Pairing pairing = repeated ? Pairing::Visit : context.every_step ? Pairing::Step : Pairing::Path;
-    site = {builder.site({name, pairing, repeated || !(context.conditional || use.conditional)}), context.every_step};
+    const bool repeated = context.repeated || use.repeated || every_step != context.every_step;
+    const Pairing pairing = repeated ? Pairing::Visit : every_step ? Pairing::Step : Pairing::Path;
+    site = {builder.site({name, pairing, repeated || !(context.conditional || use.conditional)}), every_step};
     if (repeated) site.visits = builder.variable(ir::Type::Whole);
   }
   const Value visit = site.visits ? builder.get(*site.visits) : 0.0;
   if (site.visits) builder.set(*site.visits, whole_add(visit, 1));
-  return builder.draw(law, site.id, context.every_step ? context.clock->index() : 0.0, visit, arguments);
+  return builder.draw(law, site.id, every_step ? context.clock->index() : 0.0, visit, arguments);
+}
+
+Value Sites::draw_at(const std::string& name, ir::Law law, Value step, Value visit, ir::Site::Pairing pairing, const std::vector<Value>& arguments) {
+  ir::Builder& builder = lowering_.builder;
+  const auto [slot, fresh] = sites_.try_emplace(name);
+  if (fresh) slot->second = {builder.site({name, pairing})};
+  return builder.draw(law, slot->second.id, step, visit, arguments);
 }
 
 void Sites::emit_path_start() {

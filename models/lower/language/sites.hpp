@@ -25,6 +25,9 @@ class Sites {
 
   ir::Value draw(const std::string& name, const Context& context, Draws::Use use, ir::Law law,
                  const std::vector<ir::Value>& arguments);
+  /// Draws at an address that the caller gives as two Wholes. All who give the same address get the same value.
+  ir::Value draw_at(const std::string& name, ir::Law law, ir::Value step, ir::Value visit,
+                    ir::Site::Pairing pairing = ir::Site::Pairing::Visit, const std::vector<ir::Value>& arguments = {});
 
  private:
   struct Entry {

@@ -179,10 +179,7 @@ std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_pt
   std::set<std::string_view> names;
   int sketched = 0;
   for (const OutputLayout& layout : layouts) {
-    const Requests& wanted = layout.requests;
-    if (wanted.histogram || wanted.quantiles.size() + wanted.tail_means.size() + wanted.lower_tail_means.size() > 0) {
-      sketched += layout.columns();
-    }
+    if (layout.requests.has_tails()) sketched += layout.columns();
     if (sketched > kMaxSketchedColumns) {
       throw InputError(
           layout.at,

@@ -48,7 +48,9 @@ std::shared_ptr<const Clock> ReactionMethod::clock_now() const {
 
 ReactionDynamics::ReactionDynamics(Lowering& lowering) : time_(lowering), network_(lowering) {
   const Method method = lowering.model.run.method;
-  const auto make = method == Method::TauLeap ? make_tau_leap : method == Method::Langevin ? make_langevin : make_ssa;
+  // The diffusion of langevin is wrong where counts are small, so unless the run asks for it bare, it leaps too.
+  const bool leaps = method == Method::TauLeap || (method == Method::Langevin && lowering.model.run.refines());
+  const auto make = leaps ? make_tau_leap : method == Method::Langevin ? make_langevin : make_ssa;
   method_ = make(lowering, network_, time_);
 }
 

@@ -35,7 +35,8 @@ ReactionTime::ReactionTime(Lowering& lowering)
     if (!end_) end_ = start_ + steps * step_.value_or(1);
     step_ = (*end_ - start_) / steps;
   }
-  if (step_) *step_ /= lowering.options.refinement;
+  // The bare schemes are refined by a shorter step, and leaps by more steps to each.
+  if (step_ && !lowering.model.run.refines()) *step_ /= lowering.options.refinement;
   marks_ = {start_, end_.value_or(HUGE_VAL)};
   if (time.points) {
     for (const double point : constant_list(*time.points, lowering, "a time"))

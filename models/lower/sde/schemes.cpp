@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
-#include "models/ir/tangents.hpp"
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/sde/field_place.hpp"
 
 namespace mcsim {
 
@@ -13,63 +13,8 @@ using ir::Value;
 
 namespace {
 
-/// Holds a Field that can be assigned to.
-class FieldPlace {
- public:
-  FieldPlace(ir::Builder& builder, const Field& start) : builder_(builder) {
-    for (const Tensor& value : start) places_.emplace_back(builder, value.shape());
-    write(start);
-  }
-
-  Field read() const {
-    Field field;
-    for (const Place& place : places_) field.push_back(place.read());
-    return field;
-  }
-
-  void write(const Field& field) const {
-    for (std::size_t i = 0; i < places_.size(); ++i) places_[i].write(field[i]);
-  }
-
-  /// Adds a * b, element by element.
-  void add_product(const Field& a, const Field& b) const {
-    for (std::size_t i = 0; i < places_.size(); ++i) {
-      places_[i].write(
-          elementwise(builder_, {a[i], b[i], places_[i].read()}, [](const auto& x) { return fma(x[0], x[1], x[2]); }));
-    }
-  }
-
-  void add_scaled(const Field& a, Value scale) const { add_product(a, Field(a.size(), scale)); }
-
-  void pair_with(const FieldPlace& tangent, ir::Tangents& tangents) const {
-    for (std::size_t i = 0; i < places_.size(); ++i) places_[i].pair_with(tangent.places_[i], tangents);
-  }
-
- private:
-  ir::Builder& builder_;
-  std::vector<Place> places_;
-};
-
-Field diffusion_at(const SdeSystem& system, const TensorMap& increments, SdeSystem::Point where = {}) {
-  return system.added(system.zeros(), system.diffusion(), increments, where);
-}
-
-/// Emits the derivative of G(x; increments) in x, along G(x; direction).
-Field diffusion_derivative(const SdeSystem& system, const TensorMap& increments, const TensorMap& direction) {
-  Lowering& lowering = system.lowering();
-  ir::Builder& builder = lowering.builder;
-  const FieldPlace at(builder, system.state());
-  const FieldPlace along(builder, diffusion_at(system, direction));
-  const FieldPlace value(builder, system.zeros());
-  const FieldPlace derivative(builder, system.zeros());
-  ir::Tangents tangents(builder);
-  at.pair_with(along, tangents);
-  value.pair_with(derivative, tangents);
-  tangents.emit(builder.capture([&] {
-    const Field state = at.read();
-    value.write(diffusion_at(system, increments, {&state}));
-  }));
-  return derivative.read();
+Field diffusion_at(const SdeSystem& system, const TensorMap& increments) {
+  return system.added(system.zeros(), system.diffusion(), increments, {});
 }
 
 /// Draws the weak scheme's V[r][j], which is dt or -dt at random above the diagonal, and the opposite below it.
@@ -94,19 +39,34 @@ Place draw_area_substitutes(const SdeSystem& system) {
 
 }  // namespace
 
-Field euler_step(const SdeSystem& system, const TensorMap& increments) {
+Field euler_step(const SdeSystem& system, const SdeSystem::Terms& terms, const TensorMap& increments, double share) {
   TensorMap with_dt = increments;
   with_dt["dt"] = system.dt();
-  return system.added(system.state(), system.drift_and_diffusion(), with_dt, {});
+  return system.added(system.state(), terms, with_dt, {.share = share});
+}
+
+// The two later stages see all of the noise and the two earlier none, which gives both its mean effect on the drift and
+// its mean square effect.
+Field runge_kutta_step(const SdeSystem& system, const TensorMap& increments) {
+  const Field start = system.state();
+  const Field shaken = system.added(start, system.diffusion(), increments, {.share = 0.5});
+  const auto change = [&](const Field& state, double share) {
+    return system.added(system.zeros(), system.drift(), {{"dt", system.dt()}}, {&state, share});
+  };
+  const Field first = change(start, 0);
+  const Field second = change(system.plus(start, 0.5, first), 0.5);
+  const Field third = change(system.plus(shaken, 0.5, second), 0.5);
+  const Field fourth = change(system.plus(shaken, 1, third), 1);
+  return system.plus(shaken, 1.0 / 6, system.plus(system.plus(first, 1, fourth), 2, system.plus(second, 1, third)));
 }
 
 /// With commutative noise the double integrals collapse to (D G(dW)[G(dW)] - dt * sum_k D b_k[b_k]) / 2.
 Field milstein_step(const SdeSystem& system, const TensorMap& increments) {
-  const FieldPlace next(system.lowering().builder, euler_step(system, increments));
-  next.add_scaled(diffusion_derivative(system, increments, increments), 0.5);
+  const FieldPlace next(system.lowering().builder, euler_step(system, system.drift_and_diffusion(), increments, 0));
+  next.add_scaled(system.diffusion_derivative(increments, increments, {}), 0.5);
   system.for_each_factor([&](Value k) {
     const TensorMap unit = system.unit_increments(k);
-    next.add_scaled(diffusion_derivative(system, unit, unit), system.dt() * -0.5);
+    next.add_scaled(system.diffusion_derivative(unit, unit, {}), system.dt() * -0.5);
   });
   return next.read();
 }
@@ -114,9 +74,9 @@ Field milstein_step(const SdeSystem& system, const TensorMap& increments) {
 /// The noise commutes if D G(u)[G(w)] = D G(w)[G(u)] for all u and w, and a random pair almost surely tells.
 void check_commutativity(const SdeSystem& system, const TensorMap& increments) {
   ir::Builder& builder = system.lowering().builder;
-  const TensorMap other = system.increments(system.draw_normals("commutator."), sqrt(system.dt()));
-  const Field one_way = diffusion_derivative(system, increments, other);
-  const Field other_way = diffusion_derivative(system, other, increments);
+  const TensorMap other = system.increments(system.draw_normals("commutator.", true), sqrt(system.dt()));
+  const Field one_way = system.diffusion_derivative(increments, other, {});
+  const Field other_way = system.diffusion_derivative(other, increments, {});
   const Field noise = diffusion_at(system, increments);
   for (std::size_t i = 0; i < one_way.size(); ++i) {
     for_each_element(builder, one_way[i].shape(), [&](Value row, Value column) {
@@ -145,7 +105,7 @@ Field weak2_step(const SdeSystem& system, const Tensor& normals, const TensorMap
   const Field drifted = system.added(start, system.drift(), {{"dt", dt}}, {});
   const Field predicted = system.added(drifted, system.diffusion(), increments, {});
   const Field half = system.added(start, system.drift(), {{"dt", dt / 2}}, {});
-  const FieldPlace next(builder, system.added(half, system.drift(), {{"dt", dt / 2}}, {&predicted, true}));
+  const FieldPlace next(builder, system.added(half, system.drift(), {{"dt", dt / 2}}, {&predicted, 1}));
   if (factors == 0) return next.read();
   if (factors != 2) next.add_scaled(diffusion_at(system, increments), (2.0 - factors) / 2);
 
@@ -153,38 +113,24 @@ Field weak2_step(const SdeSystem& system, const Tensor& normals, const TensorMap
   system.for_each_factor([&](Value r) {
     const Field column = diffusion_at(system, system.unit_increments(r));
     const Value z = normals[r];
-    const auto add_at = [&](const Field& centre, double side, bool at_end, const Tensor::Element& weight) {
+    const auto add_at = [&](const Field& centre, double side, double share, const Tensor::Element& weight) {
       const FieldPlace support(builder, centre);
       support.add_scaled(column, side * root_dt);
       const Field state = support.read();
       const Tensor weights = Tensor::generate(builder, normals.shape(), false, weight);
       next.write(
-          system.added(next.read(), system.diffusion(), system.increments(weights, root_dt / 4), {&state, at_end}));
+          system.added(next.read(), system.diffusion(), system.increments(weights, root_dt / 4), {&state, share}));
     };
     for (const double side : {1.0, -1.0}) {
-      add_at(drifted, side, true, [&](Value, Value j) { return select(equal(j, r), z + side * (z * z - 1), 0); });
+      add_at(drifted, side, 1, [&](Value, Value j) { return select(equal(j, r), z + side * (z * z - 1), 0); });
       if (!areas) continue;
-      add_at(start, side, false, [&](Value, Value j) {
+      add_at(start, side, 0, [&](Value, Value j) {
         const Value other = normals[j];
         return select(equal(j, r), 0, other + side * (other * z + areas->at(r, j) / dt));
       });
     }
   });
   return next.read();
-}
-
-Field diffusion_variance(const SdeSystem& system) {
-  const FieldPlace variance(system.lowering().builder, system.zeros());
-  system.for_each_factor([&](Value k) {
-    const Field column = diffusion_at(system, system.unit_increments(k));
-    variance.add_product(column, column);
-  });
-  Field per_step;
-  for (const Tensor& rate : variance.read()) {
-    per_step.push_back(
-        elementwise(system.lowering().builder, {rate, system.dt()}, [](const auto& x) { return x[0] * x[1]; }));
-  }
-  return per_step;
 }
 
 }  // namespace mcsim

@@ -1,113 +1,106 @@
 #include "models/lower/sde/sde.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "models/lower/language/draw_names.hpp"
-#include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/sde/exact_steps.hpp"
 #include "models/lower/sde/schemes.hpp"
 
 namespace mcsim {
 
 using ir::Value;
 
-namespace {
-
-const Noise& jump_noise(const SdeSystem& system, std::size_t i) {
-  const Lowering& lowering = system.lowering();
-  return lowering.model.noise[lowering.names.find(system.jumps()[i])->index];
-}
-
-Tensor draw_jump_counts(const SdeSystem& system, const Noise& noise) {
-  Lowering& lowering = system.lowering();
-  ir::Builder& builder = lowering.builder;
-  const ir::Builder::At at(builder, noise.rate->at);
-  const Shape shape = system.noise_shape(noise.name);
-  const Tensor rates = lower_expression(*noise.rate, system.step_context().without_draws("a rate")).stored(builder);
-  if (!rates.is_scalar() && rates.shape() != shape) {
-    throw InputError(noise.rate->at,
-                     fmt::format("this rate is {}, and its noise is {}", describe(rates.shape()), describe(shape)));
-  }
-  const std::shared_ptr<Draws> site = lowering.sites.named(draw_names::increment(noise.name), system.step_context());
-  const auto count = [&](Value, Value i) {
-    const Value rate = rates[i];
-    builder.fail_if(!((rate >= 0) & is_finite(rate)), "a jump rate must be finite and at least 0", {{"rate", rate}});
-    return sample_poisson_count(*site, {.repeated = shape.rank > 0}, rate * system.dt());
-  };
-  Tensor counts = Tensor::generate(builder, shape, false, count).stored(builder);
-  lowering.sites.trace(draw_names::increment(noise.name), counts);
-  return counts;
-}
-
-void apply_jumps(const SdeSystem& system, std::size_t index, const Tensor& counts) {
-  Lowering& lowering = system.lowering();
-  ir::Builder& builder = lowering.builder;
-  const Noise& noise = jump_noise(system, index);
-  const ir::Builder::At at(builder, noise.at);
-  repeat(builder, counts.shape().size(), [&](Value element) {
-    const Value count = counts[element];
-    lowering.work.charge(count, system.step_context());
-    builder.loop(safe_index(count, ir::kMaxCount), [&](Value, ir::Label) {
-      const Tensor one =
-          Tensor::generate(builder, counts.shape(), false, [=](Value, Value i) { return equal(i, element); });
-      system.set_state(system.added(system.state(), system.jump(index), {{noise.name, one.stored(builder)}}, {}));
-      for (const auto& [key, extreme] : lowering.bridges) {
-        const ir::Op further = key.second ? ir::Op::Max : ir::Op::Min;
-        extreme.write(elementwise(builder, {extreme.read(), lowering.globals.state(key.first).read()},
-                                  [further](const auto& x) { return compute(further, x); }));
-      }
-    });
-  });
-}
-
-/// The extreme of a Brownian bridge from a to b is (a + b +- sqrt((b - a)^2 + 2 * variance * E)) / 2, E being a
-/// standard exponential (Glasserman, "Monte Carlo Methods in Financial Engineering", section 6.4).
-void fill_bridges(const SdeSystem& system, const Field& next) {
-  Lowering& lowering = system.lowering();
-  if (lowering.bridges.empty()) return;
-  ir::Builder& builder = lowering.builder;
-  const Field start = system.state();
-  const Field variance = diffusion_variance(system);
-  for (const auto& [key, extreme] : lowering.bridges) {
-    const bool above = key.second;
-    const std::size_t i = std::ranges::find(system.states(), key.first) - system.states().begin();
-    const std::string name = draw_names::bridge(lowering.model.sde[i].name, above);
-    const std::shared_ptr<Draws> site = lowering.sites.named(name, system.step_context());
-    const Shape shape = extreme.shape();
-    extreme.write(Tensor::generate(builder, shape, false, [&](Value row, Value column) {
-      const Value a = start[i].at(row, column);
-      const Value b = next[i].at(row, column);
-      const Value exponential = site->draw({.repeated = shape.rank > 0}, ir::Law::Exponential);
-      lowering.sites.trace(name, exponential);
-      const Value reach = sqrt(fma(2 * variance[i].at(row, column), exponential, (b - a) * (b - a)));
-      return (above ? a + b + reach : a + b - reach) / 2;
-    }));
+SdeMotion::SdeMotion(const SdeSystem& system, bool varies_in_time)
+    : system_(system), lowering_(system.lowering()), rules_(system.states().size(), Rule::Scheme) {
+  const RunSection& run = lowering_.model.run;
+  if (system.chooses_steps()) {
+    choose_rules(varies_in_time);
+  } else if (varies_in_time || !system.all_of([](const auto& traits) { return traits.form == EquationForm::Constant; })) {
+    lowering_.note_step_error(run.method == Method::Weak2 ? 2 : 1);
   }
 }
 
-}  // namespace
+void SdeMotion::choose_rules(bool varies_in_time) {
+  using enum EquationForm;
+  share_ = 0.5;
+  if (varies_in_time) lowering_.note_step_error(system_.factors() > 0 ? 2 : 4);
+  std::size_t noisy = 0;
+  for (std::size_t i = 0; i < rules_.size(); ++i) noisy += system_.traits(i).has_noise ? 1 : 0;
+  bool needs_scheme = varies_in_time && noisy == 0;
 
-void lower_sde_step(const SdeSystem& system, bool commutativity_probe) {
-  Lowering& lowering = system.lowering();
-  const ir::Builder::At at(lowering.builder, lowering.model.sde.front().at);
-  std::vector<Tensor> jump_counts;
-  for (std::size_t i = 0; i < system.jumps().size(); ++i)
-    jump_counts.push_back(draw_jump_counts(system, jump_noise(system, i)));
+  for (std::size_t i = 0; i < rules_.size(); ++i) {
+    const EquationTraits& traits = system_.traits(i);
+    // A variance that needs a pass over many factors would cost more than the step.
+    const bool has_cheap_variance = traits.lone_increment || system_.factors() <= kShort;
+    if (traits.form == Linear) {
+      rules_[i] = Rule::Linear;
+      // Its noise has the right law, but not quite the right correlation with any other.
+      const bool is_alone = noisy == 1 && system_.zeros()[i].is_scalar();
+      if (traits.has_noise && !is_alone) lowering_.note_step_error(2);
+      if (varies_in_time) lowering_.note_step_error(2);
+    } else if ((traits.form == Geometric || traits.form == Growth) && has_cheap_variance) {
+      rules_[i] = Rule::Geometric;
+      if (traits.form == Growth) lowering_.note_step_error(1);
+    } else if (traits.form == SquareRoot && noisy == 1 && has_cheap_variance && system_.zeros()[i].is_scalar() &&
+               lowering_.model.sensitivities.empty()) {  // Its draws do not move smoothly with a parameter.
+      rules_[i] = Rule::SquareRoot;
+      if (!suits_square_root_step(system_, i)) lowering_.note_step_error(1);
+    } else if (traits.form != Constant) {
+      needs_scheme = true;
+    }
+  }
+  is_runge_kutta_ = needs_scheme && system_.all_of(&EquationTraits::has_additive_noise);
+  if (needs_scheme) lowering_.note_step_error(!is_runge_kutta_ ? 1 : noisy > 0 ? 2 : 4);
 
-  const Tensor normals = system.draw_normals(draw_names::increment(""));
-  const TensorMap increments = system.increments(normals, sqrt(system.dt()));
-  for (const auto& [name, value] : increments) lowering.sites.trace(draw_names::increment(name), value);
-  if (commutativity_probe) check_commutativity(system, increments);
+  lowering_.has_dear_steps = lowering_.step_order == 0 && std::ranges::count(rules_, Rule::SquareRoot) > 0;
 
-  const Method method = lowering.model.run.method;
-  const Field next = method == Method::Milstein ? milstein_step(system, increments)
-                     : method == Method::Weak2  ? weak2_step(system, normals, increments)
-                                                : euler_step(system, increments);
-  fill_bridges(system, next);
-  system.set_state(next);
-  for (std::size_t i = 0; i < jump_counts.size(); ++i) apply_jumps(system, i, jump_counts[i]);
+  ir::Builder& builder = lowering_.builder;
+  for (std::size_t i = 0; i < rules_.size(); ++i) {
+    if (system_.traits(i).form != SquareRoot || !system_.traits(i).has_bare_root || rules_[i] != Rule::Scheme) continue;
+    builder.in_path(builder.program().init,
+                    [&] { (debts_[i] = Place(builder, system_.zeros()[i].shape())).write(Value(0)); });
+  }
+}
+
+Field SdeMotion::by_scheme(const Tensor& normals, const TensorMap& increments) const {
+  const Method method = lowering_.model.run.method;
+  if (method == Method::Milstein) return milstein_step(system_, increments);
+  if (method == Method::Weak2) return weak2_step(system_, normals, increments);
+  if (is_runge_kutta_) return runge_kutta_step(system_, increments);
+  const auto is_left = [&](std::size_t i) { return rules_[i] == Rule::Scheme || rules_[i] == Rule::SquareRoot; };
+  return euler_step(system_, system_.drift_and_diffusion().only(is_left), increments, share_);
+}
+
+// A square root process whose drift at 0 is not negative stays at or above 0. What a step would take it below is kept as
+// a debt, which later steps repay: this is full truncation (Lord, Koekkoek and van Dijk, 2010).
+Tensor SdeMotion::kept_above_zero(std::size_t i, const Tensor& stepped) const {
+  ir::Builder& builder = lowering_.builder;
+  const Place& debt = debts_.at(i);
+  const Tensor owed = elementwise(builder, {stepped, debt.read()}, [](const auto& x) { return x[0] + x[1]; });
+  const Tensor whole = owed.stored(builder);
+  Tensor kept = elementwise(builder, {whole, drift_at_zero(system_, i)}, [](const auto& x) {
+                  return select(x[1] >= 0, pos(x[0]), x[0]);
+                }).stored(builder);
+  debt.write(elementwise(builder, {whole, kept}, [](const auto& x) { return x[0] - x[1]; }));
+  return kept;
+}
+
+Field SdeMotion::next(const Tensor& normals) const {
+  const ir::Builder::At at(lowering_.builder, lowering_.model.sde.front().at);
+  const TensorMap increments = system_.increments(normals, sqrt(system_.dt()));
+  for (const auto& [name, value] : increments) lowering_.sites.trace(draw_names::increment(name), value);
+  if (lowering_.plan.commutativity_probe) check_commutativity(system_, increments);
+
+  Field next = by_scheme(normals, increments);
+  for (std::size_t i = 0; i < rules_.size(); ++i) {
+    const ir::Builder::At at_equation(lowering_.builder, lowering_.model.sde[i].at);
+    if (rules_[i] == Rule::Linear) next[i] = linear_step(system_, i, increments);
+    if (rules_[i] == Rule::Geometric) next[i] = geometric_step(system_, i, increments);
+    if (rules_[i] == Rule::SquareRoot) next[i] = square_root_step(system_, i, next[i]);
+    if (debts_.contains(i)) next[i] = kept_above_zero(i, next[i]);
+  }
+  return next;
 }
 
 }  // namespace mcsim

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/sde/field_place.hpp"
 #include "models/lower/sde/terms.hpp"
+#include "models/lower/time/watching.hpp"
 
 namespace mcsim {
 
@@ -68,7 +71,62 @@ SdeSystem::SdeSystem(Lowering& lowering, NoiseNames names, std::vector<Correlate
   for (const Definition& equation : lowering.model.sde) states_.push_back(lowering.names.find(equation.name)->index);
   lay_out_noises(std::move(groups));
   split_equations();
+  find_forms();
+  if (!lowering.piece->can_be_cut()) return;
+  ir::Builder& builder = lowering.builder;
+  builder.in_path(builder.program().init, [&] { builder.set(barred_.emplace(builder.variable()), -1); });
 }
+
+SdeSystem::Terms SdeSystem::Terms::only(const std::function<bool(std::size_t)>& is_wanted) const {
+  Terms some{{}, may_draw, has_drift};
+  for (std::size_t i = 0; i < of_equation.size(); ++i) some.of_equation.push_back(is_wanted(i) ? of_equation[i] : std::nullopt);
+  return some;
+}
+
+void SdeSystem::find_forms() {
+  const Model& model = lowering_.model;
+  for (std::size_t i = 0; i < model.sde.size(); ++i) {
+    moved_.insert(model.sde[i].name);
+    if (continuous_.of_equation[i]) flowing_.insert(model.sde[i].name);
+  }
+  const NameSet brownian(names_.brownian.begin(), names_.brownian.end());
+  for (std::size_t i = 0; i < model.sde.size(); ++i) {
+    traits_.push_back(find_traits(model, lowering_.names, model.sde[i].name, drift_.of_equation[i],
+                                  diffusion_.of_equation[i], flowing_, brownian));
+  }
+  // With additive noise the two kinds of calculus agree.
+  for (const Noise& noise : model.noise) {
+    const bool matters = brownian.contains(noise.name) && !all_of(&EquationTraits::has_additive_noise);
+    if (noise.is_stratonovich && matters) stratonovich_.insert(noise.name);
+  }
+}
+
+std::vector<Place> SdeSystem::flowing_places() const {
+  std::vector<Place> places;
+  for (const std::string& name : flowing_) places.push_back(lowering_.globals.state(lowering_.names.find(name)->index));
+  return places;
+}
+
+bool SdeSystem::reads_time() const {
+  return std::ranges::any_of(continuous_.of_equation, [&](const std::optional<Expr>& terms) {
+    return terms && mcsim::reads_time(lowering_.names, *terms);
+  });
+}
+
+bool SdeSystem::has_flowing_rates() const {
+  return std::ranges::any_of(names_.jumps, [&](const std::string& name) {
+    return reads_any(lowering_.names, declared_noise(lowering_, name)->rate.value(), flowing_);
+  });
+}
+
+bool SdeSystem::chooses_steps() const {
+  const RunSection& run = lowering_.model.run;
+  return run.method == Method::Default && run.refines() && !is_stratonovich();
+}
+
+Value SdeSystem::barred_direction() const { return barred_ ? lowering_.builder.get(*barred_) : -1.0; }
+
+void SdeSystem::bar_direction(Value direction) const { lowering_.builder.set(barred_.value(), direction); }
 
 void SdeSystem::lay_out_noises(std::vector<CorrelatedGroup> groups) {
   ir::Builder& builder = lowering_.builder;
@@ -136,7 +194,7 @@ void SdeSystem::split_equations() {
     terms.check(equation.value);
   }
   const auto part = [&](const NameSet& wanted, bool may_draw) {
-    Terms split{.may_draw = may_draw};
+    Terms split{.may_draw = may_draw, .has_drift = wanted.contains("dt")};
     for (const Definition& equation : model.sde) split.of_equation.push_back(terms.part(equation.value, wanted));
     return split;
   };
@@ -168,22 +226,63 @@ void SdeSystem::set_state(const Field& field) const {
   }
 }
 
-Value SdeSystem::dt() const { return lowering_.grid->dt(lowering_.builder.step_index()); }
+Field SdeSystem::copied(const Field& field) const {
+  Field copy;
+  for (const Tensor& value : field) copy.push_back(value.copied(lowering_.builder));
+  return copy;
+}
+
+Field SdeSystem::plus(const Field& a, Value scale, const Field& b) const {
+  ir::Builder& builder = lowering_.builder;
+  Field sum;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    sum.push_back(elementwise(builder, {a[i], b[i]}, [scale](const auto& x) { return fma(scale, x[1], x[0]); }).stored(builder));
+  }
+  return sum;
+}
+
+Context SdeSystem::seeing(const Field& state, Context context) const {
+  auto values = std::make_shared<TensorMap>();
+  for (std::size_t i = 0; i < states_.size(); ++i) (*values)[lowering_.model.sde[i].name] = state[i];
+  context.state = values;
+  // The expression is lowered once more, and must find the same observers again.
+  if (context.observers) context.observers = std::make_shared<ObserverCursor>(ObserverCursor{context.observers->list});
+  return context;
+}
+
+Value SdeSystem::dt() const { return lowering_.piece->length(); }
 
 Context SdeSystem::step_context() const {
-  Context context = lowering_.on_path("sde", lowering_.grid->clock_in_step(false));
+  Clock clock = *lowering_.piece->clock(0);
+  clock.numbers_draws_along_path = false;
+  Context context = lowering_.on_path("sde", std::make_shared<Clock>(clock));
   context.every_step = true;
   return context;
 }
 
-Tensor SdeSystem::draw_normals(const std::string& prefix) const {
+Tensor SdeSystem::draw_normals(const std::string& prefix, bool repeated) const {
   ir::Builder& builder = lowering_.builder;
   const Place normals(builder, Shape::vector(factors_));
   for (const std::string& name : names_.brownian) {
     const Shape shape = shapes_.at(name);
     const std::shared_ptr<Draws> site = lowering_.sites.named(prefix + name, step_context());
     repeat(builder, shape.size(), [&](Value i) {
-      const Value z = site->draw({.repeated = shape.rank > 0}, ir::Law::Normal);
+      const Value z = site->draw({.repeated = repeated || shape.rank > 0}, ir::Law::Normal);
+      normals.set(0.0, whole_add(i, first_factor_.at(name)), z);
+    });
+  }
+  return normals.read();
+}
+
+Tensor SdeSystem::splitting_normals() const {
+  ir::Builder& builder = lowering_.builder;
+  const Place normals(builder, Shape::vector(factors_));
+  for (const std::string& name : names_.brownian) {
+    const Shape shape = shapes_.at(name);
+    const std::string site = draw_names::halves(draw_names::increment(name) + ".0", 1);
+    const auto pairing = shape.rank > 0 ? ir::Site::Pairing::Visit : ir::Site::Pairing::Step;
+    repeat(builder, shape.size(), [&](Value i) {
+      const Value z = lowering_.sites.draw_at(site, ir::Law::Normal, builder.step_index(), i, pairing);
       normals.set(0.0, whole_add(i, first_factor_.at(name)), z);
     });
   }
@@ -211,10 +310,10 @@ TensorMap SdeSystem::increments(const Tensor& factors, Value scale) const {
   return result;
 }
 
-TensorMap SdeSystem::unit_increments(Value k) const {
+TensorMap SdeSystem::unit_increments(Value k, Value size) const {
   return increments(
       Tensor::generate(lowering_.builder, Shape::vector(factors_), false, [k](Value, Value i) { return equal(i, k); }),
-      1);
+      size);
 }
 
 void SdeSystem::for_each_factor(const std::function<void(Value k)>& body) const {
@@ -223,27 +322,53 @@ void SdeSystem::for_each_factor(const std::function<void(Value k)>& body) const 
   lowering_.builder.loop(factors_, [&](Value k, ir::Label) { body(k); });
 }
 
-Field SdeSystem::added(const Field& base, const Terms& terms, const TensorMap& increments, Point where) const {
+Field SdeSystem::added(const Field& base, const Terms& terms, const TensorMap& increments, const Point& where) const {
   const Model& model = lowering_.model;
   Context context = step_context();
-  context.clock = lowering_.grid->clock_in_step(where.at_step_end);
+  context.clock = where.clock ? where.clock : lowering_.piece->clock(where.share);
   context.repeated = true;
   if (!terms.may_draw) context.no_draws = "the factor of dt or of a Brownian increment";
   auto all = std::make_shared<TensorMap>(increments);
   all->insert(no_increments_.begin(), no_increments_.end());
   context.increments = all;
-  if (where.state != nullptr) {
-    auto state = std::make_shared<TensorMap>();
-    for (std::size_t i = 0; i < states_.size(); ++i) (*state)[model.sde[i].name] = (*where.state)[i];
-    context.state = state;
-  }
+  if (where.state != nullptr) context = seeing(*where.state, context);
+
   Field result = base;
   for (std::size_t i = 0; i < states_.size(); ++i) {
     if (!terms.of_equation[i]) continue;
     context.entry = "sde." + model.sde[i].name;
     result[i] = with_terms(base[i], *terms.of_equation[i], false, context).stored(lowering_.builder);
   }
-  return result;
+  if (!terms.has_drift || !is_stratonovich()) return result;
+  return with_stratonovich_drift(result, increments.at("dt").scalar(), where);
+}
+
+Field SdeSystem::diffusion_derivative(const TensorMap& increments, const TensorMap& direction, const Point& where) const {
+  ir::Builder& builder = lowering_.builder;
+  const FieldPlace at(builder, where.state != nullptr ? *where.state : state());
+  const FieldPlace along(builder, added(zeros(), diffusion_, direction, where));
+  const FieldPlace value(builder, zeros());
+  const FieldPlace derivative(builder, zeros());
+  ir::Tangents tangents(builder);
+  at.pair_with(along, tangents);
+  value.pair_with(derivative, tangents);
+  tangents.emit(builder.capture([&] {
+    const Field state = at.read();
+    value.write(added(zeros(), diffusion_, increments, {&state, where.share, where.clock}));
+  }));
+  return derivative.read();
+}
+
+// A Stratonovich term is the Ito term, and half the derivative of its factor along the noise of the state.
+Field SdeSystem::with_stratonovich_drift(const Field& base, Value dt, const Point& where) const {
+  const FieldPlace sum(lowering_.builder, base);
+  for_each_factor([&](Value k) {
+    const TensorMap unit = unit_increments(k);
+    TensorMap own = unit;
+    std::erase_if(own, [&](const auto& entry) { return !stratonovich_.contains(entry.first); });
+    sum.add_scaled(diffusion_derivative(own, unit, where), dt / 2);
+  });
+  return sum.read();
 }
 
 }  // namespace mcsim

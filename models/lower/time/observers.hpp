@@ -5,7 +5,7 @@
 
 namespace mcsim {
 
-struct Observer {
+struct Observer : std::enable_shared_from_this<Observer> {
   ObserverList nested;  ///< These serve the path functions in its own argument.
   std::function<Tensor(const Context& reader)> read;
   /// Under a condition, a failure counts only if the observer is read. So this holds the first failure's place in

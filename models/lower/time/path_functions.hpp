@@ -13,10 +13,6 @@ struct ObserverList {
   std::vector<std::shared_ptr<Observer>> observers;
 };
 
-/// Holds the extremes of each state's Brownian bridge over the last step. The key is the state's index, and whether the
-/// maximum is meant. Observers ask for them, and the sde fills them.
-using Bridges = std::map<std::pair<int, bool>, Place>;
-
 const std::vector<std::string>& path_function_names();
 
 /// Makes a Binding::recompute. It is empty unless path functions are allowed here and the value is fixed along a path.

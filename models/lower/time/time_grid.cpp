@@ -4,18 +4,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/time/lone_step.hpp"
 
 namespace mcsim {
 
 using ir::Value;
 
 namespace {
-
-constexpr double kSameTime = 1e-9;  // Times within this share of a step are the same time.
 
 /// Returns the whole number from which x differs by only a few roundings, if there is one.
 std::optional<double> nearly_whole(double x) {
@@ -35,51 +35,101 @@ std::optional<double> small_denominator(double x) {
   return {};
 }
 
-/// A count of steps may be this far from a whole number and still count as it. For a large count, rounding errors
-/// exceed kSameTime.
-double slack(double steps) { return std::max(kSameTime, 0x1p-50 * std::abs(steps)); }
+ir::ArrayId as_data(ir::Builder& builder, std::vector<double> values) {
+  return builder.data(std::make_shared<const std::vector<double>>(std::move(values)));
+}
 
 }  // namespace
 
-TimeGrid::TimeGrid(Lowering& lowering, const std::set<double>& extra_times)
-    : lowering_(lowering), refinement_(lowering.options.refinement) {
-  const Time section = lowering.model.time.value_or(Time{});
-  read_section(section);
+TimeGrid::TimeGrid(Lowering& lowering) : lowering_(lowering), refinement_(lowering.options.refinement) {
+  const Model& model = lowering.model;
+  const Time section = model.time.value_or(Time{});
+  std::vector<double> points;
+  if (section.points) points = constant_list(*section.points, lowering, "a time");
+  read_section(section, points);
   choose_fraction();
-  if (section.points) {
-    for (const double time : constant_list(*section.points, lowering, "a time")) point_at(time, section.points->at);
-  }
-  missed_.insert(extra_times.begin(), extra_times.end());
-  std::vector<double> points{-1};
-  std::vector<double> times{0};
-  for (const double time : std::exchange(missed_, {})) {
-    if (!extras_.empty() && time - extras_.back() <= kSameTime * dt_) continue;
-    extras_.push_back(time);
-    points.push_back(std::floor((time - start_) / dt_) + static_cast<double>(extras_.size()));
-    times.push_back(time);
-  }
-  even_ = even_ && extras_.empty();
+  if (lowering.plan.drops_dates) points.clear();
+  lay_out_extras(points, section.points ? section.points->at : section.at);
+  flows_ = !discrete_ && (!model.sde.empty() || !model.step || can_split_step(*model.step, lowering.names));
+
   ir::Builder& builder = lowering.builder;
-  extra_points_ = builder.data(std::make_shared<const std::vector<double>>(std::move(points)));
-  extra_times_ = builder.data(std::make_shared<const std::vector<double>>(std::move(times)));
   dt_value_ = builder.parameter(dt_);
-  end_value_ = builder.parameter(end_.value_or(0));
+  end_value_ = builder.parameter(end_.value_or(HUGE_VAL));
   last_regular_ = safe_index(builder.parameter(regular_steps_), ir::kMaxCount);
+  // All split grids have the same code, so that a GPU compiles it once.
+  splits_ = refinement_ == 1 ? 1.0 : builder.parameter(refinement_);
+  constexpr double kStepsWithNoEnd = 1e6;
+  const double latest = std::abs(start_) + (end_ ? *end_ - start_ : kStepsWithNoEnd * dt_);
+  slack_ = builder.parameter(std::max(resolution(), 0x1p-50 * latest));
+  builder.in_path(builder.program().init, [&] {
+    builder.set(dates_passed_ = builder.variable(ir::Type::Whole), 0);
+    builder.set(last_date_ = builder.variable(), time(0));
+  });
 }
 
-void TimeGrid::read_section(const Time& time) {
+void TimeGrid::lay_out_extras(const std::vector<double>& points, const Position& at) {
+  for (const double time : points) point_at(time, at);
+  for (const double time : lowering_.plan.extra_times) {
+    if (!regular_point_at(time)) missed_.insert(time);
+  }
+  std::vector<double> numbers{-1};
+  std::vector<double> times{0};
+  for (const double time : std::exchange(missed_, {})) {
+    if (!extras_.empty() && time - extras_.back() <= resolution()) continue;
+    extras_.push_back(time);
+    numbers.push_back(std::floor((time - start_) / dt_) + static_cast<double>(extras_.size()));
+    times.push_back(time);
+  }
+  for (const double time : points) listed_dates_.insert(point_at(time, at));
+  has_other_points_ = !has_regular_dates_ || std::ranges::any_of(numbers.begin() + 1, numbers.end(), [&](double point) {
+                        return !listed_dates_.contains(point);
+                      });
+  std::vector<double> dates{-1};
+  dates.insert(dates.end(), listed_dates_.begin(), listed_dates_.end());
+  extra_points_ = as_data(lowering_.builder, std::move(numbers));
+  extra_times_ = as_data(lowering_.builder, std::move(times));
+  date_points_ = as_data(lowering_.builder, std::move(dates));
+}
+
+/// A count of steps may be this far from a whole number and still count as it. A large count has larger rounding errors.
+double TimeGrid::slack_in_steps(double steps) const { return std::max(same_time_, 0x1p-50 * std::abs(steps)); }
+
+/// Chooses the regular steps of a grid whose regular points are no dates. Even steps are the fastest, so it takes a
+/// number that puts the named times on regular points, if a small one does.
+double TimeGrid::steps_without_dates(const std::vector<double>& points) const {
+  constexpr std::int64_t kShortSteps = 16;
+  const std::int64_t least = lowering_.plan.needs_short_steps ? kShortSteps : 1;
+  // The number of steps must not change when a parameter moves a little, as it would if a named time left a point.
+  if (!lowering_.model.sensitivities.empty()) return static_cast<double>(least | 1);
+  if (!lowering_.model.run.refines()) return 1;
+  std::set<double> named = lowering_.plan.extra_times;
+  named.insert(points.begin(), points.end());
+  const std::int64_t most = 2 * std::max(least, std::ssize(named));
+  std::int64_t steps = 1;
+  for (const double time : named) {
+    const std::optional<double> parts = small_denominator((time - start_) / (end_.value() - start_));
+    if (parts) steps = std::lcm(steps, static_cast<std::int64_t>(*parts));
+    if (!parts || steps > most) return static_cast<double>(least);
+  }
+  return static_cast<double>((least + steps - 1) / steps * steps);
+}
+
+void TimeGrid::read_section(const Time& time, const std::vector<double>& points) {
+  const Model& model = lowering_.model;
   const auto number = [&](const Expr& expr, const char* what) { return constant_number(expr, lowering_, what); };
   if (time.start) start_ = number(*time.start, "start");
   if (time.end) end_ = number(*time.end, "end");
   if (time.dt) dt_ = number(*time.dt, "dt");
+  const bool has_spacing = time.steps || time.dt;
+  if (!end_ && !has_spacing && !points.empty()) end_ = std::ranges::max(points);
   if (end_ && *end_ <= start_)
-    throw InputError(time.end->at, fmt::format("end ({}) must come after start ({})", *end_, start_));
+    throw InputError((time.end ? time.end : time.points)->at, fmt::format("end ({}) must come after start ({})", *end_, start_));
   if (dt_ <= 0) throw InputError(time.dt->at, fmt::format("dt must be above 0, not {}", dt_));
-  if (end_ && !time.steps && !time.dt) {
-    throw InputError(time.at, "time has an end, so it needs steps or dt", "for example {end: 1, steps: 100}");
+  if (model.step && !has_spacing && points.empty() && (end_ || !model.sde.empty())) {
+    throw InputError(time.at.file ? time.at : model.at, "step runs at the dates, and time gives none: it needs steps or dt",
+                     "for example {end: 1, steps: 100}");
   }
-  discrete_ = !end_ && !time.dt;
-
+  discrete_ = !end_ && !time.dt && model.sde.empty();
   if (discrete_ && refinement_ > 1) {
     throw InputError(time.at.file ? time.at : lowering_.model.at,
                      "time is discrete here, so its steps cannot be halved",
@@ -90,16 +140,25 @@ void TimeGrid::read_section(const Time& time) {
   if (time.steps) steps = constant_whole(*time.steps, lowering_, "steps", 1, 1e18);
   if (end_ && time.dt) {
     const double exact = (*end_ - start_) / dt_;
-    if (time.steps && std::abs(exact - steps) > slack(exact)) {
+    if (time.steps && std::abs(exact - steps) > slack_in_steps(exact)) {
       throw InputError(time.at, fmt::format("end, steps and dt disagree: end and dt give {} steps", exact),
                        "leave one out");
     }
-    steps = std::max(1.0, std::ceil(exact - slack(exact)));
-    even_ = std::abs(exact - steps) <= slack(exact);
+    steps = std::max(1.0, std::ceil(exact - slack_in_steps(exact)));
+    even_ = std::abs(exact - steps) <= slack_in_steps(exact);
   } else if (end_) {
+    if (!has_spacing) steps = 1;
     dt_ = (*end_ - start_) / steps;
   } else if (time.steps) {
     end_ = start_ + steps * dt_;
+  }
+  // A lone step must run up to the end, so there the end is a date.
+  if (end_ && (lowering_.plan.drops_dates || (!has_spacing && !(model.step && model.sde.empty())))) {
+    steps = steps_without_dates(points);
+    dt_ = (*end_ - start_) / steps;
+    same_time_ = 1e-13 * steps;
+    has_regular_dates_ = false;
+    even_ = true;
   }
   // A path that can stop may have a grid that it is not meant to finish.
   if (end_ && steps * refinement_ > (lowering_.stopped ? ir::kMaxCount / 2 : lowering_.work.limit())) {
@@ -126,36 +185,45 @@ void TimeGrid::choose_fraction() {
     numerator = *nearly_whole(dt_ * *q);
     denominator = *q;
   }
-  if (end_ && !lowering_.model.time->end) end_ = (offset + regular_steps_ * numerator) / denominator;
+  if (end_ && !lowering_.model.time->end && lowering_.model.time->steps) end_ = (offset + regular_steps_ * numerator) / denominator;
   offset_ = lowering_.builder.parameter(offset);
   numerator_ = lowering_.builder.parameter(numerator);
   denominator_ = lowering_.builder.parameter(denominator);
 }
 
 std::optional<int> TimeGrid::regular_point_at(double time) const {
-  if (end_ && std::abs(time - *end_) <= slack(regular_steps_) * dt_) return regular_steps_;
+  if (end_ && std::abs(time - *end_) <= slack_in_steps(regular_steps_) * dt_) return regular_steps_;
   const double steps = (time - start_) / dt_;
-  if (std::abs(steps - std::rint(steps)) > slack(time / dt_)) return {};
+  if (std::abs(steps - std::rint(steps)) > slack_in_steps(time / dt_)) return {};
   return static_cast<int>(std::rint(steps));
 }
 
 void TimeGrid::require_inside(double time, const Position& at) const {
   const double last = end_.value_or(start_ + ir::kMaxCount / 2 * dt_);
-  const double margin = slack(regular_steps_) * dt_;
-  if (time >= start_ - kSameTime * dt_ && time <= last + margin) return;
+  const double margin = slack_in_steps(regular_steps_) * dt_;
+  if (time >= start_ - resolution() && time <= last + margin) return;
   throw InputError(at, fmt::format("the time {} is outside the path, which runs from {} to {}", time, start_, last));
 }
 
 int TimeGrid::point_at(double time, const Position& at) {
   require_inside(time, at);
-  const auto extra = std::ranges::lower_bound(extras_, time - kSameTime * dt_);
+  const auto extra = std::ranges::lower_bound(extras_, time - resolution());
   const int extras_before = static_cast<int>(extra - extras_.begin());
   if (const std::optional<int> regular = regular_point_at(time)) return *regular + extras_before;
-  if (discrete_) {
+  if (discrete_ && !lowering_.model.is_of_stream_1) {
     throw InputError(at, fmt::format("the time {} is between steps, and time is discrete here", time),
                      "give time an end or a dt to make it continuous");
   }
-  if (extra == extras_.end() || *extra - time > kSameTime * dt_) missed_.insert(time);
+  if (extra == extras_.end() || *extra - time > resolution()) {
+    if (!flows_ && !lowering_.model.is_of_stream_1) {
+      throw InputError(at,
+                       fmt::format("the time {} is between two dates, and the step cannot be split there: not all "
+                                   "that it changes depends on dt, or it reads step_index",
+                                   time),
+                       fmt::format("name a date; or add points: [{}] under time, which runs the step once more", time));
+    }
+    missed_.insert(time);
+  }
   return static_cast<int>((time - start_) / dt_) + extras_before + 1;
 }
 
@@ -180,22 +248,26 @@ Value TimeGrid::unsplit_time(Value point) const {
 }
 
 Value TimeGrid::unsplit_dt(Value step) const {
-  return even_ ? dt_value_ : unsplit_time(whole_add(step, 1)) - unsplit_time(step);
+  return even_ && extras_.empty() ? dt_value_ : unsplit_time(whole_add(step, 1)) - unsplit_time(step);
 }
 
 Value TimeGrid::unsplit(Value point) const {
-  return refinement_ == 1 ? point : safe_index(floor(point / refinement_), ir::kMaxCount);
+  return refinement_ == 1 ? point : safe_index(floor(point * (1 / splits_)), ir::kMaxCount);
+}
+
+Value TimeGrid::is_unsplit(Value point) const {
+  return refinement_ == 1 ? 1.0 : equal(unsplit(point) * splits_, point);
 }
 
 Value TimeGrid::time(Value point) const {
   if (refinement_ == 1) return unsplit_time(point);
   const Value before = unsplit(point);
-  return unsplit_time(before) + (point - before * refinement_) * dt(point);
+  return unsplit_time(before) + (point - before * splits_) * dt(point);
 }
 
-Value TimeGrid::dt(Value step) const { return unsplit_dt(unsplit(step)) / refinement_; }
+Value TimeGrid::dt(Value step) const { return unsplit_dt(unsplit(step)) * (1 / splits_); }
 
-double TimeGrid::resolution() const { return kSameTime * dt_; }
+Value TimeGrid::just_after(Value time) const { return min(time + hair(), end_value_); }
 
 double TimeGrid::most_steps() const {
   return end_ ? (regular_steps_ + static_cast<double>(extras_.size())) * refinement_ : HUGE_VAL;
@@ -211,15 +283,55 @@ std::function<Value()> TimeGrid::repeat(double first, double period, ir::Variabl
   return [=, this] { return regular_time(fma(lowering_.builder.get(turns), stride, first_point)); };
 }
 
-std::shared_ptr<const Clock> TimeGrid::clock_in_step(bool t_at_end) const {
-  const auto step = [this] { return lowering_.builder.step_index(); };
-  return std::make_shared<Clock>(
-      Clock{[=, this] { return time(whole_add(step(), t_at_end ? 1 : 0)); }, [=, this] { return dt(step()); }, step});
+/// Splitting the steps of a lone `step` makes more dates.
+bool TimeGrid::is_all_dates() const { return !has_other_points_ && (refinement_ == 1 || lowering_.model.sde.empty()); }
+
+Value TimeGrid::is_date(Value point) const {
+  if (is_all_dates() || !has_dates()) return has_dates() ? 1 : 0;
+  if (!has_other_points_) return is_unsplit(point);
+  ir::Builder& builder = lowering_.builder;
+  const auto is_in = [&, whole = unsplit(point)](ir::ArrayId list) {
+    return equal(builder.load(list, whole_subtract(builder.search(list, whole), 1)), whole);
+  };
+  const Value is_listed = listed_dates_.empty() ? 0.0 : is_in(date_points_);
+  return is_unsplit(point) & (has_regular_dates_ ? is_listed | !is_in(extra_points_) : is_listed);
+}
+
+Value TimeGrid::is_shown(Value point) const { return has_dates() ? is_unsplit(point) : 1.0; }
+
+void TimeGrid::pass_date(Value point) const {
+  ir::Builder& builder = lowering_.builder;
+  builder.set(dates_passed_, whole_add(builder.get(dates_passed_), 1));
+  builder.set(last_date_, time(point));
+}
+
+Clock TimeGrid::clock_of_date(const Clock& now) const {
+  note_dates_are_read();
+  ir::Builder& builder = lowering_.builder;
+  const bool are_even = has_regular_dates_ && even_ && listed_dates_.empty();
+  return {now.t, [=, this, &builder, t = now.t] { return are_even ? dt_value_ : t() - builder.get(last_date_); },
+          [this, &builder] { return is_all_dates() ? builder.step_index() : builder.get(dates_passed_); }};
 }
 
 std::shared_ptr<const Clock> TimeGrid::clock_at(const std::function<Value()>& point) const {
-  return std::make_shared<Clock>(
-      Clock{[=, this] { return time(point()); }, [this] { return dt_value_ / refinement_; }, point});
+  const bool has_sde = !lowering_.model.sde.empty();
+  const auto require = [this](bool has_value, const char* name) {
+    note_dates_are_read();
+    if (has_value) return;
+    throw InputError(lowering_.builder.position(), fmt::format("time has no steps or dt, so '{}' has no value here", name));
+  };
+  Clock clock{[=, this] { return lowering_.time_arithmetic.note_time(time(point()), slack_); },
+              [=, this] {
+                require(has_regular_dates_, "dt");
+                return has_sde ? dt_value_ : regular_step();
+              },
+              point};
+  clock.step_index = clock.dates = [=, this] {
+    require(has_dates(), "step_index");
+    return is_all_dates() ? point() : lowering_.builder.get(dates_passed_);
+  };
+  clock.numbers_draws_along_path = has_sde || lowering_.plan.cuts_steps;
+  return std::make_shared<Clock>(clock);
 }
 
 }  // namespace mcsim

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/cpu/cpu_backend.hpp"
 #include "engine/result/findings.hpp"
 #include "engine/study/methods.hpp"
+#include "engine/study/sweep/point_run.hpp"
 #include "models/read/library.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
@@ -22,10 +22,14 @@ std::uint64_t lowerings_of(const Model& model) {
   for (std::uint64_t i = 0; i < points.size(); ++i) {
     CAPTURE(i);
     std::optional<Result> result;
-    if (const std::optional<ReadyPoint> point = compiler.prepare(i, kNeverStop)) {
-      const Job job = point->job();
-      const auto totals = cpu::prepare(job, cpu::chosen_simd())()->run({0, point->paths()}, kNeverStop);
-      if (totals && !totals->first_failed) result = point->result(*totals);
+    if (std::optional<ReadyPoint> ready = compiler.prepare(i, kNeverStop)) {
+      const Model own = points.model_at(i);
+      const RunContext context(own, options);
+      PointRun point(context, options, points, i, std::move(ready));
+      try {
+        result = std::get<Result>(run_to_end(point));
+      } catch (const PathError&) {  // The single run must fail too.
+      }
     }
     if (result) {
       CHECK(digest(*result) == digest(run(points.model_at(i), options)));

@@ -34,7 +34,7 @@ TEST_CASE("random programs stay valid through the passes of the optimiser and th
     CAPTURE(seed);
     const ir::Program program = test::random_program(seed);
     verify_with_estimators(program);
-    ir::optimise_verified(estimators::follow_coarser_grid(program), "follow_coarser_grid");
+    ir::optimise_verified(estimators::follow_coarser_grid(program, false), "follow_coarser_grid");
     const estimators::PointSet points{seed % 2 == 0 ? Sampling::Sobol : Sampling::LatinHypercube, seed, 64};
     ir::optimise_verified(estimators::stratify(program, estimators::count_draws(program), points), "stratify");
   }
@@ -55,8 +55,12 @@ TEST_CASE("every shipped scenario stays valid through them, with each estimator 
     Model model = read_model(file);
     const LoweredModel plain = lower(model);
     verify_with_estimators(plain.program);
-    const ExperimentOptions own{.paths = 1024, .level = model.run.multilevel ? std::optional(2) : std::nullopt};
+    const ExperimentOptions own{.paths = 1024};
     ir::optimise_verified(design_experiment(model, plain, own).model.program, "the scenario's own estimators");
+    for (const int level : {0, 2}) {
+      if (!measures_step_error(model, plain)) break;
+      ir::optimise_verified(design_experiment(model, plain, {.level = level, .is_pair = true}).model.program, "pairs");
+    }
     for (std::size_t variant = 0; variant < variants.size(); ++variant) {
       CAPTURE(variant);
       model.run.sampling = variants[variant].first;

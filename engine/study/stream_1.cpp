@@ -1,0 +1,60 @@
+#include "engine/study/stream_1.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "engine/store/stored_file.hpp"
+#include "models/lower/lower.hpp"
+#include "models/lower/time/watching.hpp"
+
+namespace mcsim {
+namespace {
+
+/// It errs towards yes. Whole steps of discrete time were always exact.
+bool treats_time_otherwise(const Model& model) {
+  Names names(model);
+  const auto reads_t = [&](const Expr& expr) { return reads_time(names, expr); };
+  const bool waits = std::ranges::any_of(model.events, [&](const Event& event) { return event.when && reads_t(*event.when); });
+  const bool is_continuous = model.time && (model.time->end || model.time->dt);
+  if (model.reactions.empty() && !is_continuous) return waits || (model.time && model.time->points);
+
+  bool rounds = false;
+  const auto look = [&](const Statements& body) {
+    for_each_stmt(body, [&](const Stmt& s) { rounds = rounds || std::ranges::any_of(s.exprs, reads_t); });
+  };
+  if (model.step) look(*model.step);
+  for (const Event& event : model.events) {
+    if (model.reactions.empty()) look(event.body);
+  }
+  const auto watches_time = [&](const Output& output) {
+    return (output.value.kind != Expr::Kind::Name && reads_t(output.value)) || (output.given && reads_t(*output.given));
+  };
+  return waits || rounds || std::ranges::any_of(model.outputs, watches_time) || lower(model).has_times_between_dates;
+}
+
+}  // namespace
+
+bool read_as_stream_1(Model& model) {
+  model.is_of_stream_1 = true;
+  if (!has_scheme(model)) return model.is_of_stream_1 = treats_time_otherwise(model);
+  model.run.refine = false;
+  if (model.time) model.time->watch = Watch::Unsaid;
+  return true;
+}
+
+void allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
+  std::error_code error;
+  if (!options.checkpoint || !std::filesystem::is_regular_file(*options.checkpoint, error)) return;
+  const StoredFile file = read_stored(*options.checkpoint);
+  if (file.stream != 1 || !read_as_stream_1(model)) return;
+  // These would give nothing for other paths than the stored ones.
+  if (model.sweep || model.run.sampling == Sampling::LatinHypercube) options.paths = file.paths;
+  options.on_notice(fmt::format(
+      "'{}' was written by mcsim 0.1, which treated this model's steps and times otherwise. It gives the result that it "
+      "holds, and cannot be extended; give --checkpoint another file to run the model anew",
+      file.path));
+}
+
+}  // namespace mcsim

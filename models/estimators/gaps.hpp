@@ -1,0 +1,13 @@
+// How the estimates that are functions of means change from the coarser grid of a pair to the finer.
+#pragma once
+
+#include "models/estimators/experiment.hpp"
+
+namespace mcsim {
+
+/// Gives the gap of each output's mean at each of its times, each followed by those of its sensitivities, and last the
+/// gaps of the derived values. `control_coefficient` gives that of an output of the coarser grid, at one of its times.
+std::vector<DerivedPlan> gaps_of_means(const Experiment& pair,
+                                       const std::function<double(const OutputLayout&, int)>& control_coefficient);
+
+}  // namespace mcsim

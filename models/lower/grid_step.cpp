@@ -1,0 +1,201 @@
+#include "models/lower/grid_step.hpp"
+
+#include "models/lower/language/draw_names.hpp"
+#include "models/lower/language/statements.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/path.hpp"
+#include "models/lower/sde/crossings.hpp"
+#include "models/lower/sde/jump_times.hpp"
+#include "models/lower/sde/sde.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+class GridStep {
+ public:
+  GridStep(Lowering& lowering, Events& events, std::shared_ptr<const Clock> after)
+      : lowering_(lowering),
+        builder_(lowering.builder),
+        grid_(lowering.grid.value()),
+        piece_(lowering.piece.value()),
+        parts_(lowering.parts),
+        system_(lowering.sde),
+        events_(events),
+        after_(std::move(after)) {
+    if (system_ != nullptr && !system_->jumps().empty()) jumps_.emplace(*system_);
+    if (system_ != nullptr && !events.watched().empty()) crossings_.emplace(*system_, events);
+  }
+
+  void emit() {
+    const bool needs_cuts = survey_time() || jumps_ || crossings_;
+    if (needs_cuts && !piece_.can_be_cut()) {
+      lowering_.plan.cuts_steps = true;
+      return;
+    }
+    const Tensor normals = system_ != nullptr ? system_->draw_normals(draw_names::increment("")) : Tensor();
+    if (piece_.can_be_cut()) return emit_pieces(normals);
+    builder_.append(std::move(parts_.piece_start.block));
+    if (system_ != nullptr) lowering_.sites.trace(draw_names::piece_length(), piece_.length());
+    system_ != nullptr ? system_->set_state(motion_->next(normals)) : run_lone_step();
+    builder_.append(std::move(parts_.piece_end.block));
+    arrive(1);
+  }
+
+ private:
+  NextSwitch find_switch(const TimeReader& read) const {
+    constexpr double kPaceOfUnsplitSteps = 0.75;
+    const std::vector<Place> flowing = system_ != nullptr ? system_->flowing_places() : std::vector<Place>();
+    return next_switch(builder_, read, *piece_.clock(0), flowing, kPaceOfUnsplitSteps / grid_.refinement());
+  }
+
+  /// Finds how the model depends on t, notes the step errors that follow, and chooses the motion to suit. Tells whether
+  /// anything switches.
+  bool survey_time() {
+    bool switches = false;
+    const auto varies = [&](const TimeReader& read) {
+      NextSwitch next;
+      builder_.capture([&] { next = find_switch(read); });
+      if (next.may_come) switching_.push_back(read);
+      switches = switches || next.may_come;
+      return next.varies_between || next.is_curved;
+    };
+    for (const TimeReader& read : lowering_.time_readers) {
+      if (varies(read) && system_ != nullptr) lowering_.note_step_error(2);
+    }
+    if (system_ == nullptr) return switches;
+
+    if (jumps_) {
+      const bool rates_vary = varies([this](const auto& clock) { return jumps_->rates(clock); });
+      if (rates_vary || system_->has_flowing_rates()) lowering_.note_step_error(1);
+    }
+    const auto coefficients = [this](const auto& clock) {
+      return system_->added(system_->zeros(), system_->drift_and_diffusion(), {{"dt", Value(1)}}, {.clock = clock});
+    };
+    motion_.emplace(*system_, system_->reads_time() && varies(coefficients));
+    return switches;
+  }
+
+  // The step's whole Brownian increment is drawn first, so it is the same however the step is cut.
+  void emit_pieces(const Tensor& normals) {
+    const Value step = builder_.step_index();
+    const Value step_end = grid_.time(whole_add(step, 1));
+    const Shape factors = normals.shape();
+    const Place walk_left(builder_, factors), walk(builder_, factors);
+    walk_left.write(scaled(normals, sqrt(grid_.dt(step))));
+    if (crossings_) crossings_->begin_step();
+
+    builder_.loop(ir::kMaxCount, [&](Value number, ir::Label pieces) {
+      piece_.begin(number);
+      lowering_.work.charge(number > 0, lowering_.on_path("sde", piece_.clock(0)));
+      builder_.set(*lowering_.pieces_taken, builder_.get(*lowering_.pieces_taken) + 1);
+      const Value left = pos(step_end - piece_.start());
+      Value length = left;
+      for (const TimeReader& read : switching_) length = min(length, find_switch(read).wait + grid_.hair());
+      length = select(length > left - grid_.slack(), left, length);
+      const Value wait = jumps_ ? jumps_->wait() : __builtin_inf();
+      if (jumps_) length = min(length, wait);
+      piece_.set_length(length);
+      lowering_.sites.trace(draw_names::piece_length(), length);
+
+      builder_.append(std::move(parts_.piece_start.block));
+      Value is_cut = 0;
+      if (system_ == nullptr) {
+        run_lone_step();
+      } else {
+        if (crossings_) crossings_->measure();
+        const Tensor own = normals_of_piece(walk_left, length, left);
+        walk.write(scaled(own, sqrt(length)));
+        const Field next = motion_->next(own);
+        crossings_ ? void(is_cut = crossings_->move_to(next, walk)) : system_->set_state(next);
+        walk_left.write(elementwise(builder_, {walk_left.read(), walk.read()}, [](const auto& x) { return x[0] - x[1]; }));
+      }
+      builder_.append(std::move(parts_.piece_end.block));
+      if (jumps_) jumps_->pass(equal(length, wait) & !is_cut);
+
+      const Value ends_step = equal(length, left) & !is_cut;
+      piece_.finish(ends_step);
+      arrive(ends_step);
+      builder_.branch(lowering_.stopped ? ends_step | builder_.get(*lowering_.stopped) : ends_step,
+                      [&] { builder_.leave(pieces); });
+    });
+  }
+
+  Tensor scaled(const Tensor& x, Value scale) const {
+    return elementwise(builder_, {x}, [scale](const auto& v) { return v[0] * scale; });
+  }
+
+  /// Emits standard normals for the next `length` of a Brownian bridge that has `walk_left` to go in the time `left`.
+  Tensor normals_of_piece(const Place& walk_left, Value length, Value left) const {
+    const Place normals(builder_, walk_left.shape());
+    normals.write(scaled(walk_left.read(), select(left > 0, sqrt(length) / left, 0)));
+    builder_.branch(length < left, [&] {
+      const Tensor fresh = system_->draw_normals("piece.", true);
+      normals.write(elementwise(builder_, {fresh, sqrt(1 - length / left), normals.read()},
+                                [](const auto& x) { return fma(x[0], x[1], x[2]); }));
+    });
+    return normals.read();
+  }
+
+  void run_step(const Clock& clock, bool is_every_time) const {
+    const Model& model = lowering_.model;
+    if (!model.step) return;
+    Context context = lowering_.on_path("step", std::make_shared<Clock>(clock));
+    context.every_step = true;
+    context.conditional = !is_every_time;
+    context.repeated = system_ == nullptr && piece_.can_be_cut();
+    builder_.once([&](ir::Label on_stop) { lower_statements(*model.step, context, on_stop); });
+  }
+
+  void run_lone_step() const {
+    Clock clock = *grid_.clock_at([this] { return builder_.step_index(); });
+    clock.t = [this] { return lowering_.time_arithmetic.note_time(piece_.start(), grid_.slack()); };
+    clock.dt = [this] { return piece_.length(); };
+    clock.numbers_draws_along_path = false;
+    run_step(clock, !piece_.can_be_cut());
+  }
+
+  /// At the end of a piece come the `step` that stands beside an sde, the events, the observers and the series.
+  void arrive(Value ends_step) {
+    const Value point = whole_add(builder_.step_index(), 1);
+    const Value is_date = ends_step & grid_.is_date(point);
+    if_so(is_date, [&] {
+      if (system_ != nullptr && lowering_.model.step) run_step(grid_.clock_of_date(*after_), is_date.is(1));
+      grid_.pass_date(point);
+    });
+    builder_.append(std::move(parts_.before_events.block));
+    const Value going = lowering_.stopped ? !builder_.get(*lowering_.stopped) : 1.0;
+    builder_.branch(going, [&] { events_.emit(after_); });
+    if (lowering_.options.trace) {
+      const Value has_stopped = lowering_.stopped ? builder_.get(*lowering_.stopped) : 0.0;
+      if_so(has_stopped | (ends_step & grid_.is_shown(point)), [&] { trace_state(lowering_, *after_); });
+    }
+    builder_.append(std::move(parts_.step_observers.block));
+    builder_.append(std::move(parts_.step_records.block));
+  }
+
+  void if_so(Value flag, const ir::Builder::Emit& emit) const { flag.is(1) ? emit() : builder_.branch(flag, emit); }
+
+  Lowering& lowering_;
+  ir::Builder& builder_;
+  TimeGrid& grid_;
+  const Piece& piece_;
+  PathParts& parts_;
+  const SdeSystem* system_;
+  Events& events_;
+  std::shared_ptr<const Clock> after_;
+  std::optional<JumpTimes> jumps_;
+  std::optional<Crossings> crossings_;
+  std::optional<SdeMotion> motion_;
+  std::vector<TimeReader> switching_;
+};
+
+}  // namespace
+
+void lower_grid_step(Lowering& lowering, Events& events, const std::shared_ptr<const Clock>& after) {
+  GridStep(lowering, events, after).emit();
+}
+
+}  // namespace mcsim

@@ -1,0 +1,62 @@
+// The bare scheme of `method: langevin`.
+#include <cmath>
+
+#include "models/lower/reactions/leaping_method.hpp"
+
+namespace mcsim {
+namespace {
+
+/// Solves the chemical Langevin equation (Gillespie, 2000) by Euler's scheme.
+class Langevin : public LeapingMethod {
+ public:
+  Langevin(Lowering& lowering, const Network& network, ReactionTime& time) : LeapingMethod(lowering, network, time) {
+    if (!time.step()) refuse_without_step("langevin takes steps of a fixed length");
+  }
+
+  /// Checks the propensities at the start. Later, counts that are not whole may make a sound rate law negative, but at
+  /// the start a negative value is an error in the law.
+  void emit_start() override {
+    if (!network_.is_large()) {
+      for (int j = 0; j < network_.size(); ++j) {
+        if (lowering_.model.reactions[j].propensity) network_.propensity(j, clock_now());
+      }
+    }
+  }
+
+  void emit_step() override {
+    const Place rates = network_.for_reactions();
+    const Value total = compute_rates(rates, true);
+    const Value dead = stop_if_dead(total);
+    const Value now = time_.now();
+    const Value next = select(dead, now, step_end(now, builder_.parameter(*time_.step()), time_.limit()));
+    const Place firings = network_.for_reactions();
+    network_.for_each_reaction([&](Value j) {
+      const Value mean = rates.at(0, j) * (next - now);
+      firings.set(0, j, fma(sqrt(mean), draw("noise", ir::Law::Normal, true), mean));
+    });
+    time_.advance(next, !dead);
+    network_.trace([&](Value j) { return std::pair{firings.at(0, j), rates.at(0, j)}; });
+    const Place change = sum_of_changes([&](Value j, Value by) { return by * firings.at(0, j); });
+    const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
+    network_.for_each_species([&](Value i) {
+      // Noise may take a small count below zero. But if the mean change does so, setting the count to 0 would create
+      // matter.
+      const Value expected = fma(drift.at(0, i), next - now, network_.count(i));
+      builder_.fail_if(expected < -0.5,
+                       "the mean change in one step takes a count below zero: dt is too long for langevin, or a "
+                       "propensity does not vanish with its reactant",
+                       {{"count", expected}});
+      const Value count = pos(network_.count(i) + change.at(0, i));
+      builder_.fail_if(!(count < HUGE_VAL), "a count is not finite", {{"count", count}});
+      network_.set_count(i, count);
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ReactionMethod> make_langevin(Lowering& lowering, const Network& network, ReactionTime& time) {
+  return std::make_unique<Langevin>(lowering, network, time);
+}
+
+}  // namespace mcsim

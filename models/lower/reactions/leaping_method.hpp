@@ -1,0 +1,60 @@
+// The approximate methods for reactions take many firings in a step, with the propensities frozen at its start.
+#pragma once
+
+#include <algorithm>
+
+#include "models/lower/lowering.hpp"
+#include "models/lower/reactions/methods.hpp"
+
+namespace mcsim {
+
+class LeapingMethod : public ReactionMethod {
+ protected:
+  using Value = ir::Value;
+
+  LeapingMethod(Lowering& lowering, const Network& network, ReactionTime& time)
+      : ReactionMethod(lowering, network, time), builder_(lowering.builder) {}
+
+  [[noreturn]] void refuse_without_step(std::string_view message) const {
+    throw InputError(lowering_.model.run.method_at, message, "give time a dt");
+  }
+
+  bool depends_on_time() const { return std::ranges::any_of(network_.entries(), &Network::Entry::depends_on_time); }
+
+  Value sum_over_reactions(const std::function<Value(Value)>& term) const {
+    const ir::Variable sum = builder_.variable();
+    builder_.set(sum, 0);
+    network_.for_each_reaction([&](Value j) {
+      const Value value = term(j);
+      builder_.set(sum, builder_.get(sum) + value);
+    });
+    return builder_.get(sum);
+  }
+
+  /// Fills `rates`, and gives their total.
+  Value compute_rates(const Place& rates, bool floored) const {
+    return sum_over_reactions([&](Value j) {
+      rates.set(0, j, network_.propensity(j, clock_now(), floored));
+      return rates.at(0, j);
+    });
+  }
+
+  /// Emits, for each species, the sum over the reactions of weight(reaction, its change of that species).
+  Place sum_of_changes(const std::function<Value(Value reaction, Value by)>& weight) const {
+    Place sums = network_.for_species();
+    network_.for_each_species([&](Value i) { sums.set(0, i, 0); });
+    network_.for_each_reaction([&](Value j) {
+      network_.for_each_change(j, [&](Value i, Value by) { sums.set(0, i, sums.at(0, i) + weight(j, by)); });
+    });
+    return sums;
+  }
+
+  /// Emits the end of a step of about this length. A step that would end just short of the limit is stretched to it.
+  static Value step_end(Value now, Value length, Value limit) {
+    return select(now + length * (1 + 1e-9) < limit, now + length, limit);
+  }
+
+  ir::Builder& builder_;
+};
+
+}  // namespace mcsim

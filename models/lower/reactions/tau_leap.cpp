@@ -1,0 +1,232 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/lower/reactions/coupled_counts.hpp"
+#include "models/lower/reactions/leaping_method.hpp"
+
+namespace mcsim {
+namespace {
+
+/// This follows Cao, Gillespie and Petzold, "Efficient step size selection for the tau-leaping simulation method"
+/// (2006). A reaction that could soon exhaust a reactant is critical: of those, at most one fires, at its exact time.
+/// The others take Poisson counts. Where a leap would hold only a few firings, all are critical, and the step is exact.
+///
+/// Unless the run asks for the bare scheme, a leap is a row of equal steps, in pairs. The second step of a pair takes
+/// twice its own propensities less those of the first, which makes the weak order 2 (Anderson and Mattingly, 2011).
+/// Draws are numbered by the leap, so that the same path can be run with more steps to a leap.
+class TauLeap : public LeapingMethod {
+ public:
+  TauLeap(Lowering& lowering, const Network& network, ReactionTime& time)
+      : LeapingMethod(lowering, network, time),
+        is_paired_(lowering.model.run.refines()),
+        is_langevin_(lowering.model.run.method == Method::Langevin),
+        steps_(is_paired_ ? builder_.parameter(2.0 * lowering.options.refinement) : 1.0) {
+    if (depends_on_time() && !time.step()) {
+      refuse_without_step("a propensity depends on t, so its leaps need a largest step");
+    }
+    const auto is_watched = [](const Event& event) { return event.when.has_value(); };
+    if (is_paired_) lowering.note_step_error(std::ranges::any_of(lowering.model.events, is_watched) ? 1 : 2);
+  }
+
+  void emit_start() override {
+    earlier_ = network_.for_reactions();
+    is_leaping_ = network_.for_reactions();
+    network_.for_each_reaction([&](Value j) {
+      earlier_.set(0, j, 0);
+      is_leaping_.set(0, j, 0);
+    });
+    builder_.set(caution_, 1);
+    for (const ir::Variable variable : {leap_, done_, leaps_, leap_end_, hazard_left_}) builder_.set(variable, 0);
+  }
+
+  void emit_after_events() override { builder_.set(done_, 0); }
+
+  void emit_step() override {
+    if (is_langevin_) round_counts();
+    const Place rates = network_.for_reactions();
+    const Value total = compute_rates(rates, false);
+    const Value dead = stop_if_dead(total);
+    const Value done = is_paired_ ? builder_.get(done_) : 0.0;
+    is_paired_ ? builder_.branch(equal(done, 0), [&] { begin_leap(rates, total); }) : begin_leap(rates, total);
+
+    const Place used = network_.for_reactions();
+    const Value is_second = done > 2 * floor(done / 2);
+    network_.for_each_reaction([&](Value j) {
+      const Value rate = rates.at(0, j);
+      used.set(0, j, select(is_second & (rate > 0), pos(2 * rate - earlier_.at(0, j)), rate));
+      earlier_.set(0, j, rate);
+    });
+    const auto critical_rate = [&](Value j) { return select(is_leaping_.at(0, j) > 0, 0, used.at(0, j)); };
+    const Value critical_total = sum_over_reactions(critical_rate);
+
+    // Where nothing leaps and nothing depends on t, one exact step is the whole leap.
+    const Value now = time_.now();
+    const Value leaps = builder_.get(leaps_);
+    const Value steps_left = select(depends_on_time() ? 1.0 : leaps, steps_ - done, 1);
+    const Value leap_end = builder_.get(leap_end_);
+    const Value horizon = select(steps_left > 1, now + (leap_end - now) / steps_left, leap_end);
+    const Value candidate = now + builder_.get(hazard_left_) / critical_total;
+    const Value arrives = candidate < horizon;
+    const Value next = select(arrives, candidate, select(dead, now, horizon));
+    builder_.set(hazard_left_, pos(builder_.get(hazard_left_) - critical_total * (next - now)));
+
+    const Place firings = network_.for_reactions();
+    const ir::Variable running = builder_.variable();
+    const Value point = select(arrives, draw_for_leap("reactions.pick", ir::Law::Uniform) * critical_total, HUGE_VAL);
+    builder_.set(running, 0);
+    network_.for_each_reaction([&](Value j) {
+      const Value before = builder_.get(running);
+      const Value after = before + critical_rate(j);
+      builder_.set(running, after);
+      firings.set(0, j, (before <= point) & (point < after));
+      const Value mean = is_leaping_.at(0, j) * used.at(0, j) * (next - now);
+      builder_.branch(mean > 0, [&] { firings.set(0, j, draw_count(j, done, mean)); });
+    });
+    const Value dropped = finish_step(rates, firings, leaps, arrives, next);
+    builder_.set(done_, select(arrives | dropped | (steps_left <= 1), 0, done + 1));
+  }
+
+ private:
+  static constexpr double kTolerance = 0.03;
+
+  /// Chooses the leap's length, and the reactions that leap in it.
+  void begin_leap(const Place& rates, Value total) {
+    constexpr double kFiringsWorthALeap = 10;
+    const Place leaping = network_.for_reactions();  // It holds the propensity, or 0 if the reaction is critical.
+    network_.for_each_reaction([&](Value j) {
+      is_leaping_.set(0, j, !is_critical(j));
+      leaping.set(0, j, is_leaping_.at(0, j) * rates.at(0, j));
+    });
+    const Value largest = steady_stretch(builder_.parameter(time_.step().value_or(HUGE_VAL)));
+    const Value step = min(safe_leap(leaping), largest) * builder_.get(caution_);
+    const Value leaps = (step * total >= kFiringsWorthALeap) & (step < HUGE_VAL);
+    network_.for_each_reaction([&](Value j) { is_leaping_.set(0, j, select(leaps, is_leaping_.at(0, j), 0)); });
+    const Value length = (is_paired_ ? 2 : 1) * select(leaps, step, depends_on_time() ? largest : HUGE_VAL);
+    builder_.set(leaps_, leaps);
+    builder_.set(leap_end_, step_end(time_.now(), length, time_.limit()));
+    builder_.set(leap_, whole_add(builder_.get(leap_), 1));
+    builder_.set(hazard_left_, draw_for_leap("reactions.wait", ir::Law::Exponential));
+  }
+
+  Value draw_for_leap(const char* name, ir::Law law) const {
+    return lowering_.sites.draw_at(name, law, builder_.get(leap_), 0.0);
+  }
+
+  Value draw_count(Value reaction, Value step_in_leap, Value mean) const {
+    const LowerOptions& options = lowering_.options;
+    if (options.leap_coupling == 0) return draw("leap", ir::Law::Poisson, true, {mean});
+    const int parts = options.leap_coupling / options.refinement;
+    Value sum = 0;
+    for (int part = 0; part < parts; ++part) {
+      const Value visit = safe_index(fma(reaction, steps_, step_in_leap) * parts + part, ir::kMaxCount);
+      sum = sum + lowering_.sites.draw_at("reactions.walk", ir::Law::Normal, builder_.get(leap_), visit);
+    }
+    return poisson_at_normal_score(builder_, mean, sum / std::sqrt(parts));
+  }
+
+  /// `langevin` allows counts that are not whole. Rounding them at random keeps their means.
+  void round_counts() const {
+    network_.for_each_species([&](Value i) {
+      const Value count = network_.count(i);
+      builder_.branch(floor(count) < count,
+                      [&] { network_.set_count(i, floor(count + draw("round", ir::Law::Uniform, true))); });
+    });
+  }
+
+  /// Finds the longest of step, step/2, ... over which t moves the propensities by kTolerance at most, or by a
+  /// negligible share of one firing.
+  Value steady_stretch(Value step) const {
+    if (!depends_on_time()) return step;
+    constexpr int kMostHalvings = 40;
+    constexpr double kNegligibleFirings = 1e-3;
+    const ir::Variable width = builder_.variable();
+    builder_.set(width, step);
+    builder_.loop(kMostHalvings, [&](Value, ir::Label search) {
+      const Value now = time_.now();
+      const Value tried = builder_.get(width);
+      const ir::Bounds total = bounds_over(now, now + tried, [&](const auto& clock) { return moving_total(clock); });
+      const Value swing = total.high - total.low;
+      builder_.branch((swing <= kTolerance * total.low) | (swing * tried <= kNegligibleFirings),
+                      [&] { builder_.leave(search); });
+      builder_.set(width, tried / 2);
+    });
+    return builder_.get(width);
+  }
+
+  Value is_critical(Value reaction) const {
+    constexpr double kFewFirings = 10;
+    const ir::Variable critical = builder_.variable(ir::Type::Flag);
+    builder_.set(critical, 0);
+    network_.for_each_change(reaction, [&](Value i, Value by) {
+      builder_.set(critical, builder_.get(critical) | ((by < 0) & (network_.count(i) < -kFewFirings * by)));
+    });
+    return builder_.get(critical);
+  }
+
+  /// Returns, for each species, a bound on how many times faster than its count a propensity can change: the highest
+  /// order of a reaction that depends on it. It is at least 1, since events and outputs may watch any count.
+  std::vector<double> orders(int size) const {
+    constexpr double kOfAnyLaw = 2;
+    std::vector<double> order(size, 1);
+    for (int j = 0; j < network_.size(); ++j) {
+      const Reaction& reaction = lowering_.model.reactions[j];
+      double own = network_.entries()[j].is_safe ? 0 : kOfAnyLaw;
+      for (const Reaction::Term& term : reaction.reactants) own += reaction.mass_action ? term.count : 0;
+      for (const int state : network_.entries()[j].reads) order[state] = std::max(order[state], own);
+    }
+    return order;
+  }
+
+  /// Emits the longest step over which no propensity is expected to change by more than kTolerance of itself.
+  Value safe_leap(const Place& rates) const {
+    const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
+    const Place variance = sum_of_changes([&](Value j, Value by) { return by * by * rates.at(0, j); });
+    const Place turnover = sum_of_changes([&](Value j, Value by) { return pos(-by) * rates.at(0, j); });
+    const Tensor order = host_tensor(builder_, drift.shape(), orders(drift.shape().size()));
+    const ir::Variable least = builder_.variable();
+    builder_.set(least, HUGE_VAL);
+    network_.for_each_species([&](Value i) {
+      const Value count = network_.count(i);
+      const Value room = max(kTolerance * count / order[i], 1);
+      // Near a balance the drift vanishes, and a leap as long as the species' lifetime would inflate its variance.
+      const Value within_lifetime = room / abs(turnover.at(0, i));
+      const Value own = min(min(room / abs(drift.at(0, i)), room * room / abs(variance.at(0, i))), within_lifetime);
+      builder_.set(least, min(builder_.get(least), own));
+    });
+    return builder_.get(least);
+  }
+
+  /// A leap that would make a count negative is dropped, and the next is half as long. Gives that Flag.
+  Value finish_step(const Place& rates, const Place& firings, Value leaps, Value arrives, Value next) {
+    const Place change = sum_of_changes([&](Value j, Value by) { return by * firings.at(0, j); });
+    const ir::Variable overdrawn = builder_.variable(ir::Type::Flag);
+    builder_.set(overdrawn, 0);
+    network_.for_each_species(
+        [&](Value i) { builder_.set(overdrawn, builder_.get(overdrawn) | (network_.count(i) + change.at(0, i) < 0)); });
+    const Value dropped = builder_.get(overdrawn);
+    builder_.branch(dropped & !leaps, [&] { network_.fail_overdraft([&](Value j) { return firings.at(0, j) > 0; }); });
+    builder_.set(caution_, select(dropped, builder_.get(caution_) / 2, 1));
+    time_.advance(select(dropped, time_.now(), next), (leaps | arrives) & !dropped);
+    network_.trace([&](Value j) { return std::pair{select(dropped, 0, firings.at(0, j)), rates.at(0, j)}; });
+    network_.for_each_species(
+        [&](Value i) { network_.set_count(i, network_.count(i) + select(dropped, 0, change.at(0, i))); });
+    return dropped;
+  }
+
+  const bool is_paired_, is_langevin_;
+  const Value steps_;  ///< A leap has this many steps.
+  const ir::Variable caution_ = builder_.variable();  ///< The next leap tries this share of a safe one.
+  const ir::Variable leap_ = builder_.variable(ir::Type::Whole);  ///< It numbers the leap.
+  const ir::Variable done_ = builder_.variable();                 ///< It counts the leap's steps so far.
+  const ir::Variable leaps_ = builder_.variable(ir::Type::Flag), leap_end_ = builder_.variable();
+  const ir::Variable hazard_left_ = builder_.variable();  ///< A critical reaction fires when its rate has used this up.
+  Place earlier_, is_leaping_;                            ///< `earlier_` has the propensities of the last step.
+};
+
+}  // namespace
+
+std::unique_ptr<ReactionMethod> make_tau_leap(Lowering& lowering, const Network& network, ReactionTime& time) {
+  return std::make_unique<TauLeap>(lowering, network, time);
+}
+
+}  // namespace mcsim

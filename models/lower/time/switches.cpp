@@ -1,0 +1,166 @@
+#include "models/lower/time/switches.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/ir/tangents.hpp"
+
+namespace mcsim {
+
+using ir::Op;
+using ir::Value;
+
+namespace {
+
+using Kind = ir::Statement::Kind;
+
+bool is_among(Op op, std::initializer_list<Op> ops) { return std::ranges::count(ops, op) > 0; }
+
+bool is_comparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
+
+/// Works out how each value of a block depends on the time between switches.
+class TimeDependence {
+ public:
+  enum class Degree : std::uint8_t { Fixed, Linear, Curved };
+  struct Of {
+    Degree degree = Degree::Fixed;
+    bool moves = false;  ///< It depends on a moving place.
+    bool operator==(const Of&) const = default;
+  };
+
+  /// `reads` is a block that reads each moving place.
+  TimeDependence(const ir::Block& block, ir::Variable time, const ir::Block& reads) {
+    variables_[static_cast<int>(time)].degree = Degree::Linear;
+    ir::for_each_statement(reads, [&](const ir::Statement& s) {
+      if (s.kind == Kind::Get || s.kind == Kind::Load) storage_of(s).moves = true;
+    });
+    while (std::exchange(changed_, false)) ir::for_each_statement(block, [&](const ir::Statement& s) { follow(s); });
+  }
+
+  Of of_variable(ir::Variable variable) { return variables_[static_cast<int>(variable)]; }
+
+  Of of_operands(const ir::Statement& s) {
+    Of all;
+    for (const ir::Operand& operand : s.operands) all = joined(all, temps_[operand.temp]);
+    return all;
+  }
+
+ private:
+  static Of joined(Of a, Of b) { return {std::max(a.degree, b.degree), a.moves || b.moves}; }
+
+  Of& storage_of(const ir::Statement& s) {
+    return (s.kind == Kind::Get || s.kind == Kind::Set ? variables_ : arrays_)[s.target];
+  }
+
+  void raise(Of& known, Of found) {
+    changed_ = changed_ || joined(known, found) != known;
+    known = joined(known, found);
+  }
+
+  void follow(const ir::Statement& s) {
+    Of found = of_operands(s);
+    if (s.kind == Kind::Set || s.kind == Kind::Store) raise(storage_of(s), found);
+    if (s.kind == Kind::Get || s.kind == Kind::Load) found = joined(found, storage_of(s));
+    if (s.kind == Kind::Search) found.degree = Degree::Fixed;
+    if (s.kind == Kind::Compute && found.degree != Degree::Fixed) found.degree = degree_of(s, found.degree);
+    if (s.result >= 0) raise(temps_[s.result], found);
+  }
+
+  Degree degree_of(const ir::Statement& s, Degree of_operands) {
+    using enum Op;
+    const auto varies = [&](std::size_t i) { return temps_[s.operands[i].temp].degree != Degree::Fixed; };
+    if (is_comparison(s.op) || is_among(s.op, {Unordered, Floor, Ceil, Round, FloorDivide, Sign, Index, WholePart})) {
+      return Degree::Fixed;
+    }
+    const bool keeps_degree = is_among(s.op, {Add, Subtract, Negate, Select, Min, Max, Abs, Pos}) ||
+                              (is_among(s.op, {Multiply, Fma}) && !(varies(0) && varies(1))) ||
+                              (is_among(s.op, {Divide, Modulo}) && !varies(1));
+    return keeps_degree ? of_operands : Degree::Curved;
+  }
+
+  std::map<int, Of> temps_, variables_, arrays_;
+  bool changed_ = true;
+};
+
+/// Emits the times until a statement switches. One that is negative or a NaN does not count.
+std::vector<Value> waits_for(ir::Builder& builder, const ir::Statement& s, const ir::Tangents& slopes, bool is_curved,
+                             Value pace) {
+  using enum Op;
+  const Value a(&builder, s.operands[0]);
+  const Value b(&builder, s.operands.back());
+  const Value slope = slopes.of(s.operands[0]);
+  const auto until_whole = [](Value x, Value speed) { return (floor(x) + (speed > 0) - x) / speed; };
+  if (s.kind == Kind::Search) {
+    const Value place = Value(&builder, {s.result}) - (slope < 0);
+    const auto knots = static_cast<ir::ArrayId>(s.target);
+    return {(builder.load(knots, safe_index(place, builder.program().arrays[s.target].size)) - a) / slope};
+  }
+  if (s.kind != Kind::Compute) return {};
+  if (is_comparison(s.op) || s.op == Min || s.op == Max) return {(b - a) / (slope - slopes.of(s.operands[1]))};
+  if (is_among(s.op, {Abs, Pos, Sign})) return {-a / slope};
+  if (is_among(s.op, {Floor, Ceil, Round})) return {until_whole(s.op == Round ? a + 0.5 : a, slope)};
+  if (is_among(s.op, {Modulo, FloorDivide})) return {until_whole(a / b, slope / b)};
+  if (is_among(s.op, {Sin, Cos, Tan})) return {pace / abs(slope)};
+  // For exp(-(t/w)^2), sqrt(|a|) / |slope| is w/2 at any time. Far from its peak the pulse is nothing.
+  constexpr double kFarFromPeak = 36;
+  if (s.op == Exp && is_curved) return {pace * max(sqrt(abs(a)), abs(a) - kFarFromPeak) / abs(slope)};
+  return {};
+}
+
+void remove_failures(ir::Block& block) {
+  std::erase_if(block, [](const ir::Statement& s) { return s.kind == Kind::Fail; });
+  for (ir::Statement& s : block) {
+    if (s.kind != Kind::If) continue;
+    remove_failures(s.body);
+    remove_failures(s.otherwise);
+  }
+}
+
+}  // namespace
+
+void without_failures(ir::Builder& builder, const ir::Builder::Emit& emit) {
+  ir::Block block = builder.capture(emit);
+  remove_failures(block);
+  builder.append(std::move(block));
+}
+
+NextSwitch next_switch(ir::Builder& builder, const TimeReader& read, const Clock& clock,
+                       const std::vector<Place>& moving, Value pace) {
+  using Degree = TimeDependence::Degree;
+  const ir::Variable time = builder.variable(), time_slope = builder.variable();
+  const ir::Variable values = builder.variable(), wait = builder.variable();
+  builder.set(time, clock.t());
+  builder.set(time_slope, 1);
+  builder.set(wait, __builtin_inf());
+  Clock followed = clock;
+  followed.t = [&] { return builder.get(time); };
+
+  ir::Block block = builder.capture([&] {
+    for (const Tensor& x : read(std::make_shared<Clock>(followed))) {
+      for_each_element(builder, x.shape(), [&](Value row, Value column) { builder.set(values, x.at(row, column)); });
+    }
+  });
+  remove_failures(block);
+  TimeDependence dependence(block, time, builder.capture([&] {
+    for (const Place& place : moving) place.read().at(0.0, 0.0);
+  }));
+
+  const Degree degree = dependence.of_variable(values).degree;
+  NextSwitch next{.varies_between = degree != Degree::Fixed, .is_curved = degree == Degree::Curved};
+  ir::Tangents slopes(builder);
+  slopes.pair(time, time_slope);
+  slopes.emit(std::move(block), [&](const ir::Statement& s) {
+    const TimeDependence::Of operands = dependence.of_operands(s);
+    if (operands.moves || operands.degree == Degree::Fixed) return;
+    for (const Value& found : waits_for(builder, s, slopes, operands.degree == Degree::Curved, pace)) {
+      const Value so_far = builder.get(wait);
+      builder.set(wait, select((found > 0) & (found < so_far), found, so_far));
+      next.may_come = true;
+      next.is_curved = next.is_curved || operands.degree == Degree::Curved;
+    }
+  });
+  if (next.may_come) next.wait = builder.get(wait);
+  return next;
+}
+
+}  // namespace mcsim
