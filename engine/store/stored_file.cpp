@@ -112,7 +112,7 @@ void refuse_stored(const std::string& path, std::string_view message, std::strin
 }
 
 void refuse_mixed_streams(const StoredFile& shard) {
-  refuse_stored(shard.path, "this shard and the first were written by releases that give this model different numbers",
+  refuse_stored(shard.path, "this shard and the first were written by releases whose numbers may differ",
                 "run all shards with one release of mcsim");
 }
 

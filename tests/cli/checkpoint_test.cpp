@@ -206,13 +206,11 @@ TEST_CASE("what cannot be kept or split is refused with the reason") {
   folder.write("precise.yaml", kept_with_precision("random"));
   folder.write("cube.yaml", kept_scenario("latin_hypercube"));
   folder.write("timed.yaml", "use: walk.yaml\nrun: {time_limit: 1h}\n");
-  folder.write("levels.yaml", "use: heston\nrun: {multilevel: true}\n");
   folder.write("rare.yaml", kRareWeight);
   folder.output("mcsim run cube.yaml --checkpoint cube");
   const std::pair<std::string, const char*> lines[] = {
       {"precise.yaml --shard 1/2 -o s", "--shard cannot go with precision"},
       {"timed.yaml --shard 1/2 -o s", "--shard cannot go with time_limit"},
-      {"levels.yaml --shard 1/2 -o s", "--shard cannot go with multilevel"},
       {"walk.yaml --shard 1/2 -o s --samples x.csv", "--shard cannot go with --samples"},
       {"walk.yaml --checkpoint c --samples x.csv", "--checkpoint cannot go with --samples"},
       {"walk.yaml --checkpoint c --backend reference", "reference"},

@@ -57,7 +57,7 @@ TEST_CASE("each further estimate is in the result file, the CSV and the table") 
   folder.write("a.yaml",
                "parameters: {m: 1}\nstate: {x: 0}\nsde: {dx: m*dt + dW}\ntime: {end: 1, steps: 2}\noutputs:\n"
                "  x: {value: x, quantiles: [0.5], tail_means: [0.5], histogram: {range: [1, 9], bins: 2}}\n"
-               "derived: {v: var(x)}\nsensitivities: [m]\nrun: {paths: 1000, sampling: antithetic}");
+               "derived: {v: var(x)}\nsensitivities: [m]\nrun: {paths: 1000, sampling: antithetic, refine: false}");
   const std::string table = folder.output("mcsim run a.yaml --step-bias -o a.json -o a.csv");
   for (const char* part : {"quantile 0.5", "tail mean 0.5", "[5, 9)", "pathwise", "derived", "step error", "gain"}) {
     CHECK(holds(table, part));

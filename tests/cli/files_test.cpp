@@ -11,7 +11,8 @@ TEST_CASE("the stored results hold what a run gives today") {
   const Json today = Json::parse(json).flatten();
   const Json first = reproducible(read_text("tests/cli/stored/format-1.json")).flatten();
   for (const auto& entry : first.items()) {
-    if (entry.key() != "/format" && entry.key() != "/digest") CHECK(today.at(entry.key()) == entry.value());
+    const bool is_of_the_release = entry.key() == "/format" || entry.key() == "/stream" || entry.key() == "/digest";
+    if (!is_of_the_release) CHECK(today.at(entry.key()) == entry.value());
   }
   CHECK(folder.read("result.JSON") == json);
   CHECK(folder.read("result.csv") == read_text("tests/cli/stored/format-1.csv"));

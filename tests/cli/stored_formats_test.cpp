@@ -60,8 +60,12 @@ TEST_CASE("results of every format open with their numbers, and only an edited o
       if (format == "2") CHECK(stored["digest"] == fresh["digest"]);
     }
     CHECK(folder.read("2.csv") == folder.read("fresh.csv"));
-    // Format 1 gives a derived value no count of its own, and here it has fewer than the run.
-    if (stem != "rich-") check_cells(folder.read("1.csv"), folder.read("fresh.csv"));
+    if (stem.empty() || stem == "indices-") check_cells(folder.read("1.csv"), folder.read("fresh.csv"));
+  }
+  // These have an sde, so they are compared with the tables that their own release wrote.
+  for (const std::string stem : {"levels", "sde"}) {
+    folder.output("mcsim report " + stem + "-format-1.json -o 1.csv");
+    check_cells(folder.read("1.csv"), folder.read(stem + "-format-1.csv"));
   }
   folder.output("mcsim report rich-format-1.json -o 1.csv");
   CHECK(folder.read("1.csv") == folder.read("rich-format-1-reported.csv"));
@@ -83,7 +87,7 @@ TEST_CASE("the digest of format 2 covers every estimate, and no wording") {
   }
 }
 
-TEST_CASE("a sweep's checkpoints and shards of every format lose nothing") {
+TEST_CASE("a sweep's checkpoints and shards of format 2 lose nothing") {
   const Folder folder;
   copy_stored_files(folder);
   const auto outcome = [&](const std::string& line, std::string_view mention = "") {
@@ -95,11 +99,33 @@ TEST_CASE("a sweep's checkpoints and shards of every format lose nothing") {
   };
   const std::string rich = "run rich.yaml --step-bias";
   const auto plain = outcome(rich);
-  CHECK(outcome(rich + " --checkpoint rich-format-1.checkpoint", "which holds 4 points") == plain);
   CHECK(outcome(rich + " --checkpoint rich-format-2.checkpoint", "which holds 4 points") == plain);
-  CHECK(outcome("merge rich-format-1-1of2.shard rich-format-2-2of2.shard") == plain);
-  CHECK(outcome("run levels.yaml --checkpoint levels-format-1.checkpoint", "which holds 2") ==
-        outcome("run levels.yaml"));
+  folder.shell("mcsim " + rich + " --shard 1/2 -o first");
+  CHECK(outcome("merge first rich-format-2-2of2.shard") == plain);
+}
+
+TEST_CASE("checkpoints and shards of 0.1 with an sde give the numbers that they had, and are not extended") {
+  const Folder folder;
+  copy_stored_files(folder);
+  const std::pair<std::string, const char*> lines[] = {
+      {"run sde.yaml --checkpoint sde-format-1.checkpoint", "sde-format-1.csv"},
+      {"run sde.yaml --checkpoint sde-format-1.checkpoint --paths 900", "sde-format-1.csv"},
+      {"merge sde-format-1-2of2.shard sde-format-1-1of2.shard", "sde-format-1.csv"},
+      {"run rich.yaml --step-bias --checkpoint rich-format-1.checkpoint", "rich-format-1.csv"},
+      {"merge rich-format-1-1of2.shard rich-format-1-2of2.shard", "rich-format-1.csv"},
+      {"run levels.yaml --checkpoint levels-format-1.checkpoint", "levels-format-1-sweep.csv"},
+  };
+  for (const auto& [line, table] : lines) {
+    const Exit exit = folder.shell("rm -f out.csv; mcsim " + line + " --json -o out.csv");
+    INFO(line << "\n" << exit.err);
+    CHECK(folder.read("out.csv") == folder.read(table));
+    CHECK(Json::parse(exit.out)["stream"] == 1);
+    CHECK(holds(exit.err, "cannot be extended") == line.starts_with("run"));
+  }
+  CHECK(folder.read("sde-format-1.checkpoint") == read_text("tests/cli/stored/sde-format-1.checkpoint"));
+
+  folder.output("sed -i 's/seed: 5/seed: 5, refine: false/' sde.yaml; mcsim run sde.yaml --shard 2/2 -o second");
+  CHECK(folder.shell("mcsim merge sde-format-1-1of2.shard second").status == 2);
 }
 
 }  // namespace mcsim::test

@@ -60,7 +60,10 @@ TEST_CASE("a sweep's shards and checkpoints give the digest of the plain run, an
   folder.check_refused("mcsim merge 3 1 2 1", 2, "shard 1/3 is repeated");
   folder.check_refused("mcsim run s.yaml --set shift=2 --shard 2/3 -q -o x; mcsim merge 1 x 3", 2, "another model");
 
-  folder.write("2", stored_sweep_file("sweep-format-1.shard"));
+  folder.write("2", stored_sweep_file("sweep-format-1-2of3.shard"));
+  folder.check_refused("mcsim merge 2 3 1", 2, "run all shards with one release");
+  folder.write("1", stored_sweep_file("sweep-format-1-1of3.shard"));
+  folder.write("3", stored_sweep_file("sweep-format-1-3of3.shard"));
   CHECK(digest_of_line(folder, "mcsim merge 2 3 1 --json") == plain);
   folder.write("c", stored_sweep_file("sweep-format-1.checkpoint"));
   folder.check_refused("mcsim run s.yaml --checkpoint c --paths 400", 2, "500 paths a point");

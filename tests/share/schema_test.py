@@ -22,13 +22,13 @@ NONSENSE = "qqqqqqqqqq"
 SAMPLE = """
 parameters: {p: {file: p.csv, column: c}}
 tables: {f: {x: [0, 1], y: [0, 1], interpolate: cubic}}
-noise: {dW: {size: 2}}
+noise: {dW: {size: 2, calculus: ito}}
 tallies: {h: {range: [0, 1], bins: 2}}
 correlation: [{of: [a, b], matrix: 0.5, measure: spearman, copula: t, df: 4}]
 state: {A: 1, B: 0}
 reactions: {r: {equation: A -> B, mass_action: 1}}
 events: [{at: 1, do: A = 1}]
-time: {end: 1}
+time: {end: 1, watch: always}
 outputs:
   o: {value: 1, histogram: {bins: 2}, control: {value: 1, mean: 1}, precision: {abs: 1}, expect: {mean: 1}}
 run: {backend: cpu, method: ssa, sampling: random, on_failure: skip}

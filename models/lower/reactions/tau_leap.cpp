@@ -133,8 +133,8 @@ class TauLeap : public LeapingMethod {
     });
   }
 
-  /// Finds the longest of step, step/2, ... over which t moves the propensities by kTolerance at most, or by a
-  /// negligible share of one firing.
+  /// Finds the longest of step, step/2, ... such that t moves the propensities by kTolerance at most in each step of a
+  /// leap, or by a negligible share of one firing.
   Value steady_stretch(Value step) const {
     if (!depends_on_time()) return step;
     constexpr int kMostHalvings = 40;
@@ -144,8 +144,10 @@ class TauLeap : public LeapingMethod {
     builder_.loop(kMostHalvings, [&](Value, ir::Label search) {
       const Value now = time_.now();
       const Value tried = builder_.get(width);
-      const ir::Bounds total = bounds_over(now, now + tried, [&](const auto& clock) { return moving_total(clock); });
-      const Value swing = total.high - total.low;
+      const double steps = is_paired_ ? 2 : 1;
+      const ir::Bounds total =
+          bounds_over(now, now + steps * tried, [&](const auto& clock) { return moving_total(clock); });
+      const Value swing = (total.high - total.low) / steps;
       builder_.branch((swing <= kTolerance * total.low) | (swing * tried <= kNegligibleFirings),
                       [&] { builder_.leave(search); });
       builder_.set(width, tried / 2);

@@ -1,4 +1,4 @@
-# The scenario of sweep-format-1.checkpoint and sweep-format-1.shard, which is shard 2/3.
+# The scenario of the sweep-format-1 files.
 parameters: {sd: 1, n: 1, shift: 1, variance: n * sd^2}
 state: {x: shift}
 step: |

@@ -61,7 +61,7 @@ TEST_CASE("a point is lowered only if it changes a value that the lowering looks
            {"outputs: {x: {value: X, at: [0.1, 's / 4']}}\n", "w: [[1, 2], [3, 4]], s: [1, 1.1]", 2},
            {"outputs: {x: {value: X, control: {value: Y, mean: s}}}\n", "s: [1, 2]", 2},
            {"tables: {f: {x: [0, 1], y: [1, s], interpolate: cubic}}\noutputs: {x: f(X)}\n", "s: [1, 2]", 2},
-           {"outputs: {x: {value: X, quantiles: 0.9}}\n", "s: [1, 20]", 2},
+           {"outputs: {x: {value: X, quantiles: 0.9}}\nrun: {refine: false}\n", "s: [1, 20]", 2},
            {"outputs: {x: X}\nsensitivities: [s]\nrun: {sampling: antithetic}\n", "s: [1, 20]", 2}}) {
     CAPTURE(rest, grid);
     CHECK(lowerings_of(read_model_text(fmt::format("{}{}sweep: {{grid: {{{}}}}}", walk, rest, grid))) == lowerings);

@@ -106,15 +106,16 @@ state: {S: 100}
 sde: {dS: 0.05*S*dt + 0.2*S*dW}
 time: {end: 1, steps: 4}
 outputs: {call: 'max(S - 100, 0)', S: S}
+run: {refine: false}
 )";
 
 TEST_CASE("the gap between grids has the right mean, and a variance that falls as dt") {
   std::vector<double> variances;
   for (const int level : {1, 3}) {
-    const Experiment experiment = design(kEulerCall, {.level = level});
+    const Experiment experiment = design(kEulerCall, {.step_bias = true, .level = level});
     const Units units(experiment, 8000);
     const auto euler_mean = [](double steps) { return 100 * std::pow(1 + 0.05 / steps, steps); };
-    CHECK(units[*experiment.columns[1].refinement_gap].agrees_with(euler_mean(4 << level) - euler_mean(2 << level)));
+    CHECK(units[*experiment.columns[1].refinement_gap].agrees_with(euler_mean(8 << level) - euler_mean(4 << level)));
     CHECK(units[experiment.columns[1].value].agrees_with(euler_mean(4 << level)));
     variances.push_back(units[*experiment.columns[0].refinement_gap].variance);
   }
@@ -141,8 +142,11 @@ TEST_CASE("where the scheme is exact, halving the step changes no path") {
 TEST_CASE("levels have independent draws") {
   const std::string yaml = "state: {x: uniform()}\nsde: {dx: 0*dW}\ntime: {end: 1, steps: 1}\noutputs: {x: x}";
   std::set<double> values;
-  for (const int level : {0, 1, 2}) values.insert(Units(design(yaml, {.level = level}), 1).values({0})[0]);
-  CHECK(values.size() == 3);
+  for (const int level : {0, 1, 2}) {
+    values.insert(Units(design(yaml, {.level = level, .is_pair = true}), 1).values({0})[0]);
+  }
+  values.insert(Units(design(yaml), 1).values({0})[0]);
+  CHECK(values.size() == 4);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ sde: {{dx: 0.1*x*dt + 0.4*x*dW1 + 0.3*x*dW2, da: dW1, db: dW2}}
 correlation: [[dW1, dW2, 0.5]]
 time: {{end: 1, steps: {}}}
 outputs: {{gap: (x - exp(0.1 - 0.37/2 + 0.4*a + 0.3*b))^2}}
-run: {{method: {}}}
+run: {{method: {}, refine: false}}
 )",
                                            steps, method),
                                40000)
@@ -31,7 +31,7 @@ sde:
   dy: t*y*dt + 0.5*x*dW1 - 0.6*y*dW2
 time: {{end: 1, steps: {}}}
 outputs: {{m: x^2 + y^2}}
-run: {{method: {}}}
+run: {{method: {}, refine: false}}
 )",
                                                   steps, method),
                                       4000000);
@@ -44,7 +44,7 @@ run: {{method: {}}}
 double mean_error(const char* method, int steps) {
   const Estimate x =
       estimate_of(fmt::format("state: {{x: 1}}\nsde: {{dx: x*dt + 0.1*x*dW}}\ntime: {{end: 1, steps: {}}}\n"
-                              "outputs: {{y: x}}\nrun: {{method: {}}}",
+                              "outputs: {{y: x}}\nrun: {{method: {}, refine: false}}",
                               steps, method),
                   2000000);
   const double bias = std::abs(x.mean - std::exp(1.0));

@@ -44,7 +44,7 @@ TEST_CASE("a path function follows only what is fixed along the path, and fails 
 TEST_CASE("a jump crosses a barrier even if an event undoes it", "[lower]") {
   CHECK(value_of("crossed_below(X, 0)",
                  "state: {X: 1}\nnoise: {dN: {rate: 100}}\nsde: {dX: -2*dN}\n"
-                 "events: [{when: X < 0, do: X = 1}]\ntime: {steps: 1}") == Values{1});
+                 "events: [{when: X < 0, do: X = 1}]\ntime: {steps: 1, watch: always}") == Values{1});
 }
 
 TEST_CASE("a let keeps its own names inside an equation's comprehension", "[lower]") {
@@ -90,7 +90,7 @@ time: {end: 10, dt: 1}
 }
 
 TEST_CASE("equations update together, and may be split by lets and sums", "[lower]") {
-  CHECK(value_of("[x, y]", "state: {x: 1, y: 2}\nsde: {dx: y*dt, dy: -(x*dt)}\ntime: {steps: 1}") == Values{3, 1});
+  CHECK(value_of("[x, y]", "state: {x: 1, y: 2}\nsde: {dx: y*dt, dy: -(x*dt)}\ntime: {steps: 1}\nrun: {refine: false}") == Values{3, 1});
   const std::string model = R"(
 parameters: {sigma: [1, 2, 3]}
 state: {v: zeros(3), total: 0}

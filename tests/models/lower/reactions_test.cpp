@@ -162,11 +162,11 @@ TEST_CASE("faults in reactions are named", "[lower][reactions]") {
   check_fault(network("propensity: uniform()"), "cannot stand in a propensity");
   check_fault(network("mass_action: 1", "events: [{when: sin(t) > 0, do: X = 1}]"), "only as t >= c");
   check_fault(network("mass_action: 1", "events: [{at: [1], do: X = 0.5}]"), "whole number");
-  check_fault(network("mass_action: 1", "run: {method: langevin}"), "give time a dt");
+  check_fault(network("mass_action: 1", "run: {method: langevin, refine: false}"), "give time a dt");
   check_fault(network("mass_action: 1", "run: {method: milstein}"), "with an sde");
   check_fault(
       "state: {A: 1000}\nreactions: {r: {equation: A -> 0, mass_action: 15}}\ntime: {end: 2, dt: 0.1}\noutputs: {y: "
-      "A}\nrun: {method: langevin}",
+      "A}\nrun: {method: langevin, refine: false}",
       "dt is too long");
   check_fault(chain_of(100, "propensity: 5") + "time: {end: 99}\noutputs: {y: X1}",
               "reaction 'hop0' took X0 below zero");
