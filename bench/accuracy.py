@@ -14,13 +14,14 @@ from typing import Any
 
 from measure import SCENARIOS, BenchError, output_of
 
+# The method is named, since mcsim would otherwise take the exact step.
 EULER_CALL = """
 state: {S: 100}
 sde: {dS: 0.05*S*dt + 0.2*S*dW}
 time: {end: 1, steps: 1}
 outputs:
   call: {value: "exp(-0.05) * max(S - 100, 0)", precision: {abs: TARGET}}
-run: {multilevel: true}
+run: {method: euler, multilevel: true}
 """
 EULER_CALL_PRICE = 10.450583572185565  # Black and Scholes
 
@@ -71,7 +72,8 @@ def measure_multilevel(mcsim: Path) -> None:
     steps = []
     for target in targets:
         done = run(mcsim, EULER_CALL.replace("TARGET", str(target)))
-        steps.append(done.result["execution"]["steps"])
+        execution = done.result["execution"]
+        steps.append(execution["steps"] + execution.get("private_steps", 0))  # This is a cost, so all steps count.
         error = done.call["mean"] - EULER_CALL_PRICE
         print(f"{target:9g} {len(done.call['levels']):7} {steps[-1]:10.3g} {done.cpu_seconds:8.2f} {error:11.2g}")
     fit = statistics.linear_regression([-math.log(t) for t in targets], [math.log(s) for s in steps])

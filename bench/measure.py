@@ -36,7 +36,7 @@ class BenchError(Exception):
 
 @dataclass(frozen=True)
 class Sample:
-    """One timed run, with the estimate of its first output."""
+    """One timed run, with the estimate of its first output. Private steps add to its seconds, and not to its steps."""
 
     name: str
     paths: int
@@ -59,7 +59,7 @@ class Comparison:
     baseline: str
     baseline_rate: float
     ratio: float
-    z: float  # the difference of the means, in standard errors
+    z: float | None  # the difference of the means, in standard errors, if both sides take the same steps
     simd: str = ""  # the value of MCSIM_SIMD, if it was set
 
 
@@ -88,6 +88,19 @@ class Missing:
 
 
 Finding = Comparison | Figure | Row | Missing
+
+
+def bare(scenario: str) -> str:
+    """Asks for one step a date and no check of the step error, which is what code written by hand does."""
+    if scenario.count("\nrun: {") != 1:
+        raise BenchError("a benchmark's scenario needs its run section on one line")
+    return scenario.replace("\nrun: {", "\nrun: {refine: false, ")
+
+
+def bare_copy(file: Path, folder: Path) -> Path:
+    copy = folder / f"bare_{file.name}"
+    copy.write_text(bare(file.read_text()))
+    return copy
 
 
 def median_sample(samples: Sequence[Sample]) -> Sample:

@@ -5,6 +5,7 @@ import math
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +21,7 @@ from measure import (
     Missing,
     Row,
     Sample,
+    bare,
     median_sample,
     output_of,
     python_with,
@@ -38,15 +40,18 @@ DRAWS = {
 # Four times the threads that an H100 holds at once.
 LEAST_GPU_PATHS = 4 * 132 * 2048
 TAIL_KEYS = ("quantiles:", "tail_means:", "histogram:")
+# By default these also measure their step error, which no baseline does.
+REFINED = ("bench_heston",)
 OPTIONS = ("bench_european", "bench_asian", "bench_heston")
 PEERS: dict[Device, list[str]] = {"gpu": ["jax"], "cpu": ["jax", "numpy", "QuantLib"]}
 
 
 def means_only(scenario: str, folder: Path) -> Path:
-    """The scenario without its quantiles, tail means and histograms, which no baseline computes."""
+    """The scenario without what no baseline computes: its quantiles, tail means, histograms and step error."""
     lines = (SCENARIOS / f"{scenario}.yaml").read_text().splitlines(keepends=True)
     file = folder / f"{scenario}.yaml"
-    file.write_text("".join(line for line in lines if not line.lstrip().startswith(TAIL_KEYS)))
+    text = "".join(line for line in lines if not line.lstrip().startswith(TAIL_KEYS))
+    file.write_text(bare(text) if scenario in REFINED else text)
     return file
 
 
@@ -63,6 +68,13 @@ def compared(
         theirs = median_sample([run for run in runs if run.name == name])
         z = (ours.mean - theirs.mean) / math.hypot(ours.stderr, theirs.stderr)
         yield Comparison(scenario, device, ours.paths, ours.rate, name, theirs.rate, ours.rate / theirs.rate, z, simd)
+
+
+def compared_by_default(
+    scenario: str, device: Device, ours: Sample, runs: Sequence[Sample], simd: str = ""
+) -> Iterator[Comparison]:
+    """The means may differ here, since only the baselines keep the bias of their steps."""
+    return (replace(row, z=None) for row in compared(f"{scenario}, default", device, ours, runs, simd))
 
 
 def peer_runs(bench: Bench, scenario: str, device: Device, repeats: int) -> Iterator[Sample | Missing]:
@@ -93,14 +105,19 @@ def on_the_gpu(bench: Bench, scenario: str) -> Iterator[Comparison | Missing]:
     baselines = samples_of([bench.curand_baseline, scenario, str(ours.paths), str(bench.repeats)])
     yield from compared(scenario, "gpu", ours, baselines)
     peers = list(peer_runs(bench, scenario, "gpu", bench.repeats))
-    yield from compared(scenario, "gpu", ours, [run for run in peers if isinstance(run, Sample)])
+    others = [run for run in peers if isinstance(run, Sample)]
+    yield from compared(scenario, "gpu", ours, others)
+    if scenario in REFINED:
+        # The first run fills the kernel cache.
+        runs = [bench.sample(SCENARIOS / f"{scenario}.yaml", "gpu", ours.paths) for _ in range(1 + bench.repeats)]
+        yield from compared_by_default(scenario, "gpu", median_sample(runs[1:]), [*baselines, *others])
     yield from (run for run in peers if isinstance(run, Missing))
 
 
 def on_a_core(bench: Bench, scenario: str) -> Iterator[Comparison | Missing]:
     """The sides take turns, so that a busy host slows them alike."""
     numba: Command = [python_with("numba", "numba"), ROOT / "bench/numba_baseline.py", scenario]
-    widest, avx2, baseline = [], [], []
+    widest, avx2, baseline, default, default_avx2 = [], [], [], [], []
     peers: list[Sample | Missing] = []
     with tempfile.TemporaryDirectory() as folder:
         file = means_only(scenario, Path(folder))
@@ -110,9 +127,15 @@ def on_a_core(bench: Bench, scenario: str) -> Iterator[Comparison | Missing]:
             baseline += samples_of([*numba, str(paths), "1"])
             avx2.append(bench.sample(file, "cpu", paths, {"MCSIM_SIMD": "avx2"}))
             peers += peer_runs(bench, scenario, "cpu", 1)
+            if scenario in REFINED:
+                default.append(bench.sample(SCENARIOS / f"{scenario}.yaml", "cpu", paths))
+                default_avx2.append(bench.sample(SCENARIOS / f"{scenario}.yaml", "cpu", paths, {"MCSIM_SIMD": "avx2"}))
     others = [*baseline, *(run for run in peers if isinstance(run, Sample))]
     yield from compared(scenario, "cpu", median_sample(widest), others)
     yield from compared(scenario, "cpu", median_sample(avx2), baseline, "avx2")
+    if scenario in REFINED:
+        yield from compared_by_default(scenario, "cpu", median_sample(default), others)
+        yield from compared_by_default(scenario, "cpu", median_sample(default_avx2), baseline, "avx2")
     yield from (run for run in peers if isinstance(run, Missing))
 
 

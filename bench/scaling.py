@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import EUROPEAN, HESTON, HESTON_STEPS, Bench, Device, Row, Sample
+from measure import EUROPEAN, HESTON, HESTON_STEPS, Bench, Device, Row, Sample, bare
 from studies import timed
 
 # Enough to give each thread of a large card a path.
@@ -21,7 +21,7 @@ def rate_cell(device: Device, unit: str, rate: float) -> dict[str, float]:
 
 
 def with_paths(bench: Bench, device: Device) -> Iterator[Row]:
-    """A core has time for 1e9 paths only if they have one step."""
+    """A core has time for 1e9 paths only if they have one step. The settings are the defaults."""
     for file in [HESTON] if device == "gpu" else [HESTON, EUROPEAN]:
         for digits in range(3, 10):
             run = bench.sample(file, device, 10**digits)
@@ -41,8 +41,8 @@ def run_of(bench: Bench, device: Device, scenario: str, draws_a_path: int) -> Sa
 def with_steps(bench: Bench, device: Device) -> Iterator[Row]:
     for steps in (1, 10, 100, 1000, 10_000):
         scenario = HESTON.read_text().replace(f"steps: {HESTON_STEPS}", f"steps: {steps}")
-        run = run_of(bench, device, scenario, 2 * steps + 2)
-        cells = rate_cell(device, "steps", run.rate)
+        plain, default = (run_of(bench, device, text, 2 * steps + 2) for text in (bare(scenario), scenario))
+        cells = rate_cell(device, "steps", plain.rate) | rate_cell(device, "default steps", default.rate)
         yield Row("Scaling with steps, on bench_heston", device, {"Steps": str(steps), **cells})
 
 
@@ -53,6 +53,7 @@ def with_state(bench: Bench, device: Device) -> Iterator[Row]:
             f"state: {{x: zeros({size})}}\nnoise: {{dW: {{size: {size}}}}}\n"
             "sde: {dx: (1 + 0.5*mean(x) - x)*dt + 0.3*dW}\n"
             f"time: {{end: 1, steps: {VECTOR_STEPS}}}\noutputs: {{average: mean(x)}}\n"
+            "run: {refine: false}\n"
         )
         run = run_of(bench, device, scenario, VECTOR_STEPS * size * (1 if size <= 10 else 3))
         cells = rate_cell(device, "element steps", run.rate * size)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import HESTON, HESTON_STEPS, Bench, Command, Device, Figure, Missing, output_of
+from measure import HESTON, HESTON_STEPS, Bench, Command, Device, Figure, Missing, bare_copy, output_of
 
 POINT_PATHS = 10_000
 GRID_SIDE = 100
@@ -38,31 +38,37 @@ def timed(command: Command) -> Timing:
     return Timing(execution["steps"] / execution["seconds"]["simulate"], wall_seconds)
 
 
-def write_sweep(folder: Path, strikes: int, volatilities: int) -> Path:
+def write_sweep(folder: Path, strikes: int, volatilities: int, scenario: Path = HESTON) -> Path:
     def spaced(low: float, high: float, count: int) -> list[float]:
         return [round(low + (high - low) * (i + 0.5) / count, 6) for i in range(count)]
 
     file = folder / f"sweep-{strikes}x{volatilities}.yaml"
     grid = {"K": spaced(80, 120, strikes), "xi": spaced(0.1, 0.5, volatilities)}
-    file.write_text(f"{HESTON.read_text()}sweep: {json.dumps({'grid': grid})}\n")
+    file.write_text(f"{scenario.read_text()}sweep: {json.dumps({'grid': grid})}\n")
     return file
 
 
-def sweep(bench: Bench, device: Device) -> Iterator[Figure]:
-    """10,000 points of 10,000 paths, against one run of as many paths."""
+def sweep_against_single_run(bench: Bench, device: Device, scenario: Path, side: int, label: str) -> Iterator[Figure]:
+    """Runs a square grid of small points, and one run of as many paths, on the GPU or on one core."""
+    points, threads = side**2, ["--threads", "1"] if device == "cpu" else []
+    scale, unit = (1e9, "1e9 steps/s") if device == "gpu" else (1e6, "1e6 steps/s")
     with tempfile.TemporaryDirectory() as folder:
-        file = write_sweep(Path(folder), GRID_SIDE, GRID_SIDE)
-        commands = [bench.command(file, device, POINT_PATHS), bench.command(HESTON, device, GRID_SIDE**2 * POINT_PATHS)]
-        for command in commands:
+        runs = [(write_sweep(Path(folder), side, side, scenario), POINT_PATHS), (scenario, points * POINT_PATHS)]
+        commands = [[*bench.command(file, device, paths), *threads] for file, paths in runs]
+        for command in commands if device == "gpu" else []:
             output_of(command)  # fills the kernel cache
         rounds = [[timed(command) for command in commands] for _ in range(bench.repeats)]
-    for what, timings in zip(
-        ("sweep, 1e4 points of 1e4 paths", "single run, 1e8 paths"), zip(*rounds, strict=True), strict=True
-    ):
-        yield Figure(f"{what}: rate", device, statistics.median(t.rate for t in timings) / 1e9, "1e9 steps/s")
+    names = (f"{label} sweep, {points:,} points of {POINT_PATHS:,} paths", f"{label} single run of as many paths")
+    for what, timings in zip(names, zip(*rounds, strict=True), strict=True):
+        yield Figure(f"{what}: rate", device, statistics.median(t.rate for t in timings) / scale, unit)
         yield Figure(f"{what}: start to exit", device, statistics.median(t.wall_seconds for t in timings), "s")
     ratio = statistics.median(swept.rate / single.rate for swept, single in rounds)
-    yield Figure("rate of the sweep, against the single run", device, ratio, "x")
+    yield Figure(f"rate of the {label} sweep, against the single run", device, ratio, "x")
+
+
+def sweep(bench: Bench, device: Device) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield from sweep_against_single_run(bench, device, bare_copy(HESTON, Path(folder)), GRID_SIDE, "bare")
 
 
 def summed_rate(commands: Sequence[Command]) -> float:

@@ -31,7 +31,7 @@ class Report:
             self.missing.append(finding.what)
 
     def differing(self) -> list[Comparison]:
-        return [row for row in self.comparisons if not abs(row.z) < Z_LIMIT]
+        return [row for row in self.comparisons if row.z is not None and not abs(row.z) < Z_LIMIT]
 
 
 def cell_text(value: str | float | None) -> str:
@@ -77,7 +77,7 @@ def markdown(report: Report) -> Iterator[str]:
         yield from table("Figures", [{"Measure": f.what, "Value": f"{cell_text(f.value)} {f.unit}"} for f in figures])
     yield ""
     if report.comparisons and not report.differing():
-        largest = max(abs(row.z) for row in report.comparisons)
+        largest = max(abs(row.z or 0) for row in report.comparisons)
         yield f"The means agree: the largest gap is {largest:.1f} standard errors."
     for row in report.differing():
         yield f"The means DIFFER: {row.scenario} on the {row.device}, against {row.baseline} (z = {row.z:+.1f})."
