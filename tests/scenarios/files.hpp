@@ -22,7 +22,8 @@ inline std::vector<std::string> scenarios_under(std::initializer_list<const char
 }
 
 inline std::vector<std::string> shipped_scenarios() {
-  return scenarios_under({"configs", "models/library", "bench/scenarios", "validation/suites"});
+  return scenarios_under(
+      {"configs", "models/library", "bench/scenarios", "validation/suites", "tests/scenarios/independent"});
 }
 
 inline std::string content_of(const std::string& file) {
