@@ -36,7 +36,8 @@ int init_command(const std::vector<std::string>& words) {
   write_new_file(
       file,
       fmt::format("# A copy of the library model '{}'. Edit it, and run it with 'mcsim run'.\n"
-                  "# '--set name=value' changes a parameter for one run, and '--paths 1e7' the number of paths.\n{}",
+                  "# '--set name=value' changes a parameter for one run, and '--paths 1e7' the number of paths.\n"
+                  "# An 'sde' needs only 'time: {{end: T}}': mcsim chooses the steps. Give 'steps' for dates.\n{}",
                   model.name, model.text));
   print(fmt::format("wrote {}; to run it: mcsim run {}\n", file, shell_quoted(file)));
   return kExitDone;

@@ -15,7 +15,7 @@ state: {x: log(S0)}
 step: x += (r - sigma^2/2)*dt + sigma*sqrt(dt)*normal()
 time: {end: T, steps: fixings}
 outputs:
-  # path_mean averages over the ends of the steps, which leaves out today's price.
+  # path_mean averages over the dates, which leaves out today's price.
   arithmetic:
     value: exp(-r*T) * max(path_mean(exp(x)) - K, 0)
     # The geometric call moves almost in step with it, and its known price takes out most of the noise.

@@ -29,7 +29,7 @@ noise:
   dW: {size: 3, correlation: C}
 sde:
   dx: (r - dividend_yield - sigma^2/2)*dt + sigma*dW
-# This runs after each step of the equations, with t at the observation date.
+# This runs at each date, with t at that date.
 step: |
   coupons_owed += coupon
   if worst >= coupon_barrier:
@@ -41,6 +41,7 @@ step: |
     present_value += exp(-r*t) * notional
     called = 1
     stop
+# The dates are the observations.
 time: {end: observations/4, steps: observations}
 outputs:
   price: present_value

@@ -26,6 +26,7 @@ events:
       if bernoulli(adherence):
         gut += dose
         doses += 1
+# With no dates, integral and ever follow the continuous path.
 time: {end: 119}
 outputs:
   level:

@@ -1,5 +1,6 @@
 # A sweep: one run for each combination of strike and volatility of variance. All points share their random numbers,
 # so the prices move smoothly from one to the next. `-o smile.csv` writes a row for each point.
+# The library's model takes 64 steps of its own, whose small bias is outside the error bar.
 name: Heston calls by strike and volatility of variance
 use: heston
 sweep:

@@ -9,7 +9,7 @@ parameters:
   K: 100                    # strike
   r: 0.05                   # interest rate, continuously compounded
   T: 1                      # years to maturity
-  steps: 12                 # 1 is enough for a payoff that looks only at the end
+  steps: 12                 # number of dates; 1 is enough for a payoff that looks only at the end
 state:
   log_return: zeros(len(S0))
 noise:

@@ -4,6 +4,8 @@ description: A price with stochastic variance, by Andersen's QE scheme with the 
 # The scheme is from Andersen (2008), "Simple and efficient simulation of the Heston stochastic volatility model", with
 # gamma1 = gamma2 = 1/2 and the switch at psi = 1.5. With a positive rho and steps of years the correction may not
 # exist; the path then fails, and more steps are the cure.
+# The step is the model here, so its bias is outside the error bar; --step-bias measures it. Written as an sde, as in
+# configs/heston.yaml, the model has its step error removed and counted.
 parameters:
   S0: 100       # price today
   K: 100        # strike

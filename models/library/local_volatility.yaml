@@ -1,5 +1,7 @@
 name: Local volatility
 description: A price whose volatility is a table of time and price, by Euler steps in the logarithm
+# The step is the model here, so its bias is outside the error bar; --step-bias measures it. To have the step error
+# removed and counted, replace it with sde: {dS: "(r - q)*S*dt + vol(t, S)*S*dW"} and time: {end: T}.
 parameters:
   S0: 100      # price today
   K: 100       # strike
