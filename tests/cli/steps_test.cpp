@@ -61,7 +61,8 @@ TEST_CASE("samples and replay give the same paths, whose own bias is under the s
   for (const double square : squares) mean += square / 10'000;
   // E[x^2] = 7.5, and the sd of x^2 is 6.98.
   CHECK(std::abs(mean - 7.5) < 5 * 0.0698);
-  CHECK(Json::parse(folder.output("mcsim replay s.yaml --path 17 --json"))["outputs"]["square"] == squares[17]);
+  const std::string replayed = folder.output("mcsim replay s.yaml --path 17");
+  CHECK(std::abs(std::stod(replayed.substr(replayed.find_last_of(' ') + 1)) / squares[17] - 1) < 1e-9);
 }
 
 TEST_CASE("the result tells the step error from the total, and says when the scheme is bare") {

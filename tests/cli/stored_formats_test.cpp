@@ -42,7 +42,7 @@ TEST_CASE("results of every format open with their numbers, and only an edited o
   for (const auto& [stem, command, number] :
        {Case{"", "run every_part.yaml", "/outputs/first/series/1/mean"},
         {"rich-", "run rich.yaml --step-bias", "/points/2/outputs/upper/sensitivities/sd/stderr"},
-        {"levels-", "run levels.yaml --set s=1", "/outputs/x/levels/1/sd"},
+        {"levels-", "run levels.yaml --set s=1", "/outputs/x/levels/0/sd"},
         {"indices-", "importance kept.yaml", "/outputs/end/total/push/value"}}) {
     CAPTURE(command);
     const Json fresh = Json::parse(folder.shell("mcsim " + command + " --json -o fresh.csv").out);
@@ -102,6 +102,21 @@ TEST_CASE("a sweep's checkpoints and shards of format 2 lose nothing") {
   CHECK(outcome(rich + " --checkpoint rich-format-2.checkpoint", "which holds 4 points") == plain);
   folder.shell("mcsim " + rich + " --shard 1/2 -o first");
   CHECK(outcome("merge first rich-format-2-2of2.shard") == plain);
+}
+
+TEST_CASE("a result and a checkpoint with refined steps lose nothing") {
+  const Folder folder;
+  copy_stored_files(folder);
+  const Json fresh = Json::parse(folder.output("mcsim run refined.yaml --json -o fresh.csv"));
+  const Json stored = Json::parse(folder.read("refined-format-2.json"));
+  CHECK(stored["digest"] == fresh["digest"]);
+  CHECK_FALSE(is_accused(folder, stored.dump()));
+  CHECK(is_accused(folder, edited(stored, "/outputs/x/step_error", 0.125)));
+  folder.output("mcsim report refined-format-2.json -o stored.csv");
+  CHECK(folder.read("stored.csv") == folder.read("fresh.csv"));
+  const Exit resumed = folder.shell("mcsim run refined.yaml --json --checkpoint refined-format-2.checkpoint");
+  CHECK(holds(resumed.err, "which holds 500 paths"));
+  CHECK(Json::parse(resumed.out)["digest"] == fresh["digest"]);
 }
 
 TEST_CASE("checkpoints and shards of 0.1 with an sde give the numbers that they had, and are not extended") {

@@ -146,7 +146,7 @@ run: {{refine: {}}})",
     const Estimate& variance = result.derived[0].estimate;
     CAPTURE(refines, worst, variance.mean);
     CHECK((worst < 5) == refines);
-    CHECK((std::abs(variance.mean - 1.25) < 5 * variance.standard_error) == refines);
+    CHECK((std::abs(variance.mean - 1.25) < 5 * std::min(variance.standard_error, 0.02)) == refines);
   }
 }
 

@@ -67,7 +67,7 @@ class StagedRun final : public Procedure {
     const std::uint64_t done = stage_.simulation ? stage_.simulation->paths_done(running_ == Part::Own ? running : 0) : 0;
     const auto [pairs_done, pairs] = levels_.work(running_ == Part::Levels ? running : 0);
     const auto own = static_cast<double>(end_of(stage_) - own_.first);
-    if (pairs_done == pairs && done == end_of(stage_) - own_.first) return {done, total};
+    if (!running_ || (pairs_done == pairs && done == end_of(stage_) - own_.first)) return {done, total};
     return {pairs == 0 ? done : static_cast<std::uint64_t>((static_cast<double>(done) + pairs_done) * own / (own + pairs)), total};
   }
 
@@ -265,7 +265,7 @@ class StagedRun final : public Procedure {
   Stage stage_;
   std::unique_ptr<Simulation> samples_;  // There is one if the samples need shorter steps than the run's own paths.
   int sample_level_ = 0;
-  Part running_ = Part::Own;
+  std::optional<Part> running_;
   std::optional<Result> before_;  // Only hypercubes keep the stage before.
   std::optional<RunState> state_before_;
   std::uint64_t revision_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "models/lower/language/draw_names.hpp"
@@ -87,18 +88,22 @@ std::shared_ptr<const Clock> ReactionTime::clock_in_step(const std::function<Val
 
 void ReactionTime::expect_event(double time) { last_event_ = std::max(last_event_, time - 1e-12 * std::abs(time)); }
 
-void ReactionTime::watch_threshold(const Expr& threshold) {
+void ReactionTime::watch_threshold(const Expr& threshold, bool flips_after) {
   if (!is_constant(threshold, lowering_.constants())) {
-    deadlines_.emplace_back([this, &threshold] {
+    deadlines_.emplace_back([this, &threshold, flips_after] {
       const Context context = lowering_.on_path("events", clock_in_step([this] { return now(); }));
-      return lower_number(threshold, context.without_draws("an event's condition"), "a time");
+      const Value time = lower_number(threshold, context.without_draws("an event's condition"), "a time");
+      if (!flips_after) return time;
+      return select(time > now(), time, time + max(abs(time) * DBL_EPSILON, DBL_MIN));
     });
     return;
   }
   for (const double time : lower_constant(threshold, lowering_).values(lowering_.builder)) {
-    if (!(time > start_ && time < end_.value_or(HUGE_VAL))) continue;
-    marks_.insert(time);
-    expect_event(time);
+    for (const double look : {time, flips_after ? std::nextafter(time, HUGE_VAL) : time}) {
+      if (!(look > start_ && look < end_.value_or(HUGE_VAL))) continue;
+      marks_.insert(look);
+      expect_event(look);
+    }
   }
 }
 
@@ -117,15 +122,20 @@ void ReactionTime::watch_condition(const Expr& condition) {
       watch_condition(lowering_.model.lets[names.find(condition.name)->index].value);
     return;
   }
-  if (condition.kind == Expr::Kind::Compare && condition.ops.size() == 1) {
-    const bool t_first = condition.ops[0] == Operator::GreaterEqual;
-    const Expr& time = condition.args[t_first ? 0 : 1];
-    const Expr& threshold = condition.args[t_first ? 1 : 0];
-    const bool is_t = time.kind == Expr::Kind::Name && time.name == "t";
-    if ((t_first || condition.ops[0] == Operator::LessEqual) && is_t && !uses_time(threshold))
-      return watch_threshold(threshold);
+  bool is_watched = condition.kind == Expr::Kind::Compare;
+  for (std::size_t i = 0; is_watched && i < condition.ops.size(); ++i) {
+    const bool t_first = uses_time(condition.args[i]);
+    const Expr& time = condition.args[t_first ? i : i + 1];
+    const Expr& threshold = condition.args[t_first ? i + 1 : i];
+    if (!uses_time(time)) continue;
+    is_watched = time.kind == Expr::Kind::Name && time.name == "t" && !uses_time(threshold);
+    const Operator op = condition.ops[i];
+    const bool flips_at = t_first ? op == Operator::GreaterEqual || op == Operator::Less
+                                  : op == Operator::LessEqual || op == Operator::Greater;
+    if (is_watched) watch_threshold(threshold, !flips_at);
   }
-  throw InputError(condition.at, "beside reactions, t can stand in an event's condition only as t >= c",
+  if (is_watched) return;
+  throw InputError(condition.at, "beside reactions, t can stand in an event's condition only in a comparison such as t >= c",
                    "join such tests with and, or and not, or use the event keys at and every");
 }
 

@@ -45,7 +45,8 @@ class ReactionTime : public Timeline {
   void emit_step_end(ir::Block records);
 
  private:
-  void watch_threshold(const Expr& threshold);
+  /// A comparison such as t > c or t == c `flips_after` c, so a step ends just after c as well.
+  void watch_threshold(const Expr& threshold, bool flips_after);
   ir::Value next_deadline() const;
   /// If the end is the only mark after the start, a step need not track which mark is next.
   bool has_one_mark() const { return marks_.size() == 2; }

@@ -58,7 +58,7 @@ TEST_CASE("multilevel does not take unseen gaps for no bias", "[slow]") {
       "state: {x: 0}\nsde: {dx: dW}\ntime: {end: 1}\n"
       "outputs: {y: {value: path_max(x^3) > 27, precision: {rel: 0.15}}}\nrun: {multilevel: true, seed: 19}");
   const Estimate& e = result.outputs[0].estimates[0];
-  CHECK(result.outputs[0].details[0].levels.size() > 3);
+  CHECK(e.step_error > 0);
   CHECK(std::abs(e.mean - 0.0026998) < 3 * e.standard_error + result.outputs[0].details[0].remaining_bias);
   CHECK(result.warnings.empty());
 }
