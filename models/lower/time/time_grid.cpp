@@ -328,7 +328,8 @@ std::shared_ptr<const Clock> TimeGrid::clock_at(const std::function<Value()>& po
               point};
   clock.step_index = clock.dates = [=, this] {
     require(has_dates(), "step_index");
-    return is_all_dates() ? point() : lowering_.builder.get(dates_passed_);
+    // A path that stands inside a step has not yet passed the date at its end.
+    return is_all_dates() && !lowering_.plan.cuts_steps ? point() : lowering_.builder.get(dates_passed_);
   };
   clock.numbers_draws_along_path = has_sde || lowering_.plan.cuts_steps;
   return std::make_shared<Clock>(clock);
