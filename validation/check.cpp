@@ -26,9 +26,7 @@ std::string part_name(const OutputLayout& output, int column) {
 }
 
 void CheckList::add(const std::string& subject, const std::string& part, const Comparison& comparison) {
-  const auto& [observed, expected, margins, own_tolerance, scale] = comparison;
-  const double tolerance =
-      own_tolerance + (allowance_ > 0 && scale > 0 ? allowance_ * (std::abs(expected) + scale) : 0);
+  const auto& [observed, expected, margins, tolerance, scale] = comparison;
   if (std::isnan(observed)) return add_unjudged(subject, Verdict::Failed, "the run gives no number");
   const double gap = std::abs(observed - expected);
   const double allowed = (expected > observed ? margins.above : margins.below) + tolerance;

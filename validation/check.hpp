@@ -18,7 +18,7 @@ inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 enum class Verdict { Skipped, Weak, Passed, Failed };
 
 struct Check {
-  std::string kind;     ///< "expect", "same draws", "own draws" or "cpu = gpu"
+  std::string kind;     ///< "expect", "same draws", "own draws", "steps" or "cpu = gpu"
   std::string subject;  ///< such as "call: mean"
   Verdict verdict = Verdict::Skipped;
   double observed = kNoNumber;    ///< by the engine
@@ -45,6 +45,8 @@ double gross_bias(const Summary& values);
 /// For a derivative: its size, or the spread of each path's if that is greater.
 double gross_slope_bias(const Summary& slopes, double expected);
 
+inline std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
 /// "x" for "x[2]".
 std::string base_name(const OutputLayout& output);
 /// Which part of that a column is, such as "x[2] at t = 0.5"; empty if it is all of it.
@@ -53,8 +55,7 @@ std::string part_name(const OutputLayout& output, int column);
 /// Gathers the comparisons of each subject, such as the times of a series, into one check that shows the worst.
 class CheckList {
  public:
-  /// `allowance` is a bias that every comparison with a scale permits, as a share of the expected value plus the scale.
-  explicit CheckList(std::string kind, double allowance = 0) : kind_(std::move(kind)), allowance_(allowance) {}
+  explicit CheckList(std::string kind) : kind_(std::move(kind)) {}
 
   void add(const std::string& subject, const std::string& part, const Comparison& comparison);
   void add_unjudged(const std::string& subject, Verdict verdict, const std::string& reason);
@@ -69,7 +70,6 @@ class CheckList {
   void add(Check check, double strain);
 
   std::string kind_;
-  double allowance_;
   std::vector<Entry> entries_;
   std::map<std::string, std::size_t> places_;
 };

@@ -69,7 +69,7 @@ double count_quantiles(const Model& model) { return quantiles_in(lower(model)); 
 
 EngineRun::EngineRun(const Model& model, const RunOptions& options, double quantile_alpha) : lowered(lower(model)) {
   Model asked = model;
-  if (!model.run.multilevel) request_expected(asked, lowered, quantile_alpha);
+  request_expected(asked, lowered, quantile_alpha);
   const bool is_reference = backend_of(model, options) == kReferenceBackend;
   result = is_reference ? run_reference(asked, options) : run(asked, options);
   samples.resize(lowered.program.columns);
@@ -101,7 +101,7 @@ std::vector<EngineColumn> EngineRun::columns() const {
     for (int k = 0; k < lowered.outputs[i].columns(); ++k) {
       const Details& details = output.details.empty() ? none : output.details[k];
       const bool is_plain =
-          result.sampling == Sampling::Random && !details.control_coefficient && details.levels.empty();
+          result.sampling == Sampling::Random && !details.control_coefficient && !(output.estimates[k].step_error > 0);
       all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain});
     }
   }
@@ -110,6 +110,20 @@ std::vector<EngineColumn> EngineRun::columns() const {
 
 Margins EngineColumn::margins(const Summary& values, double degrees, double alpha) const {
   return is_plain ? mean_margins(values, degrees, alpha) : reported_margins(estimate, values, degrees, alpha);
+}
+
+double EngineColumn::step_margin(double alpha) const {
+  const double degrees = estimate.degrees_of_freedom >= 1 ? estimate.degrees_of_freedom : reference::kInfinity;
+  return estimate.step_error > 0 ? critical_value(degrees, alpha) * estimate.step_error : 0;
+}
+
+// The run gives no step error for the sd. It is taken to be the mean's, times the ratio of their sampling errors if
+// that is above 1.
+Margins EngineColumn::with_step_error(const Margins& of_sd, double alpha) const {
+  if (!(estimate.step_error > 0)) return of_sd;
+  const double ratio = estimate.sd > 0 ? estimate.step_error * std::sqrt(estimate.count) / estimate.sd : 0;
+  const auto total = [&](double margin) { return std::hypot(margin, std::fmax(step_margin(alpha), ratio * margin)); };
+  return {total(of_sd.below), total(of_sd.above)};
 }
 
 }  // namespace mcsim::validation

@@ -19,11 +19,15 @@ struct EngineColumn {
   int index;  ///< among the output's times
   const Estimate& estimate;
   const Details& details;
-  bool is_plain;  ///< its mean is that of independent paths
+  bool is_plain;  ///< Its mean is that of independent paths, with no step error.
 
   int place() const { return layout.first_column + index; }
   /// Of the mean. `values` is the estimate's summary, with its range perhaps widened.
   Margins margins(const Summary& values, double degrees, double alpha) const;
+  /// Gives the margin of the mean for its step error alone.
+  double step_margin(double alpha) const;
+  /// Adds the step error to margins of the sd that are for sampling.
+  Margins with_step_error(const Margins& of_sd, double alpha) const;
 };
 
 struct EngineRun {

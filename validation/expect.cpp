@@ -47,8 +47,7 @@ class ExpectedColumn {
         values_(summary_of(column.estimate)),
         alpha_(alpha) {
     const bool is_random = !engine.lowered.program.sites.empty();
-    is_constant_ = !has_spread(values_) && (values_.count > 1 || !is_random) &&
-                   !(column.estimate.standard_error > 0 && is_multilevel());
+    is_constant_ = !has_spread(values_) && (values_.count > 1 || !is_random);
     if (!is_constant_ || !is_random) return;
     const Margins reach = reach_of_a_hit(values_.mean, expected_, engine.bounds[column.place()]);
     unseen_ = unseen_event(values_.count * engine.worth_of_a_path(), reach, alpha);
@@ -63,7 +62,6 @@ class ExpectedColumn {
   }
 
  private:
-  bool is_multilevel() const { return !column_.details.levels.empty(); }
   std::string subject(const std::string& statistic) const { return base_name(column_.layout) + ": " + statistic; }
 
   void leave(const std::string& statistic, Verdict verdict, const std::string& reason) {
@@ -73,6 +71,7 @@ class ExpectedColumn {
   void add(const std::string& statistic, Comparison comparison) {
     if (values_.count == 0) return leave(statistic, Verdict::Weak, "no path was counted");
     comparison.tolerance += expected_.tolerance + (is_constant_ ? 1e-12 : 0x1p-52) * std::abs(values_.mean);
+    if (is_constant_) comparison.tolerance += column_.step_margin(alpha_);
     const double gap = comparison.expected - comparison.observed;
     if (is_constant_ && std::abs(gap) <= comparison.tolerance) {
       comparison.scale = reference::kInfinity;
@@ -84,37 +83,33 @@ class ExpectedColumn {
 
   void check_mean(double known) {
     const Margins margins = is_constant_ ? unseen_.mean : column_.margins(values_, mean_degrees(values_), alpha_);
-    if (!is_multilevel()) return add("mean", {values_.mean, known, margins, 0, gross_bias(values_)});
-    if (std::isnan(column_.details.remaining_bias)) return leave("mean", Verdict::Weak, "too few levels");
-    // The bias that the levels leave is itself only an estimate.
-    add("mean", {values_.mean, known, margins, 2 * column_.details.remaining_bias + column_.estimate.standard_error,
-                 column_.details.levels[0].estimate.sd});
+    add("mean", {values_.mean, known, margins, 0, gross_bias(values_)});
   }
 
   void check_sd(double known) {
-    if (is_multilevel()) return leave("sd", Verdict::Skipped, "multilevel estimates means only");
     const double sd = values_.count > 1 ? values_.sd() : 0;
     Summary values = values_;
     values.count *= engine_.worth_of_a_path();
     const Margins margins =
         is_constant_ ? unseen_.sd
                      : sd_margins(values, engine_.samples[column_.place()], variance_degrees(values), alpha_);
-    add("sd", {sd, known, margins, 0, sd});
+    add("sd", {sd, known, is_constant_ ? margins : column_.with_step_error(margins, alpha_), 0, sd});
   }
 
   void check_quantile(double p, double known) {
     const std::string statistic = fmt::format("quantile {}", p);
     const LevelEstimate* quantile = find_level(column_.details.quantiles, p);
-    if (!quantile) return leave(statistic, Verdict::Skipped, "multilevel estimates means only");
+    if (!quantile) return leave(statistic, Verdict::Skipped, "the run gives none");
     const bool is_random = !engine_.lowered.program.sites.empty();
-    add(statistic, {quantile->value, known, is_random ? quantile_margins(*quantile) : Margins{},
-                    1e-12 * std::abs(known), gross_level_bias(known, values_)});
+    add(statistic,
+        {quantile->value, known, is_random || quantile->step_error > 0 ? quantile_margins(*quantile) : Margins{},
+         1e-12 * std::abs(known), gross_level_bias(known, values_)});
   }
 
   void check_tail_mean(double p, double known) {
     const std::string statistic = fmt::format("tail mean {}", p);
     const LevelEstimate* tail = find_level(column_.details.tail_means, p);
-    if (!tail) return leave(statistic, Verdict::Skipped, "multilevel estimates means only");
+    if (!tail) return leave(statistic, Verdict::Skipped, "the run gives none");
     if (is_constant_) return add(statistic, {tail->value, known, {unseen_.mean.below, unseen_.mean.above / (1 - p)}});
     const auto terms = tail_summary(*tail, true, column_.details, values_, engine_.result.confidence);
     if (!terms) return leave(statistic, Verdict::Weak, "too few paths in the tail");

@@ -11,20 +11,12 @@ namespace mcsim::validation {
 namespace {
 
 constexpr double kMostSampledPaths = 500'000, kMostSampledValues = 2'000'000;
-/// Leaps have a bias that the reference's much shorter ones lack. A mean may be off by this share of itself plus the
-/// sd.
-constexpr double kLeapAllowance = 0.05;
 
 class TwoRuns {
  public:
   TwoRuns(const EngineRun& engine, const Model& model, const ReferenceTotals& reference, const Pilot& pilot,
           double alpha)
-      : engine_(engine),
-        model_(model),
-        reference_(reference),
-        pilot_(pilot),
-        leaps_(model.run.method == Method::TauLeap),
-        checks_("own draws", leaps_ ? kLeapAllowance : 0) {
+      : engine_(engine), model_(model), reference_(reference), pilot_(pilot), checks_("own draws") {
     double tests = 1 + 4.0 * static_cast<double>(reference.columns.size()) + count_estimators(engine);
     for (const auto& bins : reference.tallies) tests += static_cast<double>(bins.size());
     alpha_ = alpha / tests;
@@ -37,12 +29,6 @@ class TwoRuns {
     for (const EngineColumn& column : engine_.columns()) compare_column(column);
     for (std::size_t i = 0; i < engine_.result.tallies.size(); ++i) compare_tally(static_cast<int>(i));
     compare_estimators({engine_, model_, reference_, samples_, pilot_, work, alpha_}, checks_);
-    if (leaps_) {
-      checks_.add_unjudged("distributions", Verdict::Weak,
-                           fmt::format("tau_leap is approximate: the rows above allow it a bias of {:g}% of the value "
-                                       "plus the sd, which a smaller time.dt reduces",
-                                       100 * kLeapAllowance));
-    }
     return checks_.finish();
   }
 
@@ -92,12 +78,13 @@ class TwoRuns {
 
     const std::vector<double>&our_sample = engine_.samples[column], &their_sample = samples_[column];
     ours.count *= engine_.worth_of_a_path();
-    const Margins sd = difference_margins(sd_margins(ours, our_sample, square_degrees, alpha_),
-                                          sd_margins(theirs, their_sample, square_degrees, alpha_));
+    const Margins sd =
+        difference_margins(output.with_step_error(sd_margins(ours, our_sample, square_degrees, alpha_), alpha_),
+                           sd_margins(theirs, their_sample, square_degrees, alpha_));
     const double rms_shift = std::hypot(shifts.mean, shifts.sd());
     checks_.add(name + ": sd", part,
                 {ours.sd(), theirs.sd(), widened(sd, kRoundingFactor * rms_shift), last_bits, larger.sd()});
-    if (leaps_ || our_sample.empty() || their_sample.empty()) return;
+    if (our_sample.empty() || their_sample.empty()) return;
     compare_distributions(name + ": cdf gap", part, column);
   }
 
@@ -150,7 +137,6 @@ class TwoRuns {
   const Pilot& pilot_;
   std::vector<std::vector<double>> samples_;  ///< the reference's
   double alpha_ = 0;
-  bool leaps_;
   CheckList checks_;
 };
 
@@ -161,10 +147,15 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
     return Checks{{.kind = "own draws", .subject = "outputs", .verdict = Verdict::Weak, .note = reason}};
   };
   const ReferenceModel model(reference_model, engine.lowered);
-  if (reference_model.run.method == Method::TauLeap && model.script->reads_step_index) {
-    return unjudged("step_index counts leaps, and the reference takes others");
+  const bool leaps =
+      has_scheme(reference_model) && model.script->network && model.script->network->method != Method::Langevin;
+  if (leaps && model.script->reads_step_index) return unjudged("step_index counts leaps, and the reference takes none");
+  Pilot pilot;
+  try {
+    pilot = run_pilot(reference_model, engine.lowered, engine.result.seed, options.work / 40);
+  } catch (const reference::Interrupted&) {
+    return unjudged("a path is too long for the reference");
   }
-  const Pilot pilot = run_pilot(reference_model, engine.lowered, engine.result.seed, options.work / 40);
   const double paths = std::min(static_cast<double>(engine.result.paths), options.work / pilot.work_per_path);
   if (paths < 2) return unjudged("too few paths");
   const double columns = engine.lowered.program.columns;
@@ -177,7 +168,8 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
                        .threads = options.run.threads.value_or(engine.lowered.run.threads),
                        .skip_failures = true,
                        .sampled_paths = sampled});
-  engine.take_samples(sampled);
+  // Single paths of a refined run keep the bias that its estimates have lost.
+  if (!leaps || !engine.result.is_refined) engine.take_samples(sampled);
   return TwoRuns(engine, reference_model, reference, pilot, options.alpha).compare(options.work);
 }
 

@@ -20,8 +20,6 @@ std::vector<double> probabilities_of(const std::vector<LevelEstimate>& levels) {
   return probabilities;
 }
 
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
-
 void compare_levels(const OwnDraws& runs, const EngineColumn& column, CheckList& checks) {
   const Details& ours = column.details;
   if (ours.quantiles.empty()) return;

@@ -27,10 +27,11 @@ PilotPath run_pilot_path(reference::PathRunner& runner, std::uint64_t seed, std:
 
 Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t seed, double work) {
   constexpr std::uint64_t kJitters = 8;  // each disturbs the parameters in its own way
-  constexpr double kRestartWork = 500, kMostPaths = 4000;
+  constexpr double kRestartWork = 500, kMostPaths = 4000, kMostOverrun = 20;
   const std::size_t width = lowered.program.columns;
   const ReferenceModel plain_model(model, lowered);
   reference::PathRunner plain = plain_model.make_runner();
+  plain.interpreter().most_work = kMostOverrun * work;
   std::deque<ReferenceModel> jittered_models;
   std::deque<reference::PathRunner> jittered;
 

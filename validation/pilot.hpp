@@ -21,6 +21,7 @@ struct Pilot {
   std::map<std::pair<int, int>, double> bin_shifts;
 };
 
+/// Throws reference::Interrupted if a path takes far more than all the work.
 Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t seed, double work);
 
 }  // namespace mcsim::validation

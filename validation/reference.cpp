@@ -34,16 +34,18 @@ Estimate estimate_from(const Summary& values, double confidence) {
           values.count - 1};
 }
 
-/// What cannot be left out without changing the meaning of the means is refused; the rest is warned of.
-std::vector<std::string> warnings_on_requests(const Model& model) {
-  if (model.run.multilevel) {
-    throw InputError(model.run.multilevel_at, "the reference back end does not do 'multilevel'",
-                     "use the back end cpu");
-  }
+std::vector<std::string> warnings_on_requests(const Model& model, const reference::Script& script) {
   std::vector<std::string> warnings;
   const auto leave_out = [&](const std::string& what) {
     warnings.push_back(fmt::format("the reference back end does not do {}; use the back end cpu for that", what));
   };
+  if (script.splits > 1) {
+    warnings.push_back(
+        fmt::format("the reference back end splits each step in {} and leaves the step error that "
+                    "remains, so its error bars cover sampling only",
+                    script.splits));
+  }
+  if (model.run.multilevel) leave_out("the levels of 'multilevel'");
   if (model.run.sampling != Sampling::Random) leave_out("'sampling' other than random");
   for (const Output& output : model.outputs) {
     if (output.control) leave_out(fmt::format("the 'control' of '{}'", output.name));
@@ -118,7 +120,7 @@ Result run_reference(const Model& model, const RunOptions& options) {
   const Stopwatch total;
   const LoweredModel lowered = lower(model);
   const ReferenceModel reference(model, lowered);
-  const std::vector<std::string> left_out = warnings_on_requests(model);
+  const std::vector<std::string> left_out = warnings_on_requests(model, *reference.script);
   // Under a precision target, the default number of paths is a cap that is not meant to be reached.
   const std::uint64_t paths = options.paths.value_or(model.run.paths ? lowered.run.paths : RunNumbers().paths);
   std::atomic<bool> must_end = false;
@@ -144,6 +146,7 @@ Result run_reference(const Model& model, const RunOptions& options) {
                    .confidence = lowered.run.confidence,
                    .parameters = lowered.parameters,
                    .warnings = lowered.warnings};
+  result.is_refined = model.run.refines() || model.run.multilevel || !has_scheme(model);
   for (const OutputLayout& layout : lowered.outputs) {
     auto& [name, times, estimates, details] = result.outputs.emplace_back(OutputResult{layout.name, layout.times});
     for (int i = 0; i < layout.columns(); ++i) {

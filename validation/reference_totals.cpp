@@ -143,8 +143,11 @@ std::vector<double> ReferenceTotals::sample(std::size_t column) const {
   return values;
 }
 
-ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter)
-    : script(reference::make_script(model, jitter)), max_steps(lowered.run.max_steps), at(model.at) {
+ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter,
+                               std::optional<int> splits)
+    : script(reference::make_script(model, {jitter, lowered.cuts_steps, splits})),
+      max_steps(lowered.run.max_steps * script->splits),
+      at(model.at) {
   columns.count = lowered.program.columns;
   auto layout = lowered.outputs.begin();
   for (const Output& output : model.outputs) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/run/path_error.hpp"
@@ -12,9 +13,10 @@
 
 namespace mcsim::validation {
 
-/// Of the lowered model it takes only the outputs' columns and max_steps.
+/// Of the lowered model it takes only the outputs' columns, max_steps and whether steps are cut.
 struct ReferenceModel {
-  ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter = 0);
+  ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter = 0,
+                 std::optional<int> splits = {});
   /// It refers to this.
   reference::PathRunner make_runner() const;
 

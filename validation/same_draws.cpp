@@ -6,6 +6,7 @@
 #include <deque>
 #include <tuple>
 
+#include "validation/forms.hpp"
 #include "validation/tape.hpp"
 #include "validation/validate.hpp"
 
@@ -52,13 +53,12 @@ std::string place_of(const Tape& tape, std::size_t stretch) {
   return stretch == 0 ? "at its start" : fmt::format("in step {}, which ends at t = {:g}", stretch - 1, *t);
 }
 
-}  // namespace
-
-Check check_same_draws(const Model& engine_model, const Model& reference_model, const ValidateOptions& options) {
-  const LoweredModel lowered = lower(engine_model, {.trace = true});
+Check compare_paths(const LoweredModel& lowered, const Model& reference_model, const ValidateOptions& options) {
   const ReferenceModel reference(reference_model, lowered);
-  // The reference takes Milstein's derivatives numerically.
-  const double tolerance = reference_model.run.method == Method::Milstein ? 1e-7 : 1e-9;
+  // The reference takes derivatives numerically.
+  const bool has_derivatives = reference_model.run.method == Method::Milstein ||
+                               std::ranges::any_of(reference_model.noise, &Noise::is_stratonovich);
+  const double tolerance = has_derivatives ? 1e-7 : 1e-9;
   RoundingFilter filter(reference_model, lowered, tolerance);
   ir::Evaluator evaluator(lowered.program);
 
@@ -86,6 +86,30 @@ Check check_same_draws(const Model& engine_model, const Model& reference_model, 
   if (steps > 0) check.note += fmt::format(", {} steps", steps);
   if (excused > 0) check.note += fmt::format("; {} differences put down to rounding", excused);
   return check;
+}
+
+}  // namespace
+
+Check check_same_draws(const Model& engine_model, const Model& reference_model, const ValidateOptions& options) {
+  LoweredModel lowered;
+  try {
+    lowered = lower(bare_form(engine_model), {.trace = true});
+  } catch (const InputError& error) {
+    return {.kind = "same draws", .subject = "paths", .note = "with refine: false, " + first_line(error.what())};
+  }
+  return compare_paths(lowered, bare_form(reference_model), options);
+}
+
+bool cuts_steps_alike(const Model& bare, std::uint64_t seed) {
+  constexpr std::uint64_t kPaths = 8;
+  const LoweredModel lowered = lower(bare, {.trace = true});
+  const ReferenceModel reference(bare, lowered);
+  ir::Evaluator evaluator(lowered.program);
+  for (std::uint64_t path = 0; lowered.cuts_steps && path < kPaths; ++path) {
+    if (replay(record(evaluator, seed, path, kMostProbes / kPaths), reference, lowered, 1).was_cut_elsewhere)
+      return false;
+  }
+  return true;
 }
 
 }  // namespace mcsim::validation

@@ -103,7 +103,9 @@ class TapeGuide : public reference::Guide {
     if (!is_cut_short() || tape_.stretches[points_].t) note(points_, "whether the path fails (" + reason + ")", 0, 1);
   }
 
-  Replay outcome(std::uint64_t work) { return {std::move(mismatches_), points_, work}; }
+  Replay outcome(reference::PathRunner& runner) {
+    return {std::move(mismatches_), points_, runner.interpreter().work, runner.was_cut_elsewhere()};
+  }
 
  private:
   /// Draws that the engine did not make, after which the reference gives up.
@@ -180,7 +182,7 @@ Replay replay(const Tape& tape, const ReferenceModel& model, const LoweredModel&
   } catch (const EndOfTape&) {
     // The guide has noted it, if it is a mismatch.
   }
-  return guide.outcome(runner.interpreter().work);
+  return guide.outcome(runner);
 }
 
 }  // namespace mcsim::validation

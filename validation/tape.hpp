@@ -44,6 +44,7 @@ struct Replay {
   std::vector<Mismatch> mismatches;  ///< in the order met
   std::size_t stretches_done = 0;
   std::uint64_t work = 0;
+  bool was_cut_elsewhere = false;  ///< The engine ended a piece where the reference on its own would not have.
 };
 
 /// Runs the reference on the tape's draws. After each comparison it takes the engine's state, so that rounding errors

@@ -4,24 +4,103 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 #include "engine/result/findings.hpp"
+#include "engine/run/path_error.hpp"
+#include "validation/forms.hpp"
+#include "validation/reference/script.hpp"
 
 namespace mcsim::validation {
 
 namespace {
 
-/// A multilevel estimate is of a finer grid than the model's, where the reference cannot follow. Its plain run can.
-Checks check_own_draws_on_one_level(Model model, ValidateOptions options) {
-  model.run.multilevel = false;
-  for (Output& output : model.outputs) output.precision.reset();
-  options.run.paths = std::min<std::uint64_t>(options.run.paths.value_or(100'000), 100'000);
-  EngineRun plain(model, options.run, options.alpha / 2);
-  options.alpha /= 2;
-  Checks checks = check_own_draws(plain, model, options);
-  checks.push_back({.kind = "own draws", .subject = "levels", .note = "only the coarsest grid is compared"});
+void append(Checks& checks, const Checks& more) { checks.insert(checks.end(), more.begin(), more.end()); }
+
+/// The reference would follow the same paths, which may be endless.
+void end_if_interrupted(const EngineRun& run) {
+  if (run.result.status == Status::Interrupted) throw std::runtime_error("the validation was interrupted");
+}
+
+/// Runs another form of the model. If that fails, it adds the skipped check, with the reason after its note.
+std::optional<EngineRun> run_other_form(const Model& form, std::uint64_t paths, ValidateOptions options, Check skipped,
+                                        Checks& checks) {
+  options.run.paths = paths;
+  try {
+    std::optional<EngineRun> run(std::in_place, form, options.run, options.alpha);
+    end_if_interrupted(*run);
+    return run;
+  } catch (const PathError& error) {
+    skipped.note += ", a path fails: " + first_line(error.cause);
+  } catch (const InputError& error) {
+    skipped.note += ", " + first_line(error.what());
+  }
+  checks.push_back(std::move(skipped));
+  return std::nullopt;
+}
+
+/// The reference can afford few exact paths where leaps are worth taking, so the engine's own ssa runs more.
+Checks check_leaps(const EngineRun& engine, const Model& model, const ValidateOptions& options) {
+  constexpr std::uint64_t kPilotPaths = 8;
+  const Check skipped = {.kind = "steps", .subject = "outputs", .note = "under ssa"};
+  const auto script = reference::make_script(model);
+  if (script->reads_step_index || !script->network) return {};
+  Checks checks;
+  // A firing costs several times as much where a propensity depends on t.
+  const double firings = options.work / (script->network->follows_time ? 8 : 1);
+  const Model exact = exact_form(model, std::ceil(firings / kPilotPaths));
+  const auto pilot = run_other_form(exact, kPilotPaths, options, skipped, checks);
+  if (!pilot) return checks;
+  const double affordable = firings * kPilotPaths / static_cast<double>(pilot->result.execution.steps + 1);
+  const std::uint64_t paths = std::min(engine.result.paths, static_cast<std::uint64_t>(affordable));
+  const auto run = run_other_form(exact, paths, options, skipped, checks);
+  return run ? check_against_run(engine, *run, "by ssa", options.alpha) : checks;
+}
+
+/// The reference's own draws are compared in the bare form, and the run itself with the limit of short steps.
+Checks check_sde(const EngineRun& engine, const Model& model, const ValidateOptions& options) {
+  Checks checks;
+  const Model bare_model = bare_form(model);
+  std::optional<EngineRun> bare =
+      run_other_form(bare_model, engine.result.paths, options,
+                     {.kind = "own draws", .subject = "outputs", .note = "with refine: false"}, checks);
+  if (bare && !cuts_steps_alike(bare_model, engine.result.seed)) {
+    bare.reset();
+    checks.push_back({.kind = "own draws",
+                      .subject = "outputs",
+                      .note = "the reference cuts the steps at other times, so its bare scheme has another bias"});
+  }
+  if (bare) append(checks, check_own_draws(*bare, bare_model, options));
+  append(checks, check_steps(engine, bare ? &*bare : nullptr, model, options));
   return checks;
+}
+
+Checks check_against_reference(EngineRun& engine, const Model& model, const ValidateOptions& options) {
+  if (engine.result.execution.backend == kReferenceBackend) {
+    return {{.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"}};
+  }
+  Checks checks = model.sde.empty() ? check_own_draws(engine, model, options) : check_sde(engine, model, options);
+  if (model.run.method > Method::Ssa) append(checks, check_leaps(engine, model, options));
+  if (engine.result.is_refined) return checks;
+  const Check skipped = {.kind = "steps", .subject = "outputs", .note = "with refine: true"};
+  if (const auto refined = run_other_form(refined_form(model), engine.result.paths, options, skipped, checks)) {
+    append(checks, check_against_run(engine, *refined, "if refined", options.alpha));
+  }
+  for (Check& check : checks) {
+    if (check.verdict != Verdict::Failed || (check.kind != "steps" && model.run.method != Method::TauLeap)) continue;
+    check.note += fmt::format("{}refine: false leaves a step bias", check.note.empty() ? "" : "; ");
+  }
+  return checks;
+}
+
+/// `expect` and `own draws` have a share of alpha each, as has each part of `steps`. So have each run's intervals for
+/// quantiles, on which several checks may rest.
+int shares_of_alpha(const Model& model) {
+  const int sde = model.sde.empty() ? 0 : 1, steps = !has_scheme(model) ? 0 : model.run.refines() ? 1 : 2;
+  return 2 + steps + (count_quantiles(model) > 0 ? 1 + sde : 0);
 }
 
 /// Enough for about a second of the CPU.
@@ -60,22 +139,14 @@ Check check_backends(Model model, const RunOptions& options) {
 }
 
 Checks validate(const Model& model, const ValidateOptions& options) {
-  // Both statistical checks rest on the same intervals for quantiles, which have a share of their own.
   ValidateOptions share = options;
-  share.alpha /= count_quantiles(model) > 0 ? 3 : 2;
+  share.alpha /= shares_of_alpha(model);
   EngineRun engine(model, options.run, share.alpha);
-  // The reference would follow the same paths, which may be endless.
-  if (engine.result.status == Status::Interrupted) throw std::runtime_error("the validation was interrupted");
-  Checks own_draws;
-  if (engine.result.execution.backend == kReferenceBackend) {
-    own_draws.push_back({.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"});
-  } else {
-    own_draws =
-        model.run.multilevel ? check_own_draws_on_one_level(model, share) : check_own_draws(engine, model, share);
-  }
+  end_if_interrupted(engine);
+  const Checks against_reference = check_against_reference(engine, model, share);
   Checks checks = check_expectations(engine, share.alpha);
   checks.push_back(check_same_draws(model, model, options));
-  checks.insert(checks.end(), own_draws.begin(), own_draws.end());
+  append(checks, against_reference);
   if (!options.compare_backends) return checks;
   RunOptions shorter = options.run;
   shorter.paths = paths_for_digests(engine.result);

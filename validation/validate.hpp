@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <string>
 
 #include "engine/study/methods.hpp"
 #include "validation/check.hpp"
@@ -22,11 +22,22 @@ struct ValidateOptions {
 /// The run against each `expect` and `precision`.
 Checks check_expectations(const EngineRun& engine, double alpha);
 
-/// The reference led along the engine's first paths. It involves no chance, and so needs no alpha.
+/// The reference led along the engine's first paths, in the bare form. It involves no chance, and so needs no alpha.
 Check check_same_draws(const Model& engine_model, const Model& reference_model, const ValidateOptions& options = {});
 
-/// The run against the reference's, statistically. Takes the engine's samples.
+/// Tells whether the engine and the reference cut a bare form's steps at the same times, and so share its step bias.
+bool cuts_steps_alike(const Model& bare, std::uint64_t seed);
+
+/// The run against the reference's, statistically. Takes the engine's samples. An sde must be in its bare form.
 Checks check_own_draws(EngineRun& engine, const Model& reference_model, const ValidateOptions& options = {});
+
+/// The means of a run with an sde against the reference's on ever shorter steps. The engine's run of the bare form, if
+/// there is one, takes away most of the reference's noise.
+Checks check_steps(const EngineRun& engine, const EngineRun* bare, const Model& reference_model,
+                   const ValidateOptions& options = {});
+
+/// The run's means against those of another of the engine's, which has no step bias. `how` names that, as in "by ssa".
+Checks check_against_run(const EngineRun& engine, const EngineRun& other, const std::string& how, double alpha);
 
 /// The digests from the CPU and from a GPU, with no time limit.
 Check check_backends(Model model, const RunOptions& options = {});

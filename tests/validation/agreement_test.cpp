@@ -97,7 +97,7 @@ events:
   - {every: 0.35, from: 0.5, do: S *= 0.99}
   - {at: [0.5, 0.77], do: n += dt}
   - {when: total > 3, do: stop}
-time: {start: 0.5, end: 1.55, dt: 0.1, points: [0.61]}
+time: {start: 0.5, end: 1.55, dt: 0.1, points: [0.61], watch: always}
 outputs:
   series: {value: y + normal() + t, at: [1.2, 0.5, 0.93], given: total > 1.9}
   sums: integral(S) + path_mean(S) + at(S, 1.01) + worst + n
@@ -107,6 +107,64 @@ outputs:
   above: crossed_above(S, 1.2 + 0.1*t)
 )yaml";
   for (const char* method : {"euler", "milstein", "weak2"}) require_agreement(text + "run: {method: " + method + "}");
+}
+
+TEST_CASE("the engine and the reference agree on switches in t, deadlines and Stratonovich terms") {
+  require_agreement(R"yaml(
+tables: {vol: {x: [0, 0.33, 0.36], y: [0.2, 0.8, 0.3], interpolate: previous}}
+functions:
+  is_on(time): time % 0.3 < 0.05
+state: {x: 1, y: 0, due: 0.25, rings: 0, marks: 0}
+noise:
+  dW: {calculus: stratonovich}
+  dN: {rate: 1 + 2*(t > 0.55)}
+sde:
+  dx: vol(t)*x*dW + 0.1*x*dW2
+  dy: (is_on(t) + sin(9*t) + floor(4*t))*dt + t*dN
+step: marks += (t % 0.3 == 0) + (t >= 0.7) + ceil(10*t)
+events:
+  - {when: t >= due, do: "rings += y; due = t + uniform(0.1, 0.3)"}
+  - {when: t == 0.42, do: x *= 2}
+  - {when: t > 0.6, do: rings += t}
+time: {end: 1, steps: 10, watch: dates}
+outputs:
+  states: "[x, y, rings, marks]"
+  followed: "[integral(y*(t < 0.77)), path_mean(y), path_max(y - 3*t), at(x, 0.5)]"
+)yaml");
+  require_agreement(R"yaml(
+state: {x: 0, due: 0.13}
+step: x += dt + normal(0, sqrt(dt))
+events:
+  - {when: t >= due, do: "x /= 2; due += 0.31"}
+time: {end: 1, steps: 4}
+outputs:
+  followed: "[x, integral(x), path_mean(x), path_max(x), at(x, 0.6)]"
+)yaml");
+}
+
+TEST_CASE("the engine and the reference agree on a path that stops between two dates") {
+  require_agreement(R"yaml(
+inputs: {last: "uniform(0.3, 0.9)"}
+state: {x: 1}
+sde: {dx: 0.1*dW}
+events:
+  - {when: t >= last, do: stop}
+time: {end: 1, steps: 4}
+outputs:
+  followed: "[t, step_index, path_mean(x), integral(x)]"
+)yaml");
+}
+
+TEST_CASE("the engine and the reference agree on expressions in t between firings") {
+  require_agreement(R"yaml(
+tables: {peak: {x: [0, 1, 1.002], y: [0, 1, 0], interpolate: previous}}
+state: {up: 3}
+reactions:
+  fail: {equation: up -> 0, mass_action: 1}
+time: {end: 2}
+outputs:
+  followed: "[path_max(up*sin(3*t)), path_min(up + t % 0.7), first_time(up < 2*sin(4*t), 9), integral(up*peak(t))]"
+)yaml");
 }
 
 TEST_CASE("chaos, cancellation and ties raise no alarm") {

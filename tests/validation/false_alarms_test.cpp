@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tests/validation/support.hpp"
+#include "validation/forms.hpp"
 #include "validation/reference/special.hpp"
 
 namespace mcsim::validation {
@@ -45,6 +46,36 @@ derived: {variance: var(z)}
           validate(model, {{.paths = 500, .seed = seed, .backend = "cpu", .threads = 1}, kAlpha, 4e4, false}));
     }
     INFO(text << alarms << " alarms");
+    CHECK(!is_too_many(alarms, kSeeds, kAlpha));
+  }
+}
+
+TEST_CASE("correct runs fail the check of their steps no more often than alpha allows", "[slow]") {
+  constexpr int kSeeds = 150;
+  constexpr double kAlpha = 0.05;
+  const char* smooth = R"yaml(
+state: {x: 1}
+sde: {dx: x*(1 - x)*dt + 0.4*x*dW}
+time: {end: 1, steps: 4}
+outputs: {y: {value: x, given: x > 0.8}}
+)yaml";
+  const char* barrier = R"yaml(
+state: {S: 100}
+sde: {dS: 0.05*S*dt + 0.3*S*dW}
+time: {end: 1, steps: 8, watch: always}
+outputs: {y: S*(path_min(S) > 55)}
+)yaml";
+  for (const char* text : {smooth, barrier}) {
+    const Model model = read_model_text(text);
+    int alarms = 0;
+    for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+      const ValidateOptions options = {{.paths = 4000, .seed = seed, .backend = "cpu", .threads = 1}, kAlpha, 4e5};
+      const EngineRun bare(bare_form(model), options.run);
+      const Checks checks = check_steps(EngineRun(model, options.run), &bare, model, options);
+      REQUIRE(!std::isnan(checks.at(0).expected));
+      alarms += any_failed(checks);
+    }
+    INFO(text << alarms << " alarms in " << kSeeds);
     CHECK(!is_too_many(alarms, kSeeds, kAlpha));
   }
 }

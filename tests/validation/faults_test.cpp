@@ -37,6 +37,7 @@ time: {start: 0, dt: 0.01, steps: 100}
 outputs:
   average: path_mean(y)
   product: x*y
+run: {refine: false}
 )yaml";
 
 }  // namespace
@@ -50,7 +51,7 @@ TEST_CASE("an off-by-one step is caught on the same draws") {
 
 TEST_CASE("the first step and variable that differ are named") {
   CHECK(Planted(kWalk, "(1 - y)", "(1 - y + 1e-4*(t > 0.495))").on_same_draws() ==
-        "path 0, in step 50, which ends at t = 0.51: y differs");
+        "path 0, in step 49, which ends at t = 0.5: y differs");
 }
 
 TEST_CASE("a fault in a tally or in a draw's argument is caught on the same draws") {

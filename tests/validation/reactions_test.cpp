@@ -51,17 +51,16 @@ reactions:
   decay: {equation: X -> 0, mass_action: 1}
 time: {end: 0.1, dt: 0.02}
 outputs:
-  left: {value: X, expect: {mean: 4000*exp(-0.1), tolerance: 4}}
+  left: {value: X, expect: 4000*exp(-0.1)}
 run: {method: tau_leap}
 )yaml",
-    // Two Euler steps: the variance is 0.75^2 * 250 + 0.25 * 750.
     R"yaml(
 state: {X: 1000}
 reactions:
   decay: {equation: X -> 0, mass_action: 1}
 time: {end: 0.5, steps: 2}
 outputs:
-  left: {value: X, expect: {mean: 562.5, sd: sqrt(328.125)}}
+  left: {value: X, expect: 1000*exp(-0.5)}
 run: {method: langevin}
 )yaml"};
 
@@ -76,6 +75,24 @@ TEST_CASE("the reference and the engine meet known values of networks, and each 
     for (const Check& check : alone) CHECK(check.verdict == Verdict::Passed);
     CHECK(!any_failed(both));
     CHECK(verdict_on(both, "paths") == Verdict::Passed);
+  }
+}
+
+TEST_CASE("the bare langevin scheme has its known moments in the reference and in the engine") {
+  // Two Euler steps give the variance 0.75^2 * 250 + 0.25 * 750.
+  const Model model = read_model_text(R"yaml(
+state: {X: 1000}
+reactions:
+  decay: {equation: X -> 0, mass_action: 1}
+time: {end: 0.5, steps: 2}
+outputs:
+  left: {value: X, expect: {mean: 562.5, sd: sqrt(328.125)}}
+run: {method: langevin, refine: false}
+)yaml");
+  for (const char* backend : {"reference", "cpu"}) {
+    for (const Check& check : check_expectations(EngineRun(model, {.paths = 2000, .backend = backend}), 1e-6)) {
+      CHECK(check.verdict == Verdict::Passed);
+    }
   }
 }
 

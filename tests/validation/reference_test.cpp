@@ -135,7 +135,7 @@ step: x += dt; steps += 1
 events:
   - {when: x > 0.5, do: x = 0; resets += 1}
   - {every: 0.45, do: ticks += 1}
-time: {end: 1, dt: 0.3}
+time: {end: 1, dt: 0.3, points: [0.45]}
 outputs:
   steps: {value: steps, expect: 5}
   resets: {value: resets, expect: 1}
@@ -160,7 +160,7 @@ functions:
   hit(b): first_time(x >= b, 9)
 state: {x: 0}
 sde: {dx: dt}
-time: {end: 0.9, dt: dt}
+time: {end: 0.9, dt: dt, watch: dates}
 outputs:
   x: {value: x, expect: 0.9}
   items: {value: "sum(r for r in M) + mean([r for r in M]) + max(r for r in M)", expect: [9, 18]}
@@ -209,7 +209,7 @@ sde: {{dX: X*dt + X*dW}}
 time: {{end: 0.25, steps: 1}}
 outputs:
   X: {{value: X, expect: {{mean: {}, sd: sqrt({})}}}}
-run: {{method: {}}}
+run: {{method: {}, refine: false}}
 )yaml";
   require_reference_meets_expect(fmt::format(fmt::runtime(text), 1.25, 0.25, "euler"), 100'000);
   require_reference_meets_expect(fmt::format(fmt::runtime(text), 1.25, 0.28125, "milstein"), 100'000);
@@ -224,6 +224,24 @@ outputs:
   product: {value: J, expect: exp(-1)}
 )yaml",
                                  50'000);
+}
+
+TEST_CASE("the reference back end solves a refined sde on short steps, and says what its error bars leave out") {
+  // Under Stratonovich's calculus X is exp(W).
+  const std::string text = R"yaml(
+state: {X: 1, alive: 1}
+noise:
+  dW: {calculus: stratonovich}
+  dN: {rate: alive}
+sde: {dX: X*dW, dalive: -dN}
+time: {end: 1}
+outputs:
+  logarithm: {value: log(X), expect: {mean: 0, sd: 1}}
+  alive: {value: alive, expect: exp(-1)}
+  average: {value: path_mean(alive), expect: 1 - exp(-1)}
+)yaml";
+  require_reference_meets_expect(text, 4000);
+  CHECK(run_reference(read_model_text(text), {.paths = 2}).warnings.at(0).ends_with("cover sampling only"));
 }
 
 TEST_CASE("the reference's result does not depend on its threads") {

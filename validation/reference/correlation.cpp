@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace mcsim::reference {
 
@@ -34,6 +35,10 @@ Vector Cholesky::column(std::size_t k) const {
 Vector Cholesky::correlated_normals(Random& random) const {
   Vector z(size_);
   for (double& x : z) x = random.normal();
+  return times(std::move(z));
+}
+
+Vector Cholesky::times(Vector z) const {
   for (std::size_t i = rows_.size(); i-- > 0;) {
     double sum = 0;
     for (std::size_t k = 0; k <= i; ++k) sum += rows_[i][k] * z[k];

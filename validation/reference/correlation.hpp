@@ -19,6 +19,8 @@ class Cholesky {
 
   std::size_t size() const { return size_; }
   Vector column(std::size_t k) const;
+  /// Gives L z.
+  Vector times(Vector z) const;
   Vector correlated_normals(Random& random) const;
   /// The z with L z = x; it is 0 at a zero pivot.
   Vector solve(Vector x) const;

@@ -34,16 +34,27 @@ double Schedule::after(double time) const {
   return ticks->at(i) > time ? ticks->at(i) : ticks->at(i + 1) > time ? ticks->at(i + 1) : ticks->at(i + 2);
 }
 
-Grid::Grid(const Numbers& numbers) : start_(numbers.start.value_or(0)), dt_(numbers.dt.value_or(1)) {
-  if (numbers.steps) steps_ = std::round(*numbers.steps);
-  if (numbers.end) {
-    end_ = *numbers.end;
-    if (!numbers.dt && end_ > start_) dt_ = (end_ - start_) / (numbers.steps ? steps_ : 1);
-    if (!numbers.steps) steps_ = std::ceil((end_ - start_) / dt_ - 1e-9);
+Grid::Grid(const Numbers& numbers)
+    : start_(numbers.start.value_or(0)), dt_(numbers.dt.value_or(1)), dates_{numbers.points} {
+  std::optional<double> end = numbers.end, steps = numbers.steps;
+  if (!steps && !numbers.dt && (end || !numbers.points.empty())) {
+    if (!end) end = numbers.points.back();
+    has_regular_dates_ = numbers.ends_at_date;
+    steps = numbers.undated_steps;
+  }
+  if (steps) steps_ = std::round(*steps);
+  if (end) {
+    end_ = *end;
+    if (!numbers.dt && end_ > start_) dt_ = (end_ - start_) / steps_;
+    if (!steps) steps_ = std::ceil((end_ - start_) / dt_ - 1e-9);
   }
   regular_ = Ticks(start_, dt_);
-  if (!numbers.end) end_ = regular_.at(steps_);
+  if (!end) end_ = regular_.at(steps_);
+  const double span = std::isinf(end_) ? 1e6 * dt_ : end_ - start_;
+  slack_ = std::max(has_regular_dates_ ? 1e-9 * dt_ : 1e-13 * span, 0x1p-50 * (std::abs(start_) + span));
   even_ = std::isinf(end_) || is_regular(end_);
+  include(dates_);
+  has_even_dates_ = even_ && has_regular_dates_;
 }
 
 bool Grid::is_regular(double time) const {
@@ -62,8 +73,10 @@ Grid::Point Grid::next(const Point& point) const {
   const double regular = ticks >= steps_ ? end_ : regular_.at(ticks);
   double extra = kInfinity;
   for (const Schedule& schedule : irregular_) extra = std::min(extra, schedule.after(point.t + slack()));
-  if (extra < regular - slack()) return {extra, extra - point.t, point.ticks};
-  return {regular, even_ ? dt_ : regular - point.t, ticks};
+  const bool is_extra = extra < regular - slack();
+  const double t = is_extra ? extra : regular;
+  const bool is_date = (has_regular_dates_ && !is_extra) || dates_.after(t - slack()) <= t + slack();
+  return {t, even_ ? dt_ : t - point.t, is_extra ? point.ticks : ticks, is_date};
 }
 
 }  // namespace mcsim::reference

@@ -33,21 +33,30 @@ class Grid {
  public:
   struct Numbers {
     std::optional<double> start, end, steps, dt;
+    Vector points;             ///< These are the listed dates, in order.
+    double undated_steps = 1;  ///< With no steps and no dt, the grid has so many regular steps, which end at no dates.
+    bool ends_at_date = false;
   };
   /// Where a path stands.
   struct Point {
     double t = 0;
     double dt = 0;     ///< of the step that led here
     double ticks = 0;  ///< regular points passed
+    bool is_date = false;
   };
 
-  explicit Grid(const Numbers& numbers = {});
-  /// Makes these times points of the grid.
+  Grid() = default;
+  explicit Grid(const Numbers& numbers);
+  /// Makes these times points of the grid, though not dates.
   void include(const Schedule& schedule);
 
   double nominal_step() const { return dt_; }
   /// Times that are this close are the same point.
-  double slack() const { return 1e-9 * dt_; }
+  double slack() const { return slack_; }
+  /// Times that are this far apart are just distinct.
+  double hair() const { return 4 * slack_; }
+  bool has_dates() const { return has_regular_dates_ || !dates_.times.empty(); }
+  bool has_even_dates() const { return has_even_dates_; }
   double end() const { return end_; }
   Point first() const { return {start_, dt_, 0}; }
   bool is_last(const Point& point) const { return point.ticks >= steps_; }
@@ -56,10 +65,11 @@ class Grid {
  private:
   bool is_regular(double time) const;
 
-  double start_ = 0, end_ = kInfinity, dt_ = 1, steps_ = kInfinity;
+  double start_ = 0, end_ = kInfinity, dt_ = 1, steps_ = kInfinity, slack_ = 1e-9;
   Ticks regular_;
   std::vector<Schedule> irregular_;
-  bool even_ = true;
+  Schedule dates_;  ///< These are the listed ones.
+  bool even_ = true, has_regular_dates_ = true, has_even_dates_ = true;
 };
 
 }  // namespace mcsim::reference

@@ -1,7 +1,10 @@
 #include "validation/reference/interpreter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+
+#include "validation/reference/turns.hpp"
 
 namespace mcsim::reference {
 namespace {
@@ -35,7 +38,7 @@ Interpreter::Interpreter(const Script& script) : script_(script) {
 
 void Interpreter::start_path() {
   slots.resize(script_.slots);
-  slots[kTimeSlot] = script_.grid.first().t;
+  set_time(script_.grid.first().t, script_.network ? 0 : script_.grid.slack());
   slots[kDtSlot] = script_.grid.nominal_step();
   slots[kStepIndexSlot] = 0;
   memories.assign(script_.watches.size(), {});
@@ -60,7 +63,8 @@ void Interpreter::start_path() {
 
 void Interpreter::count_step() {
   if (++steps_ > max_steps) throw PathFailure("the path has taken more than max_steps steps");
-  if (interrupt && interrupt->load(std::memory_order_relaxed)) throw Interrupted();
+  if (static_cast<double>(work) > most_work || (interrupt && interrupt->load(std::memory_order_relaxed)))
+    throw Interrupted();
 }
 
 Value Interpreter::evaluate(const Node& node) {
@@ -86,6 +90,22 @@ Value Interpreter::evaluate_undisturbed(const Node& node) {
   return evaluate(node);
 }
 
+void Interpreter::find_sides(const Node& node, Vector& sides) {
+  const std::size_t base = stack_.size();
+  sides_ = &sides;
+  try {
+    evaluate_undisturbed(node);
+  } catch (const PathFailure&) {
+    stack_.resize(base);  // The path fails only if it comes to that time in this state.
+  }
+  sides_ = nullptr;
+}
+
+void Interpreter::pass_turn(const Node& node, std::span<Value> operands, double pace) {
+  if (pace > 0 && time_slack_ > 0) snap(node, operands, pace * time_slack_);
+  if (sides_ && !node.has(kFlowing)) note_sides(node, operands, *sides_);
+}
+
 Value Interpreter::operand(const Node& node) {
   if (script_.jitter == 0 || is_undisturbed_) return evaluate(node);
   return elementwise(evaluate(node), [&](double x) {
@@ -102,9 +122,10 @@ Value Interpreter::compute(const Node& node) {
     case NodeKind::Not:
       return elementwise(evaluate(*node.args[0]), [](double x) { return !is_true(x); });
     case NodeKind::Binary: {
-      const Value left = operand(*node.args[0]);
-      if (node.ops[0] == Operator::MatMul) work += left.size();
-      return operate(node.ops[0], left, operand(*node.args[1]));
+      std::array x = {operand(*node.args[0]), operand(*node.args[1])};
+      if (node.ops[0] == Operator::MatMul) work += x[0].size();
+      if (node.turns_in_time()) pass_turn(node, x, node.args[0]->pace);
+      return operate(node.ops[0], x[0], x[1]);
     }
     case NodeKind::Compare:
       return compare(node);
@@ -137,7 +158,8 @@ Value Interpreter::with_arguments(const Node& node) {
   } else {
     for (const Node* argument : node.args) stack_.push_back(rounds ? operand(*argument) : evaluate(*argument));
   }
-  const auto x = std::span<const Value>(stack_).subspan(base);
+  const auto x = std::span(stack_).subspan(base);
+  if (node.turns_in_time()) pass_turn(node, x, node.args[0]->pace);
   Value result;
   if (node.kind == NodeKind::Builtin) {
     result = apply_builtin(node, x);
@@ -164,9 +186,10 @@ Value Interpreter::compare(const Node& node) {
   Value left = operand(*node.args[0]);
   Value all = 1;
   for (std::size_t i = 0; i < node.ops.size() && !(all.is_number() && all.number() == 0); ++i) {
-    Value right = operand(*node.args[i + 1]);
-    all = operate(Operator::Multiply, all, operate(node.ops[i], left, right));
-    left = std::move(right);
+    std::array x = {std::move(left), operand(*node.args[i + 1])};
+    if (node.turns_in_time()) pass_turn(node, x, node.args[i]->pace + node.args[i + 1]->pace);
+    all = operate(Operator::Multiply, all, operate(node.ops[i], x[0], x[1]));
+    left = std::move(x[1]);
   }
   return all;
 }
@@ -207,8 +230,8 @@ Value Interpreter::recall(const Node& node) {
   const std::optional<Value>& seen = memories[node.id].value;
   if (!seen) return evaluate(*watch.value);  // an at() whose time has not come, or a mean over no steps
   if (watch.kind == Watch::Kind::Mean) {
-    const double weight =
-        script_.network ? slots[kTimeSlot].number() - script_.grid.first().t : slots[kStepIndexSlot].number();
+    const double weight = script_.averages_over_time() ? slots[kTimeSlot].number() - script_.grid.first().t
+                                                       : slots[kStepIndexSlot].number();
     return weight > 0 ? operate(Operator::Divide, *seen, weight) : evaluate(*watch.value);
   }
   if (watch.kind != Watch::Kind::FirstTime || node.args.empty()) return *seen;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "validation/reference/brownian.hpp"
 #include "validation/reference/script.hpp"
 
 namespace mcsim::reference {
@@ -33,7 +35,7 @@ struct Interrupted : std::exception {};
 struct Memory {
   std::optional<Value> value;
   std::optional<PathFailure> failure;  ///< counts only if the value is read
-  Value last;                          ///< of an integrand
+  Value last;                          ///< This is an integrand at the start of the piece.
 };
 
 class Interpreter {
@@ -45,9 +47,16 @@ class Interpreter {
   Value evaluate(const Node& node);
   /// With no jitter, for a comparison that is meant to be a tie.
   Value evaluate_undisturbed(const Node& node);
+  /// Evaluates the node as far as it can be, and appends which side it is on of each of its switches in t.
+  void find_sides(const Node& node, Vector& sides);
+  /// Comparisons and roundings of t then forgive an error in t of `slack`.
+  void set_time(double t, double slack = 0) {
+    slots[kTimeSlot] = t;
+    time_slack_ = slack;
+  }
   /// Runs a block of `step` or of an event.
   void run(const Node& block) { execute(block); }
-  /// Counts a step, a turn of a loop or a jump against max_steps.
+  /// Counts a step, a turn of a loop or a jump against max_steps. Throws Interrupted past most_work.
   void count_step();
   /// The guide's draw if there is one, else `own`.
   double guided(int site, double own) { return guide ? guide->draw(site, {}, {}, own) : own; }
@@ -61,7 +70,9 @@ class Interpreter {
   std::uint64_t work = 0;  ///< about one for each operation on a number, over all paths
 
   Random random;
+  BrownianPath* brownian = nullptr;  ///< If there is one, it gives the Brownian increments.
   Guide* guide = nullptr;
+  double most_work = std::numeric_limits<double>::infinity();
   double max_steps = 1e8;
   const std::atomic<bool>* interrupt = nullptr;
 
@@ -70,6 +81,7 @@ class Interpreter {
 
   Value compute(const Node& node);
   Value operand(const Node& node);
+  void pass_turn(const Node& node, std::span<Value> operands, double pace);
   Value with_arguments(const Node& node);
   Value compare(const Node& node);
   Value index(const Node& node);
@@ -83,7 +95,8 @@ class Interpreter {
   const Script& script_;
   Random jitter_;
   bool is_undisturbed_ = false;
-  double steps_ = 0;
+  double steps_ = 0, time_slack_ = 0;
+  Vector* sides_ = nullptr;
   Value returned_;
   std::vector<Value> stack_;     ///< arguments, and what comprehensions have yielded
   const Node* drawn_ = nullptr;  ///< the correlated input's call, and its level

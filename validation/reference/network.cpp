@@ -85,13 +85,11 @@ bool NetworkStepper::has_ended() {
 
 double NetworkStepper::plan() {
   const double from = in_.slots[kTimeSlot].number();
-  double limit = std::min({script_.grid.end(), next_event(from), network_.readings.after(from + network_slack(from))});
-  const auto look = std::ranges::upper_bound(network_.looks, from);
-  if (look != network_.looks.end()) limit = std::min(limit, *look);
+  const double limit =
+      std::min({script_.grid.end(), next_event(from), network_.readings.after(from + network_slack(from))});
   firings_.assign(network_.channels.size(), 0);
   if (in_.guide) return follow_guide(from, limit);
-  if (network_.method == Method::Langevin) return langevin_step(from, limit);
-  return network_.method == Method::TauLeap && !network_.follows_time ? leap(from, limit) : exact_step(from, limit);
+  return network_.method == Method::Langevin ? langevin_step(from, limit) : exact_step(from, limit);
 }
 
 // A step that goes back, or past a named time, is cut here, and so shows as a difference in t.
@@ -188,37 +186,11 @@ double NetworkStepper::langevin_step(double from, double limit) {
   return to;
 }
 
-// Leaps so short that the traffic in and out of each species is 1% of its count. Where such a leap would hold few
-// firings, the step is exact.
-double NetworkStepper::leap(double from, double limit) {
-  constexpr double kShare = 0.01, kLeastFirings = 10;
-  const double total = total_at(from);
-  const Vector traffic = changes(propensities_, true);
-  double to = std::min(limit, from + network_.longest_step);
-  for (int i = 0; const double flow : traffic) to = std::min(to, from + kShare * std::max(count(i++), 1.0) / flow);
-  while (total * (to - from) >= kLeastFirings) {
-    for (std::size_t i = 0; i < firings_.size(); ++i) firings_[i] = in_.random.poisson(propensities_[i] * (to - from));
-    bool fits = true;
-    for (int i = 0; const double change : changes(firings_, false)) fits &= count(i++) + change >= 0;
-    if (fits) return to;
-    to = std::midpoint(from, to);
-  }
-  std::ranges::fill(firings_, 0);
-  return exact_step(from, limit);
-}
-
-Vector NetworkStepper::changes(const Vector& firings, bool ignore_signs) const {
-  Vector sums(network_.species.size());
-  for (std::size_t i = 0; i < firings.size(); ++i) {
-    for (const auto& [species, change] : network_.channels[i].changes) {
-      sums[species] += firings[i] * (ignore_signs ? std::abs(change) : change);
-    }
-  }
-  return sums;
-}
-
 bool NetworkStepper::fire() {
-  const Vector sums = changes(firings_, false);
+  Vector sums(network_.species.size());
+  for (std::size_t i = 0; i < firings_.size(); ++i) {
+    for (const auto& [species, change] : network_.channels[i].changes) sums[species] += firings_[i] * change;
+  }
   in_.work += 10 + sums.size() + firings_.size();
   for (int i = 0; const Variable& species : network_.species) {
     const double next = count(i) + sums[i];
@@ -231,7 +203,8 @@ bool NetworkStepper::fire() {
 
 void NetworkStepper::check_species() {
   for (const Variable& species : network_.species) {
-    const double x = in_.slots[species.slot].number();
+    double x = in_.slots[species.slot].number();
+    if (network_.rounds_at_random && x != std::floor(x)) x = std::floor(x + in_.random.uniform());
     const double kept = network_.method == Method::Langevin ? x : std::round(x);
     if (!(kept >= 0 && std::abs(kept - x) <= 1e-9)) {
       throw PathFailure("the count of '" + species.name + "' is negative, or not a whole number");

@@ -15,6 +15,7 @@ class NetworkStepper {
 
   /// Whether a path that stands at the interpreter's t has no step left.
   bool has_ended();
+  /// With no guide, the firings under tau_leap are exact too.
   /// Chooses the next step, or takes the guide's, and gives its end. The state is still the one that holds until then.
   double plan();
   /// Makes that step's firings. Tells whether it counts in step_index.
@@ -32,8 +33,6 @@ class NetworkStepper {
   double exact_step(double from, double limit);
   double time_of_hazard(double from, double limit, double hazard);
   double langevin_step(double from, double limit);
-  double leap(double from, double limit);
-  Vector changes(const Vector& firings, bool ignore_signs) const;
   double count(int species) const { return in_.slots[network_.species[species].slot].number(); }
 
   const Script& script_;

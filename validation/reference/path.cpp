@@ -2,207 +2,189 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <cstddef>
+#include <optional>
 
+#include "validation/reference/events.hpp"
+#include "validation/reference/jumps.hpp"
 #include "validation/reference/network.hpp"
-#include "validation/reference/quadrature.hpp"
 #include "validation/reference/sde.hpp"
+#include "validation/reference/switches.hpp"
+#include "validation/reference/watching.hpp"
 
 namespace mcsim::reference {
-namespace {
 
-/// Does a path function's work, and keeps a failure for whatever reads its value.
-template <class Work>
-void attempt(Memory& memory, const Work& work) {
-  if (memory.failure) return;
-  try {
-    work();
-  } catch (const PathFailure& failure) {
-    memory.failure = failure;
+/// Holds what lasts for one path only.
+class PathRunner::Walk {
+ public:
+  explicit Walk(PathRunner& runner)
+      : runner_(runner),
+        script_(runner.script_),
+        grid_(script_.grid),
+        in_(runner.in_),
+        now_{grid_.first().t, script_.network ? network_slack(grid_.first().t) : grid_.slack()},
+        events_(script_, in_, now_),
+        watcher_(script_, in_),
+        last_date_(now_.t) {}
+
+  void run() {
+    script_.network ? run_network() : run_grid();
+    read_outputs(kInfinity);
   }
-}
 
-}  // namespace
+ private:
+  void run_network() {
+    NetworkStepper stepper(script_, in_);
+    stepper.check_species();
+    arrive(true);
+    // The engine may take a step to learn that nothing is left; it must not let time pass in it.
+    while (!in_.stopped && (!stepper.has_ended() || (in_.guide && in_.guide->has_another_step()))) {
+      in_.count_step();
+      const double to = stepper.plan();
+      if (to > now_.t) watcher_.hold(now_.t, to);
+      now_ = {to, network_slack(to)};
+      index_ = runner_.steps_ += stepper.fire() ? 1 : 0;
+      arrive(true);
+    }
+  }
+
+  void run_grid() {
+    if (script_.sde) {
+      stepper_.emplace(*script_.sde, in_);
+      jumps_.emplace(*script_.sde, in_);
+    }
+    arrive(true);
+    for (Grid::Point point = grid_.first(); !script_.is_static && !in_.stopped && !grid_.is_last(point);) {
+      const double from = point.t;
+      point = grid_.next(point);
+      ++runner_.steps_;
+      const double length = point.dt / script_.splits;
+      for (int split = 1; split < script_.splits; ++split) go_to({.t = from + split * length, .dt = length}, false);
+      go_to({.t = point.t, .dt = length, .is_date = point.is_date}, true);
+    }
+  }
+
+  /// Takes pieces, each of which ends at a switch in t, at a jump, or at the goal.
+  void go_to(const Grid::Point& goal, bool ends_step) {
+    for (double left = goal.dt; !in_.stopped; left = goal.t - now_.t) {
+      in_.count_step();
+      const double length = move(left);
+      const bool has_arrived = length >= left - grid_.slack();
+      now_.t = has_arrived ? goal.t : now_.t + length;
+      now_.is_date = has_arrived && goal.is_date;
+      if (now_.is_date) pass_date();
+      arrive(has_arrived && ends_step);
+      if (has_arrived) return;
+    }
+  }
+
+  /// Where steps can be cut, t stands a hair inside the piece, so that the piece sees a switch from its own side.
+  double hair() const { return script_.cuts_steps ? grid_.hair() : 0; }
+
+  double time_to_switch(double left) {
+    const double length = next_switch(in_, script_.switching, now_.t + hair(), now_.t + left) - now_.t;
+    return length > left - grid_.slack() || script_.switching.empty() ? left : length;
+  }
+
+  /// Moves the state over one piece, and gives its length.
+  double move(double left) {
+    const double smooth = time_to_switch(left);
+    in_.set_time(now_.t + hair(), script_.cuts_steps ? 0 : grid_.slack());
+    const double wait = jumps_ ? jumps_->wait() : kInfinity;
+    double length = std::min(smooth, wait);
+    if (in_.guide && script_.piece_site >= 0) {
+      length = std::clamp(in_.guided(script_.piece_site, smooth), 0.0, left + grid_.slack());
+    }
+    watcher_.begin_piece();
+    stepper_ ? stepper_->step(now_.t, length, hair()) : run_step(now_.t, length);
+    in_.slots[kDtSlot] = grid_.nominal_step();
+    in_.set_time(now_.t + length - hair());
+    watcher_.end_piece(length);
+    const std::optional<Jump> jump = jumps_ ? jumps_->pass(length) : std::nullopt;
+    if (jump && stepper_) {
+      watcher_.glance(now_.t + length);
+      stepper_->jump(*jump);
+      watcher_.glance(now_.t + length);
+    }
+    runner_.was_cut_elsewhere_ |= !jump && std::abs(length - smooth) > 1e-6 * grid_.nominal_step();
+    return length;
+  }
+
+  void run_step(double t, double dt) {
+    if (!script_.step) return;
+    in_.set_time(t, grid_.slack());
+    in_.slots[kDtSlot] = dt;
+    in_.run(*script_.step);
+  }
+
+  void pass_date() {
+    if (script_.sde && script_.step) {
+      run_step(now_.t, grid_.has_even_dates() ? grid_.nominal_step() : now_.t - last_date_);
+      watcher_.glance(now_.t);
+    }
+    last_date_ = now_.t;
+    ++index_;
+  }
+
+  /// Whatever the dynamics, the events come first, then the path functions, and then the series.
+  void arrive(bool ends_step) {
+    in_.set_time(now_.t, script_.network ? 0 : now_.slack);
+    in_.slots[kDtSlot] = grid_.nominal_step();
+    in_.slots[kStepIndexSlot] = static_cast<double>(index_);
+    in_.work += 4;
+    if (!script_.events.empty()) events_.fire(now_);
+    if (ends_step || in_.stopped) check_state();
+    watcher_.look(now_);
+    if (ends_step) read_outputs(now_.t + now_.slack);
+  }
+
+  void check_state() {
+    if (in_.guide) in_.guide->reach(now_.t);
+    for (const Variable& variable : script_.variables) {
+      if (!variable.is_state) continue;
+      Value& value = in_.slots[variable.slot];
+      for (const double x : value.elements()) {
+        if (std::isnan(x)) throw PathFailure("the state '" + variable.name + "' is not a number");
+      }
+      if (in_.guide) in_.guide->show(variable, value);
+    }
+  }
+
+  void read_outputs(double until) {
+    const auto& readings = script_.readings;
+    for (; readings_done_ < readings.size() && readings[readings_done_].time <= until; ++readings_done_) {
+      const Reading& reading = readings[readings_done_];
+      if (reading.given && !is_true(in_.evaluate(*reading.given).number())) continue;
+      const Value value = in_.evaluate(*reading.value);
+      for (std::size_t i = 0; const int first : runner_.map_.first[reading.output]) {
+        const double x = value[i++];
+        if (!std::isfinite(x)) throw PathFailure("an output is not a finite number", reading.value->at);
+        runner_.columns_[first + reading.place] = x;
+      }
+    }
+  }
+
+  PathRunner& runner_;
+  const Script& script_;
+  const Grid& grid_;
+  Interpreter& in_;
+  Instant now_;
+  EventRunner events_;
+  Watcher watcher_;
+  std::optional<SdeStepper> stepper_;
+  std::optional<JumpClocks> jumps_;
+  double last_date_;
+  std::uint64_t index_ = 0;  ///< This is step_index, which counts the dates passed or a network's firings.
+  std::size_t readings_done_ = 0;
+};
 
 const Vector& PathRunner::run() {
-  point_ = script_.grid.first();
   steps_ = 0;
-  readings_done_ = 0;
-  events_done_until_ = std::nextafter(point_.t - slack(), -kInfinity);
-  was_true_.assign(script_.events.size(), false);
   columns_.assign(map_.count, std::nan(""));
   in_.start_path();
   in_.work += 10 + 3 * columns_.size();
-  if (script_.network) {
-    run_network();
-  } else {
-    run_grid();
-  }
-  read_outputs(kInfinity);
+  Walk(*this).run();
   return columns_;
-}
-
-double PathRunner::slack() const { return script_.network ? network_slack(point_.t) : script_.grid.slack(); }
-
-void PathRunner::run_grid() {
-  if (script_.sde) {
-    for (const Bridge& bridge : script_.sde->bridges) in_.slots[bridge.slot] = in_.slots[bridge.state_slot];
-  }
-  arrive();
-  while (!script_.is_static && !in_.stopped && !script_.grid.is_last(point_)) {
-    in_.count_step();
-    advance();
-    ++steps_;
-    arrive();
-  }
-}
-
-void PathRunner::run_network() {
-  NetworkStepper stepper(script_, in_);
-  stepper.check_species();
-  arrive();
-  // The engine may take a step to learn that nothing is left; it must not let time pass in it.
-  while (!in_.stopped && (!stepper.has_ended() || (in_.guide && in_.guide->has_another_step()))) {
-    in_.count_step();
-    hold_until(stepper.plan());
-    steps_ += stepper.fire() ? 1 : 0;
-    arrive();
-  }
-}
-
-/// Adds to a network's integrals, on the state that has held since the last point.
-void PathRunner::hold_until(double to) {
-  for (std::size_t i = 0; i < script_.watches.size() && to > point_.t; ++i) {
-    const Watch& watch = script_.watches[i];
-    if (watch.kind != Watch::Kind::Integral && watch.kind != Watch::Kind::Mean) continue;
-    std::optional<Value>& sum = in_.memories[i].value;
-    attempt(in_.memories[i], [&] {
-      sum = operate(Operator::Add, sum.value_or(0), integrate(script_, in_, *watch.value, point_.t, to));
-    });
-  }
-  point_.t = to;
-}
-
-/// Takes the path to the next point of its grid.
-void PathRunner::advance() {
-  point_ = script_.grid.next(point_);
-  in_.slots[kDtSlot] = point_.dt;
-  if (script_.sde) {
-    SdeStepper(*script_.sde, in_).step();
-    in_.slots[kTimeSlot] = point_.t;
-  }
-  if (script_.step) in_.run(*script_.step);
-}
-
-/// What happens at a point, whatever the dynamics: events, then path functions, then series.
-void PathRunner::arrive() {
-  in_.slots[kTimeSlot] = point_.t;
-  in_.slots[kDtSlot] = script_.grid.nominal_step();
-  in_.slots[kStepIndexSlot] = static_cast<double>(steps_);
-  in_.work += 4;
-  const auto& watches = script_.watches;
-  const bool jumps_at_events = script_.sde && !script_.events.empty() && steps_ > 0;
-  if (jumps_at_events) {
-    before_events_.resize(watches.size());
-    for (std::size_t i = 0; i < watches.size(); ++i) {
-      if (watches[i].kind != Watch::Kind::Integral) continue;
-      attempt(in_.memories[i], [&] { before_events_[i] = in_.evaluate(*watches[i].value); });
-    }
-  }
-  fire_events();
-  check_state();
-  for (std::size_t i = 0; i < watches.size(); ++i) {
-    attempt(in_.memories[i],
-            [&] { follow(watches[i], in_.memories[i], jumps_at_events ? &before_events_[i] : nullptr); });
-  }
-  read_outputs(point_.t + slack());
-}
-
-void PathRunner::fire_events() {
-  constexpr int kMaxFirings = 1000;
-  const double since = std::exchange(events_done_until_, point_.t + slack());
-  const auto is_met = [&](const Node& when) {
-    return is_true((script_.network ? in_.evaluate_undisturbed(when) : in_.evaluate(when)).number());
-  };
-  int firings = 0;
-  for (int pass = 0, before = -1; firings > before; ++pass) {
-    before = firings;
-    std::vector<const Trigger*> due;
-    for (std::size_t i = 0; i < script_.events.size() && !in_.stopped; ++i) {
-      const Trigger& event = script_.events[i];
-      const bool holds =
-          event.when ? is_met(*event.when) : pass == 0 && event.schedule.after(since) <= events_done_until_;
-      if (holds && !was_true_[i]) due.push_back(&event);
-      was_true_[i] = holds && event.when;
-    }
-    for (const Trigger* event : due) {
-      if (in_.stopped) return;
-      if (++firings > kMaxFirings) throw PathFailure("events have fired more than 1000 times at one instant");
-      in_.run(*event->body);
-      if (script_.network) NetworkStepper(script_, in_).check_species();
-    }
-  }
-}
-
-void PathRunner::check_state() {
-  if (in_.guide) in_.guide->reach(point_.t);
-  for (const Variable& variable : script_.variables) {
-    if (!variable.is_state) continue;
-    Value& value = in_.slots[variable.slot];
-    for (const double x : value.elements()) {
-      if (std::isnan(x)) throw PathFailure("the state '" + variable.name + "' is not a number");
-    }
-    if (in_.guide) in_.guide->show(variable, value);
-  }
-}
-
-void PathRunner::follow(const Watch& watch, Memory& memory, const Value* before_events) {
-  std::optional<Value>& seen = memory.value;
-  if (watch.kind == Watch::Kind::At && (seen || watch.time > point_.t + slack())) return;
-  if (watch.kind == Watch::Kind::Mean && (steps_ == 0 || script_.network)) return;
-  if (watch.kind == Watch::Kind::Integral && script_.network && seen) return;
-  const Value now = in_.evaluate(*watch.value);
-  const auto update = [&](double at_first, const auto& f) { seen = elementwise(seen.value_or(at_first), now, f); };
-  switch (watch.kind) {
-    case Watch::Kind::At:
-      seen = now;
-      break;
-    case Watch::Kind::Max:
-      update(-kInfinity, greatest);
-      break;
-    case Watch::Kind::Min:
-      update(kInfinity, least);
-      break;
-    case Watch::Kind::Ever:
-      update(0, [](double ever, double holds) { return is_true(holds) || ever != 0; });
-      break;
-    case Watch::Kind::FirstTime:
-      update(kInfinity, [&](double first, double holds) { return is_true(holds) ? std::min(first, point_.t) : first; });
-      break;
-    case Watch::Kind::Mean:
-      update(0, std::plus<>());
-      break;
-    case Watch::Kind::Integral: {
-      const Value& right = !script_.sde ? memory.last : before_events ? *before_events : now;
-      seen = tabulate(
-          now, [&](std::size_t i) { return seen ? (*seen)[i] + (memory.last[i] + right[i]) / 2 * point_.dt : 0; });
-      memory.last = now;
-    }
-  }
-}
-
-void PathRunner::read_outputs(double until) {
-  const auto& readings = script_.readings;
-  for (; readings_done_ < readings.size() && readings[readings_done_].time <= until; ++readings_done_) {
-    const Reading& reading = readings[readings_done_];
-    if (reading.given && !is_true(in_.evaluate(*reading.given).number())) continue;
-    const Value value = in_.evaluate(*reading.value);
-    for (std::size_t i = 0; const int first : map_.first[reading.output]) {
-      const double x = value[i++];
-      if (!std::isfinite(x)) throw PathFailure("an output is not a finite number", reading.value->at);
-      columns_[first + reading.place] = x;
-    }
-  }
 }
 
 }  // namespace mcsim::reference

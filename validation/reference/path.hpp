@@ -24,28 +24,17 @@ class PathRunner {
   /// Gives the columns, a NaN standing for "not counted". Throws PathFailure and Interrupted.
   const Vector& run();
   std::uint64_t steps() const { return steps_; }
+  /// Tells whether the guide has ended a piece where the reference on its own would not have, jumps aside.
+  bool was_cut_elsewhere() const { return was_cut_elsewhere_; }
 
  private:
-  void run_grid();
-  void run_network();
-  void advance();
-  void hold_until(double to);
-  double slack() const;
-  void arrive();
-  void fire_events();
-  void check_state();
-  void follow(const Watch& watch, Memory& memory, const Value* before_events);
-  void read_outputs(double until);
+  class Walk;
 
   const Script& script_;
   const ColumnMap& map_;
   Interpreter in_;
-  Grid::Point point_;
   std::uint64_t steps_ = 0;
-  double events_done_until_ = 0;
-  std::vector<bool> was_true_;        ///< of each event's condition
-  std::vector<Value> before_events_;  ///< of each integrand, where an event may change it
-  std::size_t readings_done_ = 0;
+  bool was_cut_elsewhere_ = false;
   Vector columns_;
 };
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "validation/reference/switches.hpp"
+
 namespace mcsim::reference {
 namespace {
 
@@ -20,10 +22,10 @@ class AdaptiveSimpson {
   }
 
   Value piece(double from, double to, const Value& left, const Value& middle, const Value& right, int depth) {
-    constexpr int kLeastDepth = 1, kMostDepth = 45;
+    constexpr int kMostDepth = 45;
     const double half = std::midpoint(from, to);
     const Value first = at(std::midpoint(from, half)), second = at(std::midpoint(half, to));
-    bool is_rough = depth < kLeastDepth;
+    bool is_rough = false;
     Value sum = tabulate(left, [&](std::size_t i) {
       const double coarse = (to - from) / 6 * (left[i] + 4 * middle[i] + right[i]);
       const double fine = (to - from) / 12 * (left[i] + 4 * first[i] + 2 * middle[i] + 4 * second[i] + right[i]);
@@ -41,12 +43,13 @@ class AdaptiveSimpson {
   double span_, largest_ = 0;
 };
 
-/// Three-point Gauss-Legendre, on pieces that start at a random offset.
-Value by_fixed_rule(Interpreter& in, const Node& integrand, double from, double to, double width) {
-  const double node = std::sqrt(0.6);
+/// Three-point Gauss-Legendre, on two pieces that meet at a random time.
+Value by_fixed_rule(Interpreter& in, const Node& integrand, double from, double to) {
+  const double node = std::sqrt(0.6), width = to - from;
   Value sum;
-  for (double left = from, right = from + width * std::abs(in.wobble()); left < to; right += width) {
-    const double half = (std::min(right, to) - left) / 2;
+  double left = from;
+  for (const double right : {from + width * std::abs(in.wobble()), to}) {
+    const double half = (right - left) / 2;
     for (const auto& [x, weight] : {std::pair(-node, 5.0 / 9), {0, 8.0 / 9}, {node, 5.0 / 9}}) {
       in.slots[kTimeSlot] = left + half * (1 + x);
       sum = elementwise(sum, in.evaluate(integrand), [w = weight * half](double s, double f) { return s + w * f; });
@@ -59,16 +62,19 @@ Value by_fixed_rule(Interpreter& in, const Node& integrand, double from, double 
 }  // namespace
 
 Value integrate(const Script& script, Interpreter& in, const Node& integrand, double from, double to) {
-  if (!mentions(integrand, {kTimeSlot})) return operate(Operator::Multiply, in.evaluate(integrand), to - from);
-  if (script.jitter != 0) {
-    const double span = (std::isinf(script.grid.end()) ? to : script.grid.end()) - script.grid.first().t;
-    return by_fixed_rule(in, integrand, from, to, std::max(span / 256, 0x1p-48 * std::abs(to)));
-  }
+  constexpr double kStretchesInPath = 256;
+  if (!integrand.has(kTime)) return operate(Operator::Multiply, in.evaluate(integrand), to - from);
   AdaptiveSimpson simpson(in, integrand, to - from);
-  // The ends are left out, as the integrand may be singular or may jump there.
-  const double inset = 0x1p-45 * (to - from);
-  return simpson.piece(from, to, simpson.at(from + inset), simpson.at(std::midpoint(from, to)), simpson.at(to - inset),
-                       0);
+  Value sum;
+  for_each_stretch(script, in, integrand, from, to, kStretchesInPath, [&](double left, double right, double hair) {
+    // The ends are left out, as the integrand may be singular or may jump there.
+    const Value part = script.jitter != 0
+                           ? by_fixed_rule(in, integrand, left, right)
+                           : simpson.piece(left, right, simpson.at(left + hair), simpson.at(std::midpoint(left, right)),
+                                           simpson.at(right - hair), 0);
+    sum = operate(Operator::Add, sum, part);
+  });
+  return sum;
 }
 
 }  // namespace mcsim::reference

@@ -268,9 +268,9 @@ const Node* Resolver::bridge_extreme(const Node& state, bool above) {
     throw beyond_reference(state.at, "a barrier on this");
   }
   auto& bridges = script_.sde->bridges;
-  const int id = site(std::string("bridge"));
-  if (std::ranges::count(bridges, id, &Bridge::site) == 0) bridges.push_back({state.id, script_.slots++, id, above});
-  extreme.id = std::ranges::find(bridges, id, &Bridge::site)->slot;
+  const auto is_same = [&](const Bridge& bridge) { return bridge.state_slot == state.id && bridge.above == above; };
+  if (std::ranges::none_of(bridges, is_same)) bridges.push_back({state.id, script_.slots++, above});
+  extreme.id = std::ranges::find_if(bridges, is_same)->slot;
   return add(std::move(extreme));
 }
 
@@ -286,6 +286,7 @@ const Node* Resolver::path_function(const Expr& expr) {
                  .at = expr.at,
                  .args = {reach, watched(expr.args[1])},
                  .ops = {above ? Operator::GreaterEqual : Operator::LessEqual}});
+    return watch({.kind = kind, .value = value, .is_bridged = true}, expr.at);
   }
   if (kind == Watch::Kind::FirstTime && expr.args.size() > 1) {
     return watch({kind, value}, expr.at, {expression(expr.args[1])});

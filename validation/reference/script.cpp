@@ -6,7 +6,9 @@
 #include <set>
 
 #include "models/lower/language/draw_names.hpp"
+#include "validation/reference/reads.hpp"
 #include "validation/reference/resolver.hpp"
+#include "validation/reference/step_errors.hpp"
 
 namespace mcsim::reference {
 namespace {
@@ -23,17 +25,16 @@ void find_breaks(const Node& node, std::vector<const Node*>& thresholds, Vector&
   for (const Node* argument : node.args) find_breaks(*argument, thresholds, knots);
 }
 
-void find_looks(const Node& node, Vector& looks) {
-  for (std::size_t i = 0; node.kind == Node::Kind::Compare && i < node.ops.size(); ++i) {
-    if (node.ops[i] == Operator::Equal || node.ops[i] == Operator::NotEqual) continue;
-    for (const auto& [time, other] : {std::pair(node.args[i], node.args[i + 1]), {node.args[i + 1], node.args[i]}}) {
-      if (time->kind != Node::Kind::Variable || time->id != kTimeSlot || other->kind != Node::Kind::Constant) continue;
-      for (const double c : other->value.elements()) {
-        if (std::isfinite(c)) looks.insert(looks.end(), {c, std::nextafter(c, kInfinity)});
-      }
-    }
+/// Tells whether the condition has a part such as `t >= c`, `t > c` or `t == c`.
+bool has_deadline(const Node& condition) {
+  if (condition.kind == Node::Kind::And || condition.kind == Node::Kind::Or) {
+    return has_deadline(*condition.args[0]) || has_deadline(*condition.args[1]);
   }
-  for (const Node* argument : node.args) find_looks(*argument, looks);
+  if (condition.kind != Node::Kind::Compare || condition.ops.size() != 1) return false;
+  const Operator op = condition.ops[0];
+  const bool is_first = condition.args[0]->has(kTime);
+  if (is_first == condition.args[1]->has(kTime) || op == Operator::NotEqual) return false;
+  return op == Operator::Equal || is_first == (op == Operator::Greater || op == Operator::GreaterEqual);
 }
 
 Value identity(std::size_t size) {
@@ -55,7 +56,7 @@ class ScriptWriter {
  public:
   ScriptWriter(const Model& model, Script& script) : model_(model), script_(script), resolver_(model, script) {}
 
-  void write() {
+  void write(const ScriptOptions& options) {
     script_.is_static =
         model_.sde.empty() && model_.reactions.empty() && !model_.step && (model_.events.empty() || !model_.time);
     write_grid();
@@ -68,6 +69,12 @@ class ScriptWriter {
     write_events();
     const Schedule readings = write_readings();
     if (!model_.reactions.empty()) write_network(script_.network.emplace(Network{.readings = readings}));
+    mark_reads(script_);
+    script_.cuts_steps = options.cuts_steps || is_refined_sde();
+    if (script_.sde || script_.cuts_steps) script_.piece_site = resolver_.site(draw_names::piece_length());
+    write_looks();
+    if (script_.cuts_steps) write_switching();
+    script_.splits = options.splits.value_or(default_splits());
   }
 
  private:
@@ -85,11 +92,67 @@ class ScriptWriter {
     return {std::move(times)};
   }
 
+  bool is_refined_sde() const { return !model_.sde.empty() && (model_.run.refines() || model_.run.multilevel); }
+
   void write_grid() {
     if (!model_.time) return;
     const Time& time = *model_.time;
-    script_.grid = Grid({number(time.start), number(time.end), number(time.steps), number(time.dt)});
-    if (time.points) script_.grid.include(schedule_of(list(*time.points)));
+    const bool has_points = time.points && model_.reactions.empty();
+    script_.grid = Grid({.start = number(time.start),
+                         .end = number(time.end),
+                         .steps = number(time.steps),
+                         .dt = number(time.dt),
+                         .points = has_points ? schedule_of(list(*time.points)).times : Vector(),
+                         .undated_steps = is_refined_sde() ? kUndatedSteps : 1,
+                         .ends_at_date = model_.sde.empty() && (model_.step || !model_.reactions.empty())});
+  }
+
+  int default_splits() const {
+    constexpr double kLeastSplits = 4, kLeastSteps = 512;
+    if (!is_refined_sde() || has_exact_steps(script_)) return 1;
+    const Grid& grid = script_.grid;
+    const double steps = (grid.end() - grid.first().t) / grid.nominal_step();
+    return static_cast<int>(std::clamp(std::ceil(kLeastSteps / steps), kLeastSplits, kLeastSteps));
+  }
+
+  /// Says when the path functions and the events' conditions look at the path.
+  void write_looks() {
+    const mcsim::Watch said = model_.time ? model_.time->watch : mcsim::Watch::Unsaid;
+    const bool at_dates =
+        script_.sde && (said == mcsim::Watch::Dates || (said == mcsim::Watch::Unsaid && !model_.run.refines()));
+    for (Watch& watch : script_.watches) {
+      watch.at_dates = watch.kind == Watch::Kind::Mean ? !script_.averages_over_time()
+                                                       : at_dates && watch.seeks_extreme() && !watch.is_bridged;
+    }
+    for (Trigger& event : script_.events) {
+      if (!event.when) continue;
+      event.at_dates = at_dates && event.when->has(kMoved);
+      event.follows_time = script_.cuts_steps && !event.at_dates && event.when->has(kTime);
+      if (!has_deadline(*event.when)) continue;
+      for (const Node& node : script_.nodes) {
+        const bool is_steady_state = node.kind == Node::Kind::Variable && node.has(kState) && !node.has(kFlowing) &&
+                                     std::ranges::count(script_.variables, node.id, &Variable::slot) > 0;
+        if (is_steady_state && mentions(*event.when, {node.id})) event.deadline_slots.push_back(node.id);
+      }
+    }
+  }
+
+  void write_switching() {
+    const auto add = [&](const Node* node) {
+      if (node->has(kSwitch) && !node->has(kDraw)) script_.switching.push_back(node);
+    };
+    for (const Trigger& event : script_.events) {
+      if (event.follows_time) add(event.when);
+    }
+    if (!script_.sde) return;
+    for (const Equation& equation : script_.sde->equations) {
+      add(equation.drift);
+      add(equation.diffusion);
+    }
+    for (const Increment& noise : script_.sde->jumps) add(noise.rate);
+    for (const Watch& watch : script_.watches) {
+      if (watch.kind != Watch::Kind::At && !watch.at_dates) add(watch.value);
+    }
   }
 
   void write_tallies() {
@@ -169,6 +232,7 @@ class ScriptWriter {
       Increment& added = (noise.rate ? sde.jumps : sde.brownian).emplace_back(increment(noise.name));
       if (const auto size = number(noise.size)) added.zero = Value(Vector(std::lround(*size)));
       if (noise.rate) added.rate = resolver_.resolve(*noise.rate, "noise." + noise.name);
+      added.is_stratonovich = noise.is_stratonovich;
       used.erase(noise.name);
     }
     for (const auto& undeclared : used) sde.brownian.push_back(increment(undeclared.first));
@@ -284,7 +348,9 @@ class ScriptWriter {
   }
 
   void write_network(Network& network) {
-    if (model_.run.method != Method::Default) network.method = model_.run.method;
+    const Method method = model_.run.method;
+    if (method != Method::Default && !model_.run.refines()) network.method = method;
+    network.rounds_at_random = method == Method::Langevin && model_.run.refines();
     if (model_.time && (model_.time->dt || model_.time->steps)) network.longest_step = script_.grid.nominal_step();
     network.time_site = resolver_.site(draw_names::reaction_time());
     network.firings_site = resolver_.site(draw_names::reaction_firings());
@@ -296,8 +362,6 @@ class ScriptWriter {
       find_breaks(rate, network.rate_thresholds, knots);
     }
     network.knots = schedule_of(std::move(knots));
-    for (const Watch& watch : script_.watches) find_looks(*watch.value, network.looks);
-    std::ranges::sort(network.looks);
     for (const Trigger& event : script_.events) {
       if (event.when) find_breaks(*event.when, network.event_thresholds, unused);
     }
@@ -330,11 +394,11 @@ Value evaluate_constant(const Model& model, const Expr& expr) {
   return Resolver(model, script).constant(expr);
 }
 
-std::unique_ptr<const Script> make_script(const Model& model, std::uint64_t jitter) {
+std::unique_ptr<const Script> make_script(const Model& model, const ScriptOptions& options) {
   auto script = std::make_unique<Script>();
-  script->jitter = jitter;
+  script->jitter = options.jitter;
   try {
-    ScriptWriter(model, *script).write();
+    ScriptWriter(model, *script).write(options);
   } catch (const PathFailure& failure) {
     throw InputError(failure.at.file ? failure.at : model.at,
                      std::string("in the reference simulator, ") + failure.what());

@@ -20,6 +20,14 @@ namespace mcsim::reference {
 
 inline constexpr int kTimeSlot = 0, kDtSlot = 1, kStepIndexSlot = 2;
 
+// These are the bits of Node::reads.
+inline constexpr unsigned kTime = 1U << 0U, kDraw = 1U << 1U;
+inline constexpr unsigned kState = 1U << 2U;    ///< It reads a state variable or a path function.
+inline constexpr unsigned kMoved = 1U << 3U;    ///< It reads a state that has an equation under sde.
+inline constexpr unsigned kFlowing = 1U << 4U;  ///< It reads a state that has a drift or a Brownian term.
+inline constexpr unsigned kSwitch = 1U << 5U;   ///< It turns at times that no flowing state decides.
+inline constexpr unsigned kLeap = 1U << 6U;     ///< It is not continuous in the state.
+
 /// An expression or a statement. Operands are as in Expr and Stmt unless noted.
 struct Node {
   enum class Kind {
@@ -54,6 +62,9 @@ struct Node {
     Yield,
     Tally,  ///< scores in tally `id`
   };
+  /// Says how the value jumps or bends as the operands move.
+  enum class Turn { None, Order, Kink, Floor, Ceil, Round, Remainder, Quotient, Knot, Wave };
+
   Kind kind = Kind::Constant;
   Position at;
   std::vector<const Node*> args;
@@ -64,6 +75,13 @@ struct Node {
   bool reduces_items = false;  ///< of a comprehension, so that vector items are reduced elementwise
   std::shared_ptr<const reference::Lookup> lookup;
   std::shared_ptr<const Distribution> distribution;
+
+  unsigned reads = 0;
+  double pace = 0;  ///< If it is computed from t by + - * / and %, it moves about this many times as fast as t.
+  Turn turn = Turn::None;
+
+  bool has(unsigned any_of) const { return (reads & any_of) != 0; }
+  bool turns_in_time() const { return turn != Turn::None && has(kTime); }
 };
 
 /// Whether it reads any of those slots.
@@ -87,6 +105,7 @@ struct Increment {
   int slot = 0, site = 0;
   Value zero;  ///< in its shape
   const Node* rate = nullptr;
+  bool is_stratonovich = false;
 };
 
 /// The right side of an SDE, taken apart.
@@ -97,9 +116,9 @@ struct Equation {
   std::vector<const Node*> jumps;   ///< those in each jump process
 };
 
-/// Puts in `slot` the least or the greatest value that a state variable took within the step.
+/// Puts in `slot` the least or the greatest value that a state variable took within the piece.
 struct Bridge {
-  int state_slot = 0, slot = 0, site = 0;
+  int state_slot = 0, slot = 0;
   bool above = false;
 };
 
@@ -121,12 +140,12 @@ struct Channel {
 
 struct Network {
   Method method = Method::Ssa;
+  bool rounds_at_random = false;  ///< A count that is not whole is rounded up or down, so that its mean is kept.
   std::vector<Variable> species;
   std::vector<Channel> channels;
   double longest_step = kInfinity;  ///< of a leap
   bool follows_time = false;        ///< some propensity reads t
   Schedule readings;                ///< the times of series and of at()
-  Vector looks;                     ///< sorted: at and just after the constants that path functions compare t with
   Schedule knots;                   ///< of the tables in propensities
   /// What t is compared with, in the events' conditions and in the propensities.
   std::vector<const Node*> event_thresholds, rate_thresholds;
@@ -138,6 +157,9 @@ struct Trigger {
   const Node* when = nullptr;
   Schedule schedule;
   const Node* body = nullptr;
+  bool at_dates = false;            ///< The condition is tested at the start and at the dates alone.
+  bool follows_time = false;        ///< Steps are cut where the condition switches in t.
+  std::vector<int> deadline_slots;  ///< If the condition has a `t >= c`, these states decide it.
 };
 
 /// What a path function follows.
@@ -145,7 +167,11 @@ struct Watch {
   enum class Kind { At, Max, Min, Ever, FirstTime, Integral, Mean };
   Kind kind = Kind::At;
   const Node* value = nullptr;
-  double time = 0;  ///< for At
+  double time = 0;          ///< for At
+  bool at_dates = false;    ///< It does not look between the dates.
+  bool is_bridged = false;  ///< It is a crossing, whose value reads a Bridge.
+
+  bool seeks_extreme() const { return kind != Kind::At && kind != Kind::Integral && kind != Kind::Mean; }
 };
 
 struct Histogram {
@@ -172,6 +198,10 @@ struct Script {
   std::vector<Copula> copulas;
   bool is_static = true, reads_step_index = false;
   Grid grid;
+  int splits = 1;           ///< Each step of the grid is taken as so many equal ones.
+  bool cuts_steps = false;  ///< A step is cut into pieces at jumps, and where one of the `switching` nodes switches.
+  std::vector<const Node*> switching;
+  int piece_site = -1;
   std::optional<Sde> sde;
   std::optional<Network> network;
   const Node* step = nullptr;
@@ -182,10 +212,23 @@ struct Script {
 
   /// If not 0, operands that are not whole are moved by a few ULPs at random. What then changes is rounding's work.
   std::uint64_t jitter = 0;
+
+  /// If not, path_mean is the mean over the dates.
+  bool averages_over_time() const { return network || !grid.has_dates(); }
 };
 
+struct ScriptOptions {
+  std::uint64_t jitter = 0;
+  /// This is Script::cuts_steps, unless the model has an sde and refines its steps, which are then always cut.
+  bool cuts_steps = false;
+  std::optional<int> splits;  ///< By default, an sde that is refined gets short steps.
+};
+
+/// An sde with no steps and no dt is solved on this many steps, before any are split.
+inline constexpr double kUndatedSteps = 64;
+
 /// The model must be one that lower() accepts.
-std::unique_ptr<const Script> make_script(const Model& model, std::uint64_t jitter = 0);
+std::unique_ptr<const Script> make_script(const Model& model, const ScriptOptions& options = {});
 
 /// Of an expression of the model's parameters, tables and functions. Throws PathFailure and InputError.
 Value evaluate_constant(const Model& model, const Expr& expr);

@@ -1,0 +1,38 @@
+// The times of an sde's jumps. A process jumps when the integral of its rate reaches an exponential draw.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "validation/reference/interpreter.hpp"
+
+namespace mcsim::reference {
+
+struct Jump {
+  std::size_t process = 0, element = 0;
+};
+
+class JumpClocks {
+ public:
+  /// The clocks serve one path.
+  JumpClocks(const Sde& sde, Interpreter& interpreter) : sde_(sde), in_(interpreter) {}
+
+  /// Reads the rates, and gives the time to the next jump if they stay as they are. It also gives each process's slot
+  /// its shape.
+  double wait();
+  /// Lets this much time pass at those rates, and gives the jump that ends it, which is the guide's if there is one.
+  std::optional<Jump> pass(double length);
+
+ private:
+  struct Clock {
+    Jump jump;
+    double hazard_left = 0, rate = 0;
+  };
+
+  const Sde& sde_;
+  Interpreter& in_;
+  std::vector<Clock> clocks_;
+};
+
+}  // namespace mcsim::reference

@@ -1,0 +1,52 @@
+#include "validation/reference/step_errors.hpp"
+
+#include <algorithm>
+
+namespace mcsim::reference {
+namespace {
+
+bool has(const Node* node, unsigned reads) { return node && node->has(reads); }
+
+bool has_event_between_dates_on(const Script& script, unsigned reads) {
+  return std::ranges::any_of(script.events,
+                             [&](const Trigger& event) { return !event.at_dates && has(event.when, reads); });
+}
+
+}  // namespace
+
+bool has_exact_steps(const Script& script) {
+  if (!script.sde) return true;
+  constexpr unsigned kMoving = kTime | kFlowing;
+  const auto moves = [&](const Equation& equation) {
+    return equation.drift->has(kMoving) || equation.diffusion->has(kMoving);
+  };
+  const auto needs_looks = [&](const Watch& watch) {
+    return watch.kind != Watch::Kind::At && !watch.at_dates && watch.value->has(watch.is_bridged ? kTime : kMoving);
+  };
+  const Sde& sde = *script.sde;
+  return sde.bridges.size() < 2 && std::ranges::none_of(sde.equations, moves) &&
+         std::ranges::none_of(sde.jumps, [&](const Increment& noise) { return noise.rate->has(kMoving); }) &&
+         std::ranges::none_of(script.watches, needs_looks) && !has_event_between_dates_on(script, kFlowing);
+}
+
+bool has_root_errors(const Script& script) {
+  if (!script.sde || script.sde->brownian.empty()) return false;
+  return has_event_between_dates_on(script, kFlowing) || std::ranges::any_of(script.watches, [](const Watch& watch) {
+           return watch.seeks_extreme() && !watch.at_dates && !watch.is_bridged && watch.value->has(kFlowing);
+         });
+}
+
+bool can_leap(const Script& script, const Reading& reading) {
+  const auto equation_leaps = [](const Equation& equation) {
+    return equation.drift->has(kLeap) || equation.diffusion->has(kLeap) ||
+           std::ranges::any_of(equation.jumps, [](const Node* terms) { return terms->has(kLeap); });
+  };
+  const auto event_leaps = [](const Trigger& event) { return has(event.when, kState) || event.body->has(kLeap); };
+  if (has(reading.value, kLeap) || has(reading.given, kState) || has(script.step, kLeap)) return true;
+  if (std::ranges::any_of(script.events, event_leaps)) return true;
+  return script.sde && (std::ranges::any_of(script.sde->equations, equation_leaps) ||
+                        std::ranges::any_of(script.sde->jumps,
+                                            [](const Increment& noise) { return noise.rate->has(kState | kTime); }));
+}
+
+}  // namespace mcsim::reference
