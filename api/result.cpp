@@ -234,7 +234,8 @@ Importance Result::importance() const {
   for (const auto& [name, times, columns] : found->outputs) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const auto index = [time = times.empty() ? kMissing : times[i]](const mcsim::Estimate& e) {
-        return Estimate{time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], kMissing, kMissing, kMissing, e.step_error};
+        return Estimate{time,    e.count,  e.mean,   e.standard_error, e.ci[0],
+                        e.ci[1], kMissing, kMissing, kMissing,         e.step_error};
       };
       for (std::size_t j = 0; j < found->factors.size(); ++j) {
         importance.indices.push_back(

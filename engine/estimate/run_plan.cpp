@@ -102,7 +102,8 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
     const std::size_t half = experiment.columns.size() / 2;
     column_pilots.resize(2 * half);
     std::copy_n(column_pilots.begin(), half, column_pilots.begin() + static_cast<std::ptrdiff_t>(half));
-    for (const DerivedPlan& gap : gaps_of_means(experiment, [](const OutputLayout&, int) { return 0.0; })) add_pairs(gap);
+    for (const DerivedPlan& gap : gaps_of_means(experiment, [](const OutputLayout&, int) { return 0.0; }))
+      add_pairs(gap);
   }
   for (const OutputLayout& output : experiment.model.outputs) {
     for (int i = 0; i < output.columns(); ++i) {

@@ -23,7 +23,6 @@ struct ColumnPilot {
 std::vector<ColumnPilot> pilot_columns(const Model& model, const LoweredModel& plain, std::uint64_t seed,
                                        const std::atomic<bool>& stop);
 
-
 /// What the back ends run.
 struct Optimised {
   explicit Optimised(const ir::Program& lowered);

@@ -70,7 +70,8 @@ class Tails {
     const SketchEstimate plain = upper ? reader_.tail_mean(p) : reader_.lower_tail_mean(p);
     if (plain.beyond < kFewest) return {plain.value};
     const double in_tail = static_cast<double>(all_.moments.count) * (upper ? 1 - p : p);
-    return {plain.value, shares_of([&, excess = excess_beyond(p, upper)](const Group& group) { return excess(group) / in_tail; })};
+    return {plain.value,
+            shares_of([&, excess = excess_beyond(p, upper)](const Group& group) { return excess(group) / in_tail; })};
   }
 
   /// Gives the share of the values that lie above `low`, and not above `high`.
@@ -151,7 +152,8 @@ class Tails {
       const double beyond = upper ? size - before : before;
       if (beyond == 0) return 0.0;
       const SketchReader reader(plan_, group.sketch, group.moments, confidence_);
-      return beyond * ((upper ? reader.tail_mean(before / size) : reader.lower_tail_mean(before / size)).value - quantile);
+      return beyond *
+             ((upper ? reader.tail_mean(before / size) : reader.lower_tail_mean(before / size)).value - quantile);
     };
   }
 
@@ -243,7 +245,8 @@ std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTot
   tops.push_back(rng::infinity());
   std::vector<GroupedEstimate> all;
   all.reserve(tops.size());
-  for (std::size_t i = 0; i < tops.size(); ++i) all.push_back(tails.grouped_share(i == 0 ? -rng::infinity() : tops[i - 1], tops[i]));
+  for (std::size_t i = 0; i < tops.size(); ++i)
+    all.push_back(tails.grouped_share(i == 0 ? -rng::infinity() : tops[i - 1], tops[i]));
   return all;
 }
 

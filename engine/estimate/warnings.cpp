@@ -173,7 +173,9 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan) {
   });
   warn_of_columns(result, [&](std::size_t i, std::size_t column) {
     const bool is_removed = result.is_refined && plan.experiment.model.step_order > 0;
-    return outputs[i].details.empty() || is_removed ? "" : coarse_step(outputs[i].estimates[column], outputs[i].details[column]);
+    return outputs[i].details.empty() || is_removed
+               ? ""
+               : coarse_step(outputs[i].estimates[column], outputs[i].details[column]);
   });
   const std::size_t keys =
       outputs.empty() || outputs[0].details.empty() ? 0 : outputs[0].details[0].sensitivities.size();

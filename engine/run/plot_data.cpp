@@ -45,7 +45,8 @@ void add_convergence_point(const RunPlan& plan, const RunTotals& totals, std::ve
   }
 }
 
-void move_to_result(std::vector<Convergence>& convergence, const RunPlan& plan, const RunTotals& totals, const Result& result) {
+void move_to_result(std::vector<Convergence>& convergence, const RunPlan& plan, const RunTotals& totals,
+                    const Result& result) {
   Means means(plan, totals);
   for (std::size_t i = 0; i < convergence.size(); ++i) {
     const OutputLayout& output = plan.experiment.model.outputs[i];

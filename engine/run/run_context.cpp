@@ -72,7 +72,8 @@ const std::atomic<bool>& RunContext::stop() const {
 }
 
 Status RunContext::status_when_stopped() const {
-  return model.is_of_stream_1 || (options.interrupt != nullptr && *options.interrupt) ? Status::Interrupted : Status::TimeLimit;
+  return model.is_of_stream_1 || (options.interrupt != nullptr && *options.interrupt) ? Status::Interrupted
+                                                                                      : Status::TimeLimit;
 }
 
 bool RunContext::is_search_over(std::uint64_t paths_run, std::uint64_t steps) const {

@@ -37,7 +37,8 @@ void join_batches(Totals& replicate) {
 }  // namespace
 
 Simulation::Simulation(const RunContext& context, const ExperimentOptions& design, std::vector<ColumnPilot> pilots)
-    : Simulation(context, design_experiment(context.model, context.plain, design), std::move(pilots), design.record_inputs) {
+    : Simulation(context, design_experiment(context.model, context.plain, design), std::move(pilots),
+                 design.record_inputs) {
   design_ = design;
 }
 
@@ -77,7 +78,8 @@ void Simulation::resume(RunState state, const std::string& source) {
 }
 
 RunState Simulation::state() const {
-  RunState state{first_row_ * plan_.numbering.paths_per_row(), paths(), 0, layout_of(plan_), plan_.column_pilots, totals()};
+  RunState state{
+      first_row_ * plan_.numbering.paths_per_row(), paths(), 0, layout_of(plan_), plan_.column_pilots, totals()};
   state.level = design_ ? design_->level : 0;
   return state;
 }
@@ -220,9 +222,10 @@ void Simulation::fail(std::uint64_t program_path) const {
   PathError error(path, failure->at, failure->message);
   if (design_ && !design_->is_pair) {
     const bool is_hypercube = context_.model.run.sampling == Sampling::LatinHypercube;
-    error.replay_options = (is_hypercube ? fmt::format(" --paths {}", design_->paths) : "") +
-                           (measures_step_error(context_.model, context_.plain) ? fmt::format(" --level {}", design_->level) : "") +
-                           (design_->step_bias ? " --step-bias" : "");
+    error.replay_options =
+        (is_hypercube ? fmt::format(" --paths {}", design_->paths) : "") +
+        (measures_step_error(context_.model, context_.plain) ? fmt::format(" --level {}", design_->level) : "") +
+        (design_->step_bias ? " --step-bias" : "");
   }
   throw PathError(error);
 }

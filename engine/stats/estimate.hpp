@@ -21,7 +21,8 @@ struct Estimate {
   double sd = 0, min = 0, max = 0;
   double degrees_of_freedom = 0;  ///< of the standard error
   bool is_binary = false;         ///< every value is 0 or 1
-  double step_error = kMissing;   ///< It is the part of the standard error that is not sampling, where steps are refined.
+  double step_error =
+      kMissing;  ///< It is the part of the standard error that is not sampling, where steps are refined.
 };
 
 class Estimator {

@@ -71,7 +71,8 @@ Findings merge_shards(const std::vector<std::string>& paths) {
   const std::vector<StoredFile> files = read_shards(paths, std::string(row.shard_kind));
   JoinedShards joined = join_shards(files);
   if (std::ranges::count(files, 1, &StoredFile::stream) > 0 && read_as_stream_1(joined.model)) {
-    const auto other = std::ranges::find_if(files, [&](const StoredFile& file) { return file.stream != files[0].stream; });
+    const auto other =
+        std::ranges::find_if(files, [&](const StoredFile& file) { return file.stream != files[0].stream; });
     if (other != files.end()) refuse_mixed_streams(*other);
   }
   const std::unique_ptr<Procedure> procedure = row.make(joined.model, joined.options);

@@ -16,7 +16,8 @@ namespace {
 bool treats_time_otherwise(const Model& model) {
   Names names(model);
   const auto reads_t = [&](const Expr& expr) { return reads_time(names, expr); };
-  const bool waits = std::ranges::any_of(model.events, [&](const Event& event) { return event.when && reads_t(*event.when); });
+  const bool waits =
+      std::ranges::any_of(model.events, [&](const Event& event) { return event.when && reads_t(*event.when); });
   const bool is_continuous = model.time && (model.time->end || model.time->dt);
   if (model.reactions.empty() && !is_continuous) return waits || (model.time && model.time->points);
 
@@ -51,10 +52,11 @@ void allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
   if (file.stream != 1 || !read_as_stream_1(model)) return;
   // These would give nothing for other paths than the stored ones.
   if (model.sweep || model.run.sampling == Sampling::LatinHypercube) options.paths = file.paths;
-  options.on_notice(fmt::format(
-      "'{}' was written by mcsim 0.1, which treated this model's steps and times otherwise. It gives the result that it "
-      "holds, and cannot be extended; give --checkpoint another file to run the model anew",
-      file.path));
+  options.on_notice(
+      fmt::format("'{}' was written by mcsim 0.1, which treated this model's steps and times otherwise. It gives the "
+                  "result that it "
+                  "holds, and cannot be extended; give --checkpoint another file to run the model anew",
+                  file.path));
 }
 
 }  // namespace mcsim

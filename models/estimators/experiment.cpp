@@ -138,7 +138,8 @@ class Grids {
   }
 
   void follow(ir::Program& program, int halvings) const {
-    for (int i = halvings; i > 0 && !has_paired_leaps_; --i) program = follow_coarser_grid(program, !model_.sde.empty(), i);
+    for (int i = halvings; i > 0 && !has_paired_leaps_; --i)
+      program = follow_coarser_grid(program, !model_.sde.empty(), i);
   }
 
   const Model& model_;
@@ -159,7 +160,8 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
   const Sampling sampling = model.run.sampling;
   const bool is_stratified = sampling == Sampling::Sobol || sampling == Sampling::LatinHypercube;
   LoweredModel lowered = grids.lower_halved(0, &plain);
-  const estimators::DrawCounts draws = is_stratified ? estimators::count_draws(lowered.program) : estimators::DrawCounts();
+  const estimators::DrawCounts draws =
+      is_stratified ? estimators::count_draws(lowered.program) : estimators::DrawCounts();
   std::vector<bool> may_jump = is_stratified ? estimators::columns_that_may_jump(lowered.program) : std::vector<bool>();
   if (options.halvings > 0) lowered = grids.lower_halved(options.halvings);
 

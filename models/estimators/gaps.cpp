@@ -9,7 +9,9 @@ DerivedPlan plain_mean(const Quantity& quantity) {
 
 DerivedPlan controlled_mean(const ColumnPlan& column, double coefficient) {
   if (!column.control) return plain_mean(column.value);
-  return {"", {column.value, *column.control}, [=](std::span<const double> means) { return means[0] - coefficient * means[1]; }};
+  return {"", {column.value, *column.control}, [=](std::span<const double> means) {
+            return means[0] - coefficient * means[1];
+          }};
 }
 
 DerivedPlan mean_of(const ColumnPlan::Derivative& derivative) {
@@ -19,9 +21,8 @@ DerivedPlan mean_of(const ColumnPlan::Derivative& derivative) {
 DerivedPlan gap(const DerivedPlan& coarse, const DerivedPlan& fine) {
   DerivedPlan both = coarse;
   both.quantities.insert(both.quantities.end(), fine.quantities.begin(), fine.quantities.end());
-  both.value = [first = coarse.value, second = fine.value, size = coarse.quantities.size()](std::span<const double> means) {
-    return second(means.subspan(size)) - first(means.first(size));
-  };
+  both.value = [first = coarse.value, second = fine.value, size = coarse.quantities.size()](
+                   std::span<const double> means) { return second(means.subspan(size)) - first(means.first(size)); };
   return both;
 }
 

@@ -45,7 +45,8 @@ void check_skipping(const Model& model, const ExperimentOptions& options) {
   };
   refuse_if(model.run.sampling == Sampling::Antithetic, model.run.sampling_at, "antithetic sampling",
             "a failed path would take its sound partner with it, and bias the mean further");
-  refuse_if(options.step_bias, model.at, "--step-bias", "a path that fails on one grid would be left out of the other too");
+  refuse_if(options.step_bias, model.at, "--step-bias",
+            "a path that fails on one grid would be left out of the other too");
   if (model.sensitivities.empty()) return;
   refuse_if(true, model.sensitivities.front().front().at, "sensitivities",
             "which paths fail depends on the parameters, and the derivatives would miss that");

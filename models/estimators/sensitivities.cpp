@@ -257,8 +257,8 @@ class SensitivityPlanner {
 
 }  // namespace
 
-void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options, const LowerOptions& surveyed, Composition& path,
-                        std::vector<ColumnPlan>& columns) {
+void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options,
+                        const LowerOptions& surveyed, Composition& path, std::vector<ColumnPlan>& columns) {
   if (model.sensitivities.empty()) return;
   std::vector<Direction> directions;
   std::vector<Request> requests;

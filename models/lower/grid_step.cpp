@@ -110,7 +110,8 @@ class GridStep {
         walk.write(scaled(own, sqrt(length)));
         const Field next = motion_->next(own);
         crossings_ ? void(is_cut = crossings_->move_to(next, walk)) : system_->set_state(next);
-        walk_left.write(elementwise(builder_, {walk_left.read(), walk.read()}, [](const auto& x) { return x[0] - x[1]; }));
+        walk_left.write(
+            elementwise(builder_, {walk_left.read(), walk.read()}, [](const auto& x) { return x[0] - x[1]; }));
       }
       builder_.append(std::move(parts_.piece_end.block));
       if (jumps_) jumps_->pass(equal(length, wait) & !is_cut);

@@ -63,13 +63,13 @@ struct Lowering {
   Timeline* timeline = nullptr;  ///< It is the grid, or the reactions' time, and null for a static model.
   const SdeSystem* sde = nullptr;
   PathParts parts;
-  std::vector<TimeReader> time_readers;          ///< Pieces end where these observers and events switch.
+  std::vector<TimeReader> time_readers;  ///< Pieces end where these observers and events switch.
   /// Bridges of one noisy equation from one side have one entry here. Any other bridge has its own.
   std::set<std::pair<const void*, int>> watched_sides;
-  double step_order = 0;                         ///< It is 0 while there is no step error.
-  bool has_dear_steps = false;                   ///< A step costs so much that dates which nothing reads should go.
-  std::optional<ir::Variable> pieces_taken;      ///< It is set if steps can be cut.
-  std::optional<ir::Variable> stopped;  ///< if the model has a `stop`
+  double step_order = 0;                     ///< It is 0 while there is no step error.
+  bool has_dear_steps = false;               ///< A step costs so much that dates which nothing reads should go.
+  std::optional<ir::Variable> pieces_taken;  ///< It is set if steps can be cut.
+  std::optional<ir::Variable> stopped;       ///< if the model has a `stop`
 
   /// Of expressions, against hostile nesting.
   int depth = 0;

@@ -53,7 +53,8 @@ void check_own_dt(Lowering& lowering) {
   const Names::Entry* own = lowering.names.find("dt");
   if (own == nullptr) return;
   if (!model.sde.empty() && !(model.time->dt || model.time->steps)) {
-    throw InputError(model.time->at, fmt::format("dt is {} here, but in an equation it is the step", describe(own->kind)),
+    throw InputError(model.time->at,
+                     fmt::format("dt is {} here, but in an equation it is the step", describe(own->kind)),
                      "give yours another name, such as h");
   }
   const Position at = model.time ? model.time->at : dynamics_position(model);

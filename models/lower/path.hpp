@@ -10,10 +10,10 @@ namespace mcsim {
 
 /// What a lowering must know from the start, but finds out only as it goes. It is made again until this stays the same.
 struct PathPlan {
-  std::set<double> extra_times;  ///< The model names these times, which lie off the regular points.
-  bool cuts_steps = false;       ///< Something may end a piece in the middle of a step.
-  bool needs_short_steps = false;  ///< The model gives no regular dates, and its steps are not exact.
-  bool drops_dates = false;        ///< Steps are exact and dear, and nothing reads the dates.
+  std::set<double> extra_times;      ///< The model names these times, which lie off the regular points.
+  bool cuts_steps = false;           ///< Something may end a piece in the middle of a step.
+  bool needs_short_steps = false;    ///< The model gives no regular dates, and its steps are not exact.
+  bool drops_dates = false;          ///< Steps are exact and dear, and nothing reads the dates.
   bool has_several_bridges = false;  ///< They may go different ways, so they cannot follow the halves of a step.
   bool commutativity_probe = false;
 

@@ -32,7 +32,8 @@ TEST_CASE("a point of a sweep refines its steps as its single run does") {
   const Folder folder;
   folder.write("s.yaml", read_text("tests/splits/sweep_refined.yaml"));
   const Json points = Json::parse(folder.output("mcsim run s.yaml --json"))["points"];
-  CHECK(points[0]["outputs"] == Json::parse(folder.output("mcsim run s.yaml --json --set r=0.2 --set s=0.1"))["outputs"]);
+  CHECK(points[0]["outputs"] ==
+        Json::parse(folder.output("mcsim run s.yaml --json --set r=0.2 --set s=0.1"))["outputs"]);
   CHECK(points[11]["outputs"] == Json::parse(folder.output("mcsim run s.yaml --json --set r=9 --set s=1"))["outputs"]);
 }
 
@@ -74,8 +75,9 @@ TEST_CASE("the result tells the step error from the total, and says when the sch
   CHECK(result["outputs"]["x"]["step_error"] < result["outputs"]["x"]["stderr"]);
   CHECK(result["execution"]["private_steps"] > 0);
 
-  folder.write("bare.yaml", "state: {x: 1}\nsde: {dx: -x*dt}\ntime: {end: 1, steps: 2}\noutputs: {x: x}\n"
-                            "run: {refine: false, paths: 10}\n");
+  folder.write("bare.yaml",
+               "state: {x: 1}\nsde: {dx: -x*dt}\ntime: {end: 1, steps: 2}\noutputs: {x: x}\n"
+               "run: {refine: false, paths: 10}\n");
   CHECK(holds(folder.output("mcsim run bare.yaml -o bare.json"), "bare scheme"));
   const Json bare = Json::parse(folder.read("bare.json"));
   CHECK(bare["refine"] == false);
@@ -84,12 +86,14 @@ TEST_CASE("the result tells the step error from the total, and says when the sch
 
 TEST_CASE("what could be read two ways is refused, with the line to add") {
   const Folder folder;
-  folder.write("watch.yaml", "state: {x: 0}\nsde: {dx: dW}\nevents: [{when: abs(x) >= 1, do: stop}]\n"
-                             "time: {dt: 0.001}\noutputs: {time: t}\n");
+  folder.write("watch.yaml",
+               "state: {x: 0}\nsde: {dx: dW}\nevents: [{when: abs(x) >= 1, do: stop}]\n"
+               "time: {dt: 0.001}\noutputs: {time: t}\n");
   folder.check_refused("mcsim run watch.yaml", 2, "watch: always");
   folder.check_refused("mcsim run watch.yaml", 2, "watch: dates");
-  folder.write("lone.yaml", "state: {paid: 0}\nstep: paid += 100\ntime: {end: 1, steps: 12}\n"
-                            "outputs: {early: 'at(paid, 0.1)'}\n");
+  folder.write("lone.yaml",
+               "state: {paid: 0}\nstep: paid += 100\ntime: {end: 1, steps: 12}\n"
+               "outputs: {early: 'at(paid, 0.1)'}\n");
   folder.check_refused("mcsim run lone.yaml", 2, "points");
   folder.write("dateless.yaml", "state: {x: 0, n: 0}\nsde: {dx: dW}\nstep: n += 1\ntime: {end: 1}\noutputs: {n: n}\n");
   folder.check_refused("mcsim run dateless.yaml", 2, "dates");

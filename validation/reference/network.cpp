@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -53,12 +54,13 @@ double NetworkStepper::total_after(double t) {
   return total;
 }
 
-double NetworkStepper::next_threshold(const std::vector<const Node*>& thresholds, double t) {
+double NetworkStepper::next_threshold(const std::vector<Threshold>& thresholds, double t) {
   double next = kInfinity;
-  for (const Node* threshold : thresholds) {
+  for (const Threshold& threshold : thresholds) {
     try {
-      const double time = in_.evaluate_undisturbed(*threshold).number();
+      const double time = in_.evaluate_undisturbed(*threshold.time).number();
       if (time > t) next = std::min(next, time);
+      if (time == t && threshold.flips_after) next = std::min(next, t + std::max(std::abs(t) * DBL_EPSILON, DBL_MIN));
     } catch (const PathFailure&) {
       continue;  // it may stand on a side that is not taken
     }

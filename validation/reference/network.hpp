@@ -27,7 +27,7 @@ class NetworkStepper {
   double propensity(const Channel& channel);
   double total_at(double t);
   double total_after(double t);
-  double next_threshold(const std::vector<const Node*>& thresholds, double t);
+  double next_threshold(const std::vector<Threshold>& thresholds, double t);
   double next_event(double t);
   double follow_guide(double from, double limit);
   double exact_step(double from, double limit);

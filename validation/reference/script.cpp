@@ -14,11 +14,15 @@ namespace mcsim::reference {
 namespace {
 
 /// Gathers what t is compared with, and the knots of tables: where an expression may jump or bend as time passes.
-void find_breaks(const Node& node, std::vector<const Node*>& thresholds, Vector& knots) {
+void find_breaks(const Node& node, std::vector<Threshold>& thresholds, Vector& knots) {
   for (std::size_t i = 0; node.kind == Node::Kind::Compare && i < node.ops.size(); ++i) {
     for (const auto& [time, other] : {std::pair(node.args[i], node.args[i + 1]), {node.args[i + 1], node.args[i]}}) {
       const bool is_time = time->kind == Node::Kind::Variable && time->id == kTimeSlot;
-      if (is_time && !mentions(*other, {kTimeSlot})) thresholds.push_back(other);
+      if (!is_time || mentions(*other, {kTimeSlot})) continue;
+      const Operator op = node.ops[i];
+      const bool flips_at = time == node.args[i] ? op == Operator::GreaterEqual || op == Operator::Less
+                                                 : op == Operator::LessEqual || op == Operator::Greater;
+      thresholds.push_back({other, !flips_at});
     }
   }
   if (node.lookup) knots.insert(knots.end(), node.lookup->x.elements().begin(), node.lookup->x.elements().end());

@@ -138,6 +138,12 @@ struct Channel {
   std::vector<std::pair<int, int>> chosen, changes;  ///< how many of each species mass action picks, and a firing adds
 };
 
+/// Something that t is compared with.
+struct Threshold {
+  const Node* time = nullptr;
+  bool flips_after = false;  ///< The comparison changes just after that time, as `t > c` and `t == c` do.
+};
+
 struct Network {
   Method method = Method::Ssa;
   bool rounds_at_random = false;  ///< A count that is not whole is rounded up or down, so that its mean is kept.
@@ -148,7 +154,7 @@ struct Network {
   Schedule readings;                ///< the times of series and of at()
   Schedule knots;                   ///< of the tables in propensities
   /// What t is compared with, in the events' conditions and in the propensities.
-  std::vector<const Node*> event_thresholds, rate_thresholds;
+  std::vector<Threshold> event_thresholds, rate_thresholds;
   int time_site = 0, firings_site = 0;
 };
 

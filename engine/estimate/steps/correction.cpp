@@ -61,7 +61,8 @@ class Corrector {
 
   void move(double& value, std::array<double, 2>& ci, double change, double step_error) const {
     if (change == 0 && step_error == 0) return;
-    ci = {value + change - rng::hypot(value - ci[0], z_ * step_error), value + change + rng::hypot(ci[1] - value, z_ * step_error)};
+    ci = {value + change - rng::hypot(value - ci[0], z_ * step_error),
+          value + change + rng::hypot(ci[1] - value, z_ * step_error)};
     value += change;
   }
 
@@ -134,7 +135,8 @@ class Corrector {
     for (std::size_t bin = 0; bin < corrections.size(); ++bin) {
       const bool is_inner = bin > 0 && bin + 1 < corrections.size();
       std::uint64_t& inside = is_inner ? histogram.counts[bin - 1] : bin == 0 ? histogram.below : histogram.above;
-      inside = static_cast<std::uint64_t>(std::max(rng::round(static_cast<double>(inside) + trust * count * corrections[bin].change), 0.0));
+      inside = static_cast<std::uint64_t>(
+          std::max(rng::round(static_cast<double>(inside) + trust * count * corrections[bin].change), 0.0));
       if (!is_inner) continue;
       double& error = histogram.standard_errors[bin - 1];
       error = rng::hypot(error, count * rng::sqrt(trust) * step_error_of(corrections[bin], kMissing));

@@ -17,7 +17,8 @@ constexpr double kWideningOf32Groups = 1.04;
 double error_of_shares(const std::vector<double>& shares, const std::vector<double>* less = nullptr) {
   if (shares.size() < 2 || (less != nullptr && less->size() != shares.size())) return kMissing;
   double root = 0;
-  for (std::size_t i = 0; i < shares.size(); ++i) root = rng::hypot(root, shares[i] - (less != nullptr ? (*less)[i] : 0));
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    root = rng::hypot(root, shares[i] - (less != nullptr ? (*less)[i] : 0));
   const auto groups = static_cast<double>(shares.size());
   return kWideningOf32Groups * root * rng::sqrt(groups / (groups - 1));
 }
@@ -45,7 +46,8 @@ double doubt_of_slow_gaps(std::span<const Gap> levels, double further) {
   const double early = rng::abs(first.change), late = rng::abs(last.change);
   if (!(late > 3 * last.error) || !(first.change * last.change > 0)) return 0;
   const auto per_halving = [&](double ratio) { return halvings == 2 ? rng::sqrt(ratio) : ratio; };
-  const double highest_ratio = per_halving((early + kErrors * rng::hypot(first.error, early / late * last.error)) / late);
+  const double highest_ratio =
+      per_halving((early + kErrors * rng::hypot(first.error, early / late * last.error)) / late);
   if (highest_ratio >= 1 + 1 / further) return 0;
   return 0.6 * late * (1 / (std::max(per_halving(early / late), kSlowestRatio) - 1) - further);
 }
@@ -60,7 +62,8 @@ class GapMeter {
         means_(plan, totals) {
     const Totals counts = totals.counts();
     level_.paths = counts.paths * plan.numbering.paths_per_unit;
-    level_.steps_per_path = static_cast<double>(counts.steps) / static_cast<double>(level_.paths) / experiment_.runs_per_path;
+    level_.steps_per_path =
+        static_cast<double>(counts.steps) / static_cast<double>(level_.paths) / experiment_.runs_per_path;
     root_of_paths_ = rng::sqrt(static_cast<double>(level_.paths));
   }
 
@@ -82,9 +85,10 @@ class GapMeter {
     const bool is_known = !rng::is_nan(change.standard_error) && !rng::is_nan(fine.standard_error);
     if (!is_known) return level_.gaps.emplace_back(Gap{.error = kMissing});
     const double widening = plan_.numbering.replicates > 0 ? kWideningOf32Groups : 1;
-    return level_.gaps.emplace_back(Gap{change.mean, widening * change.standard_error, fine.mean,
-                                        coarse.standard_error * root_of_paths_, fine.standard_error * root_of_paths_,
-                                        rng::is_nan(fine.sd) ? fine.standard_error > 0 : fine.sd > 0 && !rests_on_few_paths(fine)});
+    return level_.gaps.emplace_back(
+        Gap{change.mean, widening * change.standard_error, fine.mean, coarse.standard_error * root_of_paths_,
+            fine.standard_error * root_of_paths_,
+            rng::is_nan(fine.sd) ? fine.standard_error > 0 : fine.sd > 0 && !rests_on_few_paths(fine)});
   }
 
   /// Where a value jumps, or few paths carry it, the grids may part on some path that these did not include.
@@ -131,7 +135,8 @@ class GapMeter {
   }
 
   void add_tally(std::size_t own, std::size_t of_gap) {
-    const TallyEstimate coarse = estimate_tally_of(plan_, totals_, own), change = estimate_tally_of(plan_, totals_, of_gap);
+    const TallyEstimate coarse = estimate_tally_of(plan_, totals_, own),
+                        change = estimate_tally_of(plan_, totals_, of_gap);
     for (std::size_t bin = 0; bin < coarse.mean.size(); ++bin) {
       const double spread = coarse.standard_error[bin] * root_of_paths_;
       level_.gaps.push_back({.change = change.mean[bin],

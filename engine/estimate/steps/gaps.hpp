@@ -16,9 +16,9 @@ struct Gap {
   double value = 0;   ///< It is the estimate on the finer grid.
   /// These are the estimate's standard errors on the two grids, times the root of the paths.
   double coarse_spread = 0, spread = 0;
-  bool has_evidence = false;          ///< More than a handful of paths make the spread.
+  bool has_evidence = false;         ///< More than a handful of paths make the spread.
   double allowed = __builtin_inf();  ///< A `precision` allows the estimate this error.
-  bool joins_last = false;            ///< It is a tally's bin that is judged together with the bin before it.
+  bool joins_last = false;           ///< It is a tally's bin that is judged together with the bin before it.
 };
 
 struct LevelGaps {
@@ -39,9 +39,9 @@ std::vector<Gap> measure_histogram_gaps(const RunPlan& plan, const RunTotals& to
 
 /// What the levels make of one estimate.
 struct StepCorrection {
-  double change = 0;     ///< The continuous model's value lies this far above that on the coarsest grid.
-  double noise = 0;      ///< The sampling of the gaps gives the change this standard error.
-  double unsettled = 0;  ///< The finest gaps leave this much doubt about what still finer ones would add.
+  double change = 0;        ///< The continuous model's value lies this far above that on the coarsest grid.
+  double noise = 0;         ///< The sampling of the gaps gives the change this standard error.
+  double unsettled = 0;     ///< The finest gaps leave this much doubt about what still finer ones would add.
   bool is_measured = true;  ///< If not, some level had too few paths, and was left out.
 };
 

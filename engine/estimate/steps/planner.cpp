@@ -87,7 +87,9 @@ class Planner {
   double weight(std::size_t level) const { return level + 1 == levels_.size() ? 1 + further_ : 1; }
   /// An sde with no dates has no plain run to compare with.
   bool has_budget() const { return gives_dates(goal_.model) || goal_.model.sde.empty(); }
-  double plain_steps() const { return std::max(steps_on(0) / static_cast<double>(1 << goal_.least_base), kLeastPlainSteps); }
+  double plain_steps() const {
+    return std::max(steps_on(0) / static_cast<double>(1 << goal_.least_base), kLeastPlainSteps);
+  }
   std::size_t estimates() const { return levels_[0]->gaps.size(); }
 
   /// Gives the level that best tells an estimate's spread: the one with the most paths among those that agree with the
@@ -96,12 +98,14 @@ class Planner {
     const LevelGaps* finest = levels_.back();
     for (const LevelGaps* level : levels_ | std::views::reverse) {
       if (finest->gaps[estimate].has_evidence) break;
-      if (level->gaps[estimate].has_evidence || level->gaps[estimate].spread > finest->gaps[estimate].spread) finest = level;
+      if (level->gaps[estimate].has_evidence || level->gaps[estimate].spread > finest->gaps[estimate].spread)
+        finest = level;
     }
     const LevelGaps* best = finest;
     for (const LevelGaps* level : levels_) {
       const Gap& gap = level->gaps[estimate];
-      if (level->paths > best->paths && gap.has_evidence && gap.spread < 2 * finest->gaps[estimate].spread) best = level;
+      if (level->paths > best->paths && gap.has_evidence && gap.spread < 2 * finest->gaps[estimate].spread)
+        best = level;
     }
     return *best;
   }
@@ -143,7 +147,8 @@ class Planner {
     return relative_squares([&](std::size_t i) { return weight(level) * gap_spread(level, i) / rng::sqrt(paths_); });
   }
 
-  /// Gives the error of a gap times the root of its paths. One that has too few of them is guessed from the level before.
+  /// Gives the error of a gap times the root of its paths. One that has too few of them is guessed from the level
+  /// before.
   double gap_spread(std::size_t level, std::size_t estimate) const {
     const double error = levels_[level]->gaps[estimate].error;
     if (!rng::is_nan(error)) return error * rng::sqrt(static_cast<double>(levels_[level]->paths));
@@ -161,7 +166,8 @@ class Planner {
   /// the run), which is the least for those steps (Giles, 2008).
   double effort_from(std::size_t base) const {
     double effort = 0;
-    for (std::size_t level = base; level < levels_.size(); ++level) effort += rng::sqrt(mean_noise(level) * cost(level));
+    for (std::size_t level = base; level < levels_.size(); ++level)
+      effort += rng::sqrt(mean_noise(level) * cost(level));
     return effort;
   }
 
@@ -187,7 +193,8 @@ class Planner {
     }
     // Spend enough to add two thirds of the variance, or what is most efficient if that is less; and keep the worst
     // estimate within three times its sampling error.
-    const double wanted = std::max(1.5 * effort * std::min(effort, rng::sqrt(own)), std::ranges::max(added) / kMostAddedVariance);
+    const double wanted =
+        std::max(1.5 * effort * std::min(effort, rng::sqrt(own)), std::ranges::max(added) / kMostAddedVariance);
     const double spent = std::min(wanted, std::max(kBudget * (has_budget() ? plain_steps() : own) - own, own));
     plan_.pairs.clear();
     for (const double share : shares) plan_.pairs.push_back(tidy(paths_ * spent * share));
@@ -217,8 +224,7 @@ class Planner {
 
   /// The doubt should be small beside the sampling error, and the noise that the pairs will have in the end.
   bool is_doubt_small() const {
-    const std::vector<double> doubts =
-        relative_squares([&](std::size_t i) {
+    const std::vector<double> doubts = relative_squares([&](std::size_t i) {
       // A further level cannot help an estimate for which some level still lacks the paths.
       const StepCorrection sum = add_up_gaps(gaps_of(i, base_), order_, kPlanningClearance);
       return sum.is_measured ? sum.unsettled : 0;
@@ -255,7 +261,7 @@ class Planner {
   const PilotResults& known_;
   const double paths_, order_, further_;
   std::vector<const LevelGaps*> levels_;  // They start at the goal's least base.
-  std::vector<double> targets_;  // Each is the standard error that the run's own paths will give.
+  std::vector<double> targets_;           // Each is the standard error that the run's own paths will give.
   std::size_t base_ = 0;
   StepPlan plan_;
 };

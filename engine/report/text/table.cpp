@@ -17,8 +17,8 @@ namespace {
 class EstimateTable {
  public:
   EstimateTable(const Result& result, const std::string& label) : counted_(result.paths - result.failed_paths) {
-    rows_.push_back(
-        {label, "mean", "std error", "step error", "step bias", interval_heading(result), "sd", "min", "max", "count", "gain"});
+    rows_.push_back({label, "mean", "std error", "step error", "step bias", interval_heading(result), "sd", "min",
+                     "max", "count", "gain"});
   }
 
   void add(const std::string& label, const OutputResult& output, std::size_t i) {

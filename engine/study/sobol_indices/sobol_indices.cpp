@@ -218,8 +218,7 @@ class SobolIndicesRun final : public Procedure {
 
   void lay_out(Centring centring) {
     centring_ = std::move(centring);
-    simulation_ =
-        std::make_unique<Simulation>(context_, indices_experiment(model_, lowered(), factors_, centring_));
+    simulation_ = std::make_unique<Simulation>(context_, indices_experiment(model_, lowered(), factors_, centring_));
     simulation_->start_at(own_.first);
   }
 

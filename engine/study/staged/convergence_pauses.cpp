@@ -12,8 +12,8 @@ void ConvergencePauses::allow(const RunContext& context, const Simulation& simul
   constexpr int kMostSums = 10'000;
   const RunOptions& options = context.options;
   const ir::Program& program = simulation.plan().experiment.model.program;
-  is_allowed_ = options.keeps_plot_data && !options.shard && !context.model.is_of_stream_1 && options.ranks == nullptr &&
-                !context.hardware.needs_gpus() && program.columns <= kMostSums &&
+  is_allowed_ = options.keeps_plot_data && !options.shard && !context.model.is_of_stream_1 &&
+                options.ranks == nullptr && !context.hardware.needs_gpus() && program.columns <= kMostSums &&
                 std::reduce(program.tally_sizes.begin(), program.tally_sizes.end(), 0.0) <= kMostSums;
 }
 

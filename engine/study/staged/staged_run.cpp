@@ -51,7 +51,8 @@ class StagedRun final : public Procedure {
 
   void accept(std::vector<Outcome> outcomes) override {
     if (running_ == Part::Samples) return samples_->accept(std::move(outcomes));
-    const bool has_paths = std::ranges::any_of(outcomes, [](const Outcome& outcome) { return outcome.totals.paths > 0; });
+    const bool has_paths =
+        std::ranges::any_of(outcomes, [](const Outcome& outcome) { return outcome.totals.paths > 0; });
     if (has_paths && levels_.is_planned_for(whole_paths())) ++revision_;
     if (running_ == Part::Levels) return levels_.accept(std::move(outcomes));
     try {
@@ -64,11 +65,14 @@ class StagedRun final : public Procedure {
   /// The pairs of grids count by their share of the steps.
   Progress progress(std::uint64_t running) const override {
     const std::uint64_t total = (status_ ? end_of(stage_) : forecast_) - own_.first;
-    const std::uint64_t done = stage_.simulation ? stage_.simulation->paths_done(running_ == Part::Own ? running : 0) : 0;
+    const std::uint64_t done =
+        stage_.simulation ? stage_.simulation->paths_done(running_ == Part::Own ? running : 0) : 0;
     const auto [pairs_done, pairs] = levels_.work(running_ == Part::Levels ? running : 0);
     const auto own = static_cast<double>(end_of(stage_) - own_.first);
     if (!running_ || (pairs_done == pairs && done == end_of(stage_) - own_.first)) return {done, total};
-    return {pairs == 0 ? done : static_cast<std::uint64_t>((static_cast<double>(done) + pairs_done) * own / (own + pairs)), total};
+    return {
+        pairs == 0 ? done : static_cast<std::uint64_t>((static_cast<double>(done) + pairs_done) * own / (own + pairs)),
+        total};
   }
 
   Findings finish(Execution execution) override {
@@ -186,7 +190,8 @@ class StagedRun final : public Procedure {
   Shortfall find_shortfall() const {
     if (!has_precision_) return {};
     const std::optional<Result> corrected = levels_.plan().pairs.empty() ? std::nullopt : std::optional(summary());
-    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), corrected ? &*corrected : nullptr);
+    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(),
+                                 corrected ? &*corrected : nullptr);
   }
 
   Result result_so_far() const {
@@ -202,8 +207,10 @@ class StagedRun final : public Procedure {
     execution.convergence = pauses_.take_convergence();
     if (!stage_.simulation) return;
     const Simulation& simulation = *stage_.simulation;
-    if (!levels_.plan().pairs.empty()) move_to_result(execution.convergence, simulation.plan(), simulation.totals(), result);
-    execution.replayed = replay_series(simulation.plan(), simulation.code(), context_.seed, result.paths, context_.stopwatch.seconds());
+    if (!levels_.plan().pairs.empty())
+      move_to_result(execution.convergence, simulation.plan(), simulation.totals(), result);
+    execution.replayed =
+        replay_series(simulation.plan(), simulation.code(), context_.seed, result.paths, context_.stopwatch.seconds());
   }
 
   /// At the end of a stage, gives the run's status, or nothing if it is to go on.

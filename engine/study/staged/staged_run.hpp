@@ -1,4 +1,5 @@
-// The plain run, with the pairs of grids that measure its step error. With a precision it goes in stages, whose ends depend on the totals alone.
+// The plain run, with the pairs of grids that measure its step error. With a precision it goes in stages, whose ends
+// depend on the totals alone.
 #pragma once
 
 #include <memory>

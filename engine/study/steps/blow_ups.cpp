@@ -15,8 +15,9 @@ std::optional<int> level_that_mends(const RunContext& context, ExperimentOptions
   try {
     for (design.halvings = 1; design.halvings <= kMostTries && failing_steps < kMostFailingSteps; ++design.halvings) {
       const Experiment experiment = design_experiment(context.model, context.plain, design);
-      const ir::PathResult result = ir::Evaluator(experiment.model.program)
-                                        .run_path(context.seed, numbering.program_path(path), {.abort = &context.stop()});
+      const ir::PathResult result =
+          ir::Evaluator(experiment.model.program)
+              .run_path(context.seed, numbering.program_path(path), {.abort = &context.stop()});
       if (result.aborted) return {};
       if (!result.failure) return design.level + design.halvings;
       if (result.failure->message.starts_with(WorkLimit::kMessage)) return {};

@@ -22,7 +22,9 @@ std::vector<ColumnPilot> pilot_columns_on(const RunContext& context, int level) 
 StepLevels::StepLevels(const RunContext& context)
     : context_(context), is_needed_(measures_step_error(context.model, context.plain)) {}
 
-ExperimentOptions StepLevels::design_of(int level) const { return {.seed = context_.seed, .level = level, .is_pair = true}; }
+ExperimentOptions StepLevels::design_of(int level) const {
+  return {.seed = context_.seed, .level = level, .is_pair = true};
+}
 
 StepLevels::Pairs& StepLevels::add_pairs(int level, std::optional<std::vector<ColumnPilot>> pilots) {
   if (!pilots) pilots = pilot_columns_on(context_, level);
@@ -62,7 +64,8 @@ std::vector<Pass> StepLevels::next_of_pilot(std::uint64_t paths) {
     Simulation& simulation = running_->simulation;
     if (std::vector<Pass> passes = simulation.next(request.paths); !passes.empty()) return passes;
     const std::optional<std::uint64_t> skipped = simulation.first_skipped();
-    if (!skipped || !is_blown_up(*running_, *skipped)) known_[request] = measure_gaps(simulation.plan(), simulation.totals());
+    if (!skipped || !is_blown_up(*running_, *skipped))
+      known_[request] = measure_gaps(simulation.plan(), simulation.totals());
   }
   return {};
 }
@@ -137,7 +140,8 @@ void StepLevels::correct(Result& result) const {
     if (simulation.paths() == 0) break;
     const auto known = known_.find({pairs->level, simulation.paths()});
     levels.push_back({simulation.plan(), simulation.totals(),
-                      known != known_.end() ? known->second : gaps.emplace_back(measure_gaps(simulation.plan(), simulation.totals()))});
+                      known != known_.end() ? known->second
+                                            : gaps.emplace_back(measure_gaps(simulation.plan(), simulation.totals()))});
   }
   correct_for_steps(result, context_.model, context_.plain, plan_.base, levels);
   if (!plan_.is_settled) result.warnings.emplace_back(kUnsettledWarning);

@@ -30,7 +30,8 @@ class StepLevels {
 
   /// Adds what the levels have shown so far to the result of the plan's base.
   void correct(Result& result) const;
-  /// Gives the pairs' steps so far and in all, in paths on the plan's base. The pass under way has done `running` units.
+  /// Gives the pairs' steps so far and in all, in paths on the plan's base. The pass under way has done `running`
+  /// units.
   std::pair<double, double> work(std::uint64_t running) const;
 
   void save(RunState& state) const;

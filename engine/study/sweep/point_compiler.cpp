@@ -67,8 +67,8 @@ const ParameterValue& parameter_named(const LoweredModel& lowered, const std::st
   return *std::ranges::find(lowered.parameters, name, &ParameterValue::name);
 }
 
-/// Gives each element of the swept parameters an origin of its own, which copying and optimising keep, though they do not
-/// keep the numbers of temporaries.
+/// Gives each element of the swept parameters an origin of its own, which copying and optimising keep, though they do
+/// not keep the numbers of temporaries.
 void label_swept(LoweredModel& lowered, const std::vector<std::string>& swept) {
   ir::Program& program = lowered.program;
   int element = 0;
@@ -112,7 +112,8 @@ bool can_take(const CompiledPoint& point, const std::vector<ParameterValue>& swe
 ir::Evaluator bound_setup(const CompiledPoint& point, const std::vector<ParameterValue>& swept, bool optimised) {
   ir::Evaluator setup(optimised ? point.optimised : point.lowered().program);
   std::vector<double> elements;
-  for (const ParameterValue& parameter : swept) elements.insert(elements.end(), parameter.values.begin(), parameter.values.end());
+  for (const ParameterValue& parameter : swept)
+    elements.insert(elements.end(), parameter.values.begin(), parameter.values.end());
   for (const auto& [element, temp] : optimised ? point.optimised_bindings : point.lowered_bindings) {
     if (element < elements.size()) setup.bind(temp, elements[element]);
   }
@@ -141,8 +142,12 @@ std::vector<ParameterValue> parameters_in(const LoweredModel& lowered, ir::Evalu
 
 }  // namespace
 
-ReadyPoint::ReadyPoint(std::shared_ptr<CompiledPoint> code, std::vector<ParameterValue> swept, std::vector<ParameterValue> parameters)
-    : code_(std::move(code)), swept_(std::move(swept)), parameters_(std::move(parameters)), setup_(bound_setup(*code_, swept_, true)) {
+ReadyPoint::ReadyPoint(std::shared_ptr<CompiledPoint> code, std::vector<ParameterValue> swept,
+                       std::vector<ParameterValue> parameters)
+    : code_(std::move(code)),
+      swept_(std::move(swept)),
+      parameters_(std::move(parameters)),
+      setup_(bound_setup(*code_, swept_, true)) {
   setup_.run_setup();
 }
 
@@ -221,7 +226,8 @@ std::shared_ptr<CompiledPoint> PointCompiler::compile(std::uint64_t index, const
   for (const std::string& name : swept) point->swept_shapes.push_back(parameter_named(context.plain, name).shape);
   point->lowered_bindings = find_swept(point->lowered().program);
   ir::Evaluator setup(point->lowered().program);
-  for (const ir::Observation& observation : point->lowered().observations) point->observed.push_back(observe(setup, observation));
+  for (const ir::Observation& observation : point->lowered().observations)
+    point->observed.push_back(observe(setup, observation));
   return point;
 }
 
@@ -235,8 +241,7 @@ std::optional<ReadyPoint> PointCompiler::prepare(std::uint64_t index, const std:
       lock.unlock();
       ir::Evaluator setup = bound_setup(*known, swept, false);
       const auto difference = first_difference(*known, setup);
-      if (!difference)
-        return ReadyPoint(known, swept, parameters_in(known->lowered(), setup));
+      if (!difference) return ReadyPoint(known, swept, parameters_in(known->lowered(), setup));
       lock.lock();
       place = kept_ < kMostProgramsKept || known->others.contains(*difference) ? &known->others[*difference] : nullptr;
     }

@@ -21,7 +21,8 @@ struct CompiledPoint;
 /// A point whose result needs one pass over its paths, and one for each level of its pairs of grids.
 class ReadyPoint {
  public:
-  ReadyPoint(std::shared_ptr<CompiledPoint> code, std::vector<ParameterValue> swept, std::vector<ParameterValue> parameters);
+  ReadyPoint(std::shared_ptr<CompiledPoint> code, std::vector<ParameterValue> swept,
+             std::vector<ParameterValue> parameters);
 
   /// Gives the same point with its steps halved so many times, alone or in pairs of grids. Throws InputError.
   ReadyPoint on_level(int level, bool is_pair) const;

@@ -56,7 +56,8 @@ Value Sites::draw(const std::string& name, const Context& context, Draws::Use us
   return builder.draw(law, site.id, every_step ? context.clock->index() : 0.0, visit, arguments);
 }
 
-Value Sites::draw_at(const std::string& name, ir::Law law, Value step, Value visit, ir::Site::Pairing pairing, const std::vector<Value>& arguments) {
+Value Sites::draw_at(const std::string& name, ir::Law law, Value step, Value visit, ir::Site::Pairing pairing,
+                     const std::vector<Value>& arguments) {
   ir::Builder& builder = lowering_.builder;
   const auto [slot, fresh] = sites_.try_emplace(name);
   if (fresh) slot->second = {builder.site({name, pairing})};

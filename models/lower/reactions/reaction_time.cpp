@@ -99,7 +99,7 @@ void ReactionTime::watch_threshold(const Expr& threshold, bool flips_after) {
     return;
   }
   for (const double time : lower_constant(threshold, lowering_).values(lowering_.builder)) {
-    for (const double look : {time, flips_after ? std::nextafter(time, HUGE_VAL) : time}) {
+    for (const double look : {time, flips_after ? time + std::max(std::abs(time) * DBL_EPSILON, DBL_MIN) : time}) {
       if (!(look > start_ && look < end_.value_or(HUGE_VAL))) continue;
       marks_.insert(look);
       expect_event(look);
@@ -135,7 +135,8 @@ void ReactionTime::watch_condition(const Expr& condition) {
     if (is_watched) watch_threshold(threshold, !flips_at);
   }
   if (is_watched) return;
-  throw InputError(condition.at, "beside reactions, t can stand in an event's condition only in a comparison such as t >= c",
+  throw InputError(condition.at,
+                   "beside reactions, t can stand in an event's condition only in a comparison such as t >= c",
                    "join such tests with and, or and not, or use the event keys at and every");
 }
 

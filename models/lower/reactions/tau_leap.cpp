@@ -216,8 +216,8 @@ class TauLeap : public LeapingMethod {
   }
 
   const bool is_paired_, is_langevin_;
-  const Value steps_;  ///< A leap has this many steps.
-  const ir::Variable caution_ = builder_.variable();  ///< The next leap tries this share of a safe one.
+  const Value steps_;                                             ///< A leap has this many steps.
+  const ir::Variable caution_ = builder_.variable();              ///< The next leap tries this share of a safe one.
   const ir::Variable leap_ = builder_.variable(ir::Type::Whole);  ///< It numbers the leap.
   const ir::Variable done_ = builder_.variable();                 ///< It counts the leap's steps so far.
   const ir::Variable leaps_ = builder_.variable(ir::Type::Flag), leap_end_ = builder_.variable();

@@ -69,8 +69,8 @@ Value GaugeBridge::draw(const char* name, ir::Law law, const Element& bridge) co
   return lowering.sites.draw_at(name, law, lowering.builder.step_index(), safe_index(visit, ir::kMaxCount));
 }
 
-// The finer grid of a pair knows the Brownian paths at the middle of this step. The higher of the peaks of the two halves
-// has the law of the whole's, and with that grid's draws it is nearly that grid's peak (Giles, 2008).
+// The finer grid of a pair knows the Brownian paths at the middle of this step. The higher of the peaks of the two
+// halves has the law of the whole's, and with that grid's draws it is nearly that grid's peak (Giles, 2008).
 Value GaugeBridge::peak_of_halves(const Element& bridge) const {
   Lowering& lowering = system_->lowering();
   ir::Builder& builder = lowering.builder;
@@ -80,7 +80,8 @@ Value GaugeBridge::peak_of_halves(const Element& bridge) const {
   const Value middle = (bridge.start + bridge.end + select(bridge.variance > 0, bulge * sqrt(system_->dt()), 0)) / 2;
   const auto exponential = [&](int half) {
     const Value step = whole_add(whole_multiply(builder.step_index(), 2), half);
-    return lowering.sites.draw_at("bridge.peak", ir::Law::Exponential, step, safe_index(bridge.direction, ir::kMaxCount));
+    return lowering.sites.draw_at("bridge.peak", ir::Law::Exponential, step,
+                                  safe_index(bridge.direction, ir::kMaxCount));
   };
   const Value first = peak_between(bridge.start, middle, bridge.variance / 2, exponential(0));
   return max(first, peak_between(middle, bridge.end, bridge.variance / 2, exponential(1)));
@@ -102,7 +103,9 @@ void GaugeBridge::if_above(const Element& bridge, Value level, const std::functi
       const Value length = lowering.grid->dt(builder.step_index());
       return equal(lowering.piece->number(), 0) & (system_->dt() >= length - lowering.grid->slack());
     };
-    const Value peak = follows_halves_ ? builder.choose(is_whole_step(), [&] { return peak_of_halves(bridge); }, own) : own();
+    const Value peak = follows_halves_ ? builder.choose(
+                                             is_whole_step(), [&] { return peak_of_halves(bridge); }, own)
+                                       : own();
     builder.branch(peak > level, [&] { then(peak); });
   });
 }

@@ -52,8 +52,8 @@ Field Crossings::moved_by(const Field& state, const Tensor& factors) const {
   return system_.added(state, system_.diffusion(), system_.increments(factors, 1), {});
 }
 
-// The state at a crossing lies on the chord, moved along the noise onto the boundary. Where the boundary is curved, that
-// may fall short, and then the next piece starts so near it that it gets there.
+// The state at a crossing lies on the chord, moved along the noise onto the boundary. Where the boundary is curved,
+// that may fall short, and then the next piece starts so near it that it gets there.
 Value Crossings::move_to(const Field& next, const Place& walk) const {
   const ir::Variable share = builder_.variable(), direction = builder_.variable();
   const Place shift(builder_, walk.shape());

@@ -10,12 +10,12 @@ namespace {
 /// The kinds of term that a sum has, as bits. "Free" stands for a factor that reads no flowing state.
 enum TermKind : unsigned {
   kFree = 1,
-  kOwn = 2,        // free * X
-  kGuarded = 4,    // free * pos(X)
-  kBareRoot = 8,   // free * sqrt(X)
-  kRoot = 16,      // free * sqrt(pos(X))
-  kCoupled = 32,   // X times a function of other states
-  kCrowded = 64,   // X times a function of X
+  kOwn = 2,       // free * X
+  kGuarded = 4,   // free * pos(X)
+  kBareRoot = 8,  // free * sqrt(X)
+  kRoot = 16,     // free * sqrt(pos(X))
+  kCoupled = 32,  // X times a function of other states
+  kCrowded = 64,  // X times a function of X
   kAnything = 128,
 };
 constexpr unsigned kMultiples = kOwn | kCoupled | kCrowded;
@@ -57,7 +57,8 @@ class TermFinder {
     if (const Expr* let = let_named_by(expr)) return keeps_elements_apart(*let, increment);
     const bool is_plain = expr.kind == Expr::Kind::Name || expr.kind == Expr::Kind::Negate ||
                           (expr.kind == Expr::Kind::Binary && expr.ops[0] != Operator::MatMul);
-    return is_plain && std::ranges::all_of(expr.args, [&](const Expr& x) { return keeps_elements_apart(x, increment); });
+    return is_plain &&
+           std::ranges::all_of(expr.args, [&](const Expr& x) { return keeps_elements_apart(x, increment); });
   }
 
  private:
@@ -124,7 +125,8 @@ EquationTraits find_traits(const Model& model, Names& names, const std::string& 
   if (!noise) return traits;
   std::vector<std::string> increments;
   std::ranges::set_intersection(names.reached_by(*noise), brownian, std::back_inserter(increments));
-  if (increments.size() == 1 && terms.keeps_elements_apart(*noise, increments[0])) traits.lone_increment = increments[0];
+  if (increments.size() == 1 && terms.keeps_elements_apart(*noise, increments[0]))
+    traits.lone_increment = increments[0];
   return traits;
 }
 

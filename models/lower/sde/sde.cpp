@@ -16,7 +16,8 @@ SdeMotion::SdeMotion(const SdeSystem& system, bool varies_in_time)
   const RunSection& run = lowering_.model.run;
   if (system.chooses_steps()) {
     choose_rules(varies_in_time);
-  } else if (varies_in_time || !system.all_of([](const auto& traits) { return traits.form == EquationForm::Constant; })) {
+  } else if (varies_in_time ||
+             !system.all_of([](const auto& traits) { return traits.form == EquationForm::Constant; })) {
     lowering_.note_step_error(run.method == Method::Weak2 ? 2 : 1);
   }
 }
@@ -72,8 +73,8 @@ Field SdeMotion::by_scheme(const Tensor& normals, const TensorMap& increments) c
   return euler_step(system_, system_.drift_and_diffusion().only(is_left), increments, share_);
 }
 
-// A square root process whose drift at 0 is not negative stays at or above 0. What a step would take it below is kept as
-// a debt, which later steps repay: this is full truncation (Lord, Koekkoek and van Dijk, 2010).
+// A square root process whose drift at 0 is not negative stays at or above 0. What a step would take it below is kept
+// as a debt, which later steps repay: this is full truncation (Lord, Koekkoek and van Dijk, 2010).
 Tensor SdeMotion::kept_above_zero(std::size_t i, const Tensor& stepped) const {
   ir::Builder& builder = lowering_.builder;
   const Place& debt = debts_.at(i);

@@ -25,7 +25,7 @@ class SdeMotion {
   Lowering& lowering_;
   std::vector<Rule> rules_;
   bool is_runge_kutta_ = false;
-  double share_ = 0;               ///< Euler's scheme reads t at this share of the piece.
+  double share_ = 0;                    ///< Euler's scheme reads t at this share of the piece.
   std::map<std::size_t, Place> debts_;  ///< It has an entry for each equation that is kept above zero.
 };
 

@@ -79,7 +79,8 @@ SdeSystem::SdeSystem(Lowering& lowering, NoiseNames names, std::vector<Correlate
 
 SdeSystem::Terms SdeSystem::Terms::only(const std::function<bool(std::size_t)>& is_wanted) const {
   Terms some{{}, may_draw, has_drift};
-  for (std::size_t i = 0; i < of_equation.size(); ++i) some.of_equation.push_back(is_wanted(i) ? of_equation[i] : std::nullopt);
+  for (std::size_t i = 0; i < of_equation.size(); ++i)
+    some.of_equation.push_back(is_wanted(i) ? of_equation[i] : std::nullopt);
   return some;
 }
 
@@ -236,7 +237,8 @@ Field SdeSystem::plus(const Field& a, Value scale, const Field& b) const {
   ir::Builder& builder = lowering_.builder;
   Field sum;
   for (std::size_t i = 0; i < a.size(); ++i) {
-    sum.push_back(elementwise(builder, {a[i], b[i]}, [scale](const auto& x) { return fma(scale, x[1], x[0]); }).stored(builder));
+    sum.push_back(
+        elementwise(builder, {a[i], b[i]}, [scale](const auto& x) { return fma(scale, x[1], x[0]); }).stored(builder));
   }
   return sum;
 }
@@ -343,7 +345,8 @@ Field SdeSystem::added(const Field& base, const Terms& terms, const TensorMap& i
   return with_stratonovich_drift(result, increments.at("dt").scalar(), where);
 }
 
-Field SdeSystem::diffusion_derivative(const TensorMap& increments, const TensorMap& direction, const Point& where) const {
+Field SdeSystem::diffusion_derivative(const TensorMap& increments, const TensorMap& direction,
+                                      const Point& where) const {
   ir::Builder& builder = lowering_.builder;
   const FieldPlace at(builder, where.state != nullptr ? *where.state : state());
   const FieldPlace along(builder, added(zeros(), diffusion_, direction, where));

@@ -21,7 +21,9 @@ class Stretches {
 
   ir::Builder& builder() const { return builder_; }
 
-  Tensor value_at(Value time) const { return gauge_(watcher_.at(std::make_shared<Clock>(clock_at(time)))).stored(builder_); }
+  Tensor value_at(Value time) const {
+    return gauge_(watcher_.at(std::make_shared<Clock>(clock_at(time)))).stored(builder_);
+  }
 
   /// Emits body(from, to) for each stretch. A time that is `hair` inside it is on its own side of any switch.
   /// Where the gauge is curved, the path has at least `least_in_path` of them.
@@ -116,17 +118,19 @@ void find_peaks_between_firings(const Gauge& gauge, const Watcher& watcher, cons
       const Value highest_at = select(a >= highest, first, select(b >= highest, last, middle));
       // The parabola through the samples tells whether a peak that matters may lie between them.
       const Value bend = 2 * m - a - b;
-      const std::vector<Value> peak = builder.choose_all(
-          (abs(b - a) < 3 * bend) & (highest + bend > level),
-          [&] {
-            const Value time = bisect(builder, first, last, [&](Value centre, Value width) {
-              const Value before = element_at(centre - width / 64);
-              return before > element_at(centre + width / 64);
-            });
-            const Value value = element_at(time);
-            return std::vector{max(value, highest), select(value > highest, time, highest_at)};
-          },
-          [&] { return std::vector{highest, highest_at}; });
+      const std::vector<Value> peak =
+          builder.choose_all((abs(b - a) < 3 * bend) & (highest + bend > level),
+                             [&] {
+                               const Value time = bisect(builder, first, last, [&](Value centre, Value width) {
+                                 const Value before = element_at(centre - width / 64);
+                                 return before > element_at(centre + width / 64);
+                               });
+                               const Value value = element_at(time);
+                               return std::vector{max(value, highest), select(value > highest, time, highest_at)};
+                             },
+                             [&] {
+                               return std::vector{highest, highest_at};
+                             });
       builder.branch(peak[0] > level, [&] {
         handler.on_peak(row, column, peak[0], [&] {
           const auto has_passed = [&](Value time, Value) { return element_at(time) > level; };

@@ -173,7 +173,8 @@ Context Events::context_of(std::size_t index, const std::shared_ptr<const Clock>
 void Events::run(const Watched& event, const std::shared_ptr<const Clock>& clock) const {
   const Event& written = lowering_.model.events[event.index];
   const ir::Builder::At at(lowering_.builder, written.at);
-  lowering_.builder.once([&](ir::Label on_stop) { lower_statements(written.body, context_of(event.index, clock), on_stop); });
+  lowering_.builder.once(
+      [&](ir::Label on_stop) { lower_statements(written.body, context_of(event.index, clock), on_stop); });
 }
 
 /// An event that moves its own deadline has a new occasion to fire, even if that is due already.
@@ -213,7 +214,8 @@ void Events::emit(const std::shared_ptr<const Clock>& clock, const ir::Builder::
   builder.loop(cascades ? kMaxFiringsAtOnce + 1 : 1, [&](Value, ir::Label rounds) {
     std::vector<Value> due;
     Value any = 0;
-    for (std::size_t i = 0; i < events.size(); ++i) any = any | due.emplace_back(triggers_[i].is_due(context_of(i, clock)));
+    for (std::size_t i = 0; i < events.size(); ++i)
+      any = any | due.emplace_back(triggers_[i].is_due(context_of(i, clock)));
     builder.branch(!any, [&] { builder.leave(rounds); });
     for (std::size_t i = 0; i < events.size(); ++i) {
       const ir::Builder::At at(builder, events[i].at);
@@ -231,7 +233,8 @@ void Events::emit(const std::shared_ptr<const Clock>& clock, const ir::Builder::
   for (std::size_t i = 0; i < events.size(); ++i) {
     if (!triggers_[i].follows_time) continue;
     const ir::Variable held = triggers_[i].held.value();
-    without_failures(builder, [&] { builder.set(held, builder.get(held) & holds_just_after(i, context_of(i, clock))); });
+    without_failures(builder,
+                     [&] { builder.set(held, builder.get(held) & holds_just_after(i, context_of(i, clock))); });
   }
 }
 

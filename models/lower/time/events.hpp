@@ -13,8 +13,8 @@ class Events {
   struct Watched {
     std::size_t index = 0;
     const Expr* condition = nullptr;
-    ir::Variable held{};   ///< Its condition was true when last tested, so it cannot fire now.
-    ir::Variable fired{};  ///< It has fired since this was last cleared.
+    ir::Variable held{};           ///< Its condition was true when last tested, so it cannot fire now.
+    ir::Variable fired{};          ///< It has fired since this was last cleared.
     bool moves_own_state = false;  ///< It assigns to a flowing state that its condition reads.
   };
 

@@ -66,13 +66,15 @@ Reader watch_extreme(const Watcher& watch) {
 Reader watch_for_hit(const Watcher& watch, Looks looks, const Gauge& holds) {
   const Place hit = running(watch, looks, ir::Op::Max, holds);
   if (looks != Looks::Always) return reader_of(hit);
-  watch_condition_between_points(watch, {[&](Value row, Value column) { return select(hit.at(row, column) > 0, kNever, 0); },
-                                         [&](Value row, Value column, Value, const auto&) { hit.set(row, column, 1); }});
+  watch_condition_between_points(watch,
+                                 {[&](Value row, Value column) { return select(hit.at(row, column) > 0, kNever, 0); },
+                                  [&](Value row, Value column, Value, const auto&) { hit.set(row, column, 1); }});
   return reader_of(hit);
 }
 
 Reader watch_ever(const Watcher& watch) {
-  return watch_for_hit(watch, looks_of(watch), [&](const Context& now) { return truth_of(watch.argument(now), now.builder()); });
+  return watch_for_hit(watch, looks_of(watch),
+                       [&](const Context& now) { return truth_of(watch.argument(now), now.builder()); });
 }
 
 /// Keeps the least of the times at which the condition holds, with the other times counted as infinite.
@@ -135,14 +137,16 @@ Place integral_over_pieces(const Watcher& watch) {
   Place area = zeroed(watch, left.shape());
   watch.during(watch.parts().piece_end, [&](const Context& end) {
     const Value dt = lowering.piece->length();
-    area.write(elementwise(builder, {left.read(), trapezoids ? watch.argument(end) : Tensor(), area.read()}, [=](const auto& x) {
-      return trapezoids ? fma(x[0] + x[1], dt / 2, x[2]) : fma(x[0], dt, x[2]);
-    }));
+    area.write(
+        elementwise(builder, {left.read(), trapezoids ? watch.argument(end) : Tensor(), area.read()},
+                    [=](const auto& x) { return trapezoids ? fma(x[0] + x[1], dt / 2, x[2]) : fma(x[0], dt, x[2]); }));
   });
   return area;
 }
 
-Place integral_of(const Watcher& watch) { return watch.lowering().grid ? integral_over_pieces(watch) : held_integral(watch); }
+Place integral_of(const Watcher& watch) {
+  return watch.lowering().grid ? integral_over_pieces(watch) : held_integral(watch);
+}
 
 Reader watch_time_average(const Watcher& watch) {
   return [watch, area = integral_of(watch)](const Context& reader) {

@@ -82,7 +82,8 @@ void bridge_each_piece(const Watcher& watcher, const Gauge& gauge, const PeakHan
   ir::Builder& builder = lowering.builder;
   watcher.follow_switches(gauge);
   std::optional<GaugeBridge> bridge;
-  watcher.during(watcher.parts().piece_start, [&](const Context& start) { bridge.emplace(*lowering.sde, gauge, start); });
+  watcher.during(watcher.parts().piece_start,
+                 [&](const Context& start) { bridge.emplace(*lowering.sde, gauge, start); });
   watcher.during(watcher.parts().piece_end, [&](const Context& end) {
     Tensor value;
     without_failures(builder, [&] { value = gauge(end).stored(builder); });
@@ -100,8 +101,9 @@ void bridge_each_piece(const Watcher& watcher, const Gauge& gauge, const PeakHan
 
 void follow(const Watcher& watcher, const Gauge& gauge, const PeakHandler& handler) {
   if (watcher.lowering().sde != nullptr) return bridge_each_piece(watcher, gauge, handler);
-  watcher.during(watcher.parts().over_interval,
-                 [&](const Context& interval) { find_peaks_between_firings(gauge, watcher, *interval.clock, handler); });
+  watcher.during(watcher.parts().over_interval, [&](const Context& interval) {
+    find_peaks_between_firings(gauge, watcher, *interval.clock, handler);
+  });
 }
 
 /// An argument that draws has no path between the points.
@@ -145,7 +147,8 @@ void watch_condition_between_points(const Watcher& watcher, const PeakHandler& h
   const Expr& call = watcher.call;
   if (draws(watcher)) return;
   if (lowering.sde == nullptr) {
-    return follow(watcher, [&](const Context& now) { return margin_of(call.args[0], {"t"}, now); }, handler);
+    return follow(
+        watcher, [&](const Context& now) { return margin_of(call.args[0], {"t"}, now); }, handler);
   }
   const NameSet& flowing = lowering.sde->flowing();
   const std::optional<Subject> subject = subject_of_condition(lowering, call);
@@ -153,9 +156,11 @@ void watch_condition_between_points(const Watcher& watcher, const PeakHandler& h
   note_bridge_error(watcher, subject, in_logs);
   if (!in_logs && !is_crossing(call)) {
     if (!has_margin(lowering, call.args[0], flowing)) lowering.note_step_error(lowering.sde->factors() > 0 ? 0.5 : 1);
-    return follow(watcher, [&call, &flowing](const Context& now) { return margin_of(call.args[0], flowing, now); }, handler);
+    return follow(
+        watcher, [&call, &flowing](const Context& now) { return margin_of(call.args[0], flowing, now); }, handler);
   }
-  const Subject sides = subject.value_or(Subject{call.args.data(), &call.args.back(), call.name == "crossed_above" ? 1. : -1.});
+  const Subject sides =
+      subject.value_or(Subject{call.args.data(), &call.args.back(), call.name == "crossed_above" ? 1. : -1.});
   const Gauge gauge = [=](const Context& now) {
     const Tensor state = lower_expression(*sides.state, now);
     return elementwise(now.builder(), {state, lower_expression(*sides.level, now)}, [=](const auto& x) {

@@ -82,8 +82,8 @@ void TimeGrid::lay_out_extras(const std::vector<double>& points, const Position&
   }
   for (const double time : points) listed_dates_.insert(point_at(time, at));
   has_other_points_ = !has_regular_dates_ || std::ranges::any_of(numbers.begin() + 1, numbers.end(), [&](double point) {
-                        return !listed_dates_.contains(point);
-                      });
+    return !listed_dates_.contains(point);
+  });
   std::vector<double> dates{-1};
   dates.insert(dates.end(), listed_dates_.begin(), listed_dates_.end());
   extra_points_ = as_data(lowering_.builder, std::move(numbers));
@@ -91,7 +91,8 @@ void TimeGrid::lay_out_extras(const std::vector<double>& points, const Position&
   date_points_ = as_data(lowering_.builder, std::move(dates));
 }
 
-/// A count of steps may be this far from a whole number and still count as it. A large count has larger rounding errors.
+/// A count of steps may be this far from a whole number and still count as it. A large count has larger rounding
+/// errors.
 double TimeGrid::slack_in_steps(double steps) const { return std::max(same_time_, 0x1p-50 * std::abs(steps)); }
 
 /// Chooses the regular steps of a grid whose regular points are no dates. Even steps are the fastest, so it takes a
@@ -123,10 +124,12 @@ void TimeGrid::read_section(const Time& time, const std::vector<double>& points)
   const bool has_spacing = time.steps || time.dt;
   if (!end_ && !has_spacing && !points.empty()) end_ = std::ranges::max(points);
   if (end_ && *end_ <= start_)
-    throw InputError((time.end ? time.end : time.points)->at, fmt::format("end ({}) must come after start ({})", *end_, start_));
+    throw InputError((time.end ? time.end : time.points)->at,
+                     fmt::format("end ({}) must come after start ({})", *end_, start_));
   if (dt_ <= 0) throw InputError(time.dt->at, fmt::format("dt must be above 0, not {}", dt_));
   if (model.step && !has_spacing && points.empty() && (end_ || !model.sde.empty())) {
-    throw InputError(time.at.file ? time.at : model.at, "step runs at the dates, and time gives none: it needs steps or dt",
+    throw InputError(time.at.file ? time.at : model.at,
+                     "step runs at the dates, and time gives none: it needs steps or dt",
                      "for example {end: 1, steps: 100}");
   }
   discrete_ = !end_ && !time.dt && model.sde.empty();
@@ -185,7 +188,8 @@ void TimeGrid::choose_fraction() {
     numerator = *nearly_whole(dt_ * *q);
     denominator = *q;
   }
-  if (end_ && !lowering_.model.time->end && lowering_.model.time->steps) end_ = (offset + regular_steps_ * numerator) / denominator;
+  if (end_ && !lowering_.model.time->end && lowering_.model.time->steps)
+    end_ = (offset + regular_steps_ * numerator) / denominator;
   offset_ = lowering_.builder.parameter(offset);
   numerator_ = lowering_.builder.parameter(numerator);
   denominator_ = lowering_.builder.parameter(denominator);
@@ -318,7 +322,8 @@ std::shared_ptr<const Clock> TimeGrid::clock_at(const std::function<Value()>& po
   const auto require = [this](bool has_value, const char* name) {
     note_dates_are_read();
     if (has_value) return;
-    throw InputError(lowering_.builder.position(), fmt::format("time has no steps or dt, so '{}' has no value here", name));
+    throw InputError(lowering_.builder.position(),
+                     fmt::format("time has no steps or dt, so '{}' has no value here", name));
   };
   Clock clock{[=, this] { return lowering_.time_arithmetic.note_time(time(point()), slack_); },
               [=, this] {

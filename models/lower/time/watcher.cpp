@@ -22,7 +22,7 @@ void emit_deferring_failures(ir::Builder& builder, const Observer& observer, ir:
     }
     const Value earlier = builder.get(observer.fault.value());
     builder.set(observer.fault.value(), select(Value(&builder, s.operands[0]) & (earlier < 0),
-                                        static_cast<double>(observer.faults->size()), earlier));
+                                               static_cast<double>(observer.faults->size()), earlier));
     observer.faults->push_back(builder.program().origins[s.origin]);
   }
 }

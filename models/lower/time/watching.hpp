@@ -27,8 +27,8 @@ bool reads_any(Names& names, const Expr& expr, const NameSet& wanted);
 using Gauge = std::function<Tensor(const Context&)>;
 
 /// Emits a number that is above 0 where the condition holds and below 0 where it does not: a - b for a > b, the least
-/// of the margins for `and`, and the greatest for `or`. It is continuous in the `flowing` names if has_margin() says so.
-/// Any other part gives a huge number of the right sign.
+/// of the margins for `and`, and the greatest for `or`. It is continuous in the `flowing` names if has_margin() says
+/// so. Any other part gives a huge number of the right sign.
 Tensor margin_of(const Expr& condition, const NameSet& flowing, const Context& context);
 
 bool has_margin(Lowering& lowering, const Expr& condition, const NameSet& flowing);

@@ -139,9 +139,9 @@ std::string euler_call(const std::string& steps, const std::string& more) {
 }
 
 TEST_CASE("the step's error is found, and reported when it is the larger") {
-  const Model model =
-      read_model_text("state: {x: 1}\nsde: {dx: x*dt + 0.1*x*dW}\ntime: {end: 1, steps: 32}\noutputs: {x: x}\n"
- "run: {refine: false}");
+  const Model model = read_model_text(
+      "state: {x: 1}\nsde: {dx: x*dt + 0.1*x*dW}\ntime: {end: 1, steps: 32}\noutputs: {x: x}\n"
+      "run: {refine: false}");
   const Result result = run(model, {.paths = 20'000, .backend = "cpu", .step_bias = true});
   const StepBias bias = result.outputs[0].details[0].step_bias.value();
   CHECK(is_near(bias.gap, std::pow(1 + 1.0 / 64, 64) - std::pow(1 + 1.0 / 32, 32)));
@@ -152,8 +152,8 @@ TEST_CASE("the step's error is found, and reported when it is the larger") {
 
 TEST_CASE("multilevel meets its precision at a cost of about 1/error^2", "[slow]") {
   const auto steps_for = [](double error) {
-    const Result result =
-        run_text(euler_call("1", ", precision: {abs: " + std::to_string(error) + "}}\nrun: {multilevel: true, method: euler}"));
+    const Result result = run_text(
+        euler_call("1", ", precision: {abs: " + std::to_string(error) + "}}\nrun: {multilevel: true, method: euler}"));
     CHECK(result.status == Status::Complete);
     CHECK(first_estimate(result).standard_error <= error);
     CHECK(result.outputs[0].details[0].remaining_bias <= error);

@@ -90,7 +90,9 @@ time: {end: 10, dt: 1}
 }
 
 TEST_CASE("equations update together, and may be split by lets and sums", "[lower]") {
-  CHECK(value_of("[x, y]", "state: {x: 1, y: 2}\nsde: {dx: y*dt, dy: -(x*dt)}\ntime: {steps: 1}\nrun: {refine: false}") == Values{3, 1});
+  CHECK(
+      value_of("[x, y]", "state: {x: 1, y: 2}\nsde: {dx: y*dt, dy: -(x*dt)}\ntime: {steps: 1}\nrun: {refine: false}") ==
+      Values{3, 1});
   const std::string model = R"(
 parameters: {sigma: [1, 2, 3]}
 state: {v: zeros(3), total: 0}

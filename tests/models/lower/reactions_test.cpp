@@ -134,9 +134,10 @@ time: {end: 4}
 
 TEST_CASE("each comparison of t fires its event on time, though no reaction comes", "[lower][reactions]") {
   const auto fired = [](const std::string& event) {
-    return value_of("[n, sum_of_times]", "state: {X: 0, n: 0, due: 0.5, sum_of_times: 0}\ntime: {end: 2}\n"
-                                         "reactions: {never: {equation: X -> 0, mass_action: 1}}\nevents: [{when: " +
-                                             event + "n += 1; sum_of_times += t}]");
+    return value_of("[n, sum_of_times]",
+                    "state: {X: 0, n: 0, due: 0.5, sum_of_times: 0}\ntime: {end: 2}\n"
+                    "reactions: {never: {equation: X -> 0, mass_action: 1}}\nevents: [{when: " +
+                        event + "n += 1; sum_of_times += t}]");
   };
   check_near(fired("t == 0.3, do: "), {1, 0.3});
   check_near(fired("t == 0.3 or t == 0.7, do: "), {2, 1});
@@ -174,7 +175,8 @@ TEST_CASE("faults in reactions are named", "[lower][reactions]") {
   check_fault(network("propensity: 5"), "3:3: reaction 'r' took X below zero");
   check_fault(network("propensity: 5", "run: {method: tau_leap}"), "took X below zero");
   check_fault(network("propensity: uniform()"), "cannot stand in a propensity");
-  check_fault(network("mass_action: 1", "events: [{when: sin(t) > 0, do: X = 1}]"), "only in a comparison such as t >= c");
+  check_fault(network("mass_action: 1", "events: [{when: sin(t) > 0, do: X = 1}]"),
+              "only in a comparison such as t >= c");
   check_fault(network("mass_action: 1", "events: [{at: [1], do: X = 0.5}]"), "whole number");
   check_fault(network("mass_action: 1", "run: {method: langevin, refine: false}"), "give time a dt");
   check_fault(network("mass_action: 1", "run: {method: milstein}"), "with an sde");
