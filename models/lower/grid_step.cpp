@@ -7,6 +7,7 @@
 #include "models/lower/sde/crossings.hpp"
 #include "models/lower/sde/jump_times.hpp"
 #include "models/lower/sde/sde.hpp"
+#include "models/lower/sde/stiffness.hpp"
 
 namespace mcsim {
 
@@ -30,7 +31,9 @@ class GridStep {
   }
 
   void emit() {
-    const bool needs_cuts = survey_time() || jumps_ || crossings_;
+    const bool switches = survey_time();
+    if (motion_ && motion_->can_be_unstable() && has_random_drift(*system_)) stiffness_.emplace(*system_);
+    const bool needs_cuts = switches || jumps_ || crossings_ || stiffness_;
     if (needs_cuts && !piece_.can_be_cut()) {
       lowering_.plan.cuts_steps = true;
       return;
@@ -45,36 +48,44 @@ class GridStep {
   }
 
  private:
-  NextSwitch find_switch(const TimeReader& read) const {
+  struct Reading {
+    TimeReader read;
+    bool follows_bends = false;
+  };
+
+  NextSwitch find_switch(const Reading& reading) const {
     constexpr double kPaceOfUnsplitSteps = 0.75;
     const std::vector<Place> flowing = system_ != nullptr ? system_->flowing_places() : std::vector<Place>();
-    return next_switch(builder_, read, *piece_.clock(0), flowing, kPaceOfUnsplitSteps / grid_.refinement());
+    return next_switch(builder_, reading.read, *piece_.clock(0), flowing, kPaceOfUnsplitSteps / grid_.refinement(),
+                       reading.follows_bends);
   }
 
   /// Finds how the model depends on t, notes the step errors that follow, and chooses the motion to suit. Tells whether
   /// anything switches.
   bool survey_time() {
     bool switches = false;
-    const auto varies = [&](const TimeReader& read) {
+    const auto varies = [&](const Reading& reading) {
       NextSwitch next;
-      builder_.capture([&] { next = find_switch(read); });
-      if (next.may_come) switching_.push_back(read);
+      builder_.capture([&] { next = find_switch(reading); });
+      if (next.may_come) switching_.push_back(reading);
       switches = switches || next.may_come;
       return next.varies_between || next.is_curved;
     };
     for (const TimeReader& read : lowering_.time_readers) {
-      if (varies(read) && system_ != nullptr) lowering_.note_step_error(2);
+      if (varies({read}) && system_ != nullptr) lowering_.note_step_error(2);
     }
     if (system_ == nullptr) return switches;
 
+    const bool refines = lowering_.model.run.refines();
     if (jumps_) {
-      const bool rates_vary = varies([this](const auto& clock) { return jumps_->rates(clock); });
-      if (rates_vary || system_->has_flowing_rates()) lowering_.note_step_error(1);
+      const bool rates_vary = varies({[this](const auto& clock) { return jumps_->rates(clock); }, refines});
+      if (rates_vary) lowering_.note_step_error(refines ? 2 : 1);
+      if (system_->has_flowing_rates()) lowering_.note_step_error(1);
     }
     const auto coefficients = [this](const auto& clock) {
       return system_->added(system_->zeros(), system_->drift_and_diffusion(), {{"dt", Value(1)}}, {.clock = clock});
     };
-    motion_.emplace(*system_, system_->reads_time() && varies(coefficients));
+    motion_.emplace(*system_, system_->reads_time() && varies({coefficients, refines}));
     return switches;
   }
 
@@ -93,8 +104,10 @@ class GridStep {
       builder_.set(*lowering_.pieces_taken, builder_.get(*lowering_.pieces_taken) + 1);
       const Value left = pos(step_end - piece_.start());
       Value length = left;
-      for (const TimeReader& read : switching_) length = min(length, find_switch(read).wait + grid_.hair());
+      for (const Reading& reading : switching_) length = min(length, find_switch(reading).wait + grid_.hair());
+      if (stiffness_) length = min(length, stiffness_->longest_piece(left));
       length = select(length > left - grid_.slack(), left, length);
+      if (jumps_) piece_.set_length(length);
       const Value wait = jumps_ ? jumps_->wait() : __builtin_inf();
       if (jumps_) length = min(length, wait);
       piece_.set_length(length);
@@ -190,7 +203,8 @@ class GridStep {
   std::optional<JumpTimes> jumps_;
   std::optional<Crossings> crossings_;
   std::optional<SdeMotion> motion_;
-  std::vector<TimeReader> switching_;
+  std::optional<Stiffness> stiffness_;
+  std::vector<Reading> switching_;
 };
 
 }  // namespace

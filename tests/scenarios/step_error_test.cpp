@@ -90,7 +90,9 @@ TEST_CASE("models in continuous time meet their known values, with intervals tha
     CHECK_FALSE(checks.empty());
     for (const validation::Check& check : checks) {
       CAPTURE(check.subject, check.observed, check.expected, check.note);
-      CHECK(check.verdict == validation::Verdict::Passed);
+      // With no noise there is nothing for a statistical check to be sure of, but it can still fail.
+      CHECK((check.verdict == validation::Verdict::Passed ||
+             (check.verdict == validation::Verdict::Weak && std::abs(check.observed / check.expected - 1) < 1e-5)));
     }
     for (std::size_t i = 0; i < model.outputs.size() && file.starts_with("validation"); ++i) {
       if (!model.outputs[i].expect) continue;

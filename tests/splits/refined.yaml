@@ -1,10 +1,11 @@
 name: Refined steps, with a bridge, jumps, a reset, a quantile and a tally
 parameters: {r: 3, top: 5}
-state: {x: 1, resets: 0}
+inputs: {k: "lognormal(mu=1, sigma=1)"}
+state: {x: 1, y: 0, resets: 0}
 noise: {dN: {rate: 0.2*x}}
 tallies:
   last: {range: [0, 6], bins: 6}
-sde: {dx: x*(r - x)*dt + 0.5*x*dW - 0.3*x*dN}
+sde: {dx: x*(r - x)*dt + 0.5*x*dW - 0.3*x*dN, dy: k*(x - y)*dt}
 events:
   - {when: x > top, do: x = 1; resets += 1}
   - {at: [2], do: "tally(last, x)"}
@@ -14,5 +15,6 @@ outputs:
   course: {value: x, at: [0.3, 1]}
   low: path_min(x)
   resets: resets
+  lagging: integral(y < x)
 derived: {spread: var(x)}
 run: {paths: 30011, seed: 3}

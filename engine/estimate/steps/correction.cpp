@@ -76,6 +76,7 @@ class Corrector {
       e.step_error = rng::hypot(e.step_error, kShareOfRareEffect * e.sd * (e.sd / (e.max - e.min)));
     }
     move(e.mean, e.ci, correction.change, e.step_error);
+    if (e.min == e.max && std::ranges::none_of(gaps, &Gap::spread)) e.min = e.max = e.mean;
     if (e.step_error > 0) e.standard_error = rng::hypot(e.standard_error, e.step_error);
     // A chance stays between 0 and 1, unless finer grids show that the values are not only those two.
     if (e.step_error > 0 && e.is_binary && e.ci[1] > 0 && e.ci[0] < 1) {

@@ -171,11 +171,26 @@ class Planner {
     return effort;
   }
 
+  /// Tells whether a level is so unstable that its gap dwarfs the estimate. With no noise that gap would cost nothing,
+  /// but adding it would cancel every digit.
+  bool is_wild(std::size_t level) const {
+    constexpr double kWildness = 100;
+    double largest = 0, widest_gap = 0;
+    for (const Gap& gap : levels_.back()->gaps) largest = std::max(largest, rng::abs(gap.value) + gap.spread);
+    for (std::size_t i = 0; i < estimates(); ++i) {
+      const Gap& finest = levels_.back()->gaps[i];
+      const double size = rng::abs(finest.value) + witness_of(i).gaps[i].spread + kRelativeFloor * largest;
+      if (size > 0) widest_gap = std::max(widest_gap, rng::abs(levels_[level]->gaps[i].change) / size);
+    }
+    return widest_gap > kWildness;
+  }
+
   /// Takes the level on which the run has the least product of cost and variance, unless a lower one is nearly as good.
   void choose_base() {
     const auto work = [&](std::size_t base) { return squared(rng::sqrt(steps_on(base)) + effort_from(base)); };
     base_ = 0;
-    for (std::size_t base = 1; base + 2 <= levels_.size(); ++base) {
+    for (std::size_t level = 0; level + 1 < levels_.size(); ++level) base_ = is_wild(level) ? level + 1 : base_;
+    for (std::size_t base = base_ + 1; base + 2 <= levels_.size(); ++base) {
       const bool is_over_budget = has_budget() && 2 * steps_on(base) > kBudget * plain_steps();
       if (work(base) < (is_over_budget ? 0.4 : 0.8) * work(base_)) base_ = base;
     }

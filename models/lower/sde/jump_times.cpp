@@ -47,7 +47,8 @@ Value JumpTimes::wait() {
   const ir::Variable least = builder_.variable();
   builder_.set(least, __builtin_inf());
   builder_.set(next_, -1);
-  const std::vector<Tensor> now = rates(lowering_.piece->clock(0));
+  // The bare scheme reads t at the start. The middle of the piece, as it would be with no jump, gives order 2.
+  const std::vector<Tensor> now = rates(lowering_.piece->clock(lowering_.model.run.refines() ? 0.5 : 0));
   for (std::size_t p = 0; p < processes_.size(); ++p) {
     const Process& process = processes_[p];
     const ir::Builder::At at(builder_, process.noise->rate.value().at);

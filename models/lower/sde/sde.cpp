@@ -51,6 +51,7 @@ void SdeMotion::choose_rules(bool varies_in_time) {
       needs_scheme = true;
     }
   }
+  can_be_unstable_ = needs_scheme;
   is_runge_kutta_ = needs_scheme && system_.all_of(&EquationTraits::has_additive_noise);
   if (needs_scheme) lowering_.note_step_error(!is_runge_kutta_ ? 1 : noisy > 0 ? 2 : 4);
 

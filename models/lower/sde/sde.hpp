@@ -14,6 +14,9 @@ class SdeMotion {
   /// Emits the state at the piece's end, given a standard normal for each factor.
   Field next(const Tensor& normals) const;
 
+  /// Tells whether some equation takes a scheme, which a step that is too long makes unstable.
+  bool can_be_unstable() const { return can_be_unstable_; }
+
  private:
   enum class Rule { Scheme, Linear, Geometric, SquareRoot };
 
@@ -24,7 +27,7 @@ class SdeMotion {
   const SdeSystem& system_;
   Lowering& lowering_;
   std::vector<Rule> rules_;
-  bool is_runge_kutta_ = false;
+  bool is_runge_kutta_ = false, can_be_unstable_ = false;
   double share_ = 0;                    ///< Euler's scheme reads t at this share of the piece.
   std::map<std::size_t, Place> debts_;  ///< It has an entry for each equation that is kept above zero.
 };

@@ -345,21 +345,32 @@ Field SdeSystem::added(const Field& base, const Terms& terms, const TensorMap& i
   return with_stratonovich_drift(result, increments.at("dt").scalar(), where);
 }
 
-Field SdeSystem::diffusion_derivative(const TensorMap& increments, const TensorMap& direction,
-                                      const Point& where) const {
+Field SdeSystem::derivative(const Terms& terms, const TensorMap& increments, const Field& direction,
+                            const Point& where) const {
   ir::Builder& builder = lowering_.builder;
   const FieldPlace at(builder, where.state != nullptr ? *where.state : state());
-  const FieldPlace along(builder, added(zeros(), diffusion_, direction, where));
+  const FieldPlace along(builder, direction);
   const FieldPlace value(builder, zeros());
-  const FieldPlace derivative(builder, zeros());
+  const FieldPlace slope(builder, zeros());
   ir::Tangents tangents(builder);
   at.pair_with(along, tangents);
-  value.pair_with(derivative, tangents);
+  value.pair_with(slope, tangents);
   tangents.emit(builder.capture([&] {
     const Field state = at.read();
-    value.write(added(zeros(), diffusion_, increments, {&state, where.share, where.clock}));
+    value.write(added(zeros(), terms, increments, {&state, where.share, where.clock}));
   }));
-  return derivative.read();
+  return slope.read();
+}
+
+Field SdeSystem::diffusion_derivative(const TensorMap& increments, const TensorMap& direction,
+                                      const Point& where) const {
+  return derivative(diffusion_, increments, added(zeros(), diffusion_, direction, where), where);
+}
+
+Field SdeSystem::drift_derivative(const Field& direction) const {
+  Terms as_written = drift_;
+  as_written.has_drift = false;
+  return derivative(as_written, {{"dt", Value(1)}}, direction, {});
 }
 
 // A Stratonovich term is the Ito term, and half the derivative of its factor along the noise of the state.

@@ -100,6 +100,8 @@ class SdeSystem {
   Field added(const Field& base, const Terms& terms, const TensorMap& increments, const Point& where) const;
   /// Emits the derivative of G(x; increments) in x, along G(x; direction), where G is the diffusion.
   Field diffusion_derivative(const TensorMap& increments, const TensorMap& direction, const Point& where) const;
+  /// Emits the derivative of the drift, as it is written, along this direction of the state.
+  Field drift_derivative(const Field& direction) const;
 
  private:
   /// Holds increments that are correlated with each other.
@@ -111,6 +113,7 @@ class SdeSystem {
   void lay_out_noises(std::vector<CorrelatedGroup> groups);
   void split_equations();
   void find_forms();
+  Field derivative(const Terms& terms, const TensorMap& increments, const Field& direction, const Point& where) const;
   Field with_stratonovich_drift(const Field& base, ir::Value dt, const Point& where) const;
 
   Lowering& lowering_;

@@ -41,7 +41,7 @@ class Stretches {
       builder_.branch(!(from < end), [&] { builder_.leave(stretches); });
       lowering_.work.charge(turn > 0, watcher_.at(std::make_shared<Clock>(interval_)));
       const auto read = [&](const auto& clock) { return std::vector{gauge_(watcher_.at(clock))}; };
-      const NextSwitch next = next_switch(builder_, read, clock_at(from + hair), {}, kPace);
+      const NextSwitch next = next_switch(builder_, read, clock_at(from + hair), {}, kPace, true);
       const Value wait = next.is_curved ? min(next.wait, span / least_in_path) : next.wait;
       const Value to = min(from + hair + wait, end);
       body(from, to, min(hair, (to - from) / 2));

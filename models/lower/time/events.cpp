@@ -93,7 +93,7 @@ void Events::watch_between_points(std::size_t index, Trigger& trigger) {
   lowering_.watched_sides.emplace(&event, 0);
   trigger.fired = started_at(0, ir::Type::Flag);
   const bool moves_own_state = std::ranges::any_of(assigned_names(event.body), [&](const std::string& name) {
-    return system.flowing().contains(name) && reads_any(lowering_.names, condition, {name});
+    return reads_any(lowering_.names, condition, {name});
   });
   watched_.push_back({index, &condition, trigger.held.value(), *trigger.fired, moves_own_state});
 }

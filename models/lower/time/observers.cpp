@@ -122,6 +122,16 @@ Place held_integral(const Watcher& watch) {
   return area;
 }
 
+/// Tells whether the expression holds a comparison that noise can flip.
+bool compares_flowing(Lowering& lowering, const Expr& expr) {
+  if (lowering.sde->factors() == 0 || !reads_any(lowering.names, expr, lowering.sde->flowing())) return false;
+  if (expr.kind == Expr::Kind::Name && lowering.names.is(expr.name, Names::Kind::Let)) {
+    return compares_flowing(lowering, lowering.model.lets[lowering.names.find(expr.name)->index].value);
+  }
+  return expr.kind == Expr::Kind::Compare ||
+         std::ranges::any_of(expr.args, [&](const Expr& part) { return compares_flowing(lowering, part); });
+}
+
 /// Keeps the integral on a grid: trapezoids under an sde, and else left sums.
 Place integral_over_pieces(const Watcher& watch) {
   Lowering& lowering = watch.lowering();
@@ -137,6 +147,14 @@ Place integral_over_pieces(const Watcher& watch) {
   Place area = zeroed(watch, left.shape());
   watch.during(watch.parts().piece_end, [&](const Context& end) {
     const Value dt = lowering.piece->length();
+    // A jump in the integrand comes at a random time of the piece. At its middle, a time spent above a level would be
+    // a multiple of half a step, and so would its quantiles.
+    if (trapezoids && lowering.model.run.refines() && compares_flowing(lowering, watch.call.args[0])) {
+      const Value share =
+          lowering.sites.draw_at("integral.jump", ir::Law::Uniform, builder.step_index(), lowering.piece->number());
+      return area.write(elementwise(builder, {left.read(), watch.argument(end), area.read()},
+                                    [=](const auto& x) { return fma(fma(share, x[1] - x[0], x[0]), dt, x[2]); }));
+    }
     area.write(
         elementwise(builder, {left.read(), trapezoids ? watch.argument(end) : Tensor(), area.read()},
                     [=](const auto& x) { return trapezoids ? fma(x[0] + x[1], dt / 2, x[2]) : fma(x[0], dt, x[2]); }));

@@ -27,7 +27,10 @@ std::shared_ptr<const Clock> Piece::clock(double share) const {
   clock.t = [this, share] {
     if (!cuts_ && share == 1) return grid_.time(whole_add(builder_.step_index(), 1));
     const Value time = share == 0 ? start() : fma(share, length(), start());
-    return cuts_ ? fma(1 - 2 * share, grid_.hair(), time) : lowering_.time_arithmetic.note_time(time, grid_.slack());
+    if (!cuts_) return lowering_.time_arithmetic.note_time(time, grid_.slack());
+    const Value inside = fma(1 - 2 * share, grid_.hair(), time);
+    // A piece that is shorter than a hair must not look back past its start, where t^-0.5 may have no value.
+    return share > 0.5 ? max(inside, start() + grid_.hair()) : inside;
   };
   return std::make_shared<Clock>(clock);
 }

@@ -16,6 +16,9 @@ using Kind = ir::Statement::Kind;
 
 bool is_among(Op op, std::initializer_list<Op> ops) { return std::ranges::count(ops, op) > 0; }
 
+/// Beyond this size of its argument, an exponential is nothing beside its peak.
+constexpr double kFarFromPeak = 36;
+
 bool is_comparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
 
 /// Works out how each value of a block depends on the time between switches.
@@ -38,6 +41,8 @@ class TimeDependence {
   }
 
   Of of_variable(ir::Variable variable) { return variables_[static_cast<int>(variable)]; }
+
+  bool varies(const ir::Operand& operand) { return temps_[operand.temp].degree != Degree::Fixed; }
 
   Of of_operands(const ir::Statement& s) {
     Of all;
@@ -68,13 +73,12 @@ class TimeDependence {
 
   Degree degree_of(const ir::Statement& s, Degree of_operands) {
     using enum Op;
-    const auto varies = [&](std::size_t i) { return temps_[s.operands[i].temp].degree != Degree::Fixed; };
     if (is_comparison(s.op) || is_among(s.op, {Unordered, Floor, Ceil, Round, FloorDivide, Sign, Index, WholePart})) {
       return Degree::Fixed;
     }
     const bool keeps_degree = is_among(s.op, {Add, Subtract, Negate, Select, Min, Max, Abs, Pos}) ||
-                              (is_among(s.op, {Multiply, Fma}) && !(varies(0) && varies(1))) ||
-                              (is_among(s.op, {Divide, Modulo}) && !varies(1));
+                              (is_among(s.op, {Multiply, Fma}) && !(varies(s.operands[0]) && varies(s.operands[1]))) ||
+                              (is_among(s.op, {Divide, Modulo}) && !varies(s.operands[1]));
     return keeps_degree ? of_operands : Degree::Curved;
   }
 
@@ -102,8 +106,20 @@ std::vector<Value> waits_for(ir::Builder& builder, const ir::Statement& s, const
   if (is_among(s.op, {Modulo, FloorDivide})) return {until_whole(a / b, slope / b)};
   if (is_among(s.op, {Sin, Cos, Tan})) return {pace / abs(slope)};
   // For exp(-(t/w)^2), sqrt(|a|) / |slope| is w/2 at any time. Far from its peak the pulse is nothing.
-  constexpr double kFarFromPeak = 36;
   if (s.op == Exp && is_curved) return {pace * max(sqrt(abs(a)), abs(a) - kFarFromPeak) / abs(slope)};
+  return {};
+}
+
+/// Emits the time over which a statement that has no switch changes by the share `pace`, if it can do so fast.
+std::vector<Value> waits_for_bend(ir::Builder& builder, const ir::Statement& s, const ir::Tangents& slopes, Value pace,
+                                  bool last_operand_varies) {
+  if (s.kind != Kind::Compute) return {};
+  const Value a(&builder, s.operands[0]);
+  const Value b(&builder, s.operands.back());
+  const Value slope = slopes.of(s.operands[0]);
+  if (s.op == Op::Exp) return {pace * max(1, abs(a) - kFarFromPeak) / abs(slope)};
+  if (s.op == Op::Divide && last_operand_varies) return {pace * abs(b / slopes.of(s.operands[1]))};
+  if (s.op == Op::Pow && !last_operand_varies && !(b >= 0).is(1)) return {select(b < 0, pace * abs(a / slope), 0)};
   return {};
 }
 
@@ -125,7 +141,7 @@ void without_failures(ir::Builder& builder, const ir::Builder::Emit& emit) {
 }
 
 NextSwitch next_switch(ir::Builder& builder, const TimeReader& read, const Clock& clock,
-                       const std::vector<Place>& moving, Value pace) {
+                       const std::vector<Place>& moving, Value pace, bool follows_bends) {
   using Degree = TimeDependence::Degree;
   const ir::Variable time = builder.variable(), time_slope = builder.variable();
   const ir::Variable values = builder.variable(), wait = builder.variable();
@@ -152,7 +168,11 @@ NextSwitch next_switch(ir::Builder& builder, const TimeReader& read, const Clock
   slopes.emit(std::move(block), [&](const ir::Statement& s) {
     const TimeDependence::Of operands = dependence.of_operands(s);
     if (operands.moves || operands.degree == Degree::Fixed) return;
-    for (const Value& found : waits_for(builder, s, slopes, operands.degree == Degree::Curved, pace)) {
+    std::vector<Value> waits = waits_for(builder, s, slopes, operands.degree == Degree::Curved, pace);
+    if (waits.empty() && follows_bends) {
+      waits = waits_for_bend(builder, s, slopes, pace, dependence.varies(s.operands.back()));
+    }
+    for (const Value& found : waits) {
       const Value so_far = builder.get(wait);
       builder.set(wait, select((found > 0) & (found < so_far), found, so_far));
       next.may_come = true;

@@ -19,9 +19,10 @@ struct NextSwitch {
 /// Each switch is predicted from the slope of its operand, which is exact where that is linear in t, and else a step
 /// of Newton's method. Whatever depends on the `moving` places is no switch of the time.
 /// A sine and a bell-shaped pulse also count as switching, each time that they have gone on by about `pace` radians or
-/// widths, so that no step passes over one.
+/// widths, so that no step passes over one. With `follows_bends`, so do an exponential, a divisor and a negative power,
+/// each time that they have changed by about that share, so that no step passes over a fast decay or a pole.
 NextSwitch next_switch(ir::Builder& builder, const TimeReader& read, const Clock& clock,
-                       const std::vector<Place>& moving, ir::Value pace);
+                       const std::vector<Place>& moving, ir::Value pace, bool follows_bends);
 
 /// Runs `emit`, and leaves out the failures that it emits, except those in loops, which may be all that ends them.
 /// It serves a look at a state that the path may never have.
