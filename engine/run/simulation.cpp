@@ -50,6 +50,8 @@ Simulation::Simulation(const RunContext& context, Experiment experiment, std::ve
       optimised_(std::make_shared<Optimised>(plan_.experiment.model.program)),
       pilot_scales_(pilot_tally_scales(plan_.experiment.model.program, context.seed, &context.stop())),
       has_short_rounds_(plan_.numbering.replicates > 0 || sends_samples) {
+  // A run has many levels of pairs, and a GPU would spend most of its time on their first rounds.
+  if (plan_.experiment.is_pair && !context.options.checkpoint) round_rows_ = kReplicateStride;
   if (sends_samples) context.options.samples->begin(plan_.sample_names);
   restart(pilot_scales_);
   old_totals_ = totals_;
@@ -94,10 +96,14 @@ std::vector<Pass> Simulation::next(std::uint64_t end) {
   if (rows_ >= last_row) return {};
   round_end_ = end_of_round(last_row);
   round_stopwatch_ = {};
+  // A GPU takes the replicates in turn, and so few rows leave it nearly empty.
+  constexpr std::uint64_t kFewRows = 1024;
+  const bool is_thin = plan_.experiment.is_pair && numbering.replicates > 0 && round_end_ - rows_ < kFewRows;
   std::vector<Pass> passes;
   for (std::uint64_t replicate = 0; replicate < numbering.units_per_row(); ++replicate) {
     passes.push_back({.job = job_,
                       .range = {replicate * kReplicateStride + rows_, round_end_ - rows_},
+                      .route = is_thin ? Pass::Route::Cores : Pass::Route::Any,
                       .condense = numbering.replicates > 0 ? join_batches : nullptr});
   }
   return passes;
@@ -119,8 +125,8 @@ void Simulation::size_rounds(double seconds) {
   const RunOptions& options = context_.options;
   const double most = options.checkpoint ? options.checkpoint_seconds / 4 : std::numeric_limits<double>::infinity();
   // If twice the rows took hardly longer, workers stood idle, which costs more than a late checkpoint.
-  const bool grows = has_short_rounds_ ? seconds < std::min(short_round_seconds(context_), most)
-                                       : seconds < std::max(most, 1.3 * half_round_seconds_);
+  const double wanted = has_short_rounds_ ? std::min(short_round_seconds(context_), most) : most;
+  const bool grows = seconds < std::max(wanted, 1.3 * half_round_seconds_);
   half_round_seconds_ = grows ? seconds : 0;
   if (grows) round_rows_ *= 2;
 }

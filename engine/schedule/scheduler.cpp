@@ -20,7 +20,7 @@ void SchedulerState::cancel_batches(bool all) {
     for (auto next = list->begin(); next != list->end();) {
       const auto batch = next++;
       if (!all && !*batch->stop) continue;
-      if (list == &small_) small_paths_ -= batch->passes[0].pass.range.count;
+      if (list == &small_) --small_of_size_[batch->passes[0].pass.range.count];
       std::ranges::for_each(batch->passes, &OpenPass::cancel);
       end_if_over(*list, batch);
     }
@@ -117,7 +117,7 @@ void Scheduler::submit(std::vector<Pass> passes, const std::atomic<bool>& stop, 
   const bool is_small = first.route == Pass::Route::Small;
   if (is_small && !state.small_job_) state.small_job_ = first.job;
   if (is_small && (!state.launchers_.empty() || !state.cores_run_paths_)) {
-    state.small_paths_ += first.range.count;
+    ++state.small_of_size_[first.range.count];
     state.small_.splice(state.small_.end(), made);
     // The core that submits a part's small pass will launch it if no other does.
     if (state.has_parts_ && !state.launchers_.empty()) return;

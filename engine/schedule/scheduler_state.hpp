@@ -7,6 +7,7 @@
 #include <exception>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -95,8 +96,8 @@ class SchedulerState {
 
   // A batch goes from open_ or small_ to ended_. Each list is in the order of arrival.
   Batches open_, small_, ended_;
-  std::uint64_t small_paths_ = 0;
-  std::shared_ptr<CompiledJob> small_job_;  // It shows a GPU which kernel to prepare.
+  std::map<std::uint64_t, std::size_t> small_of_size_;  // It counts the passes in small_ by their paths.
+  std::shared_ptr<CompiledJob> small_job_;              // It shows a GPU which kernel to prepare.
   std::weak_ptr<CompiledJob> last_job_;
   std::function<bool()> start_part_;
   bool has_parts_ = false, has_parts_left_ = false;

@@ -115,13 +115,20 @@ bool SchedulerState::start_part(Lock& lock) {
 /// The core waits for the launch. Several cores do so at once, which keeps the card full while others read totals.
 bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
   if (launchers_.empty() || small_.empty()) return false;
-  if (!even_few && small_paths_ < kPathsALaunch && small_.size() < kMostPassesALaunch) return false;
+  // Only passes of one size share a kernel's launch, so the others wait for more of their own size.
+  const auto is_full = [](std::uint64_t size, std::size_t passes) {
+    return size * passes >= kPathsALaunch || passes >= kMostPassesALaunch;
+  };
+  const auto full =
+      std::ranges::find_if(small_of_size_, [&](const auto& entry) { return is_full(entry.first, entry.second); });
+  if (!even_few && full == small_of_size_.end()) return false;
+  const std::uint64_t size = full != small_of_size_.end() ? full->first : small_.front().passes[0].pass.range.count;
   Batches taken;
-  for (std::uint64_t paths = 0; !small_.empty() && paths < kPathsALaunch && taken.size() < kMostPassesALaunch;) {
-    taken.splice(taken.end(), small_, small_.begin());
-    paths += taken.back().passes[0].pass.range.count;
-    small_paths_ -= taken.back().passes[0].pass.range.count;
+  for (auto next = small_.begin(); next != small_.end() && !is_full(size, taken.size());) {
+    const auto batch = next++;
+    if (batch->passes[0].pass.range.count == size) taken.splice(taken.end(), small_, batch);
   }
+  small_of_size_[size] -= taken.size();
   Thread& gpu = *launchers_[launches_++ % launchers_.size()];
   note_first_range();
   ++launching_;
@@ -287,7 +294,7 @@ void SchedulerState::lose(Thread& thread, const std::exception_ptr& error) {
   std::erase(launchers_, &thread);
   if (launchers_.empty() && cores_run_paths_) {
     open_.splice(open_.end(), small_);
-    small_paths_ = 0;
+    small_of_size_.clear();
   }
   work_.notify_all();
 }

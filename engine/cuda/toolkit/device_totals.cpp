@@ -60,15 +60,20 @@ u64 DeviceColumns::drain(std::vector<Moments>& columns) {
 
 DevicePairs::DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& stream)
     : stream_(stream), words_(2 * static_cast<int>(pairs.size()), stream) {
+  choose(pairs);
+}
+
+void DevicePairs::choose(const std::vector<Folds::Pair>& pairs) {
+  count_ = pairs.size();
   std::vector<ColumnPair> columns(pairs.size());
   std::ranges::transform(pairs, columns.begin(), [](Folds::Pair pair) { return ColumnPair{pair.first, pair.second}; });
-  stream.upload(pairs_, columns);
+  stream_.upload(pairs_, columns);
 }
 
 void DevicePairs::drain(std::vector<PairSums>& pairs) {
   std::vector<Moments> sums;
   words_.drain(sums);
-  pairs.resize(pairs_.size());
+  pairs.resize(count_);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     pairs[i].merge({sums[2 * i].count, sums[2 * i].sum, sums[2 * i + 1].sum, sums[2 * i].squares});
   }

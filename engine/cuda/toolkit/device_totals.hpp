@@ -38,14 +38,20 @@ class DevicePairs {
  public:
   DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& stream);
 
+  std::size_t most_pairs() const { return pairs_.size(); }
+  /// Takes other pairs in place of those so far. There must be no more of them than it was made with.
+  void choose(const std::vector<Folds::Pair>& pairs);
   void clear() const { words_.clear(); }
-  void add(const double* records, u32 rows) const { fold_pairs(records, rows, pairs_, words_.words(), stream_); }
+  void add(const double* records, u32 rows) const {
+    fold_pairs(records, rows, pairs_.data(), count_, words_.words(), stream_);
+  }
   /// Moves the sums into `pairs`.
   void drain(std::vector<PairSums>& pairs);
 
  private:
   const Stream& stream_;
   DeviceArray<ColumnPair> pairs_;
+  std::size_t count_ = 0;
   DeviceColumns words_;
 };
 

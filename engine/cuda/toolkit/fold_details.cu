@@ -138,11 +138,10 @@ void load_detail_folds(const Stream& stream) {
   check(cudaGetLastError());
 }
 
-void fold_pairs(const double* records, u32 rows, const DeviceArray<ColumnPair>& pairs, ColumnWords* words,
+void fold_pairs(const double* records, u32 rows, const ColumnPair* pairs, std::size_t count, ColumnWords* words,
                 const Stream& stream) {
-  if (pairs.size() == 0) return;
-  fold_pair_slices<<<slices_of(pairs.size(), rows), kBlockThreads, 0, stream.get()>>>(records, rows, pairs.data(),
-                                                                                      words);
+  if (count == 0) return;
+  fold_pair_slices<<<slices_of(count, rows), kBlockThreads, 0, stream.get()>>>(records, rows, pairs, words);
   check(cudaGetLastError());
 }
 

@@ -15,7 +15,7 @@ struct ColumnPair {
 
 /// Each pair has two sets of words. One gains the count, the first sum and, as its squares, the products; the next one
 /// gains the second sum.
-void fold_pairs(const double* records, u32 rows, const DeviceArray<ColumnPair>& pairs, ColumnWords* words,
+void fold_pairs(const double* records, u32 rows, const ColumnPair* pairs, std::size_t count, ColumnWords* words,
                 const Stream& stream);
 
 /// Where a sketch is among all the pieces and cells.

@@ -95,8 +95,12 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   scratch_.grow_to(jobs * blocks * kBlockThreads * plan.scratch_elements);
   if (!columns_ || columns_->size() < jobs * columns) columns_.emplace(static_cast<int>(jobs * columns), stream_);
   const Folds folds = joined_folds(passengers);
-  std::optional<DevicePairs> pairs;
-  if (!folds.pairs.empty()) pairs.emplace(folds.pairs, stream_).clear();
+  DevicePairs* pairs = nullptr;
+  if (!folds.pairs.empty()) {
+    pairs = pairs_ && pairs_->most_pairs() >= folds.pairs.size() ? &*pairs_ : &pairs_.emplace(folds.pairs, stream_);
+    pairs->choose(folds.pairs);
+    pairs->clear();
+  }
   if (!folds.empty()) load_detail_folds(stream_);
   DeviceSketches sketches(folds.sketches, stream_);
   const DeviceTallies tallies(plan, jobs, stream_);
@@ -114,7 +118,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   launch.common.scratch = scratch_.data();
   kernel.launch(launch, static_cast<int>(blocks), static_cast<int>(jobs), stream_);
   fold_columns(records_.data(), rows, columns_->words(), jobs * columns, stream_);
-  if (pairs) pairs->add(records_.data(), rows);
+  if (pairs != nullptr) pairs->add(records_.data(), rows);
   sketches.add(records_.data(), rows);
   stream_.wait();
   if (abort_flag_.is_on()) return;
@@ -124,7 +128,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   Totals all{.sketches = sketches.collect()};
   columns_->drain(all.columns);
   all.columns.resize(jobs * columns);
-  if (pairs) pairs->drain(all.pairs);
+  if (pairs != nullptr) pairs->drain(all.pairs);
   for (u64 i = jobs; i-- > 0;) {
     const Job& job = *passengers[i].job;
     Totals totals{.paths = rows,

@@ -44,6 +44,7 @@ class LaunchSlot {
   DeviceArray<int> steps_;
   DeviceArray<double> shared_arrays_, records_, scratch_;
   std::optional<DeviceColumns> columns_;
+  std::optional<DevicePairs> pairs_;
 };
 
 }  // namespace mcsim::cuda
