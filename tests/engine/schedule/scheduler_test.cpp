@@ -248,14 +248,14 @@ TEST_CASE("a worker that is added during a pass joins it") {
   CHECK(outcome.totals == totals_of({0, 1000}));
 }
 
-/// Part i has one small pass of i + 1 paths.
+/// Part i has one small pass of i + 1 paths. From part `alike` on, they have 100 and 101 paths in turn.
 struct SmallParts {
-  SmallParts(Scheduler& scheduler, std::size_t count) : totals(count) {
-    scheduler.supply_parts([&scheduler, count, this] {
+  SmallParts(Scheduler& scheduler, std::size_t count, std::size_t alike = SIZE_MAX) : totals(count) {
+    scheduler.supply_parts([&scheduler, count, alike, this] {
       const std::size_t part = started++;
       if (part >= count) return false;
       if (++open > 3) has_overrun = true;
-      scheduler.submit({{fake_job(), {0, part + 1}, Pass::Route::Small}}, stop,
+      scheduler.submit({{fake_job(), {0, part < alike ? part + 1 : 100 + part % 2}, Pass::Route::Small}}, stop,
                        [part, this](std::vector<Outcome> ended) {
                          totals[part] = std::move(ended[0].totals);
                          --open;
@@ -277,12 +277,13 @@ TEST_CASE_METHOD(Fixture, "parts run side by side on the cores, no more at once 
   CHECK_FALSE(parts.has_overrun);
 }
 
-TEST_CASE("small passes share a GPU's launches, and one that is sent back runs alone") {
+TEST_CASE("small passes of one size share a GPU's launches, and one that is sent back runs alone") {
   Scheduler scheduler(false, 2);
   scheduler.add_thread(fake_plan());
   scheduler.add_thread(fake_plan({}, false, DeviceKind::Gpu));
-  const SmallParts parts(scheduler, 600);
-  for (std::size_t i = 0; i < parts.totals.size(); ++i) REQUIRE(parts.totals[i].paths == i + 1);
+  const SmallParts parts(scheduler, 900, 20);
+  for (std::size_t i = 0; i < parts.totals.size(); ++i)
+    REQUIRE(parts.totals[i].paths == (i < 20 ? i + 1 : 100 + i % 2));
   CHECK(parts.totals[12] == totals_of({0, 13}));
   CHECK(std::ranges::max(parts.totals, {}, &Totals::steps).steps == 256);
 }
