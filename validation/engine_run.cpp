@@ -109,7 +109,14 @@ std::vector<EngineColumn> EngineRun::columns() const {
 }
 
 Margins EngineColumn::margins(const Summary& values, double degrees, double alpha) const {
-  return is_plain ? mean_margins(values, degrees, alpha) : reported_margins(estimate, values, degrees, alpha);
+  const Margins own =
+      is_plain ? mean_margins(values, degrees, alpha) : reported_margins(estimate, values, degrees, alpha);
+  if (!(estimate.standard_error > 0)) return own;
+  // The run's interval may allow for what its sample lacks, and an end that is a NaN is open.
+  const auto at_least = [](double margin, double printed) {
+    return std::isnan(printed) ? reference::kInfinity : std::max(margin, printed);
+  };
+  return {at_least(own.below, estimate.mean - estimate.ci[0]), at_least(own.above, estimate.ci[1] - estimate.mean)};
 }
 
 double EngineColumn::step_margin(double alpha) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/intervals/curved.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
@@ -182,7 +183,7 @@ OutputMean Means::of(const OutputLayout& output, int column) {
   return mean;
 }
 
-Estimate Means::of(const DerivedPlan& derived) {
+Estimate Means::of(const DerivedPlan& derived, bool follows_curves) {
   Estimate e{0, kMissing, kMissing, {kMissing, kMissing}, kMissing, kMissing, kMissing, rng::infinity()};
   std::vector<double> means;
   std::vector<double> errors;
@@ -205,18 +206,23 @@ Estimate Means::of(const DerivedPlan& derived) {
     if (!(rng::abs(effects[i]) < rng::infinity())) return e;
     largest = std::max(largest, rng::abs(effects[i]));
   }
+  std::vector correlations(means.size(), std::vector<double>(means.size()));
   double variance = 0;  // in units of largest^2
   for (std::size_t i = 0; i < effects.size(); ++i) {
     for (std::size_t j = 0; j <= i; ++j) {
-      if (effects[i] == 0 || effects[j] == 0) continue;
-      const double weight = i == j ? 1 : 2 * correlation(derived.quantities[i], derived.quantities[j]);
-      variance += weight * (effects[i] / largest) * (effects[j] / largest);
+      if (!(errors[i] > 0 && errors[j] > 0)) continue;
+      const double rho = i == j ? 1 : correlation(derived.quantities[i], derived.quantities[j]);
+      correlations[i][j] = correlations[j][i] = rho;
+      if (largest > 0) variance += (i == j ? 1 : 2 * rho) * (effects[i] / largest) * (effects[j] / largest);
     }
   }
   e.standard_error = largest * rng::sqrt(std::max(variance, 0.0));
   e.ci = means.empty()
              ? std::array{value, value}
              : estimator_.student_interval(value, e.standard_error, static_cast<std::uint64_t>(e.degrees_of_freedom));
+  if (follows_curves && e.standard_error > 0) {
+    e.ci = curved_interval(derived, {means, errors, correlations}, (e.ci[1] - value) / e.standard_error, e.ci);
+  }
   if (!std::ranges::all_of(plan_.column_pilots, &ColumnPilot::is_certain)) allow_for_unseen_hits(derived, means, e);
   return e;
 }

@@ -40,8 +40,8 @@ class Means {
   OutputMean of(const OutputLayout& output, int column);
   /// `value` is the estimate of the output that it is a derivative of.
   Estimate of(const ColumnPlan::Derivative& derivative, const Estimate& value, bool is_certain);
-  /// By the delta method.
-  Estimate of(const DerivedPlan& derived);
+  /// The error is by the delta method, and so is the interval unless it `follows_curves`.
+  Estimate of(const DerivedPlan& derived, bool follows_curves = false);
 
   /// For each group.
   std::vector<Moments> parts(const Quantity& quantity) const;

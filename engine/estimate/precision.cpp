@@ -11,6 +11,8 @@ namespace {
 
 /// About ten hits.
 constexpr double kMostShareOfOnePath = 0.1;
+/// An interval may be this many times as wide as the allowed standard error would make it.
+constexpr double kWideInterval = 1.5;
 
 std::string lack_of_evidence(const Estimate& e) {
   if (e.count == 0) return "no path was counted; a higher 'paths' searches further";
@@ -30,11 +32,19 @@ double allowed_error(const Requests& requests, double mean) {
   return std::max(requests.absolute_precision.value_or(0), requests.relative_precision.value_or(0) * rng::abs(mean));
 }
 
+double least_precise_paths(const Totals& counts, std::uint64_t paths_per_unit) {
+  constexpr double kEnoughSteps = 1e8;
+  const auto paths = static_cast<double>(counts.paths * paths_per_unit);
+  const double steps_a_path = std::max(static_cast<double>(counts.steps) / paths, 1.0);
+  return std::min(static_cast<double>(RunNumbers().paths), rng::floor(kEnoughSteps / steps_a_path));
+}
+
 bool has_evidence(const Estimate& estimate) {
   return largest_share(estimate) <= kMostShareOfOnePath && estimate.degrees_of_freedom > 0;
 }
 
-Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Result* corrected) {
+Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Result& result) {
+  const double z = -rng::norm_ppf((1 - result.confidence) / 2);
   const auto paths = static_cast<double>(totals.counts().paths * plan.numbering.paths_per_unit);
   Means means(plan, totals);
   Shortfall shortfall;
@@ -42,15 +52,23 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
   for (const OutputLayout& output : plan.experiment.model.outputs) {
     for (int i = 0; i < output.columns() && asks_for_precision(output.requests); ++i) {
       const Estimate e = means.of(output, i).estimate;
-      const Estimate& whole =
-          corrected != nullptr ? corrected->outputs[&output - plan.experiment.model.outputs.data()].estimates[i] : e;
+      const Estimate& whole = result.outputs[&output - plan.experiment.model.outputs.data()].estimates[i];
       const bool is_certain = plan.column_pilots[output.first_column + i].is_certain && paths > 0 && !(e.sd > 0);
       const auto missed = [&](const std::string& reason) {
         return fmt::format("{} did not reach its precision: {}", column_label(output.name, output.times, i), reason);
       };
-      if (!is_certain && !has_evidence(e) && !shortfall.is_searching) {
+      // More paths cannot narrow the allowance for those that failed.
+      const double width = whole.ci[1] - whole.ci[0];
+      const bool is_widened =
+          result.failed_paths == 0 && e.sd > 0 && !(width <= kWideInterval * 2 * z * whole.standard_error);
+      if (!is_certain &&
+          (!has_evidence(e) ||
+           (is_widened && !(width <= kWideInterval * 2 * z * allowed_error(output.requests, whole.mean)))) &&
+          !shortfall.is_searching) {
         shortfall.is_searching = true;
-        on_evidence = missed(lack_of_evidence(e));
+        on_evidence = missed(
+            has_evidence(e) ? "its interval is far wider than its standard error; a higher 'paths' searches further"
+                            : lack_of_evidence(e));
       }
       // Clusters that agree exactly have an interval, though no standard error.
       const double error = whole.standard_error > 0 || !(e.sd > 0) ? whole.standard_error : (e.ci[1] - e.ci[0]) / 4;

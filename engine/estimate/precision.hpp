@@ -12,6 +12,10 @@ namespace mcsim {
 /// Before anything is judged.
 inline constexpr std::uint64_t kFirstStagePaths = 1024;
 
+/// A precision is not met by fewer paths than this, since they could have missed a rare term that a default run meets.
+/// `counts` tells how long the paths are.
+double least_precise_paths(const Totals& counts, std::uint64_t paths_per_unit);
+
 bool asks_for_precision(const Requests& requests);
 /// The largest standard error that meets the request.
 double allowed_error(const Requests& requests, double mean);
@@ -28,8 +32,8 @@ struct Shortfall {
   bool is_met() const { return warning.empty(); }
 };
 
-/// If the run measures its step error, `corrected` is its result so far, whose errors then count.
-Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Result* corrected = nullptr);
+/// `result` is the run's so far, with its step errors and its whole intervals.
+Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Result& result);
 
 /// Above `paths`, and perhaps above the cap. It depends on the totals alone.
 double next_stage(std::uint64_t paths, const Shortfall& shortfall, Sampling sampling);

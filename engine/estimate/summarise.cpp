@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/intervals/allowances.hpp"
 #include "engine/estimate/means.hpp"
 #include "engine/estimate/tails.hpp"
 #include "engine/estimate/warnings.hpp"
@@ -20,8 +21,11 @@ StepBias step_bias_of(const Estimate& gap, double order) {
 
 class Summariser {
  public:
-  Summariser(const Model& model, const RunPlan& plan, const RunTotals& totals)
-      : model_(model), plan_(plan), totals_(totals), means_(plan, totals) {}
+  Summariser(const Model& model, const RunPlan& plan, const RunTotals& totals, const Specimen& specimen)
+      : model_(model), plan_(plan), totals_(totals), means_(plan, totals) {
+    // The paths of such a file cannot be run again, and it keeps the intervals that it had.
+    if (!model.is_of_stream_1) allowances_.emplace(plan, totals, means_, specimen);
+  }
 
   Result result() {
     const LoweredModel& lowered = plan_.experiment.model;
@@ -37,14 +41,18 @@ class Summariser {
                   .replicates = plan_.experiment.replicates};
     result.is_refined = model_.run.refines() || model_.run.multilevel || !has_scheme(model_);
     for (const OutputLayout& layout : lowered.outputs) result.outputs.push_back(output(layout));
-    for (const DerivedPlan& derived : plan_.experiment.derived)
-      result.derived.push_back({derived.name, means_.of(derived)});
+    for (const DerivedPlan& derived : plan_.experiment.derived) {
+      result.derived.push_back({derived.name, means_.of(derived, allowances_.has_value())});
+      if (allowances_) allowances_->widen(result.derived.back().estimate, derived);
+    }
     for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
       TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
       result.tallies.push_back({lowered.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
     }
     warn_of_missing_numbers(result);
-    warn_of_weak_estimates(result, plan_);
+    warn_of_weak_estimates(result, plan_, [&](const Quantity& quantity) {
+      return allowances_ ? allowances_->complaint(quantity) : std::string();
+    });
     warn_of_columns(result, [&](std::size_t output, std::size_t column) {
       const auto complaint = control_complaints_.find(lowered.outputs[output].first_column + static_cast<int>(column));
       return complaint == control_complaints_.end() ? "" : complaint->second;
@@ -62,6 +70,11 @@ class Summariser {
       const OutputMean mean = means_.of(layout, i);
       output.estimates.push_back(mean.estimate);
       if (has_details) output.details.push_back(details(layout, i, mean));
+      if (allowances_) {
+        const ColumnPlan& column = plan_.experiment.columns[layout.first_column + i];
+        allowances_->widen(output.estimates.back(), column.value, column.control.has_value());
+        if (has_details) allowances_->widen_tail_means(output.details.back(), column.value);
+      }
       if (mean.is_all_control) {
         control_complaints_[layout.first_column + i] =
             "it follows its control exactly on every path, so its error bar only allows for one path that does not";
@@ -85,7 +98,7 @@ class Summariser {
       details.gain = ratio * ratio / static_cast<double>(e.count);
     }
     if (column.control) details.control_coefficient = mean.control_coefficient;
-    estimate_tails(plan_, totals_, layout, index, details);
+    estimate_tails(plan_, totals_, layout, index, model_.is_of_stream_1, details);
     const bool is_certain = plan_.column_pilots[layout.first_column + index].is_certain;
     for (const ColumnPlan::Derivative& derivative : column.sensitivities) {
       details.sensitivities.push_back({derivative.key, derivative.method, means_.of(derivative, e, is_certain)});
@@ -100,6 +113,7 @@ class Summariser {
   const RunPlan& plan_;
   const RunTotals& totals_;
   Means means_;
+  std::optional<Allowances> allowances_;
   std::map<int, std::string> control_complaints_;  // by column
 };
 
@@ -128,8 +142,8 @@ TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, st
   return estimate_tally(batches, size, scale, sizes, counted);
 }
 
-Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals) {
-  return Summariser(model, plan, totals).result();
+Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals, const Specimen& specimen) {
+  return Summariser(model, plan, totals, specimen).result();
 }
 
 }  // namespace mcsim

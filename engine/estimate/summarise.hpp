@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/estimate/intervals/specimen.hpp"
 #include "engine/estimate/run_plan.hpp"
 #include "engine/estimate/run_totals.hpp"
 #include "engine/result/result.hpp"
@@ -11,6 +12,6 @@ TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, st
 
 /// The estimates, with a warning for each that does not exist or cannot be trusted. The totals are of whole rows.
 /// The seed, the status and most of `execution` are left to the caller.
-Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals);
+Result summarise(const Model& model, const RunPlan& plan, const RunTotals& totals, const Specimen& specimen);
 
 }  // namespace mcsim

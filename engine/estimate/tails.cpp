@@ -46,6 +46,16 @@ class Tails {
     return estimate;
   }
 
+  /// The paths that failed might all have been below the quantile, or all above it.
+  LevelEstimate quantile(double p, double failed) {
+    LevelEstimate estimate = quantile(p);
+    if (failed == 0 || all_.moments.count == 0) return estimate;
+    const double odds = failed / static_cast<double>(all_.moments.count);
+    const double low = p - (1 - p) * odds, high = p + p * odds;
+    estimate.ci = {low > 0 ? quantile(low).ci[0] : kMissing, high < 1 ? quantile(high).ci[1] : kMissing};
+    return estimate;
+  }
+
   LevelEstimate tail_mean(double p, bool upper) {
     const SketchEstimate plain = upper ? reader_.tail_mean(p) : reader_.lower_tail_mean(p);
     LevelEstimate estimate{p, plain.value, plain.ci, plain.beyond};
@@ -212,11 +222,13 @@ class Tails {
 }  // namespace
 
 void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output, int column,
-                    Details& details) {
+                    bool keeps_failures_out, Details& details) {
   const Requests& requests = output.requests;
   if (!requests.has_tails()) return;
   Tails tails(plan, totals, output.first_column + column);
-  for (const double p : requests.quantiles) details.quantiles.push_back(tails.quantile(p));
+  const auto failed =
+      static_cast<double>(keeps_failures_out ? 0 : totals.counts().failed_paths * plan.numbering.paths_per_unit);
+  for (const double p : requests.quantiles) details.quantiles.push_back(tails.quantile(p, failed));
   for (const double p : requests.tail_means) details.tail_means.push_back(tails.tail_mean(p, true));
   for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tails.tail_mean(p, false));
   if (requests.histogram) details.histogram = tails.histogram();

@@ -13,7 +13,7 @@ inline constexpr std::uint64_t kFewTailMeanSamples = 50;
 
 /// Fills in what this column of the output asks for.
 void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output, int column,
-                    Details& details);
+                    bool keeps_failures_out, Details& details);
 
 /// An estimate, and what each group of paths adds to its error. Two estimates from the same paths so tell how they move
 /// together.

@@ -85,7 +85,7 @@ std::string coarse_step(const Estimate& e, const Details& details) {
 std::string heavy_tail(const Estimate& e) {
   const double share = largest_share(e);
   if (!(share > kHeavyShare && share * static_cast<double>(e.count) > kFarSds * kFarSds)) return {};
-  return fmt::format("a few paths carry the variance (one has {:.0f}% of it), so the error bar may be too small",
+  return fmt::format("a few paths carry the variance (one has {:.0f}% of it), so its standard error may be too small",
                      100 * share);
 }
 
@@ -157,11 +157,14 @@ void warn_of_missing_numbers(Result& result) {
   }
 }
 
-void warn_of_weak_estimates(Result& result, const RunPlan& plan) {
+void warn_of_weak_estimates(Result& result, const RunPlan& plan,
+                            const std::function<std::string(const Quantity&)>& complaint) {
   const std::vector<OutputResult>& outputs = result.outputs;
   warn_of_columns(result, [&](std::size_t i, std::size_t column) -> std::string {
     const std::vector<Estimate>& estimates = outputs[i].estimates;
-    if (plan.column_pilots[plan.experiment.model.outputs[i].first_column + column].is_certain) return {};
+    const std::size_t place = plan.experiment.model.outputs[i].first_column + column;
+    if (plan.column_pilots[place].is_certain) return {};
+    if (std::string text = complaint(plan.experiment.columns[place].value); !text.empty()) return text;
     // The early times of a series often have no hits, and its last one speaks for it.
     const Estimate& e = estimates[column];
     if (!e.is_binary) return heavy_tail(e);
@@ -189,6 +192,10 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan) {
     });
   }
   for (const auto& [name, e] : result.derived) {
+    if (e.standard_error > 0 && rng::is_nan(e.ci[0] + e.ci[1])) {
+      result.warnings.push_back(fmt::format(
+          "derived '{}' has an open interval, since a divisor in it may be 0 or a mean in it may not exist", name));
+    }
     if (e.standard_error != 0 || e.ci[0] == e.ci[1]) continue;
     result.warnings.push_back(
         fmt::format("derived '{}' rests on a mean with no hits, so its standard error of 0 says nothing", name));

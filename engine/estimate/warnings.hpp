@@ -21,7 +21,9 @@ void warn_of_columns(Result& result,
                      const std::function<std::string(std::size_t output, std::size_t column)>& complaint);
 
 void warn_of_missing_numbers(Result& result);
-/// Too few hits or tail samples, heavy tails, and a step error above the sampling error.
-void warn_of_weak_estimates(Result& result, const RunPlan& plan);
+/// Too few hits or tail samples, heavy tails, and a step error above the sampling error. What `complaint` says of an
+/// output's mean goes first, so that one cause gets one line.
+void warn_of_weak_estimates(Result& result, const RunPlan& plan,
+                            const std::function<std::string(const Quantity&)>& complaint);
 
 }  // namespace mcsim

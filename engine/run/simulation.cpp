@@ -86,6 +86,17 @@ RunState Simulation::state() const {
   return state;
 }
 
+Job Simulation::specimen() {
+  if (plan_.numbering.replicates == 0) return job_->job();
+  if (!with_random_draws_) {
+    Model model = context_.model;
+    model.run.sampling = Sampling::Random;
+    with_random_draws_ =
+        std::make_unique<Optimised>(design_experiment(model, context_.plain, design_.value()).model.program);
+  }
+  return {with_random_draws_->program, with_random_draws_->setup, context_.seed, pilot_scales_};
+}
+
 std::uint64_t Simulation::paths_done(std::uint64_t running) const {
   return (rows_ - first_row_) * plan_.numbering.paths_per_row() + running * plan_.numbering.paths_per_unit;
 }
@@ -252,7 +263,7 @@ std::vector<std::string> Simulation::warnings() const {
     // It gives no file name, since a result must not depend on where the scenario lies.
     const ir::Failure failure = explain(numbering.program_path(first));
     warnings.push_back(
-        fmt::format("{} of {} paths failed and were left out, which may bias the results; the first was path {}{}: {}",
+        fmt::format("{} of {} paths failed and were left out, which widens the intervals; the first was path {}{}: {}",
                     totals().counts().failed_paths * numbering.paths_per_unit, paths(), first,
                     failure.at.line > 0 ? fmt::format(", at line {}", failure.at.line) : "", failure.message));
   }

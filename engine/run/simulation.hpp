@@ -46,6 +46,8 @@ class Simulation {
   double seconds() const { return seconds_; }
   const Optimised& code() const { return *optimised_; }
   const RunPlan& plan() const { return plan_; }
+  /// Gives the job that summarise() needs. It lasts as long as this does.
+  Job specimen();
 
   bool sends_samples() const { return sends_samples_; }
   /// Gives the lowest of the paths that failed and were left out.
@@ -77,6 +79,7 @@ class Simulation {
   RunTotals totals_, old_totals_;
   std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0, least_rows_ = 0, old_rows_ = 0;
 
+  std::unique_ptr<Optimised> with_random_draws_;  // It is made for the specimen of stratified paths.
   std::uint64_t round_rows_ = 16, round_end_ = 0;
   Stopwatch round_stopwatch_;
   double seconds_ = 0;

@@ -135,6 +135,9 @@ int Evaluator::run(const Statement& s) {
       trace(s);
       break;
   }
+  if (observer_.alter && (s.kind == Kind::Compute || s.kind == Kind::Search || s.kind == Kind::Draw)) {
+    observer_.alter(s, temps_[s.result]);
+  }
   return kCarryOn;
 }
 

@@ -35,6 +35,8 @@ struct PathObserver {
   std::function<void(const Probe&, std::span<const double> values)> trace;
   std::function<void(int tally, int bin, double weight)> tally;
   const std::atomic<bool>* abort = nullptr;
+  /// It sees the result of each computation, search and draw, and may put another possible value in a draw's place.
+  std::function<void(const Statement&, double& result)> alter;
 };
 
 class Evaluator {

@@ -11,11 +11,16 @@ TEST_CASE("the stored results hold what a run gives today") {
   const Json today = Json::parse(json).flatten();
   const Json first = reproducible(read_text("tests/cli/stored/format-1.json")).flatten();
   for (const auto& entry : first.items()) {
-    const bool is_of_the_release = entry.key() == "/format" || entry.key() == "/stream" || entry.key() == "/digest";
-    if (!is_of_the_release) CHECK(today.at(entry.key()) == entry.value());
+    // The scenario leaves out failed paths, which the intervals of 0.1 did not allow for.
+    const std::string& key = entry.key();
+    if (holds(key, "/ci/") && entry.value().is_number()) {
+      CHECK((key.ends_with('0') ? today.at(key) <= entry.value() : today.at(key) >= entry.value()));
+    } else if (key != "/format" && key != "/stream" && key != "/digest" && key != "/warnings/0") {
+      CHECK(today.at(key) == entry.value());
+    }
   }
   CHECK(folder.read("result.JSON") == json);
-  CHECK(folder.read("result.csv") == read_text("tests/cli/stored/format-1.csv"));
+  CHECK(folder.read("result.csv") == read_text("tests/cli/stored/format-2.csv"));
 }
 
 TEST_CASE("a file that cannot be written is refused before the run") {

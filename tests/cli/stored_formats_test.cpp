@@ -60,12 +60,12 @@ TEST_CASE("results of every format open with their numbers, and only an edited o
       if (format == "2") CHECK(stored["digest"] == fresh["digest"]);
     }
     CHECK(folder.read("2.csv") == folder.read("fresh.csv"));
-    if (stem.empty() || stem == "indices-") check_cells(folder.read("1.csv"), folder.read("fresh.csv"));
+    if (stem == "indices-") check_cells(folder.read("1.csv"), folder.read("fresh.csv"));
   }
-  // These have an sde, so they are compared with the tables that their own release wrote.
-  for (const std::string stem : {"levels", "sde"}) {
-    folder.output("mcsim report " + stem + "-format-1.json -o 1.csv");
-    check_cells(folder.read("1.csv"), folder.read(stem + "-format-1.csv"));
+  // These have an sde or failed paths, so they are compared with the tables that their own release wrote.
+  for (const std::string stem : {"", "levels-", "sde-"}) {
+    folder.output("mcsim report " + stem + "format-1.json -o 1.csv");
+    check_cells(folder.read("1.csv"), folder.read(stem + "format-1.csv"));
   }
   folder.output("mcsim report rich-format-1.json -o 1.csv");
   CHECK(folder.read("1.csv") == folder.read("rich-format-1-reported.csv"));

@@ -182,16 +182,15 @@ class StagedRun final : public Procedure {
   }
 
   Result summary() const {
-    Result result = summarise(context_.model, stage_.simulation->plan(), stage_.simulation->totals());
+    Result result = summarise(context_.model, stage_.simulation->plan(), stage_.simulation->totals(),
+                              [this] { return stage_.simulation->specimen(); });
     levels_.correct(result);
     return result;
   }
 
   Shortfall find_shortfall() const {
     if (!has_precision_) return {};
-    const std::optional<Result> corrected = levels_.plan().pairs.empty() ? std::nullopt : std::optional(summary());
-    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(),
-                                 corrected ? &*corrected : nullptr);
+    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), summary());
   }
 
   Result result_so_far() const {
@@ -218,15 +217,30 @@ class StagedRun final : public Procedure {
     const std::uint64_t paths = end_of(stage_);
     const bool is_at_cap = paths == own_.first + own_.count;
     shortfall_ = find_shortfall();
-    if (has_precision_ ? shortfall_.is_met() : is_at_cap) return Status::Complete;
+    // The length of a path is only estimated, so a run that is near its floor has reached it.
+    const bool is_long_enough =
+        is_at_cap || context_.model.is_of_stream_1 || static_cast<double>(paths) >= 0.9 * least_paths();
+    if (has_precision_ ? shortfall_.is_met() && is_long_enough : is_at_cap) return Status::Complete;
     const bool gives_up =
         (shortfall_.is_searching && context_.is_search_over(paths, stage_.simulation->totals().counts().steps)) ||
         (shortfall_.is_up_to_steps && !levels_.plan().is_settled);
     return is_at_cap || gives_up ? std::optional(Status::NotConverged) : std::nullopt;
   }
 
+  double least_paths() const {
+    return least_precise_paths(stage_.simulation->totals().counts(), context_.numbering.paths_per_unit);
+  }
+
+  /// Sobol points keep to powers of two.
+  double stage_on_the_way_to(double floor, std::uint64_t done) const {
+    auto paths = static_cast<double>(done);
+    while (context_.model.run.sampling == Sampling::Sobol && paths < floor) paths *= 2;
+    return std::max(paths, floor);
+  }
+
   void begin_next_stage() {
     const std::uint64_t done = end_of(stage_);
+    const double floor = least_paths();
     if (context_.options.keeps_plot_data) pauses_.note_stage_end(*stage_.simulation);
     // A hypercube cannot grow, so each of its stages is a new one.
     if (is_hypercube_) {
@@ -238,6 +252,7 @@ class StagedRun final : public Procedure {
     }
     stage_.paths =
         has_precision_ ? next_stage(done, shortfall_, context_.model.run.sampling) : 4 * static_cast<double>(done);
+    if (has_precision_ && shortfall_.is_met()) stage_.paths = std::max(stage_.paths, stage_on_the_way_to(floor, done));
     // The error of replicates falls faster than the forecast assumes.
     const double factor = context_.numbering.replicates > 0 ? 0 : shortfall_.factor;
     forecast_ = std::max(end_of(stage_), within_cap(static_cast<double>(done) * factor));

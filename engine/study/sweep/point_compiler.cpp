@@ -190,7 +190,7 @@ RunState ReadyPoint::state(RunTotals totals) const {
 }
 
 Result ReadyPoint::result(const RunTotals& totals) const {
-  Result result = summarise(code_->model, code_->plan, totals);
+  Result result = summarise(code_->model, code_->plan, totals, [this] { return job(); });
   result.seed = code_->design.seed;
   result.parameters = parameters_;
   return result;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/distributions/distributions.hpp"
+#include "models/lower/language/branch_marks.hpp"
 #include "models/lower/language/builtins.hpp"
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
@@ -48,6 +49,8 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
   }
   distribution_argument_names(call);
   ir::Builder& builder = context.builder();
+  static const std::vector<std::string> kChoices = {"bernoulli", "binomial", "poisson", "categorical", "multinomial"};
+  if (is_listed(kChoices, call.name)) mark_branch(builder, call.at);
   if (!is_elementwise_distribution(call.name)) {
     const std::vector<Tensor> arguments = lower_arguments(call, context);
     Tensor value = sample_distribution(builder, call, arguments, *context.lowering->sites.of_call(call, context));

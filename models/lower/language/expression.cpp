@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/lower/language/branch_marks.hpp"
 #include "models/lower/language/calls.hpp"
 #include "models/lower/language/comprehension.hpp"
 #include "models/lower/language/linear_algebra.hpp"
@@ -172,6 +173,7 @@ Tensor lower_node(const Expr& expr, const Context& context) {
     case Expr::Kind::Binary:
       return lower_binary(expr, context);
     case Expr::Kind::Compare:
+      mark_branch(context.builder(), expr.at);
       return lower_comparisons(expr, 0, lower_expression(expr.args[0], context), context);
     case Expr::Kind::And:
     case Expr::Kind::Or:

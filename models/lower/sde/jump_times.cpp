@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/lower/language/branch_marks.hpp"
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
@@ -70,6 +71,7 @@ void JumpTimes::pass(Value jumps) const {
   for (std::size_t p = 0; p < processes_.size(); ++p) {
     const Process& process = processes_[p];
     const ir::Builder::At at(builder_, process.noise->at);
+    mark_branch(builder_, process.noise->at);
     const Shape shape = process.left.shape();
     process.left.write(elementwise(builder_, {process.rates.read(), process.left.read()},
                                    [length](const auto& x) { return pos(fma(-length, x[0], x[1])); }));

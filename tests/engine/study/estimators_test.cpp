@@ -71,11 +71,11 @@ outputs:
 
 TEST_CASE("a precision is met without much overshoot") {
   const Result result = run_text(
-      "outputs:\n  a: {value: normal(), precision: {abs: 0.002}}\n  b: {value: 'normal(5, 1)', precision: {rel: "
+      "outputs:\n  a: {value: normal(), precision: {abs: 0.0005}}\n  b: {value: 'normal(5, 1)', precision: {rel: "
       "0.01}}");
   CHECK(result.status == Status::Complete);
-  CHECK(first_estimate(result).standard_error <= 0.002);
-  CHECK(result.paths < 1.1 * 250'000);
+  CHECK(first_estimate(result).standard_error <= 0.0005);
+  CHECK(result.paths < 1.1 * 4'000'000);
   const Result other = run_text("outputs: {a: {value: exp(normal()), precision: {rel: 0.002}}}" +
                                 sampled(GENERATE("antithetic", "sobol")));
   CHECK(first_estimate(other).standard_error <= 0.002 * first_estimate(other).mean);
@@ -91,7 +91,7 @@ TEST_CASE("0 +- 0 and a handful of hits are not precise") {
   CHECK(run_text("outputs: {c: {value: 3, precision: {rel: 0.1}}}").status == Status::Complete);
   CHECK(run_text("state: {x: 1}\ntime: {steps: 1}\nstep: x += normal()\noutputs: {x: {value: x, at: [0, 1], precision: "
                  "{abs: 0.1}}}")
-            .paths == 1024);
+            .paths == 1'000'000);
   const Result capped = run_text("outputs: {x: {value: normal(), precision: {abs: 1e-4}}}", 100'000);
   CHECK(capped.missed_precision);
   CHECK(warns(capped, "e+0"));
@@ -99,8 +99,10 @@ TEST_CASE("0 +- 0 and a handful of hits are not precise") {
 
 TEST_CASE("warnings tell heavy tails and few samples from sound estimates") {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"'pareto(1.5, 1)'", "a few paths carry"},
-      {"'cauchy(0, 1)'", "a few paths carry"},
+      {"'pareto(1.5, 1)'", "tail is heavy"},
+      {"'cauchy(0, 1)'", "may not exist"},
+      {"normal() + 1e4*(uniform() < 2e-5)", "a few paths carry"},
+      {"normal() + 1e9*(uniform() < 1e-12)", "a rare path"},
       {"'[cauchy(0, 1) for i in range(9)]'", "more of 'x'"},
       {"normal() > 4.2", "only"},
       {"normal() > 9", "on all"},

@@ -29,7 +29,7 @@ TEST_CASE("a run names its lowest failed path, with the cause") {
   CHECK(skipped.failed_paths > 0);
   CHECK(skipped.outputs[0].estimates[0].count == skipped.paths - skipped.failed_paths);
   REQUIRE(skipped.warnings.size() == 1);
-  CHECK(holds(skipped.warnings[0], "bias"));
+  CHECK(holds(skipped.warnings[0], "widens the intervals"));
   CHECK(holds(skipped.warnings[0], "path " + std::to_string(lowest) + ", at line 4: sqrt("));
 }
 

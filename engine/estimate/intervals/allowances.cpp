@@ -1,0 +1,228 @@
+#include "engine/estimate/intervals/allowances.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/estimate/intervals/unseen_branches.hpp"
+#include "rng/math.hpp"
+
+namespace mcsim {
+namespace {
+
+/// A margin is taken less this share of the interval's half, so ordinary intervals stay just as Student gave them.
+constexpr double kUnnoticedShare = 0.1;
+
+double half_of(const std::array<double, 2>& ci) { return (ci[1] - ci[0]) / 2; }
+
+double noticeable(double margin, double half) { return std::max(margin - kUnnoticedShare * half, 0.0); }
+
+/// An open end is a NaN.
+void extend(std::array<double, 2>& ci, const Margins& margins) {
+  if (margins.below > 0) ci[0] = margins.below < rng::infinity() ? ci[0] - margins.below : kMissing;
+  if (margins.above > 0) ci[1] = margins.above < rng::infinity() ? ci[1] + margins.above : kMissing;
+}
+
+/// A sample that lacks its largest values has too low a mean and too small an sd at once. For rare hits of one size,
+/// three more of them bring Student's bound to Poisson's. Gives the margins in standard errors.
+Margins skew_in_errors(const Estimate& e) {
+  constexpr double kLargestValues = 3;
+  const double lean = ((e.max - e.mean) - (e.mean - e.min)) / e.sd / rng::sqrt(static_cast<double>(e.count));
+  return {kLargestValues * std::max(-lean, 0.0), kLargestValues * std::max(lean, 0.0)};
+}
+
+}  // namespace
+
+Allowances::Allowances(const RunPlan& plan, const RunTotals& totals, Means& means, const Specimen& specimen)
+    : plan_(plan),
+      totals_(totals),
+      means_(means),
+      counts_(totals.counts()),
+      unseen_hits_(-rng::log((1 - plan.experiment.model.run.confidence) / 2)),
+      seen_(plan.experiment.model.program.columns),
+      unseen_reach_(seen_.size()) {
+  Estimator estimator(plan.experiment.model.run.confidence);
+  const auto look_at = [&](const Quantity& quantity) { seen_[quantity[0]] = estimator(means.pooled(quantity)); };
+  bool has_random_column = false;
+  for (const OutputLayout& output : plan.experiment.model.outputs) {
+    for (int i = output.first_column; i < output.first_column + output.columns(); ++i) {
+      if (plan.column_pilots[i].is_certain) continue;
+      look_at(plan.experiment.columns[i].value);
+      has_random_column = true;
+    }
+  }
+  if (!has_random_column || counts_.paths == 0) return;
+  for (const DerivedPlan& derived : plan.experiment.derived) std::ranges::for_each(derived.quantities, look_at);
+  find_tail_indices(specimen);
+  find_unseen_branches(specimen);
+}
+
+void Allowances::find_tail_indices(const Specimen& specimen) {
+  std::vector<int> columns;
+  for (int column = 0; column < std::ssize(seen_); ++column) {
+    if (may_be_heavy(seen_[column], true) || may_be_heavy(seen_[column], false)) columns.push_back(column);
+  }
+  if (columns.empty()) return;
+  const std::vector<std::vector<double>> values = first_values(specimen(), columns, counts_);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (const bool upper : {false, true}) {
+      if (!may_be_heavy(seen_[columns[i]], upper)) continue;
+      if (const auto index = tail_index_of(values[i], upper)) tail_indices_[{columns[i], upper}] = *index;
+    }
+  }
+}
+
+void Allowances::find_unseen_branches(const Specimen& specimen) {
+  const auto is_constant = [](const Estimate& e) { return e.count > 1 && e.sd == 0; };
+  const auto can_jump = [](const Estimate& e) { return e.sd > 0 && !e.is_binary; };
+  if (std::ranges::none_of(seen_, is_constant) &&
+      (std::ranges::none_of(seen_, can_jump) || !has_branches(plan_.experiment.model.program))) {
+    return;
+  }
+  unseen_reach_ = reach_of_unseen_branches(specimen(), seen_, counts_.paths);
+}
+
+double Allowances::tail_widening(const Quantity& quantity, bool upper) const {
+  const auto found = tail_indices_.find({quantity[0], upper});
+  return found == tail_indices_.end() ? 1 : found->second.widening();
+}
+
+/// `e` has Student's interval. A binomial one allows for its skew already.
+Margins Allowances::shape_margins(const Quantity& quantity, const Estimate& e) const {
+  const Estimate& paths = seen_[quantity[0]];
+  if (!(paths.sd > 0) || paths.is_binary || !(e.standard_error > 0)) return {};
+  Margins skew = skew_in_errors(paths);
+  if (plan_.numbering.replicates > 0) {
+    Moments of_means;
+    for (const Moments& part : means_.parts(quantity)) {
+      if (part.count > 0) of_means.add(part.sum.value() / static_cast<double>(part.count));
+    }
+    const Estimate replicates = Estimator(plan_.experiment.model.run.confidence)(of_means);
+    skew = replicates.sd > 0 ? skew_in_errors(replicates) : Margins();
+  }
+  // Values of one sign lean away from 0, though a few of them may not show it. Their mean's error is relative, and
+  // its own size is known no better than the mean.
+  constexpr double kLargestExponent = 3;
+  const double half = half_of(e.ci), size = rng::abs(paths.mean);
+  const double share = half / size;
+  const double relative = std::max(size * rng::expm1(std::min(share * (1 + share), kLargestExponent)) - half, 0.0);
+  const auto margin = [&](bool upper, double in_errors) {
+    const bool leans = upper ? paths.min >= 0 : paths.max <= 0;
+    return std::max(noticeable(in_errors * e.standard_error + (leans ? relative : 0), half),
+                    (tail_widening(quantity, upper) - 1) * half);
+  };
+  return {margin(false, skew.below), margin(true, skew.above)};
+}
+
+/// Gives the margins for the paths that are not in the sample: those on unseen branches, and those that failed.
+Margins Allowances::missing_margins(const Quantity& quantity, const Estimate& e) const {
+  const Estimate& paths = seen_[quantity[0]];
+  if (paths.count < 2) return {};
+  const auto count = static_cast<double>(paths.count);
+  const Margins& reach = unseen_reach_[quantity[0]];
+  // Antithetic partners may take a branch together.
+  const double chance = std::min(unseen_hits_ * static_cast<double>(quantity.size()) / count, 1.0);
+  // The binomial interval of a constant 0 or 1 has a reach of 1 already.
+  const auto unseen = [&](double size, double held) {
+    return paths.sd > 0 ? noticeable(chance * size, half_of(e.ci)) : std::max(chance * size - held, 0.0);
+  };
+  Margins margins{unseen(reach.below, e.mean - e.ci[0]), unseen(reach.above, e.ci[1] - e.mean)};
+
+  // Paths often fail because they are extreme, so they may lie a whole range beyond the others.
+  const auto failed = static_cast<double>(counts_.failed_paths * plan_.numbering.paths_per_unit);
+  const double range = paths.max - paths.min;
+  margins.below += failed / (failed + count) * (paths.mean - (paths.is_binary ? 0 : paths.min - range));
+  margins.above += failed / (failed + count) * ((paths.is_binary ? 1 : paths.max + range) - paths.mean);
+  return margins;
+}
+
+void Allowances::widen(Estimate& e, const Quantity& quantity, bool has_control) const {
+  Margins shape = shape_margins(quantity, e);
+  if (has_control) shape.below = shape.above = std::max(shape.below, shape.above);
+  // A value that leaves 0 or 1 by another amount than 1 is no condition, and has no binomial interval.
+  const Margins& reach = unseen_reach_[quantity[0]];
+  const double furthest = std::max(reach.below, reach.above);
+  if (e.is_binary && e.sd == 0 && furthest > 0 && furthest != 1) {
+    e.is_binary = false;
+    e.ci = {e.mean, e.mean};
+  }
+  const Margins missing = missing_margins(quantity, e);
+  extend(e.ci, {shape.below + missing.below, shape.above + missing.above});
+  if (e.is_binary && counts_.failed_paths > 0) e.ci = {std::max(e.ci[0], 0.0), std::min(e.ci[1], 1.0)};
+}
+
+void Allowances::widen(Estimate& e, const DerivedPlan& derived) const {
+  if (!(e.standard_error >= 0)) return;
+  std::vector<Estimate> terms;
+  std::vector<double> means;
+  for (const Quantity& quantity : derived.quantities) means.push_back(terms.emplace_back(means_.of(quantity)).mean);
+  const auto change = [&](std::size_t i, double by) {
+    std::vector<double> moved = means;
+    moved[i] += by;
+    return derived.value(moved) - e.mean;
+  };
+  // Errors that cancel, as in the difference of two like outputs, take their skew with them.
+  double apart = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i)
+    apart = rng::hypot(apart, 16 * change(i, terms[i].standard_error / 16));
+  const double kept = apart > e.standard_error ? e.standard_error / apart : 1;
+
+  Margins all;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Margins shape = kept > 0 ? shape_margins(derived.quantities[i], terms[i]) : Margins();
+    const Margins missing = missing_margins(derived.quantities[i], terms[i]);
+    for (const double by : {-kept * shape.below - missing.below, kept * shape.above + missing.above}) {
+      if (by == 0) continue;
+      const double slope = change(i, (by > 0 ? 1 : -1) * terms[i].standard_error / 16);
+      double moved = rng::abs(by) < rng::infinity() ? change(i, by) : slope * rng::infinity();
+      // A move that leaves the function's domain, or crosses a pole, is followed along its slope.
+      if (rng::is_nan(moved) || moved * slope < 0) moved = slope * rng::abs(by) * 16 / terms[i].standard_error;
+      if (moved > 0) all.above = rng::hypot(all.above, moved);
+      if (moved < 0) all.below = rng::hypot(all.below, moved);
+    }
+  }
+  extend(e.ci, all);
+}
+
+void Allowances::widen_tail_means(Details& details, const Quantity& quantity) const {
+  constexpr double kLargestValues = 2;
+  const Estimate& paths = seen_[quantity[0]];
+  if (paths.count < 2 || (details.tail_means.empty() && details.lower_tail_means.empty())) return;
+  const Margins missing = missing_margins(quantity, means_.of(quantity));
+  for (const bool upper : {false, true}) {
+    for (LevelEstimate& tail : upper ? details.tail_means : details.lower_tail_means) {
+      const double half = half_of(tail.ci), share = upper ? 1 - tail.p : tail.p;
+      if (!(half >= 0) || tail.beyond == 0) continue;
+      const double skew =
+          kLargestValues * rng::abs((upper ? paths.max : paths.min) - tail.value) / static_cast<double>(tail.beyond);
+      const double outward = std::max(noticeable(skew, half), (tail_widening(quantity, upper) - 1) * half) +
+                             (upper ? missing.above : missing.below) / share;
+      const double inward = upper ? missing.below : missing.above;
+      extend(tail.ci, upper ? Margins{inward, outward} : Margins{outward, inward});
+    }
+  }
+}
+
+std::string Allowances::complaint(const Quantity& quantity) const {
+  constexpr double kIndexOfNoVariance = 2;
+  const Estimate& paths = seen_[quantity[0]];
+  const Margins& reach = unseen_reach_[quantity[0]];
+  const double furthest = reach.above > reach.below ? reach.above : -reach.below;
+  const bool is_condition = paths.is_binary && rng::abs(furthest) == 1;
+  if (!is_condition && unseen_hits_ * rng::abs(furthest) > paths.standard_error * static_cast<double>(paths.count)) {
+    return fmt::format("a rare path would change it by about {:.2g}, and none of the {} did; go by the interval",
+                       furthest, paths.count);
+  }
+  for (const bool upper : {true, false}) {
+    const auto tail = tail_indices_.find({quantity[0], upper});
+    if (tail == tail_indices_.end() || tail->second.index >= kIndexOfNoVariance) continue;
+    const bool is_open = tail->second.widening() == rng::infinity();
+    return fmt::format("its {} tail is heavy (index about {:.2g}), so {}", upper ? "upper" : "lower",
+                       tail->second.index,
+                       is_open ? "its mean may not exist, and that end of the interval is open"
+                               : "its standard error is too small; go by the interval");
+  }
+  return {};
+}
+
+}  // namespace mcsim

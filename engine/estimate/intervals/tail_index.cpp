@@ -1,0 +1,52 @@
+#include "engine/estimate/intervals/tail_index.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/cpu/cpu_backend.hpp"
+#include "rng/math.hpp"
+
+namespace mcsim {
+
+bool may_be_heavy(const Estimate& e, bool upper) {
+  constexpr double kFarSds = 6, kShareOfVariance = 0.02;
+  const double sds = (upper ? e.max - e.mean : e.mean - e.min) / e.sd;
+  return !e.is_binary && sds > kFarSds && sds * sds > kShareOfVariance * static_cast<double>(e.count);
+}
+
+// For Pareto tails, the 2.5% quantile of Student's statistic is about -(1 + 1.8 / (index - 1)), in place of -1.96.
+double TailIndex::widening() const {
+  constexpr int kEnoughValues = 64;
+  const bool is_near_one = values >= kEnoughValues ? index < 1.2 : index * (1 + 2 / rng::sqrt(values * 1.0)) < 1;
+  return is_near_one ? rng::infinity() : std::max((1 + 1.8 / (std::max(index, 1.07) - 1)) / 1.96, 1.0);
+}
+
+std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper) {
+  constexpr int kFewestValues = 10;
+  std::erase_if(values, [](double x) { return rng::is_nan(x); });
+  if (values.empty()) return {};
+  for (double& x : values) x = upper ? x : -x;
+  std::ranges::sort(values, std::greater());
+  const double median = values[values.size() / 2];
+  const auto beyond = static_cast<int>(std::ranges::count_if(values, [&](double x) { return x > median; }));
+  const int used = std::min(static_cast<int>(1.5 * rng::sqrt(static_cast<double>(values.size()))), beyond / 2);
+  if (used < kFewestValues) return {};
+  double sum = 0;
+  for (int i = 0; i < used; ++i) sum += rng::log((values[i] - median) / (values[used] - median));
+  return TailIndex{used / sum, used};
+}
+
+std::vector<std::vector<double>> first_values(Job job, const std::vector<int>& columns, const Totals& counts) {
+  constexpr std::uint64_t kMostPaths = 1 << 16, kMostValues = 1 << 22, kMostSteps = 1 << 23, kFewPaths = 1 << 10;
+  const std::uint64_t steps_a_path = std::max<std::uint64_t>(counts.steps / counts.paths, 1);
+  const std::uint64_t cheap = std::min({kMostPaths, kMostValues / columns.size(), kMostSteps / steps_a_path});
+  job.folds = {.sampled = columns};
+  job.skip_failures = true;
+  const std::atomic<bool> never_stop = false;
+  const std::unique_ptr<Worker> worker = cpu::prepare(job, cpu::chosen_simd())();
+  Totals first = worker->run({0, std::min(counts.paths, std::max(cheap, kFewPaths))}, never_stop).value();
+  first.samples.columns.resize(columns.size());
+  return std::move(first.samples.columns);
+}
+
+}  // namespace mcsim

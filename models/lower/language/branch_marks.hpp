@@ -1,0 +1,18 @@
+// Marks the places where a model branches at random, so that an estimate can allow for a side that no path took. The
+// marks are origins of the program, which copying and optimising keep.
+#pragma once
+
+#include <vector>
+
+#include "models/ir/builder.hpp"
+
+namespace mcsim {
+
+void mark_branch(ir::Builder& builder, const Position& at);
+
+bool is_branch_mark(const ir::Origin& origin);
+
+/// Tells, for each origin, whether it lies at a marked place.
+std::vector<bool> marked_origins(const ir::Program& program);
+
+}  // namespace mcsim

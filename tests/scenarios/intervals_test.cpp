@@ -1,0 +1,159 @@
+// Intervals hold where the sample misleads. An end that is a NaN is open.
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <functional>
+
+#include "engine/study/methods.hpp"
+#include "models/read/read_model.hpp"
+#include "tests/scenarios/files.hpp"
+#include "tests/support/catch.hpp"
+
+namespace mcsim::testing {
+namespace {
+
+bool holds_value(const std::array<double, 2>& ci, double truth) { return !(ci[0] > truth) && !(ci[1] < truth); }
+
+Result result_of(const std::string& text, std::uint64_t paths, std::uint64_t seed = 0) {
+  RunOptions options{.paths = paths, .backend = "cpu"};
+  options.seed = seed;
+  return run(read_model_text(text), options);
+}
+
+const Estimate& last_estimate(const Result& result) {
+  return result.derived.empty() ? result.outputs.back().estimates[0] : result.derived.back().estimate;
+}
+
+bool is_students(const Estimate& e) { return std::abs((e.ci[1] - e.ci[0]) / (2 * 1.96 * e.standard_error) - 1) < 1e-3; }
+
+}  // namespace
+
+TEST_CASE("the cases that mislead have their values within their intervals", "[slow]") {
+  int files = 0;
+  for (const std::string& file : scenarios_under({"validation/suites/intervals", "tests/scenarios/intervals"})) {
+    if (!content_of(file).starts_with("# may be wide")) continue;
+    const Model model = read_model(file);
+    const Estimate e = run(model, {.backend = "cpu"}).outputs[0].estimates[0];
+    const double truth = lower(model).outputs[0].expected[0].mean.value();
+    CAPTURE(file, e.ci);
+    CHECK(holds_value(e.ci, truth));
+    CHECK(std::abs(e.mean - truth) > 4 * e.standard_error);  // So Student's interval would not do.
+    ++files;
+  }
+  CHECK(files >= 6);
+}
+
+// Intervals that hold 95% of the time fall under 180 of 200 with a chance of 1e-3.
+TEST_CASE("heavy tails, few paths, skewed replicates and small divisors are covered", "[stat][slow]") {
+  struct Case {
+    const char* text;
+    std::uint64_t paths;
+    double truth;
+    bool fools_student = true;
+  };
+  for (const auto& [text, paths, truth, fools_student] : std::vector<Case>{
+           {"outputs: {y: uniform()^(-1/1.1)}", 10'000, 11},
+           {"outputs: {y: student_t(3)}\nderived: {d: sd(y)}", 10'000, std::sqrt(3)},
+           {"inputs: {load: normal()}\noutputs: {y: {value: exp(normal()), given: load > 3.1}}", 10'000, std::exp(0.5)},
+           {"outputs: {y: exp(normal())}\nrun: {sampling: sobol}", 16'384, std::exp(0.5)},
+           {"outputs: {a: 'normal(1, 1)', b: 'normal(0.005, 1)'}\nderived: {d: mean(a)/mean(b)}", 10'000, 200},
+           {"inputs: {z: normal()}\noutputs: {y: {value: exp(2*z), control: {value: z, mean: 0}}}", 2000, std::exp(2)},
+           {"outputs: {y: exp(normal())}", 10'000, std::exp(0.5), false}}) {
+    int covered = 0, by_student = 0, open = 0;
+    for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+      const Estimate e = last_estimate(result_of(text, paths, seed));
+      covered += holds_value(e.ci, truth) ? 1 : 0;
+      by_student += std::abs(e.mean - truth) <= 1.96 * e.standard_error ? 1 : 0;
+      open += std::isnan(e.ci[0] + e.ci[1]) ? 1 : 0;
+    }
+    CAPTURE(text, covered, by_student, open);
+    CHECK(covered >= 180);
+    CHECK((fools_student ? by_student < 180 : open == 0));
+  }
+}
+
+TEST_CASE("a heavy tail's tail mean is covered", "[stat][slow]") {
+  int covered = 0;
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    const Result result = result_of("outputs: {y: {value: uniform()^(-1/1.7), tail_means: 0.99}}", 10'000, seed);
+    covered += holds_value(result.outputs[0].details[0].tail_means[0].ci, std::pow(100, 1 / 1.7) * 1.7 / 0.7) ? 1 : 0;
+  }
+  CHECK(covered >= 180);
+}
+
+TEST_CASE("a ratio has Fieller's interval") {
+  const Result result =
+      result_of("outputs: {a: 'normal(1, 1)', b: 'normal(0.05, 1)'}\nderived: {d: mean(a)/mean(b)}", 10'000);
+  const Estimate &a = result.outputs[0].estimates[0], &b = result.outputs[1].estimates[0];
+  // At an end r, the mean of a - r b lies 1.96 of its standard errors from 0. The sample's correlation is about 0.01.
+  for (const double r : result.derived[0].estimate.ci) {
+    CHECK(std::abs(std::abs(a.mean - r * b.mean) / std::hypot(a.standard_error, r * b.standard_error) - 1.96) < 0.01);
+  }
+}
+
+TEST_CASE("a branch that no path took widens the interval by what it could add") {
+  const std::string sampling = GENERATE("random", "antithetic", "sobol");
+  const auto estimate_with = [&](const char* rare) {
+    return last_estimate(result_of(
+        fmt::format("inputs: {{routine: 'normal(10, 1)'}}\noutputs: {{y: 'routine + {}'}}\nrun: {{sampling: {}}}", rare,
+                    sampling),
+        65'536));
+  };
+  for (const char* rare : {"(1e9 if normal() - normal() > 9 else 0)", "1e9*bernoulli(1e-12)", "1e9*poisson(1e-12)",
+                           "1e9*(categorical([0.5, 0.5 - 1e-9, 1e-9]) == 2)", "1e9*(exponential(rate=1) < 1e-12)",
+                           "1e9*max(bernoulli(1e-12 + zeros(40)))"}) {
+    // Antithetic pairs find a Poisson count by a search, which has no side that is never taken.
+    if (sampling == "antithetic" && std::string_view(rare).find("poisson") != std::string_view::npos) continue;
+    const Estimate e = estimate_with(rare);
+    CAPTURE(sampling, rare, e.ci);
+    CHECK(e.ci[0] > 9.9);
+    CHECK(e.ci[1] > 3e9 / 65'536);
+    CHECK(e.ci[1] < 8e9 / 65'536);
+  }
+  CHECK(estimate_with("(1e9 if uniform() > 2 else 0)").ci[1] < 10.1);
+}
+
+TEST_CASE("only a condition has a binomial interval, and a constant has none") {
+  const Result result = result_of(
+      "inputs: {z: normal()}\noutputs: {condition: z > 7, small: 1e-6*(z > 7), option: 1e6*pos(z - 7), fixed: 3}\n"
+      "derived: {twice: 2*mean(small)}",
+      100'000);
+  const auto top = [&](std::size_t output) { return result.outputs[output].estimates[0].ci[1]; };
+  CHECK(std::abs(top(0) / 4.8e-5 - 1) < 0.02);
+  CHECK(std::abs(top(1) / 3.69e-11 - 1) < 0.02);
+  CHECK(top(2) > 1);
+  CHECK(top(3) == 3);
+}
+
+TEST_CASE("ordinary models keep Student's interval") {
+  for (const char* output : {"normal()", "uniform()", "exponential(rate=1)", "max(100*exp(0.2*normal()) - 100, 0)",
+                             "normal() if uniform() < 0.5 else 3", "poisson(3)", "min(exp(0.5*normal()), 1e6)"}) {
+    CAPTURE(output);
+    CHECK(is_students(last_estimate(result_of(fmt::format("outputs: {{y: '{}'}}", output), 1'000'000))));
+  }
+}
+
+TEST_CASE("paths that fail and are left out widen the intervals of means, chances and quantiles") {
+  const Result result = result_of(
+      "inputs: {u: uniform(), root: sqrt(0.95 - u)}\noutputs: {u: {value: u + 0*root, quantiles: [0.5, 0.99]}, high: u "
+      "> 0.9}\n"
+      "derived: {d: 2*mean(u)}\nrun: {on_failure: skip}",
+      100'000);
+  REQUIRE(result.failed_paths > 4000);
+  CHECK(holds_value(result.outputs[0].estimates[0].ci, 0.5));
+  CHECK(holds_value(result.outputs[1].estimates[0].ci, 0.1));
+  CHECK(holds_value(result.derived[0].estimate.ci, 1));
+  CHECK(holds_value(result.outputs[0].details[0].quantiles[0].ci, 0.501));
+  CHECK(std::isnan(result.outputs[0].details[0].quantiles[1].ci[1]));
+}
+
+TEST_CASE("a precision does not stop before the paths of a default run, or 1e8 steps", "[slow]") {
+  const auto paths_of = [](const std::string& text) { return run(read_model_text(text), {.backend = "cpu"}).paths; };
+  CHECK(paths_of("outputs: {y: {value: normal(), precision: {abs: 0.5}}}") == 1'000'000);
+  CHECK(paths_of("outputs: {y: {value: normal(), precision: {abs: 0.5}}}\nrun: {paths: 5000}") == 5000);
+  CHECK(paths_of("state: {x: 0}\nstep: x += uniform()\ntime: {steps: 10000}\n"
+                 "outputs: {y: {value: x, precision: {rel: 0.5}}}") == 10'000);
+}
+
+}  // namespace mcsim::testing
