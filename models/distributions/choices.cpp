@@ -114,10 +114,10 @@ Tensor weighted_item(const Call& call, const Tensor& items, const Column& weight
 }
 
 Tensor choose_categorical(const Call& call, Tails at, bool ranked) {
-  const Value total = checked_total(call, "weights");
+  const auto [each, total] = checked_weights(call, "weights");
   call.builder.fail_if(!((total > 0.0) & (total < kInfinity)),
                        "categorical: the sum of the weights must be finite and above 0", {{"sum", total}});
-  const Column weights = column_of(call.tensor("weights"));
+  const Column weights = column_of(each);
   const int count = call.tensor("weights").shape().size();
   if (!call.has("values")) {
     return weighted_index(call.builder, count, within_bounds(call, count, weights, {std::identity()}), at.p);
@@ -159,7 +159,7 @@ Tensor running_sums(ir::Builder& builder, int count, bool uniform, const Map& te
   return Tensor::in_array(builder, shape, *array);
 }
 
-Value checked_total(const Call& call, std::string_view name) {
+Weights checked_weights(const Call& call, std::string_view name) {
   const Tensor& weights = call.tensor(name);
   const int count = weights.shape().size();
   if (weights.shape().rank != 1 || count == 0) {
@@ -167,9 +167,12 @@ Value checked_total(const Call& call, std::string_view name) {
   }
   const Value least = fold(call.builder, count, weights.is_uniform(), kInfinity,
                            [&](Value so_far, Value i) { return min(so_far, weights[i]); });
-  call.builder.fail_if(!(least >= 0.0), fmt::format("{}: each element of {} must be at least 0", call.form->name, name),
+  const Value total = column_total(call.builder, count, column_of(weights));
+  call.builder.fail_if(!((least >= 0.0) | (least / abs(total) >= -kProbabilitySlack)),
+                       fmt::format("{}: each element of {} must be at least 0", call.form->name, name),
                        {{"least", least}});
-  return column_total(call.builder, count, column_of(weights));
+  const auto snapped = [](const auto& x) { return select(x[0] < 0.0, 0.0, x[0]); };
+  return {elementwise(call.builder, {weights}, snapped).stored(call.builder), total};
 }
 
 std::vector<Form> choice_forms() {

@@ -66,16 +66,18 @@ ScalarLaw poisson_law(const Call& c) {
 }
 
 Value checked_success(const Call& c) {
-  c.require((c["p"] > 0.0) & (c["p"] <= 1.0), "p must be above 0 and at most 1", {"p"});
-  return c["p"];
+  const Value p = snapped_probability(c["p"]);
+  c.require((p > 0.0) & (p <= 1.0), "p must be above 0 and at most 1", {"p"});
+  return p;
 }
 
 /// A geometric count is the whole part of an exponential variable with the rate -ln(1 - p).
 ScalarLaw geometric_law(const Call& c) {
-  const Value rate = -log1p(-checked_success(c));
+  const Value p = checked_success(c);
+  const Value rate = -log1p(-p);
   const auto to = [=](Value e) { return pos(ceil(e * (1.0 / rate)) - 1.0); };
   const auto from = [=](Value k) { return (k + 1.0) * rate; };
-  ScalarLaw law = mapped(standard_exponential(), to, from, equal(c["p"], 1.0));
+  ScalarLaw law = mapped(standard_exponential(), to, from, equal(p, 1.0));
   law.is_whole = true;
   return law;
 }
@@ -109,7 +111,10 @@ std::vector<Form> count_forms() {
     {"poisson", Positional, {{"mean", NotNegative}}, poisson_law},
     {"geometric", Positional, {{"p"}}, geometric_law},
     {"negative_binomial", Positional, {{"n", Positive}, {"p"}},
-     [](const Call& c) { return negative_binomial_law(c["n"], (1.0 - c["p"]) / checked_success(c)); }},
+     [](const Call& c) {
+       const Value p = checked_success(c);
+       return negative_binomial_law(c["n"], (1.0 - p) / p);
+     }},
     {"negative_binomial", Named, {{"mean", NotNegative}, {"dispersion", Positive}},
      [](const Call& c) { return negative_binomial_law(c["dispersion"], c["mean"] / c["dispersion"]); }},
   };

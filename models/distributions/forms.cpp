@@ -108,6 +108,13 @@ const std::vector<Form>& all_forms() {
   return forms;
 }
 
+Value snapped_probability(Value p) {
+  const Value inside = clamp(p, 0.0, 1.0);
+  // A valid p is passed on as it is, so that its derivative is whole at the ends too.
+  const Value miss = abs(p - inside);
+  return select((miss > 0.0) & (miss <= kProbabilitySlack), inside, p);
+}
+
 Call::Call(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments)
     : builder(builder), at_(call.at) {
   const Match found = match(call);
@@ -120,6 +127,9 @@ Call::Call(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& ar
   for (const Parameter& parameter : form->parameters) {
     if (parameter.domain == Domain::AnyTensor || !has(parameter.name)) continue;
     require_number(parameter.name);
+    if (parameter.domain == Domain::Probability) {
+      arguments_.find(parameter.name)->second = snapped_probability((*this)[parameter.name]);
+    }
     const auto [holds, rule] = is_within(parameter.domain, (*this)[parameter.name]);
     require(holds, fmt::format("{} must be {}", parameter.name, rule), {parameter.name});
   }

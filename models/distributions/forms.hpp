@@ -73,7 +73,16 @@ std::vector<Form> vector_forms();
 /// Element i of the result is term(0) + ... + term(i). The sums are made in setup if the terms are `uniform`.
 Tensor running_sums(ir::Builder& builder, int count, bool uniform, const Map& term);
 
-/// Checks that no weight of the named vector is negative or a NaN, and returns their sum.
-Value checked_total(const Call& call, std::string_view name);
+/// A probability that is no farther than this outside its range is taken for the end of the range.
+inline constexpr double kProbabilitySlack = 1e-12;
+Value snapped_probability(Value p);
+
+struct Weights {
+  Tensor each;
+  Value total;
+};
+/// Checks that no weight of the named vector is a NaN, or negative by more than the slack's share of their sum. Those
+/// that are negative by less become 0.
+Weights checked_weights(const Call& call, std::string_view name);
 
 }  // namespace mcsim::distributions

@@ -19,9 +19,10 @@ constexpr double kNegativePivot = 1e-9;
 /// Each count is a binomial among the trials that are left.
 Tensor sample_multinomial(const Call& call, Draws& draws) {
   ir::Builder& builder = call.builder;
-  const Value total = checked_total(call, "p");
+  const Weights weights = checked_weights(call, "p");
+  const Value total = weights.total;
   builder.fail_if(!(abs(total - 1.0) <= kTypingTolerance), "multinomial: p must sum to 1", {{"sum", total}});
-  const Tensor& p = call.tensor("p");
+  const Tensor& p = weights.each;
   const int last = p.shape().size() - 1;
   const Tensor from_the_end =
       running_sums(builder, last + 1, p.is_uniform(), [&](Value i) { return p[whole_subtract(last, i)]; });

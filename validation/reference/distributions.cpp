@@ -36,7 +36,8 @@ double in_domain(double x, bool holds) {
 }
 double positive(double x) { return in_domain(x, x > 0); }
 double at_least_zero(double x) { return in_domain(x, x >= 0); }
-double probability(double x) { return in_domain(x, x >= 0 && x <= 1); }
+double share_of_one(double x) { return in_domain(x, x >= 0 && x <= 1); }
+double probability(double x) { return std::clamp(in_domain(x, x >= -1e-12 && x - 1 <= 1e-12), 0.0, 1.0); }
 double whole(double x) { return in_domain(x, x == std::floor(x)); }
 
 Law placed(F family, double location, double scale, double a = 0, double b = 0) {
@@ -49,7 +50,7 @@ Law exponentiated(Law law) {
 }
 Law normal_between(double p5, double p95) { return placed(F::Normal, (p5 + p95) / 2, (p95 - p5) / (2 * kZ95)); }
 /// Where the mode lies between min and max.
-double mode_share(Given x) { return x[0] == x[2] && x[1] == x[0] ? 0.5 : probability((x[1] - x[0]) / (x[2] - x[0])); }
+double mode_share(Given x) { return x[0] == x[2] && x[1] == x[0] ? 0.5 : share_of_one((x[1] - x[0]) / (x[2] - x[0])); }
 double failure_odds(double p) { return (1 - probability(p)) / positive(p); }
 
 Law lognormal_of_moments(Given x) {
@@ -144,6 +145,15 @@ std::optional<std::size_t> place_in(const LawForm& form, std::string_view argume
   return std::nullopt;
 }
 
+/// Weights that are negative only by rounding become 0.
+Vector without_rounding(std::span<const double> weights) {
+  const double slack = 1e-12 * std::accumulate(weights.begin(), weights.end(), 0.0);
+  Vector kept(weights.begin(), weights.end());
+  std::ranges::replace_if(
+      kept, [&](double weight) { return weight < 0 && weight >= -slack; }, 0.0);
+  return kept;
+}
+
 /// The first index at which the running sum of the weights reaches that share of their total.
 std::size_t weighted_index(std::span<const double> weights, double share) {
   long double total = 0;
@@ -223,7 +233,7 @@ Value Distribution::choose(std::span<const Value> values, Random& random, std::o
   const std::size_t count = (weights ? weights : outcomes)->length();
   const auto outcome = [&](std::size_t i) { return outcomes ? outcomes->item(i) : static_cast<double>(i); };
   if (!level && !lower && !upper) {
-    return outcome(weights ? weighted_index(weights->elements(), random.uniform())
+    return outcome(weights ? weighted_index(without_rounding(weights->elements()), random.uniform())
                            : static_cast<std::size_t>(random.below(static_cast<double>(count))));
   }
   std::vector<std::pair<double, double>> kept;  // (outcome, weight)
@@ -236,7 +246,7 @@ Value Distribution::choose(std::span<const Value> values, Random& random, std::o
   if (level && level->side == Side::Above) std::ranges::reverse(kept);
   Vector kept_weights;
   for (const auto& entry : kept) kept_weights.push_back(entry.second);
-  return kept[weighted_index(kept_weights, level ? level->p : random.uniform())].first;
+  return kept[weighted_index(without_rounding(kept_weights), level ? level->p : random.uniform())].first;
 }
 
 Value Distribution::whole_shape(std::span<const Value> values) const {
@@ -248,7 +258,8 @@ Value Distribution::whole_shape(std::span<const Value> values) const {
 }
 
 Value Distribution::sample_whole(std::span<const Value> values, Random& random, std::optional<Level> level) const {
-  if (name_ == "multinomial") return multinomial(find(values, "n")->number(), find(values, "p")->elements(), random);
+  if (name_ == "multinomial")
+    return multinomial(find(values, "n")->number(), without_rounding(find(values, "p")->elements()), random);
   if (name_ == "multivariate_normal") {
     const Value& covariance = *find(values, "cov");
     const Value deviations(Cholesky(covariance).correlated_normals(random));
