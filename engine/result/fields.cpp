@@ -304,10 +304,19 @@ void parameter_value(Form& form, ParameterValue& x) {
   });
 }
 
+void fields(Form& form, InputCorrelation& x) {
+  form.field("first", x.first);
+  form.field("second", x.second);
+  form.field("stated", x.stated);
+  form.field("pearson", x.pearson);
+}
+
 void fields(Form& form, Result& x) {
   form.wording("name", x.name);
   heading_fields(form, x);
   estimate_fields(form, x);
+  // These follow from the model and not from its paths.
+  if (!form.is_digest()) form.optional("correlations", x.correlations);
   form.wording("warnings", x.warnings);
 }
 

@@ -151,6 +151,7 @@ struct Result {
   int replicates = 0;
   bool is_refined = true;         ///< If not, the run took the bare scheme, and its errors leave out the step error.
   bool missed_precision = false;  ///< decides the exit status, and is not in the result file
+  std::vector<InputCorrelation> correlations;
 };
 
 /// Tells whether a result file holds the parameter's hash in place of its values.

@@ -32,6 +32,15 @@ void store_member(Archive& archive, std::string_view key, std::shared_ptr<const 
   if (archive.is_reading()) shared = std::make_shared<const std::vector<double>>(std::move(values));
 }
 
+/// Spearman's is stored as a flag of its own, as it was when it was the only measure.
+void store_member(Archive& archive, std::string_view key, Measure& measure) {
+  bool is_spearman = measure == Measure::Spearman;
+  Measure other = is_spearman ? Measure::Unsaid : measure;
+  archive.field("spearman", is_spearman);
+  archive.field(key, other);
+  if (archive.is_reading()) measure = is_spearman ? Measure::Spearman : other;
+}
+
 template <class Record>
 void store_members(Archive& archive, Record& record) {
   for_each_row<Record>([&]<class Row>(const Row& row) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "engine/store/stored_file.hpp"
+#include "models/distributions/distributions.hpp"
 #include "models/lower/lower.hpp"
 #include "models/lower/time/watching.hpp"
 
@@ -35,11 +36,24 @@ bool treats_time_otherwise(const Model& model) {
   return waits || rounds || std::ranges::any_of(model.outputs, watches_time) || lower(model).has_times_between_dates;
 }
 
+/// Stream 1 took `measure: pearson` for the copula's parameter, and a Spearman's rho for that of untied values.
+bool measures_otherwise(const Model& model, const Correlation& entry) {
+  return entry.measure == Measure::Pearson ||
+         (entry.measure == Measure::Spearman && std::ranges::any_of(model.inputs, [&](const Definition& input) {
+            return is_discrete_distribution(input.value.name) && std::ranges::count(entry.of, input.name, &Named::name);
+          }));
+}
+
 }  // namespace
 
 bool read_as_stream_1(Model& model) {
   model.is_of_stream_1 = true;
-  if (!has_scheme(model)) return model.is_of_stream_1 = treats_time_otherwise(model);
+  bool is_measured_otherwise = false;
+  for (Correlation& entry : model.correlations) {
+    is_measured_otherwise = is_measured_otherwise || measures_otherwise(model, entry);
+    if (entry.measure == Measure::Pearson) entry.measure = Measure::Unsaid;
+  }
+  if (!has_scheme(model)) return model.is_of_stream_1 = is_measured_otherwise || treats_time_otherwise(model);
   model.run.refine = false;
   if (model.time) model.time->watch = Watch::Unsaid;
   return true;
@@ -52,11 +66,10 @@ void allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
   if (file.stream != 1 || !read_as_stream_1(model)) return;
   // These would give nothing for other paths than the stored ones.
   if (model.sweep || model.run.sampling == Sampling::LatinHypercube) options.paths = file.paths;
-  options.on_notice(
-      fmt::format("'{}' was written by mcsim 0.1, which treated this model's steps and times otherwise. It gives the "
-                  "result that it "
-                  "holds, and cannot be extended; give --checkpoint another file to run the model anew",
-                  file.path));
+  options.on_notice(fmt::format(
+      "'{}' was written by mcsim 0.1, which treated this model's steps, times or correlations otherwise. "
+      "It gives the result that it holds, and cannot be extended; give --checkpoint another file to run the model anew",
+      file.path));
 }
 
 }  // namespace mcsim

@@ -1,5 +1,5 @@
-// Opens the checkpoints and shards of stream 1, in which an sde or a leap was the bare scheme, and times were compared
-// as they were rounded.
+// Opens the checkpoints and shards of stream 1, in which an sde or a leap was the bare scheme, times were compared as
+// they were rounded, and the `measure` of a correlation took no account of the inputs' laws.
 #pragma once
 
 #include "engine/run/run_options.hpp"

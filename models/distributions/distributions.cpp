@@ -55,6 +55,13 @@ bool is_elementwise_distribution(std::string_view name) {
                              [&](const auto& form) { return form.name == name && form.law; });
 }
 
+bool is_discrete_distribution(std::string_view name) {
+  const auto has_it = [&](const auto& forms) {
+    return std::ranges::count(forms, name, &distributions::Form::name) > 0;
+  };
+  return has_it(distributions::count_forms()) || has_it(distributions::choice_forms());
+}
+
 Tensor sample_distribution(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments, Draws& draws) {
   return distributions::call_sample({builder, call, arguments}, draws);
 }

@@ -36,6 +36,9 @@ std::vector<std::string> distribution_argument_names(const Expr& call);
 /// multinomial, multivariate_normal and unit_vector do not.
 bool is_elementwise_distribution(std::string_view name);
 
+/// Tells whether the distribution gives whole numbers or listed items, so that two draws can tie.
+bool is_discrete_distribution(std::string_view name);
+
 /// Emits a value of the call. `arguments` follow call.args, and are stored. For an elementwise distribution they are
 /// numbers: the caller loops over vectors. An argument outside its domain fails the path. The result is stored.
 Tensor sample_distribution(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments, Draws& draws);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -83,6 +84,12 @@ struct RunNumbers {
   int threads = 0;  ///< 0 for all that the process may use
 };
 
+/// The Pearson correlation that a copula's own number gives two inputs. It is a NaN if they have none that is known.
+struct InputCorrelation {
+  std::string first, second;
+  double stated = 0, pearson = 0;
+};
+
 struct LoweredModel {
   ir::Program program;  ///< not optimised
   std::vector<ParameterValue> parameters;
@@ -96,6 +103,8 @@ struct LoweredModel {
   bool cuts_steps = false;  ///< Jumps, switches or events cut steps into pieces, which count as steps.
   bool has_times_between_dates = false;
   std::vector<std::string> warnings;
+  /// It integrates when it is called, so that only a lowering whose result is shown pays. `observations` leave it out.
+  std::function<std::vector<InputCorrelation>()> input_correlations;
   /// Other values of the parameters lower to all the same, but for `parameters`, as long as they leave these alone.
   std::vector<ir::Observation> observations;
 };

@@ -70,6 +70,8 @@ struct Lowering {
   bool has_dear_steps = false;               ///< A step costs so much that dates which nothing reads should go.
   std::optional<ir::Variable> pieces_taken;  ///< It is set if steps can be cut.
   std::optional<ir::Variable> stopped;       ///< if the model has a `stop`
+  std::vector<std::string> warnings;
+  std::vector<UnmeasuredPair> unmeasured_pairs;
 
   /// Of expressions, against hostile nesting.
   int depth = 0;

@@ -1,7 +1,9 @@
 // Puts a path together: its start, its step and its end.
 #pragma once
 
+#include <map>
 #include <set>
+#include <string>
 
 #include "models/lower/language/context.hpp"
 #include "models/lower/lower.hpp"
@@ -16,6 +18,7 @@ struct PathPlan {
   bool drops_dates = false;          ///< Steps are exact and dear, and nothing reads the dates.
   bool has_several_bridges = false;  ///< They may go different ways, so they cannot follow the halves of a step.
   bool commutativity_probe = false;
+  std::map<std::string, Shape> correlated_shapes;  ///< These are of correlated inputs whose arguments vary by path.
 
   bool operator==(const PathPlan&) const = default;
 };

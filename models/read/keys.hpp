@@ -57,25 +57,25 @@ template <> inline constexpr auto kKeys<Table> = KeyTable("a table",
   row::key("interpolate", &Table::interpolation, "How values between the points are found. The default is linear.",
            {.stored_as = "interpolation"}));
 
-inline constexpr std::array<std::string_view, 2> kCopulaNames{"gaussian", "t"};
-
 template <> inline constexpr auto kKeys<Correlation> = KeyTable("a correlation",
   row::position(&Correlation::at),
   row::by_hand("of", &Correlation::of, "The inputs or Brownian increments to correlate.", {.need = KeyNeed::Required}),
-  row::key("matrix", &Correlation::value, "Their correlation matrix.",
+  row::key("matrix", &Correlation::value, "Their correlation matrix, or one number for all pairs.",
            {.need = KeyNeed::Required, .stored_as = "value"}),
-  row::key("measure", &Correlation::spearman,
-           "What the numbers are: the copula's own parameters, or rank correlations.",
-           {.stored_as = "spearman", .words = {"pearson", "spearman"}}),
-  row::by_hand("copula", nullptr, "How the inputs are joined. The default is gaussian.", {.words = kCopulaNames}),
-  row::key("df", &Correlation::t_copula_df, "The degrees of freedom of a t copula.", {.stored_as = "t_copula_df"}));
+  row::key("measure", &Correlation::measure,
+           "The kind of correlation that the inputs get. Without it, the numbers are the copula's own parameters."),
+  row::by_hand("copula", &Correlation::family, "How the inputs are joined. The default is gaussian.",
+               {.schema = R"({"enum": ["gaussian", "t", "clayton", "gumbel", "frank"]})"}),
+  row::key("df", &Correlation::t_copula_df, "The degrees of freedom of a t copula.", {.stored_as = "t_copula_df"}),
+  row::key("repair", &Correlation::repair, "Takes the nearest valid matrix, however far that is."));
 
 template <> inline constexpr auto kKeys<Noise> = KeyTable("a noise",
   row::key("size", &Noise::size, "The length of a vector of increments."),
   row::key("correlation", &Noise::correlation, "Between its elements: a matrix, or one number for all pairs."),
   row::key("rate", &Noise::rate, "Makes it a Poisson process with this many jumps for each unit of time."),
   row::key("calculus", &Noise::is_stratonovich, "How the terms in this Brownian increment are read. The default is ito.",
-           {.words = {"ito", "stratonovich"}}));
+           {.words = {"ito", "stratonovich"}}),
+  row::key("repair", &Noise::repair, "Takes the nearest valid correlation matrix, however far that is."));
 
 template <> inline constexpr auto kKeys<Reaction::Term> = KeyTable("a term",
   row::part("species", &Reaction::Term::species), row::part("count", &Reaction::Term::count));

@@ -53,7 +53,9 @@ Correlation to_correlation(const YamlNode& node) {
   for (const YamlNode* name : to_items(fields.required("of"))) correlation.of.push_back(to_name(*name));
   if (correlation.of.empty()) throw InputError(fields.required("of").at, "'of' names nothing to correlate");
   const YamlNode* copula = fields.find("copula");
-  if (copula && is_second_word(*copula, "'copula'", kCopulaNames)) {
+  const std::string name(copula ? to_word(*copula, "'copula'", {"gaussian", "t", "clayton", "gumbel", "frank"}) : "");
+  correlation.family = value_named<CopulaFamily>(name).value_or(CopulaFamily::Elliptical);
+  if (name == "t") {
     fields.required("df");
   } else if (const YamlNode* df = fields.find("df")) {
     throw InputError(df->at, "'df' needs 'copula: t'");
@@ -99,6 +101,7 @@ void read_noise(const YamlNode& section, Draft& draft) {
     if (noise.rate && noise.correlation) {
       throw InputError(noise.correlation->at, "a noise with a 'rate' is a jump process, and takes no 'correlation'");
     }
+    if (noise.repair && !noise.correlation) throw InputError(noise.at, "'repair' needs 'correlation'");
     if (noise.rate && noise.is_stratonovich) {
       throw InputError(noise.at, "a noise with a 'rate' is a jump process, and takes no 'calculus'");
     }

@@ -55,19 +55,30 @@ struct Function : Named {
   Statements body;  ///< A function that is one expression has one Return statement.
 };
 
+/// Says what the numbers of a correlation are. If that is unsaid, they are the copula's own.
+enum class Measure { Unsaid, Pearson, Spearman, Kendall };
+constexpr auto enum_names(Measure) { return std::array{"", "pearson", "spearman", "kendall"}; }
+
+/// An elliptical copula is a t copula if it has a df, and otherwise Gaussian. The others are Archimedean.
+enum class CopulaFamily { Elliptical, Clayton, Gumbel, Frank };
+constexpr auto enum_names(CopulaFamily) { return std::array{"", "clayton", "gumbel", "frank"}; }
+
 /// A correlation is written as [a, b, rho], or as {of: [...], matrix: M}.
 struct Correlation {
   Position at;
   std::vector<Named> of;
   Expr value;  ///< This is a matrix, or one number for all pairs.
-  bool spearman = false;
+  Measure measure = Measure::Unsaid;
   std::optional<Expr> t_copula_df;
+  CopulaFamily family = CopulaFamily::Elliptical;
+  bool repair = false;
 };
 
 /// A noise is a jump process if it has a rate, and otherwise a Brownian motion.
 struct Noise : Named {
   std::optional<Expr> size, correlation, rate;
   bool is_stratonovich = false;
+  bool repair = false;
 };
 
 /// A reaction has exactly one of mass_action and propensity.

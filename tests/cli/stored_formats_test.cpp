@@ -143,4 +143,16 @@ TEST_CASE("checkpoints and shards of 0.1 with an sde give the numbers that they 
   CHECK(folder.shell("mcsim merge sde-format-1-1of2.shard second").status == 2);
 }
 
+TEST_CASE("checkpoints of 0.1 whose measure meant another correlation give their numbers, and are not extended") {
+  const Folder folder;
+  copy_stored_files(folder);
+  for (const std::string name : {"pearson", "ties"}) {
+    const Exit exit = folder.shell("mcsim run " + name + ".yaml --paths 900 -o " + name + ".csv --checkpoint " + name +
+                                   "-format-1.checkpoint");
+    INFO(exit.err);
+    CHECK(folder.read(name + ".csv") == folder.read(name + "-format-1.csv"));
+    CHECK(holds(exit.err, "cannot be extended"));
+  }
+}
+
 }  // namespace mcsim::test

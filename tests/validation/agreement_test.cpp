@@ -75,6 +75,28 @@ outputs:
 )yaml");
 }
 
+TEST_CASE("the engine and the reference agree on measures, Archimedean copulas, vectors and repairs") {
+  require_agreement(R"yaml(
+inputs:
+  a: lognormal(mean=1, sd=0.7)
+  b: poisson(0.8)
+  c: bernoulli([0.2, 0.4])
+  u: uniform(0, [1, 2, 3])
+  v: uniform(0, [1, 1])
+  w: normal(a, [1, 2, 1])
+  x: normal([0, 0, 0], 1)
+correlation:
+  - {of: [a, b], matrix: 0.6, measure: pearson, copula: t, df: 5}
+  - {of: [c], matrix: 0.4, measure: kendall, copula: frank}
+  - {of: [u], matrix: 0.5, copula: gumbel}
+  - {of: [v], matrix: -0.4, copula: clayton}
+  - {of: [w], matrix: 0.3, copula: clayton}
+  - {of: [x], matrix: [[1, 1, 0], [1, 1, 1], [0, 1, 1]], repair: true}
+outputs:
+  mixed: "[a*b, c[0]*c[1], min(u), max(v), min(w), x[0]*x[1], x[0]*x[2]]"
+)yaml");
+}
+
 TEST_CASE("the engine and the reference agree on schemes, jumps, events and path functions") {
   const std::string text = R"yaml(
 parameters: {sigma: [0.2, 0.4], levels: [0.8, 0.9]}

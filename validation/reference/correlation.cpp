@@ -56,8 +56,13 @@ Vector Cholesky::solve(Vector x) const {
 }
 
 std::vector<Level> Copula::sample(Random& random) const {
-  const double stretch = df ? std::sqrt(*df / 2 / random.gamma(*df / 2)) : 1;
   std::vector<Level> levels;
+  if (archimedean) {
+    for (const double u : archimedean->sample(factor.size(), random))
+      levels.push_back({std::max(std::min(u, 1 - u), 1e-17), u < 0.5 ? Side::Below : Side::Above});
+    return levels;
+  }
+  const double stretch = df ? std::sqrt(*df / 2 / random.gamma(*df / 2)) : 1;
   for (const double z : factor.correlated_normals(random)) {
     const Side side = z < 0 ? Side::Below : Side::Above;
     levels.push_back({df ? student_tail(*df, z * stretch, side) : normal_tail(z, side), side});

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "models/syntax/model.hpp"
+#include "validation/reference/archimedean.hpp"
 #include "validation/reference/law.hpp"
 #include "validation/reference/value.hpp"
 
@@ -33,6 +35,8 @@ class Cholesky {
 struct Copula {
   Cholesky factor;
   std::optional<double> df;  ///< of a t copula; else it is Gaussian
+  CopulaFamily family = CopulaFamily::Elliptical;
+  std::optional<Archimedean> archimedean;  ///< If it is set, only the factor's size counts.
 
   std::vector<Level> sample(Random& random) const;
 };

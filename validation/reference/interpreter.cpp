@@ -52,7 +52,7 @@ void Interpreter::start_path() {
   for (const Copula& copula : script_.copulas) levels.push_back(copula.sample(random));
   for (const Variable& variable : script_.variables) {
     drawn_ = variable.copula >= 0 ? variable.start : nullptr;
-    if (drawn_) level_ = levels[variable.copula][variable.member];
+    if (drawn_) levels_ = &levels[variable.copula][variable.member];
     Value& value = slots[variable.slot] = evaluate(*variable.start);
     if (std::ranges::any_of(value.elements(), [](double x) { return std::isnan(x); })) {
       throw PathFailure("'" + variable.name + "' is not a number", variable.start->at);
@@ -170,7 +170,7 @@ Value Interpreter::with_arguments(const Node& node) {
     result = x.size() == 1 ? elementwise(x[0], [&](double a) { return table.at(a); })
                            : elementwise(x[0], x[1], [&](double a, double b) { return table.at(a, b); });
   } else if (node.kind == NodeKind::Draw) {
-    result = draw(node, x, &node == drawn_ ? std::optional(level_) : std::nullopt);
+    result = draw(node, x, &node == drawn_ ? levels_ : nullptr);
   } else if (node.kind == NodeKind::Range) {
     const Turns turns = turns_of(x);
     result = tabulate(Value(Vector(static_cast<std::size_t>(turns.count))),
@@ -201,8 +201,9 @@ Value Interpreter::index(const Node& node) {
   return whole[row * whole.columns() + checked_index(evaluate(*node.args[2]).number(), whole.columns())];
 }
 
-Value Interpreter::draw(const Node& node, std::span<const Value> arguments, std::optional<Level> level) {
+Value Interpreter::draw(const Node& node, std::span<const Value> arguments, const Level* levels) {
   const Distribution& distribution = *node.distribution;
+  const std::optional<Level> level = levels ? std::optional(*levels) : std::nullopt;
   if (!distribution.is_elementwise()) {
     // Only plain resampling does not go through all of its data.
     const bool resamples = !level && arguments.size() == 1 && distribution.arguments()[0] == "data";
@@ -216,7 +217,7 @@ Value Interpreter::draw(const Node& node, std::span<const Value> arguments, std:
   return tabulate(*shape, [&](std::size_t i) {
     const Law law = distribution.law(arguments, i);
     work += level || law.lower > -kInfinity || law.upper < kInfinity ? kQuantileWork : kDrawWork;
-    const double own = level ? law.quantile(*level) : law.sample(random);
+    const double own = level ? law.quantile(levels[i]) : law.sample(random);
     if (!guide) return own;
     Vector numbers;
     for (const Value& argument : arguments) numbers.push_back(argument[i]);

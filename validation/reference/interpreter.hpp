@@ -85,7 +85,7 @@ class Interpreter {
   Value with_arguments(const Node& node);
   Value compare(const Node& node);
   Value index(const Node& node);
-  Value draw(const Node& node, std::span<const Value> arguments, std::optional<Level> level);
+  Value draw(const Node& node, std::span<const Value> arguments, const Level* levels);
   Value recall(const Node& node);
   Flow execute(const Node& node);
   Flow loop(const Node& node);
@@ -99,8 +99,8 @@ class Interpreter {
   Vector* sides_ = nullptr;
   Value returned_;
   std::vector<Value> stack_;     ///< arguments, and what comprehensions have yielded
-  const Node* drawn_ = nullptr;  ///< the correlated input's call, and its level
-  Level level_;
+  const Node* drawn_ = nullptr;  ///< the correlated input's call, and the levels of its elements
+  const Level* levels_ = nullptr;
 };
 
 }  // namespace mcsim::reference

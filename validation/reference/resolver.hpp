@@ -27,6 +27,7 @@ class Resolver {
   const Node* global(const std::string& name, const Position& at);
 
   const Node* add(Node node) { return &script_.nodes.emplace_back(std::move(node)); }
+  Value shape_of(const Node& node) { return shapes_.of(node); }
   int site(const std::string& name);
   /// The slots of the increments that were met.
   const std::map<std::string, int>& increments() const { return increments_; }

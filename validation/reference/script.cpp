@@ -4,8 +4,10 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "models/lower/language/draw_names.hpp"
+#include "validation/reference/dependence.hpp"
 #include "validation/reference/reads.hpp"
 #include "validation/reference/resolver.hpp"
 #include "validation/reference/step_errors.hpp"
@@ -169,12 +171,50 @@ class ScriptWriter {
     }
   }
 
-  Value parameters_of(const Correlation& entry, std::optional<double> df) {
-    Value given = resolver_.constant(entry.value);
-    if (!entry.spearman) return given;
-    std::map<double, double> solved;
-    return elementwise(
-        given, [&](double r) { return solved.contains(r) ? solved[r] : solved[r] = parameter_for_spearman(r, df); });
+  /// Returns the entry's matrix of parameters. It has a margin for each row.
+  Value parameters_of(const Correlation& entry, const Copula& copula, const std::vector<Margin>& margins) {
+    const Value given = resolver_.constant(entry.value);
+    const std::size_t n = margins.size();
+    Value matrix = identity(n);
+    std::map<std::tuple<double, Vector, Vector>, double> solved;
+    // Laws are told apart by a few of their quantiles, where they matter.
+    std::vector<Vector> marks(n);
+    for (std::size_t i = 0; i < n; ++i) {
+      if (!margins[i].quantile || (entry.measure != Measure::Pearson && !margins[i].is_discrete)) continue;
+      for (int k = 0; k < 800 && entry.measure != Measure::Unsaid; ++k)
+        marks[i].push_back(margins[i].quantile({std::pow(0.98, k / 2) / 2, k % 2 == 0 ? Side::Below : Side::Above}));
+    }
+    for (std::size_t i = 0; i < n; ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        const auto [found, is_new] = solved.try_emplace({given[i * n + j], marks[i], marks[j]});
+        if (is_new) found->second = parameter_for(entry.measure, given[i * n + j], copula, margins[i], margins[j]);
+        matrix.writable()[i * n + j] = matrix.writable()[j * n + i] = found->second;
+      }
+    }
+    return matrix;
+  }
+
+  /// Returns a margin for each element of an input.
+  std::vector<Margin> margins_of(const std::string& input) {
+    const Node& call = *variable(input).start;
+    const Distribution& distribution = *call.distribution;
+    static const std::set<std::string> kDiscrete = {"randint",   "bernoulli",         "binomial",    "poisson",
+                                                    "geometric", "negative_binomial", "categorical", "empirical"};
+    std::vector<Margin> margins(resolver_.shape_of(call).size(),
+                                {.is_discrete = kDiscrete.contains(distribution.name())});
+    std::vector<Value> arguments;
+    for (const Node* argument : call.args) {
+      if (argument->kind != Node::Kind::Constant) return margins;
+      arguments.push_back(argument->value);
+    }
+    for (std::size_t i = 0; i < margins.size(); ++i) {
+      margins[i].quantile = [&distribution, arguments, i](Level level) {
+        if (distribution.is_elementwise()) return distribution.law(arguments, i).quantile(level);
+        Random unused;
+        return distribution.sample_whole(arguments, unused, level).number();
+      };
+    }
+    return margins;
   }
 
   bool is_about_inputs(const Correlation& entry) const { return find_entry(model_.inputs, entry.of[0].name); }
@@ -205,18 +245,30 @@ class ScriptWriter {
       const auto group = take_group(entries);
       Copula copula;
       std::map<std::string, std::size_t> members;
+      std::size_t size = 0;
       for (const Correlation* entry : group) {
         if (entry->t_copula_df) copula.df = number(entry->t_copula_df);
-        for (const Named& member : entry->of) members.emplace(member.name, members.size());
+        copula.family = entry->family;
+        for (const Named& member : entry->of) {
+          if (members.emplace(member.name, size).second) size += margins_of(member.name).size();
+        }
       }
-      Value matrix = identity(members.size());
+      Value matrix = identity(size);
       for (const Correlation* entry : group) {
         std::vector<std::size_t> rows;
-        rows.reserve(entry->of.size());
-        for (const Named& member : entry->of) rows.push_back(members[member.name]);
-        correlate(matrix, rows, parameters_of(*entry, copula.df));
+        std::vector<Margin> margins;
+        for (const Named& member : entry->of) {
+          std::size_t row = members[member.name];
+          for (Margin& margin : margins_of(member.name)) {
+            rows.push_back(row++);
+            margins.push_back(std::move(margin));
+          }
+        }
+        correlate(matrix, rows, parameters_of(*entry, copula, margins));
       }
-      copula.factor = Cholesky(matrix);
+      if (copula.family != CopulaFamily::Elliptical && matrix[1] != 0 && std::abs(matrix[1]) != 1)
+        copula.archimedean.emplace(copula.family, matrix[1]);
+      copula.factor = copula.archimedean ? Cholesky(size) : factor_of_nearest(matrix);
       for (const auto& [name, row] : members) {
         variable(name).copula = static_cast<int>(script_.copulas.size());
         variable(name).member = static_cast<int>(row);
@@ -261,9 +313,9 @@ class ScriptWriter {
       std::vector<std::size_t> among;
       for (const Named& member : entry.of)
         among.insert(among.end(), rows[member.name].begin(), rows[member.name].end());
-      add(among, parameters_of(entry, std::nullopt));
+      add(among, parameters_of(entry, Copula(), std::vector<Margin>(among.size())));
     }
-    return matrix.is_number() ? Cholesky(size) : Cholesky(matrix);
+    return matrix.is_number() ? Cholesky(size) : factor_of_nearest(matrix);
   }
 
   /// Of an expression that is linear in `all` the differentials, the terms in those `wanted`.

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/readable.hpp"
@@ -103,6 +104,18 @@ std::string tally_table(const TallyResult& tally) {
          text_plot(excerpt(tally.layout.name) + " over the bins' centres", centres, tally.mean);
 }
 
+std::string correlation_table(const std::vector<InputCorrelation>& pairs) {
+  constexpr std::size_t kMostRows = 10;
+  if (pairs.empty()) return {};
+  std::vector<std::vector<std::string>> rows = {{"inputs", "copula", "Pearson correlation"}};
+  for (std::size_t i = 0; i < std::min(pairs.size(), kMostRows); ++i) {
+    const InputCorrelation& pair = pairs[i];
+    rows.push_back({excerpt(pair.first) + ", " + excerpt(pair.second), fmt::format("{:.4g}", pair.stated),
+                    std::isnan(pair.pearson) ? "-" : fmt::format("{:.3f}", pair.pearson)});
+  }
+  return "\n" + aligned(rows) + (pairs.size() > kMostRows ? "(the first pairs; --json and -o give more)\n" : "");
+}
+
 std::string heading(const Result& result) {
   std::string text = result.name.empty() ? "" : excerpt(result.name, 100) + "\n";
   text += fmt::format("{} path{}, seed {}", with_separators(result.paths), result.paths == 1 ? "" : "s", result.seed);
@@ -145,6 +158,7 @@ std::string table_of(const Result& result) {
   }
   blocks += detail_tables(result);
   for (const TallyResult& tally : result.tallies) blocks += tally_table(tally);
+  blocks += correlation_table(result.correlations);
   return heading(result) + scalars.text() + blocks + footing(result);
 }
 

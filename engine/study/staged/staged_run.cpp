@@ -196,6 +196,7 @@ class StagedRun final : public Procedure {
   Result result_so_far() const {
     Result result = summary();
     result.seed = context_.seed;
+    result.correlations = context_.plain.input_correlations();
     add_warnings(result);
     return result;
   }

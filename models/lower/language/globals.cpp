@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "models/distributions/archimedean.hpp"
 #include "models/lower/language/calls.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
@@ -17,6 +18,12 @@ using ir::Value;
 namespace {
 
 constexpr double kNearlyWhole = 1e-9;
+
+int first_row(const CorrelatedGroup& group, std::size_t member) {
+  int row = 0;
+  for (std::size_t i = 0; i < member; ++i) row += group.shapes[i].size();
+  return row;
+}
 
 }  // namespace
 
@@ -169,12 +176,22 @@ void Globals::set_state(int index, const Tensor& value) { state_[index].place->w
 
 void Globals::start_path(std::shared_ptr<const Clock> clock, std::vector<CorrelatedGroup> input_groups) {
   clock_ = std::move(clock);
+  std::vector<std::string> of_unknown_shape;
   for (CorrelatedGroup& group : input_groups) {
+    if (group.shapes.empty()) {
+      // The members are drawn on their own this time, to find their shapes for the next lowering.
+      for (const Named& member : group.members) of_unknown_shape.push_back(member.name);
+      continue;
+    }
     for (std::size_t i = 0; i < group.members.size(); ++i)
       copula_members_[group.members[i].name] = {copulas_.size(), i};
     copulas_.push_back({std::move(group)});
   }
   for (std::size_t i = 0; i < inputs_.size(); ++i) lower_input(static_cast<int>(i));
+  for (const std::string& name : of_unknown_shape) {
+    const Slot& slot = inputs_[lowering_.names.find(name)->index];
+    lowering_.plan.correlated_shapes[name] = slot.place ? slot.place->shape() : slot.constant->shape();
+  }
   int values = 0;
   for (std::size_t i = 0; i < state_.size(); ++i) {
     values += state(static_cast<int>(i)).shape().size();
@@ -189,13 +206,22 @@ void Globals::draw_scores(Copula& copula) {
   const CorrelatedGroup& group = copula.group;
   const Context context = lowering_.on_path("inputs", clock_);
   const auto site = [&](const Named& member) { return lowering_.sites.named("copula." + member.name, context); };
-  std::vector<Tensor> normals;
-  normals.reserve(group.members.size());
-  for (const Named& member : group.members) normals.emplace_back(site(member)->draw({}, ir::Law::Normal));
+  const bool is_elliptical = group.family == CopulaFamily::Elliptical;
+  const ir::Law law = is_elliptical ? ir::Law::Normal : ir::Law::Exponential;
+  const Place own(builder, Shape::vector(first_row(group, group.members.size())));
+  int row = 0;
+  for (std::size_t i = 0; i < group.members.size(); ++i) {
+    const Shape shape = group.shapes[i];
+    repeat(builder, shape.size(), [&](Value element) {
+      own.set(0.0, whole_add(row, element), site(group.members[i])->draw({.repeated = shape.rank > 0}, law));
+    });
+    row += shape.size();
+  }
+  const std::shared_ptr<Draws> shared = site(group.members[0]);
   Value scale = 1;
-  if (group.t_df)
-    scale = sqrt(*group.t_df / 2 / sample_standard_gamma(*site(group.members[0]), {.part = 1}, *group.t_df / 2));
-  const Tensor scores = group.mixer.mix(builder, stack(builder, normals), scale);
+  if (group.t_df) scale = sqrt(*group.t_df / 2 / sample_standard_gamma(*shared, {.part = 1}, *group.t_df / 2));
+  const Tensor scores = is_elliptical ? group.mixer.mix(builder, own.read(), scale)
+                                      : archimedean_scores(builder, group.family, group.tau, own.read(), *shared);
   copula.scores = Place(builder, scores.shape());
   copula.scores->write(scores);
 }
@@ -203,31 +229,28 @@ void Globals::draw_scores(Copula& copula) {
 Tensor Globals::lower_correlated(const Definition& input, Copula& copula, int member, const Context& context) {
   ir::Builder& builder = lowering_.builder;
   const Expr& call = input.value;
-  if (!is_distribution_call(call, context)) {
-    throw InputError(copula.group.members[member].at,
-                     fmt::format("'{}' is in a correlation, so it must be a single distribution call", input.name),
-                     "correlate the draw under a name of its own, and compute with it in another input");
-  }
+  const CorrelatedGroup& group = copula.group;
   const ir::Builder::At at(builder, call.at);
-  distribution_argument_names(call);
   const std::vector<Tensor> arguments = lower_arguments(call, context);
-  if (is_elementwise_distribution(call.name) && !std::ranges::all_of(arguments, &Tensor::is_scalar)) {
-    throw InputError(copula.group.members[member].at,
-                     fmt::format("'{}' is a vector, and a correlation joins numbers", input.name),
-                     "multivariate_normal(mean, cov) draws a correlated vector");
-  }
   if (!copula.scores) draw_scores(copula);
-  const Value score = copula.scores->at(0.0, member);
-  Value value;
-  if (copula.group.t_df) {
-    const Value tail = max(student_t_cdf(-abs(score), *copula.group.t_df), std::numeric_limits<double>::min());
-    value = distribution_quantile(builder, call, arguments, select(score < 0, tail, 1 - tail),
-                                  select(score < 0, 1 - tail, tail));
-  } else {
-    value = distribution_at_normal_score(builder, call, arguments, score);
-  }
-  trace_draw(call, context, value, arguments);
-  return value;
+  const Shape shape = group.shapes[member];
+  const int first = first_row(group, member);
+  const auto element = [&](Value, Value i) {
+    std::vector<Tensor> own = arguments;
+    if (shape.rank > 0) std::ranges::transform(arguments, own.begin(), [&](const Tensor& x) { return x[i]; });
+    const Value score = copula.scores->at(0.0, whole_add(first, i));
+    Value value;
+    if (group.t_df) {
+      const Value tail = max(student_t_cdf(-abs(score), *group.t_df), std::numeric_limits<double>::min());
+      value = distribution_quantile(builder, call, own, select(score < 0, tail, 1 - tail),
+                                    select(score < 0, 1 - tail, tail));
+    } else {
+      value = distribution_at_normal_score(builder, call, own, score);
+    }
+    trace_draw(call, context, value, own);
+    return value;
+  };
+  return Tensor::generate(builder, shape, false, element).stored(builder);
 }
 
 }  // namespace mcsim

@@ -157,7 +157,7 @@ void SdeSystem::lay_out_noises(std::vector<CorrelatedGroup> groups) {
     if (grouped.contains(name)) continue;
     const Noise* noise = declared_noise(lowering_, name);
     const bool correlated = noise != nullptr && noise->correlation;
-    blocks_.push_back({correlated ? lower_mixer(lowering_, *noise->correlation, shape.size()) : Mixer(), {name}});
+    blocks_.push_back({correlated ? lower_mixer(lowering_, *noise, shape.size()) : Mixer(), {name}});
   }
   no_increments_["dt"] = Value(0);
   for (const auto& [name, shape] : shapes_) no_increments_[name] = filled_with_zeros(builder, shape);

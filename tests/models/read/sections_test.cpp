@@ -55,8 +55,8 @@ run: {paths: 1e3, seed: 18_446_744_073_709_551_615, confidence: 0.9, max_steps: 
   CHECK(m.functions.at(0).arguments == std::vector<std::string>{"s", "k"});
   CHECK(show(m.functions.at(0).body) == "return (- s k)");
   CHECK(m.inputs.size() == 2);
-  CHECK_FALSE(m.correlations.at(0).spearman);
-  CHECK(m.correlations.at(1).spearman);
+  CHECK(m.correlations.at(0).measure == Measure::Unsaid);
+  CHECK(m.correlations.at(1).measure == Measure::Spearman);
   CHECK(shown(m.correlations.at(1).t_copula_df) == "4");
   CHECK(m.lets.at(0).name == "twice");
   CHECK(shown(m.noise.at(0).size) + shown(m.noise.at(0).correlation) + shown(m.noise.at(1).rate) == "20.1a");

@@ -1,0 +1,69 @@
+#include "models/lower/language/mixer.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "models/distributions/cholesky.hpp"
+#include "models/lower/language/expression.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+std::optional<Mixer> Mixer::of_matrix(ir::Builder& builder, const std::vector<double>& matrix, int size) {
+  std::optional<std::vector<double>> factor = semidefinite_cholesky(matrix, size);
+  if (!factor) return {};
+  Mixer mixer;
+  mixer.lower_ = host_tensor(builder, Shape::matrix(size, size), std::move(*factor));
+  return mixer;
+}
+
+Mixer Mixer::of_equal_pairs(ir::Builder& builder, double correlation, int size) {
+  std::vector<double> diagonal;
+  std::vector<double> below;
+  double explained = 0;
+  for (int j = 0; j < size; ++j) {
+    diagonal.push_back(1 - explained > 1e-12 ? std::sqrt(1 - explained) : 0);
+    below.push_back(diagonal[j] > 0 ? (correlation - explained) / diagonal[j] : 0);
+    explained += below[j] * below[j];
+  }
+  Mixer mixer;
+  mixer.diagonal_ = host_tensor(builder, Shape::vector(size), std::move(diagonal));
+  mixer.below_ = host_tensor(builder, Shape::vector(size), std::move(below));
+  return mixer;
+}
+
+Tensor Mixer::mix(ir::Builder& builder, const Tensor& z, Value scale) const {
+  if (!lower_ && !diagonal_) return apply_operator(builder, Operator::Multiply, z, scale).stored(builder);
+  // A uniform scale goes into the factor, in setup.
+  const Value inner = scale.is_uniform() ? scale : 1.0;
+  const Value outer = scale.is_uniform() ? 1.0 : scale;
+  const int size = z.shape().columns;
+  const Place mixed(builder, z.shape());
+  if (diagonal_) {
+    const Tensor diagonal = apply_operator(builder, Operator::Multiply, *diagonal_, inner);
+    const Tensor below = apply_operator(builder, Operator::Multiply, *below_, inner);
+    fold(builder, size, false, 0.0, [&](Value common, Value i) {
+      const Value own = z[i];
+      mixed.set(0.0, i, outer * fma(diagonal[i], own, common));
+      return fma(below[i], own, common);
+    });
+    return mixed.read();
+  }
+  const Tensor lower = apply_operator(builder, Operator::Multiply, *lower_, inner);
+  const Tensor normals = z.stored(builder);
+  const ir::Variable sum = builder.variable();
+  repeat(builder, size, [&](Value i) {
+    const auto add = [&](Value j) { builder.set(sum, fma(lower.at(i, j), normals[j], builder.get(sum))); };
+    builder.set(sum, lower.at(i, i) * normals[i]);
+    if (i.is_literal()) {
+      repeat(builder, static_cast<int>(i.operand().number), add);
+    } else {
+      builder.loop(i, [&](Value j, ir::Label) { add(j); });
+    }
+    mixed.set(0.0, i, outer * builder.get(sum));
+  });
+  return mixed.read();
+}
+
+}  // namespace mcsim
