@@ -209,7 +209,8 @@ TallyEstimate Result::tally(std::string_view name) const {
             {errors.begin(), errors.end() - 1},
             means.back(),
             errors.back(),
-            {step_errors.begin(), step_errors.end() - (step_errors.empty() ? 0 : 1)}};
+            {step_errors.begin(), step_errors.end() - (step_errors.empty() ? 0 : 1)},
+            layout.axes.size() > 2 ? edges_of(layout.axes[2]) : std::vector<double>()};
   }
   state_->refuse("tally", name, tallies());
 }

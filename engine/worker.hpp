@@ -38,6 +38,11 @@ struct Job {
   /// If not, a worker that meets a failure may leave out all higher paths, and only first_failed counts.
   bool skip_failures = false;
   Folds folds = {};
+  /// If set, a core lists the weights of a large tally and leaves them to the caller, who keeps its ranges short.
+  bool lists_weights = false;
+
+  /// Tells whether a core does so for a tally of this size.
+  bool lists_tally_of(int size) const { return lists_weights && size > kMostBinsForEachCore; }
 };
 
 /// Any range below rng::kMaxPaths, odd ends included.

@@ -114,7 +114,9 @@ class TwoRuns {
     for (const double mean : tally.mean) largest = std::max(largest, std::abs(mean));
     for (int bin = 0; bin < static_cast<int>(tally.mean.size()); ++bin) {
       Summary theirs = reference_.tallies[index][bin].summary_among(m);
-      const double mean = tally.mean[bin], error = tally.standard_error[bin];
+      // An empty bin's error is a bound and not a spread, and the margins below allow for rare scores themselves.
+      const bool is_empty = tally.mean[bin] == 0 && (theirs.variance == 0 || std::isnan(tally.standard_error[bin]));
+      const double mean = tally.mean[bin], error = is_empty ? 0 : tally.standard_error[bin];
       Summary ours = {n, mean, square_of(error) * n, mean, mean};
       const double degrees = mean_degrees(theirs), scale = gross_bias(theirs);
       if (degrees < kBatchDegrees) (mean < 0 ? ours.min : ours.max) += std::copysign(error * n, mean);

@@ -118,7 +118,8 @@ struct JobParts {
 }  // namespace
 
 std::string pack_job(const Job& job, const Model& model) {
-  const auto& [program, setup, seed, tally_scales, skip_failures, folds] = job;
+  // A rank sends sums, and never lists of weights.
+  const auto& [program, setup, seed, tally_scales, skip_failures, folds, lists_weights] = job;
   JobParts parts{program, {}, {}, tally_scales, seed, skip_failures, folds};
   for (const auto& [temp, value] : setup.bindings()) {
     parts.bound_temps.push_back(temp);

@@ -28,7 +28,6 @@ void stored_fields(Archive& archive, RangeOrder& x) {
 void stored_fields(Archive& archive, RangeReport& x) {
   values(archive, x.totals, x.usage.backend, x.usage.device, x.usage.paths);
   // The stored form of totals leaves out the rest, which a checkpoint never holds.
-  for (TallySums& tally : x.totals.tallies) archive.value(tally.overflowed);
   Samples& samples = x.totals.samples;
   std::size_t columns = samples.columns.size();
   values(archive, columns, samples.failed);

@@ -38,7 +38,6 @@ Block::Block(const Code& code)
               .sites = code.sites.data(),
               .ziggurats = &rng::ziggurats(),
               .tally_batches = kTallyBatches,
-              .tally_limit = kTallyWeightLimit,
               .countdown = kTurnsPerPoll,
               .poll = [](void* block, Mask active) { return static_cast<Block*>(block)->poll(active); },
               .owner = this};

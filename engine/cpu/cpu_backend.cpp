@@ -11,6 +11,28 @@ namespace {
 /// Batches end at multiples of this, which bounds the list of failures and gives their paths one high word.
 constexpr std::uint64_t kBatchPaths = 1 << 18;
 
+void add_weight(const TallyBins& bins, int batch, int bin, double weight) {
+  static_cast<TallySums*>(bins.owner)->add({batch, bin, weight}, bins.size, bins.scale);
+}
+
+/// Very long paths would make a list larger than the sums, and then it is added up here after all.
+void list_weight(const TallyBins& bins, int batch, int bin, double weight) {
+  TallySums& tally = *static_cast<TallySums*>(bins.owner);
+  tally.listed.push_back({batch, bin, weight});
+  if (tally.listed.size() == std::size_t{kTallyBatches} * bins.size)
+    tally.add_listed(kTallyBatches, bins.size, bins.scale);
+}
+
+/// Tells the kernels how to score the job's tally of this index into `tally`.
+TallyBins bins_of(const Job& job, std::size_t index, TallySums& tally) {
+  const int size = job.program.tally_sizes[index];
+  const double scale = job.tally_scales[index];
+  if (job.lists_tally_of(size)) return {nullptr, size, scale, 0, 0, list_weight, &tally};
+  tally.sums.resize(std::size_t{kTallyBatches} * size);
+  return {
+      reinterpret_cast<Units*>(tally.sums.data()), size, scale, kLeastTallyUnits, kTallyUnitsLimit, add_weight, &tally};
+}
+
 class CpuWorker final : public Worker {
  public:
   explicit CpuWorker(std::shared_ptr<const Code> code)
@@ -27,9 +49,7 @@ class CpuWorker final : public Worker {
     std::vector<TallyBins> tallies;
     totals.tallies.resize(job.program.tally_sizes.size());
     for (std::size_t t = 0; t < totals.tallies.size(); ++t) {
-      const int size = job.program.tally_sizes[t];
-      totals.tallies[t].sums.resize(std::size_t{kTallyBatches} * size);
-      tallies.push_back({reinterpret_cast<Units*>(totals.tallies[t].sums.data()), size, job.tally_scales[t], 0});
+      tallies.push_back(bins_of(job, t, totals.tallies[t]));
     }
 
     records_.begin(range);
@@ -41,7 +61,6 @@ class CpuWorker final : public Worker {
     }
 
     records_.take(totals);
-    for (std::size_t t = 0; t < tallies.size(); ++t) totals.tallies[t].overflowed = tallies[t].overflows != 0;
     if (abort) return std::nullopt;
     return totals;
   }

@@ -100,7 +100,10 @@ struct TallyBins {
   Units* sums;  ///< [batch * size + bin]
   int size;
   double scale;
-  std::int64_t overflows;  ///< the weights that did not fit
+  double least, limit;  ///< A weight goes to `sums` if its size in units is at least the first and under the second.
+  /// This takes any other weight but zero.
+  void (*add_other)(const TallyBins& bins, int batch, int bin, double weight);
+  void* owner;
 };
 
 /// One block of paths.
@@ -127,7 +130,6 @@ struct Machine {
   const void* ziggurats;  ///< an rng::Ziggurats
   TallyBins* tallies;
   int tally_batches;
-  double tally_limit;
   int tally_sign;  ///< 1 adds the weights, -1 takes them back and 0 ignores them
 
   /// A loop calls poll when the countdown runs out or abort is set, and goes on with the lanes that it returns.

@@ -256,9 +256,9 @@ Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
     if (kind == Kind::Loop) fused &= !needs_polling(statement);
   });
   if (fused) find_finite_checks(*this, program.finish);
-  static_assert(kBatchesOfTally == kTallyBatches);
-  for (const std::uint64_t bins : program.tally_sizes)
-    tally_cells.push_back(tally_cells.back() + bins * kTallyBatches + 1);
+  static_assert(kBatchesOfTally == kTallyBatches && kBitsOfWindow == kTallyWindowBits);
+  static_assert(kLeastUnits == kLeastTallyUnits && kUnitsLimit == kTallyUnitsLimit);
+  for (const std::uint64_t bins : program.tally_sizes) tally_cells.push_back(tally_cells.back() + bins * kTallyBatches);
 
   resident_blocks = blocks_for_state(*this);
   const int tables = (draws_normals ? 1 : 0) + (draws_exponentials ? 1 : 0);

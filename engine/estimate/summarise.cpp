@@ -47,6 +47,7 @@ class Summariser {
     }
     for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
       TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
+      allow_for_empty_bins(bins);
       result.tallies.push_back({lowered.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
     }
     warn_of_missing_numbers(result);
@@ -125,19 +126,15 @@ TallyEstimate estimate_tally_of(const RunPlan& plan, const RunTotals& totals, st
   const Totals counts = totals.counts();
   const std::uint64_t counted = (counts.paths - counts.failed_paths) * plan.numbering.paths_per_unit;
   const TallySums no_weights;
-  const auto sums_of = [&](const Totals& group) -> const TallySums& {
-    return group.tallies.empty() ? no_weights : group.tallies[index];
-  };
+  const auto sums_of = [&](const Totals& group) { return group.tallies.empty() ? &no_weights : &group.tallies[index]; };
   if (plan.numbering.replicates == 0) {
-    return estimate_tally(sums_of(totals.groups[0]), size, scale, tally_batch_sizes(counts.paths), counted);
+    return estimate_tally(std::array{sums_of(totals.groups[0])}, size, scale, tally_batch_sizes(counts.paths), counted);
   }
-  TallySums batches;
+  std::vector<const TallySums*> batches;
   std::vector<std::uint64_t> sizes;
   for (const Totals& replicate : totals.groups) {
-    const std::vector<Int128>& sums = sums_of(replicate).sums;
-    batches.sums.insert(batches.sums.end(), sums.begin(), sums.end());
+    batches.push_back(sums_of(replicate));
     sizes.push_back(replicate.paths);
-    batches.sums.resize(sizes.size() * size);
   }
   return estimate_tally(batches, size, scale, sizes, counted);
 }

@@ -37,7 +37,7 @@ std::vector<double> largest_pilot_weights(const ir::Program& program, std::uint6
       if (result.aborted) break;
       statements += result.steps * statements_per_step;
       if (result.failure) {
-        largest = before;  // a path that blows up would make the unit too coarse for the rest
+        largest = before;  // a path that blows up would make all other weights unusual
         ++failures;
       }
     }
@@ -58,16 +58,6 @@ std::vector<double> pilot_tally_scales(const ir::Program& program, std::uint64_t
     scales.push_back(nearest_double(1, std::min(56 - exponent, 1023)));
   }
   return scales;
-}
-
-bool shrink_overflowed_scales(const Totals& totals, std::vector<double>& scales) {
-  bool any = false;
-  for (std::size_t i = 0; i < totals.tallies.size(); ++i) {
-    if (!totals.tallies[i].overflowed) continue;
-    scales[i] *= 0x1p-32;
-    any = true;
-  }
-  return any;
 }
 
 }  // namespace mcsim

@@ -16,7 +16,4 @@ namespace mcsim {
 std::vector<double> pilot_tally_scales(const ir::Program& program, std::uint64_t seed,
                                        const std::atomic<bool>* interrupt = nullptr);
 
-/// Makes the scale of each tally that overflowed 2^32 smaller. False if none did.
-bool shrink_overflowed_scales(const Totals& totals, std::vector<double>& scales);
-
 }  // namespace mcsim

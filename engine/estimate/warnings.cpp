@@ -151,7 +151,10 @@ void warn_of_missing_numbers(Result& result) {
     }
     result.warnings.push_back(fmt::format("derived '{}' has no {}", name, lack));
   }
-  if (!result.tallies.empty() && rng::is_nan(result.tallies[0].standard_error[0])) {
+  // A tally in which nothing was scored has no error bars either, however many paths there are.
+  const std::uint64_t least_paths = result.sampling == Sampling::Antithetic ? 6 : 3;
+  if (!result.tallies.empty() && rng::is_nan(result.tallies[0].standard_error[0]) &&
+      result.paths - result.failed_paths < least_paths) {
     result.warnings.push_back(fmt::format("tallies have no error bars under three {}",
                                           result.sampling == Sampling::Antithetic ? "pairs" : "paths"));
   }

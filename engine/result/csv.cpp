@@ -16,19 +16,31 @@ constexpr std::string_view kRunHeadings =
     "kind,name,t,count,mean,stderr,ci_low,ci_high,sd,min,max,x_low,x_high,y_low,y_high,key";
 constexpr std::string_view kIndexHeadings = "kind,name,t,factor,value,stderr,ci_low,ci_high";
 
+/// Only a file with a tally of three axes has these, after the others.
+constexpr std::string_view kDepthHeadings = ",z_low,z_high";
+
+struct DepthFinder final : Form {
+  void row(const CsvRow& row) override { has_depth = has_depth || row.bounds[4] == row.bounds[4]; }
+  bool has_depth = false;
+};
+
 class CsvWriter final : public Form {
  public:
-  explicit CsvWriter(bool has_indices) : has_indices_(has_indices) {}
+  CsvWriter(bool has_indices, bool has_depth) : has_indices_(has_indices), has_depth_(has_depth) {}
   std::string text;
+
+  std::string headings() const {
+    return std::string(has_indices_ ? kIndexHeadings : kRunHeadings).append(has_depth_ ? kDepthHeadings : "");
+  }
 
   /// Each row of a sweep starts with its point and the swept values.
   void write_sweep(const SweepResult& sweep) {
-    const std::string taken = fmt::format(",point,{},", kRunHeadings);
+    const std::string taken = fmt::format(",point,{},", headings());
     text = "point,";
     for (const std::string& name : sweep.swept) {
       text += (taken.find("," + name + ",") == std::string::npos ? name : "parameters." + name) + ",";
     }
-    text.append(kRunHeadings) += '\n';
+    text.append(headings()) += '\n';
     for (const SweptPoint& point : sweep.points) {
       start_ = std::to_string(point.index) + ",";
       for (const std::string& name : sweep.swept) {
@@ -59,6 +71,7 @@ class CsvWriter final : public Form {
       cells({row.bounds[0], row.bounds[1], row.bounds[2], row.bounds[3]});
       (text += ',') += key;
     }
+    if (has_depth_) cells({row.bounds[4], row.bounds[5]});
     text += '\n';
   }
 
@@ -67,7 +80,7 @@ class CsvWriter final : public Form {
     for (const double number : numbers) (text += ',') += csv_number(number);
   }
 
-  bool has_indices_;
+  bool has_indices_, has_depth_;
   std::string start_, subject_;
 };
 
@@ -84,11 +97,13 @@ std::string csv_number(double x) { return x == x ? fmt::format("{}", x) : ""; }
 
 std::string to_csv(FindingsView findings) {
   const bool has_indices = findings.as<SobolIndices>() != nullptr;
-  CsvWriter csv(has_indices);
+  DepthFinder finder;
+  write_fields(finder, findings);
+  CsvWriter csv(has_indices, finder.has_depth);
   if (const auto* sweep = findings.as<SweepResult>()) {
     csv.write_sweep(*sweep);
   } else {
-    csv.text.append(has_indices ? kIndexHeadings : kRunHeadings) += '\n';
+    csv.text.append(csv.headings()) += '\n';
     write_fields(csv, findings);
   }
   return std::move(csv.text);

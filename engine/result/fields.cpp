@@ -125,7 +125,7 @@ void histogram_rows(Form& form, const HistogramResult& x, double count) {
   for (std::size_t i = 0; i < x.counts.size(); ++i) {
     form.row({.kind = "histogram",
               .estimate = share(x.counts[i], x.standard_errors[i]),
-              .bounds = {x.edges[i], x.edges[i + 1], kMissing, kMissing}});
+              .bounds = {x.edges[i], x.edges[i + 1], kMissing, kMissing, kMissing, kMissing}});
   }
   form.row({"histogram_below", share(x.below, kMissing)});
   form.row({"histogram_above", share(x.above, kMissing)});
@@ -188,17 +188,20 @@ void derived_value(Form& form, DerivedResult& x) {
   form.row({"derived", x.estimate});
 }
 
-/// Returns the edges along each axis. A file has one list for one axis, and a list of two lists for a map.
+/// Returns the edges along each axis. A file has one list for one axis, and a list of lists for more.
 std::vector<std::vector<double>> edges_value(Form& form, std::vector<TallyLayout::Axis>& axes) {
   std::vector<std::vector<double>> lists(axes.size());
   std::ranges::transform(axes, lists.begin(), edges_of);
   form.comes(Group::Matrix, axes.size() > 1) ? form.value(lists) : form.value(form.entry(lists, 0));
   if (!form.is_reading()) return lists;
   for (const std::vector<double>& edges : lists) {
-    require_that(edges.size() > 1 && lists.size() <= 2, "a tally has no bins, or over two axes");
+    require_that(edges.size() > 1 && lists.size() <= TallyLayout::kMostAxes, "a tally has no bins, or over three axes");
     axes.push_back({edges.front(), edges.back(), static_cast<int>(edges.size() - 1)});
     const auto fits = [](double stated, double due) { return stated == due || !std::isfinite(stated); };
-    require_that(std::ranges::equal(edges, edges_of(axes.back()), fits), "a tally's edges are uneven");
+    if (std::ranges::equal(edges, edges_of(axes.back()), fits)) continue;
+    const auto is_out_of_order = [](double a, double b) { return !(a < b); };
+    require_that(std::ranges::adjacent_find(edges, is_out_of_order) == edges.end(), "a tally's edges do not rise");
+    axes.back().edges = edges;
   }
   return lists;
 }
@@ -215,8 +218,7 @@ void tally_fields(Form& form, TallyResult& x, std::uint64_t count) {
   }
   const bool has_step_error = form.has("step_error", !x.step_error.empty());
   if (has_step_error) require_that(nested(form, shape, x.step_error) == shape, "a tally's lists differ in length");
-  const std::size_t row_size = shape.size() == 2 ? shape[1] : 1;
-  const std::size_t bins = shape[0] * row_size;
+  const std::size_t bins = std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
   form.key("outside");
   form.group(Group::Record, [&] {
     form.field("mean", form.entry(x.mean, bins));
@@ -227,8 +229,8 @@ void tally_fields(Form& form, TallyResult& x, std::uint64_t count) {
   form.subject(x.layout.name, kMissing);
   for (std::size_t bin = 0; bin < bins; ++bin) {
     CsvRow row{"tally", bare(count, x.mean[bin], x.standard_error[bin])};
-    std::copy_n(&edges[0][bin / row_size], 2, &row.bounds[0]);
-    if (shape.size() == 2) std::copy_n(&edges[1][bin % row_size], 2, &row.bounds[2]);
+    const auto place = place_of(x.layout, bin);
+    for (std::size_t i = 0; i < edges.size(); ++i) std::copy_n(&edges[i][place[i]], 2, &row.bounds[2 * i]);
     form.row(row);
   }
   form.row({"tally_outside", bare(count, x.mean[bins], x.standard_error[bins])});

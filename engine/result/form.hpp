@@ -28,7 +28,7 @@ struct CsvRow {
   Estimate estimate;
   std::string_view key;
   double numeric_key = kMissing;  ///< It stands in the column `key` if that has no text.
-  std::array<double, 4> bounds = {kMissing, kMissing, kMissing, kMissing};
+  std::array<double, 6> bounds = {kMissing, kMissing, kMissing, kMissing, kMissing, kMissing};
 };
 
 /// A form that writes never changes the values that it is given, so several threads may write one result at once.

@@ -25,9 +25,18 @@ std::string list_text(std::span<const double> values, std::span<const int> shape
 const char* version() { return MCSIM_VERSION; }
 
 std::vector<double> edges_of(const TallyLayout::Axis& axis) {
+  if (!axis.edges.empty()) return axis.edges;
   std::vector<double> edges(axis.bins + 1, axis.high);
   for (int i = 0; i < axis.bins; ++i) edges[i] = axis.low + (axis.high - axis.low) * i / axis.bins;
   return edges;
+}
+
+std::array<std::size_t, TallyLayout::kMostAxes> place_of(const TallyLayout& layout, std::size_t bin) {
+  std::array<std::size_t, TallyLayout::kMostAxes> place{};
+  for (std::size_t axis = layout.axes.size(); axis-- > 0; bin /= layout.axes[axis].bins) {
+    place[axis] = bin % layout.axes[axis].bins;
+  }
+  return place;
 }
 
 bool is_long(const ParameterValue& parameter) {

@@ -89,6 +89,8 @@ struct TallyResult {
 
 /// Returns the bins' bounds, of which there is one more than there are bins.
 std::vector<double> edges_of(const TallyLayout::Axis& axis);
+/// Returns where a bin lies along each axis.
+std::array<std::size_t, TallyLayout::kMostAxes> place_of(const TallyLayout& layout, std::size_t bin);
 
 enum class Status { Complete, Interrupted, TimeLimit, NotConverged };
 constexpr auto enum_names(Status) { return std::array{"complete", "interrupted", "time_limit", "not_converged"}; }

@@ -40,18 +40,14 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
       !std::ranges::equal(part.column_pilots, whole.column_pilots, {}, &ColumnPilot::sketch, &ColumnPilot::sketch)) {
     refuse_stored(path, "this shard does not fit the ones before it", "run all shards with one release of mcsim");
   }
-  bool tallies_fit = part.totals.tally_scales == whole.totals.tally_scales;
-  for (std::size_t i = 0; i < whole.totals.groups.size(); ++i) {
-    Totals& group = whole.totals.groups[i];
-    group.merge(part.totals.groups.at(i));
-    tallies_fit = tallies_fit && std::ranges::none_of(group.tallies, &TallySums::overflowed);
-  }
-  if (!tallies_fit) {
+  // Only release 0.1 changed a scale in the course of a run.
+  if (part.totals.tally_scales != whole.totals.tally_scales) {
     refuse_stored(path,
                   "a few weights of a tally are so far above the rest that the shards rounded them differently, and "
                   "cannot be merged exactly",
-                  "cap the tally's weights, or run without --shard");
+                  "run all the shards again with this mcsim");
   }
+  for (std::size_t i = 0; i < whole.totals.groups.size(); ++i) whole.totals.groups[i].merge(part.totals.groups.at(i));
   whole.end_path = part.end_path;
   for (std::size_t i = 0; i < whole.pairs.size(); ++i) join_shard(whole.pairs[i], part.pairs[i], path);
   Execution& execution = whole.execution;

@@ -1,9 +1,9 @@
 #include "engine/run/simulation.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "engine/estimate/tally_scales.hpp"
@@ -12,7 +12,7 @@
 namespace mcsim {
 namespace {
 
-constexpr std::uint64_t kMostSamplesHeld = 1 << 20;
+constexpr std::uint64_t kMostSamplesHeld = 1 << 20, kWeightsARound = 1 << 21;
 
 /// Short rounds double until they take this long. That decides where a run can be cut, and none of its numbers.
 /// Ranks wait for each other at the end of a round, so theirs are longer. A stop loses the round that it cuts.
@@ -25,13 +25,16 @@ double short_round_seconds(const RunContext& context) {
 
 /// The replicates give a tally its error bar, so each needs only the sum of its own batches.
 void join_batches(Totals& replicate) {
-  for (TallySums& tally : replicate.tallies) {
-    const auto size = std::ssize(tally.sums) / kTallyBatches;
-    TallySums joined;
-    for (auto batch = tally.sums.begin(); batch != tally.sums.end(); batch += size)
-      joined.merge({{batch, batch + size}});
-    tally = std::move(joined);
-  }
+  for (TallySums& tally : replicate.tallies) tally.join_batches();
+}
+
+/// Once a large block has been freed, glibc keeps such blocks for the thread that made them, so each thread would come
+/// to hold the room of a whole round's lists. This makes it give them back, as it does when a process starts.
+void return_large_blocks() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 1 << 18);
+  mallopt(M_TRIM_THRESHOLD, 1 << 19);
+#endif
 }
 
 }  // namespace
@@ -53,20 +56,22 @@ Simulation::Simulation(const RunContext& context, Experiment experiment, std::ve
   // A run has many levels of pairs, and a GPU would spend most of its time on their first rounds.
   if (plan_.experiment.is_pair && !context.options.checkpoint) round_rows_ = kReplicateStride;
   if (sends_samples) context.options.samples->begin(plan_.sample_names);
-  restart(pilot_scales_);
-  old_totals_ = totals_;
+  start_with(pilot_scales_);
+  const auto is_listed = [&](int size) { return job_->job().lists_tally_of(size); };
+  if (std::ranges::any_of(optimised_->program.tally_sizes, is_listed)) {
+    listed_rows_ = 16;
+    return_large_blocks();
+  }
 }
 
-void Simulation::restart(std::vector<double> tally_scales) {
-  job_ = std::make_shared<CompiledJob>(optimised_, Job{optimised_->program, optimised_->setup, context_.seed,
-                                                       tally_scales, context_.model.run.skip_failures, plan_.folds});
+void Simulation::start_with(std::vector<double> tally_scales) {
+  job_ =
+      std::make_shared<CompiledJob>(optimised_, Job{optimised_->program, optimised_->setup, context_.seed, tally_scales,
+                                                    context_.model.run.skip_failures, plan_.folds, true});
   totals_ = {std::vector<Totals>(plan_.groups()), std::move(tally_scales)};
-  rows_ = first_row_;
 }
 
-void Simulation::start_at(std::uint64_t path) {
-  first_row_ = old_rows_ = rows_ = path / plan_.numbering.paths_per_row();
-}
+void Simulation::start_at(std::uint64_t path) { first_row_ = rows_ = path / plan_.numbering.paths_per_row(); }
 
 void Simulation::resume(RunState state, const std::string& source) {
   if (state.layout != layout_of(plan_)) {
@@ -74,9 +79,9 @@ void Simulation::resume(RunState state, const std::string& source) {
                   "open it with the mcsim that wrote it");
   }
   start_at(state.first_path);
-  restart(state.totals.tally_scales);
-  old_rows_ = rows_ = state.end_path / plan_.numbering.paths_per_row();
-  old_totals_ = totals_ = std::move(state.totals);
+  start_with(state.totals.tally_scales);
+  rows_ = state.end_path / plan_.numbering.paths_per_row();
+  totals_ = std::move(state.totals);
 }
 
 RunState Simulation::state() const {
@@ -106,6 +111,7 @@ std::vector<Pass> Simulation::next(std::uint64_t end) {
   const std::uint64_t last_row = end / numbering.paths_per_row();
   if (rows_ >= last_row) return {};
   round_end_ = end_of_round(last_row);
+  if (listed_rows_) round_end_ = std::min(round_end_, rows_ + *listed_rows_);
   round_stopwatch_ = {};
   // A GPU takes the replicates in turn, and so few rows leave it nearly empty.
   constexpr std::uint64_t kFewRows = 1024;
@@ -126,9 +132,7 @@ std::uint64_t Simulation::end_of_round(std::uint64_t last_row) const {
   const std::uint64_t samples_a_row = plan_.folds.sampled.size() * plan_.numbering.units_per_row();
   const std::uint64_t rows =
       samples_a_row > 0 ? std::clamp<std::uint64_t>(kMostSamplesHeld / samples_a_row, 1, round_rows_) : round_rows_;
-  // Samples that are sent must belong to the result, whichever totals it ends up with.
-  const bool is_in_doubt = rows_ + rows > old_rows_ && rows_ + rows < least_rows_;
-  return std::min(end, is_in_doubt ? least_rows_ : rows_ + rows);
+  return std::min(end, rows_ + rows);
 }
 
 /// Doubles the rounds after one of full size, as long as two of them fit into half of the checkpoint's interval.
@@ -142,32 +146,26 @@ void Simulation::size_rounds(double seconds) {
   if (grows) round_rows_ *= 2;
 }
 
+/// Aims the next round at kWeightsARound listed weights, going by this round of so many rows.
+void Simulation::size_lists(const std::vector<Outcome>& outcomes, std::uint64_t rows) {
+  constexpr double kMostGrowth = 16;
+  double weights = 1;
+  for (const Outcome& outcome : outcomes) {
+    for (const TallySums& tally : outcome.totals.tallies) weights += static_cast<double>(tally.listed.size());
+  }
+  const double wanted = static_cast<double>(rows) * std::min(kMostGrowth, kWeightsARound / weights);
+  listed_rows_ = static_cast<std::uint64_t>(std::clamp(wanted, 1.0, static_cast<double>(rng::kMaxPaths)));
+}
+
 void Simulation::accept(std::vector<Outcome> outcomes) {
   const std::uint64_t rows = round_end_ - rows_;
   seconds_ += round_stopwatch_.seconds();
   if (rows >= round_rows_) size_rounds(round_stopwatch_.seconds());
-
-  // An overflow may hide a lower failure than those that were found, so it is dealt with first.
-  const auto overflow = std::ranges::find_if(outcomes, [&](const Outcome& outcome) {
-    return outcome.stop && (!outcome.stop->first_failed || context_.model.run.skip_failures);
-  });
-  if (overflow == outcomes.end()) throw_lowest_failure(outcomes);
-  const std::optional<Totals> overflowed = overflow == outcomes.end() ? std::nullopt : std::move(overflow->stop);
+  if (listed_rows_) size_lists(outcomes, rows);
+  throw_lowest_failure(outcomes);
 
   const bool is_whole = std::ranges::all_of(outcomes, [&](const Outcome& o) { return o.totals.paths == rows; });
   if (is_whole || !has_short_rounds_) keep(outcomes, rows_ + outcomes[0].totals.paths);
-
-  // Start again with a coarser unit if a tally's sums overflowed, or one of its weights.
-  std::vector<double> scales = totals_.tally_scales;
-  if (std::ranges::any_of(totals_.groups, [&](const Totals& sums) { return shrink_overflowed_scales(sums, scales); })) {
-    least_rows_ = std::max(least_rows_, rows_);
-    restart(scales);
-  } else if (overflowed) {
-    shrink_overflowed_scales(*overflowed, scales);
-    if (!is_catching_up()) std::tie(old_rows_, old_totals_) = std::pair(rows_, std::move(totals_));
-    least_rows_ = std::max(least_rows_, has_short_rounds_ ? round_end_ : rows_ + overflowed->paths);
-    restart(scales);
-  }
 }
 
 void Simulation::throw_lowest_failure(const std::vector<Outcome>& outcomes) const {
@@ -210,7 +208,17 @@ void Simulation::keep(std::vector<Outcome>& outcomes, std::uint64_t end) {
       group.merge(part);
     }
   }
+  add_listed_weights();
   rows_ = end;
+}
+
+void Simulation::add_listed_weights() {
+  const int batches = plan_.numbering.replicates > 0 ? 1 : kTallyBatches;
+  for (Totals& group : totals_.groups) {
+    for (std::size_t i = 0; i < group.tallies.size(); ++i) {
+      group.tallies[i].add_listed(batches, optimised_->program.tally_sizes[i], totals_.tally_scales[i]);
+    }
+  }
 }
 
 /// Runs the path again, on the program as it was written.
@@ -267,7 +275,7 @@ std::vector<std::string> Simulation::warnings() const {
                     totals().counts().failed_paths * numbering.paths_per_unit, paths(), first,
                     failure.at.line > 0 ? fmt::format(", at line {}", failure.at.line) : "", failure.message));
   }
-  for (std::size_t i = 0; i < pilot_scales_.size(); ++i) {
+  for (std::size_t i = 0; i < plan_.experiment.model.tallies.size(); ++i) {
     if (totals().tally_scales[i] == pilot_scales_[i]) continue;
     warnings.push_back(
         fmt::format("a few weights of tally '{}' are far above the rest, so each was rounded to a multiple of {:.2g}",

@@ -38,8 +38,8 @@ class Simulation {
   Pass loading_pass() const { return {job_, {}}; }
 
   /// The end of the paths that totals() covers, which is also their number unless they start later than path 0.
-  std::uint64_t paths() const { return (is_catching_up() ? old_rows_ : rows_) * plan_.numbering.paths_per_row(); }
-  const RunTotals& totals() const { return is_catching_up() ? old_totals_ : totals_; }
+  std::uint64_t paths() const { return rows_ * plan_.numbering.paths_per_row(); }
+  const RunTotals& totals() const { return totals_; }
   /// The number of paths that are done, if the round under way has done `running` units.
   std::uint64_t paths_done(std::uint64_t running = 0) const;
   /// The time that its rounds have taken.
@@ -52,18 +52,18 @@ class Simulation {
   bool sends_samples() const { return sends_samples_; }
   /// Gives the lowest of the paths that failed and were left out.
   std::optional<std::uint64_t> first_skipped() const;
-  /// Tells of skipped paths, and of tallies that were rounded.
+  /// Tells of skipped paths, and of tallies that release 0.1 rounded.
   std::vector<std::string> warnings() const;
 
  private:
-  void restart(std::vector<double> tally_scales);
-  /// After a tally overflowed, a run of fewer rows would have had the old scales, so the old totals stand until then.
-  bool is_catching_up() const { return rows_ < least_rows_; }
+  void start_with(std::vector<double> tally_scales);
   std::uint64_t end_of_round(std::uint64_t last_row) const;
   void size_rounds(double seconds);
+  void size_lists(const std::vector<Outcome>& outcomes, std::uint64_t rows);
   void throw_lowest_failure(const std::vector<Outcome>& outcomes) const;
   void send_samples(const std::vector<Outcome>& outcomes, std::uint64_t end);
   void keep(std::vector<Outcome>& outcomes, std::uint64_t end);
+  void add_listed_weights();
   ir::Failure explain(std::uint64_t program_path) const;
   [[noreturn]] void fail(std::uint64_t program_path) const;
 
@@ -76,11 +76,13 @@ class Simulation {
   /// Replicates must be equally long, and samples wait in memory. Then rounds are short, and count only if whole.
   const bool has_short_rounds_;
   std::shared_ptr<CompiledJob> job_;
-  RunTotals totals_, old_totals_;
-  std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0, least_rows_ = 0, old_rows_ = 0;
+  RunTotals totals_;
+  std::uint64_t first_row_ = 0, rows_ = 0, rows_sampled_ = 0;
 
   std::unique_ptr<Optimised> with_random_draws_;  // It is made for the specimen of stratified paths.
   std::uint64_t round_rows_ = 16, round_end_ = 0;
+  /// Where the cores list the weights of a tally, a round has at most this many rows, so that the lists stay short.
+  std::optional<std::uint64_t> listed_rows_;
   Stopwatch round_stopwatch_;
   double seconds_ = 0;
   double half_round_seconds_ =

@@ -53,7 +53,7 @@ struct Pass {
 struct Outcome {
   /// These cover a whole prefix of the range: all of it, unless the pass was stopped or has a `stop`.
   Totals totals;
-  /// These cover the paths next after that prefix, if one failed and may not be skipped, or a tally overflowed there.
+  /// These cover the paths next after that prefix, if one failed and may not be skipped.
   std::optional<Totals> stop;
   std::uint64_t grain = 0;  ///< The fewest paths that keep all the job's workers busy.
 };

@@ -1,6 +1,5 @@
 #include "engine/schedule/prefix_merger.hpp"
 
-#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -8,8 +7,7 @@ namespace mcsim {
 
 void PrefixMerger::enter(PathRange range, Totals totals) {
   if (range.first >= end_) return;
-  const bool overflowed = std::ranges::any_of(totals.tallies, &TallySums::overflowed);
-  if (overflowed || (totals.first_failed && !skip_failures_)) {
+  if (totals.first_failed && !skip_failures_) {
     end_ = range.first;
     stop_ = std::move(totals);
     return;

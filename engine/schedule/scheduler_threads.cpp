@@ -32,23 +32,26 @@ std::exception_ptr attempt_unlocked(std::unique_lock<std::mutex>& lock, const Ac
 }
 
 /// Each range allocates, fills and merges totals of roughly this size.
-double totals_bytes(const ir::Program& program) {
-  double bytes = 256.0 * program.columns;
-  for (const int size : program.tally_sizes) bytes += static_cast<double>(sizeof(Int128)) * kTallyBatches * size;
+double totals_bytes(const Job& job, DeviceKind kind) {
+  double bytes = 256.0 * job.program.columns;
+  for (const int size : job.program.tally_sizes) {
+    if (kind == DeviceKind::Core && job.lists_tally_of(size)) continue;
+    bytes += static_cast<double>(sizeof(Int128)) * kTallyBatches * size;
+  }
   return bytes;
 }
 
 /// A range should take twenty times as long as its totals do at 1 GB/s. Those of a rank travel as text, which costs
 /// more.
-double least_range_seconds(const ir::Program& program, DeviceKind kind) {
-  return 2e-8 * totals_bytes(program) * (kind == DeviceKind::Rank ? 10 : 1);
+double least_range_seconds(const Job& job, DeviceKind kind) {
+  return 2e-8 * totals_bytes(job, kind) * (kind == DeviceKind::Rank ? 10 : 1);
 }
 
 /// Each core holds up to three totals: its own, those it returns, and those that wait to be merged.
-int cores_that_fit(const ir::Program& program, int wanted) {
+int cores_that_fit(const Job& job, int wanted) {
   static const double kMemory =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  return static_cast<int>(std::clamp<double>(kMemory / 2 / (3 * totals_bytes(program) + 1), 1, wanted));
+  return static_cast<int>(std::clamp<double>(kMemory / 2 / (3 * totals_bytes(job, DeviceKind::Core) + 1), 1, wanted));
 }
 
 }  // namespace
@@ -91,7 +94,7 @@ bool SchedulerState::continue_procedure(Lock& lock) {
   const CompiledJob& job = *taken.front().passes.front().pass.job;
   std::uint64_t grain = 1;
   for (const auto& [number, loaded] : job.workers_) {
-    const int copies = threads_[number].is_core() ? cores_that_fit(job.job().program, most_cores_) : 1;
+    const int copies = threads_[number].is_core() ? cores_that_fit(job.job(), most_cores_) : 1;
     grain = std::max(grain, loaded.rate.grain * copies);
   }
   call_back(lock, [&] {
@@ -199,7 +202,7 @@ bool SchedulerState::may_work_on(const Thread& thread, const Pass& pass, bool ma
   const auto& workers = pass.job->workers_;
   if (workers.empty() || workers.contains(thread.number)) return true;
   const auto is_core = [&](const auto& entry) { return threads_[entry.first].is_core(); };
-  return may_join && std::ranges::count_if(workers, is_core) < cores_that_fit(pass.job->job().program, most_cores_);
+  return may_join && std::ranges::count_if(workers, is_core) < cores_that_fit(pass.job->job(), most_cores_);
 }
 
 /// Waiting for every GPU and rank that the user named makes a fault on one of them end even a short run.
@@ -235,7 +238,7 @@ void SchedulerState::load(Thread& thread, std::shared_ptr<CompiledJob> job, Lock
   const ir::Program& program = job->job().program;
   if (thread.last_program == &program) loaded.rate = thread.last_rate;
   loaded.rate.kind = thread.plan.kind;
-  loaded.rate.range_seconds = std::max(thread.plan.range_seconds, least_range_seconds(program, thread.plan.kind));
+  loaded.rate.range_seconds = std::max(thread.plan.range_seconds, least_range_seconds(job->job(), thread.plan.kind));
   loaded.rate.grain = worker->grain();
   loaded.worker = std::move(worker);
   if (thread.is_awaited()) work_.notify_all();

@@ -4,6 +4,7 @@
 #include <bit>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <numeric>
+#include <ranges>
 
 #include "rng/laws.hpp"
 #include "rng/math.hpp"
@@ -165,14 +166,46 @@ std::vector<std::uint64_t> tally_batch_sizes(std::uint64_t paths) {
   return sizes;
 }
 
+namespace {
+
+/// Sets `sums` to a bin's exact sum in each batch, and returns the exponent of their unit.
+int read_bin(std::span<const TallySums* const> parts, int size, int bin, int usual_unit, std::vector<BigInt>& sums) {
+  const auto windows_in = [bin](const TallySums* part) {
+    return std::ranges::subrange(part->windows.lower_bound({bin, 0}), part->windows.lower_bound({bin + 1, 0}));
+  };
+  const auto unit_of = [](TallySums::Window window) { return window.number * kTallyWindowBits - 1075; };
+  int unit = usual_unit;
+  for (const TallySums* part : parts) {
+    for (const auto& [window, amounts] : windows_in(part)) unit = std::min(unit, unit_of(window));
+  }
+  const auto shifted = [unit](Int128 amount, int its_unit) {
+    return its_unit == unit ? BigInt(amount) : BigInt(amount) * (BigInt(1) << (its_unit - unit));
+  };
+  const std::size_t each = sums.size() / parts.size();
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const TallySums* part = parts[i];
+    for (std::size_t batch = 0; batch < each; ++batch) {
+      sums[i * each + batch] = shifted(part->sums.empty() ? 0 : part->sums[batch * size + bin], usual_unit);
+    }
+    for (const auto& [window, amounts] : windows_in(part)) {
+      for (std::size_t batch = 0; batch < std::min(each, amounts.size()); ++batch) {
+        sums[i * each + batch] += shifted(amounts[batch], unit_of(window));
+      }
+    }
+  }
+  return unit;
+}
+
+}  // namespace
+
 // With B batches of n_b paths and sums S_b, the variance of one path is sum((S_b - n_b S / N)^2 / n_b) / (B - 1).
-TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::span<const std::uint64_t> batch_sizes,
-                             std::uint64_t counted) {
+TallyEstimate estimate_tally(std::span<const TallySums* const> parts, int size, double scale,
+                             std::span<const std::uint64_t> batch_sizes, std::uint64_t counted) {
   const std::uint64_t paths = std::accumulate(batch_sizes.begin(), batch_sizes.end(), std::uint64_t{0});
   const int batches = static_cast<int>(batch_sizes.size());
   const bool has_spread = batches > 1 && counted > 1;
   TallyEstimate estimate{std::vector(size, counted > 0 ? 0 : kMissing), std::vector(size, has_spread ? 0 : kMissing)};
-  if (counted == 0 || tally.sums.empty()) return estimate;
+  if (counted == 0) return estimate;
 
   // The batches have three sizes at most, so a common multiple of them keeps the sum whole.
   BigInt multiple = 1;
@@ -182,25 +215,41 @@ TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std
   std::vector<BigInt> weights(batches);
   for (int batch = 0; batch < batches; ++batch) weights[batch] = multiple / batch_sizes[batch];
   const BigInt divisor = multiple * counted * counted * (batches - 1);
-  const int unit = 1023 - static_cast<int>(std::bit_cast<std::uint64_t>(scale) >> 52);
+  const int usual_unit = 1023 - static_cast<int>(std::bit_cast<std::uint64_t>(scale) >> 52);
 
+  std::vector<BigInt> sums(batches);
   for (int bin = 0; bin < size; ++bin) {
+    const int unit = read_bin(parts, size, bin, usual_unit, sums);
     BigInt total = 0;
+    BigInt magnitude = 0;
     BigInt squares = 0;
     for (int batch = 0; batch < batches; ++batch) {
-      const Int128 units = tally.sums[static_cast<std::size_t>(batch) * size + bin];
-      if (units == 0) continue;
-      const BigInt sum = units;
+      const BigInt& sum = sums[batch];
+      if (sum == 0) continue;
       total += sum;
+      magnitude += abs(sum);
       squares += sum * sum * weights[batch];
     }
     if (squares == 0) continue;
-    estimate.mean[bin] = ratio({total, unit}, counted);
-    if (has_spread) {
-      estimate.standard_error[bin] = root_of_ratio({squares * paths - total * total * multiple, 2 * unit}, divisor);
-    }
+    const double mean = estimate.mean[bin] = ratio({total, unit}, counted);
+    if (!has_spread) continue;
+    const double error = root_of_ratio({squares * paths - total * total * multiple, 2 * unit}, divisor);
+    estimate.standard_error[bin] = error;
+    // The size of a score is taken as the mean of its square over the mean of its magnitude.
+    const double level = ratio({magnitude, unit}, counted);
+    if (level == 0) continue;
+    const double one_hit = error * (error / level) + mean * (mean / level) / static_cast<double>(counted);
+    estimate.one_hit = std::max(estimate.one_hit, one_hit);
   }
   return estimate;
+}
+
+// With no hit in n paths, the chance of one is under 3 / n at 95%, so three such errors bound the bin.
+void allow_for_empty_bins(TallyEstimate& tally) {
+  for (std::size_t bin = 0; bin < tally.mean.size(); ++bin) {
+    if (tally.mean[bin] != 0 || tally.standard_error[bin] != 0) continue;
+    tally.standard_error[bin] = tally.one_hit > 0 ? tally.one_hit : kMissing;
+  }
 }
 
 }  // namespace mcsim

@@ -54,13 +54,18 @@ double root_of_cross_spread(std::span<const Moments> first, std::span<const Mome
 /// Per path, for each bin.
 struct TallyEstimate {
   std::vector<double> mean, standard_error;
+  /// What one path's score adds to a mean, in the bin where scores are largest. It is 0 if nothing was scored.
+  double one_hit = 0;
 };
 
 /// Estimates a tally from independent batches of these sizes, in which `counted` paths did not fail. Which batches the
 /// failures fell in is not known, so they add a little to the standard error. One batch gives no standard error.
-TallyEstimate estimate_tally(const TallySums& tally, int size, double scale, std::span<const std::uint64_t> batch_sizes,
-                             std::uint64_t counted);
+/// There is one part that holds all the batches, or one for each batch.
+TallyEstimate estimate_tally(std::span<const TallySums* const> parts, int size, double scale,
+                             std::span<const std::uint64_t> batch_sizes, std::uint64_t counted);
 /// Of the batches that the paths 0 to paths - 1 fall in.
 std::vector<std::uint64_t> tally_batch_sizes(std::uint64_t paths);
+/// Gives each bin that reads 0 +- 0 the error `one_hit`, or a missing one if nothing was scored.
+void allow_for_empty_bins(TallyEstimate& tally);
 
 }  // namespace mcsim

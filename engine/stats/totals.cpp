@@ -62,14 +62,6 @@ bool Samples::operator==(const Samples& other) const {
   return failed == other.failed && std::ranges::equal(columns, other.columns, same_values);
 }
 
-void TallySums::merge(const TallySums& other) {
-  overflowed = overflowed || other.overflowed;
-  if (sums.size() < other.sums.size()) sums.resize(other.sums.size());
-  for (std::size_t i = 0; i < other.sums.size(); ++i) {
-    if (__builtin_add_overflow(sums[i], other.sums[i], &sums[i])) overflowed = true;
-  }
-}
-
 void Totals::merge(const Totals& other) {
   paths += other.paths;
   steps += other.steps;

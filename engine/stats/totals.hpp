@@ -8,6 +8,7 @@
 
 #include "engine/stats/exact_sum.hpp"
 #include "engine/stats/sketch.hpp"
+#include "engine/stats/tally_sums.hpp"
 
 namespace mcsim {
 
@@ -41,20 +42,6 @@ struct Samples {
   void merge(const Samples& other);
   /// Any NaN equals any other.
   bool operator==(const Samples& other) const;
-};
-
-/// A tally's error bar comes from this many batches. Path p is in batch (p / 2) % kTallyBatches.
-inline constexpr int kTallyBatches = 32;
-/// A weight of this many units, or more, does not fit.
-inline constexpr double kTallyWeightLimit = 0x1p84;
-
-/// Fixed-point sums: a weight w adds round(w * scale), ties to even, where scale is a power of two.
-struct TallySums {
-  std::vector<Int128> sums;  ///< [batch * size + bin]; empty stands for zeros
-  bool overflowed = false;   ///< a weight did not fit, so the sums mean nothing
-
-  void merge(const TallySums& other);
-  bool operator==(const TallySums&) const = default;
 };
 
 /// Failed paths count in paths, failed_paths, first_failed and samples, and nowhere else.

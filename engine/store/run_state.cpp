@@ -49,7 +49,27 @@ void stored_fields(Archive& archive, Moments& x) {
   archive.field("squares", x.squares);
 }
 
-void stored_fields(Archive& archive, TallySums& x) { archive.field("sums", x.sums); }
+/// This is one entry of TallySums::windows.
+struct StoredWindow {
+  TallySums::Window window;
+  std::vector<Int128> sums;
+};
+
+void stored_fields(Archive& archive, StoredWindow& x) {
+  archive.field("bin", x.window.bin);
+  archive.field("number", x.window.number);
+  archive.field("sums", x.sums);
+  if (x.window.number < 0 || x.window.number > 2046 / kTallyWindowBits) archive.refuse();
+}
+
+void stored_fields(Archive& archive, TallySums& x) {
+  archive.field("sums", x.sums);
+  std::vector<StoredWindow> windows;
+  for (const auto& [window, sums] : x.windows) windows.push_back({window, sums});
+  archive.field("windows", windows);
+  if (!archive.is_reading()) return;
+  for (StoredWindow& stored : windows) x.windows[stored.window] = std::move(stored.sums);
+}
 
 void stored_fields(Archive& archive, PairSums& x) {
   archive.field("count", x.count);

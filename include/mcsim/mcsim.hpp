@@ -122,11 +122,13 @@ struct SensitivityEstimate {
 };
 
 /// Each bin's mean per path. A map goes row by row: bin (i, j) is at i * (y_edges.size() - 1) + j.
+/// With three axes, bin (i, j, k) is at that times (z_edges.size() - 1), plus k.
 struct TallyEstimate {
-  std::vector<double> x_edges, y_edges;  ///< the second is empty unless the tally is a map
+  std::vector<double> x_edges, y_edges;  ///< the second is empty if the tally has one axis
   std::vector<double> means, standard_errors;
   double outside_mean = 0, outside_standard_error = 0;
   std::vector<double> step_errors;  ///< It is empty where steps are not refined.
+  std::vector<double> z_edges;      ///< It is empty unless the tally has three axes.
 };
 
 /// A row for each path, in order. A NaN stands for a value that was not counted.

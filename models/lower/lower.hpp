@@ -64,12 +64,14 @@ struct OutputLayout {
   int columns() const { return times.empty() ? 1 : static_cast<int>(times.size()); }
 };
 
-/// A map's bins are stored by rows: the second axis runs fastest.
+/// A tally has one to three axes. Its bins are stored by rows: the last axis runs fastest.
 struct TallyLayout {
   struct Axis {
     double low = 0, high = 0;
     int bins = 0;
+    std::vector<double> edges;  ///< It is empty if the bins are even.
   };
+  static constexpr std::size_t kMostAxes = 3;
   std::string name;
   std::vector<Axis> axes;
 };

@@ -109,8 +109,10 @@ template <> inline constexpr auto kKeys<Time> = KeyTable("'time'",
            "Whether path_max, path_min, ever, first_time and 'when' follow an sde always, or look at the dates."));
 
 template <> inline constexpr auto kKeys<Tally> = KeyTable("a tally",
-  row::key("range", &Tally::range, "The ends, [a, b]; two such ranges for a map.", {.need = KeyNeed::Required}),
-  row::key("bins", &Tally::bins, "The number of bins; two numbers for a map.", {.need = KeyNeed::Required}));
+  row::key("range", &Tally::range, "The ends, [a, b]; or two or three such ranges.", {.need = KeyNeed::OneOf}),
+  row::key("bins", &Tally::bins, "With 'range', the number of bins; or one number for each range."),
+  row::key("edges", &Tally::edges, "The rising bounds of uneven bins; or two or three such lists.",
+           {.need = KeyNeed::OneOf}));
 
 template <> inline constexpr auto kKeys<Expectation> = KeyTable("'expect'",
   row::position(&Expectation::at),

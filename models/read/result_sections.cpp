@@ -123,6 +123,8 @@ void read_tallies(const YamlNode& section, Draft& draft) {
   for (const YamlEntry& entry : to_entries(section, "'tallies'")) {
     Tally tally{to_name(*entry.key)};
     read_keys(*entry.value, tally);
+    if (tally.range && !tally.bins) throw InputError(entry.value->at, "a tally with a 'range' needs 'bins'");
+    if (tally.edges && tally.bins) throw InputError(tally.bins->at, "a tally with 'edges' takes no 'bins'");
     draft.define("tallies", draft.model.tallies, std::move(tally));
   }
 }

@@ -110,8 +110,9 @@ struct Time {
 };
 
 struct Tally : Named {
-  Expr range;  ///< This is [a, b], or [[a, b], [c, d]] for a map.
-  Expr bins;   ///< This is one number, or one for each range.
+  std::optional<Expr> range;  ///< This is [a, b], or a list of two or three of those.
+  std::optional<Expr> bins;   ///< This is one number, or one for each range.
+  std::optional<Expr> edges;  ///< This stands in place of both: a vector, or a list of two or three.
 };
 
 /// Each pair holds a probability, and the value that is known for it.

@@ -23,7 +23,7 @@ std::string kept_with_precision(const std::string& sampling) {
                   "outputs:\n  size: {value: 3 * abs(x), precision: {abs: 0.015}}\n");
 }
 
-/// A weight that the pilot does not see overflows the tally, so the run starts again with a coarser unit.
+/// The pilot does not see the largest weight, which is too large for the unit of the tally.
 const char* const kRareWeight =
     "tallies: {line: {range: [0, 1], bins: 2}}\nstate: {x: 0}\ntime: {steps: 1}\noutputs: {x: x}\n"
     "step: |\n  x = uniform()\n  tally(line, x, 1e12 if x < 5e-4 else x)\nrun: {seed: 3, backend: cpu}\n";
@@ -223,7 +223,7 @@ TEST_CASE("what cannot be kept or split is refused with the reason") {
   };
   for (const auto& [line, mention] : lines) folder.check_refused("mcsim run " + line, 2, mention);
   run_shards(folder, "mcsim run rare.yaml --paths 3000");
-  folder.check_refused("mcsim merge s1 s2 s3", 2, "cannot be merged exactly");
+  CHECK(result_of(folder, "mcsim merge s1 s2 s3") == result_of(folder, "mcsim run rare.yaml --paths 3000"));
 }
 
 TEST_CASE("a full disk loses neither the checkpoint nor the result") {

@@ -77,7 +77,7 @@ TEST_CASE("every kind of run gives the plain result on 3 ranks", "[mpi][slow]") 
       {"state: {S: 1}\nsde: {dS: 0.3*S*dW}\ntime: {end: 1, steps: 2}\nrun: {multilevel: true}\n"
        "outputs: {call: {value: pos(S - 1), precision: {abs: 0.001}}}\n",
        "run"},
-      // A weight that the pilot does not see overflows the tally.
+      // The pilot does not see the largest weight, which is too large for the unit of the tally.
       {"tallies: {line: {range: [0, 1], bins: 2}}\nstate: {x: 0}\ntime: {steps: 1}\noutputs: {x: x}\n"
        "step: |\n  x = uniform()\n  tally(line, x, 1e12 if x < 5e-4 else x)\nrun: {seed: 3, paths: 60000}\n",
        "run"},

@@ -9,7 +9,7 @@ namespace mcsim::test {
 
 std::vector<double> tally_scales_for(const ir::Program& program) {
   std::vector<double> scales;
-  for (const int size : program.tally_sizes) scales.push_back(size % 2 == 0 ? 0x1p33 : 4);
+  for (const int size : program.tally_sizes) scales.push_back(size % 2 == 0 ? 0x1p56 : 0x1p42);
   return scales;
 }
 
@@ -69,13 +69,8 @@ Totals evaluator_totals(const Job& job, PathRange range) {
     }
     for (std::size_t i = 0; i < sketched.size(); ++i) sketched[i].push_back(result.columns[folds.sketches[i].column]);
     for (const auto& [tally, bin, weight] : scores) {
-      const double units = std::nearbyint(weight * job.tally_scales[tally]);
-      if (std::abs(units) < kTallyWeightLimit) {
-        const std::size_t batch = path / 2 % kTallyBatches;
-        totals.tallies[tally].sums[batch * program.tally_sizes[tally] + bin] += static_cast<Int128>(units);
-      } else {
-        totals.tallies[tally].overflowed = true;
-      }
+      const auto batch = static_cast<int>(path / 2 % kTallyBatches);
+      totals.tallies[tally].add({batch, bin, weight}, program.tally_sizes[tally], job.tally_scales[tally]);
     }
   }
   for (std::size_t i = 0; i < sketched.size(); ++i)

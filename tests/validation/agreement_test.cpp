@@ -220,11 +220,15 @@ state: {r: [0, 0], w: 1}
 tallies:
   map: {range: [[-1, 1], [0, 2]], bins: [3, 2]}
   clock: {range: [0, 1], bins: 10}
+  uneven: {edges: [-2, 0, 0.1, 1]}
+  box: {edges: [[-1, 0, 2], [-2, -1, 0.5, 1], [0, 0.25, 1]]}
 step: |
   r += unit_vector(2)
   w *= sqrt(uniform(-0.05, 1))
   tally(map, r, w)
   tally(clock, t)
+  tally(uneven, r[0])
+  tally(box, [r[0], r[1], t], w)
   if norm(r) > 2: stop
 time: {dt: 0.1}
 outputs: {w: w}

@@ -335,10 +335,13 @@ void Interpreter::tally(const Node& node) {
   double bin = 0, bins = 1;
   bool inside = true;
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    const auto [low, high, count] = axes[i];
+    const auto& [low, high, count, edges] = axes[i];
     if (std::isnan(numbers[i])) throw PathFailure("the position of a tally is not a number");
     inside = inside && numbers[i] >= low && numbers[i] <= high;
-    bin = bin * count + std::min(count - 1, std::floor((numbers[i] - low) * count / (high - low)));
+    const double place = edges.empty()
+                             ? std::floor((numbers[i] - low) * count / (high - low))
+                             : static_cast<double>(std::ranges::upper_bound(edges, numbers[i]) - edges.begin() - 1);
+    bin = bin * count + std::min(count - 1, place);
     bins *= count;
   }
   deposits[{node.id, static_cast<int>(inside ? bin : bins)}] += weight;

@@ -161,10 +161,30 @@ class ScriptWriter {
     }
   }
 
+  /// Edges are a vector, the rows of a matrix, or a list of vectors of any lengths.
+  std::vector<std::vector<double>> lists_of_edges(const Expr& edges) {
+    const bool is_nested = edges.kind == Expr::Kind::List && resolver_.constant(edges.args[0]).size() > 1;
+    std::vector<std::vector<double>> lists;
+    for (const Expr& part : is_nested ? edges.args : std::vector{edges}) {
+      const Value value = resolver_.constant(part);
+      for (std::size_t i = 0; i < value.size(); ++i) {
+        if (i % (value.is_matrix() ? value.columns() : value.size()) == 0) lists.emplace_back();
+        lists.back().push_back(value[i]);
+      }
+    }
+    return lists;
+  }
+
   void write_tallies() {
     for (const Tally& tally : model_.tallies) {
-      const Value range = resolver_.constant(tally.range), bins = resolver_.constant(tally.bins);
       auto& axes = script_.tallies.emplace_back().axes;
+      if (tally.edges) {
+        for (const std::vector<double>& edges : lists_of_edges(*tally.edges)) {
+          axes.push_back({edges.front(), edges.back(), static_cast<double>(edges.size() - 1), edges});
+        }
+        continue;
+      }
+      const Value range = resolver_.constant(*tally.range), bins = resolver_.constant(*tally.bins);
       for (std::size_t i = 0; 2 * i < range.size(); ++i) {
         axes.push_back({range[2 * i], range[2 * i + 1], std::round(bins[i])});
       }

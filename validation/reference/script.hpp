@@ -183,6 +183,7 @@ struct Watch {
 struct Histogram {
   struct Axis {
     double low = 0, high = 0, bins = 0;
+    std::vector<double> edges;  ///< It is empty if the bins are even.
   };
   std::vector<Axis> axes;
 };

@@ -109,9 +109,10 @@ struct Tally {
   template <bool A, bool B>
   static const Instruction* run(const Instruction* i, Machine& m) {
     if (m.tally_sign == 0) return i + 1;
-    TallyBins& bins = m.tallies[i->target];
+    const TallyBins& bins = m.tallies[i->target];
     const double scale = bins.scale * m.tally_sign;
-    const Pack limit = rng::splat<Pack>(m.tally_limit);
+    const Pack least = rng::splat<Pack>(bins.least);
+    const Pack limit = rng::splat<Pack>(bins.limit);
     const u64 batch_mask = m.tally_batches - 1;
     const u64 size = bins.size;
     const Input<A> bin(m, i->x[0]);
@@ -129,10 +130,16 @@ struct Tally {
       put(lows, (bits(upper) << 42) + lower);
       put(highs, ((bits(upper) - (lower >> 63)) >> 22) - (bits(kShift) >> 22));
       put(places, wide_product(paths_at(m, lane) >> 1 & batch_mask, size) + to_integers(bin[lane]));
-      return compare<Comparison::Less>(rng::abs(units), limit);
+      return compare<Comparison::Less>(rng::abs(units), limit) & ~compare<Comparison::Less>(rng::abs(units), least);
     });
     Units* const sums = bins.sums;
-    for_lanes_of(m.active & ~fits, [&](int /*lane*/) MCSIM_LAMBDA { bins.overflows += m.tally_sign; });
+    const LaneInput weights(m, i->x[1]);
+    for_lanes_of(m.active & ~fits, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+      if (weights[lane] == 0) return;
+      const u64 batch = m.paths[lane] >> 1 & batch_mask;
+      bins.add_other(bins, static_cast<int>(batch), static_cast<int>(places[lane] - batch * size),
+                     weights[lane] * m.tally_sign);
+    });
     for_lanes_of(m.active & fits, [&](std::ptrdiff_t lane)
                                       MCSIM_LAMBDA { sums[places[lane]] += Units{highs[lane]} << 64 | lows[lane]; });
     return i + 1;

@@ -37,6 +37,18 @@ struct TallyCell {
   u64 low, high;
 };
 
+/// These are as in engine/stats/tally_sums.hpp.
+inline constexpr double kLeastUnits = 0x1p40, kUnitsLimit = 0x1p63;
+inline constexpr int kBitsOfWindow = 24;
+
+/// A slot of the hash table for the weights that are not usual. Its key is 0 while it is vacant, and then 8 times the
+/// address of a cell plus the number of a window, which is under 128. One more slot follows the table: the low word of
+/// its sum counts the slots taken, and the high word the weights that found none.
+struct WindowSlot {
+  u64 key;
+  TallyCell sum;
+};
+
 inline constexpr u64 kNoPath = ~0ULL;
 
 /// What the launches of one range share.
@@ -72,6 +84,8 @@ struct Launch {
 
   TallyCell* tallies;  ///< [copy][cell]; the copies spread the atomics
   u32 tally_copy_mask;
+  u32 window_mask;  ///< the number of slots, less 1
+  WindowSlot* windows;
   double* scratch;  ///< [warp][element][lane]
 
   const int* abandoned;  ///< in the host's memory, which can be set without a call that might wait for the card

@@ -83,14 +83,16 @@ struct PathBase : Shape {
     }
   }
 
-  /// A tally has the cells [batch][bin] from `first_cell` on, then one that counts the weights that did not fit.
+  /// A tally has the cells [batch][bin] from `first_cell` on. Its windows go by the cells of the first copy.
   MCSIM_INLINE void tally(u64 first_cell, int bins, double scale, int bin, double weight) const {
     if (failed) return;
     const u32 cell = (launch.first_path_low + row) / 2 % kBatchesOfTally * bins + bin;
     const double units = weight * scale;
     TallyCell* const cells = tally_cells() + first_cell;
-    if (__builtin_expect(!(rng::abs(units) < 0x1p63), 0)) {
-      return add_large_to_cell(cells[cell], cells[kBatchesOfTally * bins], units, undoing);
+    if (__builtin_expect(!(rng::abs(units) >= kLeastUnits && rng::abs(units) < kUnitsLimit), 0)) {
+      if (weight == 0) return;
+      return add_to_window(launch.windows, launch.window_mask, launch.tallies + first_cell + cell,
+                           undoing ? -weight : weight);
     }
     const i64 amount = __double2ll_rn(undoing ? -units : units);
     if (first_cell < Shape::kNearCells) return near_cells().add(tally_cells(), first_cell + cell, amount);

@@ -11,13 +11,27 @@ MCSIM_INLINE void add_to_cell(TallyCell& cell, u64 low, u64 high) {
   if (high != 0) atomicAdd(&cell.high, high);
 }
 
-/// For a whole number of 2^63 or more in size. From 2^84 on it does not fit, and is counted in `overflows`.
-MCSIM_CALLED void add_large_to_cell(TallyCell& cell, TallyCell& overflows, double units, bool takes_back) {
-  if (!(rng::abs(units) < 0x1p84)) return add_to_cell(overflows, takes_back ? ~0ULL : 1, takes_back ? ~0ULL : 0);
-  const u64 high = static_cast<u64>(rng::abs(units) * 0x1p-64);
-  const u64 low = static_cast<u64>(rng::fma(static_cast<double>(high), -0x1p64, rng::abs(units)));
-  if ((units < 0) == takes_back) return add_to_cell(cell, low, high);
-  add_to_cell(cell, -low, ~high + (low == 0 ? 1 : 0));
+/// Adds a weight that is not usual to the window of its cell, without rounding, as TallySums::add() does.
+MCSIM_CALLED void add_to_window(WindowSlot* slots, u32 mask, const TallyCell* cell, double weight) {
+  const u64 bits = rng::bits(rng::abs(weight));
+  const u64 exponent = bits >> 52 == 0 ? 1 : bits >> 52;
+  const u64 mantissa = bits - ((exponent - 1) << 52);
+  const u64 shift = exponent % kBitsOfWindow;
+  const u64 low = mantissa << shift, high = mantissa >> 1 >> (63 - shift);
+
+  constexpr u32 kMostProbes = 1024;
+  const u64 key = reinterpret_cast<u64>(cell) * 8 + exponent / kBitsOfWindow;
+  const auto start = static_cast<u32>(key * 0x9E3779B97F4A7C15ULL >> 32);
+  TallyCell& counts = slots[mask + 1].sum;
+  for (u32 probe = 0; probe < kMostProbes; ++probe) {
+    WindowSlot& slot = slots[(start + probe * (probe + 1) / 2) & mask];
+    const u64 holder = atomicCAS(&slot.key, 0ULL, key);
+    if (holder == 0) atomicAdd(&counts.low, 1ULL);
+    if (holder != 0 && holder != key) continue;
+    if (weight > 0) return add_to_cell(slot.sum, low, high);
+    return add_to_cell(slot.sum, -low, ~high + (low == 0 ? 1 : 0));
+  }
+  atomicAdd(&counts.high, 1ULL);
 }
 
 /// A block's share of the low words of the first kCells cells. Shared memory adds only 32 bits natively, so each is in

@@ -13,6 +13,9 @@
 namespace mcsim::cuda {
 namespace {
 
+/// A small tally has room for all 86 windows of each cell.
+constexpr u64 kSlotsACell = 128;
+
 constexpr u64 kUsualRecords = 1 << 26;
 /// The record buffer and the long arrays may each take one part in this many of the free memory.
 constexpr u64 kMemoryShare = 3;
@@ -36,7 +39,7 @@ class CudaWorker final : public Worker {
         column_count_(job.program.columns),
         kernel_(code),
         columns_(column_count_, stream_),
-        tallies_(plan_, DeviceTallies::copies_for(plan_), stream_),
+        tallies_(plan_, DeviceTallies::copies_for(plan_), 1, kSlotsACell, stream_),
         pairs_(job.folds.pairs, stream_),
         sketches_(job.folds.sketches, stream_),
         sampled_(job.folds.sampled),
@@ -53,7 +56,7 @@ class CudaWorker final : public Worker {
     launch_.status = status_.data();
     launch_.abandoned = abort_flag_.flag();
     launch_.columns = columns_.words();
-    launch_.tallies = tallies_.cells();
+    tallies_.attach(launch_);
     launch_.tally_copy_mask = tallies_.copies() - 1;
     launch_.scratch = scratch_.data();
   }
@@ -102,7 +105,11 @@ class CudaWorker final : public Worker {
     if (status.first_failed != kNoPath) totals.first_failed = status.first_failed;
     totals.steps = steps_taken(plan_, status, range.count, launch_.steps);
     tallies_.join_copies();
-    totals.tallies = tallies_.collect(0);
+    auto tallies = tallies_.collect();
+    if (!tallies) {
+      throw BackendError("the tallies have too many bins with unusual weights for the GPU; run with --backend cpu");
+    }
+    totals.tallies = std::move(tallies->front());
     totals.sketches = sketches_.collect();
     if (!sampled_.empty()) totals.samples.failed = failed_paths(status.failed_paths);
     return totals;

@@ -12,6 +12,13 @@ constexpr std::size_t kWordsAGather = 1 << 22;
 constexpr std::size_t kTallyCopiesBytes = 4 << 20;
 constexpr std::size_t kMaxTallyCopies = 256;
 
+/// Gives the length of a table of windows for so many cells, with its last slot, or 0 for no cells.
+std::size_t window_slots(u64 cells, u64 slots_a_cell) {
+  constexpr u64 kLeast = 1 << 16, kAmple = 1 << 22, kMost = 1 << 26;
+  if (cells == 0) return 0;
+  return std::bit_ceil(std::clamp(std::max(std::min(cells * slots_a_cell, kAmple), 2 * cells), kLeast, kMost)) + 1;
+}
+
 /// Undoes order_key().
 double value_of_key(u64 key) { return std::bit_cast<double>(key >> 63 != 0 ? key ^ 1ULL << 63 : ~key); }
 
@@ -112,22 +119,57 @@ u32 DeviceTallies::copies_for(const Plan& plan) {
   return std::bit_floor(std::clamp<std::size_t>(room, 1, kMaxTallyCopies));
 }
 
-DeviceTallies::DeviceTallies(const Plan& plan, u32 copies, const Stream& stream)
-    : stream_(stream), starts_(plan.tally_cells), copies_(copies), cells_(starts_.back() * copies_) {}
+DeviceTallies::DeviceTallies(const Plan& plan, u32 copies, u32 jobs, u64 slots_a_cell, const Stream& stream)
+    : stream_(stream),
+      starts_(plan.tally_cells),
+      copies_(copies),
+      jobs_(jobs),
+      cells_(starts_.back() * copies_),
+      windows_(window_slots(starts_.back() * jobs, slots_a_cell)) {}
+
+void DeviceTallies::attach(Launch& launch) const {
+  launch.tallies = cells_.data();
+  launch.windows = windows_.data();
+  launch.window_mask = windows_.size() > 0 ? static_cast<u32>(windows_.size() - 2) : 0;
+}
+
+void DeviceTallies::clear() const {
+  stream_.zero(cells_.data(), cells_.bytes());
+  stream_.zero(windows_.data(), windows_.bytes());
+}
 
 void DeviceTallies::join_copies() const {
   if (starts_.back() > 0 && copies_ > 1) fold_tally_copies(cells_.data(), starts_.back(), copies_, stream_);
 }
 
-std::vector<TallySums> DeviceTallies::collect(u32 copy) const {
-  std::vector<TallySums> tallies(starts_.size() - 1);
+std::optional<std::vector<std::vector<TallySums>>> DeviceTallies::collect() const {
   static_assert(sizeof(TallyCell) == sizeof(Int128) && std::endian::native == std::endian::little);
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    std::vector<Int128>& sums = tallies[i].sums;
-    sums.resize(starts_[i + 1] - starts_[i]);
-    stream_.download(sums.data(), cells_.data() + copy * starts_.back() + starts_[i], sums.size() * sizeof(Int128));
-    tallies[i].overflowed = sums.back() != 0;
-    sums.pop_back();
+  std::vector tallies(jobs_, std::vector<TallySums>(starts_.size() - 1));
+  const u64 cells_a_job = starts_.back();
+  if (cells_a_job == 0) return tallies;
+  for (u32 job = 0; job < jobs_; ++job) {
+    for (std::size_t i = 0; i + 1 < starts_.size(); ++i) {
+      std::vector<Int128>& sums = tallies[job][i].sums;
+      sums.resize(starts_[i + 1] - starts_[i]);
+      stream_.download(sums.data(), cells_.data() + job * cells_a_job + starts_[i], sums.size() * sizeof(Int128));
+    }
+  }
+
+  WindowSlot counts{};
+  stream_.download(&counts, windows_.data() + windows_.size() - 1, sizeof counts);
+  if (counts.sum.high != 0) return std::nullopt;
+  if (counts.sum.low == 0) return tallies;
+  std::vector<WindowSlot> slots(windows_.size() - 1);
+  stream_.download(slots.data(), windows_.data(), slots.size() * sizeof(WindowSlot));
+  for (const WindowSlot& slot : slots) {
+    if (slot.key == 0) continue;
+    const u64 place = slot.key - reinterpret_cast<u64>(cells_.data()) * 8;
+    const u64 job = place / 128 / cells_a_job, cell = place / 128 % cells_a_job;
+    const auto start = std::prev(std::ranges::upper_bound(starts_, cell));
+    const u64 size = (start[1] - start[0]) / kTallyBatches;
+    tallies[job][start - starts_.begin()].add_to_window(
+        {static_cast<int>((cell - *start) % size), static_cast<int>(place % 128)},
+        static_cast<int>((cell - *start) / size), std::bit_cast<Int128>(slot.sum));
   }
   return tallies;
 }

@@ -1,6 +1,7 @@
 // The integer sums that kernels add to, and their way to the host.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/cuda/plan.hpp"
@@ -79,20 +80,24 @@ class DeviceTallies {
  public:
   /// How many copies spread the atomics of one job well: a power of two.
   static u32 copies_for(const Plan& plan);
-  DeviceTallies(const Plan& plan, u32 copies, const Stream& stream);
+  /// The table of windows has about `slots_a_cell` slots for each cell of `jobs` jobs, within limits.
+  DeviceTallies(const Plan& plan, u32 copies, u32 jobs, u64 slots_a_cell, const Stream& stream);
 
-  TallyCell* cells() const { return cells_.data(); }
+  /// Makes the launch score here.
+  void attach(Launch& launch) const;
   u32 copies() const { return copies_; }
-  void clear() const { stream_.zero(cells_.data(), cells_.bytes()); }
+  void clear() const;
   /// Adds all copies to the first, once after each clear().
   void join_copies() const;
-  std::vector<TallySums> collect(u32 copy) const;
+  /// Gives the tallies of each job, which are the first copies, or nothing if the table of windows was too small.
+  std::optional<std::vector<std::vector<TallySums>>> collect() const;
 
  private:
   const Stream& stream_;
   std::vector<std::uint64_t> starts_;
-  u32 copies_;
+  u32 copies_, jobs_;
   DeviceArray<TallyCell> cells_;
+  DeviceArray<WindowSlot> windows_;
 };
 
 }  // namespace mcsim::cuda

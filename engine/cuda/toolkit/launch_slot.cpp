@@ -65,7 +65,7 @@ u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
   u64 bins = 0;
   for (const Folds::Sketched& sketch : job.folds.sketches) bins += sketch.plan.bins;
   // Sums and bins take up to twice their size again on their way to the host.
-  return doubles * sizeof(double) + plan.tally_cells.back() * sizeof(TallyCell) +
+  return doubles * sizeof(double) + plan.tally_cells.back() * (sizeof(TallyCell) + 4 * sizeof(WindowSlot)) +
          3 * ((columns + 2 * job.folds.pairs.size()) * sizeof(ColumnWords) + bins * sizeof(SketchCell));
 }
 
@@ -103,7 +103,8 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   }
   if (!folds.empty()) load_detail_folds(stream_);
   DeviceSketches sketches(folds.sketches, stream_);
-  const DeviceTallies tallies(plan, jobs, stream_);
+  constexpr u64 kSlotsACell = 2;
+  const DeviceTallies tallies(plan, jobs, jobs, kSlotsACell, stream_);
   columns_->clear();
   sketches.clear();
   tallies.clear();
@@ -114,7 +115,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   launch.common.chunk = kWarp * plan.paths_a_turn;
   launch.common.status = statuses_.data();
   launch.common.records = records_.data();
-  launch.common.tallies = tallies.cells();
+  tallies.attach(launch.common);
   launch.common.scratch = scratch_.data();
   kernel.launch(launch, static_cast<int>(blocks), static_cast<int>(jobs), stream_);
   fold_columns(records_.data(), rows, columns_->words(), jobs * columns, stream_);
@@ -129,12 +130,15 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   columns_->drain(all.columns);
   all.columns.resize(jobs * columns);
   if (pairs != nullptr) pairs->drain(all.pairs);
+  // Jobs that get no totals here are run one by one.
+  auto tally_sums = tallies.collect();
+  if (!tally_sums) return;
   for (u64 i = jobs; i-- > 0;) {
     const Job& job = *passengers[i].job;
     Totals totals{.paths = rows,
                   .steps = steps_taken(plan, statuses[i], rows, steps_of(job)),
                   .columns = take_last(all.columns, columns),
-                  .tallies = tallies.collect(i),
+                  .tallies = std::move((*tally_sums)[i]),
                   .pairs = take_last(all.pairs, job.folds.pairs.size()),
                   .sketches = take_last(all.sketches, job.folds.sketches.size())};
     if (statuses[i].failed_paths == 0) *passengers[i].totals = std::move(totals);

@@ -123,6 +123,19 @@ std::string map_figure(const TallyResult& tally, const std::string& caption) {
       (wide * tall > 1 ? fmt::format("Each cell is the average of {} × {} bins. ", wide, tall) : "") + caption);
 }
 
+/// Sums a tally of three axes along the last. The sums have no errors, since those of the bins are correlated.
+TallyResult seen_from_above(const TallyResult& tally) {
+  TallyResult map{tally.layout};
+  const int depth = map.layout.axes.back().bins;
+  map.layout.axes.pop_back();
+  for (auto first = tally.mean.begin(); first + 1 != tally.mean.end(); first += depth) {
+    map.mean.push_back(std::accumulate(first, first + depth, 0.0));
+  }
+  map.mean.push_back(tally.mean.back());
+  map.standard_error.assign(map.mean.size(), kMissing);
+  return map;
+}
+
 }  // namespace
 
 std::string percent(double p) { return fmt::format("{:.10g}%", 100 * p); }
@@ -166,6 +179,9 @@ std::string tally_figure(const TallyResult& tally) {
   const std::string outside =
       fmt::format("Outside the range: {} per path.", with_error(tally.mean.back(), tally.standard_error.back()));
   if (tally.layout.axes.size() == 2) return map_figure(tally, outside);
+  if (tally.layout.axes.size() == 3) {
+    return map_figure(seen_from_above(tally), "The bins are summed along the third coordinate. " + outside);
+  }
   const Bars bars(edges_of(tally.layout.axes[0]), std::span(tally.mean).first(tally.mean.size() - 1),
                   tally.standard_error);
   Chart chart = bars.chart("position", "mean per path in a bin");

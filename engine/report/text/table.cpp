@@ -81,11 +81,16 @@ std::vector<std::size_t> bins_to_show(const TallyResult& tally) {
 }
 
 std::string tally_table(const TallyResult& tally) {
-  const bool is_map = tally.layout.axes.size() == 2;
-  const std::vector<double> x = edges_of(tally.layout.axes.front());
-  const std::vector<double> y = edges_of(tally.layout.axes.back());
-  const auto span = [](const std::vector<double>& edges, std::size_t i) {
-    return fmt::format("[{:.8g}, {:.8g})", edges[i], edges[i + 1]);
+  const bool is_map = tally.layout.axes.size() > 1;
+  std::vector<std::vector<double>> edges(tally.layout.axes.size());
+  std::ranges::transform(tally.layout.axes, edges.begin(), edges_of);
+  const auto spans = [&](std::size_t bin) {
+    const auto place = place_of(tally.layout, bin);
+    std::string text;
+    for (std::size_t i = 0; i < edges.size(); ++i) {
+      text += fmt::format("{}[{:.8g}, {:.8g})", i > 0 ? " x " : "", edges[i][place[i]], edges[i][place[i] + 1]);
+    }
+    return text;
   };
   std::vector<Row> rows = {{excerpt(tally.layout.name), "mean per path", "std error"}};
   const auto add = [&](const std::string& label, std::size_t bin) {
@@ -94,12 +99,10 @@ std::string tally_table(const TallyResult& tally) {
   };
   const std::size_t bins = tally.mean.size() - 1;
   const std::vector<std::size_t> shown = bins_to_show(tally);
-  for (const std::size_t bin : shown) {
-    add(is_map ? span(x, bin / (y.size() - 1)) + " x " + span(y, bin % (y.size() - 1)) : span(x, bin), bin);
-  }
+  for (const std::size_t bin : shown) add(spans(bin), bin);
   add("outside", bins);
   std::vector<double> centres(is_map ? 0 : bins);
-  for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = std::midpoint(x[i], x[i + 1]);
+  for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = std::midpoint(edges[0][i], edges[0][i + 1]);
   return "\n" + aligned(rows) + note_on_omitted(shown.size(), bins, is_map ? "bins, the largest" : "bins") +
          text_plot(excerpt(tally.layout.name) + " over the bins' centres", centres, tally.mean);
 }

@@ -34,7 +34,7 @@ class ReadyPoint {
   /// Gives the number of paths that the point's result is to have.
   std::uint64_t paths() const;
 
-  /// These give what a single run would have with these totals, in which no path failed and no tally overflowed.
+  /// These give what a single run would have with these totals, in which no path failed.
   RunTotals run_totals(Totals totals) const;
   Result result(const RunTotals& totals) const;
   RunState state(RunTotals totals) const;

@@ -64,8 +64,7 @@ std::vector<Pass> PointRun::next() {
 void PointRun::accept(std::vector<Outcome> outcomes) {
   if (single_) return single_->accept(std::move(outcomes));
   Totals& totals = outcomes[0].totals;
-  const bool has_overflowed = std::ranges::any_of(totals.tallies, &TallySums::overflowed);
-  if (outcomes[0].stop || has_overflowed) return make_single_run();
+  if (outcomes[0].stop) return make_single_run();
   const ReadyPoint& point = *running_->point;
   running_->paths = totals.paths * point.plan().numbering.paths_per_unit;
   running_->totals = point.run_totals(std::move(totals));

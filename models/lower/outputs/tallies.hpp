@@ -10,7 +10,7 @@ class Tallies {
  public:
   explicit Tallies(Lowering& lowering) : lowering_(lowering) {}
 
-  /// Evaluates and checks the ranges and bins.
+  /// Evaluates and checks the ranges, bins and edges.
   void prepare();
   const std::vector<TallyLayout>& layouts() const { return layouts_; }
 
@@ -20,9 +20,18 @@ class Tallies {
   std::vector<std::string> warnings() const;
 
  private:
+  /// An axis as the paths see it. Only an uneven one has an array of edges.
+  struct Bounds {
+    ir::Value low, high;
+    std::optional<ir::ArrayId> edges;
+  };
+
+  void add_even_axes(const Expr& ranges, const Expr& bins);
+  void add_uneven_axes(const Expr& edges);
+
   Lowering& lowering_;
   std::vector<TallyLayout> layouts_;
-  std::vector<Tensor> ranges_;
+  std::vector<std::vector<Bounds>> bounds_;
   std::vector<bool> scored_;
 };
 

@@ -125,7 +125,7 @@ TEST_CASE("a chain of selections among a few numbers gives that of the last flag
 }
 
 TEST_CASE("tallies take weights of either sign and any size") {
-  const double largest = GENERATE(78.0, 100.0);  // the second overflows
+  const double largest = GENERATE(40.0, 1000.0, -980.0);
   Recorder([&](Recorder& r) {
     r.b.program().tally_sizes = {3};
     const Value weight = r.draw(Law::Normal) * ir::compute(Op::Pow, {2, largest - 100 * r.draw(Law::Uniform)});

@@ -136,12 +136,11 @@ TEST_CASE("lanes that refill run every path once", "[gpu]") {
   gpu.require_equal_to_evaluator({1, 3 * gpu.worker().grain()});
 }
 
-TEST_CASE("a weight that does not fit marks its tally", "[gpu]") {
+TEST_CASE("a weight that is not usual goes to a window", "[gpu]") {
   if (!has_gpu()) return;
-  OnGpu gpu(tallied_walk(false, 3, -100, 0x1p50));
+  OnGpu gpu(tallied_walk(false, 3, -100, GENERATE(0x1p50, 0x1p-1060)));
   const Totals totals = gpu.run({0, 1000});
-  CHECK(totals.tallies[0].overflowed);
-  CHECK_FALSE(totals.tallies[1].overflowed);
+  CHECK_FALSE(totals.tallies[0].windows.empty());
   gpu.require_equal_to_evaluator({0, 1000});
 }
 

@@ -117,7 +117,7 @@ TEST_CASE("the merger joins ranges in any order, and holds few") {
 
 TEST_CASE("a stop counts only once all paths before it are in") {
   PrefixMerger merger({0, 30}, false);
-  merger.enter({20, 10}, {.paths = 10, .tallies = {{.overflowed = true}}});
+  merger.enter({20, 10}, {.paths = 10, .failed_paths = 1, .first_failed = 25});
   merger.enter({0, 10}, totals_of({0, 10}));
   CHECK(merger.end() == 20);
   CHECK_FALSE(PrefixMerger(merger).close().stop);

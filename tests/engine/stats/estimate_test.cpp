@@ -38,10 +38,6 @@ TEST_CASE("totals leave out NaNs, and merge to the totals of all") {
   left.merge({});
   CHECK(left == Totals{5, 7, 2, 4, {moments_of({0, 2})}, {{{1, 2}}}});
   CHECK_FALSE(std::signbit(left.columns[0].min));
-
-  TallySums sums{{Int128{1} << 126}};
-  sums.merge({{Int128{1} << 126}});
-  CHECK(sums.overflowed);
 }
 
 TEST_CASE("the variance does not cancel") {
@@ -122,6 +118,7 @@ TEST_CASE("a tally's error comes from its batches, whatever their sizes") {
   const std::uint64_t paths = GENERATE(3, 7, 63, 64, 65, 1001);
   constexpr double kScale = 0x1p56;
   TallySums tally{std::vector<Int128>(std::size_t{3} * kTallyBatches)};
+  const std::array parts{&tally};
   std::array<double, kTallyBatches> sums{};
   std::array<double, kTallyBatches> sizes{};
   double total = 0;
@@ -140,17 +137,19 @@ TEST_CASE("a tally's error comes from its batches, whatever their sizes") {
   for (; batches < kTallyBatches && sizes[batches] > 0; ++batches) {
     scatter += sizes[batches] * std::pow(sums[batches] / sizes[batches] - total / n, 2);
   }
-  const TallyEstimate estimate = estimate_tally(tally, 3, kScale, tally_batch_sizes(paths), paths);
+  const TallyEstimate estimate = estimate_tally(parts, 3, kScale, tally_batch_sizes(paths), paths);
   CHECK(estimate.mean == std::vector{total / n, 0.3, 0.0});
   CHECK(is_close(estimate.standard_error[0], std::sqrt(scatter / (batches - 1) / n), 1e-13));
   CHECK(estimate.standard_error[1] == 0);
-  CHECK(estimate_tally(tally, 3, kScale, tally_batch_sizes(paths), paths - 1).mean[0] == total / (n - 1));
+  CHECK(estimate_tally(parts, 3, kScale, tally_batch_sizes(paths), paths - 1).mean[0] == total / (n - 1));
 }
 
 TEST_CASE("a tally of one batch has no error, and one of no paths no mean") {
-  CHECK(std::isnan(estimate_tally({}, 1, 1, tally_batch_sizes(2), 2).standard_error[0]));
-  CHECK(estimate_tally({}, 1, 1, tally_batch_sizes(2), 2).mean[0] == 0);
-  CHECK(std::isnan(estimate_tally({}, 1, 1, tally_batch_sizes(9), 0).mean[0]));
+  const TallySums none;
+  const std::array parts{&none};
+  CHECK(std::isnan(estimate_tally(parts, 1, 1, tally_batch_sizes(2), 2).standard_error[0]));
+  CHECK(estimate_tally(parts, 1, 1, tally_batch_sizes(2), 2).mean[0] == 0);
+  CHECK(std::isnan(estimate_tally(parts, 1, 1, tally_batch_sizes(9), 0).mean[0]));
 }
 
 }  // namespace

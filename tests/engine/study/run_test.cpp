@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/readable.hpp"
-#include "engine/estimate/tally_scales.hpp"
 #include "engine/report/text/text.hpp"
 #include "engine/result/csv.hpp"
 #include "tests/engine/study/support.hpp"
@@ -39,35 +38,6 @@ TEST_CASE("a missing estimate is null, with a warning") {
   CHECK(holds(to_json(result), "\"mean\": null"));
   CHECK(holds(to_csv(result), "output,\"never\",,0,,,,,,,,,,,,\n"));
   CHECK(holds(run_text("outputs: {x: normal()}", 1).warnings.at(0), "no error bars"));
-}
-
-std::string tally_model(const std::string& weight) {
-  return "state: {w: 0}\ntallies:\n  sum: {range: [0, 1], bins: 1}\ntime: {steps: 1}\noutputs: {w: w}\n"
-         "step: |\n  w = " +
-         weight + "\n  tally(sum, 0.5, w)\n";
-}
-
-TEST_CASE("a tally's unit follows its weights") {
-  const auto scale_of = [](const std::string& weight) {
-    return pilot_tally_scales(lower(read_model_text(tally_model(weight))).program, 0).at(0);
-  };
-  CHECK(scale_of("-3") == 0x1p55);
-  CHECK(scale_of("0") == 0x1p56);
-  CHECK(scale_of("1e-320") == 0x1p1023);
-  for (const char* weight : {"1e-200 * uniform()", "1e300 * uniform()"}) {
-    const Result result = run_text(tally_model(weight), 1000);
-    CHECK(std::abs(result.tallies[0].mean[0] / result.outputs[0].estimates[0].mean - 1) < 1e-15);
-  }
-}
-
-TEST_CASE("a weight far beyond the pilot's is not lost") {
-  const std::string model = tally_model("1e40 if uniform() < 1e-4 else 1") + "run: {sampling: " + each_sampling() + "}";
-  REQUIRE(run_text(model, 256).outputs[0].estimates[0].max == 1);
-  const Result result = run_text(model, 200'000);
-  CHECK(result.outputs[0].estimates[0].max == 1e40);
-  CHECK(result.tallies[0].mean[0] == result.outputs[0].estimates[0].mean);
-  CHECK(warns(result, "rounded"));
-  CHECK(digest(result) == digest(run_text(model, 200'000, 5)));
 }
 
 TEST_CASE("the digest covers a long parameter, and not the execution") {

@@ -67,7 +67,7 @@ run: {paths: 1e3, seed: 18_446_744_073_709_551_615, confidence: 0.9, max_steps: 
   const Time time = m.time.value();
   CHECK(shown(time.start) + shown(time.end) + shown(time.steps) + shown(time.dt) + shown(time.points) ==
         "12none0.5(list 1.1)");
-  CHECK(show(m.tallies.at(0).range) + show(m.tallies.at(0).bins) == "(list 0 1)4");
+  CHECK(shown(m.tallies.at(0).range) + shown(m.tallies.at(0).bins) == "(list 0 1)4");
   CHECK(shown(m.run.paths) + " " + shown(m.run.confidence) + " " + shown(m.run.max_steps) + shown(m.run.threads) ==
         "1000 0.9 52");
   CHECK(m.run.seed == UINT64_MAX);
@@ -117,7 +117,7 @@ TEST_CASE("faults of structure") {
                                    {"events: [{when: 1, every: 2, do: stop}]", "1:10", "exactly one of"},
                                    {"events: [{when: 1, from: 2, do: stop}]", "1:26", "'every'"},
                                    {"events: [{when: 1}]", "1:10", "needs 'do'"},
-                                   {"tallies: {a: {bins: 1}}", "1:14", "needs 'range'"},
+                                   {"tallies: {a: {bins: 1}}", "1:14", "exactly one of"},
                                    {"tables: {f: {x: a, y: b, interpolate: cubik}}", "1:39", "did you mean 'cubic'?"},
                                });
   check_faults(whole_scenario, {
