@@ -63,7 +63,14 @@ void allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
   std::error_code error;
   if (!options.checkpoint || !std::filesystem::is_regular_file(*options.checkpoint, error)) return;
   const StoredFile file = read_stored(*options.checkpoint);
-  if (file.stream != 1 || !read_as_stream_1(model)) return;
+  if (file.stream != 1) return;
+  if (!model.tallies.empty()) {
+    options.on_notice(
+        fmt::format("'{}' was written by mcsim 0.1, which lost the weights of a tally that are under "
+                    "about 1e-17 of its largest. If there are such weights, run the model anew",
+                    file.path));
+  }
+  if (!read_as_stream_1(model)) return;
   // These would give nothing for other paths than the stored ones.
   if (model.sweep || model.run.sampling == Sampling::LatinHypercube) options.paths = file.paths;
   options.on_notice(fmt::format(
