@@ -124,7 +124,7 @@ class TwoRuns {
       const double batch_degrees = std::min(kBatchDegrees, std::max(degrees, mean_degrees(ours)));
       Margins margins = difference_margins(mean_margins(ours, batch_degrees, alpha_),
                                            mean_margins(theirs, std::max(degrees, batch_degrees), alpha_));
-      if (error <= 1e-12 * largest && theirs.variance == 0) margins = {};
+      if (error <= 1e-12 * std::abs(mean) && theirs.variance == 0) margins = {};
       const auto shift = pilot_.bin_shifts.find({index, bin});
       const double rounding = shift == pilot_.bin_shifts.end() ? 0 : kRoundingFactor * shift->second;
       const bool is_outside = bin + 1 == static_cast<int>(tally.mean.size());
