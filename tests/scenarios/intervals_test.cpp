@@ -111,6 +111,9 @@ TEST_CASE("a branch that no path took widens the interval by what it could add")
     CHECK(e.ci[1] > 3e9 / 65'536);
     CHECK(e.ci[1] < 8e9 / 65'536);
   }
+  // The layer's mean is 1e12 times 1.56e-10.
+  CHECK(estimate_with("1e12*max(normal() - 6, 0)").ci[1] > 166);
+  CHECK(estimate_with("1e12*clamp(normal() - 6, 0, 5)").ci[1] > 166);
   CHECK(estimate_with("(1e9 if uniform() > 2 else 0)").ci[1] < 10.1);
 }
 

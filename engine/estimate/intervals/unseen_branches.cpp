@@ -14,9 +14,21 @@ namespace {
 using Kind = ir::Statement::Kind;
 
 constexpr std::uint64_t kPathsToAWalk = 256;
+/// A path that passes a kink, such as the strike of an option, typically goes this much further into its tail.
+constexpr double kOvershoot = 1.05;
 
 bool is_count(const ir::Statement& s) {
   return s.kind == Kind::Draw && (s.law == ir::Law::Poisson || s.law == ir::Law::Binomial);
+}
+
+bool is_kink(const ir::Statement& s) {
+  return s.kind == Kind::Compute && (s.op == ir::Op::Pos || s.op == ir::Op::Max || s.op == ir::Op::Min);
+}
+
+/// Tells which way a branch has gone, from its result.
+int way_of(const ir::Statement& s, double result, const ir::Evaluator& evaluator) {
+  if (s.kind == Kind::Search) return static_cast<int>(result);
+  return (is_kink(s) ? result == evaluator.value(s.operands[0]) : result > 0) ? 1 : 0;
 }
 
 /// Gives the draw whose normal score is `push` times that of this one, or one like it.
@@ -47,7 +59,8 @@ class Search {
       ir::for_each_statement(*block, [&](const ir::Statement& s) {
         if (s.result < 0 || !is_marked[s.origin]) return;
         const bool is_flag = s.kind == Kind::Compute && job.program.temps[s.result].type == ir::Type::Flag;
-        is_branch_[s.result] = is_flag || is_count(s);
+        if (is_kink(s)) kinks_.insert(s.result);
+        is_branch_[s.result] = is_flag || is_kink(s) || is_count(s);
         sides_ += is_branch_[s.result] ? 2 : 0;
         has_tables_ = has_tables_ || s.kind == Kind::Search;
         if (s.kind == Kind::Search) is_branch_[s.result] = true;
@@ -127,7 +140,7 @@ class Search {
           std::all_of(s.operands.begin() + 2, s.operands.end(), is_positive) && raised_counts.insert(s.result).second) {
         x = 1;
       }
-      const int way = s.kind == Kind::Search ? static_cast<int>(x) : x > 0 ? 1 : 0;
+      const int way = way_of(s, x, evaluator_);
       if (std::exchange(last_way[s.result], way) != way) walked.sides.emplace(s.result, way);
     };
     ir::PathResult result = evaluator_.run_path(job_.seed, path, {.abort = &abort, .alter = alter});
@@ -155,18 +168,25 @@ class Search {
   // A run that had taken a branch with so large a jump would have a wider range. A smaller jump adds next to nothing.
   void measure_jump(std::uint64_t path, double push, const Side& side) {
     const auto [low, high] = find_edge(path, push, [&](const Walk& walked) { return walked.sides.contains(side); });
-    const Walk before = walk(path, low), after = walk(path, high);
-    for (std::size_t column = 0; column < std::min(before.columns.size(), after.columns.size()); ++column) {
+    const Walk before = walk(path, low);
+    if (!kinks_.contains(side.first)) return measure_change(before, before, walk(path, high));
+    const Walk earlier = walk(path, low / kOvershoot);
+    measure_change(earlier, before, walk(path, high * kOvershoot));
+  }
+
+  /// The change from `earlier` to `before` is the trend, which is not the branch's doing.
+  void measure_change(const Walk& earlier, const Walk& before, const Walk& after) {
+    if (earlier.columns.empty() || before.columns.empty()) return;
+    for (std::size_t column = 0; column < after.columns.size(); ++column) {
       const Estimate& e = seen_[column];
       const double value = after.columns[column];
-      const double size = std::min(rng::abs(value - before.columns[column]), rng::abs(value - e.mean));
+      const double trend = 2 * before.columns[column] - earlier.columns[column];
+      const double size = std::min(rng::abs(value - trend), rng::abs(value - e.mean));
       if (e.sd > 0 && size > e.max - e.min) note(column, value, size);
     }
   }
 
-  // A path that leaves a constant, as at the strike of an option, typically goes this much further into its tail.
   void measure_departure(std::uint64_t path, double push, std::size_t first) {
-    constexpr double kOvershoot = 1.05;
     const double edge = find_edge(path, push, [&](const Walk& walked) { return differs(walked, first); }).second;
     for (const Walk& walked : {walk(path, edge), walk(path, kOvershoot * edge)}) {
       for (std::size_t column = first; column < seen_.size(); ++column) {
@@ -184,6 +204,7 @@ class Search {
   std::vector<bool> is_branch_;  // There is one for each temporary.
   std::size_t sides_ = 0;
   bool has_tables_ = false;  // A search of a table has any number of sides.
+  std::set<int> kinks_;
   std::set<Side> taken_;
   std::vector<Margins> reach_;
 };

@@ -145,6 +145,12 @@ Tensor lower_call(const Expr& call, const Context& context) {
   }
   if (is_distribution_call(call, context)) return lower_distribution(call, context);
   if (is_path_function_call(call, context)) return lower_path_function(call, context);
+  // Nearly every model with dynamics has a kink, and a search for its other side would slow the points of a sweep.
+  static const std::vector<std::string> kKinks = {"pos", "max", "min", "clamp"};
+  const Model& model = lowering.model;
+  if (!model.step && model.sde.empty() && model.reactions.empty() && is_listed(kKinks, call.name)) {
+    mark_branch(context.builder(), call.at);
+  }
   if (std::optional<Tensor> value = lower_builtin(call, context)) return *value;
   refuse_unknown_function(call, context);
 }
