@@ -102,7 +102,8 @@ TEST_CASE("a branch that no path took widens the interval by what it could add")
   };
   for (const char* rare : {"(1e9 if normal() - normal() > 9 else 0)", "1e9*bernoulli(1e-12)", "1e9*poisson(1e-12)",
                            "1e9*(categorical([0.5, 0.5 - 1e-9, 1e-9]) == 2)", "1e9*(exponential(rate=1) < 1e-12)",
-                           "1e9*max(bernoulli(1e-12 + zeros(40)))"}) {
+                           "1e9*max(bernoulli(1e-12 + zeros(40)))", "1e9*(binomial(5, 0.01) == 5)", "1e9*(poisson(0.1) >= 7)",
+ "1e9*floor(abs(normal())/6)", "5e8*(1 + sign(normal() - 6))", "1e9*(randint(1, 1e9) == 123456789)", "1e9*(abs(uniform() - 0.4) < 1e-10)"}) {
     // Antithetic pairs find a Poisson count by a search, which has no side that is never taken.
     if (sampling == "antithetic" && std::string_view(rare).find("poisson") != std::string_view::npos) continue;
     const Estimate e = estimate_with(rare);
@@ -113,6 +114,7 @@ TEST_CASE("a branch that no path took widens the interval by what it could add")
   }
   // The layer's mean is 1e12 times 1.56e-10.
   CHECK(estimate_with("1e12*max(normal() - 6, 0)").ci[1] > 166);
+  CHECK(estimate_with("(1e12*(routine - 16) if routine > 16 else 0)").ci[1] > 1e6);
   CHECK(estimate_with("1e12*clamp(normal() - 6, 0, 5)").ci[1] > 166);
   CHECK(estimate_with("(1e9 if uniform() > 2 else 0)").ci[1] < 10.1);
 }
@@ -135,6 +137,26 @@ TEST_CASE("ordinary models keep Student's interval") {
     CAPTURE(output);
     CHECK(is_students(last_estimate(result_of(fmt::format("outputs: {{y: '{}'}}", output), 1'000'000))));
   }
+}
+
+TEST_CASE("a second cluster of values is no heavy tail") {
+  for (const char* text : {"use: sir", "outputs: {y: 'normal(100, 10) + bernoulli(0.01)*uniform(1e4, 1e5)'}",
+                           "outputs: {y: 'normal(100, 10) + 1e4*bernoulli(0.004)'}"}) {
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      CAPTURE(text, seed);
+      const Result result = result_of(text, 5000, seed);
+      for (const OutputResult& output : result.outputs) {
+        CHECK(std::isfinite(output.estimates.back().ci[0] + output.estimates.back().ci[1]));
+      }
+    }
+  }
+}
+
+TEST_CASE("a branch that no path took only raises an sd") {
+  const Estimate e =
+      last_estimate(result_of("outputs: {y: 'normal(100, 10) + 1e9*bernoulli(1e-12)'}\nderived: {d: sd(y)}", 100'000));
+  CHECK(e.ci[0] > 9);
+  CHECK(e.ci[1] > 1e6);
 }
 
 TEST_CASE("paths that fail and are left out widen the intervals of means, chances and quantiles") {

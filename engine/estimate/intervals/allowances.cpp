@@ -66,7 +66,6 @@ void Allowances::find_tail_indices(const Specimen& specimen) {
   const std::vector<std::vector<double>> values = first_values(specimen(), columns, counts_);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     for (const bool upper : {false, true}) {
-      if (!may_be_heavy(seen_[columns[i]], upper)) continue;
       if (const auto index = tail_index_of(values[i], upper)) tail_indices_[{columns[i], upper}] = *index;
     }
   }
@@ -173,10 +172,10 @@ void Allowances::widen(Estimate& e, const DerivedPlan& derived) const {
     const Margins missing = missing_margins(derived.quantities[i], terms[i]);
     for (const double by : {-kept * shape.below - missing.below, kept * shape.above + missing.above}) {
       if (by == 0) continue;
-      const double slope = change(i, (by > 0 ? 1 : -1) * terms[i].standard_error / 16);
-      double moved = rng::abs(by) < rng::infinity() ? change(i, by) : slope * rng::infinity();
-      // A move that leaves the function's domain, or crosses a pole, is followed along its slope.
-      if (rng::is_nan(moved) || moved * slope < 0) moved = slope * rng::abs(by) * 16 / terms[i].standard_error;
+      const double step = rng::abs(by) < rng::infinity() ? by / 1024 : (by > 0 ? 1 : -1) * terms[i].standard_error;
+      const double linear = change(i, step) * (by / step), exact = change(i, by);
+      // One mean never moves far alone, as that of x would in the variance, so the slope bounds its effect.
+      const double moved = exact * linear > 0 && rng::abs(exact) < rng::abs(linear) ? exact : linear;
       if (moved > 0) all.above = rng::hypot(all.above, moved);
       if (moved < 0) all.below = rng::hypot(all.below, moved);
     }

@@ -7,6 +7,15 @@
 #include "rng/math.hpp"
 
 namespace mcsim {
+namespace {
+
+/// The mean of this many exponentials is above this share of its due, 99 times in 100 (Wilson and Hilferty, 1931).
+double least_share_of_mean(int count) {
+  const double root = 1 - 1.0 / (9 * count) - 2.33 / (3 * rng::sqrt(count * 1.0));
+  return root * root * root;
+}
+
+}  // namespace
 
 bool may_be_heavy(const Estimate& e, bool upper) {
   constexpr double kFarSds = 6, kShareOfVariance = 0.02;
@@ -22,18 +31,30 @@ double TailIndex::widening() const {
 }
 
 std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper) {
-  constexpr int kFewestValues = 10;
+  constexpr int kFewestValues = 8, kFewestBeforeGap = 4;
+  // A step of so many times the mean is a gap between two clusters, such as outbreaks that die out and that spread.
+  constexpr double kGap = 15;
   std::erase_if(values, [](double x) { return rng::is_nan(x); });
   if (values.empty()) return {};
   for (double& x : values) x = upper ? x : -x;
   std::ranges::sort(values, std::greater());
   const double median = values[values.size() / 2];
   const auto beyond = static_cast<int>(std::ranges::count_if(values, [&](double x) { return x > median; }));
-  const int used = std::min(static_cast<int>(1.5 * rng::sqrt(static_cast<double>(values.size()))), beyond / 2);
+  const int most = std::min(static_cast<int>(1.5 * rng::sqrt(static_cast<double>(values.size()))), beyond / 2);
+  // In a Pareto tail, each rank times the step in the logarithm after it is exponential, with the mean 1 / index.
+  std::vector<double> sums{0};
+  for (int rank = 1; rank <= most; ++rank) {
+    const double spacing = rank * rng::log((values[rank - 1] - median) / (values[rank] - median));
+    if (rank > kFewestBeforeGap && spacing * (rank - 1) > kGap * sums.back()) break;
+    sums.push_back(sums.back() + spacing);
+  }
+  int used = static_cast<int>(sums.size()) - 1;
   if (used < kFewestValues) return {};
-  double sum = 0;
-  for (int i = 0; i < used; ++i) sum += rng::log((values[i] - median) / (values[used] - median));
-  return TailIndex{used / sum, used};
+  // Where the tail clearly thins out, its far part counts.
+  for (int fewer = used / 4; fewer >= kFewestValues; fewer /= 4) {
+    if (sums[fewer] / fewer < least_share_of_mean(fewer) * sums[used] / used) used = fewer;
+  }
+  return TailIndex{used / sums[used], used};
 }
 
 std::vector<std::vector<double>> first_values(Job job, const std::vector<int>& columns, const Totals& counts) {

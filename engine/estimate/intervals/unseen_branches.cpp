@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "engine/estimate/intervals/pushed_draws.hpp"
 #include "models/lower/language/branch_marks.hpp"
 #include "rng/math.hpp"
 
@@ -17,33 +19,34 @@ constexpr std::uint64_t kPathsToAWalk = 256;
 /// A path that passes a kink, such as the strike of an option, typically goes this much further into its tail.
 constexpr double kOvershoot = 1.05;
 
-bool is_count(const ir::Statement& s) {
-  return s.kind == Kind::Draw && (s.law == ir::Law::Poisson || s.law == ir::Law::Binomial);
+/// A flag, a kink and a count have two sides, and a staircase has any number.
+enum class Branch : std::uint8_t { None, Flag, Comparison, Kink, Count, Staircase };
+
+Branch branch_of(const ir::Statement& s, const ir::Program& program) {
+  using enum ir::Op;
+  if (s.kind == Kind::Search) return Branch::Staircase;
+  if (s.kind == Kind::Draw) return s.law == ir::Law::Poisson || s.law == ir::Law::Binomial ? Branch::Count : Branch::None;
+  if (s.kind != Kind::Compute) return Branch::None;
+  if (s.op >= Less && s.op <= NotEqual) return Branch::Comparison;
+  if (program.temps[s.result].type == ir::Type::Flag) return Branch::Flag;
+  if (s.op == Pos || s.op == Max || s.op == Min) return Branch::Kink;
+  return s.op == Floor || s.op == Ceil || s.op == Round || s.op == Sign ? Branch::Staircase : Branch::None;
 }
 
-bool is_kink(const ir::Statement& s) {
-  return s.kind == Kind::Compute && (s.op == ir::Op::Pos || s.op == ir::Op::Max || s.op == ir::Op::Min);
-}
+/// It shows how near a comparison has come to turning.
+struct Approach {
+  double nearest = rng::infinity(), furthest = 0;
+  bool is_whole = true, is_equality = false;
 
-/// Tells which way a branch has gone, from its result.
-int way_of(const ir::Statement& s, double result, const ir::Evaluator& evaluator) {
-  if (s.kind == Kind::Search) return static_cast<int>(result);
-  return (is_kink(s) ? result == evaluator.value(s.operands[0]) : result > 0) ? 1 : 0;
-}
-
-/// Gives the draw whose normal score is `push` times that of this one, or one like it.
-double pushed(const ir::Statement& draw, double x, double push, const ir::Evaluator& evaluator) {
-  constexpr double kLeast = 0x1p-53;
-  const auto pushed_share = [&](double u) {
-    return std::clamp(rng::norm_cdf(push * rng::norm_ppf(u)), kLeast, 1 - kLeast);
-  };
-  if (draw.law == ir::Law::Normal) return push * x;
-  if (draw.law == ir::Law::Uniform) return pushed_share(x);
-  if (draw.law == ir::Law::Exponential) return -rng::log(pushed_share(std::min(rng::exp(-x), 1 - kLeast)));
-  if (draw.law != ir::Law::Gamma) return x;
-  const double shape = evaluator.value(draw.operands[2]);
-  return shape * rng::pow(x / shape, push);
-}
+  void note(const ir::Statement& comparison, double a, double b) {
+    nearest = std::min(nearest, rng::abs(a - b));
+    furthest = std::max(furthest, rng::abs(a - b));
+    is_whole = is_whole && a == rng::floor(a) && b == rng::floor(b);
+    is_equality = comparison.op == ir::Op::Equal || comparison.op == ir::Op::NotEqual;
+  }
+  /// Two continuous values are never equal.
+  bool may_turn() const { return (is_whole || !is_equality) && nearest < furthest / 3; }
+};
 
 class Search {
  public:
@@ -52,18 +55,15 @@ class Search {
         seen_(seen),
         evaluator_(job.setup),
         most_walks_(paths / kPathsToAWalk),
-        is_branch_(job.program.temps.size()),
+        branches_(job.program.temps.size()),
         reach_(seen.size()) {
     const std::vector<bool> is_marked = marked_origins(job.program);
     for (const ir::Block* block : {&job.program.init, &job.program.step, &job.program.finish}) {
       ir::for_each_statement(*block, [&](const ir::Statement& s) {
         if (s.result < 0 || !is_marked[s.origin]) return;
-        const bool is_flag = s.kind == Kind::Compute && job.program.temps[s.result].type == ir::Type::Flag;
-        if (is_kink(s)) kinks_.insert(s.result);
-        is_branch_[s.result] = is_flag || is_kink(s) || is_count(s);
-        sides_ += is_branch_[s.result] ? 2 : 0;
-        has_tables_ = has_tables_ || s.kind == Kind::Search;
-        if (s.kind == Kind::Search) is_branch_[s.result] = true;
+        const Branch branch = branches_[s.result] = branch_of(s, job.program);
+        sides_ += branch != Branch::None ? 2 : 0;
+        has_staircase_ = has_staircase_ || branch == Branch::Staircase;
       });
     }
   }
@@ -72,22 +72,30 @@ class Search {
     constexpr std::uint64_t kPlainPaths = 16, kPushedPaths = 128;
     constexpr std::array kPushes = {2.0, 3.0, 4.0, 5.0};
     for (std::uint64_t path = 0; path < kPlainPaths && !is_over(); ++path) taken_.merge(walk(path, 1).sides);
+    const std::map<int, Approach> plain_approaches = approaches_;
+    std::set<Side> met = taken_;
     for (std::uint64_t path = 0; path < kPushedPaths && !is_over(); ++path) {
       const double push = kPushes[path % kPushes.size()];
       const Walk far = walk(path, push);
+      met.insert(far.sides.begin(), far.sides.end());
       for (const Side& side : far.sides) {
-        if (!taken_.contains(side) && is_far_out(far)) measure_jump(path, push, *taken_.insert(side).first);
+        if (!taken_.contains(side) && is_far_out(far)) measure_side(path, push, *taken_.insert(side).first);
       }
       for (std::size_t column = 0; column < seen_.size(); ++column) {
         if (is_still_constant(column) && differs(far, column)) measure_departure(path, push, column);
       }
+    }
+    // A push leads away from a narrow window in the middle of a law, so such a comparison is turned by force.
+    for (const auto& [temp, approach] : plain_approaches) {
+      const bool has_turned = met.contains({temp, 0}) && met.contains({temp, 1});
+      if (!has_turned && approach.may_turn() && !is_spent()) measure_forced(temp);
     }
     return std::move(reach_);
   }
 
  private:
   /// A branch's temporary, and the way that it went.
-  using Side = std::pair<int, int>;
+  using Side = std::pair<int, double>;
   struct Walk {
     std::vector<double> columns;  ///< It is empty if the path failed.
     std::set<Side> sides;
@@ -101,10 +109,15 @@ class Search {
     return !walked.columns.empty() && rng::abs(walked.columns[column] - seen_[column].mean) > 0;
   }
 
+  /// A run that had taken a branch with so large an effect would have a wider range. A smaller one adds next to nothing.
+  bool is_unseen(std::size_t column, double effect) const {
+    return seen_[column].count > 1 && effect > 2 * (seen_[column].max - seen_[column].min);
+  }
+
   bool is_far_out(const Walk& walked) const {
     for (std::size_t column = 0; column < walked.columns.size(); ++column) {
       const Estimate& e = seen_[column];
-      if (e.sd > 0 && rng::abs(walked.columns[column] - e.mean) > e.max - e.min) return true;
+      if (e.sd > 0 && is_unseen(column, rng::abs(walked.columns[column] - e.mean))) return true;
     }
     return false;
   }
@@ -120,28 +133,33 @@ class Search {
     for (std::size_t column = 0; column < seen_.size(); ++column) {
       if (is_still_constant(column)) return false;
     }
-    return !has_tables_ && taken_.size() == sides_;
+    return !has_staircase_ && taken_.size() == sides_;
   }
 
-  Walk walk(std::uint64_t path, double push) {
-    constexpr double kPushOfOneCount = 1.9;
+  double way_of(const ir::Statement& s, double result) const {
+    if (branches_[s.result] == Branch::Staircase) return rng::is_nan(result) ? 0 : result;
+    return (branches_[s.result] == Branch::Kink ? result == evaluator_.value(s.operands[0]) : result > 0) ? 1 : 0;
+  }
+
+  /// The comparison with the temporary `forced` goes the other way, the first time that the path meets it.
+  Walk walk(std::uint64_t path, double push, int forced = -1) {
     Walk walked;
-    std::set<int> raised_counts;
-    std::vector<int> last_way(is_branch_.size(), -1);
     std::atomic<bool> abort = false;
+    std::uint64_t address = path << 32;
     ++walks_;
     const auto alter = [&](const ir::Statement& s, double& x) {
       ++operations_;
       if (is_spent()) abort = true;
-      if (s.kind == Kind::Draw && push > 1) x = pushed(s, x, push, evaluator_);
-      if (!is_branch_[s.result]) return;
-      const auto is_positive = [&](ir::Operand argument) { return evaluator_.value(argument) > 0; };
-      if (is_count(s) && x == 0 && push > kPushOfOneCount &&
-          std::all_of(s.operands.begin() + 2, s.operands.end(), is_positive) && raised_counts.insert(s.result).second) {
-        x = 1;
+      if (s.kind == Kind::Draw && push != 1) x = pushed_draw(s, x, push, address++, evaluator_);
+      if (branches_[s.result] == Branch::None) return;
+      if (s.result == forced) {
+        x = 1 - x;
+        forced = -1;
       }
-      const int way = way_of(s, x, evaluator_);
-      if (std::exchange(last_way[s.result], way) != way) walked.sides.emplace(s.result, way);
+      if (branches_[s.result] == Branch::Comparison && push == 1) {
+        approaches_[s.result].note(s, evaluator_.value(s.operands[0]), evaluator_.value(s.operands[1]));
+      }
+      walked.sides.emplace(s.result, way_of(s, x));
     };
     ir::PathResult result = evaluator_.run_path(job_.seed, path, {.abort = &abort, .alter = alter});
     if (!result.failure && !result.aborted) walked.columns = std::move(result.columns);
@@ -160,29 +178,35 @@ class Search {
     return {low, high};
   }
 
-  void note(std::size_t column, double value, double size) {
+  void note(std::size_t column, double value, double effect) {
     double& reach = value > seen_[column].mean ? reach_[column].above : reach_[column].below;
-    reach = std::max(reach, size);
+    reach = std::max(reach, effect);
   }
 
-  // A run that had taken a branch with so large a jump would have a wider range. A smaller jump adds next to nothing.
-  void measure_jump(std::uint64_t path, double push, const Side& side) {
+  /// The change from `earlier` to `before` is the trend. Only what stands far out from that is the branch's doing.
+  void measure_change(const Walk& earlier, const Walk& before, const Walk& after) {
+    constexpr double kTrends = 4;
+    if (earlier.columns.empty() || before.columns.empty()) return;
+    for (std::size_t column = 0; column < after.columns.size(); ++column) {
+      const double value = after.columns[column], change = rng::abs(value - before.columns[column]);
+      const double effect = std::min(change, rng::abs(value - seen_[column].mean));
+      const bool stands_out = change > kTrends * rng::abs(before.columns[column] - earlier.columns[column]);
+      if (stands_out && is_unseen(column, effect)) note(column, value, effect);
+    }
+  }
+
+  void measure_side(std::uint64_t path, double push, const Side& side) {
     const auto [low, high] = find_edge(path, push, [&](const Walk& walked) { return walked.sides.contains(side); });
-    const Walk before = walk(path, low);
-    if (!kinks_.contains(side.first)) return measure_change(before, before, walk(path, high));
-    const Walk earlier = walk(path, low / kOvershoot);
+    const Walk earlier = walk(path, low / kOvershoot), before = walk(path, low);
+    measure_change(before, before, walk(path, high));
     measure_change(earlier, before, walk(path, high * kOvershoot));
   }
 
-  /// The change from `earlier` to `before` is the trend, which is not the branch's doing.
-  void measure_change(const Walk& earlier, const Walk& before, const Walk& after) {
-    if (earlier.columns.empty() || before.columns.empty()) return;
-    for (std::size_t column = 0; column < after.columns.size(); ++column) {
-      const Estimate& e = seen_[column];
-      const double value = after.columns[column];
-      const double trend = 2 * before.columns[column] - earlier.columns[column];
-      const double size = std::min(rng::abs(value - trend), rng::abs(value - e.mean));
-      if (e.sd > 0 && size > e.max - e.min) note(column, value, size);
+  void measure_forced(int comparison) {
+    constexpr std::uint64_t kPaths = 4;
+    for (std::uint64_t path = 0; path < kPaths; ++path) {
+      const Walk plain = walk(path, 1);
+      measure_change(plain, plain, walk(path, 1, comparison));
     }
   }
 
@@ -201,11 +225,11 @@ class Search {
   ir::Evaluator evaluator_;
   const std::uint64_t most_walks_;
   std::uint64_t walks_ = 0, operations_ = 0;
-  std::vector<bool> is_branch_;  // There is one for each temporary.
+  std::vector<Branch> branches_;  // There is one for each temporary.
   std::size_t sides_ = 0;
-  bool has_tables_ = false;  // A search of a table has any number of sides.
-  std::set<int> kinks_;
+  bool has_staircase_ = false;
   std::set<Side> taken_;
+  std::map<int, Approach> approaches_;
   std::vector<Margins> reach_;
 };
 

@@ -13,8 +13,8 @@ namespace mcsim {
 bool has_branches(const ir::Program& program);
 
 /// Gives, for each column, how far below and above its mean one path on such a branch would lie. `seen` has the run's
-/// estimates of the columns. The search runs paths whose draws are pushed into their tails, so it finds only what can
-/// happen. Its work is bounded by the run's `paths`, and never by a clock.
+/// estimates of the columns. The search runs paths whose draws are pushed into their tails, and turns the comparisons
+/// that come near to turning. Its work is bounded by the run's `paths`, and never by a clock.
 std::vector<Margins> reach_of_unseen_branches(const Job& job, std::span<const Estimate> seen, std::uint64_t paths);
 
 }  // namespace mcsim

@@ -138,6 +138,11 @@ Tensor lower_users_function(const Function& function, const Expr& call, const Co
 
 Tensor lower_call(const Expr& call, const Context& context) {
   Lowering& lowering = *context.lowering;
+  // Nearly every model with dynamics has a kink, and a search for its other side would slow the points of a sweep.
+  static const std::vector<std::string> kKinks = {"pos", "max", "min", "clamp", "floor", "ceil", "round", "sign"};
+  const Model& model = lowering.model;
+  const bool has_kink = is_listed(kKinks, call.name) || lowering.names.is(call.name, Names::Kind::Table);
+  if (has_kink && !model.step && model.sde.empty() && model.reactions.empty()) mark_branch(context.builder(), call.at);
   if (is_users_callable(call.name, context)) {
     const Names::Entry& entry = *lowering.names.find(call.name);
     if (entry.kind == Names::Kind::Table) return lowering.tables.look_up(entry.index, call, context);
@@ -145,12 +150,6 @@ Tensor lower_call(const Expr& call, const Context& context) {
   }
   if (is_distribution_call(call, context)) return lower_distribution(call, context);
   if (is_path_function_call(call, context)) return lower_path_function(call, context);
-  // Nearly every model with dynamics has a kink, and a search for its other side would slow the points of a sweep.
-  static const std::vector<std::string> kKinks = {"pos", "max", "min", "clamp"};
-  const Model& model = lowering.model;
-  if (!model.step && model.sde.empty() && model.reactions.empty() && is_listed(kKinks, call.name)) {
-    mark_branch(context.builder(), call.at);
-  }
   if (std::optional<Tensor> value = lower_builtin(call, context)) return *value;
   refuse_unknown_function(call, context);
 }
