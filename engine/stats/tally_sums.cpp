@@ -14,7 +14,7 @@ void TallySums::add(const Score& score, int size, double scale) {
   const int sign = score.weight < 0 ? -1 : 1;
   if (units >= kLeastTallyUnits && units < kTallyUnitsLimit) {
     const double whole = units < 0x1p52 ? units + 0x1p52 - 0x1p52 : units;
-    sums[static_cast<std::size_t>(score.batch) * size + score.bin] += sign * static_cast<std::int64_t>(whole);
+    sums[static_cast<std::size_t>(score.batch) * size + score.bin] += static_cast<std::int64_t>(sign * whole);
     return;
   }
   // A subnormal number has no leading one, and counts in the unit of the exponent field 1.

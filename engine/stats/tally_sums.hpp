@@ -23,7 +23,7 @@ inline constexpr int kMostBinsForEachCore = 1 << 15;
 struct TallySums {
   struct Window {
     int bin = 0, number = 0;
-    auto operator<=>(const Window&) const = default;
+    auto operator<=>(const Window&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the 0 of <=>
   };
   struct Score {
     int batch = 0, bin = 0;

@@ -147,8 +147,8 @@ TEST_CASE("checkpoints of 0.1 whose measure meant another correlation give their
   const Folder folder;
   copy_stored_files(folder);
   for (const std::string name : {"pearson", "ties"}) {
-    const Exit exit = folder.shell("mcsim run " + name + ".yaml --paths 900 -o " + name + ".csv --checkpoint " + name +
-                                   "-format-1.checkpoint");
+    const Exit exit =
+        folder.shell("n=" + name + "; mcsim run $n.yaml --paths 900 -o $n.csv --checkpoint $n-format-1.checkpoint");
     INFO(exit.err);
     CHECK(folder.read(name + ".csv") == folder.read(name + "-format-1.csv"));
     CHECK(holds(exit.err, "cannot be extended"));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 
 #include "rng/math.hpp"
 
@@ -96,7 +95,8 @@ class Planner {
   /// finest that has evidence, since coarse ones may be unstable.
   const LevelGaps& witness_of(std::size_t estimate) const {
     const LevelGaps* finest = levels_.back();
-    for (const LevelGaps* level : levels_ | std::views::reverse) {
+    for (std::size_t place = levels_.size(); place-- > 0;) {
+      const LevelGaps* level = levels_[place];
       if (finest->gaps[estimate].has_evidence) break;
       if (level->gaps[estimate].has_evidence || level->gaps[estimate].spread > finest->gaps[estimate].spread)
         finest = level;

@@ -1,6 +1,7 @@
 // Chooses the grids of a run and the paths on each, from a pilot. docs/steps.md gives the reasons.
 #pragma once
 
+#include <utility>
 #include <variant>
 
 #include "engine/estimate/steps/gaps.hpp"
@@ -31,7 +32,9 @@ struct StepGoal {
 struct PilotRequest {
   int level = 0;
   std::uint64_t paths = 0;
-  auto operator<=>(const PilotRequest&) const = default;
+  bool operator<(const PilotRequest& other) const {
+    return std::pair(level, paths) < std::pair(other.level, other.paths);
+  }
 };
 
 using PilotResults = std::map<PilotRequest, LevelGaps>;

@@ -187,7 +187,9 @@ int find_sample_level(const Model& model, const RunOptions& options) {
   StepLevels levels(context);
   const std::uint64_t paths = context.numbering.rounded_up(options.paths.value_or(context.plain.run.paths));
   std::optional<WorkerPool> pool;
-  for (std::vector<Pass> passes; !context.stop() && !(passes = levels.next_of_pilot(paths)).empty();) {
+  while (!context.stop()) {
+    std::vector<Pass> passes = levels.next_of_pilot(paths);
+    if (passes.empty()) break;
     if (!pool) pool.emplace(Hardware{std::string(backends().front().name), context.hardware.threads});
     levels.accept(pool->run(std::move(passes), context.stop(), [](const Tick&) { return 0.0; }));
   }

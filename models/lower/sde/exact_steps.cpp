@@ -1,7 +1,6 @@
 #include "models/lower/sde/exact_steps.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
@@ -138,8 +137,8 @@ bool suits_square_root_step(const SdeSystem& system, std::size_t i) {
   const Model& model = lowering.model;
   const std::string& name = model.sde[i].name;
   const Expr& start = model.state[system.states()[i]].value;
-  bool is_assigned = std::ranges::any_of(std::views::iota(std::size_t{0}, system.jumps().size()),
-                                         [&](std::size_t p) { return system.jump(p).of_equation[i].has_value(); });
+  bool is_assigned = false;
+  for (std::size_t p = 0; p < system.jumps().size(); ++p) is_assigned = is_assigned || system.jump(p).of_equation[i];
   if (model.step) is_assigned = is_assigned || assigned_names(*model.step).contains(name);
   for (const Event& event : model.events) is_assigned = is_assigned || assigned_names(event.body).contains(name);
   if (is_assigned || !is_constant(start, lowering.constants())) return false;

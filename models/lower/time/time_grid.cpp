@@ -112,7 +112,8 @@ double TimeGrid::steps_without_dates(const std::vector<double>& points) const {
     if (parts) steps = std::lcm(steps, static_cast<std::int64_t>(*parts));
     if (!parts || steps > most) return static_cast<double>(least);
   }
-  return static_cast<double>((least + steps - 1) / steps * steps);
+  const std::int64_t multiple = (least + steps - 1) / steps;
+  return static_cast<double>(multiple * steps);
 }
 
 void TimeGrid::read_section(const Time& time, const std::vector<double>& points) {
