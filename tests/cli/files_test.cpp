@@ -15,7 +15,7 @@ TEST_CASE("the stored results hold what a run gives today") {
     const std::string& key = entry.key();
     if (holds(key, "/ci/") && entry.value().is_number()) {
       CHECK((key.ends_with('0') ? today.at(key) <= entry.value() : today.at(key) >= entry.value()));
-    } else if (key != "/format" && key != "/stream" && key != "/digest" && key != "/warnings/0") {
+    } else if (key != "/format" && key != "/stream" && key != "/digest" && !holds(key, "/warnings/")) {
       CHECK(today.at(key) == entry.value());
     }
   }

@@ -102,8 +102,9 @@ TEST_CASE("a branch that no path took widens the interval by what it could add")
   };
   for (const char* rare : {"(1e9 if normal() - normal() > 9 else 0)", "1e9*bernoulli(1e-12)", "1e9*poisson(1e-12)",
                            "1e9*(categorical([0.5, 0.5 - 1e-9, 1e-9]) == 2)", "1e9*(exponential(rate=1) < 1e-12)",
-                           "1e9*max(bernoulli(1e-12 + zeros(40)))", "1e9*(binomial(5, 0.01) == 5)", "1e9*(poisson(0.1) >= 7)",
- "1e9*floor(abs(normal())/6)", "5e8*(1 + sign(normal() - 6))", "1e9*(randint(1, 1e9) == 123456789)", "1e9*(abs(uniform() - 0.4) < 1e-10)"}) {
+                           "1e9*max(bernoulli(1e-12 + zeros(40)))", "1e9*(binomial(5, 0.01) == 5)",
+                           "1e9*(poisson(0.1) >= 7)", "1e9*floor(abs(normal())/6)", "5e8*(1 + sign(normal() - 6))",
+                           "1e9*(randint(1, 1e9) == 123456789)", "1e9*(abs(uniform() - 0.4) < 1e-10)"}) {
     // Antithetic pairs find a Poisson count by a search, which has no side that is never taken.
     if (sampling == "antithetic" && std::string_view(rare).find("poisson") != std::string_view::npos) continue;
     const Estimate e = estimate_with(rare);
@@ -117,6 +118,13 @@ TEST_CASE("a branch that no path took widens the interval by what it could add")
   CHECK(estimate_with("(1e12*(routine - 16) if routine > 16 else 0)").ci[1] > 1e6);
   CHECK(estimate_with("1e12*clamp(normal() - 6, 0, 5)").ci[1] > 166);
   CHECK(estimate_with("(1e9 if uniform() > 2 else 0)").ci[1] < 10.1);
+}
+
+TEST_CASE("a table's ramp that no path reached counts with its whole height") {
+  const Estimate e = last_estimate(result_of(
+      "tables: {damage: {x: [0, 6, 6.1, 99], y: [0, 0, 1e9, 1e9]}}\noutputs: {y: normal() + damage(normal())}",
+      100'000));
+  CHECK(std::abs(e.ci[1] / 3.69e4 - 1) < 0.01);
 }
 
 TEST_CASE("only a condition has a binomial interval, and a constant has none") {
@@ -154,7 +162,7 @@ TEST_CASE("a second cluster of values is no heavy tail") {
 
 TEST_CASE("a branch that no path took only raises an sd") {
   const Estimate e =
-      last_estimate(result_of("outputs: {y: 'normal(100, 10) + 1e9*bernoulli(1e-12)'}\nderived: {d: sd(y)}", 100'000));
+      last_estimate(result_of("outputs: {y: 'normal(100, 10) + 1e9*(normal() > 6)'}\nderived: {d: sd(y)}", 100'000));
   CHECK(e.ci[0] > 9);
   CHECK(e.ci[1] > 1e6);
 }

@@ -167,18 +167,24 @@ void Allowances::widen(Estimate& e, const DerivedPlan& derived) const {
   const double kept = apart > e.standard_error ? e.standard_error / apart : 1;
 
   Margins all;
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Margins shape = kept > 0 ? shape_margins(derived.quantities[i], terms[i]) : Margins();
-    const Margins missing = missing_margins(derived.quantities[i], terms[i]);
-    for (const double by : {-kept * shape.below - missing.below, kept * shape.above + missing.above}) {
+  for (const bool upwards : {false, true}) {
+    Margins found;
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      const Margins shape = kept > 0 ? shape_margins(derived.quantities[i], terms[i]) : Margins();
+      const Margins missing = missing_margins(derived.quantities[i], terms[i]);
+      const double by = upwards ? kept * shape.above + missing.above : -kept * shape.below - missing.below;
       if (by == 0) continue;
-      const double step = rng::abs(by) < rng::infinity() ? by / 1024 : (by > 0 ? 1 : -1) * terms[i].standard_error;
+      const double step = rng::abs(by) < rng::infinity() ? by / 1024 : (upwards ? 1 : -1) * terms[i].standard_error;
       const double linear = change(i, step) * (by / step), exact = change(i, by);
       // One mean never moves far alone, as that of x would in the variance, so the slope bounds its effect.
       const double moved = exact * linear > 0 && rng::abs(exact) < rng::abs(linear) ? exact : linear;
-      if (moved > 0) all.above = rng::hypot(all.above, moved);
-      if (moved < 0) all.below = rng::hypot(all.below, moved);
+      if (moved > 0) found.above = rng::hypot(found.above, moved);
+      if (moved < 0) found.below = rng::hypot(found.below, moved);
     }
+    // The paths that raise one mean mostly raise the others too, so a far smaller effect the other way is outweighed.
+    constexpr double kOutweighed = 0.01;
+    if (found.below >= kOutweighed * found.above) all.below = rng::hypot(all.below, found.below);
+    if (found.above >= kOutweighed * found.below) all.above = rng::hypot(all.above, found.above);
   }
   extend(e.ci, all);
 }

@@ -36,7 +36,8 @@ double count_at(double score, double mean, double trials) {
 
 }  // namespace
 
-double pushed_draw(const ir::Statement& draw, double x, double push, std::uint64_t address, const ir::Evaluator& evaluator) {
+double pushed_draw(const ir::Statement& draw, double x, double push, std::uint64_t address,
+                   const ir::Evaluator& evaluator) {
   const auto argument = [&](std::size_t i) { return evaluator.value(draw.operands[2 + i]); };
   switch (draw.law) {
     case ir::Law::Normal:

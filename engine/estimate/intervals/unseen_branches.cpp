@@ -25,7 +25,8 @@ enum class Branch : std::uint8_t { None, Flag, Comparison, Kink, Count, Staircas
 Branch branch_of(const ir::Statement& s, const ir::Program& program) {
   using enum ir::Op;
   if (s.kind == Kind::Search) return Branch::Staircase;
-  if (s.kind == Kind::Draw) return s.law == ir::Law::Poisson || s.law == ir::Law::Binomial ? Branch::Count : Branch::None;
+  if (s.kind == Kind::Draw)
+    return s.law == ir::Law::Poisson || s.law == ir::Law::Binomial ? Branch::Count : Branch::None;
   if (s.kind != Kind::Compute) return Branch::None;
   if (s.op >= Less && s.op <= NotEqual) return Branch::Comparison;
   if (program.temps[s.result].type == ir::Type::Flag) return Branch::Flag;
@@ -109,7 +110,8 @@ class Search {
     return !walked.columns.empty() && rng::abs(walked.columns[column] - seen_[column].mean) > 0;
   }
 
-  /// A run that had taken a branch with so large an effect would have a wider range. A smaller one adds next to nothing.
+  /// A run that had taken a branch with so large an effect would have a wider range. A smaller one adds next to
+  /// nothing.
   bool is_unseen(std::size_t column, double effect) const {
     return seen_[column].count > 1 && effect > 2 * (seen_[column].max - seen_[column].min);
   }
@@ -196,7 +198,10 @@ class Search {
   }
 
   void measure_side(std::uint64_t path, double push, const Side& side) {
-    const auto [low, high] = find_edge(path, push, [&](const Walk& walked) { return walked.sides.contains(side); });
+    // A push may have passed several stairs, so there the edge is where the output leaves.
+    const auto [low, high] = find_edge(path, push, [&](const Walk& walked) {
+      return branches_[side.first] == Branch::Staircase ? is_far_out(walked) : walked.sides.contains(side);
+    });
     const Walk earlier = walk(path, low / kOvershoot), before = walk(path, low);
     measure_change(before, before, walk(path, high));
     measure_change(earlier, before, walk(path, high * kOvershoot));
