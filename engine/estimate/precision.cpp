@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/estimate/warnings.hpp"
+#include "rng/math.hpp"
 
 namespace mcsim {
 namespace {

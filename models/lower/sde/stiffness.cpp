@@ -1,5 +1,9 @@
 #include "models/lower/sde/stiffness.hpp"
 
+#include <algorithm>
+#include <cmath>
+
+#include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/time/switches.hpp"
 #include "models/lower/time/watching.hpp"

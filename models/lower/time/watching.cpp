@@ -8,6 +8,7 @@
 #include "models/lower/language/expression.hpp"
 #include "models/lower/language/reductions.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/sde/system.hpp"
 
 namespace mcsim {
 
