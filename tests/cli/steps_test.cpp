@@ -14,7 +14,8 @@ Json digest_of(const Folder& folder, const std::string& line) {
 constexpr const char* kLogistic =
     "state: {x: 1}\nsde: {dx: x*(3 - x)*dt + x*dW}\ntime: {end: 10, steps: 40}\noutputs: {x: x, square: x^2}\n";
 
-TEST_CASE("refined steps give one digest on any threads, from shards, and from a checkpoint that is extended") {
+TEST_CASE("refined steps give one digest on any threads, from shards, and from a checkpoint that is extended",
+          "[slow]") {
   const Folder folder;
   const std::string name = GENERATE("refined", "refined_leaps", "sweep_refined");
   CAPTURE(name);
@@ -28,7 +29,7 @@ TEST_CASE("refined steps give one digest on any threads, from shards, and from a
   CHECK(digest_of(folder, "run s.yaml --paths 6001 --checkpoint c") == plain);
 }
 
-TEST_CASE("a point of a sweep refines its steps as its single run does") {
+TEST_CASE("a point of a sweep refines its steps as its single run does", "[slow]") {
   const Folder folder;
   folder.write("s.yaml", read_text("tests/splits/sweep_refined.yaml"));
   const Json points = Json::parse(folder.output("mcsim run s.yaml --json"))["points"];
@@ -37,7 +38,7 @@ TEST_CASE("a point of a sweep refines its steps as its single run does") {
   CHECK(points[11]["outputs"] == Json::parse(folder.output("mcsim run s.yaml --json --set r=9 --set s=1"))["outputs"]);
 }
 
-TEST_CASE("a run that its time limit stops still counts its step error") {
+TEST_CASE("a run that its time limit stops still counts its step error", "[slow]") {
   const Folder folder;
   folder.write("s.yaml", std::string(kLogistic) + "run: {paths: 1e10, time_limit: 2s}\n");
   const Json result = Json::parse(folder.output("mcsim run s.yaml --json"));
@@ -48,7 +49,7 @@ TEST_CASE("a run that its time limit stops still counts its step error") {
   CHECK((x["stderr"].is_null() || std::abs(x["mean"].get<double>() - 2.5) < 6 * x["stderr"].get<double>()));
 }
 
-TEST_CASE("samples and replay give the same paths, whose own bias is under the sampling error") {
+TEST_CASE("samples and replay give the same paths, whose own bias is under the sampling error", "[slow]") {
   const Folder folder;
   folder.write("s.yaml", std::string(kLogistic) + "run: {paths: 10000}\n");
   folder.output("mcsim run s.yaml --samples x.csv");

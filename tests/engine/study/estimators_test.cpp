@@ -69,7 +69,7 @@ outputs:
   CHECK(std::abs(result.outputs[2].details[0].tail_means[0].value - 40) < 6);
 }
 
-TEST_CASE("a precision is met without much overshoot") {
+TEST_CASE("a precision is met without much overshoot", "[slow]") {
   const Result result = run_text(
       "outputs:\n  a: {value: normal(), precision: {abs: 0.0005}}\n  b: {value: 'normal(5, 1)', precision: {rel: "
       "0.01}}");
@@ -81,7 +81,7 @@ TEST_CASE("a precision is met without much overshoot") {
   CHECK(first_estimate(other).standard_error <= 0.002 * first_estimate(other).mean);
 }
 
-TEST_CASE("0 +- 0 and a handful of hits are not precise") {
+TEST_CASE("0 +- 0 and a handful of hits are not precise", "[slow]") {
   const Result rare = run_text("outputs: {hit: {value: uniform() < 1e-5, precision: {abs: 0.1}}}");
   CHECK(rare.status == Status::Complete);
   CHECK(first_estimate(rare).mean * static_cast<double>(rare.paths) > 9.5);
