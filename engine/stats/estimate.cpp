@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/multiprecision/cpp_int.hpp>
+#include <boost/range/iterator_range_core.hpp>
 #include <numeric>
 #include <ranges>
 
@@ -171,7 +172,7 @@ namespace {
 /// Sets `sums` to a bin's exact sum in each batch, and returns the exponent of their unit.
 int read_bin(std::span<const TallySums* const> parts, int size, int bin, int usual_unit, std::vector<BigInt>& sums) {
   const auto windows_in = [bin](const TallySums* part) {
-    return std::ranges::subrange(part->windows.lower_bound({bin, 0}), part->windows.lower_bound({bin + 1, 0}));
+    return boost::make_iterator_range(part->windows.lower_bound({bin, 0}), part->windows.lower_bound({bin + 1, 0}));
   };
   const auto unit_of = [](TallySums::Window window) { return window.number * kTallyWindowBits - 1075; };
   int unit = usual_unit;
