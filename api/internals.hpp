@@ -7,6 +7,7 @@
 
 #include "engine/result/findings.hpp"
 #include "mcsim/mcsim.hpp"
+#include "validation/report.hpp"
 
 namespace mcsim::v1 {
 
@@ -16,7 +17,11 @@ struct Internals {
   static Result read(std::string text, const std::string& file);
   static const Findings& findings(const Result& result);
 
-  /// Does the work of Scenario::importance(), and makes no text.
+  /// Gives the text of a result that was read from one, or else nothing.
+  static const std::string& stored_text(const Result& result);
+
+  /// These do the work of Scenario::validate() and Scenario::importance(), and make no text.
+  static validation::ScenarioReport validate(const Scenario& scenario, const Options& options, double alpha);
   static Result sobol_indices(const Scenario& scenario, const Options& options);
 
   /// Puts numbers where the scenario's text has a stand-in, and leaves its sweep alone. `shape` has 1 or 2 extents.

@@ -110,6 +110,8 @@ Result Internals::read(std::string text, const std::string& file) {
 
 const Findings& Internals::findings(const Result& result) { return result.state_->findings; }
 
+const std::string& Internals::stored_text(const Result& result) { return result.state_->text; }
+
 std::string Internals::html_fragment(const Result& result) {
   return in_engine([&] { return to_html_fragment(findings(result)); });
 }

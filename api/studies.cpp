@@ -107,7 +107,7 @@ Result Scenario::run(const Options& options) const {
   return in_engine([&] { return answer("run", state_->model, options); });
 }
 
-Validation Scenario::validate(const Options& options, double alpha) const {
+validation::ScenarioReport Internals::validate(const Scenario& scenario, const Options& options, double alpha) {
   return in_engine([&] {
     if (std::isnan(alpha) || alpha < 1e-30 || alpha >= 1) {
       throw InputError(fmt::format("alpha is {}; it must be from 1e-30 to below 1, such as 0.001", alpha));
@@ -115,15 +115,20 @@ Validation Scenario::validate(const Options& options, double alpha) const {
     if (options.checkpoint || options.shard) throw InputError("validate takes neither a checkpoint nor a shard");
     if (options.samples || options.step_bias) throw InputError("validate takes neither samples nor step_bias");
     const Stopwatch stopwatch;
-    Model model = state_->model;
+    Model model = scenario.state_->model;
     model.sweep.reset();
     validation::ScenarioReport report{to_string(model.at), model.name,
                                       validation::validate(model, {engine_options(options), alpha})};
     if (options.interrupt != nullptr && *options.interrupt) throw Error("the validation was interrupted");
     report.seconds = stopwatch.seconds();
-    return Validation{!any_failed(report.checks), validation::to_json({report}, alpha),
-                      to_table(report) + validation::to_summary({report}, alpha)};
+    return report;
   });
+}
+
+Validation Scenario::validate(const Options& options, double alpha) const {
+  const validation::ScenarioReport report = Internals::validate(*this, options, alpha);
+  return {!any_failed(report.checks), validation::to_json({report}, alpha),
+          to_table(report) + validation::to_summary({report}, alpha)};
 }
 
 Result Internals::sobol_indices(const Scenario& scenario, const Options& options) {

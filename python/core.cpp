@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "engine/schedule/backends.hpp"
 #include "python/job.hpp"
+#include "python/object_writer.hpp"
 
 namespace mcsim::v1::python {
 namespace {
@@ -44,7 +45,11 @@ void fill_in(Job& job, std::vector<std::string> place, const Array& array) {
 }
 
 void start_validate(Job& job, const Options& options, double alpha) {
-  job.start([alpha](const Scenario& scenario, const Options& how) { return scenario.validate(how, alpha); }, options);
+  job.start(
+      [alpha](const Scenario& scenario, const Options& how) {
+        return Validated{Internals::validate(scenario, how, alpha), alpha};
+      },
+      options);
 }
 
 /// It copies nothing. The arrays are writable, since nothing else reads that memory.
@@ -131,9 +136,27 @@ void bind_job(nb::module_& module) {
       .def("has_ended", &Job::has_ended)
       .def("progress", &Job::progress)
       .def("result", [](const Job& job) { return std::get<Result>(job.delivery()); })
-      .def("validation", [](const Job& job) {
-        const auto& validation = std::get<Validation>(job.delivery());
-        return std::pair(validation.json, validation.table);
+      .def("validation", [](const Job& job) { return std::get<Validated>(job.delivery()); });
+}
+
+/// A result that was read from a file shows that file as it is, whatever its format.
+nb::object objects_of(const Result& result, const nb::object& record) {
+  if (const std::string& text = Internals::stored_text(result); !text.empty()) {
+    return nb::module_::import_("json").attr("loads")(text, nb::arg("object_hook") = record);
+  }
+  ObjectWriter writer(record);
+  writer.write_file(Internals::findings(result));
+  return writer.take();
+}
+
+void bind_validation(nb::module_& module) {
+  nb::class_<Validated>(module, "Validation")
+      .def("json", [](const Validated& x) { return validation::to_json({x.report}, x.alpha); })
+      .def("table", [](const Validated& x) { return to_table(x.report) + validation::to_summary({x.report}, x.alpha); })
+      .def("objects", [](const Validated& x, const nb::object& record) {
+        ObjectWriter writer(record);
+        validation::write_reports(writer, {x.report}, x.alpha);
+        return writer.take();
       });
 }
 
@@ -153,6 +176,7 @@ void bind_result(nb::module_& module) {
              return warnings;
            })
       .def("samples", samples_of)
+      .def("objects", objects_of)
       .def("json", &Result::json)
       .def("csv", &Result::csv)
       .def("table", &Result::table)
@@ -172,5 +196,6 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's own code
   module.def("version", mcsim::v1::version);
   bind_options(module);
   bind_job(module);
+  bind_validation(module);
   bind_result(module);
 }

@@ -13,10 +13,16 @@
 #include <vector>
 
 #include "mcsim/mcsim.hpp"
+#include "validation/report.hpp"
 
 namespace mcsim::v1::python {
 
-using Delivery = std::variant<Validation, Result>;
+struct Validated {
+  validation::ScenarioReport report;
+  double alpha = 0;
+};
+
+using Delivery = std::variant<Validated, Result>;
 
 class Job {
  public:

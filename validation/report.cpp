@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "base/readable.hpp"
 #include "base/text.hpp"
+#include "engine/result/document_writer.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -98,28 +98,38 @@ std::string to_summary(const std::vector<ScenarioReport>& reports, double alpha)
       count_of(all, Verdict::Skipped), alpha);
 }
 
+void write_reports(Form& form, const std::vector<ScenarioReport>& reports, double alpha) {
+  const auto is_sound = [](const ScenarioReport& report) { return report.error.empty() && !any_failed(report.checks); };
+  const auto write = [&](std::string_view key, auto value) { form.field(key, value); };
+  const auto write_records = [&](std::string_view key, auto items, const auto& write_fields) {
+    form.key(key);
+    form.list(items, [&](const auto& item) { form.group(Form::Group::Record, [&] { write_fields(item); }); });
+  };
+  const auto write_check = [&](const Check& check) {
+    write("check", check.kind);
+    write("subject", check.subject);
+    write("status", std::string(word_for(check.verdict)));
+    write("observed", check.observed);
+    write("expected", check.expected);
+    write("detectable", check.detectable);
+    write("note", check.note);
+  };
+  form.group(Form::Group::Record, [&] {
+    write("format", 1);
+    write("alpha", alpha);
+    write("passed", std::ranges::all_of(reports, is_sound));
+    write_records("scenarios", reports, [&](const ScenarioReport& report) {
+      write("file", report.file);
+      write("name", report.name);
+      write("status", std::string(is_sound(report) ? "passed" : report.error.empty() ? "failed" : "error"));
+      write_records("checks", report.checks, write_check);
+      if (!report.error.empty()) write("error", report.error);
+    });
+  });
+}
+
 std::string to_json(const std::vector<ScenarioReport>& reports, double alpha) {
-  using Json = nlohmann::ordered_json;
-  Json scenarios = Json::array();
-  bool passed = true;
-  for (const ScenarioReport& report : reports) {
-    const char* status = !report.error.empty() ? "error" : any_failed(report.checks) ? "failed" : "passed";
-    passed = passed && report.error.empty() && !any_failed(report.checks);
-    Json scenario = {{"file", report.file}, {"name", report.name}, {"status", status}, {"checks", Json::array()}};
-    if (!report.error.empty()) scenario["error"] = report.error;
-    for (const Check& check : report.checks) {
-      scenario["checks"].push_back({{"check", check.kind},
-                                    {"subject", check.subject},
-                                    {"status", word_for(check.verdict)},
-                                    {"observed", check.observed},
-                                    {"expected", check.expected},
-                                    {"detectable", check.detectable},
-                                    {"note", check.note}});
-    }
-    scenarios.push_back(std::move(scenario));
-  }
-  const Json all = {{"format", 1}, {"alpha", alpha}, {"passed", passed}, {"scenarios", std::move(scenarios)}};
-  return all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_document([&](Form& json) { write_reports(json, reports, alpha); });
 }
 
 std::string to_junit(const std::vector<ScenarioReport>& reports) {

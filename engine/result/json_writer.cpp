@@ -2,86 +2,54 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <utility>
 
+#include "engine/result/document_writer.hpp"
 #include "engine/result/fields.hpp"
-#include "engine/result/findings.hpp"
 #include "engine/result/json_tree.hpp"
 
 namespace mcsim {
 namespace {
 
-class JsonWriter final : public Form {
+class JsonWriter final : public DocumentWriter {
  public:
   /// With `is_one_line`, nothing is indented. A point of a sweep never is, so that a million of them fit in a file.
-  explicit JsonWriter(bool is_one_line) : is_one_line_(is_one_line) {}
+  explicit JsonWriter(bool is_one_line) : unindented_(is_one_line ? 1 : 0) {}
   std::string take() { return std::move(text_); }
 
-  bool has(std::string_view key, bool is_present) override {
-    if (!is_present) return false;
-    start_entry();
-    open_.back().key = key;
-    quote(key);
-    text_ += open_.back().is_one_line ? ":" : ": ";
-    return true;
-  }
-  void open(Group group) override {
-    if (group == Group::Point) infinities_.emplace_back();
-    open_.push_back({group, group == Group::Point || (open_.empty() ? is_one_line_ : open_.back().is_one_line)});
-    text_ += group == Group::List ? '[' : '{';
-  }
-  bool next(bool there_is_one) override {
-    if (there_is_one && open_.back().group == Group::List) start_entry();
-    return there_is_one;
-  }
-  void name(std::string& key) override { has(key, true); }
-  void close() override {
-    if (open_.back().group == Group::Point) list_infinities();
-    const Open closed = open_.back();
-    open_.pop_back();
-    if (closed.entries > 0 && !closed.is_one_line) new_line();
-    text_ += closed.group == Group::List ? ']' : '}';
-  }
-
-  using Form::value;
+  using DocumentWriter::value;
   void value(std::string& x) override { quote(x); }
   void value(bool& x) override { text_ += x ? "true" : "false"; }
   void value(std::uint64_t& x) override { text_ += std::to_string(x); }
-  void value(double& x) override {
-    if (!std::isfinite(x)) {
-      if (std::isinf(x) && !infinities_.empty()) infinities_.back().emplace_back(place(), x > 0 ? "inf" : "-inf");
-      text_ += "null";
-      return;
-    }
+
+ private:
+  void begin_group(Group group) override {
+    if (group == Group::Point) ++unindented_;
+    text_ += group == Group::List ? '[' : '{';
+  }
+  void begin_entry(const Open& group) override {
+    if (group.entries > 1) text_ += ',';
+    new_line(open_groups().size());
+    if (group.group == Group::List) return;
+    quote(group.key);
+    text_ += unindented_ > 0 ? ":" : ": ";
+  }
+  void end_group(const Open& group) override {
+    if (group.entries > 0) new_line(open_groups().size() - 1);
+    text_ += group.group == Group::List ? ']' : '}';
+    if (group.group == Group::Point) --unindented_;
+  }
+  void number(double x) override {
     std::array<char, 32> digits{};
     char* const end = fmt::format_to(digits.data(), "{}", x);
     text_.append(digits.data(), end - digits.data());
     if (std::none_of(digits.data(), end, [](char c) { return c == '.' || c == 'e'; })) text_ += ".0";
   }
+  void null() override { text_ += "null"; }
 
-  /// JSON has no infinity, so each is written as null. This ends a point or a result with the places where they stand.
-  void list_infinities() {
-    Infinities found = std::move(infinities_.back());
-    infinities_.pop_back();
-    if (!has("infinities", !found.empty())) return;
-    by_name(found, &Infinities::value_type::first, [&](auto& entry) { value(entry.second); });
-  }
-
- private:
-  using Infinities = std::vector<std::pair<std::string, std::string>>;
-  struct Open {
-    Group group;
-    bool is_one_line;
-    std::size_t entries = 0;
-    std::string_view key;
-  };
-
-  void new_line() { text_.append("\n").append(2 * open_.size(), ' '); }
-
-  void start_entry() {
-    if (open_.back().entries++ > 0) text_ += ',';
-    if (!open_.back().is_one_line) new_line();
+  void new_line(std::size_t depth) {
+    if (unindented_ == 0) text_.append("\n").append(2 * depth, ' ');
   }
 
   void quote(std::string_view text) {
@@ -92,38 +60,20 @@ class JsonWriter final : public Form {
     }
   }
 
-  /// Returns the JSON pointer of the value that comes next, from the start of its point or else of the file.
-  std::string place() const {
-    JsonTree::json_pointer pointer;
-    for (const Open& level : open_) {
-      if (level.group == Group::Point) pointer = JsonTree::json_pointer();
-      pointer /= level.group == Group::List ? std::to_string(level.entries - 1) : std::string(level.key);
-    }
-    return pointer.to_string();
-  }
-
-  bool is_one_line_;
+  int unindented_;  // It counts the reasons not to indent.
   std::string text_;
-  std::vector<Open> open_;
-  std::vector<Infinities> infinities_{1};  // The file's come first, and then the open point's.
 };
 
 }  // namespace
 
-std::string to_json(FindingsView findings) {
-  int format = kResultFormat;
-  std::string hash = digest(findings);
-  Execution execution = overview(findings).execution;
+std::string json_document(const std::function<void(DocumentWriter&)>& write) {
   JsonWriter json(false);
-  json.group(Form::Group::Record, [&] {
-    json.field("format", format);
-    json.field("stream", execution.stream);
-    write_fields(json, findings);
-    json.list_infinities();
-    json.field("digest", hash);
-    json.field("execution", execution);
-  });
+  write(json);
   return json.take() + "\n";
+}
+
+std::string to_json(FindingsView findings) {
+  return json_document([&](DocumentWriter& json) { json.write_file(findings); });
 }
 
 std::string to_json(const SweptPoint& point) {

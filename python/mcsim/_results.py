@@ -1,9 +1,8 @@
 """What the calls return."""
 
-import abc
 import contextlib
+import copy
 import io
-import json
 import os
 import re
 from functools import cached_property
@@ -77,23 +76,7 @@ def _pandas() -> Any:
     return pd
 
 
-class _Document(abc.ABC):
-    @cached_property
-    def _file(self) -> Record:
-        file: Record = json.loads(self.to_json(), object_hook=Record)
-        return file
-
-    @abc.abstractmethod
-    def to_json(self) -> str:
-        """The text that the command line's --json prints."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """A new copy of that, as plain dicts and lists."""
-        file: dict[str, Any] = json.loads(self.to_json())
-        return file
-
-
-class _Simulated(_Document):
+class _Simulated:
     """It holds the engine's typed result, which makes each text when it is asked for. A pickle holds the JSON."""
 
     def __init__(self, typed: _core.Result) -> None:
@@ -107,8 +90,17 @@ class _Simulated(_Document):
         vars(self).update(state)
         self._typed = _core.Result.from_json(vars(self).pop("_json"))
 
+    @cached_property
+    def _file(self) -> Record:
+        return self._typed.objects(Record)
+
     def to_json(self) -> str:
+        """The text that the command line's --json prints."""
         return self._typed.json()
+
+    def to_dict(self) -> dict[str, Any]:
+        """A new copy of that, as plain dicts and lists."""
+        return self._typed.objects(dict)
 
     @property
     def name(self) -> str:
@@ -250,15 +242,22 @@ class Importance(_Simulated):
         return _frame(rows, ["name", "factor", *numbers]).astype(dict.fromkeys(numbers, float))
 
 
-class Validation(_Document):
+class Validation:
     """The checks of one scenario. It is true if none failed."""
 
-    def __init__(self, json_text: str, table: str) -> None:
-        self._json = json_text
-        self._table = table
+    def __init__(self, typed: _core.Validation) -> None:
+        self._file = typed.objects(Record)
+        self._dict = typed.objects(dict)
+        self._json = typed.json()
+        self._table = typed.table()
 
     def to_json(self) -> str:
+        """The text that the command line's --json prints."""
         return self._json
+
+    def to_dict(self) -> dict[str, Any]:
+        """A new copy of that, as plain dicts and lists."""
+        return copy.deepcopy(self._dict)
 
     def __repr__(self) -> str:
         return self._table.rstrip()

@@ -87,7 +87,7 @@ def validate(
     options = _options(paths, seed, backend, threads, devices)
     job = job_for(scenario, set)
     _finish(job, lambda: job.start_validate(options, float(alpha)), None)
-    return Validation(*job.validation())
+    return Validation(job.validation())
 
 
 def importance(

@@ -178,9 +178,18 @@ def test_studies_pickle_whole(study):
     assert (copy.to_csv(), copy.to_html(), repr(copy)) == (result.to_csv(), result.to_html(), repr(result))
 
 
-def test_a_fresh_result_is_saved_without_parsing_json(monkeypatch):
+@pytest.mark.parametrize("study", [lambda: mcsim.run(WALK), lambda: mcsim.run(SWEEP), lambda: mcsim.importance(WALK)])
+@pytest.mark.filterwarnings("ignore::mcsim.ResultWarning")
+def test_a_result_as_objects_is_its_json(study):
+    result = study()
+    assert json.dumps(result.to_dict()) == json.dumps(json.loads(result.to_json()))
+
+
+def test_a_fresh_result_is_read_and_saved_without_parsing_json(monkeypatch):
     monkeypatch.delattr(json, "loads")
+    assert mcsim.validate(WALK).checks
     result = mcsim.run(WALK)
+    assert result.outputs["end"].count == 2000
     result.save("r.html")
     assert Path("r.html").read_text() == result.to_html()
 
