@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "models/distributions/archimedean.hpp"
@@ -146,7 +147,7 @@ class GroupLowering {
     if (laws_->kind().t_df) group_.t_df = lowering_.builder.parameter(*laws_->kind().t_df);
     if (laws_->kind().is_archimedean()) {
       lower_archimedean(*entries_[0]);
-    } else if (!lower_equal_pairs(*entries_[0])) {
+    } else if (!lower_equal_pairs(*entries_[0]) && !lower_in_setup()) {
       lower_matrix();
     }
     return std::move(group_);
@@ -285,6 +286,35 @@ class GroupLowering {
     note_pairs(entry, [&](std::size_t i, std::size_t j) { return UnmeasuredPair{laws_, i, j, stated, parameter}; });
     group_.mixer = Mixer::of_equal_pairs(lowering_.builder, parameter, static_cast<int>(size()));
     return true;
+  }
+
+  /// A few increments whose matrix needs no check or repair are mixed with no look at its values, so that a sweep over
+  /// them keeps one program. Tells whether this is such a group.
+  bool lower_in_setup() {
+    const std::size_t n = size();
+    if (is_of_inputs_ || n * n > kShort) return false;
+    std::vector<ir::Value> matrix(n * n, 0.0);
+    std::set<std::size_t> given_cells;
+    ir::Value is_sound = 1;
+    for (const Correlation* entry : entries_) {
+      const std::vector<std::size_t> rows = rows_of(*entry);
+      const auto count = static_cast<int>(rows.size());
+      const Tensor given = lower_constant(entry->value, lowering_);
+      if (entry->measure != Measure::Unsaid || (!given.is_scalar() && given.shape() != Shape::matrix(count, count)))
+        return false;
+      for (int a = 0; a < count; ++a) {
+        if (!given.is_scalar()) is_sound = is_sound & equal(given.at(a, a), 1);
+        for (int b = 0; b < a; ++b) {
+          const std::size_t cell = std::max(rows[a], rows[b]) * n + std::min(rows[a], rows[b]);
+          if (rows[a] == rows[b] || !given_cells.insert(cell).second) return false;
+          matrix[cell] = given.is_scalar() ? given.scalar() : given.at(a, b);
+          if (!given.is_scalar()) is_sound = is_sound & equal(given.at(b, a), matrix[cell]);
+        }
+      }
+    }
+    std::optional<Mixer> mixer = Mixer::in_setup(lowering_.builder, std::move(matrix), static_cast<int>(n), is_sound);
+    if (mixer) group_.mixer = std::move(*mixer);
+    return mixer.has_value();
   }
 
   void lower_matrix() {

@@ -18,6 +18,28 @@ std::optional<Mixer> Mixer::of_matrix(ir::Builder& builder, const std::vector<do
   return mixer;
 }
 
+std::optional<Mixer> Mixer::in_setup(ir::Builder& builder, std::vector<Value> matrix, int size, Value is_sound) {
+  constexpr double kLeastPivot = 1e-9;
+  const auto at = [&](int i, int j) -> Value& { return matrix[static_cast<std::size_t>(i) * size + j]; };
+  std::vector<Tensor> rows;
+  builder.in_setup([&] {
+    for (int i = 0; i < size; ++i) {
+      std::vector<Tensor> row(size, Value(0));
+      for (int j = 0; j <= i; ++j) {
+        Value left = i == j ? 1 : at(i, j);
+        for (int k = 0; k < j; ++k) left = left - at(i, k) * at(j, k);
+        if (i == j) is_sound = is_sound & (left > kLeastPivot);
+        row[j] = at(i, j) = builder.parameter(i == j ? sqrt(left) : left / at(j, j));
+      }
+      rows.push_back(stack(builder, row));
+    }
+  });
+  if (builder.value_of(is_sound) == 0) return {};
+  Mixer mixer;
+  mixer.lower_ = stack(builder, rows);
+  return mixer;
+}
+
 Mixer Mixer::of_equal_pairs(ir::Builder& builder, double correlation, int size) {
   std::vector<double> diagonal;
   std::vector<double> below;

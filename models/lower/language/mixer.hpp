@@ -14,6 +14,10 @@ class Mixer {
   Mixer() = default;
   /// Gives nothing unless the matrix is a valid, perhaps singular, correlation matrix.
   static std::optional<Mixer> of_matrix(ir::Builder& builder, const std::vector<double>& matrix, int size);
+  /// Factors a small matrix of uniform values in setup, so that other values need no new program. Gives nothing unless
+  /// `is_sound` holds and the matrix is clearly positive definite. Only the part below the diagonal is read.
+  static std::optional<Mixer> in_setup(ir::Builder& builder, std::vector<ir::Value> matrix, int size,
+                                       ir::Value is_sound);
   /// The correlation must be at least -1 / (size - 1).
   static Mixer of_equal_pairs(ir::Builder& builder, double correlation, int size);
 

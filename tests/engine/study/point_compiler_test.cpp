@@ -55,7 +55,7 @@ TEST_CASE("a point is lowered only if it changes a value that the lowering looks
   };
   for (const auto& [rest, grid, lowerings] : std::vector<Case>{
            {plain, "s: [0.3, 0, -0.7, 2], w: [[1, 2], [3, 4], [-1, 0]]", 1},
-           {plain, "s: [1, 2, 3], n: [2, 5], rho: [0.5, 0, 1]", 6},
+           {plain, "s: [1, 2, 3], n: [2, 5], rho: [0.5, 0, -0.9, 1]", 4},
            {plain, "s: [1, 2], k: [2, 30, 50], seed: [1, 2]", 6},
            {plain, "s: [1, 2], n: [3, -1, 2.5]", 5},
            {"outputs: {x: {value: X, at: [0.1, 's / 4']}}\n", "w: [[1, 2], [3, 4]], s: [1, 1.1]", 2},

@@ -55,6 +55,9 @@ TEST_CASE("differences are used exactly where a path can jump or the host has re
        "ppf"},
       {"state: {x: 0, y: 0}\nsde: {dx: dW1, dy: dW2}\ncorrelation: [[dW1, dW2, p]]\ntime: {end: 1, steps: 2}\n"
        "outputs: {a: x*y, b: p*Z}",
+       "pp"},
+      {"state: {x: zeros(2)}\nnoise: {dW: {size: 2, correlation: p}}\nsde: {dx: dW}\ntime: {end: 1, steps: 2}\n"
+       "outputs: {a: 'x[0]*x[1]', b: p*Z}",
        "fp"},
       {"state: {x: 0}\nsde: {dx: dW}\ntime: {end: p, steps: 2}\noutputs: {a: x*x, b: p*Z}", "fp"},
       {"state: {x: 0, n: 0}\nstep: |\n  x += uniform(); n += 1\n  if x > p: stop\noutputs: {a: n, b: p*Z}", "fp"},
@@ -104,10 +107,11 @@ TEST_CASE("a parameter that moves a given moves the conditional mean") {
 TEST_CASE("Heston's pathwise derivatives match differences on each path") {
   const auto heston = [](const std::string& name, double shift, const std::string& rest) {
     std::string parameters;
-    for (const auto& [p, value] : {std::pair{"S0", 100.0}, {"v0", 0.04}, {"kappa", 2}, {"theta", 0.04}, {"xi", 0.1}}) {
+    for (const auto& [p, value] :
+         {std::pair{"S0", 100.0}, {"v0", 0.04}, {"kappa", 2}, {"theta", 0.04}, {"xi", 0.1}, {"rho", -0.7}}) {
       parameters += std::string(p) + ": " + std::to_string(value) + (p == name ? shift > 0 ? "+1e-7," : "-1e-7," : ",");
     }
-    return design("parameters: {" + parameters + R"( rho: -0.7}
+    return design("parameters: {" + parameters + R"(}
 state: {x: 0, v: v0}
 sde: {dx: -pos(v)/2*dt + sqrt(pos(v))*dW1, dv: kappa*(theta - pos(v))*dt + xi*sqrt(pos(v))*dW2}
 correlation: [[dW1, dW2, rho]]
@@ -115,7 +119,7 @@ time: {end: 1, steps: 20}
 outputs: {call: 'max(S0*exp(x) - 100, 0)'}
 )" + rest);
   };
-  const Experiment experiment = heston("", 0, "sensitivities: [S0, v0, kappa, theta, xi]");
+  const Experiment experiment = heston("", 0, "sensitivities: [S0, v0, kappa, theta, xi, rho]");
   const Units units(experiment, 100);
   for (const ColumnPlan::Derivative& derivative : experiment.columns[0].sensitivities) {
     const auto mean_at = [&](double shift) { return Units(heston(derivative.key, shift, ""), 100)[{0}].mean; };
