@@ -15,7 +15,18 @@ namespace {
 class Equation {
  public:
   Equation(const SdeSystem& system, std::size_t i)
-      : system_(system), builder_(system.lowering().builder), index_(i), state_(system.state()) {}
+      : system_(system),
+        builder_(system.lowering().builder),
+        index_(i),
+        state_(system.state()),
+        drift_(system.drift().only([i](std::size_t k) { return k == i; })),
+        diffusion_(system.diffusion().only([i](std::size_t k) { return k == i; })) {}
+
+  /// From now on the terms are those of dX / X.
+  void divide_by_state() {
+    drift_.of_equation[index_] = system_.traits(index_).relative_drift;
+    diffusion_.of_equation[index_] = system_.traits(index_).relative_noise;
+  }
 
   Tensor state() const { return state_[index_]; }
 
@@ -23,10 +34,8 @@ class Equation {
     return Tensor::generate(builder_, state().shape(), true, [number](Value, Value) { return Value(number); });
   }
 
-  Tensor drift(const Tensor& own) const { return terms_at(own, system_.drift(), {{"dt", Value(1)}}); }
-  Tensor noise(const Tensor& own, const TensorMap& increments) const {
-    return terms_at(own, system_.diffusion(), increments);
-  }
+  Tensor drift(const Tensor& own) const { return terms_at(own, drift_, {{"dt", Value(1)}}); }
+  Tensor noise(const Tensor& own, const TensorMap& increments) const { return terms_at(own, diffusion_, increments); }
 
   /// Emits the variance of the noise in a unit of time.
   Tensor variance_rate(const Tensor& own) const {
@@ -55,14 +64,14 @@ class Equation {
   Tensor terms_at(const Tensor& own, const SdeSystem::Terms& terms, const TensorMap& increments) const {
     Field state = state_;
     state[index_] = own;
-    const auto is_own = [&](std::size_t i) { return i == index_; };
-    return system_.added(system_.zeros(), terms.only(is_own), increments, {&state, 0.5})[index_];
+    return system_.added(system_.zeros(), terms, increments, {&state, 0.5})[index_];
   }
 
   const SdeSystem& system_;
   ir::Builder& builder_;
   std::size_t index_;
   Field state_;
+  SdeSystem::Terms drift_, diffusion_;
 };
 
 /// Emits (exp(z) - 1) / z, which is the mean of exp(z s) for s from 0 to 1.
@@ -89,20 +98,17 @@ Tensor linear_step(const SdeSystem& system, std::size_t i, const TensorMap& incr
 }
 
 Tensor geometric_step(const SdeSystem& system, std::size_t i, const TensorMap& increments) {
-  const Equation equation(system, i);
+  Equation equation(system, i);
+  equation.divide_by_state();
   const Tensor x = equation.state();
-  if (system.traits(i).form == EquationForm::Geometric) {
-    const Tensor one = equation.filled(1);
-    const Tensor trend = equation.each({equation.drift(one), equation.variance_rate(one), system.dt()},
-                                       [](const auto& v) { return (v[0] - v[1] / 2) * v[2]; });
-    return equation.each({x, trend, equation.noise(one, increments)},
-                         [](const auto& v) { return v[0] * exp(v[1] + v[2]); });
-  }
-  return equation.each({x, equation.drift(x), equation.variance_rate(x), equation.noise(x, increments), system.dt()},
-                       [](const auto& v) {
-                         const Value change = fma(v[1] - v[2] / (2 * v[0]), v[4], v[3]) / v[0];
-                         return select(equal(v[0], 0), 0, v[0] * exp(change));
-                       });
+  const Tensor trend = equation.each({equation.drift(x), equation.variance_rate(x), system.dt()},
+                                     [](const auto& v) { return (v[0] - v[1] / 2) * v[2]; });
+  // A rate of growth may have no value at 0, as log(K / X) has none.
+  const bool reads_own = system.traits(i).form == EquationForm::Growth;
+  return equation.each({x, trend, equation.noise(x, increments)}, [reads_own](const auto& v) {
+    const Value next = v[0] * exp(v[1] + v[2]);
+    return reads_own ? select(equal(v[0], 0), 0, next) : next;
+  });
 }
 
 // The new value is a scaled noncentral chi-squared variable, which is a gamma variable whose shape has a Poisson part

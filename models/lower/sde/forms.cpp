@@ -51,6 +51,27 @@ class TermFinder {
     }
   }
 
+  /// Takes the factor X out of each term, all of which must be multiples of it.
+  Expr over_own(const Expr& expr) {
+    if (const Expr* let = let_named_by(expr)) return over_own(*let);
+    if (is_own(expr)) return {.at = expr.at, .number = 1};
+    Expr relative = expr;
+    std::vector<Expr>& x = relative.args;
+    const auto is = [&](Operator op) { return expr.kind == Expr::Kind::Binary && expr.ops[0] == op; };
+    if (is(Operator::Power)) {
+      x[1].number -= 1;
+      return {.kind = expr.kind, .at = expr.at, .ops = {Operator::Multiply}, .args = {over_own(x[0]), relative}};
+    }
+    if (is(Operator::Multiply) || is(Operator::Divide)) {
+      visits_ = 0;
+      Expr& multiple = has_only(of(x[0]), kMultiples) ? x[0] : x[1];
+      multiple = over_own(multiple);
+      return relative;
+    }
+    for (std::size_t i = expr.kind == Expr::Kind::Conditional ? 1 : 0; i < x.size(); ++i) x[i] = over_own(x[i]);
+    return relative;
+  }
+
   /// Tells whether the increment is only added, multiplied and divided, which leaves its elements apart.
   bool keeps_elements_apart(const Expr& expr, const std::string& increment) {
     if (!reads_any(names_, expr, {increment})) return true;
@@ -123,6 +144,10 @@ EquationTraits find_traits(const Model& model, Names& names, const std::string& 
   EquationTraits traits{form_of(drift ? terms.of(*drift) : 0, of_noise), noise.has_value(), has_only(of_noise, kFree),
                         (of_noise & kBareRoot) != 0};
   if (!noise) return traits;
+  if (traits.form == EquationForm::Geometric || traits.form == EquationForm::Growth) {
+    if (drift) traits.relative_drift = terms.over_own(*drift);
+    traits.relative_noise = terms.over_own(*noise);
+  }
   std::vector<std::string> increments;
   std::ranges::set_intersection(names.reached_by(*noise), brownian, std::back_inserter(increments));
   if (increments.size() == 1 && terms.keeps_elements_apart(*noise, increments[0]))

@@ -22,6 +22,8 @@ struct EquationTraits {
   bool has_bare_root = false;       ///< It takes the root of X with no pos() around it.
   /// If its noise is one increment times a factor, element by element, this names the increment.
   std::optional<std::string> lone_increment;
+  /// The geometric and growth forms have their terms here too, with the factor X taken out.
+  std::optional<Expr> relative_drift, relative_noise;
 };
 
 /// `drift` and `noise` are the equation's terms in dt and in the `brownian` increments.

@@ -172,4 +172,18 @@ TEST_CASE("faults in the dynamics are named", "[lower]") {
         "no fault");
 }
 
+TEST_CASE("a step of growth is Euler's for the logarithm, however the factor X is written") {
+  const auto stepped = [](const std::string& start, const std::string& equation) {
+    return columns_of("state: {X: " + start + ", B: 0}\nlet: {crowd: X*X/10}\nsde: {dB: dW1, dX: '" + equation +
+                      "'}\ntime: {end: 0.5, steps: 1}\noutputs: {x: X, w: B}");
+  };
+  for (const char* drift : {"X*(1 - X/10)", "(1 - X/10)*X", "(X - X**2/10)", "(X - (2*X)**2/40)", "(X - crowd)",
+                            "-(X/10 - 1)*X", "(X - X*X/10 if t < 9 else 0)", "X/(1/(1 - X/10))"}) {
+    CAPTURE(drift);
+    const Values found = stepped("4", std::string(drift) + "*dt + 0.3*X*dW1");
+    check_near({found[0]}, {4 * std::exp((0.6 - 0.045) * 0.5 + 0.3 * found[1])});
+  }
+  CHECK(stepped("0", "X*log(10/X)*dt + 0.3*X*dW1")[0] == 0);
+}
+
 }  // namespace mcsim::testing
