@@ -20,6 +20,10 @@ struct Folds {
   struct Sketched {
     int column = 0;
     SketchPlan plan;
+    /// If this is a column, it holds each path's batch, and each bin is split as split_by_batch() expects.
+    int batch_column = -1;
+
+    int cells() const { return batch_column < 0 ? plan.bins : plan.bins * kSketchBatches; }
   };
   std::vector<Pair> pairs;
   std::vector<Sketched> sketches;

@@ -21,7 +21,7 @@ void as_number(Archive& archive, Enum& x) {
 void stored_fields(Archive& archive, SketchPlan& x);  // It has the form that it has in a checkpoint.
 
 void stored_fields(Archive& archive, Folds::Pair& x) { cluster::values(archive, x.first, x.second); }
-void stored_fields(Archive& archive, Folds::Sketched& x) { cluster::values(archive, x.column, x.plan); }
+void stored_fields(Archive& archive, Folds::Sketched& x) { cluster::values(archive, x.column, x.plan, x.batch_column); }
 
 // The structured bindings name every member, so that a new one cannot be left behind without a compile error.
 namespace ir {

@@ -31,7 +31,7 @@ Records::Records(const Kernels& kernels, int columns, int lanes, const Folds& fo
       lanes_(lanes),
       capacity_(capacity_for(columns, lanes)),
       values_(columns_ * (capacity_ + kWidestPack)) {
-  for (const Folds::Sketched& sketched : folds.sketches) sketches_.emplace_back(sketched.plan);
+  for (const Folds::Sketched& sketched : folds.sketches) sketches_.emplace_back(sketched);
 }
 
 void Records::begin(PathRange range) {
@@ -65,7 +65,9 @@ void Records::fold() {
   }
   for (std::size_t i = 0; i < pairs_.size(); ++i) fold_pair(folds_.pairs[i], padded, pairs_[i]);
   for (std::size_t i = 0; i < sketches_.size(); ++i) {
-    sketches_[i].add({values_of(folds_.sketches[i].column), static_cast<std::size_t>(size_)});
+    const Folds::Sketched& fold = folds_.sketches[i];
+    sketches_[i].add({values_of(fold.column), static_cast<std::size_t>(size_)},
+                     fold.batch_column < 0 ? nullptr : values_of(fold.batch_column));
   }
   for (std::size_t column = 0; column < columns_; ++column) fold_moments(column, padded);
   size_ = 0;

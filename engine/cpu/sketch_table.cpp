@@ -5,14 +5,17 @@
 
 namespace mcsim::cpu {
 
-SketchTable::SketchTable(const SketchPlan& plan)
-    : pieces_(plan.pieces), cells_(std::make_unique_for_overwrite<Cell[]>(plan.bins)), used_(plan.bins / 64 + 1) {}
+SketchTable::SketchTable(const Folds::Sketched& fold)
+    : pieces_(fold.plan.pieces),
+      cells_(std::make_unique_for_overwrite<Cell[]>(fold.cells())),
+      used_(fold.cells() / 64 + 1) {}
 
-void SketchTable::add(std::span<const double> values) {
+void SketchTable::add(std::span<const double> all_values, const double* batches) {
   // The searches of a group go step by step together, so that none waits for its own last comparison.
   constexpr std::size_t kGroup = 64;
-  for (; !values.empty(); values = values.subspan(std::min(kGroup, values.size()))) {
-    const std::size_t size = std::min(kGroup, values.size());
+  for (std::size_t first = 0; first < all_values.size(); first += kGroup) {
+    const double* const values = all_values.data() + first;
+    const std::size_t size = std::min(kGroup, all_values.size() - first);
     std::size_t found[kGroup] = {};
     for (std::size_t count = pieces_.size(); count > 1; count -= count / 2) {
       const SketchPiece* const middle = pieces_.data() + count / 2;
@@ -22,7 +25,8 @@ void SketchTable::add(std::span<const double> values) {
       const double x = values[i] + 0.0;  // turns -0 into +0
       if (x != x) continue;
       const SketchPlace place = place_in(pieces_[found[i]], x);
-      const auto bin = static_cast<std::size_t>(place.bin);
+      const auto bin =
+          static_cast<std::size_t>(batches == nullptr ? place.bin : cell_of(place.bin, batches[first + i]));
       Cell& cell = cells_[bin];
       if ((used_[bin / 64] >> bin % 64 & 1) == 0) {
         used_[bin / 64] |= std::uint64_t{1} << bin % 64;

@@ -6,17 +6,17 @@
 #include <span>
 #include <vector>
 
-#include "engine/stats/sketch.hpp"
+#include "engine/worker.hpp"
 
 namespace mcsim::cpu {
 
 class SketchTable {
  public:
-  /// The plan outlives the table.
-  explicit SketchTable(const SketchPlan& plan);
+  /// The fold outlives the table.
+  explicit SketchTable(const Folds::Sketched& fold);
 
-  /// NaNs are left out.
-  void add(std::span<const double> values);
+  /// NaNs are left out. `batches` has each value's batch, or is null if the fold keeps none apart.
+  void add(std::span<const double> values, const double* batches);
   /// Of all that was added since the last call.
   Sketch take();
 

@@ -12,6 +12,8 @@
 namespace mcsim {
 namespace {
 
+static_assert(kPairBatches == kSketchBatches);
+
 constexpr int kSliceGroups = 32;
 constexpr std::uint64_t kFirstSlice = 8;
 
@@ -121,7 +123,9 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
       if (column.refinement_gap) add_pairs(*column.refinement_gap, *column.refinement_gap);
       if (const auto& sketch = column_pilots[index].sketch) {
         sketch_index[index] = static_cast<int>(folds.sketches.size());
-        for (const int partner : column.value) folds.sketches.push_back({partner, *sketch});
+        const int batches = experiment.batch_column;
+        for (const int partner : column.value)
+          folds.sketches.push_back({partner, batches < 0 ? *sketch : coarsened_for_batches(*sketch), batches});
       }
       if (!with_samples) continue;
       add_sample(output.times.empty() ? output.name : fmt::format("{} at {}", output.name, output.times[i]),
@@ -157,7 +161,7 @@ void RunPlan::add_sample(std::string name, const Quantity& quantity) {
 
 int RunPlan::groups() const {
   if (numbering.replicates > 0) return experiment.replicates;
-  return numbering.paths_per_unit > 1 && !folds.sketches.empty() ? kSliceGroups : 1;
+  return numbering.paths_per_unit > 1 && !folds.sketches.empty() && experiment.batch_column < 0 ? kSliceGroups : 1;
 }
 
 RunPlan::Slice RunPlan::group_at(std::uint64_t row) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/stats/sketch_estimate.hpp"
 
@@ -19,11 +20,12 @@ class Tails {
 
  public:
   Tails(const RunPlan& plan, const RunTotals& totals, int column)
-      : plan_(*plan.column_pilots[column].sketch),
+      : plan_(plan.folds.sketches[plan.sketch_index.at(column)].plan),
+        is_batched_(plan.experiment.batch_column >= 0),
         confidence_(plan.experiment.model.run.confidence),
         estimator_(confidence_),
         groups_(groups_of(plan, totals, column)),
-        all_(merged(groups_)),
+        all_(join_groups()),
         reader_(plan_, all_.sketch, all_.moments, confidence_) {
     if (groups_.size() < 2 || all_.moments.count < 2) groups_.clear();
   }
@@ -125,12 +127,20 @@ class Tails {
     return groups;
   }
 
-  static Group merged(const std::vector<Group>& groups) {
+  /// Joins the groups. Where the sketch keeps batches apart, those then become the groups, with counts but no sums.
+  Group join_groups() {
     Group all;
-    for (const Group& group : groups) {
+    for (const Group& group : groups_) {
       all.units += group.units;
       all.moments.merge(group.moments);
       all.sketch.merge(group.sketch);
+    }
+    if (!is_batched_) return all;
+    groups_.clear();
+    for (Sketch& batch : split_by_batch(std::exchange(all.sketch, {}))) {
+      all.sketch.merge(batch);
+      Group& group = groups_.emplace_back(Group{.sketch = std::move(batch)});
+      for (const SketchBin& bin : group.sketch.bins) group.moments.count += bin.count;
     }
     return all;
   }
@@ -161,7 +171,7 @@ class Tails {
       const double before = count_before(group, cut);
       const double beyond = upper ? size - before : before;
       if (beyond == 0) return 0.0;
-      const SketchReader reader(plan_, group.sketch, group.moments, confidence_);
+      const SketchReader reader(plan_, group.sketch, is_batched_ ? Moments() : group.moments, confidence_);
       return beyond *
              ((upper ? reader.tail_mean(before / size) : reader.lower_tail_mean(before / size)).value - quantile);
     };
@@ -212,6 +222,7 @@ class Tails {
   }
 
   const SketchPlan& plan_;
+  bool is_batched_;
   double confidence_;
   Estimator estimator_;
   std::vector<Group> groups_;  // none if the paths are independent

@@ -30,18 +30,26 @@ void Sketch::merge(const Sketch& other) {
   bins = std::move(merged);
 }
 
-Sketch sketch_of(const SketchPlan& plan, std::span<const double> values) {
-  std::vector<double> sorted;
-  for (const double x : values) {
-    if (x == x) sorted.push_back(x + 0.0);
-  }
-  std::sort(sorted.begin(), sorted.end());
-  Sketch sketch;
-  for (const double x : sorted) {
+Sketch sketch_of(const SketchPlan& plan, std::span<const double> values, std::span<const double> batches) {
+  std::vector<SketchBin> each;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double x = values[i] + 0.0;
+    if (x != x) continue;
     const SketchPlace place = place_in(piece_of(plan.pieces.data(), static_cast<int>(plan.pieces.size()), x), x);
-    append_bin(sketch.bins, {place.bin, 1, place.offset, x, x});
+    each.push_back({batches.empty() ? place.bin : cell_of(place.bin, batches[i]), 1, place.offset, x, x});
   }
+  std::ranges::sort(each, {}, &SketchBin::index);
+  Sketch sketch;
+  for (const SketchBin& bin : each) append_bin(sketch.bins, bin);
   return sketch;
+}
+
+std::vector<Sketch> split_by_batch(const Sketch& cells) {
+  std::vector<Sketch> batches(kSketchBatches);
+  for (const SketchBin& cell : cells.bins) {
+    batches[cell.index % kSketchBatches].bins.emplace_back(cell).index /= kSketchBatches;
+  }
+  return batches;
 }
 
 }  // namespace mcsim

@@ -35,6 +35,9 @@ struct SketchPlan {
 /// NaNs in the pilot are left out, and it may be empty. It should have 1000 values or more, and better 16000.
 SketchPlan plan_sketch(std::span<const double> pilot, const SketchGoal& goal);
 
+/// Joins up to kSketchBatches bins into one, so that a sketch with batches takes about as much room as this plan.
+SketchPlan coarsened_for_batches(SketchPlan plan);
+
 struct SketchBin {
   int index = 0;
   std::uint64_t count = 0;
@@ -52,7 +55,11 @@ struct Sketch {
   bool operator==(const Sketch&) const = default;
 };
 
-/// The plain way to make a sketch, which the back ends must match. NaNs are left out.
-Sketch sketch_of(const SketchPlan& plan, std::span<const double> values);
+/// The plain way to make a sketch, which the back ends must match. NaNs are left out. If each value's batch is given,
+/// the sketch's bins are cells, as cell_of() numbers them.
+Sketch sketch_of(const SketchPlan& plan, std::span<const double> values, std::span<const double> batches = {});
+
+/// Gives the sketch of each batch.
+std::vector<Sketch> split_by_batch(const Sketch& cells);
 
 }  // namespace mcsim

@@ -8,6 +8,12 @@ namespace mcsim {
 /// A value's place within its bin is kept to this many bits.
 inline constexpr int kOffsetBits = 16;
 
+/// A sketch that keeps its paths' batches apart has this many cells for each bin.
+inline constexpr int kSketchBatches = 32;
+
+/// Gives the cell of a bin for a batch, which is a whole number below kSketchBatches.
+MCSIM_INLINE int cell_of(int bin, double batch) { return bin * kSketchBatches + static_cast<int>(batch); }
+
 /// A stretch of the real line on one side of a centre. Its bins are runs of the bits of |x - centre| + floor, so they
 /// are even within `floor` of the centre, and further out they widen with the distance.
 struct SketchPiece {

@@ -1,6 +1,7 @@
 // A plan has a centre near each quantile that is wanted. The centre has a bin to itself, and an arm of bins on either
 // side, which reaches halfway to the next centre.
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "engine/stats/histogram_edges.hpp"
@@ -167,6 +168,18 @@ void refine(std::vector<Arm>& arms, int budget) {
   }
 }
 
+void number_bins(SketchPlan& plan) {
+  plan.bins = 0;
+  for (std::size_t i = 0; i < plan.pieces.size(); ++i) {
+    SketchPiece& piece = plan.pieces[i];
+    piece.origin = 0;
+    const int first = place_in(piece, std::max(piece.from, -kLargest)).bin;
+    const int last = place_in(piece, i + 1 < plan.pieces.size() ? next_below(plan.pieces[i + 1].from) : kLargest).bin;
+    piece.origin = plan.bins - first;
+    plan.bins += std::max(last - first, 0) + 1;
+  }
+}
+
 /// Cuts the arms at the histogram's edges, and numbers the bins.
 void lay_out(const std::vector<Arm>& arms, SketchPlan& plan) {
   std::vector<double> cuts = plan.edges;
@@ -178,15 +191,10 @@ void lay_out(const std::vector<Arm>& arms, SketchPlan& plan) {
   }
   std::sort(cuts.begin(), cuts.end());
   cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
-  for (std::size_t i = 0; i < cuts.size(); ++i) {
-    SketchPiece piece = piece_of(uncut.data(), static_cast<int>(uncut.size()), cuts[i]);
-    piece.from = cuts[i];
-    const int first = place_in(piece, std::max(cuts[i], -kLargest)).bin;
-    const int last = place_in(piece, i + 1 < cuts.size() ? next_below(cuts[i + 1]) : kLargest).bin;
-    piece.origin = plan.bins - first;
-    plan.bins += std::max(last - first, 0) + 1;
-    plan.pieces.push_back(piece);
+  for (const double cut : cuts) {
+    plan.pieces.emplace_back(piece_of(uncut.data(), static_cast<int>(uncut.size()), cut)).from = cut;
   }
+  number_bins(plan);
 }
 
 }  // namespace
@@ -211,6 +219,16 @@ SketchPlan plan_sketch(std::span<const double> pilot, const SketchGoal& goal) {
     refine(arms, budget);
   }
   lay_out(arms, plan);
+  return plan;
+}
+
+SketchPlan coarsened_for_batches(SketchPlan plan) {
+  for (SketchPiece& piece : plan.pieces) {
+    const int dropped = std::min(std::countr_zero(unsigned{kSketchBatches}), 52 - piece.shift);
+    piece.shift += dropped;
+    piece.last_run >>= dropped;
+  }
+  number_bins(plan);
   return plan;
 }
 

@@ -7,6 +7,7 @@
 
 #include "models/estimators/antithetic.hpp"
 #include "models/estimators/compose.hpp"
+#include "models/estimators/copy.hpp"
 #include "models/estimators/coupling.hpp"
 #include "models/estimators/derived.hpp"
 #include "models/estimators/jumps.hpp"
@@ -88,6 +89,19 @@ void add_finer_grid(Experiment& experiment, Experiment finer) {
   std::ranges::move(finer.derived, std::back_inserter(experiment.derived));
   program = compared(program, finer.model.program);
   experiment.is_pair = true;
+}
+
+void add_batch_column(Experiment& experiment) {
+  ir::Program& program = experiment.model.program;
+  experiment.batch_column = program.columns;
+  ir::Builder out;
+  Copy(out, program).emit_as_program();
+  out.in_path(out.program().finish, [&] {
+    const ir::Value unit = out.path_index();
+    out.record(experiment.batch_column, unit - kPairBatches * floor(unit / kPairBatches));
+  });
+  program = std::move(out.program());
+  ++program.columns;
 }
 
 /// Makes the experiments of single grids, before any sampling.
@@ -173,11 +187,9 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
   if (options.is_pair) {
     if (options.halvings == 0) estimators::add_finer_grid(experiment, grids.compose(grids.lower_halved(1), 1));
     const std::string level = fmt::format("/level {}", options.level + 1);
-    // Pairs grow as they are needed, which a hypercube cannot. The gaps of quantiles get their errors from replicates.
+    // Pairs grow as they are needed, which a hypercube cannot.
     points = {Sampling::Sobol, ir::site_key(options.seed, level)};
-    if (is_stratified || std::ranges::any_of(experiment.model.outputs, &Requests::has_tails, &OutputLayout::requests)) {
-      experiment.replicates = RunNumbers().replicates;
-    }
+    if (is_stratified) experiment.replicates = RunNumbers().replicates;
     if (is_stratified) program = estimators::stratify(program, draws, points);
     for (ir::Site& site : program.sites) site.name += level;
   } else if (is_stratified) {
@@ -188,6 +200,8 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
   }
   if (sampling == Sampling::Antithetic && !options.partner) estimators::add_partner(experiment);
   if (sampling == Sampling::Antithetic && options.partner == 1) program = estimators::antithetic_partner(program);
+  const bool has_tails = std::ranges::any_of(experiment.model.outputs, &Requests::has_tails, &OutputLayout::requests);
+  if (options.is_pair && has_tails && !is_stratified) estimators::add_batch_column(experiment);
   return experiment;
 }
 

@@ -85,7 +85,13 @@ struct Experiment {
   /// In a pair of grids, the outputs, columns and derived values of the coarser come first, and then all of them again
   /// for the finer. The program's tallies are those of the coarser, and then the finer's less the coarser's.
   bool is_pair = false;
+  /// A pair with tails and no replicates records each unit's batch here. The batches' spread gives the errors of the
+  /// gaps of quantiles, which two sketches alone cannot tell.
+  int batch_column = -1;
 };
+
+/// The units of a pair take turns at so many batches.
+inline constexpr int kPairBatches = 32;
 
 /// Tells whether a run of the model has a step error that it must measure. `plain` is lower(model).
 inline bool measures_step_error(const Model& model, const LoweredModel& plain) {

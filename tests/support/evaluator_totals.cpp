@@ -47,7 +47,7 @@ Totals evaluator_totals(const Job& job, PathRange range) {
   const Folds& folds = job.folds;
   totals.pairs.resize(folds.pairs.size());
   totals.samples.columns.resize(folds.sampled.size());
-  std::vector<std::vector<double>> sketched(folds.sketches.size());
+  std::vector<std::vector<double>> sketched(folds.sketches.size()), batches(sketched.size());
   std::vector<Score> scores;
   const ir::PathObserver observer{.tally = [&](int t, int bin, double weight) { scores.push_back({t, bin, weight}); }};
   for (std::uint64_t path = range.first; path < range.first + range.count; ++path) {
@@ -67,14 +67,18 @@ Totals evaluator_totals(const Job& job, PathRange range) {
     for (std::size_t i = 0; i < folds.pairs.size(); ++i) {
       totals.pairs[i].add(result.columns[folds.pairs[i].first], result.columns[folds.pairs[i].second]);
     }
-    for (std::size_t i = 0; i < sketched.size(); ++i) sketched[i].push_back(result.columns[folds.sketches[i].column]);
+    for (std::size_t i = 0; i < sketched.size(); ++i) {
+      const Folds::Sketched& fold = folds.sketches[i];
+      sketched[i].push_back(result.columns[fold.column]);
+      if (fold.batch_column >= 0) batches[i].push_back(result.columns[fold.batch_column]);
+    }
     for (const auto& [tally, bin, weight] : scores) {
       const auto batch = static_cast<int>(path / 2 % kTallyBatches);
       totals.tallies[tally].add({batch, bin, weight}, program.tally_sizes[tally], job.tally_scales[tally]);
     }
   }
   for (std::size_t i = 0; i < sketched.size(); ++i)
-    totals.sketches.push_back(sketch_of(folds.sketches[i].plan, sketched[i]));
+    totals.sketches.push_back(sketch_of(folds.sketches[i].plan, sketched[i], batches[i]));
   return totals;
 }
 

@@ -90,11 +90,12 @@ DeviceSketches::DeviceSketches(const std::vector<Folds::Sketched>& sketches, con
   if (sketches.empty()) return;
   std::vector<SketchLayout> layouts;
   std::vector<SketchPiece> pieces;
-  for (const auto& [column, plan] : sketches) {
-    layouts.push_back(
-        {column, static_cast<int>(plan.pieces.size()), static_cast<u32>(pieces.size()), first_cells_.back()});
-    pieces.insert(pieces.end(), plan.pieces.begin(), plan.pieces.end());
-    first_cells_.push_back(first_cells_.back() + plan.bins);
+  for (const Folds::Sketched& sketch : sketches) {
+    const std::vector<SketchPiece>& own = sketch.plan.pieces;
+    layouts.push_back({sketch.column, sketch.batch_column, static_cast<int>(own.size()),
+                       static_cast<u32>(pieces.size()), first_cells_.back()});
+    pieces.insert(pieces.end(), own.begin(), own.end());
+    first_cells_.push_back(first_cells_.back() + sketch.cells());
   }
   stream.upload(layouts_, layouts);
   stream.upload(pieces_, pieces);

@@ -110,7 +110,9 @@ __global__ void __launch_bounds__(kBlockThreads)
   for (u32 row = slice_begin(); row < slice_end(rows); row += kBlockThreads) {
     const double x = values[row];
     if (!is_counted(x)) continue;
-    const SketchPlace place = place_in(piece_of(pieces + sketch.first_piece, sketch.piece_count, x), x);
+    SketchPlace place = place_in(piece_of(pieces + sketch.first_piece, sketch.piece_count, x), x);
+    if (sketch.batch_column >= 0)
+      place.bin = cell_of(place.bin, records[static_cast<u64>(sketch.batch_column) * rows + row]);
     const u32 slot = static_cast<u32>(place.bin) * 0x9e3779b9U >> (32 - kSlotBits);  // Fibonacci hashing
     int holder = *static_cast<volatile int*>(bins + slot);
     if (holder == kVacant) holder = atomicCAS(bins + slot, kVacant, place.bin);

@@ -20,7 +20,7 @@ void fold_pairs(const double* records, u32 rows, const ColumnPair* pairs, std::s
 
 /// Where a sketch is among all the pieces and cells.
 struct SketchLayout {
-  int column, piece_count;
+  int column, batch_column, piece_count;
   u32 first_piece, first_cell;
 };
 

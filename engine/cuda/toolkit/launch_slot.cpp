@@ -20,7 +20,8 @@ Folds joined_folds(std::span<const Passenger> passengers) {
   for (const Passenger& passenger : passengers) {
     const Job& job = *passenger.job;
     for (const auto [a, b] : job.folds.pairs) all.pairs.push_back({first + a, first + b});
-    for (const auto& [column, plan] : job.folds.sketches) all.sketches.push_back({first + column, plan});
+    for (const auto& [column, plan, batches] : job.folds.sketches)
+      all.sketches.push_back({first + column, plan, batches < 0 ? batches : first + batches});
     first += job.program.columns;
   }
   return all;
@@ -63,7 +64,7 @@ u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
   u64 doubles = columns * rows + most_blocks(plan, rows) * kBlockThreads * plan.scratch_elements;
   for (const int id : plan.shared_arrays.ids()) doubles += job.setup.array(id).size();
   u64 bins = 0;
-  for (const Folds::Sketched& sketch : job.folds.sketches) bins += sketch.plan.bins;
+  for (const Folds::Sketched& sketch : job.folds.sketches) bins += sketch.cells();
   // Sums and bins take up to twice their size again on their way to the host.
   return doubles * sizeof(double) + plan.tally_cells.back() * (sizeof(TallyCell) + 4 * sizeof(WindowSlot)) +
          3 * ((columns + 2 * job.folds.pairs.size()) * sizeof(ColumnWords) + bins * sizeof(SketchCell));

@@ -16,25 +16,29 @@ void check_fold(std::vector<double> values) {
   Moments expected;
   for (const double x : values) expected.add(x);
   const int size = static_cast<int>(values.size());
-  // The second column is the first in reverse.
-  const Folds folds = {.pairs = {{0, 1}},
-                       .sketches = {{0, plan_sketch(std::span(values).first(size / 2), {{0.001, 0.5}})}}};
+  // The second column is the first in reverse, and the third is a batch.
+  const SketchPlan plan = plan_sketch(std::span(values).first(size / 2), {{0.001, 0.5}});
+  const Folds folds = {.pairs = {{0, 1}}, .sketches = {{0, plan}, {0, coarsened_for_batches(plan), 2}}};
+  std::vector<double> batches(size);
+  for (int i = 0; i < size; ++i) batches[i] = i % 29;
   PairSums pair;
   for (int i = 0; i < size; ++i) pair.add(values[i], values[size - 1 - i]);
   for (const cpu::Simd simd : simd_forms()) {
     CAPTURE(cpu::name_of(simd));
-    cpu::Records records(cpu::kernels_of(simd), 2, cpu::kMaxLanes, folds);
+    cpu::Records records(cpu::kernels_of(simd), 3, cpu::kMaxLanes, folds);
     for (int at = 0; at < size; at += cpu::kMaxLanes) {
       const int count = std::min(size - at, cpu::kMaxLanes);
-      double rows[2 * cpu::kMaxLanes] = {};
+      double rows[3 * cpu::kMaxLanes] = {};
       std::copy_n(values.begin() + at, count, rows);
       std::copy_n(values.rbegin() + at, count, rows + cpu::kMaxLanes);
+      std::copy_n(batches.begin() + at, count, rows + std::ptrdiff_t{2} * cpu::kMaxLanes);
       records.add(rows, cpu::first_lanes(count));
     }
     Totals totals;
     records.take(totals);
     REQUIRE((totals.pairs.front() == pair));
     REQUIRE((totals.sketches.front() == sketch_of(folds.sketches.front().plan, values)));
+    REQUIRE((totals.sketches.back() == sketch_of(folds.sketches.back().plan, values, batches)));
     const Moments& folded = totals.columns.front();
     REQUIRE((folded == expected));
     REQUIRE(std::signbit(folded.min) == std::signbit(expected.min));

@@ -69,10 +69,11 @@ TEST_CASE("random programs give the evaluator's totals", "[gpu]") {
 
 TEST_CASE("pairs, sketches and samples are the evaluator's", "[gpu]") {
   if (!has_gpu()) return;
-  // A cheap path with atoms, a smooth column, one of every size, and one that is often not counted.
-  const ir::Program program = static_program(4, [](ir::Builder& b) {
+  // A cheap path with atoms, a smooth column, one of every size, one that is often not counted, and a batch.
+  const ir::Program program = static_program(5, [](ir::Builder& b) {
     const ir::Value u = uniform_of_path(b);
     const ir::Value v = uniform_of_path(b, "v");
+    b.record(4, ir::floor(v * kSketchBatches));
     b.fail_if(v < 0.001, "unlucky");
     b.record(0, ir::floor(u * 3) * -0.1);
     b.record(1, v - 0.5);
@@ -83,6 +84,7 @@ TEST_CASE("pairs, sketches and samples are the evaluator's", "[gpu]") {
   for (int column = 0; column < 4; ++column) {
     folds.pairs.insert(folds.pairs.end(), {{column, 1}, {2, column}});
     folds.sketches.push_back({column, folds.sketches.front().plan});
+    folds.sketches.push_back({column, coarsened_for_batches(folds.sketches.front().plan), 4});
   }
   OnGpu gpu(program, true, folds);
   for (const PathRange range : {PathRange{5, 100'001}, {(1ULL << 32) - 20'000, 40'001}})
