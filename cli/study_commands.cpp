@@ -144,7 +144,8 @@ int study_command(const Usage& usage, const std::vector<std::string>& words) {
   if (const auto* sweep = std::get_if<SweepResult>(&response.findings)) {
     print_replay_hint(*sweep, *arguments);
   }
-  return response.checkpoint_error.empty() ? status : kExitRunFailed;
+  if (!response.checkpoint_error.empty()) return kExitRunFailed;
+  return response.was_not_extended && status != kExitRunFailed ? kExitBadInput : status;
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ void write_shard(Procedure& procedure, const Execution& execution, const std::st
   file.kind.replace(file.kind.rfind("checkpoint"), std::string::npos, "shard");
   file.stream = execution.stream;
   procedure.save(file, execution);
-  write_stored(path, file);
+  write_stored(path, std::move(file));
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ Response execute(Request request) {
   if (request.command != "run") request.model.sweep.reset();
   if (backend_of(request.model, options) == kReferenceBackend) options.simulator = validation::run_reference;
   check_request(request);
-  allow_for_checkpoint_of_stream_1(request.model, options);
+  const bool has_fewer_paths = allow_for_checkpoint_of_stream_1(request.model, options);
   if (request.channel != nullptr && request.channel->rank() > 0) {
     follow_rank_zero(request);
     return {};
@@ -50,7 +50,9 @@ Response execute(Request request) {
   const bool wrote_shard = options.shard && end.is_done;
   if (wrote_shard) write_shard(*procedure, end.execution, request.shard_file);
   const std::uint64_t done = procedure->progress(0).done;
-  return {finish_timed(*procedure, std::move(end.execution)), done, wrote_shard, std::move(end.checkpoint_error)};
+  const bool was_not_extended = has_fewer_paths || (request.model.is_of_stream_1 && !end.is_done);
+  return {finish_timed(*procedure, std::move(end.execution)), done, wrote_shard, std::move(end.checkpoint_error),
+          was_not_extended};
 }
 
 }  // namespace mcsim

@@ -28,9 +28,10 @@ struct Request {
 struct Response {
   /// A shard has no estimates, since a part of the paths gives none, except for the points of a sweep.
   Findings findings;
-  std::uint64_t done = 0;        ///< So many paths, or points of a sweep, were run or taken from the checkpoint.
-  bool wrote_shard = false;      ///< An interrupted shard writes no file.
-  std::string checkpoint_error;  ///< It says why the last attempt to write the checkpoint failed, if it did.
+  std::uint64_t done = 0;         ///< So many paths, or points of a sweep, were run or taken from the checkpoint.
+  bool wrote_shard = false;       ///< An interrupted shard writes no file.
+  std::string checkpoint_error;   ///< It says why the last attempt to write the checkpoint failed, if it did.
+  bool was_not_extended = false;  ///< A checkpoint of 0.1 holds fewer paths than were asked for, and can take no more.
 };
 
 /// Throws InputError, PathError, BackendError, and WriteError for a shard's file.

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "engine/stats/estimate.hpp"
+#include "engine/stats/margins.hpp"
 
 namespace mcsim::validation {
 
@@ -36,10 +37,7 @@ class RunningSums {
   double first_ = 0, min_ = 0, max_ = 0;
 };
 
-/// The truth is at most this far below or above an estimate, except with probability alpha.
-struct Margins {
-  double below = 0, above = 0;
-};
+// The truth lies within the margins below, except with probability alpha.
 
 inline Margins widened(Margins margins, double by) { return {margins.below + by, margins.above + by}; }
 

@@ -100,6 +100,11 @@ class TapeGuide : public reference::Guide {
   }
 
   void fail(const std::string& reason) {
+    // The engine learns that a path is over its budget only at the next loop, or at the end of one step more.
+    const auto is_over_budget = [](const std::string& message) {
+      return message.find("max_steps") != std::string::npos;
+    };
+    if (tape_.result.failure && is_over_budget(tape_.result.failure->message) && is_over_budget(reason)) return;
     if (!is_cut_short() || tape_.stretches[points_].t) note(points_, "whether the path fails (" + reason + ")", 0, 1);
   }
 

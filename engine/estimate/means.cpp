@@ -99,6 +99,10 @@ double Means::correlation(const Quantity& first, const Quantity& second) const {
 Estimate Means::of(const Quantity& quantity) {
   const Moments moments = pooled(quantity);
   Estimate e = estimator_(moments);
+  if (e.is_binary && e.sd == 0 && no_conditions_.contains(quantity[0])) {
+    e.is_binary = false;
+    e.ci = {e.mean, e.mean};
+  }
   if (plan_.numbering.paths_per_row() == 1 || e.count < 2) return e;
 
   const std::uint64_t independent = clusters(quantity);

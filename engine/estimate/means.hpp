@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/estimate/run_plan.hpp"
@@ -43,6 +44,9 @@ class Means {
   /// The error is by the delta method, and so is the interval unless it `follows_curves`.
   Estimate of(const DerivedPlan& derived, bool follows_curves = false);
 
+  /// From now on, the quantity has no binomial interval if it is 0 on every path, or 1.
+  void deny_condition(int first_column) { no_conditions_.insert(first_column); }
+
   /// For each group.
   std::vector<Moments> parts(const Quantity& quantity) const;
   Moments pooled(const Quantity& quantity) const;
@@ -60,6 +64,7 @@ class Means {
   const RunPlan& plan_;
   const RunTotals& totals_;
   Estimator estimator_;
+  std::set<int> no_conditions_;
 };
 
 }  // namespace mcsim

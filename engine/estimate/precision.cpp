@@ -25,6 +25,17 @@ std::string lack_of_evidence(const Estimate& e) {
   return "its standard error rests on a handful of paths; a higher 'paths' searches further";
 }
 
+/// An interval that is this many times Student's, and not open, is so for a branch that no path took.
+constexpr double kBranchInterval = 20;
+
+/// More paths rule the branch out, at `to_rule_out`, or meet it. Each hit then adds to the error, so that only a
+/// relative precision can come sooner, from about 1 / rel^2 hits. The run's `paths` had none, which bounds their rate.
+double least_paths_beside_branch(const Requests& requests, double paths, double to_rule_out) {
+  constexpr double kMostHitsMissed = 15;
+  const double rel = requests.relative_precision.value_or(0);
+  return std::min(to_rule_out / 2, rel > 0 ? paths / kMostHitsMissed / (rel * rel) : rng::infinity());
+}
+
 }  // namespace
 
 bool asks_for_precision(const Requests& requests) { return requests.absolute_precision || requests.relative_precision; }
@@ -50,6 +61,7 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
   Means means(plan, totals);
   Shortfall shortfall;
   std::string on_evidence;
+  double most_to_rule_out = 0;
   for (const OutputLayout& output : plan.experiment.model.outputs) {
     for (int i = 0; i < output.columns() && asks_for_precision(output.requests); ++i) {
       const Estimate e = means.of(output, i).estimate;
@@ -62,18 +74,32 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
       const double width = whole.ci[1] - whole.ci[0];
       const bool is_widened =
           result.failed_paths == 0 && e.sd > 0 && !(width <= kWideInterval * 2 * z * whole.standard_error);
-      if (!is_certain &&
-          (!has_evidence(e) ||
-           (is_widened && !(width <= kWideInterval * 2 * z * allowed_error(output.requests, whole.mean)))) &&
-          !shortfall.is_searching) {
-        shortfall.is_searching = true;
+      const double allowed = allowed_error(output.requests, whole.mean);
+      const double allowed_width = kWideInterval * 2 * z * allowed;
+      const bool is_too_wide = is_widened && !(width <= allowed_width);
+      // The allowance for a branch falls as 1 / paths.
+      const bool has_branch = is_too_wide && allowed > 0 && width > kBranchInterval * 2 * z * whole.standard_error;
+      const double to_rule_out = has_branch ? paths * width / allowed_width : 0;
+      if (has_branch && to_rule_out > most_to_rule_out) {
+        most_to_rule_out = to_rule_out;
         on_evidence = missed(
-            has_evidence(e) ? "its interval is far wider than its standard error; a higher 'paths' searches further"
-                            : lack_of_evidence(e));
+            fmt::format("its interval of [{:.4g}, {:.4g}] allows for a rare branch that none of {:.0f} paths took; "
+                        "ruling that out would need about {:.2g} paths",
+                        whole.ci[0], whole.ci[1], paths, to_rule_out));
+      }
+      if (has_branch) {
+        shortfall.least_paths =
+            std::max(shortfall.least_paths, least_paths_beside_branch(output.requests, paths, to_rule_out));
+      }
+      if (!is_certain && (!has_evidence(e) || is_too_wide)) {
+        shortfall.is_searching = true;
+        if (on_evidence.empty())
+          on_evidence = missed(
+              has_evidence(e) ? "its interval is far wider than its standard error; a higher 'paths' searches further"
+                              : lack_of_evidence(e));
       }
       // Clusters that agree exactly have an interval, though no standard error.
       const double error = whole.standard_error > 0 || !(e.sd > 0) ? whole.standard_error : (e.ci[1] - e.ci[0]) / 4;
-      const double allowed = allowed_error(output.requests, whole.mean);
       shortfall.is_up_to_steps = shortfall.is_up_to_steps || (error > allowed && e.standard_error <= allowed / 2);
       const double factor = error / allowed * (error / allowed);
       if (!(error > allowed) || factor <= shortfall.factor) continue;
@@ -85,7 +111,7 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
                             error, allowed, plan.numbering.replicates > 0 ? "up to" : "about", factor * paths));
     }
   }
-  if (shortfall.warning.empty()) shortfall.warning = on_evidence;
+  if (shortfall.warning.empty() || most_to_rule_out > shortfall.factor * paths) shortfall.warning = on_evidence;
   return shortfall;
 }
 

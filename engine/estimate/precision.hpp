@@ -28,6 +28,8 @@ struct Shortfall {
   bool is_searching = false;  ///< some column has no standard error that can be believed
   /// Sampling is already well within some target that is missed, so only shorter steps could meet it.
   bool is_up_to_steps = false;
+  /// A branch that no path took keeps some target out of reach of fewer paths, whether they meet that branch or not.
+  double least_paths = 0;
 
   bool is_met() const { return warning.empty(); }
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/cpu/cpu_backend.hpp"
+#include "engine/estimate/first_values.hpp"
 #include "engine/estimate/tally_scales.hpp"
 #include "models/estimators/gaps.hpp"
 #include "models/ir/optimise.hpp"
@@ -36,19 +36,11 @@ bool is_pilot_enough(const Totals& pilot, const std::vector<int>& columns) {
 std::vector<std::vector<double>> pilot_values(const ir::Program& program, const std::vector<int>& columns,
                                               std::uint64_t seed, bool skip_failures, const std::atomic<bool>& stop) {
   const Optimised code(program);
-  const Job job{code.program,  code.setup,          seed, pilot_tally_scales(program, seed, &stop),
-                skip_failures, {.sampled = columns}};
-  const std::unique_ptr<Worker> worker = cpu::prepare(job, cpu::chosen_simd())();
-  Totals pilot;
-  do {
-    std::optional<Totals> more = worker->run({pilot.paths, std::max<std::uint64_t>(pilot.paths, 64)}, stop);
-    if (!more || (more->first_failed && !skip_failures)) break;
-    more->tallies.clear();
-    pilot.merge(*more);
-    pilot.columns.resize(program.columns);
-  } while (!is_pilot_enough(pilot, columns));
-  pilot.samples.columns.resize(columns.size());
-  return std::move(pilot.samples.columns);
+  const Job job{code.program, code.setup, seed, pilot_tally_scales(program, seed, &stop), skip_failures};
+  const auto doubled = [&](const Totals& pilot) -> std::uint64_t {
+    return pilot.paths == 0 ? 64 : is_pilot_enough(pilot, columns) ? 0 : pilot.paths;
+  };
+  return first_values(job, columns, doubled, stop);
 }
 
 SketchGoal goal_of(const Requests& requests, int sketches) {

@@ -48,6 +48,7 @@ class Summariser {
     for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
       TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
       allow_for_empty_bins(bins);
+      if (allowances_) allowances_->widen(bins);
       result.tallies.push_back({lowered.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
     }
     warn_of_missing_numbers(result);
@@ -74,7 +75,7 @@ class Summariser {
       if (allowances_) {
         const ColumnPlan& column = plan_.experiment.columns[layout.first_column + i];
         allowances_->widen(output.estimates.back(), column.value, column.control.has_value());
-        if (has_details) allowances_->widen_tail_means(output.details.back(), column.value);
+        if (has_details) widen(output.details.back(), column);
       }
       if (mean.is_all_control) {
         control_complaints_[layout.first_column + i] =
@@ -86,6 +87,14 @@ class Summariser {
           mean.stray_control->mean, mean.stray_control->standard_error, layout.controls[i].mean);
     }
     return output;
+  }
+
+  void widen(Details& details, const ColumnPlan& column) const {
+    allowances_->widen_tail_means(details, column.value);
+    if (details.histogram) allowances_->widen(*details.histogram, column.value);
+    for (std::size_t i = 0; i < column.sensitivities.size(); ++i) {
+      allowances_->widen(details.sensitivities[i].estimate, column.sensitivities[i]);
+    }
   }
 
   bool has_gain(const ColumnPlan& column) const { return column.control || plan_.numbering.paths_per_row() > 1; }

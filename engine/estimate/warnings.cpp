@@ -189,8 +189,10 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan,
     warn_of_columns(result, [&](std::size_t i, std::size_t column) {
       const std::size_t place = plan.experiment.model.outputs[i].first_column + column;
       const ColumnPlan::Derivative& derivative = plan.experiment.columns[place].sensitivities[key];
-      const std::string text = weak_derivative(derivative, outputs[i].details[column].sensitivities[key].estimate,
-                                               outputs[i].estimates[column], plan.column_pilots[place].is_certain);
+      const Estimate& e = outputs[i].details[column].sensitivities[key].estimate;
+      std::string text = derivative.quantity.empty() || is_all_zero(e) ? "" : complaint(derivative.quantity);
+      if (text.empty())
+        text = weak_derivative(derivative, e, outputs[i].estimates[column], plan.column_pilots[place].is_certain);
       return text.empty() ? text : fmt::format("in its sensitivity to {}, {}", derivative.key, text);
     });
   }

@@ -60,17 +60,18 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
 
 }  // namespace
 
-void save_state(StoredFile& file, RunState state, const Execution& execution, const Model& written, bool step_bias) {
+void save_state(StoredFile& file, RunState& state, const Execution& execution, const Model& written, bool step_bias) {
   state.execution = execution;
   Archive archive;
   if (file.is_shard()) {
     ShardContent shard{std::move(state), file.shard == 1 ? std::optional(written) : std::nullopt, step_bias};
     if (shard.model) shard.scenario = provenance_of(written, {.paths = file.paths, .step_bias = step_bias});
     archive.value(shard);
+    state = std::move(shard.state);
   } else {
     archive.value(state);
   }
-  file.payload = archive.text();
+  file.payload = archive.take_text();
 }
 
 RunState load_state(const StoredFile& file, const RunContext& context) {
@@ -92,7 +93,7 @@ JoinedShards join_shards(const std::vector<StoredFile>& files) {
   for (std::size_t i = 1; i < files.size(); ++i) join_shard(whole.state, unpack_shard(files[i]).state, files[i].path);
   Archive archive;
   archive.value(whole.state);
-  return {{.seed = first.seed, .paths = first.paths, .payload = archive.text(), .path = first.path},
+  return {{.seed = first.seed, .paths = first.paths, .payload = archive.take_text(), .path = first.path},
           std::move(whole.model).value_or(Model()),
           {.paths = first.paths, .seed = first.seed, .step_bias = whole.step_bias},
           std::move(whole.scenario)};

@@ -12,7 +12,7 @@ namespace mcsim {
 
 /// Fills in the file's payload. The first shard also carries the model as the user wrote it, so merging needs no other
 /// file.
-void save_state(StoredFile& file, RunState state, const Execution& execution, const Model& written, bool step_bias);
+void save_state(StoredFile& file, RunState& state, const Execution& execution, const Model& written, bool step_bias);
 /// Throws InputError if the checkpoint does not suit the context's paths.
 RunState load_state(const StoredFile& file, const RunContext& context);
 

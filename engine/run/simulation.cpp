@@ -84,11 +84,23 @@ void Simulation::resume(RunState state, const std::string& source) {
   totals_ = std::move(state.totals);
 }
 
-RunState Simulation::state() const {
-  RunState state{
-      first_row_ * plan_.numbering.paths_per_row(), paths(), 0, layout_of(plan_), plan_.column_pilots, totals()};
+RunState Simulation::state_with(RunTotals totals) const {
+  RunState state{first_row_ * plan_.numbering.paths_per_row(),
+                 paths(),
+                 0,
+                 layout_of(plan_),
+                 plan_.column_pilots,
+                 std::move(totals)};
   state.level = design_ ? design_->level : 0;
   return state;
+}
+
+RunState Simulation::state() const { return state_with(totals_); }
+
+void Simulation::lend_state(const std::function<void(RunState&)>& use) {
+  RunState state = state_with(std::move(totals_));
+  use(state);
+  totals_ = std::move(state.totals);
 }
 
 Job Simulation::specimen() {

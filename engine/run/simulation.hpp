@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -29,6 +30,8 @@ class Simulation {
   /// Before the first round, takes up what state() gave. Throws an InputError that names the file `source`.
   void resume(RunState state, const std::string& source);
   RunState state() const;
+  /// Shows the same state to `use`, with no copy of the totals.
+  void lend_state(const std::function<void(RunState&)>& use);
 
   /// Gives the next round on the way to the path `end`, which ends a row, or no passes once it is there.
   std::vector<Pass> next(std::uint64_t end);
@@ -56,6 +59,7 @@ class Simulation {
   std::vector<std::string> warnings() const;
 
  private:
+  RunState state_with(RunTotals totals) const;
   void start_with(std::vector<double> tally_scales);
   std::uint64_t end_of_round(std::uint64_t last_row) const;
   void size_rounds(double seconds);

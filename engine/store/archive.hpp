@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -30,6 +31,7 @@ class Archive {
   bool is_reading() const { return purpose_ == Purpose::Read; }
   bool is_hashing() const { return purpose_ == Purpose::Hash; }
   const std::string& text() const { return text_; }
+  std::string take_text() { return std::move(text_); }
   const std::shared_ptr<const SourceFile>& file() const { return file_; }
   [[noreturn]] void refuse() const;
 

@@ -116,11 +116,13 @@ void refuse_mixed_streams(const StoredFile& shard) {
                 "run all shards with one release of mcsim");
 }
 
-void write_stored(const std::string& path, const StoredFile& file) {
-  std::string text =
-      fmt::format("mcsim {}\nformat {}\nstream {}\nseed {}\npaths {}\nmodel {}\nshard {}\nshards {}\nbytes {}\n{}",
-                  file.kind, file.format, file.stream, file.seed, file.paths, file.model, file.shard, file.shards,
-                  file.payload.size(), file.payload);
+void write_stored(const std::string& path, StoredFile file) {
+  // A payload can be most of the memory, so it is not copied.
+  std::string& text = file.payload;
+  text.insert(
+      0, fmt::format("mcsim {}\nformat {}\nstream {}\nseed {}\npaths {}\nmodel {}\nshard {}\nshards {}\nbytes {}\n",
+                     file.kind, file.format, file.stream, file.seed, file.paths, file.model, file.shard, file.shards,
+                     text.size()));
   text += fmt::format("{}{}\n", kChecksumKey, hash_text(text));
   write_file(path, text);
 }

@@ -30,7 +30,7 @@ struct StoredFile {
 };
 
 /// A fault leaves the old content. Throws WriteError.
-void write_stored(const std::string& path, const StoredFile& file);
+void write_stored(const std::string& path, StoredFile file);
 
 // The readers throw InputError, naming the file and the cause.
 

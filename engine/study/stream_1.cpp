@@ -53,30 +53,28 @@ bool read_as_stream_1(Model& model) {
     is_measured_otherwise = is_measured_otherwise || measures_otherwise(model, entry);
     if (entry.measure == Measure::Pearson) entry.measure = Measure::Unsaid;
   }
-  if (!has_scheme(model)) return model.is_of_stream_1 = is_measured_otherwise || treats_time_otherwise(model);
+  if (!has_scheme(model))
+    return model.is_of_stream_1 = is_measured_otherwise || !model.tallies.empty() || treats_time_otherwise(model);
   model.run.refine = false;
   if (model.time) model.time->watch = Watch::Unsaid;
   return true;
 }
 
-void allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
+bool allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
   std::error_code error;
-  if (!options.checkpoint || !std::filesystem::is_regular_file(*options.checkpoint, error)) return;
+  if (!options.checkpoint || !std::filesystem::is_regular_file(*options.checkpoint, error)) return false;
   const StoredFile file = read_stored(*options.checkpoint);
-  if (file.stream != 1) return;
-  if (!model.tallies.empty()) {
-    options.on_notice(
-        fmt::format("'{}' was written by mcsim 0.1, which lost the weights of a tally that are under "
-                    "about 1e-17 of its largest. If there are such weights, run the model anew",
-                    file.path));
-  }
-  if (!read_as_stream_1(model)) return;
+  if (file.stream != 1 || !read_as_stream_1(model)) return false;
+  const bool asks_for_more = options.paths > file.paths;
   // These would give nothing for other paths than the stored ones.
   if (model.sweep || model.run.sampling == Sampling::LatinHypercube) options.paths = file.paths;
   options.on_notice(fmt::format(
-      "'{}' was written by mcsim 0.1, which treated this model's steps, times or correlations otherwise. "
-      "It gives the result that it holds, and cannot be extended; give --checkpoint another file to run the model anew",
-      file.path));
+      "'{}' was written by mcsim 0.1, which {}. It gives the result that it holds, and cannot be extended; give "
+      "--checkpoint another file to run the model anew",
+      file.path,
+      model.tallies.empty() ? "treated this model's steps, times or correlations otherwise"
+                            : "lost the weights of a tally that are under about 1e-17 of its largest"));
+  return asks_for_more && options.paths == file.paths;
 }
 
 }  // namespace mcsim

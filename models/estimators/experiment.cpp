@@ -177,10 +177,12 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
   const estimators::DrawCounts draws =
       is_stratified ? estimators::count_draws(lowered.program) : estimators::DrawCounts();
   std::vector<bool> may_jump = is_stratified ? estimators::columns_that_may_jump(lowered.program) : std::vector<bool>();
+  std::vector<OutputKind> kinds = options.is_pair ? std::vector<OutputKind>() : output_kinds(lowered);
   if (options.halvings > 0) lowered = grids.lower_halved(options.halvings);
 
   Experiment experiment = grids.compose(std::move(lowered), options.halvings);
   experiment.may_jump = std::move(may_jump);
+  experiment.kinds = std::move(kinds);
   ir::Program& program = experiment.model.program;
   estimators::PointSet points{sampling, options.seed};
   if (is_stratified) experiment.replicates = experiment.model.run.replicates;

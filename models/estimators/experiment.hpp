@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "models/estimators/output_kinds.hpp"
 #include "models/lower/lower.hpp"
 
 namespace mcsim {
@@ -76,8 +77,9 @@ struct Experiment {
   /// scores the tallies once. The columns that its layouts name are those of `columns`, not of the program.
   LoweredModel model;
   int paths_per_unit = 1;
-  int replicates = 0;          ///< 0 if all units are independent
-  std::vector<bool> may_jump;  ///< with replicates, for each of the model's own columns
+  int replicates = 0;             ///< 0 if all units are independent
+  std::vector<bool> may_jump;     ///< with replicates, for each of the model's own columns
+  std::vector<OutputKind> kinds;  ///< There is one for each of the model's own columns.
   std::vector<ColumnPlan> columns;
   std::vector<DerivedPlan> derived;
   std::vector<std::pair<std::string, Quantity>> inputs;

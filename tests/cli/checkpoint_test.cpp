@@ -251,14 +251,32 @@ TEST_CASE("several ranks may not repeat one run") {
 
 TEST_CASE("the stored checkpoint and shards of format 1 open") {
   const Folder folder;
-  for (const std::string name : {"kept.yaml", "format-1.checkpoint", "format-1-1of2.shard", "format-1-2of2.shard"}) {
-    folder.write(name, read_text("tests/cli/stored/" + name));
-  }
-  const std::string plain = result_of(folder, "mcsim run kept.yaml");
-  CHECK(result_of(folder, "mcsim merge *.shard") == plain);
-  const Exit exit = folder.shell("mcsim run kept.yaml --json --checkpoint format-1.checkpoint");
+  std::filesystem::copy("tests/cli/stored", folder.path(""));
+  const std::string plain = result_of(folder, "mcsim run untallied.yaml");
+  CHECK(result_of(folder, "mcsim merge untallied-*.shard") == plain);
+  const Exit exit = folder.shell("mcsim run untallied.yaml --json --checkpoint untallied-format-1.checkpoint");
   CHECK(holds(exit.err, "holds 100 paths"));
   CHECK(reproducible(exit.out).dump(1) == plain);
+}
+
+TEST_CASE("a checkpoint of format 1 with a tally gives its numbers, and is not extended") {
+  const Folder folder;
+  std::filesystem::copy("tests/cli/stored", folder.path(""));
+  const auto check_means = [&](const std::string& json, const std::string& options) {
+    const Json stored = Json::parse(json), fresh = Json::parse(folder.output("mcsim run kept.yaml --json" + options));
+    for (const char* number : {"/paths", "/outputs/end/mean", "/outputs/square/stderr",
+                               "/outputs/end/quantiles/1/value", "/derived/ratio/mean", "/tallies/line/mean"}) {
+      CHECK(stored.at(Json::json_pointer(number)) == fresh.at(Json::json_pointer(number)));
+    }
+  };
+  check_means(folder.output("mcsim merge format-1-*.shard --json"), "");
+  const std::string line = "mcsim run kept.yaml --json --checkpoint format-1.checkpoint";
+  const Exit exit = folder.shell(line);
+  CHECK(exit.status == 2);
+  CHECK(holds(exit.err, "lost the weights of a tally"));
+  check_means(exit.out, " --paths 100");
+  CHECK(folder.shell(line + " --paths 100").status == 0);
+  CHECK(folder.read("format-1.checkpoint") == read_text("tests/cli/stored/format-1.checkpoint"));
 }
 
 }  // namespace

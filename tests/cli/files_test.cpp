@@ -11,10 +11,12 @@ TEST_CASE("the stored results hold what a run gives today") {
   const Json today = Json::parse(json).flatten();
   const Json first = reproducible(read_text("tests/cli/stored/format-1.json")).flatten();
   for (const auto& entry : first.items()) {
-    // The scenario leaves out failed paths, which the intervals of 0.1 did not allow for.
+    // The scenario leaves out failed paths, which the error bars of 0.1 did not allow for.
     const std::string& key = entry.key();
     if (holds(key, "/ci/") && entry.value().is_number()) {
       CHECK((key.ends_with('0') ? today.at(key) <= entry.value() : today.at(key) >= entry.value()));
+    } else if (key.starts_with("/tallies/") && holds(key, "/stderr")) {
+      CHECK(today.at(key) > entry.value());
     } else if (key != "/format" && key != "/stream" && key != "/digest" && !holds(key, "/warnings/")) {
       CHECK(today.at(key) == entry.value());
     }

@@ -1,4 +1,5 @@
 // The files in stored/ were written by the releases that had their formats, and are never written again.
+#include <regex>
 #include <string>
 
 #include "tests/cli/program.hpp"
@@ -28,6 +29,11 @@ void check_cells(const std::string& some, const std::string& all) {
     REQUIRE(std::getline(ours, cell, ','));
     if (!cell.empty()) CHECK(cell == due);
   }
+}
+
+/// The ends of an index's interval are the last two cells of its row.
+std::string without_intervals(const std::string& csv) {
+  return std::regex_replace(csv, std::regex(",[^,\n]*,[^,\n]*\n"), "\n");
 }
 
 }  // namespace
@@ -60,7 +66,9 @@ TEST_CASE("results of every format open with their numbers, and only an edited o
       if (format == "2") CHECK(stored["digest"] == fresh["digest"]);
     }
     CHECK(folder.read("2.csv") == folder.read("fresh.csv"));
-    if (stem == "indices-") check_cells(folder.read("1.csv"), folder.read("fresh.csv"));
+    // The intervals of these indices now allow for the failed paths.
+    if (stem == "indices-")
+      check_cells(without_intervals(folder.read("1.csv")), without_intervals(folder.read("fresh.csv")));
   }
   // These have an sde or failed paths, so they are compared with the tables that their own release wrote.
   for (const std::string stem : {"", "levels-", "sde-"}) {
@@ -152,6 +160,7 @@ TEST_CASE("checkpoints of 0.1 whose measure meant another correlation give their
     INFO(exit.err);
     CHECK(folder.read(name + ".csv") == folder.read(name + "-format-1.csv"));
     CHECK(holds(exit.err, "cannot be extended"));
+    CHECK(exit.status == 2);
   }
 }
 

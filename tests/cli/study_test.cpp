@@ -66,12 +66,26 @@ TEST_CASE("a sweep's shards and checkpoints give the digest of the plain run, an
   folder.write("3", stored_sweep_file("sweep-format-1-3of3.shard"));
   CHECK(digest_of_line(folder, "mcsim merge 2 3 1 --json") == plain);
   folder.write("c", stored_sweep_file("sweep-format-1.checkpoint"));
-  folder.check_refused("mcsim run s.yaml --checkpoint c --paths 400", 2, "500 paths a point");
   folder.check_refused("mcsim run s.yaml --checkpoint c --seed 1", 2, "seed");
   CHECK(holds(folder.shell("mcsim run s.yaml --checkpoint c").err, "holds 4 points"));
   CHECK(digest_of_line(folder, "mcsim run s.yaml --checkpoint c --json") == plain);
+  const Exit with_tally = folder.shell("mcsim run s.yaml --checkpoint c --json --paths 700");
+  CHECK(with_tally.status == 2);
+  CHECK(Json::parse(with_tally.out)["digest"] == plain);
+
+  folder.write("s.yaml", stored_sweep_file("untallied-sweep.yaml"));
+  folder.write("c", stored_sweep_file("untallied-sweep-format-1.checkpoint"));
+  folder.check_refused("mcsim run s.yaml --checkpoint c --paths 400", 2, "500 paths a point");
   const std::string more = "mcsim run s.yaml --json --paths 700";
   CHECK(digest_of_line(folder, more + " --checkpoint c") == digest_of_line(folder, more));
+}
+
+TEST_CASE("a sweep's table shows the interval where the standard error misleads") {
+  const Folder folder;
+  folder.write("s.yaml", "parameters: {a: 1}\noutputs: {y: uniform()^(-1/a)}\nsweep: {grid: {a: [0.8, 9]}}\n");
+  const std::string table = folder.output("mcsim run s.yaml --paths 10000");
+  CHECK(holds(table, ", -]"));
+  CHECK(holds(table, " +- 0.001"));
 }
 
 TEST_CASE("a sweep with a precision goes on from its checkpoint when its cap is lifted") {

@@ -17,6 +17,10 @@ double half_of(const std::array<double, 2>& ci) { return (ci[1] - ci[0]) / 2; }
 
 double noticeable(double margin, double half) { return std::max(margin - kUnnoticedShare * half, 0.0); }
 
+Margins wider(const Margins& a, const Margins& b) { return {std::max(a.below, b.below), std::max(a.above, b.above)}; }
+
+bool is_constant(const Estimate& e) { return e.count > 1 && e.sd == 0; }
+
 /// An open end is a NaN.
 void extend(std::array<double, 2>& ci, const Margins& margins) {
   if (margins.below > 0) ci[0] = margins.below < rng::infinity() ? ci[0] - margins.below : kMissing;
@@ -39,22 +43,50 @@ Allowances::Allowances(const RunPlan& plan, const RunTotals& totals, Means& mean
       means_(means),
       counts_(totals.counts()),
       unseen_hits_(-rng::log((1 - plan.experiment.model.run.confidence) / 2)),
+      z_(-rng::norm_ppf((1 - plan.experiment.model.run.confidence) / 2)),
       seen_(plan.experiment.model.program.columns),
       unseen_reach_(seen_.size()) {
   Estimator estimator(plan.experiment.model.run.confidence);
   const auto look_at = [&](const Quantity& quantity) { seen_[quantity[0]] = estimator(means.pooled(quantity)); };
-  bool has_random_column = false;
-  for (const OutputLayout& output : plan.experiment.model.outputs) {
+  const std::vector<OutputLayout>& outputs = plan.experiment.model.outputs;
+  std::vector<const ColumnPlan*> random_columns;
+  for (const OutputLayout& output : outputs) {
     for (int i = output.first_column; i < output.first_column + output.columns(); ++i) {
-      if (plan.column_pilots[i].is_certain) continue;
-      look_at(plan.experiment.columns[i].value);
-      has_random_column = true;
+      if (!plan.column_pilots[i].is_certain) random_columns.push_back(&plan.experiment.columns[i]);
     }
   }
-  if (!has_random_column || counts_.paths == 0) return;
+  if ((random_columns.empty() && !outputs.empty()) || counts_.paths == 0) return;
+  for (const ColumnPlan* column : random_columns) look_at(column->value);
   for (const DerivedPlan& derived : plan.experiment.derived) std::ranges::for_each(derived.quantities, look_at);
+
+  std::vector<int> constants;
+  for (int column = 0; column < std::ssize(seen_); ++column) {
+    if (!is_constant(seen_[column]) || kind_of(column) == OutputKind::Condition) continue;
+    if (kind_of(column) == OutputKind::Amount) constants.push_back(column);
+    means.deny_condition(column);
+    seen_[column].is_binary = false;
+  }
+  // A derivative is often constant, and then is no reason to search.
+  for (const ColumnPlan* column : random_columns) {
+    for (const ColumnPlan::Derivative& derivative : column->sensitivities) {
+      if (!derivative.exists || !derivative.is_reached) continue;
+      if (derivative.of_means) std::ranges::for_each(derivative.of_means->quantities, look_at);
+      if (!derivative.quantity.empty()) look_at(derivative.quantity);
+    }
+  }
   find_tail_indices(specimen);
-  find_unseen_branches(specimen);
+  find_unseen_branches(specimen, constants);
+  for (const OutputLayout& output : outputs) allow_for_silent_amounts(output);
+  allow_for_silent_moments();
+}
+
+OutputKind Allowances::kind_of(int column) const {
+  const std::vector<OutputKind>& kinds = plan_.experiment.kinds;
+  return column < std::ssize(kinds) ? kinds[column] : OutputKind::Amount;
+}
+
+double Allowances::failed_paths() const {
+  return static_cast<double>(counts_.failed_paths * plan_.numbering.paths_per_unit);
 }
 
 void Allowances::find_tail_indices(const Specimen& specimen) {
@@ -63,7 +95,7 @@ void Allowances::find_tail_indices(const Specimen& specimen) {
     if (may_be_heavy(seen_[column], true) || may_be_heavy(seen_[column], false)) columns.push_back(column);
   }
   if (columns.empty()) return;
-  const std::vector<std::vector<double>> values = first_values(specimen(), columns, counts_);
+  const std::vector<std::vector<double>> values = values_for_tails(specimen(), columns, counts_);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     for (const bool upper : {false, true}) {
       if (const auto index = tail_index_of(values[i], upper)) tail_indices_[{columns[i], upper}] = *index;
@@ -71,14 +103,54 @@ void Allowances::find_tail_indices(const Specimen& specimen) {
   }
 }
 
-void Allowances::find_unseen_branches(const Specimen& specimen) {
-  const auto is_constant = [](const Estimate& e) { return e.count > 1 && e.sd == 0; };
+void Allowances::find_unseen_branches(const Specimen& specimen, const std::vector<int>& constants) {
   const auto can_jump = [](const Estimate& e) { return e.sd > 0 && !e.is_binary; };
-  if (std::ranges::none_of(seen_, is_constant) &&
-      (std::ranges::none_of(seen_, can_jump) || !has_branches(plan_.experiment.model.program))) {
+  if (constants.empty() && (std::ranges::none_of(seen_, can_jump) || !has_branches(plan_.experiment.model.program))) {
     return;
   }
-  unseen_reach_ = reach_of_unseen_branches(specimen(), seen_, counts_.paths);
+  unseen_reach_ = reach_of_unseen_branches(specimen(), seen_, constants, counts_.paths);
+}
+
+bool Allowances::is_silent(int column) const {
+  const Margins& reach = unseen_reach_[column];
+  return kind_of(column) == OutputKind::Amount && is_all_zero(seen_[column]) && reach.below + reach.above == 0;
+}
+
+/// An amount that was 0 on every path, and on every walk of the search, is a term of unknown size. In a series, the
+/// nearest times at which it was not tell that size.
+void Allowances::allow_for_silent_amounts(const OutputLayout& output) {
+  std::map<int, Margins> sizes;
+  for (const bool is_forwards : {true, false}) {
+    Margins nearest;
+    for (int i = 0; i < output.columns(); ++i) {
+      const int column = output.first_column + (is_forwards ? i : output.columns() - 1 - i);
+      const Margins& reach = unseen_reach_[column];
+      if (is_silent(column)) {
+        sizes[column] = wider(sizes[column], nearest);
+      } else if (seen_[column].count > 1) {
+        nearest = wider(reach, {-seen_[column].min, seen_[column].max});
+      }
+    }
+  }
+  for (const auto& [column, size] : sizes) {
+    unseen_reach_[column] = size.below + size.above > 0 ? size : Margins{rng::infinity(), rng::infinity()};
+    silent_columns_.insert(column);
+  }
+}
+
+/// The squares and products of a derived value may be those of any output that never varied.
+void Allowances::allow_for_silent_moments() {
+  const auto own_columns = static_cast<int>(plan_.experiment.kinds.size());
+  double size = 0;
+  for (int column = 0; column < own_columns; ++column) {
+    if (is_constant(seen_[column]) && kind_of(column) == OutputKind::Condition) size = std::max(size, 1.0);
+    if (unseen_reach_[column].above == rng::infinity()) size = rng::infinity();
+  }
+  for (const DerivedPlan& derived : plan_.experiment.derived) {
+    for (const Quantity& moment : derived.quantities) {
+      if (moment[0] >= own_columns && is_silent(moment[0])) unseen_reach_[moment[0]].above = size;
+    }
+  }
 }
 
 double Allowances::tail_widening(const Quantity& quantity, bool upper) const {
@@ -128,7 +200,7 @@ Margins Allowances::missing_margins(const Quantity& quantity, const Estimate& e)
   Margins margins{unseen(reach.below, e.mean - e.ci[0]), unseen(reach.above, e.ci[1] - e.mean)};
 
   // Paths often fail because they are extreme, so they may lie a whole range beyond the others.
-  const auto failed = static_cast<double>(counts_.failed_paths * plan_.numbering.paths_per_unit);
+  const double failed = failed_paths();
   const double range = paths.max - paths.min;
   margins.below += failed / (failed + count) * (paths.mean - (paths.is_binary ? 0 : paths.min - range));
   margins.above += failed / (failed + count) * ((paths.is_binary ? 1 : paths.max + range) - paths.mean);
@@ -138,13 +210,6 @@ Margins Allowances::missing_margins(const Quantity& quantity, const Estimate& e)
 void Allowances::widen(Estimate& e, const Quantity& quantity, bool has_control) const {
   Margins shape = shape_margins(quantity, e);
   if (has_control) shape.below = shape.above = std::max(shape.below, shape.above);
-  // A value that leaves 0 or 1 by another amount than 1 is no condition, and has no binomial interval.
-  const Margins& reach = unseen_reach_[quantity[0]];
-  const double furthest = std::max(reach.below, reach.above);
-  if (e.is_binary && e.sd == 0 && furthest > 0 && furthest != 1) {
-    e.is_binary = false;
-    e.ci = {e.mean, e.mean};
-  }
   const Margins missing = missing_margins(quantity, e);
   extend(e.ci, {shape.below + missing.below, shape.above + missing.above});
   if (e.is_binary && counts_.failed_paths > 0) e.ci = {std::max(e.ci[0], 0.0), std::min(e.ci[1], 1.0)};
@@ -174,7 +239,9 @@ void Allowances::widen(Estimate& e, const DerivedPlan& derived) const {
       const Margins missing = missing_margins(derived.quantities[i], terms[i]);
       const double by = upwards ? kept * shape.above + missing.above : -kept * shape.below - missing.below;
       if (by == 0) continue;
-      const double step = rng::abs(by) < rng::infinity() ? by / 1024 : (upwards ? 1 : -1) * terms[i].standard_error;
+      const double step = rng::abs(by) < rng::infinity()
+                              ? by / 1024
+                              : (upwards ? 1 : -1) * (terms[i].standard_error > 0 ? terms[i].standard_error : 1);
       const double linear = change(i, step) * (by / step), exact = change(i, by);
       // One mean never moves far alone, as that of x would in the variance, so the slope bounds its effect.
       const double moved = exact * linear > 0 && rng::abs(exact) < rng::abs(linear) ? exact : linear;
@@ -187,6 +254,42 @@ void Allowances::widen(Estimate& e, const DerivedPlan& derived) const {
     if (found.above >= kOutweighed * found.below) all.above = rng::hypot(all.above, found.above);
   }
   extend(e.ci, all);
+}
+
+void Allowances::widen(Estimate& e, const ColumnPlan::Derivative& derivative) const {
+  if (!derivative.exists || !derivative.is_reached) return;
+  if (derivative.of_means) return widen(e, *derivative.of_means);
+  // `e` may allow for a few large paths already, so each end is the further of the two.
+  Estimate own = means_.of_change(derivative.quantity);
+  widen(own, derivative.quantity, false);
+  if (rng::is_nan(own.ci[0]) || own.ci[0] < e.ci[0]) e.ci[0] = own.ci[0];
+  if (rng::is_nan(own.ci[1]) || own.ci[1] > e.ci[1]) e.ci[1] = own.ci[1];
+}
+
+// The failed paths may all belong in the bin, or none of them.
+void Allowances::widen(HistogramResult& histogram, const Quantity& quantity) const {
+  const double failed = failed_paths();
+  if (failed == 0) return;
+  const auto count = static_cast<double>(means_.pooled(quantity).count);
+  for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin) {
+    const auto inside = static_cast<double>(histogram.counts[bin]);
+    histogram.standard_errors[bin] += failed / (failed + count) * std::max(inside, count - inside) / z_;
+  }
+}
+
+// The size of a path's score is the mean of its square over its mean, and a failed path may score a few times that.
+void Allowances::widen(TallyEstimate& tally) const {
+  constexpr double kScores = 3;
+  const double failed = failed_paths();
+  if (failed == 0) return;
+  const auto paths = static_cast<double>(counts_.paths * plan_.numbering.paths_per_unit);
+  const double count = paths - failed;
+  for (std::size_t bin = 0; bin < tally.mean.size(); ++bin) {
+    const double level = rng::abs(tally.mean[bin]), largest = count * tally.one_hit;
+    double& error = tally.standard_error[bin];
+    const double score = level > 0 ? std::min(level + count * error * (error / level), largest) : largest;
+    error += failed / paths * kScores * score / z_;
+  }
 }
 
 void Allowances::widen_tail_means(Details& details, const Quantity& quantity) const {
@@ -213,8 +316,13 @@ std::string Allowances::complaint(const Quantity& quantity) const {
   const Estimate& paths = seen_[quantity[0]];
   const Margins& reach = unseen_reach_[quantity[0]];
   const double furthest = reach.above > reach.below ? reach.above : -reach.below;
+  if (rng::abs(furthest) == rng::infinity()) {
+    return fmt::format("it is 0 on all {} paths, and what a rarer one would give is unknown, so its interval is open",
+                       paths.count);
+  }
   const bool is_condition = paths.is_binary && rng::abs(furthest) == 1;
-  if (!is_condition && unseen_hits_ * rng::abs(furthest) > paths.standard_error * static_cast<double>(paths.count)) {
+  if (!is_condition && !silent_columns_.contains(quantity[0]) &&
+      unseen_hits_ * rng::abs(furthest) > paths.standard_error * static_cast<double>(paths.count)) {
     return fmt::format("a rare path would change it by about {:.2g}, and none of the {} did; go by the interval",
                        furthest, paths.count);
   }

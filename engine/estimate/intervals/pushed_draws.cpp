@@ -34,24 +34,32 @@ double count_at(double score, double mean, double trials) {
   return count;
 }
 
+/// The cube root of a gamma variable is nearly normal (Wilson and Hilferty, 1931).
+double shifted_gamma(double x, double shape, double shift) {
+  const double root = rng::cbrt(x);
+  const double moved = std::max(root + shift / (3 * rng::pow(std::max(shape, 1.0), 1.0 / 6)), root / 16);
+  return moved * moved * moved;
+}
+
 }  // namespace
 
-double pushed_draw(const ir::Statement& draw, double x, double push, std::uint64_t address,
+double pushed_draw(const ir::Statement& draw, double x, Push push, std::uint64_t address,
                    const ir::Evaluator& evaluator) {
   const auto argument = [&](std::size_t i) { return evaluator.value(draw.operands[2 + i]); };
   switch (draw.law) {
     case ir::Law::Normal:
-      return push * x;
+      return push(x);
     case ir::Law::Uniform:
-      return share_below(push * rng::norm_ppf(x));
+      return share_below(push(rng::norm_ppf(x)));
     case ir::Law::Exponential:
-      return -rng::log(share_below(push * rng::norm_ppf(std::min(rng::exp(-x), 1 - kLeastShare))));
+      return -rng::log(share_below(push(rng::norm_ppf(std::min(rng::exp(-x), 1 - kLeastShare)))));
     case ir::Law::Gamma:
-      return argument(0) * rng::pow(x / argument(0), push);
+      return push.shift != 0 ? shifted_gamma(x, argument(0), push.shift)
+                             : argument(0) * rng::pow(x / argument(0), push.factor);
     case ir::Law::Poisson:
-      return count_at(push * score_at(address), argument(0), rng::infinity());
+      return count_at(push(score_at(address)), argument(0), rng::infinity());
     case ir::Law::Binomial:
-      return count_at(push * score_at(address), argument(0) * argument(1), argument(0));
+      return count_at(push(score_at(address)), argument(0) * argument(1), argument(0));
     default:
       return x;
   }

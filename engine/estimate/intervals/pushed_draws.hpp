@@ -5,9 +5,15 @@
 
 namespace mcsim {
 
-/// Gives the draw whose normal score is `push` times that of `x`, or one like it. A count has no score of its own, and
-/// takes one from `address`, which must tell this draw from all others.
-double pushed_draw(const ir::Statement& draw, double x, double push, std::uint64_t address,
+/// It moves a normal score.
+struct Push {
+  double factor = 1, shift = 0;
+  double operator()(double score) const { return factor * score + shift; }
+};
+
+/// Gives the draw whose normal score is that of `x` after the push, or one like it. A count has no score of its own,
+/// and takes one from `address`, which must tell this draw from all others.
+double pushed_draw(const ir::Statement& draw, double x, Push push, std::uint64_t address,
                    const ir::Evaluator& evaluator);
 
 }  // namespace mcsim

@@ -10,9 +10,4 @@ namespace mcsim {
 /// Gives a job with the run's columns, whose paths make plain random draws. It is called only if it is needed.
 using Specimen = std::function<Job()>;
 
-/// How far an interval must reach beyond Student's. Infinity leaves that end open.
-struct Margins {
-  double below = 0, above = 0;
-};
-
 }  // namespace mcsim

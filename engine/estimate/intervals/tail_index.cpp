@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/cpu/cpu_backend.hpp"
+#include "engine/estimate/first_values.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
@@ -57,17 +57,13 @@ std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper) {
   return TailIndex{used / sums[used], used};
 }
 
-std::vector<std::vector<double>> first_values(Job job, const std::vector<int>& columns, const Totals& counts) {
+std::vector<std::vector<double>> values_for_tails(Job job, const std::vector<int>& columns, const Totals& counts) {
   constexpr std::uint64_t kMostPaths = 1 << 16, kMostValues = 1 << 22, kMostSteps = 1 << 23, kFewPaths = 1 << 10;
   const std::uint64_t steps_a_path = std::max<std::uint64_t>(counts.steps / counts.paths, 1);
   const std::uint64_t cheap = std::min({kMostPaths, kMostValues / columns.size(), kMostSteps / steps_a_path});
-  job.folds = {.sampled = columns};
+  const std::uint64_t paths = std::min(counts.paths, std::max(cheap, kFewPaths));
   job.skip_failures = true;
-  const std::atomic<bool> never_stop = false;
-  const std::unique_ptr<Worker> worker = cpu::prepare(job, cpu::chosen_simd())();
-  Totals first = worker->run({0, std::min(counts.paths, std::max(cheap, kFewPaths))}, never_stop).value();
-  first.samples.columns.resize(columns.size());
-  return std::move(first.samples.columns);
+  return first_values(job, columns, [&](const Totals& first) { return first.paths == 0 ? paths : 0; });
 }
 
 }  // namespace mcsim

@@ -25,6 +25,6 @@ struct TailIndex {
 std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper);
 
 /// Gives the values of these columns on the run's first paths, as many as are cheap.
-std::vector<std::vector<double>> first_values(Job job, const std::vector<int>& columns, const Totals& counts);
+std::vector<std::vector<double>> values_for_tails(Job job, const std::vector<int>& columns, const Totals& counts);
 
 }  // namespace mcsim

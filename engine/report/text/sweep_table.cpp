@@ -14,14 +14,24 @@ namespace {
 constexpr std::size_t kMostPointsInFull = 100;
 constexpr std::size_t kMostTableOutputs = 6;
 
+/// Tells whether the interval is open, or far wider than the standard error suggests at any usual confidence.
+bool is_error_misleading(const Estimate& e) {
+  constexpr double kWideErrors = 12;
+  return e.standard_error >= 0 && !(e.ci[1] - e.ci[0] <= kWideErrors * e.standard_error);
+}
+
+std::string mean_cell(const Estimate& e) {
+  const double error = e.standard_error;
+  std::string mean = rounded_to_error(e.mean, error);
+  if (std::isnan(e.mean)) return mean;
+  if (!is_error_misleading(e)) return mean + " +- " + rounded_to_error(error, error);
+  return mean + " in " + (std::isnan(e.ci[0]) && std::isnan(e.ci[1]) ? "[-, -]" : interval_text(e.ci, error));
+}
+
 /// Returns a heading, and the mean with its error, for each output and derived value. A series shows its last time.
 std::vector<std::pair<std::string, std::string>> table_cells(const Result& point) {
   std::vector<std::pair<std::string, std::string>> cells;
-  const auto add = [&](const std::string& heading, const Estimate& e) {
-    const double error = e.standard_error;
-    cells.emplace_back(
-        heading, rounded_to_error(e.mean, error) + (std::isnan(e.mean) ? "" : " +- " + rounded_to_error(error, error)));
-  };
+  const auto add = [&](const std::string& heading, const Estimate& e) { cells.emplace_back(heading, mean_cell(e)); };
   for (const OutputResult& output : point.outputs) {
     add(excerpt(output.name) + (output.times.empty() ? "" : " (last)"), output.estimates.back());
   }

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/estimate/intervals/allowances.hpp"
 #include "engine/estimate/means.hpp"
 #include "engine/run/plot_data.hpp"
 #include "engine/run/shards.hpp"
@@ -94,19 +95,26 @@ Experiment indices_experiment(const Model& model, const LoweredModel& plain, con
 }
 
 /// Gives what there is to warn of, if anything.
-std::string estimate_column(Means& means, const IndexColumns& at, const Centring& centring, ColumnIndices& column) {
+std::string estimate_column(Means& means, const Allowances& allowances, const IndexColumns& at,
+                            const Centring& centring, ColumnIndices& column) {
   const Estimate value = means.of(Quantity{at.value()});
   const Estimate square = means.of(Quantity{at.square()});
   const double variance = square.mean - value.mean * value.mean;
   column.mean = centring.centres[at.column] + centring.units[at.column] * value.mean;
   column.sd = centring.units[at.column] * rng::sqrt(std::max(variance, 0.0));
   if (!(variance > 0)) return "does not vary on these paths, so it has no indices";
+  const auto share_of = [&](int term) {
+    const DerivedPlan share = share_of_variance(at, term);
+    Estimate e = means.of(share, true);
+    allowances.widen(e, share);
+    return e;
+  };
   for (int factor = 0; factor < at.factors; ++factor) {
-    column.first_order[factor] = means.of(share_of_variance(at, at.first_order(factor)));
-    column.total[factor] = means.of(share_of_variance(at, at.total(factor)));
+    column.first_order[factor] = share_of(at.first_order(factor));
+    column.total[factor] = share_of(at.total(factor));
   }
   if (square.standard_error <= kDoubtfulVariance * variance) return {};
-  return "has a variance that rests on few paths, so its intervals may be too narrow; use more paths";
+  return "has a variance that rests on few paths, so its standard errors may be too small; go by the intervals";
 }
 
 bool has_given(const Model& model, const OutputLayout& layout) {
@@ -177,7 +185,7 @@ class SobolIndicesRun final : public Procedure {
     }
     run.warnings.insert(run.warnings.end(), context_.plain.warnings.begin(), context_.plain.warnings.end());
     if (run.failed_paths > 0) {
-      run.warnings.push_back(fmt::format("{} of {} paths failed and were left out, which may bias the indices",
+      run.warnings.push_back(fmt::format("{} of {} paths failed and were left out, which widens the intervals",
                                          run.failed_paths, run.paths));
     }
     estimate_outputs(indices);
@@ -194,7 +202,7 @@ class SobolIndicesRun final : public Procedure {
     state.planned_for = measures_step_error(model_, context_.plain) ? context_.paths : 0;
     state.learnt = centring_.centres;
     state.learnt.insert(state.learnt.end(), centring_.units.begin(), centring_.units.end());
-    save_state(file, std::move(state), execution, written_, false);
+    save_state(file, state, execution, written_, false);
   }
 
   Execution resume(const StoredFile& file) override {
@@ -225,6 +233,8 @@ class SobolIndicesRun final : public Procedure {
   void estimate_outputs(SobolIndices& indices) const {
     std::vector<std::string>& warnings = indices.run.warnings;
     Means means(simulation_->plan(), simulation_->totals());
+    const Allowances allowances(simulation_->plan(), simulation_->totals(), means,
+                                [this] { return simulation_->specimen(); });
     const std::vector<Estimate> none(factors_.names.size(), {0, kMissing, kMissing, {kMissing, kMissing}});
     for (const OutputLayout& layout : context_.plain.outputs) {
       OutputIndices& output = indices.outputs.emplace_back(OutputIndices{layout.name, layout.times});
@@ -237,7 +247,7 @@ class SobolIndicesRun final : public Procedure {
       std::set<std::string> complaints;
       for (int i = 0; i < layout.columns(); ++i) {
         const IndexColumns at{static_cast<int>(none.size()), layout.first_column + i};
-        const std::string complaint = estimate_column(means, at, centring_, output.columns[i]);
+        const std::string complaint = estimate_column(means, allowances, at, centring_, output.columns[i]);
         if (complaint.empty() || !complaints.insert(complaint).second) continue;
         const std::string when = layout.times.empty() ? "" : fmt::format(" at t = {}", layout.times[i]);
         warnings.push_back(fmt::format("'{}'{} {}", layout.name, when, complaint));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -96,7 +97,10 @@ class StagedRun final : public Procedure {
 
   void save(StoredFile& file, const Execution& execution) override {
     const bool keeps_earlier = state_before_ && (!stage_.simulation || stage_.simulation->paths() == 0);
-    save_state(file, keeps_earlier ? *state_before_ : state(), execution, context_.model, context_.options.step_bias);
+    const auto write = [&](RunState& state) {
+      save_state(file, state, execution, context_.model, context_.options.step_bias);
+    };
+    keeps_earlier ? write(*state_before_) : lend_state(write);
   }
 
   Execution resume(const StoredFile& file) override {
@@ -174,11 +178,12 @@ class StagedRun final : public Procedure {
     }
   }
 
-  RunState state() const {
-    RunState state = stage_.simulation->state();
-    state.stage = stage_.paths;
-    levels_.save(state);
-    return state;
+  void lend_state(const std::function<void(RunState&)>& use) {
+    stage_.simulation->lend_state([&](RunState& state) {
+      state.stage = stage_.paths;
+      levels_.save(state);
+      use(state);
+    });
   }
 
   Result summary() const {
@@ -188,13 +193,13 @@ class StagedRun final : public Procedure {
     return result;
   }
 
-  Shortfall find_shortfall() const {
+  Shortfall find_shortfall(const Result& result) const {
     if (!has_precision_) return {};
-    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), summary());
+    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), result);
   }
 
-  Result result_so_far() const {
-    Result result = summary();
+  Result result_so_far() {
+    Result result = status_ && judged_ ? std::move(*judged_) : summary();
     result.seed = context_.seed;
     result.correlations = context_.plain.input_correlations();
     add_warnings(result);
@@ -217,14 +222,15 @@ class StagedRun final : public Procedure {
   std::optional<Status> judge() {
     const std::uint64_t paths = end_of(stage_);
     const bool is_at_cap = paths == own_.first + own_.count;
-    shortfall_ = find_shortfall();
+    if (has_precision_) shortfall_ = find_shortfall(judged_.emplace(summary()));
     // The length of a path is only estimated, so a run that is near its floor has reached it.
     const bool is_long_enough =
         is_at_cap || context_.model.is_of_stream_1 || static_cast<double>(paths) >= 0.9 * least_paths();
     if (has_precision_ ? shortfall_.is_met() && is_long_enough : is_at_cap) return Status::Complete;
     const bool gives_up =
         (shortfall_.is_searching && context_.is_search_over(paths, stage_.simulation->totals().counts().steps)) ||
-        (shortfall_.is_up_to_steps && !levels_.plan().is_settled);
+        (shortfall_.is_up_to_steps && !levels_.plan().is_settled) ||
+        (is_long_enough && shortfall_.least_paths > static_cast<double>(own_.first + own_.count));
     return is_at_cap || gives_up ? std::optional(Status::NotConverged) : std::nullopt;
   }
 
@@ -247,7 +253,7 @@ class StagedRun final : public Procedure {
     if (is_hypercube_) {
       finish_samples();
       before_ = result_so_far();
-      state_before_ = state();
+      lend_state([&](const RunState& state) { state_before_ = state; });
       stage_.simulation.reset();
       samples_.reset();
     }
@@ -265,7 +271,7 @@ class StagedRun final : public Procedure {
 
   void add_warnings(Result& result) const {
     for (std::string& warning : stage_.simulation->warnings()) result.warnings.push_back(std::move(warning));
-    const Shortfall shortfall = status_ ? shortfall_ : find_shortfall();
+    const Shortfall shortfall = status_ ? shortfall_ : find_shortfall(result);
     result.missed_precision = !shortfall.is_met();
     if (result.missed_precision) result.warnings.push_back(shortfall.warning);
     if (result.paths == context_.paths && context_.paths != context_.paths_asked) {
@@ -293,6 +299,7 @@ class StagedRun final : public Procedure {
   std::optional<RunState> state_before_;
   std::uint64_t revision_ = 0;
   std::uint64_t forecast_;
+  std::optional<Result> judged_;  // It is the summary of the last stage that a precision was judged at.
   Shortfall shortfall_;
   std::optional<Status> status_;
   ConvergencePauses pauses_;

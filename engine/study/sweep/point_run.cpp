@@ -98,7 +98,7 @@ void PointRun::save(StoredFile& file, const Execution& execution) {
     state.planned_for = ready_->paths();
   }
   state.is_unsettled = !plan.is_settled;
-  save_state(file, std::move(state), execution, shared_.model, options_.step_bias);
+  save_state(file, state, execution, shared_.model, options_.step_bias);
 }
 
 Execution PointRun::resume(const StoredFile& file) {

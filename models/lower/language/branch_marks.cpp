@@ -7,6 +7,7 @@ namespace mcsim {
 namespace {
 
 constexpr const char* kBranchLabel = "random branch";
+constexpr const char* kChoiceLabel = "reaction choice";
 
 auto place_of(const Position& at) { return std::tuple(at.file.get(), at.line, at.column); }
 
@@ -17,6 +18,17 @@ void mark_branch(ir::Builder& builder, const Position& at) {
 }
 
 bool is_branch_mark(const ir::Origin& origin) { return origin.labels.size() == 1 && origin.labels[0] == kBranchLabel; }
+
+ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit) {
+  std::vector<ir::Origin>& origins = builder.program().origins;
+  origins.push_back({builder.position(), "", {kChoiceLabel}});
+  const ir::Builder::At at(builder, static_cast<int>(origins.size()) - 1);
+  return emit();
+}
+
+bool is_reaction_choice(const ir::Origin& origin) {
+  return origin.labels.size() == 1 && origin.labels[0] == kChoiceLabel;
+}
 
 std::vector<bool> marked_origins(const ir::Program& program) {
   std::set<decltype(place_of({}))> places;

@@ -2,6 +2,7 @@
 // marks are origins of the program, which copying and optimising keep.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "models/ir/builder.hpp"
@@ -11,6 +12,11 @@ namespace mcsim {
 void mark_branch(ir::Builder& builder, const Position& at);
 
 bool is_branch_mark(const ir::Origin& origin);
+
+/// Emits one of the operations by which a network picks its next reaction, and marks it.
+ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit);
+
+bool is_reaction_choice(const ir::Origin& origin);
 
 /// Tells, for each origin, whether it lies at a marked place.
 std::vector<bool> marked_origins(const ir::Program& program);

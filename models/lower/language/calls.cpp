@@ -49,7 +49,8 @@ Tensor lower_distribution(const Expr& call, const Context& context) {
   }
   distribution_argument_names(call);
   ir::Builder& builder = context.builder();
-  static const std::vector<std::string> kChoices = {"bernoulli", "binomial", "poisson", "categorical", "multinomial"};
+  static const std::vector<std::string> kChoices = {"bernoulli",   "binomial",    "poisson",
+                                                    "categorical", "multinomial", "negative_binomial"};
   if (is_listed(kChoices, call.name)) mark_branch(builder, call.at);
   if (!is_elementwise_distribution(call.name)) {
     const std::vector<Tensor> arguments = lower_arguments(call, context);
@@ -138,11 +139,10 @@ Tensor lower_users_function(const Function& function, const Expr& call, const Co
 
 Tensor lower_call(const Expr& call, const Context& context) {
   Lowering& lowering = *context.lowering;
-  // Nearly every model with dynamics has a kink, and a search for its other side would slow the points of a sweep.
   static const std::vector<std::string> kKinks = {"pos", "max", "min", "clamp", "floor", "ceil", "round", "sign"};
-  const Model& model = lowering.model;
   const bool has_kink = is_listed(kKinks, call.name) || lowering.names.is(call.name, Names::Kind::Table);
-  if (has_kink && !model.step && model.sde.empty() && model.reactions.empty()) mark_branch(context.builder(), call.at);
+  const bool is_of_time = call.args.size() == 1 && call.args[0].kind == Expr::Kind::Name && call.args[0].name == "t";
+  if (has_kink && !is_of_time) mark_branch(context.builder(), call.at);
   if (is_users_callable(call.name, context)) {
     const Names::Entry& entry = *lowering.names.find(call.name);
     if (entry.kind == Names::Kind::Table) return lowering.tables.look_up(entry.index, call, context);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "models/lower/language/branch_marks.hpp"
+
 namespace mcsim {
 
 using ir::Value;
@@ -64,7 +66,9 @@ void PropensityTree::recompute_after(Value reaction) const {
   add_top_levels(top_levels_);
 }
 
-Value PropensityTree::total() const { return builder_.load(nodes_, 1); }
+Value PropensityTree::total() const {
+  return reaction_choice(builder_, [&] { return builder_.load(nodes_, 1); });
+}
 
 Value PropensityTree::leaf(Value reaction) const { return builder_.load(nodes_, whole_add(reaction, leaves_)); }
 

@@ -3,6 +3,7 @@
 // arithmetic gives the bound, so not even a brief pulse is missed.
 #include <cmath>
 
+#include "models/lower/language/branch_marks.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/reactions/methods.hpp"
 #include "models/lower/reactions/order.hpp"
@@ -51,7 +52,7 @@ class Ssa : public ReactionMethod {
     const Value dead = stop_if_dead(bound);
     // abs() makes the wait +infinity for a total of -0 too, which a factor such as 0 * (0 - 1) gives.
     const Value candidate = now + abs(draw("wait", ir::Law::Exponential) / bound);
-    const Value arrives = candidate < limit;
+    const Value arrives = is_below(candidate, limit);
     const Value next = select(arrives, candidate, select(dead, now, limit));
     if (window_) {
       rates = rates_at(time_.clock_in_step([next] { return next; }));
@@ -59,8 +60,8 @@ class Ssa : public ReactionMethod {
                        "a propensity changes with t in a way that ssa cannot bound, as across a pole of tan");
     }
     // u * total is below the total, so under a constant total some reaction fires.
-    const Value point = draw("pick", ir::Law::Uniform) * bound;
-    const Value fires = window_ ? arrives & (point < rates.total) : arrives;
+    const Value point = reaction_choice(builder_, [&] { return draw("pick", ir::Law::Uniform) * bound; });
+    const Value fires = window_ ? arrives & is_below(point, rates.total) : arrives;
     time_.advance(next, fires, !window_);
     fire(rates, point, fires);
   }
@@ -70,6 +71,10 @@ class Ssa : public ReactionMethod {
     std::vector<Value> each, running;  ///< These cover only the reactions that are written out.
     Value total;
   };
+
+  Value is_below(Value a, Value b) const {
+    return reaction_choice(builder_, [&] { return a < b; });
+  }
 
   Rates rates_at(const std::shared_ptr<const Clock>& clock) const {
     Rates rates;
@@ -113,7 +118,7 @@ class Ssa : public ReactionMethod {
   void fire(const Rates& rates, Value point, Value fires) const {
     std::vector<Value> reached;
     reached.reserve(rates.running.size());
-    for (const Value& sum : rates.running) reached.push_back(fires & (point < sum));
+    for (const Value& sum : rates.running) reached.push_back(fires & is_below(point, sum));
     if (!tree_) reached.back() = fires;
     Value reaction = tree_ ? tree_->find(point - (rates.running.empty() ? 0.0 : rates.running.back())) : 0.0;
     for (std::size_t i = reached.size(); i-- > 0;) reaction = select(reached[i], written_out_[i], reaction);

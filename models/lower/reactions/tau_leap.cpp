@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/lower/language/branch_marks.hpp"
 #include "models/lower/reactions/coupled_counts.hpp"
 #include "models/lower/reactions/leaping_method.hpp"
 
@@ -66,19 +67,20 @@ class TauLeap : public LeapingMethod {
     const Value leap_end = builder_.get(leap_end_);
     const Value horizon = select(steps_left > 1, now + (leap_end - now) / steps_left, leap_end);
     const Value candidate = now + builder_.get(hazard_left_) / critical_total;
-    const Value arrives = candidate < horizon;
+    const Value arrives = reaction_choice(builder_, [&] { return candidate < horizon; });
     const Value next = select(arrives, candidate, select(dead, now, horizon));
     builder_.set(hazard_left_, pos(builder_.get(hazard_left_) - critical_total * (next - now)));
 
     const Place firings = network_.for_reactions();
     const ir::Variable running = builder_.variable();
-    const Value point = select(arrives, draw_for_leap("reactions.pick", ir::Law::Uniform) * critical_total, HUGE_VAL);
+    const Value pick = draw_for_leap("reactions.pick", ir::Law::Uniform);
+    const Value point = select(arrives, reaction_choice(builder_, [&] { return pick * critical_total; }), HUGE_VAL);
     builder_.set(running, 0);
     network_.for_each_reaction([&](Value j) {
       const Value before = builder_.get(running);
       const Value after = before + critical_rate(j);
       builder_.set(running, after);
-      firings.set(0, j, (before <= point) & (point < after));
+      firings.set(0, j, (before <= point) & reaction_choice(builder_, [&] { return point < after; }));
       const Value mean = is_leaping_.at(0, j) * used.at(0, j) * (next - now);
       builder_.branch(mean > 0, [&] { firings.set(0, j, draw_count(j, done, mean)); });
     });
