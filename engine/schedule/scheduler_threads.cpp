@@ -12,6 +12,8 @@ namespace {
 /// A shared launch takes passes until it has this many paths, which fill a card a few times over, or this many passes.
 constexpr std::uint64_t kPathsALaunch = 1 << 20;
 constexpr std::size_t kMostPassesALaunch = 256;
+/// With this many launches waiting for each GPU, the other cores start parts, so that the queue never runs dry.
+constexpr std::size_t kQueuedLaunches = 8;
 
 template <class Action>
 std::exception_ptr attempt(const Action& action) {
@@ -118,6 +120,10 @@ bool SchedulerState::start_part(Lock& lock) {
 /// The core waits for the launch. Several cores do so at once, which keeps the card full while others read totals.
 bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
   if (launchers_.empty() || small_.empty()) return false;
+  const std::size_t queue = kQueuedLaunches * launchers_.size();
+  if (!even_few && std::cmp_greater_equal(launching_, queue) && small_.size() < queue * kMostPassesALaunch &&
+      may_start_part())
+    return false;
   // Only passes of one size share a kernel's launch, so the others wait for more of their own size.
   const auto is_full = [](std::uint64_t size, std::size_t passes) {
     return size * passes >= kPathsALaunch || passes >= kMostPassesALaunch;

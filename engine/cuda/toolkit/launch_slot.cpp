@@ -57,6 +57,14 @@ void upload_arrays_and_pack_values(std::span<const Passenger> passengers, Device
   }
 }
 
+// CUDA loads a kernel at its first use, and stops every stream to do so. A drain of nothing uses them all now.
+LaunchSlot::LaunchSlot() : common_(launch_with_ziggurats(ziggurats_, stream_)) {
+  load_detail_folds(stream_);
+  std::vector<Moments> none;
+  columns_.emplace(1, stream_).clear();
+  columns_->drain(none);
+}
+
 u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
   const Job& job = *passenger.job;
   const Plan& plan = *passenger.plan;
@@ -102,7 +110,6 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
     pairs->choose(folds.pairs);
     pairs->clear();
   }
-  if (!folds.empty()) load_detail_folds(stream_);
   DeviceSketches sketches(folds.sketches, stream_);
   constexpr u64 kSlotsACell = 2;
   const DeviceTallies tallies(plan, jobs, jobs, kSlotsACell, stream_);

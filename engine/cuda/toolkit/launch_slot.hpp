@@ -25,7 +25,7 @@ void upload_arrays_and_pack_values(std::span<const Passenger> passengers, Device
 
 class LaunchSlot {
  public:
-  LaunchSlot() : common_(launch_with_ziggurats(ziggurats_, stream_)) {}
+  LaunchSlot();
 
   /// What a job adds to a slot's memory, at most.
   static u64 bytes_for(const Passenger& passenger, u32 rows);

@@ -1,6 +1,7 @@
 #include "engine/estimate/steps/gaps.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/estimate/precision.hpp"
 #include "engine/estimate/summarise.hpp"
@@ -105,6 +106,7 @@ class GapMeter {
       for (int i = 0; i < output.columns(); ++i) {
         const Estimate coarse = means_.of(output, i).estimate, fine = means_.of(finer(output), i).estimate;
         Gap& gap = add(*plan++, coarse, fine);
+        path_gap_sds_[output.first_column + i] = gap.error * root_of_paths_;
         allow_for_unseen_change(gap, fine);
         if (asks_for_precision(output.requests)) gap.allowed = allowed_error(output.requests, fine.mean);
         level_.sd_changes.push_back(gap.has_evidence ? fine.sd - coarse.sd : 0);
@@ -128,9 +130,16 @@ class GapMeter {
     const std::vector<GroupedEstimate> fine = grouped_tails(plan_, totals_, finer(output), column);
     for (std::size_t i = 0; i < coarse.size(); ++i) {
       Gap& gap = level_.gaps.emplace_back(grouped_gap(coarse[i], fine[i], root_of_paths_));
+      if (i >= output.requests.quantiles.size()) continue;
+      // Where the grids differ by less than the room between two neighbouring values, the same path holds the quantile
+      // on both. The groups then agree exactly, though the gap is that one path's, and as noisy.
+      const double p = output.requests.quantiles[i];
+      const double room = gap.spread / static_cast<double>(level_.paths) / rng::sqrt(p * (1 - p));
+      const double of_one_path = std::min(room, 2 * path_gap_sds_[output.first_column + column]);
+      if (of_one_path > 0) gap.error = rng::hypot(gap.error, of_one_path);
       // A quantile of whole numbers moves by a whole one when a single path tips it.
       const bool is_whole = plan_.column_pilots[output.first_column + column].sketch.value().whole;
-      if (is_whole && i < output.requests.quantiles.size() && gap.change != 0) gap.error = std::max(gap.error, 1.0);
+      if (is_whole && gap.change != 0) gap.error = std::max(gap.error, 1.0);
     }
   }
 
@@ -156,6 +165,7 @@ class GapMeter {
   Means means_;
   LevelGaps level_;
   double root_of_paths_ = 0;
+  std::map<int, double> path_gap_sds_;  // The key is a column of the coarser grid.
 };
 
 }  // namespace

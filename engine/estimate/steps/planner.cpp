@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "rng/math.hpp"
 
@@ -14,7 +15,8 @@ constexpr double kFewestPairs = 64;
 /// A grid of fewer steps than this can hide its error from a comparison.
 constexpr double kTellingSteps = 48;
 /// The run and its levels together should cost no more than this many plain runs of at least 16 steps.
-constexpr double kBudget = 9, kLeastPlainSteps = 16;
+/// A pair's step takes a GPU about 1.4 times as long as a plain one, so that is about 10 of them in time.
+constexpr double kBudget = 7, kLeastPlainSteps = 16;
 /// An estimate with next to no noise aims at this relative error.
 constexpr double kRelativeFloor = 1e-5;
 /// Noise alone should seldom add a level, so a doubt counts only beyond two of its standard errors.
@@ -237,13 +239,25 @@ class Planner {
     return gaps;
   }
 
+  double doubt_of(std::size_t estimate) const {
+    const std::vector<Gap> gaps = gaps_of(estimate, base_);
+    const StepCorrection sum = add_up_gaps(gaps, order_, kPlanningClearance);
+    // A further level cannot help an estimate for which some level still lacks the paths.
+    if (!sum.is_measured) return 0;
+    const int finest = goal_.least_base + static_cast<int>(levels_.size()) - 1;
+    if (levels_.back()->paths < most_pilot_paths(finest)) return sum.unsettled;
+    // A long run will see a doubt that the noise of its pilot hides, so that is foretold from the coarser levels.
+    double foretold = 0;
+    for (std::size_t count = 2; count < gaps.size(); ++count) {
+      const double seen = add_up_gaps(std::span(gaps).first(count), order_, kPlanningClearance).unsettled;
+      foretold = std::max(foretold, seen) * rng::pow(2.0, -order_ - 1);
+    }
+    return std::max(sum.unsettled, std::min(foretold, 4 * gaps.back().error));
+  }
+
   /// The doubt should be small beside the sampling error, and the noise that the pairs will have in the end.
   bool is_doubt_small() const {
-    const std::vector<double> doubts = relative_squares([&](std::size_t i) {
-      // A further level cannot help an estimate for which some level still lacks the paths.
-      const StepCorrection sum = add_up_gaps(gaps_of(i, base_), order_, kPlanningClearance);
-      return sum.is_measured ? sum.unsettled : 0;
-    });
+    const std::vector<double> doubts = relative_squares([&](std::size_t i) { return doubt_of(i); });
     std::vector<double> variances(doubts.size(), 1);
     for (std::size_t level = base_; level < levels_.size(); ++level) {
       const auto pairs = static_cast<double>(std::max(plan_.pairs[level - base_], levels_[level]->paths));
