@@ -43,15 +43,22 @@ u64 steps_taken(const Plan& plan, const LaunchStatus& status, u64 paths, int ste
   return plan.counts_steps ? status.steps : (paths - status.failed_paths) * std::max(steps, 1);
 }
 
-DeviceColumns::DeviceColumns(int columns, const Stream& stream)
-    : stream_(stream), words_(columns), gatherer_(std::min(words_.size() * ColumnWords::kSize, kWordsAGather)) {
+DeviceColumns::DeviceColumns(int columns, const Stream& stream) : stream_(stream) {
+  resize(columns);
   load_fold(stream);
 }
 
+void DeviceColumns::resize(std::size_t columns) {
+  size_ = columns;
+  if (columns <= words_.size()) return;
+  words_.grow_to(columns);
+  gatherer_ = Gatherer<u64>(std::min(columns * ColumnWords::kSize, kWordsAGather));
+}
+
 u64 DeviceColumns::drain(std::vector<Moments>& columns) {
-  columns.resize(words_.size());
+  columns.resize(size_);
   const auto* words = reinterpret_cast<const u64*>(words_.data());
-  const std::size_t total = words_.size() * ColumnWords::kSize;
+  const std::size_t total = size_ * ColumnWords::kSize;
   u64 misses = 0;
   for (std::size_t first = 0; first < total; first += gatherer_.capacity()) {
     const std::size_t count = std::min(gatherer_.capacity(), total - first);
@@ -66,12 +73,13 @@ u64 DeviceColumns::drain(std::vector<Moments>& columns) {
 }
 
 DevicePairs::DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& stream)
-    : stream_(stream), words_(2 * static_cast<int>(pairs.size()), stream) {
+    : stream_(stream), words_(0, stream) {
   choose(pairs);
 }
 
 void DevicePairs::choose(const std::vector<Folds::Pair>& pairs) {
   count_ = pairs.size();
+  words_.resize(2 * count_);
   std::vector<ColumnPair> columns(pairs.size());
   std::ranges::transform(pairs, columns.begin(), [](Folds::Pair pair) { return ColumnPair{pair.first, pair.second}; });
   stream_.upload(pairs_, columns);

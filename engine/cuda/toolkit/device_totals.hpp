@@ -20,9 +20,11 @@ class DeviceColumns {
 
   DeviceColumns(int columns, const Stream& stream);
 
-  std::size_t size() const { return words_.size(); }
+  /// Drops the sums, and keeps the memory unless so many columns need more.
+  void resize(std::size_t columns);
+  std::size_t size() const { return size_; }
   ColumnWords* words() const { return words_.data(); }
-  void clear() const { stream_.zero(words_.data(), words_.bytes()); }
+  void clear() const { stream_.zero(words_.data(), size_ * sizeof(ColumnWords)); }
   /// Adds records[column][row], which are on the device.
   void add(const double* records, u32 rows) const { fold_columns(records, rows, words(), size(), stream_); }
   /// Moves the sums into `columns`. Returns how many values the fused route's windows missed.
@@ -30,6 +32,7 @@ class DeviceColumns {
 
  private:
   const Stream& stream_;
+  std::size_t size_ = 0;
   DeviceArray<ColumnWords> words_;
   Gatherer<u64> gatherer_;
 };
@@ -39,8 +42,7 @@ class DevicePairs {
  public:
   DevicePairs(const std::vector<Folds::Pair>& pairs, const Stream& stream);
 
-  std::size_t most_pairs() const { return pairs_.size(); }
-  /// Takes other pairs in place of those so far. There must be no more of them than it was made with.
+  /// Takes other pairs in place of those so far.
   void choose(const std::vector<Folds::Pair>& pairs);
   void clear() const { words_.clear(); }
   void add(const double* records, u32 rows) const {

@@ -8,6 +8,7 @@ namespace {
 
 /// A launch has about this many blocks for each that the card holds, so that they end close together.
 constexpr u64 kBlocksAPlace = 4;
+constexpr std::size_t kUsualJobs = 256, kRecordsAtFirst = 3 << 20;
 
 int steps_of(const Job& job) { return static_cast<int>(job.setup.value(job.program.steps)); }
 
@@ -57,12 +58,24 @@ void upload_arrays_and_pack_values(std::span<const Passenger> passengers, Device
   }
 }
 
-// CUDA loads a kernel at its first use, and stops every stream to do so. A drain of nothing uses them all now.
-LaunchSlot::LaunchSlot() : common_(launch_with_ziggurats(ziggurats_, stream_)) {
+// Loading a kernel at its first use stops every stream of the card, and so does freeing memory in order to grow it. So
+// the slot starts with the room of a usual launch, and uses each fold once.
+LaunchSlot::LaunchSlot()
+    : common_(launch_with_ziggurats(ziggurats_, stream_)),
+      records_(kRecordsAtFirst),
+      columns_(4 * kUsualJobs, stream_),
+      pairs_(std::vector<Folds::Pair>(2 * kUsualJobs), stream_) {
+  constexpr std::size_t kUsualValueBytes = 512;
+  values_.grow_to(kUsualJobs * kUsualValueBytes);
+  statuses_.grow_to(kUsualJobs);
+  steps_.grow_to(kUsualJobs);
   load_detail_folds(stream_);
-  std::vector<Moments> none;
-  columns_.emplace(1, stream_).clear();
-  columns_->drain(none);
+  std::vector<Moments> columns;
+  columns_.clear();
+  columns_.drain(columns);
+  std::vector<PairSums> pairs;
+  pairs_.clear();
+  pairs_.drain(pairs);
 }
 
 u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
@@ -99,21 +112,16 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   const u64 columns = passengers.front().job->program.columns;
   const u64 blocks = std::min(kBlocksAPlace * kernel.resident_blocks() / jobs + 1, most_blocks(plan, rows));
 
-  // Freeing memory waits for the whole card, so what every launch needs is kept.
   records_.grow_to(jobs * columns * rows);
   scratch_.grow_to(jobs * blocks * kBlockThreads * plan.scratch_elements);
-  if (!columns_ || columns_->size() < jobs * columns) columns_.emplace(static_cast<int>(jobs * columns), stream_);
+  columns_.resize(jobs * columns);
   const Folds folds = joined_folds(passengers);
-  DevicePairs* pairs = nullptr;
-  if (!folds.pairs.empty()) {
-    pairs = pairs_ && pairs_->most_pairs() >= folds.pairs.size() ? &*pairs_ : &pairs_.emplace(folds.pairs, stream_);
-    pairs->choose(folds.pairs);
-    pairs->clear();
-  }
+  pairs_.choose(folds.pairs);
   DeviceSketches sketches(folds.sketches, stream_);
   constexpr u64 kSlotsACell = 2;
   const DeviceTallies tallies(plan, jobs, jobs, kSlotsACell, stream_);
-  columns_->clear();
+  columns_.clear();
+  pairs_.clear();
   sketches.clear();
   tallies.clear();
 
@@ -126,8 +134,8 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   tallies.attach(launch.common);
   launch.common.scratch = scratch_.data();
   kernel.launch(launch, static_cast<int>(blocks), static_cast<int>(jobs), stream_);
-  fold_columns(records_.data(), rows, columns_->words(), jobs * columns, stream_);
-  if (pairs != nullptr) pairs->add(records_.data(), rows);
+  columns_.add(records_.data(), rows);
+  pairs_.add(records_.data(), rows);
   sketches.add(records_.data(), rows);
   stream_.wait();
   if (abort_flag_.is_on()) return;
@@ -135,9 +143,8 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   std::vector<LaunchStatus> statuses(jobs);
   stream_.download(statuses.data(), statuses_.data(), jobs * sizeof(LaunchStatus));
   Totals all{.sketches = sketches.collect()};
-  columns_->drain(all.columns);
-  all.columns.resize(jobs * columns);
-  if (pairs != nullptr) pairs->drain(all.pairs);
+  columns_.drain(all.columns);
+  pairs_.drain(all.pairs);
   // Jobs that get no totals here are run one by one.
   auto tally_sums = tallies.collect();
   if (!tally_sums) return;

@@ -43,8 +43,8 @@ class LaunchSlot {
   DeviceArray<LaunchStatus> statuses_;
   DeviceArray<int> steps_;
   DeviceArray<double> shared_arrays_, records_, scratch_;
-  std::optional<DeviceColumns> columns_;
-  std::optional<DevicePairs> pairs_;
+  DeviceColumns columns_;
+  DevicePairs pairs_;
 };
 
 }  // namespace mcsim::cuda
