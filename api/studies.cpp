@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <thread>
 
 #include "api/boundary.hpp"
@@ -41,19 +40,11 @@ class GpuStartGuard {
 class SampleColumns final : public SampleSink {
  public:
   void begin(const std::vector<std::string>& names) override {
-    open_ = {.columns = std::vector<std::vector<double>>(names.size())};
-    std::set<std::string> taken = {"path"};
-    for (std::string name : names) {
-      while (!taken.insert(name).second) name += "_";
-      open_.names.push_back(std::move(name));
-    }
+    open_ = {.names = names, .columns = std::vector<std::vector<double>>(names.size())};
   }
   void add(std::uint64_t path, std::span<const double> values) override {
     open_.paths.push_back(path);
-    // Back ends need not agree on the bits of a NaN, or the sign of a zero.
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      open_.columns[i].push_back(std::isnan(values[i]) ? kMissing : values[i] + 0.0);
-    }
+    for (std::size_t i = 0; i < values.size(); ++i) open_.columns[i].push_back(values[i]);
   }
   void finish() override { finished = std::move(open_); }
 

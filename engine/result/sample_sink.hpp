@@ -11,6 +11,7 @@ namespace mcsim {
 class SampleSink {
  public:
   virtual ~SampleSink() = default;
+  /// The names differ, and none is `path`.
   /// May come again, when a run starts anew with more paths. Rows that finish() has not followed are then void.
   virtual void begin(const std::vector<std::string>& names) = 0;
   /// A NaN stands for a value that was not counted.

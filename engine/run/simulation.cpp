@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "engine/estimate/tally_scales.hpp"
@@ -13,6 +14,15 @@ namespace mcsim {
 namespace {
 
 constexpr std::uint64_t kMostSamplesHeld = 1 << 20, kWeightsARound = 1 << 21;
+
+/// An input may have the name of an output, and either may be called `path`.
+std::vector<std::string> distinct_sample_names(std::vector<std::string> names) {
+  std::set<std::string> taken = {"path"};
+  for (std::string& name : names) {
+    while (!taken.insert(name).second) name += "_";
+  }
+  return names;
+}
 
 /// Short rounds double until they take this long. That decides where a run can be cut, and none of its numbers.
 /// Ranks wait for each other at the end of a round, so theirs are longer. A stop loses the round that it cuts.
@@ -55,7 +65,7 @@ Simulation::Simulation(const RunContext& context, Experiment experiment, std::ve
       has_short_rounds_(plan_.numbering.replicates > 0 || sends_samples) {
   // A run has many levels of pairs, and a GPU would spend most of its time on their first rounds.
   if (plan_.experiment.is_pair && !context.options.checkpoint) round_rows_ = kReplicateStride;
-  if (sends_samples) context.options.samples->begin(plan_.sample_names);
+  if (sends_samples) context.options.samples->begin(distinct_sample_names(plan_.sample_names));
   start_with(pilot_scales_);
   const auto is_listed = [&](int size) { return job_->job().lists_tally_of(size); };
   if (std::ranges::any_of(optimised_->program.tally_sizes, is_listed)) {
@@ -197,7 +207,8 @@ void Simulation::send_samples(const std::vector<Outcome>& outcomes, std::uint64_
     for (const Outcome& replicate : outcomes) {
       for (std::uint64_t partner = 0; partner < partners; ++partner) {
         for (std::size_t i = 0; i < values.size(); ++i) {
-          values[i] = replicate.totals.samples.columns[i * partners + partner][rows_sampled_ - rows_];
+          const double x = replicate.totals.samples.columns[i * partners + partner][rows_sampled_ - rows_];
+          values[i] = x == x ? x + 0.0 : kMissing;  // Back ends need not agree on a NaN's bits, or a zero's sign.
         }
         context_.options.samples->add(path++, values);
       }

@@ -5,11 +5,9 @@
 #include <array>
 #include <bit>
 #include <charconv>
-#include <set>
 
 #include "base/text.hpp"
 #include "engine/result/csv.hpp"
-#include "engine/stats/estimate.hpp"
 
 namespace mcsim {
 namespace {
@@ -73,13 +71,8 @@ std::string SampleFile::header() const {
 }
 
 void SampleFile::begin(const std::vector<std::string>& names) {
-  // An input may have the name of an output.
-  names_ = {"path"};
-  std::set<std::string> taken = {"path"};
-  for (std::string name : names) {
-    while (!taken.insert(name).second) name += "_";
-    names_.push_back(std::move(name));
-  }
+  names_ = names;
+  names_.insert(names_.begin(), "path");
   rows_ = 0;
   buffer_ = header();
   attempt([&] { file_.emplace(path_); });
@@ -88,15 +81,14 @@ void SampleFile::begin(const std::vector<std::string>& names) {
 void SampleFile::add(std::uint64_t path, std::span<const double> values) {
   if (fault_) return;
   ++rows_;
-  // Back ends need not agree on the bits of a NaN.
   if (format_ == Format::Npy) {
     append_bytes(buffer_, path);
-    for (const double x : values) append_bytes(buffer_, x == x ? x + 0.0 : kMissing);
+    for (const double x : values) append_bytes(buffer_, x);
   } else {
     append_digits(buffer_, path);
     for (const double x : values) {
       buffer_ += ',';
-      if (x == x) append_digits(buffer_, x + 0.0);
+      if (x == x) append_digits(buffer_, x);
     }
     buffer_ += '\n';
   }
