@@ -7,9 +7,14 @@
 
 #include "engine/result/findings.hpp"
 #include "mcsim/mcsim.hpp"
+#include "models/syntax/model.hpp"
 #include "validation/report.hpp"
 
 namespace mcsim::v1 {
+
+struct Scenario::State {
+  Model model;
+};
 
 struct Internals {
   static Result result(Findings findings, Samples samples = {});
@@ -31,9 +36,6 @@ struct Internals {
 
   /// Makes the report for a cell of a notebook.
   static std::string html_fragment(const Result& result);
-
-  /// Tells whether a GPU that a run no longer needed is still starting, so that static destructors must not run.
-  static bool is_gpu_starting();
 };
 
 }  // namespace mcsim::v1

@@ -8,7 +8,6 @@
 
 #include "api/boundary.hpp"
 #include "api/internals.hpp"
-#include "api/scenario_state.hpp"
 #include "base/text.hpp"
 #include "driver/request_checks.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
@@ -49,13 +48,11 @@ Numbers array_at(const Position& at, std::string_view name, std::vector<double> 
                                std::vector<int>(shape.begin(), shape.end())}};
 }
 
-Model with_array(Model model, std::string_view name, std::vector<double> values,
-                 const std::vector<std::size_t>& shape) {
+void set_array(Model& model, std::string_view name, std::vector<double> values, const std::vector<std::size_t>& shape) {
   Parameter& parameter = parameter_to_set(model, name, {});
   const Position at{whole_text(parameter.name + "=" + array_text(values, shape), "--set").at.file};
   parameter.value = array_at(at, name, std::move(values), shape);
   leave_out_of_sweep(model, parameter.name);
-  return model;
 }
 
 Numbers& numbers_at(Model& model, const std::vector<std::string>& place) {
@@ -66,6 +63,14 @@ Numbers& numbers_at(Model& model, const std::vector<std::string>& place) {
     return place.at(2) == "x" ? table.x : table.y;
   }
   throw mcsim::InputError(model.at, fmt::format("the model has no table '{}'", excerpt(place.at(1))));
+}
+
+/// Changes a copy of the model, since other scenarios may share it, and a change that throws must leave no trace.
+template <class State, class Change>
+void change_model(std::shared_ptr<const State>& state, const Change& change) {
+  const auto changed = std::make_shared<State>(*state);
+  in_engine([&] { change(changed->model); });
+  state = changed;
 }
 
 }  // namespace
@@ -86,21 +91,17 @@ Scenario& Scenario::set(std::string_view name, double value) {
 }
 
 Scenario& Scenario::set(std::string_view name, std::string_view expression) {
-  state_ = in_engine([&] {
-    const auto state = std::make_shared<State>(*state_);
-    const std::string known = parameter_to_set(state->model, name, {}).name;
-    set_parameter(state->model, fmt::format("{}={}", known, expression));
-    leave_out_of_sweep(state->model, known);
-    return state;
+  change_model(state_, [&](Model& model) {
+    const std::string known = parameter_to_set(model, name, {}).name;
+    set_parameter(model, fmt::format("{}={}", known, expression));
+    leave_out_of_sweep(model, known);
   });
   return *this;
 }
 
 Scenario& Scenario::set_vector(std::string_view name, std::vector<double> values) {
-  state_ = in_engine([&] {
-    const std::size_t size = values.size();
-    return std::make_shared<State>(State{with_array(state_->model, name, std::move(values), {size})});
-  });
+  const std::size_t size = values.size();
+  change_model(state_, [&](Model& model) { set_array(model, name, std::move(values), {size}); });
   return *this;
 }
 
@@ -110,19 +111,15 @@ Scenario& Scenario::set_matrix(std::string_view name, std::size_t rows, std::siz
     throw InputError(
         fmt::format("the matrix '{}' is {} by {}, but has {} values", excerpt(name), rows, columns, values.size()));
   }
-  state_ = in_engine([&] {
-    return std::make_shared<State>(State{with_array(state_->model, name, std::move(values), {rows, columns})});
-  });
+  change_model(state_, [&](Model& model) { set_array(model, name, std::move(values), {rows, columns}); });
   return *this;
 }
 
 void Internals::fill_in(Scenario& scenario, const std::vector<std::string>& place, std::vector<double> values,
                         const std::vector<std::size_t>& shape) {
-  scenario.state_ = in_engine([&] {
-    const auto state = std::make_shared<Scenario::State>(*scenario.state_);
-    Numbers& numbers = numbers_at(state->model, place);
+  change_model(scenario.state_, [&](Model& model) {
+    Numbers& numbers = numbers_at(model, place);
     numbers = array_at(numbers.expr.at, place.back(), std::move(values), shape);
-    return state;
   });
 }
 

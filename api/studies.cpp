@@ -8,7 +8,6 @@
 
 #include "api/boundary.hpp"
 #include "api/internals.hpp"
-#include "api/scenario_state.hpp"
 #include "base/stopwatch.hpp"
 #include "driver/execute.hpp"
 #include "driver/request_checks.hpp"
@@ -91,8 +90,6 @@ Result answer(std::string command, Model model, const Options& options) {
 }  // namespace
 
 std::string version() { return mcsim::version(); }
-
-bool Internals::is_gpu_starting() { return has_abandoned_workers(); }
 
 Result Scenario::run(const Options& options) const {
   return in_engine([&] { return answer("run", state_->model, options); });

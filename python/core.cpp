@@ -14,6 +14,7 @@
 #include "api/internals.hpp"
 #include "base/text.hpp"
 #include "engine/schedule/backends.hpp"
+#include "engine/schedule/scheduler.hpp"
 #include "python/job.hpp"
 #include "python/object_writer.hpp"
 
@@ -91,7 +92,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 /// Static destructors would pull the engine from under a thread that still runs. Python calls this last of all, so the
 /// handler is the first that exit() calls.
 void skip_destructors_if_busy() {
-  if (!Job::is_any_running() && !Internals::is_gpu_starting()) return;
+  if (!Job::is_any_running() && !has_abandoned_workers()) return;
   on_exit(
       [](int status, void* /*argument*/) {
         std::fflush(nullptr);
