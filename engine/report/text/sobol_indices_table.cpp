@@ -31,7 +31,7 @@ std::string indices_table(const SobolIndices& importance, const OutputIndices& o
       row.push_back(interval_text(e.ci, e.standard_error));
     }
   }
-  return "\n" + aligned(rows);
+  return block_of(rows);
 }
 
 }  // namespace

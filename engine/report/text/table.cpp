@@ -9,62 +9,49 @@
 #include "base/text.hpp"
 #include "engine/report/text/table_parts.hpp"
 #include "engine/report/text/text.hpp"
-#include "engine/report/text/text_plot.hpp"
 
 namespace mcsim {
 namespace {
 
+std::string gain_text(double gain) {
+  if (gain != gain) return "-";
+  return gain >= 100 && gain < 1e9 ? rounded_to_error(gain, gain) : fmt::format("{:.3g}", gain);
+}
+
+Row estimate_row(const std::string& label, const OutputResult& output, std::size_t i) {
+  static const Details kNoDetails;
+  const Estimate& e = output.estimates[i];
+  const Details& details = output.details.empty() ? kNoDetails : output.details[i];
+  const double error = e.standard_error;
+  const auto& bias = details.step_bias;
+  return Row({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
+              e.step_error > 0 ? rounded_to_error(e.step_error, error) : "",
+              bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
+              rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound_text(e.min, e), bound_text(e.max, e),
+              with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
+}
+
 /// The `count` column is shown only if a `given` left paths out, and any other only if a row fills it.
-class EstimateTable {
- public:
-  EstimateTable(const Result& result, const std::string& label) : counted_(result.paths - result.failed_paths) {
-    rows_.push_back({label, "mean", "std error", "step error", "step bias", interval_heading(result), "sd", "min",
-                     "max", "count", "gain"});
+std::string estimate_table(const Result& result, const std::string& label, std::vector<Row> rows) {
+  rows.insert(rows.begin(), Row{label, "mean", "std error", "step error", "step bias", interval_heading(result), "sd",
+                                "min", "max", "count", "gain"});
+  for (auto column = std::ssize(rows[0]); column-- > 1;) {
+    const std::string usual = rows[0][column] == "count" ? with_separators(result.paths - result.failed_paths) : "";
+    if (std::any_of(rows.begin() + 1, rows.end(), [&](const Row& row) { return row[column] != usual; })) continue;
+    for (Row& row : rows) row.erase(row.begin() + column);
   }
-
-  void add(const std::string& label, const OutputResult& output, std::size_t i) {
-    const Estimate& e = output.estimates[i];
-    const Details& details = output.details.empty() ? no_details_ : output.details[i];
-    const double error = e.standard_error;
-    const auto& bias = details.step_bias;
-    rows_.push_back({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
-                     e.step_error > 0 ? rounded_to_error(e.step_error, error) : "",
-                     bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
-                     rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound_text(e.min, e), bound_text(e.max, e),
-                     with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
-    shows_count_ = shows_count_ || e.count != counted_;
-  }
-
-  std::string text() {
-    if (rows_.size() == 1) return {};
-    for (auto column = std::ssize(rows_[0]); column-- > 1;) {
-      const bool is_empty =
-          std::all_of(rows_.begin() + 1, rows_.end(), [&](const Row& r) { return r[column].empty(); });
-      if (!is_empty && (shows_count_ || rows_[0][column] != "count")) continue;
-      for (Row& row : rows_) row.erase(row.begin() + column);
-    }
-    return "\n" + aligned(rows_);
-  }
-
- private:
-  static std::string gain_text(double gain) {
-    if (gain != gain) return "-";
-    return gain >= 100 && gain < 1e9 ? rounded_to_error(gain, gain) : fmt::format("{:.3g}", gain);
-  }
-
-  const Details no_details_;
-  std::uint64_t counted_;
-  bool shows_count_ = false;
-  std::vector<Row> rows_;
-};
+  return block_of(rows);
+}
 
 std::string series_table(const Result& result, const OutputResult& output) {
-  EstimateTable table(result, excerpt(output.name) + " at t");
-  const std::vector<std::size_t> shown = rows_to_show(output.times.size());
-  for (const std::size_t i : shown) table.add(fmt::format("{:.10g}", output.times[i]), output, i);
+  std::vector<Row> rows;
+  for (const std::size_t i : rows_to_show(output.times.size())) {
+    rows.push_back(estimate_row(fmt::format("{:.10g}", output.times[i]), output, i));
+  }
   std::vector<double> means(output.estimates.size());
   std::ranges::transform(output.estimates, means.begin(), &Estimate::mean);
-  return table.text() + note_on_omitted(shown.size(), output.times.size(), "times") +
+  return estimate_table(result, excerpt(output.name) + " at t", rows) +
+         note_on_omitted(rows.size(), output.times.size(), "times") +
          text_plot("mean of " + excerpt(output.name) + " over t", output.times, means);
 }
 
@@ -103,20 +90,19 @@ std::string tally_table(const TallyResult& tally) {
   add("outside", bins);
   std::vector<double> centres(is_map ? 0 : bins);
   for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = std::midpoint(edges[0][i], edges[0][i + 1]);
-  return "\n" + aligned(rows) + note_on_omitted(shown.size(), bins, is_map ? "bins, the largest" : "bins") +
+  return block_of(rows) + note_on_omitted(shown.size(), bins, is_map ? "bins, the largest" : "bins") +
          text_plot(excerpt(tally.layout.name) + " over the bins' centres", centres, tally.mean);
 }
 
 std::string correlation_table(const std::vector<InputCorrelation>& pairs) {
   constexpr std::size_t kMostRows = 10;
-  if (pairs.empty()) return {};
-  std::vector<std::vector<std::string>> rows = {{"inputs", "copula", "Pearson correlation"}};
+  std::vector<Row> rows = {{"inputs", "copula", "Pearson correlation"}};
   for (std::size_t i = 0; i < std::min(pairs.size(), kMostRows); ++i) {
     const InputCorrelation& pair = pairs[i];
     rows.push_back({excerpt(pair.first) + ", " + excerpt(pair.second), fmt::format("{:.4g}", pair.stated),
                     std::isnan(pair.pearson) ? "-" : fmt::format("{:.3f}", pair.pearson)});
   }
-  return "\n" + aligned(rows) + (pairs.size() > kMostRows ? "(the first pairs; --json and -o give more)\n" : "");
+  return block_of(rows) + (pairs.size() > kMostRows ? "(the first pairs; --json and -o give more)\n" : "");
 }
 
 std::string heading(const Result& result) {
@@ -150,11 +136,11 @@ std::string to_table(FindingsView findings) {
 }
 
 std::string table_of(const Result& result) {
-  EstimateTable scalars(result, "output");
+  std::vector<Row> scalars;
   std::string blocks;
   for (const OutputResult& output : result.outputs) {
     if (output.times.empty()) {
-      scalars.add(excerpt(output.name), output, 0);
+      scalars.push_back(estimate_row(excerpt(output.name), output, 0));
     } else {
       blocks += series_table(result, output);
     }
@@ -162,7 +148,7 @@ std::string table_of(const Result& result) {
   blocks += detail_tables(result);
   for (const TallyResult& tally : result.tallies) blocks += tally_table(tally);
   blocks += correlation_table(result.correlations);
-  return heading(result) + scalars.text() + blocks + footing(result);
+  return heading(result) + estimate_table(result, "output", std::move(scalars)) + blocks + footing(result);
 }
 
 }  // namespace mcsim

@@ -12,10 +12,6 @@
 namespace mcsim {
 namespace {
 
-std::string block_of(const std::vector<Row>& rows, std::size_t text_columns = 1) {
-  return rows.size() > 1 ? "\n" + aligned(rows, text_columns) : "";
-}
-
 /// Calls visit(label, details) for each scalar, and for the times of each series that its own table shows.
 template <class Visit>
 void for_each_shown(const Result& result, const Visit& visit) {
@@ -113,6 +109,10 @@ std::string level_table(const std::string& label, const Details& details) {
 }
 
 }  // namespace
+
+std::string block_of(const std::vector<Row>& rows, std::size_t text_columns) {
+  return rows.size() > 1 ? "\n" + aligned(rows, text_columns) : "";
+}
 
 std::vector<std::size_t> rows_to_show(std::size_t size) {
   const std::size_t stride = std::max<std::size_t>(1, (size + kMostRows - 3) / (kMostRows - 1));

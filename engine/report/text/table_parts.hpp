@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ using Row = std::vector<std::string>;
 
 /// The most rows that the table shows of one series, histogram or tally.
 inline constexpr std::size_t kMostRows = 21;
+
+/// Lays out the headings and their rows after a blank line, or returns nothing if there are only headings.
+std::string block_of(const std::vector<Row>& rows, std::size_t text_columns = 1);
 
 /// Returns all of 0 to size - 1 if they are few, or else some at even distances, and the last.
 std::vector<std::size_t> rows_to_show(std::size_t size);
@@ -41,6 +45,9 @@ void for_each_tail(const Details& details, const Visit& visit) {
   for (const LevelEstimate& e : details.tail_means) visit("tail mean", e);
   for (const LevelEstimate& e : details.lower_tail_means) visit("lower tail mean", e);
 }
+
+/// Draws y against x in a few lines of ASCII, unless there are under three finite points or y does not vary.
+std::string text_plot(const std::string& title, std::span<const double> x, std::span<const double> y);
 
 /// Returns the blocks for tails, sensitivities, derived values, histograms and levels.
 std::string detail_tables(const Result& result);

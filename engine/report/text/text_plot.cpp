@@ -1,5 +1,4 @@
-#include "engine/report/text/text_plot.hpp"
-
+// A small plot for the terminal.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <vector>
 
 #include "base/readable.hpp"
+#include "engine/report/text/table_parts.hpp"
 
 namespace mcsim {
 namespace {
