@@ -1,5 +1,7 @@
 #include "engine/cpu/cpu_backend.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "engine/cpu/block.hpp"
@@ -48,9 +50,7 @@ class CpuWorker final : public Worker {
     Totals totals{.paths = range.count};
     std::vector<TallyBins> tallies;
     totals.tallies.resize(job.program.tally_sizes.size());
-    for (std::size_t t = 0; t < totals.tallies.size(); ++t) {
-      tallies.push_back(bins_of(job, t, totals.tallies[t]));
-    }
+    for (std::size_t t = 0; t < totals.tallies.size(); ++t) tallies.push_back(bins_of(job, t, totals.tallies[t]));
 
     records_.begin(range);
     const std::uint64_t end = range.first + range.count;
@@ -86,7 +86,29 @@ class CpuWorker final : public Worker {
   Records records_;
 };
 
+class Processor final : public Device {
+ public:
+  std::string name() const override { return fmt::format("{} ({})", processor_name(), name_of(simd_)); }
+  WorkerFactory compile(const Job& job, const std::atomic<bool>& /*abort*/) override { return prepare(job, simd_); }
+
+ private:
+  const Simd simd_ = chosen_simd();
+};
+
+/// A multiply-add counts as two operations.
+std::string describe_processor() {
+  const Simd simd = chosen_simd();
+  const int cores = usable_cores();
+  return fmt::format("cpu     {}, {} core{}, {}: FP64 {:.1f} GFLOP/s on one core\n", processor_name(), cores,
+                     cores == 1 ? "" : "s", name_of(simd), 2e-9 * multiply_adds_per_second(simd));
+}
+
 }  // namespace
+
+Backend backend() {
+  return {"cpu", [] { return 1; }, describe_processor,
+          [](int) -> std::unique_ptr<Device> { return std::make_unique<Processor>(); }};
+}
 
 WorkerFactory prepare(const Job& job, Simd simd) {
   auto code = std::make_shared<const Code>(compile(job, kernels_of(simd)));
