@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 #include <map>
 #include <span>
 
@@ -29,35 +30,19 @@ constexpr int kMaxUnpolledWork = 2000;
 constexpr int kMaxWork = 1 << 24;
 constexpr double kAssumedTurns = 16;
 
+bool is_among(ir::Op op, std::initializer_list<ir::Op> ops) { return std::ranges::count(ops, op) > 0; }
+
 bool is_law_function(ir::Op op) {
   using enum ir::Op;
-  const std::initializer_list<ir::Op> functions = {MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)};
-  return std::ranges::count(functions, op) > 0;
+  return is_among(op, {MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)});
 }
 
 int size_of(ir::Op op) {
   using enum ir::Op;
-  switch (op) {
-    case Abs:
-    case Min:
-    case Max:
-    case Pos:
-    case Sign:
-    case Floor:
-    case Ceil:
-    case Round:
-    case Fma:
-    case WholePart:
-      return 3;
-    case DivideBy:
-    case CosTurns:
-      return 12;
-    case Divide:
-    case Sqrt:
-      return kLongSize;
-    default:
-      return op < Abs ? 2 : is_law_function(op) ? 300 : 50;
-  }
+  if (is_among(op, {Abs, Min, Max, Pos, Sign, Floor, Ceil, Round, Fma, WholePart})) return 3;
+  if (op == DivideBy || op == CosTurns) return 12;
+  if (op == Divide || op == Sqrt) return kLongSize;
+  return op < Abs ? 2 : is_law_function(op) ? 300 : 50;
 }
 
 /// Without the blocks inside it.

@@ -64,16 +64,6 @@ double root_of_ratio(const Dyadic& top, const BigInt& bottom) {
   return nearest_double(static_cast<std::uint64_t>(root * 0x1p24), quotient.exponent / 2 - 24);
 }
 
-/// n * sum(x^2) - sum(x)^2, which is n (n - 1) times the variance.
-Dyadic scatter(const Moments& moments) {
-  const Dyadic sum = dyadic(moments.sum);
-  const Dyadic squares = dyadic(moments.squares);
-  const int exponent = std::min(squares.exponent, 2 * sum.exponent);
-  return {(squares.mantissa * moments.count << (squares.exponent - exponent)) -
-              (sum.mantissa * sum.mantissa << (2 * sum.exponent - exponent)),
-          exponent};
-}
-
 Dyadic operator*(const Dyadic& a, const Dyadic& b) { return {a.mantissa * b.mantissa, a.exponent + b.exponent}; }
 Dyadic operator*(const Dyadic& a, const BigInt& factor) { return {a.mantissa * factor, a.exponent}; }
 
@@ -120,11 +110,12 @@ Estimate Estimator::operator()(const Moments& moments) {
   Estimate estimate{moments.count, kMissing, kMissing, {kMissing, kMissing}, kMissing, kMissing, kMissing};
   if (moments.count == 0) return estimate;
   const BigInt n = moments.count;
-  estimate.mean = ratio(dyadic(moments.sum), n);
+  const Dyadic sum = dyadic(moments.sum);
+  estimate.mean = ratio(sum, n);
   estimate.min = moments.min;
   estimate.max = moments.max;
   if (moments.count == 1) return estimate;
-  const Dyadic spread = scatter(moments);
+  const Dyadic spread = dyadic(moments.squares) * n - sum * sum;  // It is n (n - 1) times the variance.
   estimate.sd = root_of_ratio(spread, n * (n - 1));
   estimate.standard_error = root_of_ratio(spread, n * n * (n - 1));
   estimate.degrees_of_freedom = static_cast<double>(moments.count - 1);

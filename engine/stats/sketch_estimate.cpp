@@ -1,7 +1,9 @@
 #include "engine/stats/sketch_estimate.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "engine/stats/estimate.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
@@ -39,8 +41,7 @@ std::array<std::uint64_t, 2> enclosing_ranks(double p, std::uint64_t count, doub
     const double k = first + static_cast<double>(i);
     weights[i] = weights[i - 1] * (n - k + 1) * p / (k * (1 - p));
   }
-  double total = 0;
-  for (const double weight : weights) total += weight;
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   std::size_t low = 0;
   for (double left = tail * total; weights[low] <= left; ++low) left -= weights[low];
   std::size_t high = weights.size();
@@ -71,10 +72,7 @@ double mean_excess(const SketchPlan& plan, const SketchBin& bin) {
   return std::clamp(inner_end + piece.direction * offset, 0.0, bin.max - bin.min);
 }
 
-constexpr SketchEstimate kNoEstimate = {
-    std::numeric_limits<double>::quiet_NaN(),
-    std::numeric_limits<double>::quiet_NaN(),
-    {std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::quiet_NaN()}};
+constexpr SketchEstimate kNoEstimate = {kMissing, kMissing, {kMissing, kMissing}};
 
 }  // namespace
 

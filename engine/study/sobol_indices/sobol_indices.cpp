@@ -9,6 +9,7 @@
 
 #include "engine/estimate/intervals/allowances.hpp"
 #include "engine/estimate/means.hpp"
+#include "engine/estimate/warnings.hpp"
 #include "engine/run/plot_data.hpp"
 #include "engine/run/shards.hpp"
 #include "engine/run/simulation.hpp"
@@ -249,8 +250,7 @@ class SobolIndicesRun final : public Procedure {
         const IndexColumns at{static_cast<int>(none.size()), layout.first_column + i};
         const std::string complaint = estimate_column(means, allowances, at, centring_, output.columns[i]);
         if (complaint.empty() || !complaints.insert(complaint).second) continue;
-        const std::string when = layout.times.empty() ? "" : fmt::format(" at t = {}", layout.times[i]);
-        warnings.push_back(fmt::format("'{}'{} {}", layout.name, when, complaint));
+        warnings.push_back(column_label(layout.name, layout.times, i) + " " + complaint);
       }
     }
   }
