@@ -22,7 +22,7 @@ int import_command(const std::vector<std::string>& words) {
     write_new_file(*file, yaml);
     print(fmt::format("wrote {}; set its 'time', and to run it: mcsim run {}\n", *file, shell_quoted(*file)));
   } else {
-    print(yaml);
+    print_data(yaml);
   }
   return kExitDone;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/readable.hpp"
+#include "base/text.hpp"
 #include "cli/console.hpp"
 #include "engine/result/csv.hpp"
 
@@ -64,7 +65,7 @@ void PathPrinter::print_header() {
     for (const std::string& name : inputs_.names) line += "," + csv_text(name);
     // An output may have the name of a state variable or an input.
     for (const std::string& name : outputs_.names) line += "," + csv_text("output " + name);
-    print(line.erase(0, 1) + "\n");
+    print_data(line.erase(0, 1) + "\n");
     return;
   }
   if (!inputs_.names.empty()) print_list("inputs", inputs_);
@@ -95,7 +96,8 @@ void PathPrinter::print_list(const std::string& title, const Cells& cells) const
   std::vector<std::vector<std::string>> rows;
   for (std::size_t i = 0; i < cells.names.size(); ++i) {
     const double x = cells.values[i];
-    rows.push_back({"  " + cells.names[i], x != x && &cells == &outputs_ ? "not counted" : traced_number(x, true)});
+    rows.push_back(
+        {"  " + excerpt(cells.names[i], 200), x != x && &cells == &outputs_ ? "not counted" : traced_number(x, true)});
   }
   print("\n" + title + "\n" + aligned(rows, 2));
 }

@@ -42,7 +42,7 @@ int replay_command(const std::vector<std::string>& words) {
   PathPrinter printer(replay.model().outputs, csv);
   ir::PathObserver observer{.abort = &interrupt_flag()};
   observer.trace = [&](const ir::Probe& probe, std::span<const double> values) { printer.trace(probe, values); };
-  defer_interrupts();
+  await_interrupts();
   const ir::PathResult result = replay.run(observer);
   printer.finish(result.columns);
   if (result.failure) throw PathError(*path, result.failure->at, result.failure->message);

@@ -1,9 +1,7 @@
 #include "cli/result_output.hpp"
 
 #include <string>
-#include <vector>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "engine/report/text/text.hpp"
@@ -26,17 +24,12 @@ int deliver(FindingsView findings, const ResultFiles& files, const Arguments& ar
   };
   const bool written = files.write(findings, json);
   if (arguments.has("json")) {
-    print(json());
+    print_data(json());
   } else if (!arguments.has("quiet") || !written || !arguments.has("output")) {
     print(to_table(findings));
   }
   const auto* sweep = findings.as<SweepResult>();
-  std::vector<std::string> warnings =
-      sweep != nullptr && stored.empty() ? warnings_of(*sweep) : overview(findings).warnings;
-  if (!stored.empty()) {  // an edited file may hold control characters
-    for (std::string& warning : warnings) warning = excerpt(warning, 10'000);
-  }
-  print_warnings(warnings);
+  print_warnings(sweep != nullptr && stored.empty() ? warnings_of(*sweep) : overview(findings).warnings);
   if (!written) return kExitRunFailed;
   return stored.empty() ? exit_status(findings) : kExitDone;
 }

@@ -81,8 +81,13 @@ ResultFiles result_files(const Arguments& arguments, const Request& request) {
 
 Response execute_with_progress(Request request, const Arguments& arguments) {
   ProgressBar bar(!arguments.has("quiet"), request.model.sweep ? "points" : "paths");
+  // A sweep's checkpoint also keeps the points that are not finished.
+  const bool keeps_unfinished = request.model.sweep && request.options.checkpoint;
+  std::optional<std::uint64_t> done_before;
   request.options.on_progress = [&](const Progress& progress) {
-    defer_interrupts();  // Until the first report there is nothing to save, so Ctrl-C need not wait.
+    const bool has_work_to_lose = done_before && (progress.done > *done_before || keeps_unfinished);
+    has_work_to_lose ? await_interrupts() : defer_interrupts();
+    if (!done_before) done_before = progress.done;
     bar.show(progress);
   };
   request.options.on_notice = [](const std::string& text) { print_message("mcsim: " + text); };

@@ -82,7 +82,7 @@ class ValidateSession {
     } catch (const WriteError&) {
       status_ = std::max(status_, report_exception());
     }
-    print(arguments_.has("json") ? to_json(reports_, alpha) : to_summary(reports_, alpha));
+    arguments_.has("json") ? print_data(to_json(reports_, alpha)) : print(to_summary(reports_, alpha));
     return status_;
   }
 

@@ -1,11 +1,14 @@
 #include "driver/execute.hpp"
 
 #include <atomic>
+#include <optional>
 #include <utility>
 
+#include "base/files.hpp"
 #include "driver/request_checks.hpp"
 #include "engine/cluster/follower.hpp"
 #include "engine/cluster/leader.hpp"
+#include "engine/cpu/cpu_backend.hpp"
 #include "engine/run/loop.hpp"
 #include "engine/study/stream_1.hpp"
 #include "validation/reference.hpp"
@@ -42,6 +45,9 @@ Response execute(Request request) {
     return {};
   }
   check_stored_files(request);
+  std::optional<FileLock> lock;
+  if (options.checkpoint) lock.emplace(*options.checkpoint);
+  if (const std::optional<std::string> notice = cpu::notice_of_slow_processor()) options.on_notice(*notice);
 
   std::optional<cluster::Leader> leader;
   if (request.channel != nullptr) options.ranks = &leader.emplace(*request.channel);

@@ -79,7 +79,8 @@ Hardware Leader::join(const Procedure& procedure) {
       throw InputError({},
                        fmt::format("rank {} on {} has another scenario, data file, option or release than rank 0", rank,
                                    hello.location.host),
-                       "the ranks share one run, so each needs the same command and the same files");
+                       "the ranks share one run, so each needs the same command and the same files; "
+                       "set MCSIM_MPI=0 if each has a run of its own");
     }
     locations.push_back(std::move(hello.location));
   }

@@ -99,8 +99,10 @@ class Processor final : public Device {
 std::string describe_processor() {
   const Simd simd = chosen_simd();
   const int cores = usable_cores();
-  return fmt::format("cpu     {}, {} core{}, {}: FP64 {:.1f} GFLOP/s on one core\n", processor_name(), cores,
-                     cores == 1 ? "" : "s", name_of(simd), 2e-9 * multiply_adds_per_second(simd));
+  const std::optional<std::string> notice = notice_of_slow_processor();
+  return fmt::format("cpu     {}, {} core{}, {:.1f} GiB, {}: FP64 {:.1f} GFLOP/s on one core\n{}", processor_name(),
+                     cores, cores == 1 ? "" : "s", usable_memory_bytes() / 0x1p30, name_of(simd),
+                     2e-9 * multiply_adds_per_second(simd), notice ? "        " + *notice + "\n" : "");
 }
 
 }  // namespace

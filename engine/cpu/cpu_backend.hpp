@@ -1,6 +1,7 @@
 // The block interpreter: each operation runs over a block of paths, with explicit SIMD.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,10 @@ Simd chosen_simd();
 
 /// The cores that this process may use: its affinity mask, capped by its cgroup's quota.
 int usable_cores();
+/// The machine's memory, capped by the cgroup's limit.
+double usable_memory_bytes();
+/// What the user should know if this processor has no fused multiply-add.
+std::optional<std::string> notice_of_slow_processor();
 std::string processor_name();
 /// Measured on one core, in a few milliseconds.
 double multiply_adds_per_second(Simd simd);

@@ -2,6 +2,7 @@
 #include "engine/cpu/processor.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -10,8 +11,13 @@
 #include <fstream>
 #include <thread>
 
+#include "base/cgroups.hpp"
+
 #ifdef __linux__
 #include <sched.h>
+#endif
+#if defined(MCSIM_X86) && __has_include(<sys/platform/x86.h>)
+#include <sys/platform/x86.h>
 #endif
 
 namespace mcsim::cpu {
@@ -27,23 +33,15 @@ std::string field_of(const char* file, std::string_view key, std::string_view ma
   return {};
 }
 
-/// The least quota of this process's cgroup and those above it, in cores. No limit reads as "max" or -1.
-double cgroup_quota() {
-  double cores = INFINITY;
-  const auto limit = [&](std::istream& quotas, std::istream& periods) {
-    double quota = 0;
-    double period = 0;
-    if (quotas >> quota && periods >> period && quota > 0) cores = std::min(cores, quota / period);
-  };
-  for (std::string group = field_of("/proc/self/cgroup", "0::", "::") + "/"; !group.empty();) {
-    group.resize(group.rfind('/'));
-    std::ifstream both("/sys/fs/cgroup" + group + "/cpu.max");
-    limit(both, both);
-  }
-  std::ifstream old_quota("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
-  std::ifstream old_period("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
-  limit(old_quota, old_period);
-  return cores;
+/// Without these instructions, libm computes each fma() in software. It goes by glibc's view of the processor.
+bool lacks_fma() {
+#if defined(CPU_FEATURE_ACTIVE)
+  return !CPU_FEATURE_ACTIVE(FMA) && !CPU_FEATURE_ACTIVE(FMA4);
+#elif defined(MCSIM_X86)
+  return !__builtin_cpu_supports("fma") && !__builtin_cpu_supports("fma4");
+#else
+  return false;
+#endif
 }
 
 }  // namespace
@@ -85,7 +83,18 @@ int usable_cores() {
 #ifdef __linux__
   if (cpu_set_t set; sched_getaffinity(0, sizeof set, &set) == 0) cores = CPU_COUNT(&set);
 #endif
-  return std::max(1, static_cast<int>(std::min(cores, std::ceil(cgroup_quota()))));
+  return std::max(1, static_cast<int>(std::min(cores, std::ceil(cgroup_limits().cores))));
+}
+
+double usable_memory_bytes() {
+  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  return std::min(physical, cgroup_limits().memory_bytes);
+}
+
+std::optional<std::string> notice_of_slow_processor() {
+  if (!lacks_fma()) return {};
+  return "this processor has no fused multiply-add (FMA), so its cores give the same numbers many times slower; "
+         "in a virtual machine, choose a processor type that has it";
 }
 
 std::string processor_name() {

@@ -1,9 +1,8 @@
 // What each thread of a Scheduler does.
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "engine/cpu/cpu_backend.hpp"
 #include "engine/schedule/scheduler_state.hpp"
 
 namespace mcsim {
@@ -51,8 +50,7 @@ double least_range_seconds(const Job& job, DeviceKind kind) {
 
 /// Each core holds up to three totals: its own, those it returns, and those that wait to be merged.
 int cores_that_fit(const Job& job, int wanted) {
-  static const double kMemory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  static const double kMemory = cpu::usable_memory_bytes();
   return static_cast<int>(std::clamp<double>(kMemory / 2 / (3 * totals_bytes(job, DeviceKind::Core) + 1), 1, wanted));
 }
 

@@ -119,12 +119,25 @@ TEST_CASE("a killed shard resumes, and an interrupted one writes no shard") {
 
 TEST_CASE("an interrupt keeps every path of its result in the checkpoint") {
   const Folder folder;
-  const int signal = GENERATE(SIGINT, SIGTERM);
+  const int signal = GENERATE(SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU);
+  const auto inherited = std::signal(signal, SIG_DFL);  // The tests may be running under nohup.
   CHECK(WEXITSTATUS(signal_after_save(folder, "mcsim run walk.yaml --paths 1e14 -o part.json", signal, 2000)) == 130);
+  std::signal(signal, inherited);
   const std::string paths = reproducible(folder.read("part.json"))["paths"].dump();
   const Exit exit = folder.shell("mcsim run walk.yaml --json --checkpoint kept --paths " + paths);
   CHECK(holds(exit.err, "holds " + paths + " paths"));
   CHECK(reproducible(exit.out).dump(1) == result_of(folder, "mcsim run walk.yaml --paths " + paths));
+}
+
+TEST_CASE("a checkpoint serves one run at a time, which under nohup outlives its terminal") {
+  const Folder folder;
+  const std::string line = "mcsim run walk.yaml --paths 1e14 --threads 1 --checkpoint kept --checkpoint-every 1ms";
+  const Exit exit =
+      folder.shell("nohup " + line + " >log 2>&1 & until [ -e kept ]; do sleep 0.01; done; kill -HUP $!; " +
+                   "sleep 0.1; timeout 20 " + line + "; echo $?; kill $!; wait $!; echo $?");
+  CHECK(holds(exit.err, "'kept' is in use by another run"));
+  CHECK(exit.out == "2\n130\n");
+  CHECK(folder.count_files() == 3);
 }
 
 TEST_CASE("a finished run is extended, and its stages fall where they would have") {

@@ -110,6 +110,37 @@ TEST_CASE("replay shows the path that a run has") {
   CHECK(holds(folder.output("mcsim replay walk.yaml --path 0"), "outputs\n  x  " + x));
 }
 
+TEST_CASE("control characters in names are kept in data, and never shown") {
+  const Folder folder;
+  folder.write("s\x1b.yaml",
+               "name: \"n\\e[2J\"\ninputs: {u: uniform()}\nrun: {paths: 100, backend: cpu}\n"
+               "outputs: {\"a\\e]0;\\a\\r\\u009b\\x7f\": u, \"never\\e[1m\": {value: u, given: u > 2}}\n");
+  for (const std::string line :
+       {"check s*.yaml", "check s*.yaml --emit ir", "run s*.yaml -o r.json", "report r.json", "replay s*.yaml --path 0",
+        "importance s*.yaml", "validate s*.yaml", "report s*.yaml"}) {
+    const std::string shown = folder.shell("mcsim " + line + " 2>&1").out;
+    INFO(line << "\n" << shown);
+    CHECK(shown.size() > 10);
+    CHECK(shown.find_first_of("\x1b\a\r\x9b\x7f") == std::string::npos);
+  }
+  CHECK(Json::parse(folder.output("mcsim report r.json --json"))["outputs"].contains("a\x1b]0;\a\r\u009b\x7f"));
+  CHECK(holds(folder.output("mcsim replay s*.yaml --path 0 --csv"), "never\x1b[1m"));
+}
+
+#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
+TEST_CASE("a processor without FMA gives the same bits, and a notice") {
+  const Folder folder;
+  const std::string without = "MCSIM_SIMD=portable GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4 ";
+  const std::string line = "mcsim run walk.yaml --json --paths 2000";
+  const Exit slow = folder.shell(without + line);
+  const Exit usual = folder.shell(line);
+  CHECK(holds(slow.err, "no fused multiply-add"));
+  CHECK((usual.err.empty() || !__builtin_cpu_supports("fma")));
+  CHECK(reproducible(slow.out) == reproducible(usual.out));
+  CHECK(holds(folder.output(without + "mcsim devices"), "no fused multiply-add"));
+}
+#endif
+
 TEST_CASE("check goes on after a bad file") {
   const Folder folder;
   folder.write("bad.yaml", "outputs: {x: nothing}\n");

@@ -78,5 +78,28 @@ TEST_CASE("a closed or full standard output is reported, and the files are whole
   CHECK(holds(exit.err, "status 3"));
 }
 
+TEST_CASE("a path that stands for an open stream continues it") {
+  const Folder folder;
+  folder.write("s.yaml", "outputs: {x: 1}\nrun: {paths: 10, backend: cpu}\n");
+  folder.output("ln -s /dev/stdout out.json; ln -s /dev/fd/3 three.csv; ln -s /dev/stdout out.npy");
+  const auto log_of = [&](const std::string& line) {
+    folder.output("echo before >job.log; " + line + "; echo after >>job.log");
+    const std::string log = folder.read("job.log");
+    INFO(line << "\n" << log);
+    CHECK((log.starts_with("before\n") && log.ends_with("after\n")));
+    return log;
+  };
+  const std::string junit = "mcsim validate s.yaml --junit ";
+  for (const std::string way : {"/dev/stdout >>job.log", "/dev/stderr 2>>job.log", "/dev/fd/3 3>>job.log"}) {
+    CHECK(holds(log_of(junit + way), "</testsuites>"));
+  }
+  CHECK(holds(log_of("{ echo before; " + junit + "/dev/stdout; } >job.log"), "</testsuites>"));
+  CHECK(holds(log_of("sh -c '" + junit + "/proc/$$/fd/3; true' 3>>job.log"), "</testsuites>"));
+  CHECK(holds(log_of("mcsim run s.yaml -o out.json >>job.log"), "\"digest\""));
+  CHECK(holds(log_of("mcsim run s.yaml --samples three.csv 3>>job.log"), "\n9,1\n"));
+  CHECK(holds(log_of("{ echo before; mcsim run s.yaml --samples out.npy 2>&1; } >job.log"), "cannot write"));
+  CHECK(log_of(junit + "/dev/stdin <job.log") == "before\nafter\n");
+}
+
 }  // namespace
 }  // namespace mcsim::test

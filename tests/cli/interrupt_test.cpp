@@ -59,6 +59,17 @@ TEST_CASE("an interrupt ends an endless path") {
   CHECK(reproducible(exit.out)["outputs"]["x"]["mean"].is_null());
 }
 
+TEST_CASE("a run that has done nothing yet ends although it does not hear the interrupt") {
+  const Folder folder;
+  folder.write("endless.yaml",
+               "state: {x: 0}\nstep: |\n  while x < 1e300:\n    x += uniform()\ntime: {steps: 1}\noutputs: {x: x}\n"
+               "run: {max_steps: 2e9, backend: cpu, threads: 1}\n");
+  // To open a pipe that nobody reads is as deaf as a long set-up.
+  folder.output("mkfifo unread.json");
+  const std::string line = "timeout --foreground -s KILL 30 mcsim run endless.yaml -o unread.json";
+  CHECK(interrupt_on_cue(folder, line, "0%", SIGTERM).status == 130);
+}
+
 TEST_CASE("a replay streams, and can be interrupted") {
   const Folder folder;
   folder.write("long.yaml", "state: {x: 0}\nstep: x += 1\ntime: {steps: 1e7}\noutputs: {x: x}\n");

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "tests/cli/signals.hpp"
 
 namespace mcsim::test {
@@ -15,13 +18,61 @@ TEST_CASE("only a launcher makes the program load MPI") {
   CHECK(!holds(Folder().output("LD_DEBUG=files mcsim run walk.yaml 2>&1"), "libmpi"));
 }
 
-TEST_CASE("under a launcher the other commands run on rank 0 alone") {
+TEST_CASE("in a task farm each rank runs its own command, and reports its own failure") {
   const Folder folder;
-  CHECK(folder.output("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=1 mcsim init heston 2>&1").empty());
-  CHECK(folder.count_files() == 1);
-  folder.output("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0 mcsim init heston");
-  folder.output("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=1 mcsim run walk.yaml --shard 2/2 -o s");
-  CHECK(folder.count_files() == 3);
+  const std::string rank = GENERATE("OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1 ", "PMI_SIZE=2 PMI_RANK=1 ",
+                                    "SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=1 ");
+  for (const std::string command : {"mcsim check", "mcsim validate", "mcsim report", "MCSIM_MPI=0 mcsim run"}) {
+    CHECK(folder.shell(rank + command + " absent.yaml").status == 2);
+  }
+  CHECK(holds(folder.output(rank + "MCSIM_MPI=0 mcsim run walk.yaml"), "20,011 paths"));
+  CHECK(folder.output(rank + "mcsim run --help").starts_with("usage"));
+  folder.output(rank + "mcsim run walk.yaml --shard 2/2 -o s");
+  CHECK(folder.count_files() == 2);
+  folder.check_refused(rank + "MCSIM_MPI=no mcsim run walk.yaml", 2, "MCSIM_MPI is 'no'");
+}
+
+/// Gives what the line prints in a session of its own, with or without a terminal.
+std::string output_in_session(const Folder& folder, const std::string& line, bool has_terminal) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  REQUIRE((terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0));
+  const std::string script = folder.script("exec >../out 2>&1; " + line);
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    setsid();
+    if (has_terminal) open(ptsname(terminal), O_RDWR);
+    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
+    _exit(127);
+  }
+  waitpid(child, nullptr, 0);
+  close(terminal);
+  return folder.read("../out");
+}
+
+TEST_CASE("what is typed in the shell of srun --pty runs alone, unless it launches ranks") {
+  const Folder folder;
+  // This copy has no module, so it says when it tries to start MPI.
+  folder.output("cp \"$(command -v mcsim)\" alone");
+  const auto outcome = [&](const std::string& variables, bool has_terminal, const std::string& start = "") {
+    return output_in_session(folder,
+                             "export SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SLURM_TASK_PID=$$ " + variables + "; " +
+                                 start + " ./alone run walk.yaml; true",
+                             has_terminal);
+  };
+  const std::string shell = "SLURM_PTY_PORT=40000 ";
+  const char* const runs = "20,011 paths";
+  const char* const starts_mpi = "this mcsim has no MPI";
+  CHECK(holds(outcome(shell, true), runs));
+  CHECK(holds(outcome(shell, false), runs));
+  CHECK(holds(outcome(shell + "PMIX_RANK=0", true), runs));
+  CHECK(holds(outcome(shell + "PMI_SIZE=4 PMI_RANK=0", true), runs));
+  CHECK(holds(outcome(shell + "PMIX_RANK=0", false), starts_mpi));
+  CHECK(holds(outcome(shell + "PMIX_RANK=0", true, "exec"), starts_mpi));
+  CHECK(holds(outcome(shell + "OMPI_COMM_WORLD_SIZE=2", true), starts_mpi));
+  CHECK(holds(outcome(shell + "PMI_SIZE=2 MPI_LOCALNRANKS=2", true), starts_mpi));
+  CHECK(holds(outcome("", false), "gives MPI no way to join them"));
+  CHECK(holds(outcome("MCSIM_MPI=1", false), starts_mpi));
 }
 
 #ifdef MCSIM_MPIEXEC
@@ -143,7 +194,7 @@ TEST_CASE("a sweep's checkpoint resumes on several ranks", "[mpi]") {
 
 TEST_CASE("tasks that MPI does not join are refused", "[mpi]") {
   Folder().check_refused(
-      "ASAN_OPTIONS=detect_leaks=0 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self SLURM_STEP_NUM_TASKS=2 mcsim run walk.yaml", 2,
+      "ASAN_OPTIONS=detect_leaks=0 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self PMI_SIZE=2 mcsim run walk.yaml", 2,
       "MPI sees each of them alone");
 }
 
