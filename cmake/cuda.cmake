@@ -17,14 +17,26 @@ endif()
 # Asked first, because enabling the language with an old compiler may be a fatal error.
 execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
 string(REGEX MATCH "release ([0-9.]+)" nvcc_release "${nvcc_banner}")
-if(NOT CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.4)
+set(nvcc_version "${CMAKE_MATCH_1}")
+if(NOT nvcc_version VERSION_GREATER_EQUAL 12.4)
   message(WARNING "The CUDA back end needs nvcc 12.4 or later, which ${CMAKE_CUDA_COMPILER} is not: building without it")
   return()
 endif()
 
-# Only the reductions are compiled ahead of time. Cards newer than these take the PTX of the first.
+# Only the reductions are compiled ahead of time. An image serves the later cards of its major version too, and newer
+# ones take the PTX. Most of nvcc's time goes into making PTX, so two versions of it serve all the images.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90-real)
+  set(least 75)
+  if(nvcc_version VERSION_LESS 13) # which dropped the V100
+    set(least 70)
+  endif()
+  set(blackwell "")
+  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+    set(blackwell sm_100,sm_120,)
+  endif()
+  set(MCSIM_CUDA_IMAGES -Wno-deprecated-gpu-targets "--generate-code=arch=compute_${least},code=[sm_${least},sm_80]"
+                        "--generate-code=arch=compute_90,code=[sm_90,${blackwell}compute_90]")
+  set(CMAKE_CUDA_ARCHITECTURES ${least}-virtual 90-real) # for the tests and the benchmarks
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 

@@ -50,8 +50,9 @@ struct Backend {
   };
 
   std::string_view name;
-  /// Gives at least 1, or throws a BackendError that says why there is no device.
-  int (*count_devices)();
+  /// Gives the numbers of the devices that are worth using, the fastest first. If there is none, it throws a
+  /// BackendError that says why.
+  std::vector<int> (*best_devices)();
   /// Gives the lines of `mcsim devices`, with rates that it measures.
   std::string (*describe_devices)();
   /// Throws BackendError if there is no device of this number.

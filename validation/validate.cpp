@@ -119,7 +119,7 @@ Check check_backends(Model model, const RunOptions& options) {
   Check check = {.kind = "cpu = gpu", .subject = "digest"};
   const Backend& gpus = *Hardware().gpu_backend();
   try {
-    gpus.count_devices();
+    gpus.best_devices();
   } catch (const BackendError&) {
     check.note = "no GPU; 'mcsim devices' says why";
     return check;

@@ -14,13 +14,6 @@
 namespace mcsim::cluster {
 namespace {
 
-/// Gives what one worker would have given for the range, so that rank 0 finds the same stop.
-Totals as_one_range(Outcome outcome) {
-  if (!outcome.stop) return std::move(outcome.totals);
-  outcome.stop->paths += outcome.totals.paths;
-  return std::move(*outcome.stop);
-}
-
 /// Asks rank 0 for parts, a quarter of a second's worth at a time, since each answer takes some milliseconds.
 class AskedParts final : public PartSource {
  public:

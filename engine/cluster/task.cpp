@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <vector>
+
 #include "base/hash.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 
@@ -9,11 +11,11 @@ namespace mcsim::cluster {
 namespace {
 
 /// Where there is no card, the back end will say why if one is needed.
-int count_cards(const Backend& backend) {
+std::vector<int> best_cards(const Backend& backend) {
   try {
-    return backend.count_devices();
+    return backend.best_devices();
   } catch (const BackendError&) {
-    return 0;
+    return {};
   }
 }
 
@@ -31,8 +33,9 @@ Hardware share_of_hardware(Hardware hardware, const RankResources& resources) {
   const Backend* const gpus = hardware.gpu_backend();
   if (gpus == nullptr) return hardware;
   hardware.devices = share_of_devices(hardware.devices, resources.node);
-  if (!hardware.devices.empty() || resources.node.index == 0) return hardware;
-  if (const int cards = count_cards(*gpus); cards > 0) hardware.devices = {resources.node.index % cards};
+  if (!hardware.devices.empty() || resources.node.count == 1) return hardware;
+  const std::vector<int> cards = best_cards(*gpus);
+  if (!cards.empty()) hardware.devices = {cards[resources.node.index % cards.size()]};
   return hardware;
 }
 

@@ -108,7 +108,7 @@ std::string describe_processor() {
 }  // namespace
 
 Backend backend() {
-  return {"cpu", [] { return 1; }, describe_processor,
+  return {"cpu", [] { return std::vector{0}; }, describe_processor,
           [](int) -> std::unique_ptr<Device> { return std::make_unique<Processor>(); }};
 }
 

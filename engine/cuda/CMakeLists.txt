@@ -12,6 +12,10 @@ if(MCSIM_HAVE_CUDA)
 
   file(GLOB sources CONFIGURE_DEPENDS toolkit/*.cpp toolkit/*.cu)
   target_sources(mcsim_cuda PRIVATE ${sources} ${embedded})
+  if(MCSIM_CUDA_IMAGES)
+    set_target_properties(mcsim_cuda PROPERTIES CUDA_ARCHITECTURES OFF)
+    target_compile_options(mcsim_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${MCSIM_CUDA_IMAGES}>")
+  endif()
   target_link_libraries(mcsim_cuda PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   target_compile_definitions(mcsim_cuda PRIVATE MCSIM_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR}
                                                 MCSIM_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "engine/cuda/cuda_backend.hpp"
@@ -30,17 +31,38 @@ class Card final : public mcsim::Device {
   std::unique_ptr<SharedLaunches> launches_;
 };
 
-std::unique_ptr<mcsim::Device> open_card(int index) {
-  std::vector<Device> all;
+void require_new_enough(const Device& card, int least) {
+  if (card.architecture >= least) return;
+  throw BackendError(fmt::format("the {} has compute capability {}.{}, and this mcsim needs {}.{} or later", card.name,
+                                 card.architecture / 10, card.architecture % 10, least / 10, least % 10));
+}
+
+/// A multiprocessor has 64 lanes for single precision up to the A100, and 128 after it.
+double nominal_rate(const Device& card) {
+  const double lanes = card.architecture <= 80 ? 64 : 128;
+  return lanes * card.multiprocessors * card.clock_kilohertz / card.singles_a_double;
+}
+
+template <class Action>
+auto or_advise_cpu(const Action& action) {
   try {
-    all = devices();
+    return action();
   } catch (const BackendError& error) {
     throw BackendError(fmt::format("cannot use CUDA: {}\n  hint: --backend cpu gives the same result", error.what()));
   }
+}
+
+std::vector<int> best_cards() {
+  return or_advise_cpu([] { return fastest_cards(devices(), least_architecture()); });
+}
+
+std::unique_ptr<mcsim::Device> open_card(int index) {
+  const std::vector<Device> all = or_advise_cpu(devices);
   const auto device = std::ranges::find(all, index, &Device::index);
   if (device == all.end()) {
     throw BackendError(fmt::format("there is no GPU {}; 'mcsim devices' lists the {} here", index, all.size()));
   }
+  or_advise_cpu([&] { require_new_enough(*device, least_architecture()); });
   return std::make_unique<Card>(*device);
 }
 
@@ -48,6 +70,7 @@ std::unique_ptr<mcsim::Device> open_card(int index) {
 std::string describe_card(const Device& device) {
   std::string rate;
   try {
+    require_new_enough(device, least_architecture());
     rate = fmt::format("FP64 {:.1f} GFLOP/s", 2e-9 * multiply_adds_per_second(device));
   } catch (const BackendError& error) {
     rate = std::string("cannot be used: ") + error.what();
@@ -69,9 +92,20 @@ std::string describe_cards() {
 
 }  // namespace
 
+std::vector<int> fastest_cards(std::vector<Device> cards, int least_architecture) {
+  require_new_enough(*std::ranges::max_element(cards, {}, &Device::architecture), least_architecture);
+  std::erase_if(cards, [&](const Device& card) { return card.architecture < least_architecture; });
+  std::ranges::stable_sort(cards, std::greater(), nominal_rate);
+  std::vector<int> numbers;
+  for (const Device& card : cards) {
+    if (2 * nominal_rate(card) >= nominal_rate(cards.front())) numbers.push_back(card.index);
+  }
+  return numbers;
+}
+
 Backend backend() {
   return {"cuda",
-          [] { return static_cast<int>(devices().size()); },
+          best_cards,
           describe_cards,
           open_card,
           {{"cuda", [](const ir::Program& program) { return emit_source(program); }},

@@ -19,11 +19,20 @@ struct Device {
   std::string name;
   int architecture = 0;  ///< 90 for compute capability 9.0
   std::uint64_t memory_bytes = 0;
+  int multiprocessors = 0, clock_kilohertz = 0;
+  int singles_a_double = 1;   ///< Single precision is this many times as fast as double.
+  bool has_watchdog = false;  ///< It drives a display, so the system may end a launch after a few seconds.
 };
 
 /// At least one. Throws BackendError with the reason if there is none: no toolkit in this build, no driver, no card.
 /// Starting the driver takes tenths of a second.
 std::vector<Device> devices();
+/// That of the oldest cards for which this build has its precompiled kernels.
+int least_architecture();
+/// Gives the numbers of the cards that are new enough, and at least half as fast in double precision as the fastest of
+/// those, which comes first. It goes by their specifications, since a measurement would have to start each card.
+/// Throws BackendError if all are too old.
+std::vector<int> fastest_cards(std::vector<Device> cards, int least_architecture);
 /// Measured in double precision, in a few milliseconds.
 double multiply_adds_per_second(const Device& device);
 

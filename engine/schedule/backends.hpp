@@ -26,7 +26,7 @@ void check_backend_name(const std::string& name, const Position& at);
 struct Hardware {
   std::string backend{kAutoBackend};
   int threads = 0;           ///< 0 stands for all the cores that the process may use.
-  std::vector<int> devices;  ///< An empty list stands for the first GPU, which the driver makes the fastest.
+  std::vector<int> devices;  ///< An empty list stands for the fastest GPU, to which `auto` may add its peers.
 
   /// Gives the back end whose GPUs the run may use, or null if it stays on the processor.
   const Backend* gpu_backend() const;

@@ -58,4 +58,11 @@ struct Outcome {
   std::uint64_t grain = 0;  ///< The fewest paths that keep all the job's workers busy.
 };
 
+/// Gives what one worker would have given for the whole range, so that its caller finds the same stop.
+inline Totals as_one_range(Outcome outcome) {
+  if (!outcome.stop) return std::move(outcome.totals);
+  outcome.stop->paths += outcome.totals.paths;
+  return std::move(*outcome.stop);
+}
+
 }  // namespace mcsim

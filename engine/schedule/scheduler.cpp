@@ -25,6 +25,7 @@ void SchedulerState::cancel_batches(bool all) {
       end_if_over(*list, batch);
     }
   }
+  for (OpenLaunch& launch : launching_) launch.abort = launch.abort || all || *launch.stop;
   abort_unneeded_ranges();
 }
 
@@ -35,7 +36,7 @@ void SchedulerState::abort_unneeded_ranges() {
 }
 
 bool SchedulerState::is_idle() const {
-  return open_.empty() && small_.empty() && ended_.empty() && callbacks_ + launching_ == 0 && !has_parts_left_;
+  return open_.empty() && small_.empty() && ended_.empty() && callbacks_ == 0 && launching_.empty() && !has_parts_left_;
 }
 
 /// Small passes need no limit, since a core launches them before it starts another part.
@@ -145,6 +146,8 @@ std::optional<Tick> Scheduler::wait(std::chrono::microseconds pause) {
   SchedulerState& state = *state_;
   SchedulerState::Lock lock(state.mutex_);
   state.cancel_batches(false);
+  state.race_slow_cards();
+  state.judge_trial();
   const auto has_outcomes = [&] { return !state.has_parts_ && !state.is_cancelled_ && !state.ended_.empty(); };
   state.news_.wait_for(lock, pause, [&] { return state.error_ || has_outcomes() || state.is_idle(); });
   while (has_outcomes()) state.continue_procedure(lock);
@@ -158,7 +161,7 @@ void Scheduler::cancel() {
   state.is_cancelled_ = true;
   state.has_parts_left_ = false;
   state.cancel_batches(true);
-  state.news_.wait(lock, [&] { return state.open_.empty() && state.callbacks_ + state.launching_ == 0; });
+  state.news_.wait(lock, [&] { return state.open_.empty() && state.callbacks_ == 0 && state.launching_.empty(); });
   state.ended_.clear();
 }
 

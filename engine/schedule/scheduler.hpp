@@ -19,8 +19,8 @@ struct ThreadPlan {
   /// It is called on the new thread, and must own all that it uses: nobody waits for a GPU that is still starting.
   std::function<std::shared_ptr<Device>()> open;
   DeviceKind kind = DeviceKind::Core;
-  /// If an optional thread's device fails, the others do its work. No pass starts until all other threads have loaded
-  /// it.
+  /// If an optional thread's device fails, the others do its work, and so they do for a GPU that is slow. No pass
+  /// starts until all other threads have loaded it.
   bool optional = false;
   double range_seconds = 0.01;  ///< How long one range should take.
 };

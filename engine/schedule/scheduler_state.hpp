@@ -1,4 +1,5 @@
-// The inside of a Scheduler. scheduler.cpp has what its caller does, and scheduler_threads.cpp what its threads do.
+// The inside of a Scheduler. scheduler.cpp has what its caller does, scheduler_threads.cpp what its threads do, and
+// slow_cards.cpp what keeps an optional GPU from slowing a run.
 #pragma once
 
 #include <atomic>
@@ -38,6 +39,26 @@ class SchedulerState {
   };
   using Batches = std::list<Batch>;
 
+  /// The cores run a copy of a GPU's range, and whoever ends first gives the totals.
+  struct Race {
+    std::atomic<bool> is_over = false;
+    std::optional<Totals> of_cores;
+  };
+
+  /// The shared launches of optional GPUs must show that they are quicker than the cores were alone.
+  struct Trial {
+    double core_rate = 0;
+    std::uint64_t paths = 0;  ///< These are of the launches that have ended.
+    double busy_seconds = 0;  ///< Some launch was under way for this long, up to the last look.
+    Stopwatch since_look;
+  };
+
+  struct OpenLaunch {
+    const std::atomic<bool>* stop = nullptr;
+    std::uint64_t paths = 0;
+    std::atomic<bool> abort = false;
+  };
+
   struct Thread {
     std::size_t number = 0;
     ThreadPlan plan;
@@ -45,8 +66,12 @@ class SchedulerState {
     std::shared_ptr<Device> device;
     bool is_starting = false;  ///< It is opening its device or compiling, which nothing can cut short.
     bool is_lost = false, is_abandoned = false, shares_launches = false;
-    OpenPass* pass = nullptr;  ///< It is running `range` of this pass.
+    OpenPass* pass = nullptr;  ///< It is running `range` of this pass, which is one of `batch`.
+    const Batch* batch = nullptr;
     PathRange range;
+    Stopwatch since_range;
+    std::shared_ptr<Race> race;
+    int races_lost = 0;  ///< They are counted since it last ended a range.
     std::atomic<bool> abort = false;
     std::uint64_t paths = 0;
     /// A job with the program of the last one starts from its rate, which spares a sweep's points the first short
@@ -85,6 +110,13 @@ class SchedulerState {
   template <class Action>
   void call_back(Lock& lock, const Action& action);
 
+  // These are in slow_cards.cpp.
+  void race_slow_cards();
+  bool is_worth_racing(const Thread& thread) const;
+  void end_race(Thread& thread, WorkerRate& rate, std::optional<Totals>& totals);
+  void begin_trial();
+  void judge_trial();
+
   const bool cores_run_paths_;
   const int most_cores_;
   mutable std::mutex mutex_;
@@ -93,6 +125,8 @@ class SchedulerState {
   std::deque<Thread> threads_;
   std::vector<Thread*> launchers_;  // These GPUs are ready for shared launches, and take them in turn.
   std::size_t launches_ = 0;
+  std::list<OpenLaunch> launching_;
+  std::optional<Trial> trial_;
 
   // A batch goes from open_ or small_ to ended_. Each list is in the order of arrival.
   Batches open_, small_, ended_;
@@ -101,7 +135,7 @@ class SchedulerState {
   std::weak_ptr<CompiledJob> last_job_;
   std::function<bool()> start_part_;
   bool has_parts_ = false, has_parts_left_ = false;
-  std::size_t most_parts_ = 1, callbacks_ = 0, launching_ = 0, jobs_ = 0;
+  std::size_t most_parts_ = 1, callbacks_ = 0, jobs_ = 0;
 
   std::optional<Stopwatch> since_first_range_;
   Stopwatch since_waiting_;

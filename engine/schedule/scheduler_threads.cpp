@@ -119,8 +119,7 @@ bool SchedulerState::start_part(Lock& lock) {
 bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
   if (launchers_.empty() || small_.empty()) return false;
   const std::size_t queue = kQueuedLaunches * launchers_.size();
-  if (!even_few && std::cmp_greater_equal(launching_, queue) && small_.size() < queue * kMostPassesALaunch &&
-      may_start_part())
+  if (!even_few && launching_.size() >= queue && small_.size() < queue * kMostPassesALaunch && may_start_part())
     return false;
   // Only passes of one size share a kernel's launch, so the others wait for more of their own size.
   const auto is_full = [](std::uint64_t size, std::size_t passes) {
@@ -138,7 +137,10 @@ bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
   small_of_size_[size] -= taken.size();
   Thread& gpu = *launchers_[launches_++ % launchers_.size()];
   note_first_range();
-  ++launching_;
+  if (trial_ && launching_.empty()) trial_->since_look = {};
+  const auto launch = launching_.emplace(launching_.end());
+  launch->stop = taken.front().stop;
+  launch->paths = size * taken.size();
   std::vector<std::optional<Totals>> totals(taken.size());
   const std::exception_ptr error = attempt_unlocked(lock, [&] {
     std::vector<SmallJob> jobs;
@@ -146,9 +148,11 @@ bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
       const Pass& pass = batch.passes[0].pass;
       jobs.push_back({pass.job->job(), static_cast<std::uint32_t>(pass.range.count)});
     }
-    totals = gpu.device->run_together(jobs, *taken.front().stop);
+    totals = gpu.device->run_together(jobs, launch->abort);
   });
-  --launching_;
+  if (trial_) trial_->paths += std::exchange(launch->paths, 0);
+  judge_trial();
+  launching_.erase(launch);
   if (error) lose(gpu, error);
   for (std::size_t i = 0; !taken.empty() && !is_cancelled_; ++i) {
     OpenPass& open = taken.front().passes[0];
@@ -172,6 +176,7 @@ bool SchedulerState::prepare_launches(Thread& thread, Lock& lock) {
   set_starting(thread, true);
   const std::exception_ptr error = attempt_unlocked(lock, [&] { thread.device->prepare_together(job->job()); });
   set_starting(thread, false);
+  if (!error && thread.plan.optional && launchers_.empty()) begin_trial();
   error ? lose(thread, error) : launchers_.push_back(&thread);
   work_.notify_all();
   return true;
@@ -252,12 +257,16 @@ void SchedulerState::load(Thread& thread, std::shared_ptr<CompiledJob> job, Lock
 bool SchedulerState::run_range(Thread& thread, Batches::iterator batch, OpenPass& pass, Lock& lock) {
   CompiledJob& job = *pass.pass.job;
   CompiledJob::Loaded& own = job.workers_.at(thread.number);
-  std::vector<const WorkerRate*> team;
-  for (const auto& [number, loaded] : job.workers_) {
-    if (loaded.worker && !threads_[number].is_lost) team.push_back(&loaded.rate);
-  }
   std::uint64_t left = 0;
   for (const OpenPass& other : batch->passes) left += other.paths_waiting();
+  if (left <= own.rate.too_few) return false;
+  std::vector<const WorkerRate*> team;
+  for (const auto& [number, loaded] : job.workers_) {
+    const Thread& member = threads_[number];
+    if (loaded.worker && !member.is_lost && left > loaded.rate.too_few && may_work_on(member, pass.pass, true)) {
+      team.push_back(&loaded.rate);
+    }
+  }
   std::uint64_t size = next_range_size(own.rate, team, left);
   if (size == 0) return false;
   // A core leaves work for those that the next tick will add.
@@ -267,6 +276,8 @@ bool SchedulerState::run_range(Thread& thread, Batches::iterator batch, OpenPass
 
   const PathRange range = thread.range = pass.take(size);
   thread.pass = &pass;
+  thread.batch = &*batch;
+  thread.since_range = {};
   thread.abort = false;
   note_first_range();
   std::optional<Totals> totals;
@@ -279,9 +290,13 @@ bool SchedulerState::run_range(Thread& thread, Batches::iterator batch, OpenPass
   thread.pass = nullptr;
   if (error) lose(thread, error);
   if (totals) thread.paths += range.count;
+  if (totals) thread.races_lost = 0;
   if (totals && range.count >= own.rate.grain) {
     own.rate.last_count = range.count;
     own.rate.rate = static_cast<double>(range.count) / std::max(seconds, 1e-9);
+  }
+  if (thread.race) end_race(thread, own.rate, totals);
+  if (own.rate.rate > 0 || own.rate.too_few > 0) {
     thread.last_program = &job.job().program;
     thread.last_rate = own.rate;
   }
@@ -292,6 +307,7 @@ bool SchedulerState::run_range(Thread& thread, Batches::iterator batch, OpenPass
   // The new rate may bring back a worker that was sitting out.
   if (std::ranges::any_of(batch->passes, &OpenPass::wants_workers)) work_.notify_all();
   end_if_over(open_, batch);
+  race_slow_cards();
   return true;
 }
 

@@ -21,6 +21,8 @@ constexpr double kRankRangeSeconds = 0.2;
 constexpr double kProjectionSeconds = 0.03;
 /// A GPU loads a kernel and data for each job that shares no launch, so jobs that are shorter stay on the cores.
 constexpr double kGpuJobSeconds = 0.03;
+/// The first GPU has this long to start and to show in the forecast, before others are thought of.
+constexpr double kFirstGpuSeconds = 2;
 /// Parts that keep all cores busy for this long run in turn, and shorter ones side by side.
 constexpr double kLargePartSeconds = 0.25;
 
@@ -33,8 +35,9 @@ bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements) {
   return path_statements <= kMostStatements && seconds_left > 1.5 * start_seconds;
 }
 
-WorkerPool::WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks)
+WorkerPool::WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks, const Backend* gpus)
     : hardware_(std::move(hardware)),
+      gpu_backend_(gpus != nullptr ? gpus : hardware_.gpu_backend()),
       processor_(backends().front().open(0)),
       most_cores_(hardware_.threads > 0 ? hardware_.threads : cpu::usable_cores()),
       scheduler_(!hardware_.needs_gpus(), most_cores_) {
@@ -51,18 +54,27 @@ void WorkerPool::add_core() {
   ++cores_;
 }
 
+std::size_t WorkerPool::gpus_at_hand() const {
+  if (!hardware_.devices.empty()) return hardware_.devices.size();
+  return hardware_.needs_gpus() ? 1 : best_gpus_->load();
+}
+
 void WorkerPool::add_gpus() {
-  for (const int index : hardware_.devices.empty() ? std::vector{0} : hardware_.devices) {
-    scheduler_.add_thread({[open = hardware_.gpu_backend()->open, index] { return open(index); }, DeviceKind::Gpu,
-                           !hardware_.needs_gpus(), kGpuRangeSeconds});
+  if (gpus_ == 0) seconds_at_first_gpu_ = scheduler_.simulate_seconds();
+  for (const std::size_t end = gpus_at_hand(); gpus_ < end; ++gpus_) {
+    const auto open = [backend = gpu_backend_, named = hardware_.devices, found = best_gpus_, place = gpus_] {
+      const std::vector<int> devices = named.empty() ? backend->best_devices() : named;
+      *found = devices.size();
+      return backend->open(devices.at(place));
+    };
+    scheduler_.add_thread({open, DeviceKind::Gpu, !hardware_.needs_gpus(), kGpuRangeSeconds});
   }
-  has_gpus_ = true;
 }
 
 bool WorkerPool::suits_gpus(const Tick& tick, double seconds_left) const {
-  if (has_gpus_ || hardware_.gpu_backend() == nullptr || !tick.job) return false;
+  if (gpu_backend_ == nullptr || gpus_ >= gpus_at_hand() || !tick.job) return false;
   const double seconds = scheduler_.simulate_seconds();
-  if (seconds < kProjectionSeconds) return false;
+  if (seconds < (gpus_ == 0 ? kProjectionSeconds : seconds_at_first_gpu_ + kFirstGpuSeconds)) return false;
   // A job that has not ended yet may be a long one, so it is left out of the count.
   const bool has_long_jobs = seconds > kGpuJobSeconds * static_cast<double>(tick.jobs - 1);
   return (tick.has_small_passes || has_long_jobs) &&
@@ -123,7 +135,7 @@ Usage WorkerPool::usage() const {
   }
   if (threads > 0) add_device(fmt::format("{}, {} thread{}", processor_->name(), threads, threads == 1 ? "" : "s"));
   const bool is_on_gpus = hardware_.needs_gpus() || 2 * gpu_paths > usage.paths;
-  usage.backend = (is_on_gpus ? *hardware_.gpu_backend() : backends().front()).name;
+  usage.backend = (is_on_gpus ? *gpu_backend_ : backends().front()).name;
   return usage;
 }
 

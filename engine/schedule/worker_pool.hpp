@@ -29,8 +29,10 @@ class WorkerPool {
   /// seconds that the whole study still needs, by which `auto` judges whether to start a GPU.
   using OnTick = std::function<double(const Tick&)>;
 
-  /// Each of `ranks` stands for all the cores and GPUs of another process.
-  explicit WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks = {});
+  /// Each of `ranks` stands for all the cores and GPUs of another process. If `gpus` is given, it takes the place of
+  /// the hardware's own back end for GPUs.
+  explicit WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks = {},
+                      const Backend* gpus = nullptr);
 
   // The two functions that wait throw what a device or a callback threw. The pool then takes no more work.
 
@@ -52,13 +54,18 @@ class WorkerPool {
   void wait(const OnTick& on_tick);
   void add_core();
   void add_gpus();
+  std::size_t gpus_at_hand() const;
   bool suits_gpus(const Tick& tick, double seconds_left) const;
 
   const Hardware hardware_;
+  const Backend* const gpu_backend_;
   const std::shared_ptr<Device> processor_;
   const int most_cores_;
   int cores_ = 0;
-  bool has_gpus_ = false;
+  std::size_t gpus_ = 0;
+  double seconds_at_first_gpu_ = 0;
+  /// Starting the driver is slow, so the first GPU's own thread finds out how many are worth using.
+  const std::shared_ptr<std::atomic<std::size_t>> best_gpus_ = std::make_shared<std::atomic<std::size_t>>(1);
   std::atomic<bool> has_timed_part_ = false;
   Scheduler scheduler_;
 };

@@ -14,7 +14,8 @@ struct WorkerRate {
   double range_seconds = 0;  ///< A range should take this long.
   std::uint64_t grain = 1;
   std::uint64_t last_count = 0;
-  double rate = 0;  ///< It is in paths a second over the last range, and 0 before the first.
+  double rate = 0;            ///< It is in paths a second over the last range, and 0 before the first.
+  std::uint64_t too_few = 0;  ///< The worker leaves so few paths to the cores, which have proved quicker at them.
 };
 
 /// The size of the worker's next range, when `left` paths are still to be handed out. `team` includes the worker.

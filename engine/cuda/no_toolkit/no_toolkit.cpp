@@ -11,6 +11,7 @@ namespace {
 }  // namespace
 
 std::vector<Device> devices() { refuse_without_toolkit(); }
+int least_architecture() { refuse_without_toolkit(); }
 double multiply_adds_per_second(const Device&) { refuse_without_toolkit(); }
 bool has_compiler() { return false; }
 std::string emit_ptx(const ir::Program&, int, bool) { refuse_without_toolkit(); }

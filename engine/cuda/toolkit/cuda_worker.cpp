@@ -3,7 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include "base/stopwatch.hpp"
 #include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/launch_pace.hpp"
 #include "engine/cuda/plan.hpp"
 #include "engine/cuda/toolkit/abort_flag.hpp"
 #include "engine/cuda/toolkit/compiler.hpp"
@@ -33,8 +35,9 @@ constexpr u64 kMaxChunk = kWarp << kWindowTermsLog2;
 
 class CudaWorker final : public Worker {
  public:
-  CudaWorker(const Job& job, int device, const std::string& code)
-      : device_(device),
+  CudaWorker(const Job& job, const Device& device, const std::string& code)
+      : device_(device.index),
+        pace_(device),
         plan_(job.program),
         column_count_(job.program.columns),
         kernel_(code),
@@ -84,9 +87,12 @@ class CudaWorker final : public Worker {
     totals.samples.columns.resize(sampled_.size());
     for (u64 done = 0; done < range.count;) {
       const bool fused = may_fuse_ && done > 0;
-      const u64 rows = queue({range.first + done, range.count - done}, fused ? &totals.columns : nullptr);
+      const Stopwatch stopwatch;
+      const u64 most = std::min<u64>(range.count - done, pace_.most_paths());
+      const u64 rows = queue({range.first + done, most}, fused ? &totals.columns : nullptr);
       stream_.wait();
       if (abort || abort_flag_.is_on()) return {};
+      pace_.note(rows, stopwatch.seconds());
       stream_.download(&status, status_.data(), sizeof status);
       if (status.first_failed != kNoPath && !launch_.skip_failures) {
         return Totals{.paths = range.count, .failed_paths = 1, .first_failed = status.first_failed};
@@ -209,6 +215,7 @@ class CudaWorker final : public Worker {
   }
 
   int device_;
+  LaunchPace pace_;
   Plan plan_;
   u64 column_count_;
   Stream stream_;
@@ -234,7 +241,7 @@ class CudaWorker final : public Worker {
 
 std::unique_ptr<Worker> make_worker(const Job& job, const Device& device) {
   const std::string code = compile_for(device, emit_source(job.program));
-  return std::make_unique<CudaWorker>(job, device.index, code);
+  return std::make_unique<CudaWorker>(job, device, code);
 }
 
 }  // namespace mcsim::cuda

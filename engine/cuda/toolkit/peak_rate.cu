@@ -1,4 +1,5 @@
-// Measures a card's rate in double precision.
+// Measures a card's rate in double precision, and tells which cards the precompiled kernels serve.
+#include <algorithm>
 #include <chrono>
 
 #include "engine/cuda/cuda_backend.hpp"
@@ -25,11 +26,11 @@ __global__ void multiply_add(int turns, double factor, double* sink) {
 
 }  // namespace
 
+int least_architecture() { return std::min({__CUDA_ARCH_LIST__}) / 10; }
+
 double multiply_adds_per_second(const Device& device) {
   check(cudaSetDevice(device.index));
-  int multiprocessors = 0;
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device.index));
-  const int blocks = multiprocessors * kBlocksAMultiprocessor;
+  const int blocks = device.multiprocessors * kBlocksAMultiprocessor;
   const Stream stream;
   const auto seconds_for = [&](int turns) {
     const auto start = std::chrono::steady_clock::now();

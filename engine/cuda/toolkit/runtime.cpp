@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <string_view>
 #include <thread>
 
 #include "engine/cuda/cuda_backend.hpp"
@@ -62,7 +63,15 @@ std::vector<Device> devices() {
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index));
-    found.push_back({index, properties.name, properties.major * 10 + properties.minor, properties.totalGlobalMem});
+    const auto attribute = [index](cudaDeviceAttr which) {
+      int value = 0;
+      if (cudaDeviceGetAttribute(&value, which, index) != cudaSuccess) cudaGetLastError();  // A run can do without it.
+      return value;
+    };
+    found.push_back({index, properties.name, properties.major * 10 + properties.minor, properties.totalGlobalMem,
+                     properties.multiProcessorCount, attribute(cudaDevAttrClockRate),
+                     std::max(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1),
+                     attribute(cudaDevAttrKernelExecTimeout) != 0});
   }
   return found;
 }
@@ -70,7 +79,13 @@ std::vector<Device> devices() {
 void check(cudaError_t error) {
   if (error == cudaSuccess) return;
   cudaGetLastError();  // or an unrelated call would report it again
-  throw BackendError(fmt::format("CUDA failed: {}", cudaGetErrorString(error)));
+  std::string_view hint;
+  if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion) {
+    hint = "\n  hint: this mcsim has no code for the card; build it with -DCMAKE_CUDA_ARCHITECTURES=native";
+  } else if (error == cudaErrorLaunchTimeout) {
+    hint = "\n  hint: these paths are too long for a card that drives a display; use another, or --backend cpu";
+  }
+  throw BackendError(fmt::format("CUDA failed: {}{}", cudaGetErrorString(error), hint));
 }
 
 std::size_t free_memory() {

@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "base/stopwatch.hpp"
+#include "engine/cuda/launch_pace.hpp"
 #include "engine/cuda/toolkit/compiler.hpp"
 #include "engine/cuda/toolkit/launch_slot.hpp"
 
@@ -64,11 +66,17 @@ class CudaSharedLaunches final : public SharedLaunches {
   void run_group(const Kernel& kernel, std::span<const Passenger> waiting, u32 rows, const std::atomic<bool>& abort) {
     while (!waiting.empty() && !abort) {
       std::size_t count = 0;
-      for (u64 bytes = 0; count < std::min(waiting.size(), kMostPassengers); ++count) {
+      const std::size_t most = std::clamp<std::size_t>(pace_.most_paths() / std::max(rows, 1U), 1, kMostPassengers);
+      for (u64 bytes = 0; count < std::min(waiting.size(), most); ++count) {
         bytes += LaunchSlot::bytes_for(waiting[count], rows);
         if (bytes > slot_bytes_) break;
       }
-      if (count > 0) borrow_slot()->run(kernel, waiting.first(count), rows, abort);
+      if (count > 0) {
+        const std::shared_ptr<LaunchSlot> slot = borrow_slot();
+        const Stopwatch stopwatch;
+        slot->run(kernel, waiting.first(count), rows, abort);
+        pace_.note(count * rows, stopwatch.seconds());
+      }
       waiting = waiting.subspan(std::max<std::size_t>(count, 1));
     }
   }
@@ -88,6 +96,7 @@ class CudaSharedLaunches final : public SharedLaunches {
   }
 
   const Device device_;
+  LaunchPace pace_{device_};
   std::mutex kernels_mutex_;
   std::map<std::pair<std::string, std::vector<std::byte>>, KernelPtr> kernels_;
   std::once_flag started_;

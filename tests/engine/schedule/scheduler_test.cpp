@@ -1,6 +1,7 @@
 #include "engine/schedule/scheduler.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <random>
 #include <thread>
 #include <utility>
@@ -49,6 +50,7 @@ class FakeDevice : public Device {
   std::vector<std::optional<Totals>> run_together(std::span<const SmallJob> jobs,
                                                   const std::atomic<bool>& abort) override {
     if (hook_) hook_(0, abort);
+    if (abort) return std::vector<std::optional<Totals>>(jobs.size());
     std::vector<std::optional<Totals>> totals;
     for (const SmallJob& job : jobs) {
       totals.push_back(job.paths == 13 ? std::nullopt
@@ -301,6 +303,126 @@ TEST_CASE("the cores take over the small passes of an optional GPU that fails") 
     const SmallParts parts(fixture.scheduler, 300);
     for (std::size_t i = 0; i < parts.totals.size(); ++i) REQUIRE(parts.totals[i] == totals_of({0, i + 1}));
   }
+}
+
+/// A card that never ends a range. The core waits until it has taken one.
+struct StuckCard : Fixture {
+  explicit StuckCard(std::uint64_t failing_path = UINT64_MAX) {
+    scheduler.add_thread(
+        fake_plan([=, this](std::uint64_t path, auto&) { return await(has_range), path == failing_path; }));
+    const Hook stuck = [this](std::uint64_t, const std::atomic<bool>& abort) {
+      ++ranges;
+      has_range = true;
+      while (!abort) std::this_thread::sleep_for(std::chrono::microseconds(200));
+      return false;
+    };
+    scheduler.add_thread(fake_plan(stuck, true, DeviceKind::Gpu));
+  }
+  std::atomic<bool> has_range = false;
+  std::atomic<int> ranges = 0;
+};
+
+TEST_CASE("the cores do not wait for a slow card, which in the end leaves short passes to them") {
+  StuckCard fixture;
+  for (int pass = 0; pass < 2; ++pass) {
+    fixture.has_range = false;
+    CHECK(fixture.run({5, 1000}).totals == totals_of({5, 1000}));
+  }
+  CHECK(fixture.ranges == 2);
+  for (int pass = 0; pass < 200; ++pass) REQUIRE(fixture.run({5, 32}).totals == totals_of({5, 32}));
+  CHECK(fixture.ranges == 2);
+  CHECK(fixture.scheduler.reports().size() == 1);
+}
+
+TEST_CASE("a failure in a slow card's range is found by the cores") {
+  const std::uint64_t path = GENERATE(3, 19);  // The card takes the range of one of these.
+  StuckCard fixture(path);
+  CHECK(fixture.run({0, 1000}).stop.value_or(Totals{}).first_failed == path);
+}
+
+TEST_CASE("a card that wins the race does not wait for the cores") {
+  std::atomic<std::uint64_t> first_of_card = UINT64_MAX;
+  std::atomic<bool> has_range = false, is_raced = false;
+  const Hook core = [&](std::uint64_t path, const std::atomic<bool>& abort) {
+    await(has_range);
+    if (path == first_of_card) is_raced = true, await(abort);
+    return false;
+  };
+  const Hook card = [&](std::uint64_t path, auto&) {
+    if (!has_range) first_of_card = path;
+    return has_range = true, await(is_raced), false;
+  };
+  Fixture fixture;
+  fixture.scheduler.add_thread(fake_plan(core));
+  fixture.scheduler.add_thread(fake_plan(card, true, DeviceKind::Gpu));
+  CHECK(fixture.run({0, 1000}).totals == totals_of({0, 1000}));
+  CHECK(fixture.scheduler.reports().back().paths == 16);
+}
+
+TEST_CASE_METHOD(Fixture, "the cores run a pass that is theirs alone, however fast a card is at its job") {
+  scheduler.add_thread(fake_plan(
+      [](std::uint64_t, auto&) { return std::this_thread::sleep_for(std::chrono::microseconds(100)), false; }));
+  scheduler.add_thread(fake_plan({}, false, DeviceKind::Gpu));
+  for (const Pass::Route route : {Pass::Route::Cores, Pass::Route::Any, Pass::Route::Cores}) {
+    const PathRange range = {0, route == Pass::Route::Any ? 10'000U : 40U};
+    scheduler.submit({{job, range, route}}, stop, [&](std::vector<Outcome> ended) { outcomes = std::move(ended); });
+    wait();
+    CHECK(outcomes.at(0).totals == totals_of(range));
+  }
+}
+
+TEST_CASE("the cores take back the small passes of an optional GPU that is slower than they were") {
+  std::atomic<bool> has_launched = false;
+  const Hook stuck = [&](std::uint64_t, const std::atomic<bool>& abort) {
+    has_launched = true;
+    while (!abort) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return false;
+  };
+  Fixture fixture;
+  fixture.scheduler.add_thread(fake_plan());
+  fixture.run({0, 100'000});
+  fixture.scheduler.add_thread(fake_plan(stuck, true, DeviceKind::Gpu));
+  while (!has_launched) {
+    const SmallParts parts(fixture.scheduler, 300);
+    for (std::size_t i = 0; i < parts.totals.size(); ++i) REQUIRE(parts.totals[i] == totals_of({0, i + 1}));
+  }
+}
+
+/// Of three cards, 2 is the fastest but busy, 0 is its peer, and 1 is slow.
+struct ThreeCards {
+  static inline std::mutex mutex;
+  static inline std::vector<int> opened;
+
+  static std::unique_ptr<Device> open(int index) {
+    const std::lock_guard lock(mutex);
+    opened.push_back(index);
+    if (index == 2) throw BackendError("the card is busy");
+    return std::make_unique<FakeDevice>(
+        [](std::uint64_t, const std::atomic<bool>& abort) { return await(abort), false; });
+  }
+  static std::vector<int> opened_so_far() {
+    const std::lock_guard lock(mutex);
+    return opened;
+  }
+};
+
+TEST_CASE("auto starts the fastest card, and its peers if the run goes on") {
+  static const Backend kCards{"fake", [] { return std::vector{2, 0}; }, nullptr, ThreeCards::open};
+  const auto job = fake_job();
+  const std::atomic<bool> never = false;
+  {
+    WorkerPool pool({.threads = 1}, {}, &kCards);
+    while (ThreeCards::opened_so_far().size() < 2) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      std::atomic<bool> stop = false;
+      pool.run({{job, {0, 1ULL << 47}}}, stop, [&](const Tick&) { return stop = true, 1e6; });
+    }
+    CHECK(ThreeCards::opened_so_far() == std::vector{2, 0});
+  }
+  CHECK_THROWS_WITH(
+      WorkerPool({.backend = "cuda"}, {}, &kCards).run({{job, {0, 1}}}, never, [](const Tick&) { return 1e6; }),
+      "the card is busy");
+  while (has_abandoned_workers()) std::this_thread::yield();
 }
 
 TEST_CASE("ranges start small, follow the rate and taper") {
