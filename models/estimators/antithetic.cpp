@@ -1,6 +1,6 @@
 #include "models/estimators/antithetic.hpp"
 
-#include "models/estimators/copy.hpp"
+#include "models/ir/copy.hpp"
 
 namespace mcsim::estimators {
 
@@ -8,7 +8,7 @@ using ir::Value;
 
 namespace {
 
-class Mirror : public Copy {
+class Mirror : public ir::Copy {
  public:
   Mirror(ir::Builder& out, const ir::Program& source) : Copy(out, source, ", on the antithetic partner") {}
 
@@ -29,6 +29,6 @@ class Mirror : public Copy {
 
 }  // namespace
 
-ir::Program antithetic_partner(const ir::Program& program) { return rewritten<Mirror>(program); }
+ir::Program antithetic_partner(const ir::Program& program) { return ir::rewritten<Mirror>(program); }
 
 }  // namespace mcsim::estimators

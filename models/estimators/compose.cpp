@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "models/estimators/copy.hpp"
+#include "models/ir/copy.hpp"
 
 namespace mcsim::estimators {
 
@@ -21,7 +21,7 @@ struct Scoring {
 };
 
 /// Hands its records to a callback. Only a member that scores is traced.
-class Member : public Copy {
+class Member : public ir::Copy {
  public:
   using Recorder = std::function<void(Value column, Value value)>;
 

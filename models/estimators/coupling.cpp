@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "models/estimators/copy.hpp"
 #include "models/estimators/draw_counts.hpp"
+#include "models/ir/copy.hpp"
 #include "models/ir/tensor.hpp"
 #include "models/lower/language/draw_names.hpp"
 
@@ -13,7 +13,7 @@ using ir::Value;
 
 namespace {
 
-class HalfSteps : public Copy {
+class HalfSteps : public ir::Copy {
  public:
   HalfSteps(ir::Builder& out, const ir::Program& source, const DrawCounts& draw_counts, bool has_sde, int halving)
       : Copy(out, source), draw_counts_(draw_counts), has_sde_(has_sde), halving_(halving) {}
@@ -109,7 +109,7 @@ class HalfSteps : public Copy {
 }  // namespace
 
 ir::Program follow_coarser_grid(const ir::Program& fine, bool has_sde, int halving) {
-  return rewritten<HalfSteps>(fine, count_draws(fine), has_sde, halving);
+  return ir::rewritten<HalfSteps>(fine, count_draws(fine), has_sde, halving);
 }
 
 }  // namespace mcsim::estimators

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "models/estimators/copy.hpp"
 #include "models/estimators/reach.hpp"
+#include "models/ir/copy.hpp"
 #include "models/ir/tangents.hpp"
 
 namespace mcsim::estimators {
@@ -14,7 +14,7 @@ using ir::Value;
 
 namespace {
 
-class WithTangents : public Copy {
+class WithTangents : public ir::Copy {
  public:
   WithTangents(ir::Builder& out, const ir::Program& source, const LoweredModel& model,
                const std::vector<Direction>& directions)
@@ -80,7 +80,7 @@ class WithTangents : public Copy {
 }  // namespace
 
 ir::Program differentiate(const LoweredModel& model, const std::vector<Direction>& directions) {
-  ir::Program program = rewritten<WithTangents>(model.program, model, directions);
+  ir::Program program = ir::rewritten<WithTangents>(model.program, model, directions);
   program.columns *= static_cast<int>(directions.size()) + 1;
   return program;
 }

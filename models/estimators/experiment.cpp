@@ -7,13 +7,13 @@
 
 #include "models/estimators/antithetic.hpp"
 #include "models/estimators/compose.hpp"
-#include "models/estimators/copy.hpp"
 #include "models/estimators/coupling.hpp"
 #include "models/estimators/derived.hpp"
 #include "models/estimators/jumps.hpp"
 #include "models/estimators/refusals.hpp"
 #include "models/estimators/sensitivities.hpp"
 #include "models/estimators/stratify.hpp"
+#include "models/ir/copy.hpp"
 #include "models/ir/evaluator.hpp"
 
 namespace mcsim {
@@ -95,7 +95,7 @@ void add_batch_column(Experiment& experiment) {
   ir::Program& program = experiment.model.program;
   experiment.batch_column = program.columns;
   ir::Builder out;
-  Copy(out, program).emit_as_program();
+  ir::Copy(out, program).emit_as_program();
   out.in_path(out.program().finish, [&] {
     const ir::Value unit = out.path_index();
     out.record(experiment.batch_column, unit - kPairBatches * floor(unit / kPairBatches));

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "models/estimators/bridge.hpp"
-#include "models/estimators/copy.hpp"
+#include "models/ir/copy.hpp"
 
 namespace mcsim::estimators {
 
@@ -59,7 +59,7 @@ Value law_at(ir::Law law, Value u) {
   return law == ir::Law::Exponential ? -compute(ir::Op::Log1p, {-u}) : u;
 }
 
-class OnPoints : public Copy {
+class OnPoints : public ir::Copy {
  public:
   OnPoints(ir::Builder& out, const ir::Program& source, const Allotments& allotments, const PointSet& set)
       : Copy(out, source), allotments_(allotments), set_(set) {}
@@ -103,7 +103,7 @@ class OnPoints : public Copy {
 
 ir::Program stratify(const ir::Program& program, const DrawCounts& draw_counts, const PointSet& set) {
   const Allotments allotments = allot(draw_counts);
-  return allotments.dimensions() == 0 ? program : rewritten<OnPoints>(program, allotments, set);
+  return allotments.dimensions() == 0 ? program : ir::rewritten<OnPoints>(program, allotments, set);
 }
 
 }  // namespace mcsim::estimators

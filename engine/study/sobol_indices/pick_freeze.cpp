@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "models/estimators/copy.hpp"
+#include "models/ir/copy.hpp"
 #include "models/ir/tensor.hpp"
 
 namespace mcsim {
@@ -48,7 +48,7 @@ std::map<std::string, std::string> factor_names(const Model& model) {
 }
 
 /// The run numbered `run`, which stores its columns in that row of `values`.
-class MixedRun : public estimators::Copy {
+class MixedRun : public ir::Copy {
  public:
   MixedRun(ir::Builder& builder, const ir::Program& model, const Factors& factors, Value run, ir::ArrayId values)
       : Copy(builder, model), factors_(factors), run_(run), values_(values) {}
