@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
-#include <utility>
+#include "models/ir/flow.hpp"
 
 namespace mcsim {
 namespace {
@@ -18,25 +18,24 @@ std::string_view entry_name(const OutputLayout& output) {
   return std::string_view(output.name).substr(0, output.name.find('['));
 }
 
-class KindFinder {
+class KindFinder : public ir::Flow<Possible> {
  public:
   explicit KindFinder(const LoweredModel& model)
-      : model_(model),
+      : Flow(model.program),
+        model_(model),
         program_(model.program),
-        temps_(program_.temps.size()),
-        variables_(program_.variables.size()),
-        arrays_(program_.arrays.size()),
-        loops_(program_.labels),
         columns_(program_.columns),
-        first_columns_(program_.temps.size()) {}
+        first_columns_(program_.temps.size()) {
+    const auto note_first_column = [&](const ir::Statement& s) {
+      if (s.kind != Kind::Compute || s.op != ir::Op::WholeAdd || !s.operands[1].is_literal()) return;
+      first_columns_[s.result] = static_cast<int>(s.operands[1].number);
+    };
+    ir::for_each_statement(program_.setup, note_first_column);
+    ir::for_each_path_statement(program_, note_first_column);
+  }
 
   std::vector<OutputKind> kinds() {
-    while (std::exchange(changed_, false)) {
-      follow(program_.setup, 0);
-      follow(program_.init, 0);
-      follow(program_.step, program_.stopped ? variables_[*program_.stopped] & kRandom : 0);
-      follow(program_.finish, 0);
-    }
+    settle(program_);
     std::vector<OutputKind> kinds(columns_.size());
     std::ranges::transform(columns_, kinds.begin(), [](Possible x) {
       if ((x & kRandom) == 0 || x == (kRandom | kZero) || x == (kRandom | kOne)) return OutputKind::Fixed;
@@ -46,14 +45,9 @@ class KindFinder {
   }
 
  private:
-  using Kind = ir::Statement::Kind;
+  Possible of(ir::Operand x) const override { return x.is_literal() ? possible_of(x.number) : temps_[x.temp]; }
 
-  void add(Possible& to, Possible more) {
-    changed_ = changed_ || (to | more) != to;
-    to |= more;
-  }
-
-  Possible of(const ir::Operand& x) const { return x.is_literal() ? possible_of(x.number) : temps_[x.temp]; }
+  Possible as_control(Possible x) const override { return x & kRandom; }
 
   /// Tries the operation on each combination of zeros and ones.
   Possible computed(const ir::Statement& s, Possible operands) const {
@@ -72,7 +66,7 @@ class KindFinder {
     return results;
   }
 
-  Possible result_of(const ir::Statement& s, Possible operands) const {
+  Possible values_of(const ir::Statement& s, Possible operands) const {
     if (s.kind == Kind::Get) return variables_[s.target];
     if (s.kind == Kind::Load) return program_.arrays[s.target].data ? kOther : arrays_[s.target];
     if (program_.temps[s.result].type == ir::Type::Flag) return kZero | kOne;
@@ -80,42 +74,32 @@ class KindFinder {
     return s.kind == Kind::Compute ? computed(s, operands) : kOther;
   }
 
+  Possible of_result(const ir::Statement& s, Possible read) const override {
+    return values_of(s, read) | (read & kRandom);
+  }
+
   /// A series or a long vector computes its column, as its first one plus some number.
   void record(const ir::Operand& column, Possible value) {
-    if (column.is_literal()) return add(columns_[static_cast<int>(column.number)], value);
+    if (column.is_literal()) return raise(columns_[static_cast<int>(column.number)], value);
     const int first = first_columns_[column.temp];
     const auto owner = std::ranges::find_if(model_.outputs, [&](const OutputLayout& output) {
       return first >= output.first_column && first < output.first_column + output.columns();
     });
     for (auto output = owner; output != model_.outputs.end() && entry_name(*output) == entry_name(*owner); ++output) {
-      for (int i = 0; i < output->columns(); ++i) add(columns_[output->first_column + i], value);
+      for (int i = 0; i < output->columns(); ++i) raise(columns_[output->first_column + i], value);
     }
   }
 
-  /// `control` tells whether a draw decides if the block runs.
-  void follow(const ir::Block& block, Possible control) {
-    for (const ir::Statement& s : block) {
-      Possible operands = s.kind == Kind::Loop ? loops_[s.target] : 0;
-      for (const ir::Operand& x : s.operands) operands |= of(x);
-      const Possible random = (operands | control) & kRandom;
-      if (s.result >= 0) add(temps_[s.result], result_of(s, operands) | (operands & kRandom));
-      if (s.kind == Kind::Compute && s.op == ir::Op::WholeAdd && s.operands[1].is_literal()) {
-        first_columns_[s.result] = static_cast<int>(s.operands[1].number);
-      }
-      if (s.kind == Kind::Set) add(variables_[s.target], operands | random);
-      if (s.kind == Kind::Store) add(arrays_[s.target], of(s.operands[1]) | random);
-      if (s.kind == Kind::Break) add(loops_[s.target], random);
-      if (s.kind == Kind::Record) record(s.operands[0], of(s.operands[1]) | random);
-      follow(s.body, random);
-      follow(s.otherwise, random);
-    }
+  /// An index or a column passes on only whether it is random.
+  void follow_effect(const ir::Statement& s, Possible read, Possible control) override {
+    if (s.kind == Kind::Store || s.kind == Kind::Record) read = of(s.operands[1]) | (read & kRandom);
+    s.kind == Kind::Record ? record(s.operands[0], read | control) : Flow::follow_effect(s, read, control);
   }
 
   const LoweredModel& model_;
   const ir::Program& program_;
-  std::vector<Possible> temps_, variables_, arrays_, loops_, columns_;
+  std::vector<Possible> columns_;
   std::vector<int> first_columns_;  // There is one for each temporary.
-  bool changed_ = true;
 };
 
 }  // namespace

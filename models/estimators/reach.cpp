@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/ir/evaluator.hpp"
+#include "models/ir/flow.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -38,21 +39,18 @@ bool may_jump(Op op) {
 }
 
 /// Ignores the order of statements, so it errs towards Rough.
-class ReachFinder {
+class ReachFinder : public ir::Flow<Reach> {
  public:
   ReachFinder(const LoweredModel& model, const Direction& direction)
-      : model_(model),
+      : Flow(model.program),
+        model_(model),
         program_(model.program),
         seed_(model, direction),
         statements_(all_statements(program_)),
         definitions_(program_.temps.size()),
-        loops_(program_.labels),
         is_still_(program_.temps.size()),
+        columns_(program_.columns),
         counted_(program_.columns) {
-    found_.temps.resize(program_.temps.size());
-    found_.variables.resize(program_.variables.size());
-    found_.arrays.resize(program_.arrays.size());
-    found_.columns.resize(program_.columns);
     for (const Statement* s : statements_) {
       if (s->result >= 0) definitions_[s->result] = s;
     }
@@ -62,22 +60,14 @@ class ReachFinder {
   Reaches run(std::span<const LoweredModel> neighbours) {
     for (std::size_t i = 0; i < is_still_.size(); ++i) is_still_[i] = !neighbours.empty() && program_.temps[i].uniform;
     const bool comparable = std::ranges::all_of(neighbours, [&](const auto& other) { return compare(other.program); });
-    (seed_.temp >= 0 ? found_.temps[seed_.temp] : found_.arrays[seed_.array]) = Reach::Smooth;
-    const Reach always = comparable ? Reach::None : Reach::Rough;
-    while (std::exchange(changed_, false)) {
-      follow(program_.setup, always);
-      follow(program_.init, always);
-      follow(program_.step,
-             program_.stopped ? std::max(always, as_control(found_.variables[*program_.stopped])) : always);
-      follow(program_.finish, always);
-    }
-    for (const Reach reach : counted_) found_.moves_given.push_back(reach != Reach::None);
-    return std::move(found_);
+    (seed_.temp >= 0 ? temps_[seed_.temp] : arrays_[seed_.array]) = Reach::Smooth;
+    settle(program_, comparable ? Reach::None : Reach::Rough);
+    Reaches found{std::move(variables_), std::move(arrays_), std::move(columns_)};
+    for (const Reach reach : counted_) found.moves_given.push_back(reach != Reach::None);
+    return found;
   }
 
  private:
-  using Kind = Statement::Kind;
-
   /// A table clamps its argument with two selects, and searches for it. If it also uses the distance past the knot
   /// that it found, then it interpolates, and what those three decide makes no jump.
   void find_interpolations() {
@@ -116,7 +106,7 @@ class ReachFinder {
     for (std::size_t i = 0; i < other.arrays.size(); ++i) {
       const auto& a = program_.arrays[i].data;
       const auto& b = other.arrays[i].data;
-      if (a != b && !(a && b && std::ranges::equal(*a, *b, same_bits))) found_.arrays[i] = Reach::Rough;
+      if (a != b && !(a && b && std::ranges::equal(*a, *b, same_bits))) arrays_[i] = Reach::Rough;
     }
     ir::Evaluator here(program_);
     ir::Evaluator there(other);
@@ -128,35 +118,32 @@ class ReachFinder {
     return true;
   }
 
-  static Reach as_control(Reach reach) { return reach == Reach::None ? reach : Reach::Rough; }
+  Reach as_control(Reach reach) const override { return reach == Reach::None ? reach : Reach::Rough; }
 
-  void raise(Reach& reach, Reach to) {
-    changed_ = changed_ || to > reach;
-    reach = std::max(reach, to);
-  }
-
-  Reach of_operands(const Statement& s) const {
+  Reach of_operands(const Statement& s) const override {
     Reach reach = from_host_.contains(&s) ? Reach::Rough : Reach::None;
     for (const ir::Operand& x : std::span(s.operands).subspan(interpolating_.contains(&s) ? 1 : 0)) {
-      if (!x.is_literal()) reach = std::max(reach, found_.temps[x.temp]);
+      reach = reach | of(x);
     }
     return reach;
   }
 
-  Reach of_result(const Statement& s, Reach operands) const {
+  Reach carried(const Statement& s, Reach read) const {
     switch (s.kind) {
       case Kind::Compute:
         if (s.op == Op::Unordered) return Reach::None;
-        return may_jump(s.op) ? as_control(operands) : operands;
+        return may_jump(s.op) ? as_control(read) : read;
       case Kind::Get:
-        return found_.variables[s.target];
       case Kind::Load:
-        return std::max(operands, found_.arrays[s.target]);
-      case Kind::Search:
-        return interpolating_.contains(&s) ? Reach::None : as_control(std::max(operands, found_.arrays[s.target]));
+        return read;
       default:
-        return as_control(operands);
+        return interpolating_.contains(&s) ? Reach::None : as_control(read);
     }
+  }
+
+  Reach of_result(const Statement& s, Reach read) const override {
+    const Reach reach = carried(s, read);
+    return s.result == seed_.temp || (reach == Reach::Rough && is_still_[s.result]) ? Reach::None : reach;
   }
 
   /// The least value of a sum of products of Wholes.
@@ -183,31 +170,15 @@ class ReachFinder {
     return {first, end};
   }
 
-  void follow_record(const Statement& s, Reach operands, Reach control) {
+  /// `control` is Rough if the parameter has a say in whether the statement runs.
+  void follow_effect(const Statement& s, Reach read, Reach control) override {
+    if (s.kind == Kind::Store && s.target == seed_.array) return;
+    if (s.kind != Kind::Record) return Flow::follow_effect(s, read, control);
     const bool not_counted = s.operands[1].is_literal() && std::isnan(s.operands[1].number);
     const auto [first, end] = columns_of(s.operands[0]);
     for (int column = first; column < end; ++column) {
-      raise(found_.columns[column], std::max(operands, control));
+      raise(columns_[column], read | control);
       if (not_counted) raise(counted_[column], control);
-    }
-  }
-
-  /// `control` is Rough if the parameter has a say in whether the block runs.
-  void follow(const ir::Block& block, Reach control) {
-    for (const Statement& s : block) {
-      const Reach operands = of_operands(s);
-      const Reach effect = std::max(operands, control);
-      if (s.result >= 0 && s.result != seed_.temp) {
-        const Reach reach = of_result(s, operands);
-        if (reach != Reach::Rough || !is_still_[s.result]) raise(found_.temps[s.result], reach);
-      }
-      if (s.kind == Kind::Set) raise(found_.variables[s.target], effect);
-      if (s.kind == Kind::Store && s.target != seed_.array) raise(found_.arrays[s.target], effect);
-      if (s.kind == Kind::Record) follow_record(s, operands, control);
-      if (s.kind == Kind::Break) raise(loops_[s.target], control);
-      const Reach inside = as_control(s.kind == Kind::Loop ? std::max(effect, loops_[s.target]) : effect);
-      follow(s.body, inside);
-      follow(s.otherwise, inside);
     }
   }
 
@@ -216,11 +187,8 @@ class ReachFinder {
   Seed seed_;
   std::vector<const Statement*> statements_, definitions_;
   std::set<const Statement*> interpolating_, from_host_;
-  std::vector<Reach> loops_;
   std::vector<bool> is_still_;  // a uniform temporary that is the same in the neighbours
-  std::vector<Reach> counted_;
-  Reaches found_;
-  bool changed_ = true;
+  std::vector<Reach> columns_, counted_;
 };
 
 }  // namespace

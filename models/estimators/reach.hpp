@@ -16,6 +16,8 @@ enum class Reach : std::uint8_t {
   Rough,   ///< it may jump, or the host worked it out
 };
 
+inline Reach operator|(Reach a, Reach b) { return a > b ? a : b; }
+
 /// Where a program's setup has a direction: in a temporary, or else in an array.
 struct Seed {
   Seed(const LoweredModel& model, const Direction& direction);
@@ -23,7 +25,7 @@ struct Seed {
 };
 
 struct Reaches {
-  std::vector<Reach> temps, variables, arrays, columns;
+  std::vector<Reach> variables, arrays, columns;
   std::vector<bool> moves_given;  ///< for each column, whether the paths that count it may change
 };
 

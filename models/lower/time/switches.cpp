@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/ir/flow.hpp"
 #include "models/ir/tangents.hpp"
 
 namespace mcsim {
@@ -21,57 +22,43 @@ constexpr double kFarFromPeak = 36;
 
 bool is_comparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
 
-/// Works out how each value of a block depends on the time between switches.
-class TimeDependence {
- public:
-  enum class Degree : std::uint8_t { Fixed, Linear, Curved };
-  struct Of {
-    Degree degree = Degree::Fixed;
-    bool moves = false;  ///< It depends on a moving place.
-    bool operator==(const Of&) const = default;
-  };
+enum class Degree : std::uint8_t { Fixed, Linear, Curved };
 
+struct Dependence {
+  Degree degree = Degree::Fixed;
+  bool moves = false;  ///< It depends on a moving place.
+
+  Dependence operator|(Dependence other) const { return {std::max(degree, other.degree), moves || other.moves}; }
+  bool operator==(const Dependence&) const = default;
+};
+
+/// Works out how each value of a block depends on the time between switches.
+class TimeDependence : public ir::Flow<Dependence> {
+ public:
   /// `reads` is a block that reads each moving place.
-  TimeDependence(const ir::Block& block, ir::Variable time, const ir::Block& reads) {
+  TimeDependence(const ir::Program& program, const ir::Block& block, ir::Variable time, const ir::Block& reads)
+      : Flow(program) {
     variables_[static_cast<int>(time)].degree = Degree::Linear;
     ir::for_each_statement(reads, [&](const ir::Statement& s) {
-      if (s.kind == Kind::Get || s.kind == Kind::Load) storage_of(s).moves = true;
+      if (s.kind == Kind::Get || s.kind == Kind::Load)
+        (s.kind == Kind::Get ? variables_ : arrays_)[s.target].moves = true;
     });
-    while (std::exchange(changed_, false)) ir::for_each_statement(block, [&](const ir::Statement& s) { follow(s); });
+    settle(block);
   }
 
-  Of of_variable(ir::Variable variable) { return variables_[static_cast<int>(variable)]; }
-
-  bool varies(const ir::Operand& operand) { return temps_[operand.temp].degree != Degree::Fixed; }
-
-  Of of_operands(const ir::Statement& s) {
-    Of all;
-    for (const ir::Operand& operand : s.operands) all = joined(all, temps_[operand.temp]);
-    return all;
-  }
+  Degree of_variable(ir::Variable variable) const { return variables_[static_cast<int>(variable)].degree; }
+  bool varies(ir::Operand operand) const { return of(operand).degree != Degree::Fixed; }
 
  private:
-  static Of joined(Of a, Of b) { return {std::max(a.degree, b.degree), a.moves || b.moves}; }
+  Dependence as_control(Dependence /*condition*/) const override { return {}; }
 
-  Of& storage_of(const ir::Statement& s) {
-    return (s.kind == Kind::Get || s.kind == Kind::Set ? variables_ : arrays_)[s.target];
+  Dependence of_result(const ir::Statement& s, Dependence read) const override {
+    if (s.kind == Kind::Search) read.degree = Degree::Fixed;
+    if (s.kind == Kind::Compute && read.degree != Degree::Fixed) read.degree = degree_of(s, read.degree);
+    return read;
   }
 
-  void raise(Of& known, Of found) {
-    changed_ = changed_ || joined(known, found) != known;
-    known = joined(known, found);
-  }
-
-  void follow(const ir::Statement& s) {
-    Of found = of_operands(s);
-    if (s.kind == Kind::Set || s.kind == Kind::Store) raise(storage_of(s), found);
-    if (s.kind == Kind::Get || s.kind == Kind::Load) found = joined(found, storage_of(s));
-    if (s.kind == Kind::Search) found.degree = Degree::Fixed;
-    if (s.kind == Kind::Compute && found.degree != Degree::Fixed) found.degree = degree_of(s, found.degree);
-    if (s.result >= 0) raise(temps_[s.result], found);
-  }
-
-  Degree degree_of(const ir::Statement& s, Degree of_operands) {
+  Degree degree_of(const ir::Statement& s, Degree of_operands) const {
     using enum Op;
     if (is_comparison(s.op) || is_among(s.op, {Unordered, Floor, Ceil, Round, FloorDivide, Sign, Index, WholePart})) {
       return Degree::Fixed;
@@ -81,9 +68,6 @@ class TimeDependence {
                               (is_among(s.op, {Divide, Modulo}) && !varies(s.operands[1]));
     return keeps_degree ? of_operands : Degree::Curved;
   }
-
-  std::map<int, Of> temps_, variables_, arrays_;
-  bool changed_ = true;
 };
 
 /// Emits the times until a statement switches. One that is negative or a NaN does not count.
@@ -142,7 +126,6 @@ void without_failures(ir::Builder& builder, const ir::Builder::Emit& emit) {
 
 NextSwitch next_switch(ir::Builder& builder, const TimeReader& read, const Clock& clock,
                        const std::vector<Place>& moving, Value pace, bool follows_bends) {
-  using Degree = TimeDependence::Degree;
   const ir::Variable time = builder.variable(), time_slope = builder.variable();
   const ir::Variable values = builder.variable(), wait = builder.variable();
   builder.set(time, clock.t());
@@ -157,16 +140,16 @@ NextSwitch next_switch(ir::Builder& builder, const TimeReader& read, const Clock
     }
   });
   remove_failures(block);
-  TimeDependence dependence(block, time, builder.capture([&] {
+  const ir::Block reads = builder.capture([&] {
     for (const Place& place : moving) place.read().at(0.0, 0.0);
-  }));
-
-  const Degree degree = dependence.of_variable(values).degree;
+  });
+  const TimeDependence dependence(builder.program(), block, time, reads);
+  const Degree degree = dependence.of_variable(values);
   NextSwitch next{.varies_between = degree != Degree::Fixed, .is_curved = degree == Degree::Curved};
   ir::Tangents slopes(builder);
   slopes.pair(time, time_slope);
   slopes.emit(std::move(block), [&](const ir::Statement& s) {
-    const TimeDependence::Of operands = dependence.of_operands(s);
+    const Dependence operands = dependence.of_operands(s);
     if (operands.moves || operands.degree == Degree::Fixed) return;
     std::vector<Value> waits = waits_for(builder, s, slopes, operands.degree == Degree::Curved, pace);
     if (waits.empty() && follows_bends) {
