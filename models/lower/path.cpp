@@ -6,11 +6,12 @@
 #include <cmath>
 #include <utility>
 
+#include <memory>
 #include "models/lower/grid_step.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs/outputs.hpp"
-#include "models/lower/reactions/dynamics.hpp"
+#include "models/lower/reactions/methods.hpp"
 #include "models/lower/sde/system.hpp"
 #include "models/lower/time/watching.hpp"
 
@@ -86,13 +87,13 @@ void prepend(ir::Builder& builder, ir::Block& block, const ir::Builder::Emit& em
   });
 }
 
-void lower_reactions_step(Lowering& lowering, ReactionDynamics& reactions, Events& events,
+void lower_reactions_step(Lowering& lowering, ReactionMethod& reactions, Events& events,
                           const std::shared_ptr<const Clock>& after) {
   reactions.emit_step();
   events.emit(after, [&] { reactions.emit_after_events(); });
   trace_state(lowering, *after);
   lowering.builder.append(std::move(lowering.parts.step_observers.block));
-  reactions.emit_step_end(std::move(lowering.parts.step_records.block));
+  reactions.time().emit_step_end(std::move(lowering.parts.step_records.block));
 }
 
 void revise_plan(Lowering& lowering) {
@@ -112,7 +113,7 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   const Model& model = lowering.model;
   const ir::Builder::At at(builder, dynamics_position(model));
   if (can_stop(model) || !model.reactions.empty()) lowering.stopped = builder.variable(ir::Type::Flag);
-  std::optional<ReactionDynamics> reactions;
+  std::unique_ptr<ReactionMethod> reactions;
   if (model.reactions.empty()) {
     lowering.timeline = &lowering.grid.emplace(lowering);
     check_time_section(lowering);
@@ -120,7 +121,8 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     lowering.piece.emplace(lowering, lowering.plan.cuts_steps);
     if (lowering.plan.cuts_steps) lowering.pieces_taken = builder.variable();
   } else {
-    lowering.timeline = &reactions.emplace(lowering).timeline();
+    reactions = make_reaction_method(lowering);
+    lowering.timeline = &reactions->time();
   }
   check_watch(lowering);
   const Timeline& timeline = *lowering.timeline;

@@ -9,13 +9,13 @@ namespace {
 /// Solves the chemical Langevin equation (Gillespie, 2000) by Euler's scheme.
 class Langevin : public LeapingMethod {
  public:
-  Langevin(Lowering& lowering, const Network& network, ReactionTime& time) : LeapingMethod(lowering, network, time) {
-    if (!time.step()) refuse_without_step("langevin takes steps of a fixed length");
+  explicit Langevin(Lowering& lowering) : LeapingMethod(lowering) {
+    if (!time_.step()) refuse_without_step("langevin takes steps of a fixed length");
   }
 
   /// Checks the propensities at the start. Later, counts that are not whole may make a sound rate law negative, but at
   /// the start a negative value is an error in the law.
-  void emit_start() override {
+  void emit_own_start() override {
     if (!network_.is_large()) {
       for (int j = 0; j < network_.size(); ++j) {
         if (lowering_.model.reactions[j].propensity) network_.propensity(j, clock_now());
@@ -55,8 +55,6 @@ class Langevin : public LeapingMethod {
 
 }  // namespace
 
-std::unique_ptr<ReactionMethod> make_langevin(Lowering& lowering, const Network& network, ReactionTime& time) {
-  return std::make_unique<Langevin>(lowering, network, time);
-}
+std::unique_ptr<ReactionMethod> make_langevin(Lowering& lowering) { return std::make_unique<Langevin>(lowering); }
 
 }  // namespace mcsim

@@ -12,8 +12,7 @@ class LeapingMethod : public ReactionMethod {
  protected:
   using Value = ir::Value;
 
-  LeapingMethod(Lowering& lowering, const Network& network, ReactionTime& time)
-      : ReactionMethod(lowering, network, time), builder_(lowering.builder) {}
+  using ReactionMethod::ReactionMethod;
 
   [[noreturn]] void refuse_without_step(std::string_view message) const {
     throw InputError(lowering_.model.run.method_at, message, "give time a dt");
@@ -53,8 +52,6 @@ class LeapingMethod : public ReactionMethod {
   static Value step_end(Value now, Value length, Value limit) {
     return select(now + length * (1 + 1e-9) < limit, now + length, limit);
   }
-
-  ir::Builder& builder_;
 };
 
 }  // namespace mcsim

@@ -1,4 +1,4 @@
-// The ways to take one step of a reaction network.
+// The `reactions` section: its network, its time, and the ways to take one step of it.
 #pragma once
 
 #include "models/ir/intervals.hpp"
@@ -9,18 +9,22 @@ namespace mcsim {
 
 class ReactionMethod {
  public:
-  ReactionMethod(Lowering& lowering, const Network& network, ReactionTime& time)
-      : lowering_(lowering), network_(network), time_(time) {}
+  explicit ReactionMethod(Lowering& lowering);
   virtual ~ReactionMethod() = default;
 
+  ReactionTime& time() { return time_; }
+
   /// This goes in init, once the state and the first events are done.
-  virtual void emit_start() {}
+  void emit_start();
   /// Advances the time and the counts.
   virtual void emit_step() = 0;
   /// This goes after events, which may have changed any of the state.
   virtual void emit_after_events() {}
 
  protected:
+  /// This goes last in emit_start().
+  virtual void emit_own_start() = 0;
+
   /// Draws from the site "reactions.NAME".
   ir::Value draw(const char* name, ir::Law law, bool repeated = false,
                  const std::vector<ir::Value>& arguments = {}) const;
@@ -35,12 +39,16 @@ class ReactionMethod {
   std::shared_ptr<const Clock> clock_now() const;
 
   Lowering& lowering_;
-  const Network& network_;
-  ReactionTime& time_;
+  ir::Builder& builder_;
+  ReactionTime time_;
+  Network network_;
 };
 
-std::unique_ptr<ReactionMethod> make_ssa(Lowering& lowering, const Network& network, ReactionTime& time);
-std::unique_ptr<ReactionMethod> make_tau_leap(Lowering& lowering, const Network& network, ReactionTime& time);
-std::unique_ptr<ReactionMethod> make_langevin(Lowering& lowering, const Network& network, ReactionTime& time);
+/// Chooses among those below. Call it before the state is lowered.
+std::unique_ptr<ReactionMethod> make_reaction_method(Lowering& lowering);
+
+std::unique_ptr<ReactionMethod> make_ssa(Lowering& lowering);
+std::unique_ptr<ReactionMethod> make_tau_leap(Lowering& lowering);
+std::unique_ptr<ReactionMethod> make_langevin(Lowering& lowering);
 
 }  // namespace mcsim

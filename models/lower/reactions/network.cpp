@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
+#include <functional>
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
-#include "models/lower/reactions/order.hpp"
 
 namespace mcsim {
 
@@ -172,6 +172,17 @@ void Network::for_each_change(Value reaction, const std::function<void(Value, Va
       reaction, [&](Value species, Value place) { body(species, lowering_.builder.load(change_sizes_, place)); });
 }
 
+std::vector<int> Network::changes_of(int species, const std::vector<int>& reactions) const {
+  std::vector<int> sizes;
+  sizes.reserve(reactions.size());
+  for (const int j : reactions) {
+    const std::vector<Change>& changes = entries_[j].changes;
+    const auto own = std::ranges::find(changes, species, &Change::species);
+    sizes.push_back(own == changes.end() ? 0 : own->by);
+  }
+  return sizes;
+}
+
 Place Network::place(int size) const {
   ir::Builder& builder = lowering_.builder;
   return is_large() ? Place(builder, Shape::vector(size)) : Place::unrolled(builder, size);
@@ -225,7 +236,7 @@ void Network::fire(Value reaction) const {
 void Network::fire_first(const std::vector<int>& reactions, const std::vector<Value>& flags) const {
   std::map<std::vector<int>, Value> chosen;  // Species with the same changes share their selects.
   for (const int species : species_) {
-    const std::vector<int> sizes = changes_of(*this, species, reactions);
+    const std::vector<int> sizes = changes_of(species, reactions);
     // From the last reaction back, each select overrides the later ones; neighbours with one change share a select.
     Value change = 0;
     Value culprit = 0;

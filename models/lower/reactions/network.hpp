@@ -45,6 +45,8 @@ class Network {
   const std::vector<Entry>& entries() const { return entries_; }
   /// Lists the state variables that some reaction changes.
   const std::vector<int>& species() const { return species_; }
+  /// Returns the change that each of these reactions makes to the species.
+  std::vector<int> changes_of(int species, const std::vector<int>& reactions) const;
 
   /// Builds the tables, and checks the constant rates. It goes in init, after the state.
   void emit_start();

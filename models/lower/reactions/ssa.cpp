@@ -3,10 +3,13 @@
 // arithmetic gives the bound, so not even a brief pulse is missed.
 #include <cmath>
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <set>
 #include "models/lower/language/branch_marks.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/reactions/methods.hpp"
-#include "models/lower/reactions/order.hpp"
 #include "models/lower/reactions/propensity_tree.hpp"
 
 namespace mcsim {
@@ -15,21 +18,66 @@ using ir::Value;
 
 namespace {
 
+/// Counts the selects that each two reactions cost if they stand side by side. The last row stands for no reaction.
+std::vector<std::vector<int>> neighbour_costs(const Network& network, const std::vector<int>& reactions) {
+  // Species whose changes are equal or opposite share their selects.
+  std::set<std::vector<int>> distinct;
+  for (const int species : network.species()) {
+    std::vector<int> changes = network.changes_of(species, reactions);
+    changes.push_back(0);
+    std::vector<int> opposite(changes.size());
+    std::ranges::transform(changes, opposite.begin(), std::negate());
+    distinct.insert(std::max(changes, opposite));
+  }
+  const std::size_t count = reactions.size() + 1;
+  std::vector<std::vector<int>> costs(count, std::vector<int>(count));
+  for (const std::vector<int>& changes : distinct) {
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t j = 0; j < count; ++j) costs[i][j] += changes[i] != changes[j] ? 1 : 0;
+    }
+  }
+  return costs;
+}
+
+/// Chooses the order in which a small network's reactions are tried, by their equations alone. Each species takes one
+/// select wherever its change differs between neighbours, so like reactions are best side by side.
+std::vector<int> cheap_order(const Network& network) {
+  const int count = network.size();
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  const std::vector<std::vector<int>> costs = neighbour_costs(network, order);
+  order.push_back(count);
+  // This is the cost between two places in the order. Nothing comes before the first.
+  const auto cost = [&](int i, int j) { return i < 0 ? 0 : costs[order[i]][order[j]]; };
+  // Reverse a stretch of the order for as long as that lowers the cost, as 2-opt does for a travelling salesman.
+  for (bool improved = true; improved;) {
+    improved = false;
+    for (int first = 0; first < count; ++first) {
+      for (int last = first + 1; last < count; ++last) {
+        if (cost(first - 1, last) + cost(first, last + 1) >= cost(first - 1, first) + cost(last, last + 1)) continue;
+        std::reverse(order.begin() + first, order.begin() + last + 1);
+        improved = true;
+      }
+    }
+  }
+  order.pop_back();
+  return order;
+}
+
 class Ssa : public ReactionMethod {
  public:
-  Ssa(Lowering& lowering, const Network& network, ReactionTime& time)
-      : ReactionMethod(lowering, network, time), builder_(lowering.builder) {
+  explicit Ssa(Lowering& lowering) : ReactionMethod(lowering) {
     if (lowering.options.refinement > 1)
       throw InputError(lowering.model.at, "ssa is exact, so it has no step to halve");
-    for (int j = 0; j < network.size(); ++j) {
-      const bool moves = network.entries()[j].depends_on_time;
+    for (int j = 0; j < network_.size(); ++j) {
+      const bool moves = network_.entries()[j].depends_on_time;
       if (moves) written_out_.push_back(j);
       if (moves && !window_) window_ = builder_.variable();
     }
-    if (!network.is_large()) written_out_ = cheap_order(network);
+    if (!network_.is_large()) written_out_ = cheap_order(network_);
   }
 
-  void emit_start() override {
+  void emit_own_start() override {
     if (network_.is_large()) tree_.emplace(builder_, network_, clock_now()).recompute_all();
     if (window_) builder_.set(*window_, builder_.parameter(time_.end().value_or(time_.start() + 1) - time_.start()));
   }
@@ -136,7 +184,6 @@ class Ssa : public ReactionMethod {
     });
   }
 
-  ir::Builder& builder_;
   std::vector<int> written_out_;  ///< These reactions are not in the tree.
   std::optional<PropensityTree> tree_;
   std::optional<ir::Variable> window_;  ///< If a propensity depends on t, this holds the width to try next.
@@ -144,8 +191,6 @@ class Ssa : public ReactionMethod {
 
 }  // namespace
 
-std::unique_ptr<ReactionMethod> make_ssa(Lowering& lowering, const Network& network, ReactionTime& time) {
-  return std::make_unique<Ssa>(lowering, network, time);
-}
+std::unique_ptr<ReactionMethod> make_ssa(Lowering& lowering) { return std::make_unique<Ssa>(lowering); }
 
 }  // namespace mcsim

@@ -2,11 +2,41 @@
 #include <cmath>
 
 #include "models/lower/language/branch_marks.hpp"
-#include "models/lower/reactions/coupled_counts.hpp"
 #include "models/lower/reactions/leaping_method.hpp"
 
 namespace mcsim {
 namespace {
+
+using ir::Value;
+
+/// Emits the Poisson count whose quantile is that of the standard normal z, so that counts of nearly the same mean
+/// and score are nearly the same.
+/// A large mean takes the expansion of Giles, "Approximation of the inverse Poisson cumulative distribution function"
+/// (2016), whose error falls as mean^-3/2 of one count. A small one adds up the probabilities.
+Value poisson_at_normal_score(ir::Builder& builder, Value mean, Value z) {
+  constexpr double kLargeMean = 10;
+  constexpr int kMostSmallCount = 60;
+  const auto expanded = [&] {
+    const Value root = sqrt(mean), square = z * z;
+    const Value third = fma(fma(square, 1.0 / 270, 7.0 / 810), square, -8.0 / 405);
+    const Value second = -z * fma(square, 1.0 / 72, 1.0 / 36);
+    return pos(floor(fma(root, z, mean) + fma(square, 1.0 / 6, 1.0 / 3) + (second + third / root) / root));
+  };
+  const auto summed = [&] {
+    const ir::Variable count = builder.variable(), chance = builder.variable(), left = builder.variable();
+    builder.set(count, 0);
+    builder.set(chance, exp(-mean));
+    builder.set(left, compute(ir::Op::NormCdf, {z}));
+    builder.loop(kMostSmallCount, [&](Value k, ir::Label search) {
+      builder.set(left, builder.get(left) - builder.get(chance));
+      builder.branch(builder.get(left) <= 0, [&] { builder.leave(search); });
+      builder.set(count, k + 1);
+      builder.set(chance, builder.get(chance) * mean / (k + 1));
+    });
+    return builder.get(count);
+  };
+  return builder.choose(mean >= kLargeMean, expanded, summed);
+}
 
 /// This follows Cao, Gillespie and Petzold, "Efficient step size selection for the tau-leaping simulation method"
 /// (2006). A reaction that could soon exhaust a reactant is critical: of those, at most one fires, at its exact time.
@@ -17,19 +47,19 @@ namespace {
 /// Draws are numbered by the leap, so that the same path can be run with more steps to a leap.
 class TauLeap : public LeapingMethod {
  public:
-  TauLeap(Lowering& lowering, const Network& network, ReactionTime& time)
-      : LeapingMethod(lowering, network, time),
+  explicit TauLeap(Lowering& lowering)
+      : LeapingMethod(lowering),
         is_paired_(lowering.model.run.refines()),
         is_langevin_(lowering.model.run.method == Method::Langevin),
         steps_(is_paired_ ? builder_.parameter(2.0 * lowering.options.refinement) : 1.0) {
-    if (depends_on_time() && !time.step()) {
+    if (depends_on_time() && !time_.step()) {
       refuse_without_step("a propensity depends on t, so its leaps need a largest step");
     }
     const auto is_watched = [](const Event& event) { return event.when.has_value(); };
     if (is_paired_) lowering.note_step_error(std::ranges::any_of(lowering.model.events, is_watched) ? 1 : 2);
   }
 
-  void emit_start() override {
+  void emit_own_start() override {
     earlier_ = network_.for_reactions();
     is_leaping_ = network_.for_reactions();
     network_.for_each_reaction([&](Value j) {
@@ -229,8 +259,6 @@ class TauLeap : public LeapingMethod {
 
 }  // namespace
 
-std::unique_ptr<ReactionMethod> make_tau_leap(Lowering& lowering, const Network& network, ReactionTime& time) {
-  return std::make_unique<TauLeap>(lowering, network, time);
-}
+std::unique_ptr<ReactionMethod> make_tau_leap(Lowering& lowering) { return std::make_unique<TauLeap>(lowering); }
 
 }  // namespace mcsim

@@ -1,10 +1,19 @@
-#include "models/lower/reactions/dynamics.hpp"
+#include "models/lower/reactions/methods.hpp"
 
 #include "models/lower/lowering.hpp"
 
 namespace mcsim {
 
 using ir::Value;
+
+ReactionMethod::ReactionMethod(Lowering& lowering)
+    : lowering_(lowering), builder_(lowering.builder), time_(lowering), network_(lowering) {}
+
+void ReactionMethod::emit_start() {
+  time_.emit_start();
+  network_.emit_start();
+  emit_own_start();
+}
 
 Value ReactionMethod::draw(const char* name, ir::Law law, bool repeated, const std::vector<Value>& arguments) const {
   Context context = lowering_.on_path("reactions", clock_now());
@@ -14,11 +23,11 @@ Value ReactionMethod::draw(const char* name, ir::Law law, bool repeated, const s
 
 ir::Bounds ReactionMethod::bounds_over(Value from, Value to,
                                        const std::function<Value(const std::shared_ptr<const Clock>&)>& value) const {
-  ir::Builder& builder = lowering_.builder;
-  const ir::Variable t = builder.variable();
+  const ir::Variable t = builder_.variable();
   Value result;
-  const ir::Block block = builder.capture([&] { result = value(time_.clock_in_step([&] { return builder.get(t); })); });
-  return emit_bounds(builder, block, t, {from, to}, result.operand());
+  const ir::Block block =
+      builder_.capture([&] { result = value(time_.clock_in_step([&] { return builder_.get(t); })); });
+  return emit_bounds(builder_, block, t, {from, to}, result.operand());
 }
 
 Value ReactionMethod::moving_total(const std::shared_ptr<const Clock>& clock) const {
@@ -32,32 +41,25 @@ Value ReactionMethod::moving_total(const std::shared_ptr<const Clock>& clock) co
 Value ReactionMethod::stop_if_dead(Value total) const {
   if (time_.end()) return 0;
   constexpr double kFarFuture = 1e100;
-  const Value dead = lowering_.builder.choose(
+  const Value dead = builder_.choose(
       equal(total, 0) & time_.nothing_to_wait_for(),
       [&] {
         return bounds_over(time_.now(), kFarFuture, [&](const auto& clock) { return moving_total(clock); }).high <= 0;
       },
       [] { return Value(0); });
-  lowering_.builder.set(*lowering_.stopped, dead);
+  builder_.set(*lowering_.stopped, dead);
   return dead;
 }
 
 std::shared_ptr<const Clock> ReactionMethod::clock_now() const {
-  return time_.clock_in_step([&time = time_] { return time.now(); });
+  return time_.clock_in_step([this] { return time_.now(); });
 }
 
-ReactionDynamics::ReactionDynamics(Lowering& lowering) : time_(lowering), network_(lowering) {
+std::unique_ptr<ReactionMethod> make_reaction_method(Lowering& lowering) {
   const Method method = lowering.model.run.method;
   // The diffusion of langevin is wrong where counts are small, so unless the run asks for it bare, it leaps too.
   const bool leaps = method == Method::TauLeap || (method == Method::Langevin && lowering.model.run.refines());
-  const auto make = leaps ? make_tau_leap : method == Method::Langevin ? make_langevin : make_ssa;
-  method_ = make(lowering, network_, time_);
-}
-
-void ReactionDynamics::emit_start() {
-  time_.emit_start();
-  network_.emit_start();
-  method_->emit_start();
+  return leaps ? make_tau_leap(lowering) : method == Method::Langevin ? make_langevin(lowering) : make_ssa(lowering);
 }
 
 }  // namespace mcsim
