@@ -35,7 +35,7 @@ Tails from_minus_log(Value minus_log) { return {exp(-minus_log), -expm1(-minus_l
 
 /// V is gamma(1 / theta). It is kept as a logarithm, since it underflows at a large theta.
 Generator clayton(Value theta, Draws& shared) {
-  const Value boosted = sample_standard_gamma(shared, {.part = 1}, 1.0 / theta + 1.0);
+  const Value boosted = shared.draw({.part = 1}, ir::Law::Gamma, {1.0 / theta + 1.0});
   const Value log_v = log(boosted) - theta * shared.draw({.part = 2}, ir::Law::Exponential);
   return [=](Value e) {
     const Value x = log(e) - log_v;

@@ -13,16 +13,12 @@ constexpr double kGumbelSd = 1.282549830161864;  // This is pi / sqrt(6).
 // The standard variables.
 
 ScalarLaw standard_gamma(Value shape) {
-  return {.least = 0.0,
-          .tails =
-              [=](Value x) {
-                return Tails{compute(Op::GammaCdf, {x, shape}), compute(Op::GammaSurvival, {x, shape})};
-              },
-          .quantile =
-              [=](Tails at) {
-                return compute(Op::GammaQuantile, {at.p, at.q, shape});
-              },
-          .sample = [=](Draws& draws) { return sample_standard_gamma(draws, {}, shape); }};
+  const auto tails = [=](Value x) {
+    return Tails{compute(Op::GammaCdf, {x, shape}), compute(Op::GammaSurvival, {x, shape})};
+  };
+  const auto quantile = [=](Tails at) { return compute(Op::GammaQuantile, {at.p, at.q, shape}); };
+  const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Gamma, {shape}); };
+  return {0.0, kInfinity, tails, quantile, sample};
 }
 
 ScalarLaw standard_beta(Value a, Value b) {
@@ -52,7 +48,8 @@ ScalarLaw standard_triangular(Value rise, Value fall) {
 }
 
 ScalarLaw standard_student(Value df) {
-  const auto tails = [=](Value t) { return Tails{student_t_cdf(t, df), student_t_cdf(-t, df)}; };
+  const auto cdf = [=](Value t) { return compute(Op::StudentTCdf, {t, df}); };
+  const auto tails = [=](Value t) { return Tails{cdf(t), cdf(-t)}; };
   const auto quantile = [=](Tails at) { return compute(Op::StudentTQuantile, {at.p, at.q, df}); };
   const auto sample = [=](Draws& draws) {
     const Value z = draws.draw({}, ir::Law::Normal);
@@ -75,10 +72,10 @@ ScalarLaw noncentral_gamma(ir::Builder& builder, Value a, Value mean) {
       return std::vector{a - 0.5, root * root};
     };
     const auto with_count = [&] {
-      return std::vector<Value>{a + sample_poisson_count(draws, {.part = 2, .conditional = true}, mean), 0.0};
+      return std::vector<Value>{a + draws.draw({.part = 2, .conditional = true}, ir::Law::Poisson, {mean}), 0.0};
     };
     const std::vector<Value> shape_and_rest = builder.choose_all(a >= 0.5, with_normal, with_count);
-    return sample_standard_gamma(draws, {}, shape_and_rest[0]) + shape_and_rest[1];
+    return draws.draw({}, ir::Law::Gamma, {shape_and_rest[0]}) + shape_and_rest[1];
   };
   return {0.0, kInfinity, tails, quantile, sample};
 }

@@ -32,15 +32,10 @@ ScalarLaw randint_law(const Call& c) {
 
 ScalarLaw bernoulli_law(const Call& c) {
   const Value p = c["p"];
-  return {.least = 0.0,
-          .most = 1.0,
-          .tails =
-              [=](Value) {
-                return Tails{1.0 - p, p};
-              },
-          .quantile = [=](Tails at) { return select(p < 0.5, at.q<p, at.p> 1.0 - p); },
-          .sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Uniform) < p; },
-          .is_whole = true};
+  const auto tails = [=](Value) { return Tails{1.0 - p, p}; };
+  const auto quantile = [=](Tails at) { return select(p < 0.5, (at.q < p), (at.p > 1.0 - p)); };
+  const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Uniform) < p; };
+  return {.least = 0.0, .most = 1.0, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
 }
 
 ScalarLaw binomial_law(const Call& c) {
@@ -61,7 +56,7 @@ ScalarLaw poisson_law(const Call& c) {
     return Tails{compute(Op::GammaSurvival, {mean, k + 1.0}), compute(Op::GammaCdf, {mean, k + 1.0})};
   };
   const auto quantile = [=](Tails at) { return compute(Op::PoissonQuantile, {at.p, at.q, mean}); };
-  const auto sample = [=](Draws& draws) { return sample_poisson_count(draws, {}, mean); };
+  const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Poisson, {mean}); };
   return {.least = 0.0, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
 }
 
@@ -93,7 +88,7 @@ ScalarLaw negative_binomial_law(Value n, Value odds) {
   };
   const auto quantile = [=](Tails at) { return compute(Op::NegativeBinomialQuantile, {at.p, at.q, n, odds}); };
   const auto sample = [=](Draws& draws) {
-    return sample_poisson_count(draws, {.part = 1}, odds * sample_standard_gamma(draws, {}, n));
+    return draws.draw({.part = 1}, ir::Law::Poisson, {odds * draws.draw({}, ir::Law::Gamma, {n})});
   };
   return {.least = 0.0, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
 }

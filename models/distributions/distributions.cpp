@@ -76,14 +76,4 @@ ir::Value distribution_at_normal_score(ir::Builder& builder, const Expr& call, c
   return distributions::call_at_normal_score({builder, call, arguments}, z);
 }
 
-ir::Value student_t_cdf(ir::Value x, ir::Value df) { return compute(ir::Op::StudentTCdf, {x, df}); }
-
-ir::Value sample_standard_gamma(Draws& draws, Draws::Use use, ir::Value shape) {
-  return draws.draw(use, ir::Law::Gamma, {shape});
-}
-
-ir::Value sample_poisson_count(Draws& draws, Draws::Use use, ir::Value mean) {
-  return draws.draw(use, ir::Law::Poisson, {mean});
-}
-
 }  // namespace mcsim

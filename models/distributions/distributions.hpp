@@ -52,11 +52,4 @@ ir::Value distribution_quantile(ir::Builder& builder, const Expr& call, const st
 ir::Value distribution_at_normal_score(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments,
                                        ir::Value z);
 
-/// Emits Student's t distribution function for the t copula. It is accurate in the lower tail.
-ir::Value student_t_cdf(ir::Value x, ir::Value df);
-
-/// These draw a standard gamma variable and a Poisson count, for lowerings other than a distribution call.
-ir::Value sample_standard_gamma(Draws& draws, Draws::Use use, ir::Value shape);
-ir::Value sample_poisson_count(Draws& draws, Draws::Use use, ir::Value mean);
-
 }  // namespace mcsim

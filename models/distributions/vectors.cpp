@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "models/distributions/cholesky.hpp"
 #include "models/distributions/forms.hpp"
+#include "models/distributions/symmetric_matrix.hpp"
 
 namespace mcsim::distributions {
 namespace {

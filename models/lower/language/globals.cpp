@@ -219,7 +219,7 @@ void Globals::draw_scores(Copula& copula) {
   }
   const std::shared_ptr<Draws> shared = site(group.members[0]);
   Value scale = 1;
-  if (group.t_df) scale = sqrt(*group.t_df / 2 / sample_standard_gamma(*shared, {.part = 1}, *group.t_df / 2));
+  if (group.t_df) scale = sqrt(*group.t_df / 2 / shared->draw({.part = 1}, ir::Law::Gamma, {*group.t_df / 2}));
   const Tensor scores = is_elliptical ? group.mixer.mix(builder, own.read(), scale)
                                       : archimedean_scores(builder, group.family, group.tau, own.read(), *shared);
   copula.scores = Place(builder, scores.shape());
@@ -241,7 +241,8 @@ Tensor Globals::lower_correlated(const Definition& input, Copula& copula, int me
     const Value score = copula.scores->at(0.0, whole_add(first, i));
     Value value;
     if (group.t_df) {
-      const Value tail = max(student_t_cdf(-abs(score), *group.t_df), std::numeric_limits<double>::min());
+      const Value tail =
+          max(compute(ir::Op::StudentTCdf, {-abs(score), *group.t_df}), std::numeric_limits<double>::min());
       value = distribution_quantile(builder, call, own, select(score < 0, tail, 1 - tail),
                                     select(score < 0, 1 - tail, tail));
     } else {

@@ -6,8 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/distributions/eigen.hpp"
-#include "models/distributions/nearest_correlation.hpp"
+#include "models/distributions/symmetric_matrix.hpp"
 
 namespace mcsim {
 namespace {

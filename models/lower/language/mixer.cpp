@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "models/distributions/cholesky.hpp"
+#include "models/distributions/symmetric_matrix.hpp"
 #include "models/lower/language/expression.hpp"
 
 namespace mcsim {

@@ -23,15 +23,13 @@ class FieldPlace {
     for (std::size_t i = 0; i < places_.size(); ++i) places_[i].write(field[i]);
   }
 
-  /// Adds a * b, element by element.
-  void add_product(const Field& a, const Field& b) const {
+  /// Adds scale * a.
+  void add_scaled(const Field& a, ir::Value scale) const {
     for (std::size_t i = 0; i < places_.size(); ++i) {
       places_[i].write(
-          elementwise(builder_, {a[i], b[i], places_[i].read()}, [](const auto& x) { return fma(x[0], x[1], x[2]); }));
+          elementwise(builder_, {a[i], places_[i].read()}, [scale](const auto& x) { return fma(x[0], scale, x[1]); }));
     }
   }
-
-  void add_scaled(const Field& a, ir::Value scale) const { add_product(a, Field(a.size(), scale)); }
 
   void pair_with(const FieldPlace& tangent, ir::Tangents& tangents) const {
     for (std::size_t i = 0; i < places_.size(); ++i) places_[i].pair_with(tangent.places_[i], tangents);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/distributions/nearest_correlation.hpp"
+#include "models/distributions/symmetric_matrix.hpp"
 #include "tests/models/lower/support.hpp"
 
 namespace mcsim::testing {

@@ -1,4 +1,4 @@
-#include "models/distributions/eigen.hpp"
+#include "models/distributions/symmetric_matrix.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -74,7 +74,46 @@ void qr_step(Eigensystem& system, std::vector<double>& off, std::size_t first, s
   }
 }
 
+std::vector<double> with_eigenvalues_raised(std::vector<double> matrix, std::size_t n) {
+  constexpr double kLeastEigenvalue = 1e-8;
+  const Eigensystem system = symmetric_eigensystem(matrix, n);
+  for (std::size_t k = 0; k < n; ++k) {
+    const double lift = kLeastEigenvalue - system.values[k];
+    const double* v = &system.vectors[k * n];
+    for (std::size_t i = 0; i < n && lift > 0; ++i) {
+      for (std::size_t j = 0; j < n; ++j) matrix[i * n + j] += lift * (v[i] * v[j]);
+    }
+  }
+  return matrix;
+}
+
 }  // namespace
+
+std::optional<std::vector<double>> semidefinite_cholesky(std::span<const double> matrix, int n) {
+  // A pivot that is at most this share of its diagonal entry is taken for a zero with a rounding error. In a
+  // semidefinite matrix the entries below it are then at most its square root, on the same scale.
+  constexpr double kZeroPivot = 1e-12;
+  constexpr double kNegativePivot = -1e-9;
+  constexpr double kZeroEntry = 2e-6;
+  const std::size_t size = n;
+  const auto diagonal = [&](std::size_t i) { return matrix[i * size + i]; };
+  std::vector<double> factor(size * size);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      double left = matrix[i * size + j];
+      for (std::size_t k = 0; k < j; ++k) left -= factor[i * size + k] * factor[j * size + k];
+      if (i == j) {
+        if (!(left >= kNegativePivot * diagonal(i)) || diagonal(i) < 0) return {};
+        if (left > kZeroPivot * diagonal(i)) factor[i * size + i] = std::sqrt(left);
+      } else if (factor[j * size + j] > 0) {
+        factor[i * size + j] = left / factor[j * size + j];
+      } else if (!(std::abs(left) <= kZeroEntry * std::sqrt(diagonal(i) * diagonal(j)))) {
+        return {};
+      }
+    }
+  }
+  return factor;
+}
 
 Eigensystem symmetric_eigensystem(std::vector<double> matrix, std::size_t n) {
   Eigensystem system{std::vector<double>(n), std::vector<double>(n * n)};
@@ -97,6 +136,29 @@ Eigensystem symmetric_eigensystem(std::vector<double> matrix, std::size_t n) {
     }
   }
   return system;
+}
+
+// The nearest matrix is the semidefinite part of the given one with another diagonal. Each turn moves that diagonal by
+// what the part's own lacks of 1, which is Higham's method of alternating projections.
+std::vector<double> nearest_correlation(std::vector<double> matrix, std::size_t n) {
+  // A large matrix gets fewer turns. It ends up valid all the same, though a little farther away.
+  const std::size_t turns = std::clamp<std::size_t>(500'000'000 / (n * n * n), 10, 500);
+  std::vector<double> part;
+  double miss = 1;
+  for (std::size_t turn = 0; turn < turns && miss > 1e-10; ++turn) {
+    part = with_eigenvalues_raised(matrix, n);
+    miss = 0;
+    for (std::size_t i = 0; i < n * n; i += n + 1) {
+      matrix[i] += 1 - part[i];
+      miss = std::max(miss, std::abs(1 - part[i]));
+    }
+  }
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < n; ++j) {
+      matrix[i * n + j] = i == j ? 1 : part[i * n + j] / std::sqrt(part[i * n + i] * part[j * n + j]);
+    }
+  }
+  return matrix;
 }
 
 }  // namespace mcsim
