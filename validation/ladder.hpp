@@ -7,7 +7,9 @@
 #include <deque>
 #include <vector>
 
+#include <optional>
 #include "validation/reference_totals.hpp"
+#include "validation/statistics.hpp"
 
 namespace mcsim::validation {
 
@@ -22,6 +24,15 @@ struct Climb {
   std::uint64_t blow_ups = 0;  ///< These paths failed on a coarser rung of the continuous model, and not on the finest.
 };
 
+/// Each summary is of one number for each path.
+struct Extrapolation {
+  Summary finest;              ///< These are the values on the shortest steps.
+  Summary limit;               ///< These are extrapolated to steps of no length.
+  Summary doubt;               ///< This is the limit, less a cruder extrapolation.
+  std::optional<Summary> gap;  ///< This is the limit, less the value in the bare form.
+  bool is_gap_sparse = false;  ///< The gap is 0 on all but a few paths.
+};
+
 class Ladder {
  public:
   /// `bare` is the lowering of the model's bare form. The coarse rung splits each step into `splits`.
@@ -29,6 +40,9 @@ class Ladder {
 
   /// The result does not depend on the threads. Throws reference::Interrupted if one path takes more than `most_work`.
   Climb climb(const ReferenceJob& job, double most_work) const;
+  /// From a column's values on the rungs to its mean in the continuous model. There is none if some rung of that model
+  /// counted too few paths.
+  std::optional<Extrapolation> extrapolate(const Climb& climb, std::size_t column) const;
   const ReferenceModel& finest() const { return rungs_[kFineRung]; }
 
  private:

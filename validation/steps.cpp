@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "validation/extrapolation.hpp"
 #include "validation/forms.hpp"
+#include "validation/ladder.hpp"
 #include "validation/reference/step_errors.hpp"
 #include "validation/validate.hpp"
 
@@ -96,10 +96,6 @@ class StepCheck {
     });
   }
 
-  static std::optional<Extrapolation> extrapolation_of(const Ladder& ladder, const Climb& climb, int column) {
-    return extrapolate(climb, column, reference::has_root_errors(*ladder.finest().script));
-  }
-
   /// Takes the narrower of the reference's own estimate, and the engine's of the bare form plus the reference's gap.
   Limit limit_of(const Ladder& ladder, std::size_t index, Extrapolation found) const {
     Summary range = summary_of(columns_[index].estimate);
@@ -125,7 +121,7 @@ class StepCheck {
   bool has_settled(const Ladder& ladder, const Climb& pilot, std::uint64_t paths) const {
     const double shrinkage = std::sqrt(static_cast<double>(pilot.paths) / static_cast<double>(paths));
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const auto found = extrapolation_of(ladder, pilot, columns_[i].place());
+      const auto found = ladder.extrapolate(pilot, columns_[i].place());
       if (!found) continue;
       const double noise =
           std::max(widest(margins_of(columns_[i], alpha_)), shrinkage * widest(limit_of(ladder, i, *found).margins));
@@ -145,7 +141,7 @@ class StepCheck {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const EngineColumn& column = columns_[i];
       const std::string subject = base_name(column.layout) + ": mean";
-      const auto found = extrapolation_of(ladder, climb, column.place());
+      const auto found = ladder.extrapolate(climb, column.place());
       if (!found || column.estimate.count == 0 || climb.blow_ups > 0) {
         checks.add_unjudged(subject, Verdict::Weak,
                             climb.blow_ups > 0 ? "paths fail on the reference's longer steps" : "too few paths");

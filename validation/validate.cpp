@@ -113,9 +113,8 @@ std::uint64_t paths_for_digests(const Result& result) {
   return (static_cast<std::uint64_t>(share * static_cast<double>(result.paths)) / unit | 1U) * unit;
 }
 
-}  // namespace
-
-Check check_backends(Model model, const RunOptions& options) {
+/// Compares the digests from the CPU and from a GPU, with no time limit.
+Check check_backends(Model model, RunOptions options, std::uint64_t paths) {
   Check check = {.kind = "cpu = gpu", .subject = "digest"};
   const Backend& gpus = *Hardware().gpu_backend();
   try {
@@ -125,18 +124,20 @@ Check check_backends(Model model, const RunOptions& options) {
     return check;
   }
   model.run.time_limit.reset();
+  options.paths = paths;
   const auto digest_on = [&](const Backend& backend) {
-    RunOptions on_backend = options;
-    on_backend.backend = backend.name;
-    return digest(run(model, on_backend));
+    options.backend = backend.name;
+    return digest(run(model, options));
   };
   const std::string on_cpu = digest_on(backends().front()), on_gpu = digest_on(gpus);
   check.verdict = on_cpu == on_gpu ? Verdict::Passed : Verdict::Failed;
   check.detectable = 0;
   check.note = on_cpu == on_gpu ? on_cpu : fmt::format("{} on the CPU, {} on the GPU", on_cpu, on_gpu);
-  if (options.paths) check.note += fmt::format(", {} paths", *options.paths);
+  check.note += fmt::format(", {} paths", paths);
   return check;
 }
+
+}  // namespace
 
 Checks validate(const Model& model, const ValidateOptions& options) {
   ValidateOptions share = options;
@@ -147,10 +148,7 @@ Checks validate(const Model& model, const ValidateOptions& options) {
   Checks checks = check_expectations(engine, share.alpha);
   checks.push_back(check_same_draws(model, model, options));
   append(checks, against_reference);
-  if (!options.compare_backends) return checks;
-  RunOptions shorter = options.run;
-  shorter.paths = paths_for_digests(engine.result);
-  checks.push_back(check_backends(model, shorter));
+  if (options.compare_backends) checks.push_back(check_backends(model, options.run, paths_for_digests(engine.result)));
   return checks;
 }
 

@@ -39,10 +39,7 @@ Checks check_steps(const EngineRun& engine, const EngineRun* bare, const Model& 
 /// The run's means against those of another of the engine's, which has no step bias. `how` names that, as in "by ssa".
 Checks check_against_run(const EngineRun& engine, const EngineRun& other, const std::string& how, double alpha);
 
-/// The digests from the CPU and from a GPU, with no time limit.
-Check check_backends(Model model, const RunOptions& options = {});
-
-/// All of the above. Throws InputError, PathError and BackendError.
+/// All of the above, and the digests from the CPU and from a GPU. Throws InputError, PathError and BackendError.
 Checks validate(const Model& model, const ValidateOptions& options = {});
 
 }  // namespace mcsim::validation
