@@ -2,15 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace mcsim::estimators {
 namespace {
-
-const Output* first_with_precision(const Model& model) {
-  const auto found = std::ranges::find_if(model.outputs, [](const Output& o) { return o.precision.has_value(); });
-  return found == model.outputs.end() ? nullptr : &*found;
-}
 
 void check_multilevel(const Model& model, const ExperimentOptions& options) {
   const Position& at = model.run.multilevel_at;
@@ -58,9 +51,9 @@ void refuse_unsound(const Model& model, const ExperimentOptions& options) {
   if (model.run.multilevel) check_multilevel(model, options);
   if (options.step_bias) check_step_bias(model);
   if (model.run.skip_failures) check_skipping(model, options);
-  const Output* precise = first_with_precision(model);
-  if (precise != nullptr && model.run.sampling == Sampling::LatinHypercube) {
-    throw InputError(precise->precision->at,
+  for (const Output& output : model.outputs) {
+    if (!output.precision || model.run.sampling != Sampling::LatinHypercube) continue;
+    throw InputError(output.precision->at,
                      "a Latin hypercube is laid out for a fixed number of paths, so it cannot run to a precision",
                      "use sampling: sobol");
   }
