@@ -35,14 +35,14 @@ CgroupLimits cgroup_limits(const std::string& root) {
   const auto limit_memory = [&](const std::string& file) {
     limits.memory_bytes = std::min(limits.memory_bytes, limit_in(file));
   };
-  const std::string mounts = root + "/sys/fs/cgroup";
+  const std::string mounts = root + "/sys/fs/cgroup/";
   std::ifstream lines(root + "/proc/self/cgroup");
   // A line is NUMBER:CONTROLLERS:GROUP, and that of v2 lists no controllers.
   for (std::string number, controllers, group;
        std::getline(lines, number, ':') && std::getline(lines, controllers, ':') && std::getline(lines, group);) {
     const auto folders_of = [&](const std::string& controller) {
       const bool is_listed = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
-      return is_listed ? folders_up_from(mounts + "/" + controller, group) : std::vector<std::string>();
+      return is_listed ? folders_up_from(mounts + controller, group) : std::vector<std::string>();
     };
     for (const std::string& folder : folders_of("")) {
       double quota = 0, period = 0;

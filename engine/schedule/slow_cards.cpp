@@ -64,7 +64,7 @@ void SchedulerState::begin_trial() {
   std::uint64_t paths = 0;
   for (const Thread& thread : threads_) paths += thread.is_core() ? thread.paths : 0;
   trial_.reset();
-  if (paths > 0) trial_.emplace().core_rate = static_cast<double>(paths) / seconds_so_far();
+  if (paths > 0) trial_ = Trial{.core_rate = static_cast<double>(paths) / seconds_so_far()};
 }
 
 // The cores wait in shared launches, so they cannot race them. The cards fail if they would be behind the cores even if

@@ -84,7 +84,7 @@ TEST_CASE("a path that stands for an open stream continues it") {
   folder.output("ln -s /dev/stdout out.json; ln -s /dev/fd/3 three.csv; ln -s /dev/stdout out.npy");
   const auto log_of = [&](const std::string& line) {
     folder.output("echo before >job.log; " + line + "; echo after >>job.log");
-    const std::string log = folder.read("job.log");
+    std::string log = folder.read("job.log");
     INFO(line << "\n" << log);
     CHECK((log.starts_with("before\n") && log.ends_with("after\n")));
     return log;

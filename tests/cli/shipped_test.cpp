@@ -29,7 +29,8 @@ TEST_CASE("every command runs on every shipped scenario", "[slow]") {
   CHECK(folder.read("again.csv") == folder.read("run.csv"));
   if (!result.contains("points")) mcsim("run" + few + " --samples paths.csv");
   if (!holds(read_text(file), "precision:")) {
-    for (const std::string shard : {" --shard 1/2 -o s1", " --shard 2/2 -o s2"}) mcsim("run" + few + shard);
+    mcsim("run" + few + " --shard 1/2 -o s1");
+    mcsim("run" + few + " --shard 2/2 -o s2");
     CHECK(reproducible(mcsim("merge s2 s1 --json")) == result);
   }
 
