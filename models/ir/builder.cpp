@@ -37,10 +37,9 @@ bool is_cheap(const Block& block) {
 }  // namespace
 
 void throw_too_large(const Position& at) {
-  throw InputError(at,
-                   fmt::format("with its functions and lets written out, the model is over the limit of {} operations",
-                               kMaxStatements),
-                   "keep a value that is used many times in an input or a local, or use vectors and loops");
+  throw InputError(
+      at, fmt::format("with its functions written out, the model is over the limit of {} operations", kMaxStatements),
+      "keep a value that is used many times in an input or a local, or use vectors and loops");
 }
 
 Builder::At::At(Builder& builder, const Position& at) : At(builder, static_cast<int>(builder.program_.origins.size())) {

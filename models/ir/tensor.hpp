@@ -60,6 +60,7 @@ class Tensor {
   Shape shape() const { return shape_; }
   bool is_scalar() const { return shape_.rank == 0; }
   bool is_uniform() const;
+  bool is_lazy() const { return lazy_ != nullptr; }
   /// The tensor must be a number.
   ir::Value scalar() const { return items_.front(); }
 

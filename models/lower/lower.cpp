@@ -58,9 +58,13 @@ RunNumbers lower_run_numbers(Lowering& lowering) {
   return numbers;
 }
 
-ParameterValue parameter_value(ir::Builder& builder, const std::string& name, const Tensor& value) {
+ParameterValue parameter_value(Lowering& lowering, const Parameter& entry, const Tensor& value) {
+  ir::Builder& builder = lowering.builder;
   const std::size_t observed = builder.observations().size();
-  ParameterValue parameter{name, value.shape().extents(), value.values(builder)};
+  ParameterValue parameter{entry.name, value.shape().extents()};
+  if (entry.value.data) parameter.hash = entry.value.data->hash;
+  // Where a hash stands for the values, only a derivative can need them.
+  if (parameter.hash.empty() || !lowering.model.sensitivities.empty()) parameter.values = value.values(builder);
   builder.observations().resize(observed);  // these values are only reported
   if (value.shape().size() > kShort) {
     parameter.array = static_cast<int>(value.shared_array(builder));
@@ -115,7 +119,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   lowered.run = lower_run_numbers(lowering);
   for (std::size_t i = 0; i < model.parameters.size(); ++i) {
     const Tensor value = lowering.globals.parameter(static_cast<int>(i));
-    lowered.parameters.push_back(parameter_value(lowering.builder, model.parameters[i].name, value));
+    lowered.parameters.push_back(parameter_value(lowering, model.parameters[i], value));
   }
   for (std::size_t i = 0; i < model.tables.size(); ++i) lowering.tables.prepare(static_cast<int>(i));
   lowering.tallies.prepare();
@@ -129,6 +133,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
     lowered.has_times_between_dates = !plan.extra_times.empty();
   }
   lowered.cuts_steps = plan.cuts_steps;
+  lowered.has_tested_noise = lowering.must_test_noise;
   lowered.step_order = lowering.step_order;
   lowered.tallies = lowering.tallies.layouts();
   lowered.warnings = idle_sections(lowering);
@@ -146,7 +151,7 @@ LoweredModel lower_on_full_grid(const Model& model, const LowerOptions& options,
   }
 }
 
-/// Whether the noise commutes depends on the parameters and the state, so some paths are tried.
+/// Whether the noise commutes may depend on the parameters and the state, so some paths are tried.
 void require_commutative_noise(const Model& model) {
   constexpr int kMostPaths = 256;
   constexpr double kMostSteps = 20'000;
@@ -169,8 +174,9 @@ void require_commutative_noise(const Model& model) {
 
 LoweredModel lower(const Model& model, const LowerOptions& options) {
   check_method(model);
-  if (model.run.method == Method::Milstein) require_commutative_noise(model);
-  return lower_on_full_grid(model, options, {});
+  LoweredModel lowered = lower_on_full_grid(model, options, {});
+  if (lowered.has_tested_noise) require_commutative_noise(model);
+  return lowered;
 }
 
 }  // namespace mcsim

@@ -99,7 +99,8 @@ struct LoweredModel {
   std::vector<std::pair<std::string, int>> input_columns;  ///< each element of each input, if they are recorded
   std::vector<TallyLayout> tallies;
   RunNumbers run;
-  double dt = 0;  ///< It is the regular step of the grid, or 0 if there is none.
+  double dt = 0;                  ///< It is the regular step of the grid, or 0 if there is none.
+  bool has_tested_noise = false;  ///< Paths were tried to see that the noise commutes, so other values need a new test.
   /// The step error falls as the step to this power. It is 0 where steps are exact, or are the model itself.
   double step_order = 0;
   bool cuts_steps = false;  ///< Jumps, switches or events cut steps into pieces, which count as steps.

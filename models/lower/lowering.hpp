@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/lower/language/globals.hpp"
+#include "models/lower/language/lets.hpp"
 #include "models/lower/language/names.hpp"
 #include "models/lower/language/sites.hpp"
 #include "models/lower/language/tables.hpp"
@@ -33,6 +34,9 @@ struct PathParts {
 
 class SdeSystem;
 
+inline constexpr int kMaxLoweringDepth = 600;
+inline constexpr int kMaxExpressionVisits = 5'000'000;
+
 struct Lowering {
   Lowering(const Model& source, const LowerOptions& how, PathPlan path_plan = {})
       : model(source), options(how), plan(std::move(path_plan)), names(source) {}
@@ -53,6 +57,7 @@ struct Lowering {
   ir::Builder builder;
   Names names;
   Globals globals{*this};
+  Lets lets{*this};
   Tables tables{*this};
   Tallies tallies{*this};
   Sites sites{*this};
@@ -66,8 +71,9 @@ struct Lowering {
   std::vector<TimeReader> time_readers;  ///< Pieces end where these observers and events switch.
   /// Bridges of one noisy equation from one side have one entry here. Any other bridge has its own.
   std::set<std::pair<const void*, int>> watched_sides;
-  double step_order = 0;                     ///< It is 0 while there is no step error.
-  bool has_dear_steps = false;               ///< A step costs so much that dates which nothing reads should go.
+  double step_order = 0;         ///< It is 0 while there is no step error.
+  bool has_dear_steps = false;   ///< A step costs so much that dates which nothing reads should go.
+  bool must_test_noise = false;  ///< The scheme needs noise that commutes, and its form does not show that it does.
   std::optional<ir::Variable> pieces_taken;  ///< It is set if steps can be cut.
   std::optional<ir::Variable> stopped;       ///< if the model has a `stop`
   std::vector<std::string> warnings;

@@ -38,7 +38,7 @@ template <> inline constexpr auto kKeys<Function> = KeyTable("a function",
   row::part("arguments", &Function::arguments), row::part("body", &Function::body));
 
 template <> inline constexpr auto kKeys<Data> = KeyTable("data",
-  row::part("shape", &Data::shape), row::part("values", &Data::values));
+  row::part("shape", &Data::shape), row::part("values", &Data::values), row::part("hash", &Data::hash, KeyEffect::None));
 
 template <> inline constexpr auto kKeys<Numbers> = KeyTable("data from a file",
   row::part("expr", &Numbers::expr),

@@ -30,6 +30,7 @@ struct Definition : Named {
 struct Data {
   std::shared_ptr<const std::vector<double>> values;
   std::vector<int> shape;
+  std::string hash;  ///< A sweep gives long data the hash that its results show, so that no point works it out again.
 };
 
 /// An expression, or data in its place.

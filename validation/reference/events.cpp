@@ -41,8 +41,8 @@ void EventRunner::run(std::size_t index) {
 }
 
 void EventRunner::fire(const Instant& now) {
-  constexpr int kMaxFirings = 1000;
   const auto& events = script_.events;
+  const int most_passes = 1000 + static_cast<int>(events.size());
   const double since = std::exchange(done_until_, now.t + now.slack);
   int firings = 0;
   for (int pass = 0, before = -1; firings > before; ++pass) {
@@ -57,7 +57,8 @@ void EventRunner::fire(const Instant& now) {
     }
     for (const std::size_t index : due) {
       if (in_.stopped) return;
-      if (++firings > kMaxFirings) throw PathFailure("events have fired more than 1000 times at one instant");
+      if (pass >= most_passes) throw PathFailure("events keep firing at one instant");
+      ++firings;
       run(index);
     }
   }

@@ -71,8 +71,12 @@ Value Interpreter::evaluate(const Node& node) {
   ++work;
   if (node.kind == NodeKind::Constant) return node.value;
   if (node.kind == NodeKind::Variable) return slots[node.id];
+  const Standstill still(*this);
+  if (node.let >= std::ssize(lets_)) lets_.resize(script_.lets);
+  if (node.let >= 0 && lets_[node.let].first == moment_) return lets_[node.let].second;
   try {
     Value value = compute(node);
+    if (node.let >= 0) lets_[node.let] = {moment_, value};
     if (!value.is_number()) work += 8 + value.size();
     return value;
   } catch (PathFailure& failure) {

@@ -45,6 +45,16 @@ class Interpreter {
   /// Clears what the last path left, and sets the inputs and the state.
   void start_path();
   Value evaluate(const Node& node);
+  /// While one of these lives no slot changes but a function's own, so each let is evaluated once.
+  class Standstill {
+   public:
+    explicit Standstill(Interpreter& in) : in_(in) { in_.moment_ += in_.standstills_++ == 0 ? 1 : 0; }
+    Standstill(const Standstill&) = delete;
+    ~Standstill() { --in_.standstills_; }
+
+   private:
+    Interpreter& in_;
+  };
   /// With no jitter, for a comparison that is meant to be a tie.
   Value evaluate_undisturbed(const Node& node);
   /// Evaluates the node as far as it can be, and appends which side it is on of each of its switches in t.
@@ -97,6 +107,9 @@ class Interpreter {
   bool is_undisturbed_ = false;
   double steps_ = 0, time_slack_ = 0;
   Vector* sides_ = nullptr;
+  int standstills_ = 0;
+  std::uint64_t moment_ = 0;                           ///< It numbers the outermost standstills.
+  std::vector<std::pair<std::uint64_t, Value>> lets_;  ///< Each has the moment at which it had this value.
   Value returned_;
   std::vector<Value> stack_;     ///< arguments, and what comprehensions have yielded
   const Node* drawn_ = nullptr;  ///< the correlated input's call, and the levels of its elements

@@ -43,6 +43,7 @@ double NetworkStepper::propensity(const Channel& channel) {
 double NetworkStepper::total_at(double t) {
   in_.slots[kTimeSlot] = t;
   propensities_.clear();
+  const Interpreter::Standstill still(in_);
   for (const Channel& channel : network_.channels) propensities_.push_back(propensity(channel));
   return std::accumulate(propensities_.begin(), propensities_.end(), 0.0);
 }

@@ -152,6 +152,7 @@ class PathRunner::Walk {
 
   void read_outputs(double until) {
     const auto& readings = script_.readings;
+    const Interpreter::Standstill still(in_);
     for (; readings_done_ < readings.size() && readings[readings_done_].time <= until; ++readings_done_) {
       const Reading& reading = readings[readings_done_];
       if (reading.given && !is_true(in_.evaluate(*reading.given).number())) continue;

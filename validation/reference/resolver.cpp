@@ -29,11 +29,33 @@ bool is_constant(const Node* node) { return node->kind == K::Constant; }
 
 /// Whether it is the same on every path.
 bool is_steady(const Node& node, const Script& script) {
-  if (node.kind == K::Draw || node.kind == K::PathFunction) return false;
-  if (node.kind == K::Variable) {
-    return node.id > kStepIndexSlot && std::ranges::count(script.variables, node.id, &Variable::slot) == 0;
+  bool steady = true;
+  walk(node, [&](const Node& part) {
+    const bool moves = part.kind == K::Variable && (part.id <= kStepIndexSlot ||
+                                                    std::ranges::count(script.variables, part.id, &Variable::slot) > 0);
+    steady = steady && !moves && part.kind != K::Draw && part.kind != K::PathFunction;
+    return steady;
+  });
+  return steady;
+}
+
+/// Gives the expression of a parameter, a let, an input or a state variable, and null for any other name.
+const Expr* definition_of(const Model& model, const std::string& name) {
+  if (const auto* parameter = find_entry(model.parameters, name)) return &parameter->value.expr;
+  for (const auto* section : {&model.lets, &model.inputs, &model.state}) {
+    if (const auto* entry = find_entry(*section, name)) return &entry->value;
   }
-  return std::ranges::all_of(node.args, [&](const Node* argument) { return is_steady(*argument, script); });
+  return nullptr;
+}
+
+/// Leaves out the names that a comprehension binds.
+void gather_names(const Expr& expr, std::set<std::string>& names) {
+  if (expr.kind == Expr::Kind::Name) names.insert(expr.name);
+  for (std::size_t i = 0; i < expr.args.size(); ++i) {
+    const bool binds = expr.kind == Expr::Kind::Comprehension && i != 1 && !names.contains(expr.name);
+    gather_names(expr.args[i], names);
+    if (binds) names.erase(expr.name);
+  }
 }
 
 InputError beyond_reference(const Position& at, const std::string& what) {
@@ -76,8 +98,16 @@ Value Resolver::evaluate(const Node& node) {
   return scratch_.evaluate(node);
 }
 
+const Node* Resolver::add(Node node) {
+  constexpr int kDeepest = 10'000;  // The interpreter calls itself for each operand.
+  for (const Node* argument : node.args) node.depth = std::max(node.depth, argument->depth + 1);
+  if (node.depth > kDeepest) throw beyond_reference(node.at, "a chain of over 10,000 operations");
+  return &script_.nodes.emplace_back(std::move(node));
+}
+
 const Node* Resolver::shaped(Node node) {
-  Node& added = script_.nodes.emplace_back(std::move(node));
+  add(std::move(node));
+  Node& added = script_.nodes.back();
   added.value = shapes_.of(added);
   return &added;
 }
@@ -95,14 +125,41 @@ int Resolver::site(const std::string& name) {
 
 const Node* Resolver::global(const std::string& name, const Position& at) {
   if (const auto known = globals_.find(name); known != globals_.end()) return known->second;
+  constexpr int kDeepNesting = 100;
+  if (++nesting_ > kDeepNesting && !queued_.contains(name)) define_from_far_end(name, at);
   const Node* node = define_global(name, at);
+  --nesting_;
   return globals_[name] = node;
+}
+
+/// Defines all that the name needs, in an order in which nothing has to wait for anything else.
+void Resolver::define_from_far_end(const std::string& name, const Position& at) {
+  std::vector<std::pair<std::string, bool>> waiting{{name, false}};
+  while (!waiting.empty()) {
+    const auto [next, is_ready] = waiting.back();
+    waiting.pop_back();
+    if (is_ready && next != name) global(next, at);
+    const Expr* definition = is_ready || globals_.contains(next) ? nullptr : definition_of(model_, next);
+    if (!definition || !queued_.insert(next).second) continue;
+    waiting.emplace_back(next, true);
+    std::set<std::string> needed;
+    gather_names(*definition, needed);
+    for (const std::string& other : needed) waiting.emplace_back(other, false);
+  }
+}
+
+const Node* Resolver::define_let(const Expr& value) {
+  const Node* node = resolve(value, entry_);
+  if (node->args.empty() || node->let >= 0) return node;
+  Node kept = *node;
+  kept.let = script_.lets++;
+  return add(std::move(kept));
 }
 
 const Node* Resolver::define_global(const std::string& name, const Position& at) {
   const auto variable = [&](int slot) { return add({.kind = K::Variable, .at = at, .id = slot}); };
   if (const auto* parameter = find_entry(model_.parameters, name)) return add({.value = numbers(parameter->value)});
-  if (const auto* let = find_entry(model_.lets, name)) return resolve(let->value, entry_);
+  if (const auto* let = find_entry(model_.lets, name)) return define_let(let->value);
   const auto* state = find_entry(model_.state, name);
   if (const auto* definition = state ? state : find_entry(model_.inputs, name)) {
     const Node* start = resolve(definition->value, (state ? "state." : "inputs.") + name);
@@ -259,6 +316,7 @@ const Node* Resolver::watch(Watch watch, const Position& at, std::vector<const N
 /// `state` is a state variable or an element of one; this is the same of the variable's bridge.
 const Node* Resolver::bridge_extreme(const Node& state, bool above) {
   Node extreme = state;
+  extreme.let = -1;
   if (state.kind == K::Index) {
     extreme.args[0] = bridge_extreme(*state.args[0], above);
     return add(std::move(extreme));

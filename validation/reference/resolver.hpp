@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ class Resolver {
   /// What a name means outside all functions. An input or a state variable joins the script when it is first asked for.
   const Node* global(const std::string& name, const Position& at);
 
-  const Node* add(Node node) { return &script_.nodes.emplace_back(std::move(node)); }
+  const Node* add(Node node);
   Value shape_of(const Node& node) { return shapes_.of(node); }
   int site(const std::string& name);
   /// The slots of the increments that were met.
@@ -48,6 +49,8 @@ class Resolver {
   const Node* expression(const Expr& expr);
   const Node* name(const Expr& expr);
   const Node* define_global(const std::string& name, const Position& at);
+  const Node* define_let(const Expr& value);
+  void define_from_far_end(const std::string& name, const Position& at);
   const Node* call(const Expr& expr);
   const Node* call_function(const Expr& expr, const Function& function);
   const Node* path_function(const Expr& expr);
@@ -81,6 +84,8 @@ class Resolver {
   const Binding* scope_ = nullptr;
   std::string entry_;
   int watch_depth_ = 0;
+  int nesting_ = 0;  ///< So many names are being defined, each for the one before.
+  std::set<std::string> queued_;
 };
 
 /// Null if there is none.

@@ -16,31 +16,39 @@ namespace mcsim::reference {
 namespace {
 
 /// Gathers what t is compared with, and the knots of tables: where an expression may jump or bend as time passes.
-void find_breaks(const Node& node, std::vector<Threshold>& thresholds, Vector& knots) {
-  for (std::size_t i = 0; node.kind == Node::Kind::Compare && i < node.ops.size(); ++i) {
-    for (const auto& [time, other] : {std::pair(node.args[i], node.args[i + 1]), {node.args[i + 1], node.args[i]}}) {
-      const bool is_time = time->kind == Node::Kind::Variable && time->id == kTimeSlot;
-      if (!is_time || mentions(*other, {kTimeSlot})) continue;
-      const Operator op = node.ops[i];
-      const bool flips_at = time == node.args[i] ? op == Operator::GreaterEqual || op == Operator::Less
-                                                 : op == Operator::LessEqual || op == Operator::Greater;
-      thresholds.push_back({other, !flips_at});
+void find_breaks(const Node& root, std::vector<Threshold>& thresholds, Vector& knots) {
+  walk(root, [&](const Node& node) {
+    for (std::size_t i = 0; node.kind == Node::Kind::Compare && i < node.ops.size(); ++i) {
+      for (const auto& [time, other] : {std::pair(node.args[i], node.args[i + 1]), {node.args[i + 1], node.args[i]}}) {
+        const bool is_time = time->kind == Node::Kind::Variable && time->id == kTimeSlot;
+        if (!is_time || mentions(*other, {kTimeSlot})) continue;
+        const Operator op = node.ops[i];
+        const bool flips_at = time == node.args[i] ? op == Operator::GreaterEqual || op == Operator::Less
+                                                   : op == Operator::LessEqual || op == Operator::Greater;
+        thresholds.push_back({other, !flips_at});
+      }
     }
-  }
-  if (node.lookup) knots.insert(knots.end(), node.lookup->x.elements().begin(), node.lookup->x.elements().end());
-  for (const Node* argument : node.args) find_breaks(*argument, thresholds, knots);
+    if (node.lookup) knots.insert(knots.end(), node.lookup->x.elements().begin(), node.lookup->x.elements().end());
+    return true;
+  });
 }
 
-/// Tells whether the condition has a part such as `t >= c`, `t > c` or `t == c`.
-bool has_deadline(const Node& condition) {
-  if (condition.kind == Node::Kind::And || condition.kind == Node::Kind::Or) {
-    return has_deadline(*condition.args[0]) || has_deadline(*condition.args[1]);
-  }
+bool is_deadline(const Node& condition) {
   if (condition.kind != Node::Kind::Compare || condition.ops.size() != 1) return false;
   const Operator op = condition.ops[0];
   const bool is_first = condition.args[0]->has(kTime);
   if (is_first == condition.args[1]->has(kTime) || op == Operator::NotEqual) return false;
   return op == Operator::Equal || is_first == (op == Operator::Greater || op == Operator::GreaterEqual);
+}
+
+/// Tells whether the condition has a part such as `t >= c`, `t > c` or `t == c`.
+bool has_deadline(const Node& condition) {
+  bool has = false;
+  walk(condition, [&](const Node& part) {
+    has = has || is_deadline(part);
+    return part.kind == Node::Kind::And || part.kind == Node::Kind::Or;
+  });
+  return has;
 }
 
 Value identity(std::size_t size) {
@@ -341,11 +349,14 @@ class ScriptWriter {
   /// Of an expression that is linear in `all` the differentials, the terms in those `wanted`.
   const Node* terms(const Node& node, const std::set<int>& wanted, const std::set<int>& all) {
     if (node.kind < Node::Kind::Block && !mentions(node, wanted)) return resolver_.add({});
+    const Node*& of_let = terms_of_lets_[{node.let, wanted}];
+    if (node.let >= 0 && of_let) return of_let;
     Node kept = node;
+    if (node.let >= 0) kept.let = script_.lets++;
     for (const Node*& argument : kept.args) {
       if (mentions(*argument, all)) argument = terms(*argument, wanted, all);
     }
-    return resolver_.add(std::move(kept));
+    return of_let = resolver_.add(std::move(kept));
   }
 
   void write_sde(Sde& sde) {
@@ -446,13 +457,30 @@ class ScriptWriter {
   const Model& model_;
   Script& script_;
   Resolver resolver_;
+  std::map<std::pair<int, std::set<int>>, const Node*> terms_of_lets_;
 };
 
 }  // namespace
 
+void walk(const Node& node, const std::function<bool(const Node&)>& visit) {
+  std::set<const Node*> seen{&node};
+  for (std::vector<const Node*> waiting{&node}; !waiting.empty();) {
+    const Node& next = *waiting.back();
+    waiting.pop_back();
+    if (!visit(next)) continue;
+    for (const Node* argument : next.args) {
+      if (argument->let < 0 || seen.insert(argument).second) waiting.push_back(argument);
+    }
+  }
+}
+
 bool mentions(const Node& node, const std::set<int>& slots) {
-  if (node.kind == Node::Kind::Variable) return slots.contains(node.id);
-  return std::ranges::any_of(node.args, [&](const Node* argument) { return mentions(*argument, slots); });
+  bool found = false;
+  walk(node, [&](const Node& part) {
+    found = found || (part.kind == Node::Kind::Variable && slots.contains(part.id));
+    return !found;
+  });
+  return found;
 }
 
 Value apply_builtin(const Node& node, std::span<const Value> arguments) {

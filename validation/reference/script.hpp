@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -76,6 +77,8 @@ struct Node {
   std::shared_ptr<const reference::Lookup> lookup;
   std::shared_ptr<const Distribution> distribution;
 
+  int let = -1;  ///< If it is a let, this numbers the place where its value is kept.
+  int depth = 1;
   unsigned reads = 0;
   double pace = 0;  ///< If it is computed from t by + - * / and %, it moves about this many times as fast as t.
   Turn turn = Turn::None;
@@ -83,6 +86,9 @@ struct Node {
   bool has(unsigned any_of) const { return (reads & any_of) != 0; }
   bool turns_in_time() const { return turn != Turn::None && has(kTime); }
 };
+
+/// Calls visit() for the node, and for each operand of a node for which it gave true. A let is visited once.
+void walk(const Node& node, const std::function<bool(const Node&)>& visit);
 
 /// Whether it reads any of those slots.
 bool mentions(const Node& node, const std::set<int>& slots);
@@ -199,7 +205,7 @@ struct Reading {
 
 struct Script {
   std::deque<Node> nodes;
-  int slots = kStepIndexSlot + 1;
+  int slots = kStepIndexSlot + 1, lets = 0;
   std::vector<std::string> sites;   ///< as draw_names.hpp spells them
   std::vector<Variable> variables;  ///< each after those that it needs
   std::vector<Copula> copulas;

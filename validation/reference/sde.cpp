@@ -51,6 +51,7 @@ template <class Part>
 Vector SdeStepper::evaluate(const Part& part) {
   Vector change;
   change.reserve(sde_.equations.size());
+  const Interpreter::Standstill still(in_);
   for (const Equation& equation : sde_.equations) {
     const Value value = in_.evaluate(*part(equation));
     for (std::size_t i = 0; i < in_.slots[equation.slot].size(); ++i) change.push_back(value[i]);

@@ -51,7 +51,7 @@ constexpr const char* kSweptLabel = "swept element";
 bool only_lowering_sees_values(const RunContext& context) {
   const Model& model = context.model;
   return model.sensitivities.empty() && model.derived.empty() && model.run.sampling == Sampling::Random &&
-         model.run.method != Method::Milstein && !context.options.step_bias && model.tallies.empty() &&
+         !context.plain.has_tested_noise && !context.options.step_bias && model.tallies.empty() &&
          std::ranges::none_of(context.plain.outputs, &Requests::has_tails, &OutputLayout::requests);
 }
 

@@ -112,6 +112,7 @@ Tensor lower_users_function(const Function& function, const Expr& call, const Co
   Context inner = context;
   inner.bindings = nullptr;
   inner.increments = nullptr;
+  inner.is_within_expression = false;
   inner.calls.push_back(&call);
   return lower_function_body(function, arguments, inner);
 }

@@ -45,10 +45,11 @@ double known_now(ir::Builder& builder, Value value, const Position& at) {
 
 /// A path function is followed from the path's start, so each turn that has one needs code of its own.
 bool follows_the_path(const Expr& expr, const Context& context) {
-  const NameSet names = context.lowering->names.reached_by(expr);
-  return std::ranges::any_of(path_function_names(), [&](const std::string& name) {
-    return names.contains(name + "(") && is_path_function_call({.kind = Expr::Kind::Call, .name = name}, context);
+  bool follows = false;
+  for_each_free_name(expr, {}, [&](const Expr& node) {
+    follows = follows || context.lowering->lets.traits(Names::key_of(node)).looks_back;
   });
+  return follows;
 }
 
 Context turn_context(const Context& context, double copies) {

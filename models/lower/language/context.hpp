@@ -15,6 +15,7 @@ namespace mcsim {
 
 struct Lowering;
 struct Frame;
+struct LetValues;
 struct ObserverList;
 
 /// Gives the time as an expression sees it. Each member emits its value at the place where it is called.
@@ -56,6 +57,8 @@ struct Context {
   std::shared_ptr<const TensorMap> state;       ///< These values stand in for state variables.
   std::shared_ptr<const TensorMap> increments;  ///< In an sde's equation, these are dt and the noises.
   std::shared_ptr<ObserverCursor> observers;    ///< It is set only where path functions are allowed.
+  std::shared_ptr<const LetValues> lets;        ///< These lets have been computed already.
+  bool is_within_expression = false;            ///< The expression around it has seen to the lets that it shares.
 
   // These say how it draws.
   std::string entry;               ///< It names the model's entry, such as "inputs.x".

@@ -18,9 +18,6 @@ using ir::Value;
 
 namespace {
 
-constexpr int kMaxLoweringDepth = 600;
-constexpr int kMaxExpressionVisits = 5'000'000;
-
 Value power(Value base, Value exponent) {
   if (exponent.is(1)) return base;
   if (exponent.is(2)) return base * base;
@@ -201,10 +198,15 @@ ir::Builder& Context::builder() const { return lowering->builder; }
 Tensor lower_expression(const Expr& expr, const Context& context) {
   if (expr.kind == Expr::Kind::Number) return {expr.number};
   Lowering& lowering = *context.lowering;
+  if (!context.is_within_expression && !lowering.model.lets.empty()) {
+    Context sharing = lowering.lets.shared_by({.certain = {&expr}}, context);
+    sharing.is_within_expression = true;
+    return lower_expression(expr, sharing);
+  }
   if (++lowering.depth > kMaxLoweringDepth) {
     throw InputError(expr.at,
-                     fmt::format("expressions and the entries that they name are nested over {} deep, which is "
-                                 "the limit",
+                     fmt::format("expressions and the entries that they name form a cycle, or are nested over {} "
+                                 "deep, which is the limit",
                                  kMaxLoweringDepth));
   }
   if (++lowering.visits > kMaxExpressionVisits) ir::throw_too_large(expr.at);
@@ -251,8 +253,14 @@ Value lower_index(const Expr& index, int size, const Context& context) {
 }
 
 bool is_constant(const Expr& expr, const Context& context) {
-  return std::ranges::all_of(context.lowering->names.reached_by(expr),
-                             [&](const std::string& name) { return is_constant_name(name, context); });
+  // This spares a walk through all that a large let reads.
+  bool reads_path = false;
+  for_each_free_name(expr, {}, [&](const Expr& node) {
+    if (context.lowering->names.let_named_by(node) == nullptr) return;
+    reads_path = reads_path || context.lowering->lets.traits(node.name).reads_path;
+  });
+  return !reads_path && std::ranges::all_of(context.lowering->names.reached_by(expr),
+                                            [&](const std::string& name) { return is_constant_name(name, context); });
 }
 
 Tensor lower_constant(const Expr& expr, Lowering& lowering) {

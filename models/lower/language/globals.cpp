@@ -51,8 +51,24 @@ void Globals::resolve(Slot& slot, const Named& entry, const std::function<void()
   slot.started = true;
   in_progress_.push_back(entry.name);
   const ir::Builder::At at(lowering_.builder, entry.at);
+  if (lowering_.depth > kMaxLoweringDepth / 2) lower_needs(entry.name);
   lower();
   in_progress_.pop_back();
+}
+
+/// Lowers the entries that this one reaches from the far end, so that a chain of them takes no room on the stack.
+void Globals::lower_needs(const std::string& name) {
+  using Kind = Names::Kind;
+  Names& names = lowering_.names;
+  const bool is_on_path = !names.is(name, Kind::Parameter);
+  const auto lower = [&](const std::string& next) {
+    if (std::ranges::count(in_progress_, next) > 0) return;
+    if (names.is(next, Kind::Parameter)) parameter(names.find(next)->index);
+    if (is_on_path && names.is(next, Kind::Input)) lower_input(names.find(next)->index);
+    if (is_on_path && names.is(next, Kind::State)) state(names.find(next)->index);
+  };
+  names.visit_in_order(
+      name, Names::Through::All, [&](const std::string& next) { return planned_.insert(next).second; }, lower);
 }
 
 Tensor Globals::without_nan(const Tensor& value, const std::string& subject) const {

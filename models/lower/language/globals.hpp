@@ -42,6 +42,7 @@ class Globals {
 
   /// Runs lower() the first time only, and refuses a cycle.
   void resolve(Slot& slot, const Named& entry, const std::function<void()>& lower);
+  void lower_needs(const std::string& name);
   Tensor without_nan(const Tensor& value, const std::string& subject) const;
   /// Rounds a count that is nearly whole, and fails the path for any other.
   ir::Value checked_count(const std::string& species, ir::Value count) const;
@@ -56,6 +57,7 @@ class Globals {
   std::set<std::string> species_;
   std::optional<Place> pool_;
   std::vector<std::string> in_progress_;
+  std::set<std::string> planned_;  ///< lower_needs() has come to these names.
   std::shared_ptr<const Clock> clock_;
   std::vector<Copula> copulas_;
   /// It gives each correlated input's group, and its place there.

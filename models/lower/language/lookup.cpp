@@ -31,18 +31,6 @@ std::optional<Tensor> look_up_nearby(const Expr& name, const Context& context) {
   return local->place->read();
 }
 
-Tensor look_up_let(const Definition& let, const Expr& name, const Context& context) {
-  const auto same = [&](const Expr* outer) { return outer->kind == Expr::Kind::Name && outer->name == name.name; };
-  if (std::ranges::any_of(context.calls, same)) {
-    throw InputError(name.at, fmt::format("let '{}' depends on itself: a cycle", name.name));
-  }
-  Context inner = context.without_draws("a let");
-  inner.bindings = nullptr;
-  inner.frame = nullptr;
-  inner.calls.push_back(&name);
-  return lower_expression(let.value, inner);
-}
-
 bool is_event_time(const Expr& name, const Model& model) {
   return std::ranges::any_of(model.events,
                              [&](const Event& event) { return event.times && event.times->at.line == name.at.line; });
@@ -67,7 +55,7 @@ Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context&
       if (context.state && context.state->contains(name.name)) return context.state->at(name.name);
       return lowering.globals.state(entry.index).read();
     case Kind::Let:
-      return look_up_let(lowering.model.lets[entry.index], name, context);
+      return lowering.lets.read(name, context);
     case Kind::Table:
     case Kind::Function:
       throw InputError(name.at, subject + ", not a value", fmt::format("call it: {}(...)", name.name));

@@ -21,8 +21,6 @@ void for_each_free_name(const Function& function, const std::function<void(const
   });
 }
 
-std::string key_of(const Expr& node) { return node.kind == Expr::Kind::Call ? node.name + "(" : node.name; }
-
 }  // namespace
 
 Names::Names(const Model& model) : model_(model) {
@@ -52,29 +50,99 @@ std::vector<std::string> Names::all(std::initializer_list<Kind> kinds) const {
   return names;
 }
 
-NameSet Names::reached_by(const Expr& expr) {
+NameSet Names::reached_by(const Expr& expr, const NameSet& closed) {
   NameSet names;
   for_each_free_name(expr, {}, [&](const Expr& node) { names.insert(key_of(node)); });
   std::vector<std::string> to_open(names.begin(), names.end());
   while (!to_open.empty()) {
     const std::string next = std::move(to_open.back());
     to_open.pop_back();
-    for (const std::string& name : reached_from(next)) {
+    if (closed.contains(next)) continue;
+    for (const std::string& name : used_by(next)) {
       if (names.insert(name).second) to_open.push_back(name);
     }
   }
   return names;
 }
 
-const NameSet& Names::reached_from(const std::string& name) {
-  const auto [slot, fresh] = reached_.try_emplace(name);
+bool Names::reaches_any(const Expr& expr, const NameSet& wanted, Through through) {
+  if (wanted.empty()) return false;
+  bool found = false;
+  for_each_free_name(expr, {}, [&](const Expr& node) {
+    const std::string key = key_of(node);
+    found = found || wanted.contains(key);
+    if (found || used_by(key, through).empty()) return;
+    std::map<std::string, bool>& reaches = answers_[{through, wanted}];
+    const auto answer = [&](const std::string& name) {
+      const auto is_reaching = [&](const std::string& used) { return reaches[used]; };
+      reaches[name] = wanted.contains(name) || std::ranges::any_of(used_by(name, through), is_reaching);
+    };
+    visit_in_order(
+        key, through, [&](const std::string& name) { return reaches.try_emplace(name).second; }, answer);
+    found = reaches[key];
+  });
+  return found;
+}
+
+const NameSet& Names::used_by(const std::string& name, Through through) {
+  static const NameSet kNone;
+  const bool is_call = name.ends_with('(');
+  const Entry* entry = is_call ? find(name.substr(0, name.size() - 1)) : find(name);
+  if (entry == nullptr || is_call != (entry->kind == Kind::Function || entry->kind == Kind::Table)) return kNone;
+  const Through needed = entry->kind == Kind::Let        ? Through::Lets
+                         : entry->kind == Kind::Function ? Through::LetsAndFunctions
+                                                         : Through::All;
+  if (through < needed) return kNone;
+  const auto [slot, fresh] = used_.try_emplace(name);
   NameSet& names = slot->second;
   if (!fresh) return names;
   const auto add = [&](const Expr& node) { names.insert(key_of(node)); };
-  const std::string called = name.ends_with('(') ? name.substr(0, name.size() - 1) : "";
-  if (is(name, Kind::Let)) for_each_free_name(model_.lets[find(name)->index].value, {}, add);
-  if (is(called, Kind::Function)) for_each_free_name(model_.functions[find(called)->index], add);
+  const int i = entry->index;
+  if (entry->kind == Kind::Function) for_each_free_name(model_.functions[i], add);
+  if (entry->kind == Kind::Let) for_each_free_name(model_.lets[i].value, {}, add);
+  if (entry->kind == Kind::Parameter) for_each_free_name(model_.parameters[i].value.expr, {}, add);
+  if (entry->kind == Kind::Input) for_each_free_name(model_.inputs[i].value, {}, add);
+  if (entry->kind == Kind::State) for_each_free_name(model_.state[i].value, {}, add);
   return names;
+}
+
+void Names::visit_in_order(const std::string& name, Through through,
+                           const std::function<bool(const std::string&)>& enter,
+                           const std::function<void(const std::string&)>& visit) {
+  struct Open {
+    const std::string* name;
+    NameSet::const_iterator next, end;
+  };
+  std::vector<Open> trail;
+  const auto open = [&](const std::string& next) {
+    if (!enter(next)) return;
+    const NameSet& used = used_by(next, through);
+    trail.push_back({&next, used.begin(), used.end()});
+  };
+  for (open(name); !trail.empty();) {
+    if (Open& last = trail.back(); last.next != last.end) {
+      open(*last.next++);
+    } else {
+      visit(*last.name);
+      trail.pop_back();
+    }
+  }
+}
+
+const Expr* Names::let_named_by(const Expr& expr) const {
+  const Entry* entry = expr.kind == Expr::Kind::Name ? find(expr.name) : nullptr;
+  return entry != nullptr && entry->kind == Kind::Let ? &model_.lets[entry->index].value : nullptr;
+}
+
+void Names::search(const Expr& expr, const std::function<bool(const Expr&)>& visit) const {
+  std::set<const Expr*> opened;
+  for (std::vector<const Expr*> left{&expr}; !left.empty();) {
+    const Expr& node = *left.back();
+    left.pop_back();
+    if (!visit(node)) continue;
+    if (const Expr* let = let_named_by(node); let != nullptr && opened.insert(let).second) left.push_back(let);
+    for (std::size_t i = node.args.size(); i-- > 0;) left.push_back(&node.args[i]);
+  }
 }
 
 void Names::require_known_name(const Expr& node) const {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "models/syntax/model.hpp"
@@ -29,7 +30,27 @@ class Names {
 
   /// Returns the names in an expression and in the lets and functions that it uses, less those that they bind. The name
   /// of a called function ends in "(".
-  NameSet reached_by(const Expr& expr);
+  /// The search does not go into the lets that are `closed`.
+  NameSet reached_by(const Expr& expr, const NameSet& closed = {});
+  /// Spells a Name or a Call as reached_by() does.
+  static std::string key_of(const Expr& node) { return node.kind == Expr::Kind::Call ? node.name + "(" : node.name; }
+
+  /// Says which definitions a search goes into.
+  enum class Through { Lets, LetsAndFunctions, All };
+  /// Tells whether the expression reaches one of these names. Each definition is searched once for each question.
+  bool reaches_any(const Expr& expr, const NameSet& wanted, Through through = Through::LetsAndFunctions);
+  /// Returns the names that stand in a name's own definition.
+  const NameSet& used_by(const std::string& name, Through through = Through::LetsAndFunctions);
+  /// Calls visit() for the name and for those that it reaches, each after those that it uses, however long the chain.
+  /// It passes over a name for which enter() is false, as that must be when it is asked again.
+  void visit_in_order(const std::string& name, Through through, const std::function<bool(const std::string&)>& enter,
+                      const std::function<void(const std::string&)>& visit);
+
+  /// Gives the let's expression if this is the name of one, and else null.
+  const Expr* let_named_by(const Expr& expr) const;
+  /// Calls visit(node) for the expression, and for the parts of each node for which it gives true. The part of a let's
+  /// name is the let's expression, which is visited once.
+  void search(const Expr& expr, const std::function<bool(const Expr&)>& visit) const;
 
   /// These throw InputError if the expression, or a let or a function (even an unused one), names what does not exist.
   void require_known(const Expr& expr) const;
@@ -37,11 +58,11 @@ class Names {
 
  private:
   void require_known_name(const Expr& node) const;
-  const NameSet& reached_from(const std::string& name);
 
   const Model& model_;
   std::map<std::string, Entry> entries_;
-  std::map<std::string, NameSet> reached_;
+  std::map<std::string, NameSet> used_;
+  std::map<std::pair<Through, NameSet>, std::map<std::string, bool>> answers_;
 };
 
 /// Returns words for a message, such as "a parameter" or "an input".

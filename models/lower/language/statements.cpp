@@ -172,7 +172,15 @@ void lower_statement(const Stmt& s, const Context& context, const Exits& exits) 
 }
 
 void lower_block(const Statements& body, const Context& context, const Exits& exits) {
-  for (const Stmt& statement : body) lower_statement(statement, context, exits);
+  LetReaders readers{.changing = assigned_names(body)};
+  bool may_have_left = false;
+  for (const Stmt& s : body) {
+    // The statements within this one form a block of their own.
+    for (const Expr& expr : s.exprs) (may_have_left ? readers.possible : readers.certain).push_back(&expr);
+    may_have_left = may_have_left || !s.body.empty() || s.exprs.empty() || s.kind == Stmt::Kind::Return;
+  }
+  const Context sharing = body.size() > 1 ? context.lowering->lets.shared_by(readers, context) : context;
+  for (const Stmt& statement : body) lower_statement(statement, sharing, exits);
 }
 
 }  // namespace

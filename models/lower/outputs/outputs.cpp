@@ -26,16 +26,33 @@ std::string element_name(std::string name, Shape shape, int element) {
   return shape.rank > 0 ? name + fmt::format("[{}]", element % shape.columns) : name;
 }
 
+/// At the start, or at a fixed end, t is the same for all paths. This clock hides that, since a path function reads t
+/// at other times too and must not take it for a constant.
+std::shared_ptr<const Clock> never_constant(ir::Builder& builder, const std::shared_ptr<const Clock>& plain) {
+  if (!plain) return nullptr;
+  Clock clock = *plain;
+  for (std::function<Value()>* reading : {&clock.t, &clock.step_index}) {
+    *reading = [&builder, read = *reading] {
+      const Value value = read();
+      const ir::Variable copy = builder.variable(value.type());
+      builder.set(copy, value);
+      return builder.get(copy);
+    };
+  }
+  return std::make_shared<Clock>(std::move(clock));
+}
+
 /// An output's columns are by element, and then by time. Those of its control follow, in the same order.
 class OutputLowering {
  public:
   OutputLowering(Lowering& lowering, const Output& output)
       : lowering_(lowering), builder_(lowering.builder), output_(output), first_column_(builder_.program().columns) {}
 
-  void lower(const std::shared_ptr<const Clock>& end) {
+  /// All outputs that are no series share the context `at_end`.
+  void lower(const std::shared_ptr<const Clock>& end, const Context& at_end) {
     const ir::Builder::At at(builder_, output_.value.at);
     if (output_.times) return lower_series(end);
-    builder_.in_path(builder_.program().finish, [&] { record(end, 0.0); });
+    builder_.in_path(builder_.program().finish, [&] { record(at_end, 0.0); });
   }
 
   void append_layouts(std::vector<OutputLayout>& layouts) const {
@@ -133,23 +150,13 @@ class OutputLowering {
     if (output_.control) record_each(not_counted, first_control_column(), time, [](Value) {});
   }
 
-  /// At the start, or at a fixed end, t is the same for all paths. This clock hides that, since a path function reads t
-  /// at other times too and must not take it for a constant.
-  std::shared_ptr<const Clock> never_constant(Clock clock) {
-    for (std::function<Value()>* reading : {&clock.t, &clock.step_index}) {
-      *reading = [&builder = builder_, read = *reading] {
-        const Value value = read();
-        const ir::Variable copy = builder.variable(value.type());
-        builder.set(copy, value);
-        return builder.get(copy);
-      };
-    }
-    return std::make_shared<Clock>(std::move(clock));
-  }
-
   /// `time` is the place in the list of times.
   void record(const std::shared_ptr<const Clock>& clock, Value time) {
-    Context context = lowering_.on_path("outputs." + output_.name, clock ? never_constant(*clock) : nullptr);
+    record(lowering_.on_path("", never_constant(builder_, clock)), time);
+  }
+
+  void record(Context context, Value time) {
+    context.entry = "outputs." + output_.name;
     context.observers = std::make_shared<ObserverCursor>(ObserverCursor{&observers_});
     context.every_step = context.repeated = output_.times.has_value();
     if (!output_.given) return record_value(context, time);
@@ -170,10 +177,19 @@ class OutputLowering {
 }  // namespace
 
 std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_ptr<const Clock>& end) {
+  LetReaders readers;
+  for (const Output& output : lowering.model.outputs) {
+    if (!output.times) readers.certain.push_back(output.given ? &*output.given : &output.value);
+    if (!output.times && output.given) readers.possible.push_back(&output.value);
+  }
+  ir::Builder& builder = lowering.builder;
+  Context at_end = lowering.on_path("", never_constant(builder, end));
+  builder.in_path(builder.program().finish, [&] { at_end = lowering.lets.shared_by(readers, at_end); });
+
   std::vector<OutputLayout> layouts;
   for (const Output& output : lowering.model.outputs) {
     OutputLowering one(lowering, output);
-    one.lower(end);
+    one.lower(end, at_end);
     one.append_layouts(layouts);
   }
   std::set<std::string_view> names;

@@ -17,8 +17,9 @@ class Langevin : public LeapingMethod {
   /// the start a negative value is an error in the law.
   void emit_own_start() override {
     if (!network_.is_large()) {
+      const Context context = network_.context_for(Network::Laws::All, clock_now());
       for (int j = 0; j < network_.size(); ++j) {
-        if (lowering_.model.reactions[j].propensity) network_.propensity(j, clock_now());
+        if (lowering_.model.reactions[j].propensity) network_.propensity(j, context);
       }
     }
   }

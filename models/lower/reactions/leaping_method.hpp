@@ -32,8 +32,9 @@ class LeapingMethod : public ReactionMethod {
 
   /// Fills `rates`, and gives their total.
   Value compute_rates(const Place& rates, bool floored) const {
+    const Context context = network_.context_for(Network::Laws::All, clock_now());
     return sum_over_reactions([&](Value j) {
-      rates.set(0, j, network_.propensity(j, clock_now(), floored));
+      rates.set(0, j, network_.propensity(j, context, floored));
       return rates.at(0, j);
     });
   }

@@ -31,9 +31,10 @@ ir::Bounds ReactionMethod::bounds_over(Value from, Value to,
 }
 
 Value ReactionMethod::moving_total(const std::shared_ptr<const Clock>& clock) const {
+  const Context context = network_.context_for(Network::Laws::Moving, clock);
   Value total = 0;
   for (int j = 0; j < network_.size(); ++j) {
-    if (network_.entries()[j].depends_on_time) total = total + network_.propensity(j, clock);
+    if (network_.entries()[j].depends_on_time) total = total + network_.propensity(j, context);
   }
   return total;
 }

@@ -10,6 +10,7 @@
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/time/watching.hpp"
 
 namespace mcsim {
 
@@ -51,7 +52,42 @@ Expr mass_action_law(const Reaction& reaction) {
   return law;
 }
 
-Network::Entry read_entry(Lowering& lowering, const Reaction& reaction) {
+/// Any other let is written out in each law, so that a firing costs only as much as the laws that it affects. These are
+/// the lets for which that would cost more than computing every let at every firing.
+NameSet find_common_lets(Lowering& lowering) {
+  Names& names = lowering.names;
+  std::map<std::string, double> readers;
+  std::vector<const std::string*> order;
+  double cost_of_all = 250;  // Below this, there is little to gain.
+  const auto enter = [&](const std::string& name) {
+    return names.is(name, Names::Kind::Let) && !lowering.lets.traits(name).is_fixed() &&
+           readers.try_emplace(name).second;
+  };
+  const auto add = [&](const std::string& name) {
+    order.push_back(&readers.find(name)->first);
+    cost_of_all += Lets::own_cost(lowering.model.lets[names.find(name)->index].value);
+  };
+  for (const Reaction& reaction : lowering.model.reactions) {
+    for_each_free_name(reaction.propensity ? *reaction.propensity : *reaction.mass_action, {}, [&](const Expr& node) {
+      names.visit_in_order(node.name, Names::Through::Lets, enter, add);
+      if (readers.contains(node.name)) ++readers[node.name];
+    });
+  }
+  NameSet common;
+  for (std::size_t i = order.size(); i-- > 0;) {
+    const std::string& name = *order[i];
+    if (readers[name] * lowering.lets.traits(name).cost > 4 * cost_of_all) {
+      common.insert(name);
+      continue;
+    }
+    for (const std::string& used : names.used_by(name)) {
+      if (readers.contains(used)) readers[used] += readers[name];
+    }
+  }
+  return common;
+}
+
+Network::Entry read_entry(Lowering& lowering, const Reaction& reaction, const NameSet& common_lets) {
   Names& names = lowering.names;
   Network::Entry entry{reaction.propensity ? *reaction.propensity : mass_action_law(reaction)};
   names.require_known(entry.propensity);
@@ -61,11 +97,14 @@ Network::Entry read_entry(Lowering& lowering, const Reaction& reaction) {
   for (const auto& [species, by] : net) {
     if (by != 0) entry.changes.push_back({species, by});
   }
-  for (const std::string& name : names.reached_by(entry.propensity)) {
+  for (const std::string& name : names.reached_by(entry.propensity, common_lets)) {
     if (names.is(name, Names::Kind::State)) entry.reads.push_back(names.find(name)->index);
-    if (names.find(name) != nullptr) continue;
-    entry.depends_on_time = entry.depends_on_time || name == "t";
-    if (name == "step_index") throw InputError(entry.propensity.at, "a propensity cannot depend on step_index");
+    if (common_lets.contains(name))
+      entry.common_lets.push_back(static_cast<int>(std::distance(common_lets.begin(), common_lets.find(name))));
+  }
+  entry.depends_on_time = reads_time(names, entry.propensity);
+  if (names.find("step_index") == nullptr && names.reaches_any(entry.propensity, {"step_index"})) {
+    throw InputError(entry.propensity.at, "a propensity cannot depend on step_index");
   }
   entry.is_safe = reaction.mass_action && is_constant(*reaction.mass_action, lowering.constants());
   return entry;
@@ -101,11 +140,20 @@ Network::Network(Lowering& lowering) : lowering_(lowering) {
     throw InputError(model.reactions.back().at,
                      fmt::format("there are {} reactions; the limit is {}", model.reactions.size(), kMaxReactions));
   }
+  if (model.reactions.size() > kMostUnrolledReactions) common_names_ = find_common_lets(lowering);
+  for (const std::string& let : common_names_) {
+    const Position& at = model.lets[lowering.names.find(let)->index].at;
+    common_lets_.push_back({.kind = Expr::Kind::Name, .at = at, .name = let});
+    common_reads_.emplace_back();
+    for (const std::string& name : lowering.names.reached_by(common_lets_.back())) {
+      if (lowering.names.is(name, Names::Kind::State)) common_reads_.back().push_back(lowering.names.find(name)->index);
+    }
+  }
   std::vector<ir::Origin> bad_propensity;
   std::vector<ir::Origin> bad_count;
   std::set<int> changed;
   for (const Reaction& reaction : model.reactions) {
-    const Entry& entry = entries_.emplace_back(read_entry(lowering, reaction));
+    const Entry& entry = entries_.emplace_back(read_entry(lowering, reaction, common_names_));
     bad_propensity.push_back({(reaction.propensity ? reaction.propensity : reaction.mass_action)->at,
                               fmt::format("the propensity of '{}' is negative or not finite", reaction.name)});
     first_change_.push_back(static_cast<int>(bad_count.size()));
@@ -147,7 +195,7 @@ void Network::emit_start() {
     }
   }
   sizes.push_back(0);
-  table_.emplace(lowering_, laws, *pool_);
+  table_.emplace(lowering_, laws, *pool_, common_names_);
   changed_species_ = SparseRows(builder, rows);
   species_list_ = SparseRows(builder, {{species_.begin(), species_.end()}});
   change_sizes_ = builder.data(std::make_shared<const std::vector<double>>(std::move(sizes)));
@@ -202,8 +250,18 @@ void Network::set_count(Value species, Value count) const {
   is_large() ? pool_->set(0, species, count) : lowering_.globals.state(literal_index(species)).set(0, 0, count);
 }
 
-Value Network::propensity(Value reaction, const std::shared_ptr<const Clock>& clock, bool floored) const {
-  const Context context = lowering_.on_path("reactions", clock).without_draws("a propensity");
+Context Network::context_for(Laws laws, const std::shared_ptr<const Clock>& clock) const {
+  LetReaders readers;
+  for (const Entry& entry : entries_) {
+    if (laws == Laws::Moving ? entry.depends_on_time : !is_large()) readers.certain.push_back(&entry.propensity);
+  }
+  for (const Expr& let : common_lets_) {
+    if (laws == Laws::All) readers.repeated.push_back(&let);
+  }
+  return lowering_.lets.shared_by(readers, lowering_.on_path("reactions", clock).without_draws("a propensity"));
+}
+
+Value Network::propensity(Value reaction, const Context& context, bool floored) const {
   const Entry* entry = reaction.is_literal() ? &entries_[literal_index(reaction)] : nullptr;
   Value value =
       entry != nullptr ? lower_number(entry->propensity, context, "a propensity") : table_->evaluate(reaction, context);
@@ -214,12 +272,11 @@ Value Network::propensity(Value reaction, const std::shared_ptr<const Clock>& cl
   return value;
 }
 
-std::pair<Value, Value> Network::propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const {
+std::pair<Value, Value> Network::propensity_factors(int reaction, const Context& context) const {
   const Entry& entry = entries_[reaction];
   if (!entry.is_safe || is_large() || lowering_.model.reactions[reaction].reactants.empty()) {
-    return {propensity(reaction, clock), 1};
+    return {propensity(reaction, context), 1};
   }
-  const Context context = lowering_.on_path("reactions", clock).without_draws("a propensity");
   const Value all_but_last = lower_number(entry.propensity.args[0], context, "a propensity");
   return {all_but_last, lower_number(entry.propensity.args[1], context, "a propensity")};
 }

@@ -2,6 +2,7 @@
 // becomes sparse tables and loops, so that its code does not grow with it.
 #pragma once
 
+#include "models/lower/language/names.hpp"
 #include "models/lower/reactions/propensity_table.hpp"
 
 namespace mcsim {
@@ -30,7 +31,8 @@ class Network {
   struct Entry {
     Expr propensity;
     std::vector<Change> changes;  ///< These are net changes, and none is zero.
-    std::vector<int> reads;       ///< The propensity depends on these state variables.
+    std::vector<int> reads;       ///< The propensity depends on these state variables, apart from through a common let.
+    std::vector<int> common_lets;  ///< It reads the common lets of these numbers.
     bool depends_on_time = false;
     /// Mass action with a constant, valid rate is safe: its propensity is never negative, and is zero if a reactant is
     /// short.
@@ -48,6 +50,10 @@ class Network {
   /// Returns the change that each of these reactions makes to the species.
   std::vector<int> changes_of(int species, const std::vector<int>& reactions) const;
 
+  /// A large network computes a let that many propensities read before them all. This lists the states that
+  /// each such common let reads.
+  const std::vector<std::vector<int>>& common_reads() const { return common_reads_; }
+
   /// Builds the tables, and checks the constant rates. It goes in init, after the state.
   void emit_start();
 
@@ -62,10 +68,13 @@ class Network {
   ir::Value count(ir::Value species) const;
   void set_count(ir::Value species, ir::Value count) const;
 
+  enum class Laws { All, Moving };  ///< A law moves if it depends on t.
+  /// Emits the lets that these propensities share. The context serves them until a count changes.
+  Context context_for(Laws laws, const std::shared_ptr<const Clock>& clock) const;
   /// A negative propensity fails the path, unless it is to be `floored` at 0.
-  ir::Value propensity(ir::Value reaction, const std::shared_ptr<const Clock>& clock, bool floored = false) const;
+  ir::Value propensity(ir::Value reaction, const Context& context, bool floored = false) const;
   /// Emits the propensity as two factors, so that a sum can fuse their product.
-  std::pair<ir::Value, ir::Value> propensity_factors(int reaction, const std::shared_ptr<const Clock>& clock) const;
+  std::pair<ir::Value, ir::Value> propensity_factors(int reaction, const Context& context) const;
 
   /// Changes the counts of a large network by one firing. A count below zero fails the path.
   void fire(ir::Value reaction) const;
@@ -88,6 +97,9 @@ class Network {
   std::vector<int> first_change_;  ///< Each reaction's changes start here in the list of all changes.
   std::shared_ptr<const std::vector<ir::Origin>> bad_propensity_, bad_count_;
 
+  std::vector<Expr> common_lets_;
+  NameSet common_names_;
+  std::vector<std::vector<int>> common_reads_;
   std::optional<Place> pool_;
   std::optional<PropensityTable> table_;
   SparseRows changed_species_, species_list_;

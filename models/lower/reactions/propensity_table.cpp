@@ -9,8 +9,9 @@ namespace mcsim {
 
 using ir::Value;
 
-PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool)
-    : lowering_(lowering), pool_(std::move(pool)) {
+PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool,
+                                 NameSet common_lets)
+    : lowering_(lowering), pool_(std::move(pool)), common_lets_(std::move(common_lets)) {
   std::map<std::string, std::size_t> by_key;
   std::vector<double> form_of;
   std::vector<double> first_slot;
@@ -51,7 +52,7 @@ Expr PropensityTable::abstracted(const Expr& expr, Form& form, std::vector<Tenso
     if (value.is_scalar()) return slot(value.scalar(), false);
   }
   if (const Names::Entry* entry = expr.kind == Expr::Kind::Name ? lowering_.names.find(expr.name) : nullptr) {
-    if (entry->kind == Names::Kind::Let)
+    if (entry->kind == Names::Kind::Let && !common_lets_.contains(expr.name))
       return abstracted(lowering_.model.lets[entry->index].value, form, slots, key, depth + 1);
     if (entry->kind == Names::Kind::State && lowering_.globals.state(entry->index).shape().rank == 0)
       return slot(entry->index, true);

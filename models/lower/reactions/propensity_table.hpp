@@ -3,13 +3,14 @@
 #pragma once
 
 #include "models/lower/language/context.hpp"
+#include "models/lower/language/names.hpp"
 
 namespace mcsim {
 
 class PropensityTable {
  public:
-  /// `pool` holds the scalar state, by its index.
-  PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool);
+  /// `pool` holds the scalar state, by its index. The common lets stay in the laws as names.
+  PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool, NameSet common_lets);
 
   ir::Value evaluate(ir::Value reaction, const Context& context) const;
 
@@ -25,6 +26,7 @@ class PropensityTable {
 
   Lowering& lowering_;
   Place pool_;
+  NameSet common_lets_;
   std::vector<Form> forms_;
   Tensor form_of_, first_slot_, slots_;
 };

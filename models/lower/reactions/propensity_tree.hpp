@@ -2,6 +2,8 @@
 // leaves that it affects, and each sum above them afresh from its two children, so the total cannot drift.
 #pragma once
 
+#include <optional>
+
 #include "models/lower/reactions/network.hpp"
 
 namespace mcsim {
@@ -20,7 +22,7 @@ class PropensityTree {
   ir::Value find(ir::Value point) const;
 
  private:
-  void set_leaf(ir::Value reaction) const;
+  void set_leaf(ir::Value reaction, const Context& context) const;
   void add_children(ir::Value node) const;
   void add_top_levels(int levels) const;
 
@@ -31,7 +33,9 @@ class PropensityTree {
   /// Every firing recomputes this many levels, since most of their sums lie above an affected leaf.
   int top_levels_ = 0;
   ir::ArrayId nodes_{};  ///< The root is node 1, and the children of n are 2n and 2n + 1.
-  SparseRows affected_;  ///< A row lists the leaves that a reaction affects, and the last row lists all.
+  /// A row lists the leaves that a reaction affects. Then one lists all leaves, and one those that read a common let.
+  SparseRows affected_;
+  std::optional<Tensor> moves_common_let_;  ///< If there are such lets, it has a flag for each reaction.
 };
 
 }  // namespace mcsim

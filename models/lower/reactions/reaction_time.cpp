@@ -109,9 +109,7 @@ void ReactionTime::watch_threshold(const Expr& threshold, bool flips_after) {
 
 void ReactionTime::watch_condition(const Expr& condition) {
   Names& names = lowering_.names;
-  const auto uses_time = [&](const Expr& expr) {
-    return names.find("t") == nullptr && names.reached_by(expr).contains("t");
-  };
+  const auto uses_time = [&](const Expr& expr) { return names.find("t") == nullptr && names.reaches_any(expr, {"t"}); };
   if (!uses_time(condition)) return;
   if (condition.kind == Expr::Kind::And || condition.kind == Expr::Kind::Or || condition.kind == Expr::Kind::Not) {
     for (const Expr& part : condition.args) watch_condition(part);
@@ -158,7 +156,7 @@ std::function<Value()> ReactionTime::repeat(double first, double period, ir::Var
 void ReactionTime::watch_comparisons(const Expr& expr, const Context& context) {
   Names& names = lowering_.names;
   const auto is_t = [&](const Expr& side) { return side.kind == Expr::Kind::Name && side.name == "t"; };
-  if (names.find("t") != nullptr || !names.reached_by(expr).contains("t")) return;
+  if (names.find("t") != nullptr || !names.reaches_any(expr, {"t"})) return;
   if (expr.kind == Expr::Kind::Name && names.is(expr.name, Names::Kind::Let) &&
       compared_lets_.insert(expr.name).second) {
     watch_comparisons(lowering_.model.lets[names.find(expr.name)->index].value, lowering_.constants());

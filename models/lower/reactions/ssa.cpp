@@ -125,9 +125,10 @@ class Ssa : public ReactionMethod {
   }
 
   Rates rates_at(const std::shared_ptr<const Clock>& clock) const {
+    const Context context = network_.context_for(tree_ ? Network::Laws::Moving : Network::Laws::All, clock);
     Rates rates;
     for (const int j : written_out_) {
-      const auto [a, b] = network_.propensity_factors(j, clock);
+      const auto [a, b] = network_.propensity_factors(j, context);
       const Value rate = rates.each.emplace_back(a * b);
       rates.total = rates.running.emplace_back(rates.running.empty() ? rate : fma(a, b, rates.total));
     }

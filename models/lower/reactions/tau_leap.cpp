@@ -201,12 +201,16 @@ class TauLeap : public LeapingMethod {
   /// order of a reaction that depends on it. It is at least 1, since events and outputs may watch any count.
   std::vector<double> orders(int size) const {
     constexpr double kOfAnyLaw = 2;
-    std::vector<double> order(size, 1);
+    std::vector<double> order(size, 1), of_let(network_.common_reads().size());
     for (int j = 0; j < network_.size(); ++j) {
       const Reaction& reaction = lowering_.model.reactions[j];
       double own = network_.entries()[j].is_safe ? 0 : kOfAnyLaw;
       for (const Reaction::Term& term : reaction.reactants) own += reaction.mass_action ? term.count : 0;
       for (const int state : network_.entries()[j].reads) order[state] = std::max(order[state], own);
+      for (const int let : network_.entries()[j].common_lets) of_let[let] = std::max(of_let[let], own);
+    }
+    for (std::size_t let = 0; let < of_let.size(); ++let) {
+      for (const int state : network_.common_reads()[let]) order[state] = std::max(order[state], of_let[let]);
     }
     return order;
   }

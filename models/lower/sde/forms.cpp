@@ -1,6 +1,7 @@
 #include "models/lower/sde/forms.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "models/lower/time/watching.hpp"
 
@@ -26,15 +27,15 @@ bool is_number(const Expr& expr, double number) { return expr.kind == Expr::Kind
 
 class TermFinder {
  public:
-  TermFinder(const Model& model, Names& names, const std::string& state, const NameSet& flowing)
-      : model_(model), names_(names), state_(state), flowing_(flowing) {}
+  TermFinder(Names& names, const std::string& state, const NameSet& flowing)
+      : names_(names), state_(state), flowing_(flowing) {}
 
   unsigned of(const Expr& expr) {
     constexpr int kMostVisits = 2000;
     if (is_number(expr, 0)) return 0;
     if (!reads_any(names_, expr, flowing_)) return kFree;
     if (++visits_ > kMostVisits) return kAnything;
-    if (const Expr* let = let_named_by(expr)) return of(*let);
+    if (const Expr* let = names_.let_named_by(expr)) return of(*let);
     switch (expr.kind) {
       case Expr::Kind::Name:
         return expr.name == state_ ? kOwn : kAnything;
@@ -53,7 +54,7 @@ class TermFinder {
 
   /// Takes the factor X out of each term, all of which must be multiples of it.
   Expr over_own(const Expr& expr) {
-    if (const Expr* let = let_named_by(expr)) return over_own(*let);
+    if (const Expr* let = names_.let_named_by(expr)) return over_own(*let);
     if (is_own(expr)) return {.at = expr.at, .number = 1};
     Expr relative = expr;
     std::vector<Expr>& x = relative.args;
@@ -74,18 +75,35 @@ class TermFinder {
 
   /// Tells whether the increment is only added, multiplied and divided, which leaves its elements apart.
   bool keeps_elements_apart(const Expr& expr, const std::string& increment) {
-    if (!reads_any(names_, expr, {increment})) return true;
-    if (const Expr* let = let_named_by(expr)) return keeps_elements_apart(*let, increment);
-    const bool is_plain = expr.kind == Expr::Kind::Name || expr.kind == Expr::Kind::Negate ||
-                          (expr.kind == Expr::Kind::Binary && expr.ops[0] != Operator::MatMul);
-    return is_plain &&
-           std::ranges::all_of(expr.args, [&](const Expr& x) { return keeps_elements_apart(x, increment); });
+    return reads_only_through(expr, {increment},
+                              [](const Expr& part) { return part.kind == Expr::Kind::Name || is_arithmetic(part); });
+  }
+
+  /// Tells whether each element of the expression reads no state that flows but the same element of X.
+  bool reads_own_element(const Expr& expr) {
+    static const NameSet kElementwise = {"abs", "cbrt",  "clamp", "cos", "exp", "expm1", "hypot",
+                                         "log", "log1p", "pos",   "pow", "sin", "sqrt",  "tanh"};
+    return reads_only_through(expr, flowing_, [&](const Expr& part) {
+      if (part.kind == Expr::Kind::Name) return is_own(part) || names_.let_named_by(part) != nullptr;
+      if (part.kind != Expr::Kind::Call) return is_arithmetic(part);
+      if (names_.find(part.name) != nullptr) return names_.is(part.name, Names::Kind::Table);
+      return kElementwise.contains(part.name) || ((part.name == "max" || part.name == "min") && part.args.size() > 1);
+    });
   }
 
  private:
-  const Expr* let_named_by(const Expr& expr) const {
-    if (expr.kind != Expr::Kind::Name || !names_.is(expr.name, Names::Kind::Let)) return nullptr;
-    return &model_.lets[names_.find(expr.name)->index].value;
+  static bool is_arithmetic(const Expr& expr) {
+    return expr.kind == Expr::Kind::Negate || (expr.kind == Expr::Kind::Binary && expr.ops[0] != Operator::MatMul);
+  }
+
+  /// Tells whether each part that reads one of the names is allowed.
+  bool reads_only_through(const Expr& expr, const NameSet& read, const std::function<bool(const Expr&)>& is_allowed) {
+    bool holds = true;
+    names_.search(expr, [&](const Expr& part) {
+      if (!holds || !reads_any(names_, part, read)) return false;
+      return holds = is_allowed(part);
+    });
+    return holds;
   }
 
   bool is_own(const Expr& expr) const { return expr.kind == Expr::Kind::Name && expr.name == state_; }
@@ -118,7 +136,6 @@ class TermFinder {
     return is_guard ? kGuarded : kAnything;
   }
 
-  const Model& model_;
   Names& names_;
   const std::string& state_;
   const NameSet& flowing_;
@@ -137,12 +154,13 @@ EquationForm form_of(unsigned drift, unsigned noise) {
 
 }  // namespace
 
-EquationTraits find_traits(const Model& model, Names& names, const std::string& state, const std::optional<Expr>& drift,
+EquationTraits find_traits(Names& names, const std::string& state, const std::optional<Expr>& drift,
                            const std::optional<Expr>& noise, const NameSet& flowing, const NameSet& brownian) {
-  TermFinder terms(model, names, state, flowing);
+  TermFinder terms(names, state, flowing);
   const unsigned of_noise = noise ? terms.of(*noise) : 0;
   EquationTraits traits{form_of(drift ? terms.of(*drift) : 0, of_noise), noise.has_value(), has_only(of_noise, kFree),
                         (of_noise & kBareRoot) != 0};
+  traits.has_diagonal_noise = traits.has_commuting_noise = traits.has_additive_noise;
   if (!noise) return traits;
   if (traits.form == EquationForm::Geometric || traits.form == EquationForm::Growth) {
     if (drift) traits.relative_drift = terms.over_own(*drift);
@@ -152,6 +170,8 @@ EquationTraits find_traits(const Model& model, Names& names, const std::string& 
   std::ranges::set_intersection(names.reached_by(*noise), brownian, std::back_inserter(increments));
   if (increments.size() == 1 && terms.keeps_elements_apart(*noise, increments[0]))
     traits.lone_increment = increments[0];
+  traits.has_diagonal_noise = traits.has_additive_noise || (traits.lone_increment && terms.reads_own_element(*noise));
+  traits.has_commuting_noise = traits.has_diagonal_noise || of_noise == kOwn;
   return traits;
 }
 

@@ -20,6 +20,10 @@ struct EquationTraits {
   bool has_noise = false;
   bool has_additive_noise = false;  ///< Its noise, if any, reads no state that flows.
   bool has_bare_root = false;       ///< It takes the root of X with no pos() around it.
+  /// Its noise is additive, or each element's is one element of one increment times a function of that element of X.
+  bool has_diagonal_noise = false;
+  /// Its noise is diagonal or a multiple of X, so that it commutes whatever the parameters and the state.
+  bool has_commuting_noise = false;
   /// If its noise is one increment times a factor, element by element, this names the increment.
   std::optional<std::string> lone_increment;
   /// The geometric and growth forms have their terms here too, with the factor X taken out.
@@ -27,7 +31,7 @@ struct EquationTraits {
 };
 
 /// `drift` and `noise` are the equation's terms in dt and in the `brownian` increments.
-EquationTraits find_traits(const Model& model, Names& names, const std::string& state, const std::optional<Expr>& drift,
+EquationTraits find_traits(Names& names, const std::string& state, const std::optional<Expr>& drift,
                            const std::optional<Expr>& noise, const NameSet& flowing, const NameSet& brownian);
 
 }  // namespace mcsim

@@ -64,10 +64,17 @@ Field runge_kutta_step(const SdeSystem& system, const TensorMap& increments) {
 Field milstein_step(const SdeSystem& system, const TensorMap& increments) {
   const FieldPlace next(system.lowering().builder, euler_step(system, system.drift_and_diffusion(), increments, 0));
   next.add_scaled(system.diffusion_derivative(increments, increments, {}), 0.5);
-  system.for_each_factor([&](Value k) {
-    const TensorMap unit = system.unit_increments(k);
+  const auto subtract_mean = [&](const TensorMap& unit) {
     next.add_scaled(system.diffusion_derivative(unit, unit, {}), system.dt() * -0.5);
-  });
+  };
+  if (system.factors() > 1 && !system.is_correlated() && system.all_of(&EquationTraits::has_diagonal_noise)) {
+    // Each element then has one term of the sum, so one pass with every factor at 1 gives them all.
+    const auto one = [](Value, Value) { return Value(1); };
+    subtract_mean(
+        system.increments(Tensor::generate(system.lowering().builder, Shape::vector(system.factors()), false, one), 1));
+  } else {
+    system.for_each_factor([&](Value k) { subtract_mean(system.unit_increments(k)); });
+  }
   return next.read();
 }
 

@@ -14,6 +14,8 @@ using ir::Value;
 SdeMotion::SdeMotion(const SdeSystem& system, bool varies_in_time)
     : system_(system), lowering_(system.lowering()), rules_(system.states().size(), Rule::Scheme) {
   const RunSection& run = lowering_.model.run;
+  lowering_.must_test_noise =
+      run.method == Method::Milstein && system.factors() > 1 && !system.all_of(&EquationTraits::has_commuting_noise);
   if (system.chooses_steps()) {
     choose_rules(varies_in_time);
   } else if (varies_in_time ||
@@ -67,7 +69,8 @@ void SdeMotion::choose_rules(bool varies_in_time) {
 
 Field SdeMotion::by_scheme(const Tensor& normals, const TensorMap& increments) const {
   const Method method = lowering_.model.run.method;
-  if (method == Method::Milstein) return milstein_step(system_, increments);
+  // The test of the noise only needs states to try, and Euler's steps reach them with no pass for each factor.
+  if (method == Method::Milstein && !lowering_.plan.commutativity_probe) return milstein_step(system_, increments);
   if (method == Method::Weak2) return weak2_step(system_, normals, increments);
   if (is_runge_kutta_) return runge_kutta_step(system_, increments);
   const auto is_left = [&](std::size_t i) { return rules_[i] == Rule::Scheme || rules_[i] == Rule::SquareRoot; };

@@ -92,8 +92,8 @@ void SdeSystem::find_forms() {
   }
   const NameSet brownian(names_.brownian.begin(), names_.brownian.end());
   for (std::size_t i = 0; i < model.sde.size(); ++i) {
-    traits_.push_back(find_traits(model, lowering_.names, model.sde[i].name, drift_.of_equation[i],
-                                  diffusion_.of_equation[i], flowing_, brownian));
+    traits_.push_back(find_traits(lowering_.names, model.sde[i].name, drift_.of_equation[i], diffusion_.of_equation[i],
+                                  flowing_, brownian));
   }
   // With additive noise the two kinds of calculus agree.
   for (const Noise& noise : model.noise) {
@@ -145,6 +145,7 @@ void SdeSystem::lay_out_noises(std::vector<CorrelatedGroup> groups) {
           unused, [&] { implied = lower_expression(*noise->rate, step_context().without_draws("a rate")).shape(); });
     return implied.rank == 0 ? implied : Shape::vector(implied.length());
   };
+  is_correlated_ = !groups.empty();
   NameSet grouped;
   for (CorrelatedGroup& group : groups) {
     Block& block = blocks_.emplace_back(Block{std::move(group.mixer)});
@@ -157,6 +158,7 @@ void SdeSystem::lay_out_noises(std::vector<CorrelatedGroup> groups) {
     if (grouped.contains(name)) continue;
     const Noise* noise = declared_noise(lowering_, name);
     const bool correlated = noise != nullptr && noise->correlation;
+    is_correlated_ = is_correlated_ || correlated;
     blocks_.push_back({correlated ? lower_mixer(lowering_, *noise, shape.size()) : Mixer(), {name}});
   }
   no_increments_["dt"] = Value(0);
@@ -167,7 +169,7 @@ void SdeSystem::split_equations() {
   const Model& model = lowering_.model;
   NameSet all;
   for (const auto& [name, zero] : no_increments_) all.insert(name);
-  SdeTerms terms(model, lowering_.names, all);
+  SdeTerms terms(lowering_.names, all);
   for (std::size_t i = 0; i < model.sde.size(); ++i) {
     const Definition& equation = model.sde[i];
     for (const std::string& name : lowering_.names.reached_by(equation.value)) {
@@ -334,6 +336,12 @@ Field SdeSystem::added(const Field& base, const Terms& terms, const TensorMap& i
   all->insert(no_increments_.begin(), no_increments_.end());
   context.increments = all;
   if (where.state != nullptr) context = seeing(*where.state, context);
+
+  LetReaders readers;
+  for (const std::optional<Expr>& expr : terms.of_equation) {
+    if (expr) readers.certain.push_back(&*expr);
+  }
+  context = lowering_.lets.shared_by(readers, context);
 
   Field result = base;
   for (std::size_t i = 0; i < states_.size(); ++i) {

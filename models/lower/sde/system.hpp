@@ -78,6 +78,7 @@ class SdeSystem {
 
   /// Counts the independent Brownian motions, of which there is one for each element of each increment.
   int factors() const { return factors_; }
+  bool is_correlated() const { return is_correlated_; }
   /// Draws a standard normal for each factor. `prefix` tells the sites of a second set from the first's.
   Tensor draw_normals(const std::string& prefix, bool repeated = false) const;
   /// Emits the normals by which follow_coarser_grid() splits those of this step.
@@ -123,6 +124,7 @@ class SdeSystem {
   std::map<std::string, int> first_factor_;
   std::vector<Block> blocks_;
   int factors_ = 0;
+  bool is_correlated_ = false;
   TensorMap no_increments_;
   Terms drift_, diffusion_, continuous_;
   std::vector<Terms> jumps_;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "models/ir/builder.hpp"
-
 namespace mcsim {
 namespace {
 
@@ -27,25 +25,9 @@ bool is_sum(const Expr& expr) {
 
 }  // namespace
 
-const Expr* SdeTerms::let_named_by(const Expr& expr) const {
-  if (expr.kind != Expr::Kind::Name || !names_.is(expr.name, Names::Kind::Let)) return nullptr;
-  return &model_.lets[names_.find(expr.name)->index].value;
-}
-
+// The search goes into lets but not into functions, where dt is only the step's length and no increment.
 bool SdeTerms::uses(const Expr& expr, const NameSet& increments) {
-  // The search goes into lets but not into functions, where dt is only the step's length and no increment.
-  NameSet opened;
-  std::vector<const Expr*> to_open{&expr};
-  bool found = false;
-  while (!found && !to_open.empty()) {
-    const Expr* next = to_open.back();
-    to_open.pop_back();
-    for_each_free_name(*next, {}, [&](const Expr& node) {
-      found = found || (node.kind == Expr::Kind::Name && increments.contains(node.name));
-      if (let_named_by(node) != nullptr && opened.insert(node.name).second) to_open.push_back(let_named_by(node));
-    });
-  }
-  return found;
+  return names_.reaches_any(expr, increments, Names::Through::Lets);
 }
 
 void SdeTerms::check(const Expr& right_side) {
@@ -59,9 +41,7 @@ void SdeTerms::check_each(const Expr& parent, std::size_t first) {
 
 bool SdeTerms::is_differential(const Expr& expr) {
   constexpr int kDeepest = 1000;
-  constexpr int kMostVisits = 20'000;
   if (!uses(expr, increments_)) return false;
-  if (++visits_ > kMostVisits) ir::throw_too_large(expr.at);
   if (++depth_ > kDeepest) {
     throw InputError(expr.at,
                      fmt::format("this equation's terms and lets form a cycle, or are nested over {} deep", kDeepest));
@@ -73,8 +53,9 @@ bool SdeTerms::is_differential(const Expr& expr) {
   };
   const bool binary = expr.kind == Expr::Kind::Binary;
   const bool builtin = expr.kind == Expr::Kind::Call && names_.find(expr.name) == nullptr;
-  if (const Expr* let = let_named_by(expr)) {
-    is_differential(*let);
+  if (const Expr* let = names_.let_named_by(expr)) {
+    if (!checked_lets_.contains(expr.name)) is_differential(*let);
+    checked_lets_.insert(expr.name);
   } else if (is_sum(expr) || expr.kind == Expr::Kind::List) {
     check_each(expr, 0);
   } else if (expr.kind == Expr::Kind::Conditional && !uses(expr.args[0], increments_)) {
@@ -93,9 +74,17 @@ bool SdeTerms::is_differential(const Expr& expr) {
   return true;
 }
 
+std::optional<Expr> SdeTerms::part(const Expr& right_side, const NameSet& wanted) {
+  lets_opened_ = 0;
+  return part(right_side, wanted, true);
+}
+
 std::optional<Expr> SdeTerms::part(const Expr& expr, const NameSet& wanted, bool open_lets) {
+  constexpr int kMostLetsOpened = 256;  // Written out, lets that each read the last one twice would have no end.
   if (!uses(expr, wanted)) return {};
-  if (const Expr* let = let_named_by(expr)) return open_lets ? part(*let, wanted) : expr;
+  if (const Expr* let = names_.let_named_by(expr)) {
+    return open_lets && ++lets_opened_ <= kMostLetsOpened ? part(*let, wanted, true) : expr;
+  }
   if (is_sum(expr)) {
     std::optional<Expr> left = part(expr.args[0], wanted, open_lets);
     std::optional<Expr> right = part(expr.args[1], wanted, open_lets);

@@ -17,7 +17,8 @@ using ir::Value;
 
 namespace {
 
-constexpr int kMaxFiringsAtOnce = 1000;
+/// Events can set each other off in a chain through all of them, and for this many rounds more.
+constexpr int kSpareRounds = 1000;
 constexpr double kMaxEventTimes = 1e6;
 
 }  // namespace
@@ -51,7 +52,7 @@ Events::Trigger Events::on_condition(std::size_t index) {
       !at_dates && lowering_.grid && lowering_.grid->flows() && reads_time(lowering_.names, condition);
 
   const ir::Variable held = started_at(0, ir::Type::Flag);
-  Trigger trigger{.held = held, .follows_time = follows_time};
+  Trigger trigger{.held = held, .follows_time = follows_time, .at_dates = at_dates};
   trigger.is_due = [=, this, &condition](const Context& context) {
     ir::Builder& builder = context.builder();
     const auto test = [&] {
@@ -209,22 +210,27 @@ void Events::emit(const std::shared_ptr<const Clock>& clock, const ir::Builder::
   if (events.empty()) return;
   ir::Builder& builder = lowering_.builder;
   const bool cascades = std::ranges::any_of(events, [](const Event& event) { return event.when.has_value(); });
-  const ir::Variable firings = builder.variable(ir::Type::Whole);
-  builder.set(firings, 0);
-  builder.loop(cascades ? kMaxFiringsAtOnce + 1 : 1, [&](Value, ir::Label rounds) {
+  const int most_rounds = static_cast<int>(events.size()) + kSpareRounds;
+  LetReaders readers;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if (events[i].when) (triggers_[i].at_dates ? readers.possible : readers.certain).push_back(&*events[i].when);
+  }
+  builder.loop(cascades ? most_rounds + 1 : 1, [&](Value round, ir::Label rounds) {
+    const std::shared_ptr<const LetValues> lets = lowering_.lets.shared_by(readers, context_of(0, clock)).lets;
     std::vector<Value> due;
     Value any = 0;
-    for (std::size_t i = 0; i < events.size(); ++i)
-      any = any | due.emplace_back(triggers_[i].is_due(context_of(i, clock)));
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      Context context = context_of(i, clock);
+      context.lets = lets;
+      any = any | due.emplace_back(triggers_[i].is_due(context));
+    }
+    const Value is_endless = cascades ? round >= most_rounds : 0.0;
     builder.branch(!any, [&] { builder.leave(rounds); });
     for (std::size_t i = 0; i < events.size(); ++i) {
       const ir::Builder::At at(builder, events[i].at);
       builder.branch(due[i], [&] {
-        const Value count = whole_add(builder.get(firings), 1);
-        builder.set(firings, count);
-        builder.fail_if(
-            count > kMaxFiringsAtOnce,
-            fmt::format("events keep setting each other off: over {} firings at one instant", kMaxFiringsAtOnce));
+        builder.fail_if(is_endless,
+                        fmt::format("events keep setting each other off: over {} rounds at one instant", most_rounds));
         fire(i, context_of(i, clock), rounds);
       });
     }

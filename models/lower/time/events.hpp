@@ -37,6 +37,7 @@ class Events {
     std::optional<ir::Variable> held, fired;
     std::vector<int> deadline_states;  ///< The condition waits for t to reach a time that these states decide.
     bool follows_time = false;         ///< The condition reads t, which flows.
+    bool at_dates = false;             ///< The condition is tested at the dates alone.
   };
 
   Trigger on_condition(std::size_t index);

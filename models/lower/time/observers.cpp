@@ -124,12 +124,13 @@ Place held_integral(const Watcher& watch) {
 
 /// Tells whether the expression holds a comparison that noise can flip.
 bool compares_flowing(Lowering& lowering, const Expr& expr) {
-  if (lowering.sde->factors() == 0 || !reads_any(lowering.names, expr, lowering.sde->flowing())) return false;
-  if (expr.kind == Expr::Kind::Name && lowering.names.is(expr.name, Names::Kind::Let)) {
-    return compares_flowing(lowering, lowering.model.lets[lowering.names.find(expr.name)->index].value);
-  }
-  return expr.kind == Expr::Kind::Compare ||
-         std::ranges::any_of(expr.args, [&](const Expr& part) { return compares_flowing(lowering, part); });
+  bool compares = false;
+  lowering.names.search(expr, [&](const Expr& part) {
+    if (compares || !reads_any(lowering.names, part, lowering.sde->flowing())) return false;
+    compares = part.kind == Expr::Kind::Compare;
+    return true;
+  });
+  return compares && lowering.sde->factors() > 0;
 }
 
 /// Keeps the integral on a grid: trapezoids under an sde, and else left sums.

@@ -21,6 +21,8 @@ namespace {
 Context observer_context(const Context& call_site) {
   Context context = call_site;
   context.bindings = nullptr;
+  context.lets = nullptr;
+  context.is_within_expression = false;
   context.frame = std::make_shared<Frame>();
   for (const Binding* binding = call_site.bindings.get(); binding != nullptr; binding = binding->outer.get()) {
     Frame::Local local{.recompute = binding->recompute};

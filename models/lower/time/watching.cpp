@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
 
 #include "models/lower/language/calls.hpp"
 #include "models/lower/language/expression.hpp"
@@ -15,6 +17,8 @@ namespace mcsim {
 using ir::Value;
 
 namespace {
+
+constexpr int kDeepestCondition = 1000;
 
 Watch watch_of(const Model& model) { return model.time ? model.time->watch : Watch::Unsaid; }
 
@@ -35,10 +39,6 @@ Connective connective_of(const Expr& expr, Lowering& lowering) {
   return reduces ? Connective::AnyOrAll : Connective::None;
 }
 
-const Expr& value_of_let(const Expr& name, Lowering& lowering) {
-  return lowering.model.lets[lowering.names.find(name.name)->index].value;
-}
-
 Tensor combined(ir::Builder& builder, ir::Op op, const Tensor& a, const Tensor& b) {
   return elementwise(builder, {a, b}, [op](const auto& x) { return compute(op, x); }).stored(builder);
 }
@@ -57,15 +57,54 @@ Tensor margin_of_chain(const Expr& chain, const Context& context) {
   return least;
 }
 
+/// `of_lets` keeps the margins of the lets that have been met. One that is still being worked out has none.
+Tensor margin_of(const Expr& condition, const NameSet& flowing, const Context& context,
+                 std::map<std::string, std::optional<Tensor>>& of_lets, int depth) {
+  Lowering& lowering = *context.lowering;
+  ir::Builder& builder = lowering.builder;
+  const auto part = [&](std::size_t i) { return margin_of(condition.args[i], flowing, context, of_lets, depth + 1); };
+  switch (reads_any(lowering.names, condition, flowing) ? connective_of(condition, lowering) : Connective::None) {
+    case Connective::Let: {
+      std::optional<Tensor>& margin = of_lets[condition.name];
+      if (margin) return *margin;
+      if (depth > kDeepestCondition) {
+        throw InputError(
+            condition.at,
+            fmt::format("the lets of this condition form a cycle, or are nested over {} deep", kDeepestCondition));
+      }
+      Context outside = context;
+      outside.bindings = nullptr;
+      outside.frame = nullptr;
+      return *(margin = margin_of(*lowering.names.let_named_by(condition), flowing, outside, of_lets, depth + 1));
+    }
+    case Connective::Not:
+      return combined(builder, ir::Op::Subtract, Value(0), part(0));
+    case Connective::Both:
+    case Connective::Either: {
+      const Tensor first = part(0);
+      return combined(builder, condition.kind == Expr::Kind::And ? ir::Op::Min : ir::Op::Max, first, part(1));
+    }
+    case Connective::Order:
+      return margin_of_chain(condition, context);
+    case Connective::AnyOrAll: {
+      const Tensor each = part(0);
+      const Reduction reduction = condition.name == "any" ? Reduction::Max : Reduction::Min;
+      return each.is_scalar() ? each : reduce(builder, reduction, each);
+    }
+    case Connective::None:
+      break;
+  }
+  constexpr double kHuge = 1e100;
+  return elementwise(builder, {lower_expression(condition, context)},
+                     [](const auto& x) { return select(equal(x[0], 0), -kHuge, kHuge); })
+      .stored(builder);
+}
+
 }  // namespace
 
-bool reads_time(Names& names, const Expr& expr) {
-  return names.find("t") == nullptr && names.reached_by(expr).contains("t");
-}
+bool reads_time(Names& names, const Expr& expr) { return names.find("t") == nullptr && names.reaches_any(expr, {"t"}); }
 
-bool reads_any(Names& names, const Expr& expr, const NameSet& wanted) {
-  return std::ranges::any_of(names.reached_by(expr), [&](const std::string& name) { return wanted.contains(name); });
-}
+bool reads_any(Names& names, const Expr& expr, const NameSet& wanted) { return names.reaches_any(expr, wanted); }
 
 void check_watch(const Lowering& lowering) {
   const Model& model = lowering.model;
@@ -106,52 +145,26 @@ Looks looks_at(Lowering& lowering, const Expr& watched, std::string_view what) {
 }
 
 Tensor margin_of(const Expr& condition, const NameSet& flowing, const Context& context) {
-  Lowering& lowering = *context.lowering;
-  ir::Builder& builder = lowering.builder;
-  const auto part = [&](std::size_t i) { return margin_of(condition.args[i], flowing, context); };
-  switch (reads_any(lowering.names, condition, flowing) ? connective_of(condition, lowering) : Connective::None) {
-    case Connective::Let: {
-      Context outside = context;
-      outside.bindings = nullptr;
-      outside.frame = nullptr;
-      return margin_of(value_of_let(condition, lowering), flowing, outside);
-    }
-    case Connective::Not:
-      return combined(builder, ir::Op::Subtract, Value(0), part(0));
-    case Connective::Both:
-    case Connective::Either: {
-      const Tensor first = part(0);
-      return combined(builder, condition.kind == Expr::Kind::And ? ir::Op::Min : ir::Op::Max, first, part(1));
-    }
-    case Connective::Order:
-      return margin_of_chain(condition, context);
-    case Connective::AnyOrAll: {
-      const Tensor each = part(0);
-      const Reduction reduction = condition.name == "any" ? Reduction::Max : Reduction::Min;
-      return each.is_scalar() ? each : reduce(builder, reduction, each);
-    }
-    case Connective::None:
-      break;
-  }
-  constexpr double kHuge = 1e100;
-  return elementwise(builder, {lower_expression(condition, context)},
-                     [](const auto& x) { return select(equal(x[0], 0), -kHuge, kHuge); })
-      .stored(builder);
+  std::map<std::string, std::optional<Tensor>> of_lets;
+  return margin_of(condition, flowing, context, of_lets, 0);
 }
 
 bool has_margin(Lowering& lowering, const Expr& condition, const NameSet& flowing) {
-  if (!reads_any(lowering.names, condition, flowing)) return true;
-  const Connective connective = connective_of(condition, lowering);
-  if (connective == Connective::Let) return has_margin(lowering, value_of_let(condition, lowering), flowing);
-  if (connective == Connective::None && condition.kind == Expr::Kind::Compare && lowering.sde != nullptr) {
-    const auto is_flowing = [&](const Expr& x) { return x.kind == Expr::Kind::Name && flowing.contains(x.name); };
-    if (condition.ops == std::vector{Operator::Equal} && std::ranges::any_of(condition.args, is_flowing)) {
-      throw InputError(condition.at, "a state that moves all the time passes a level without being seen to equal it",
-                       "write >= or <=, for the side that it is to reach");
+  bool has = true;
+  lowering.names.search(condition, [&](const Expr& part) {
+    if (!has || !reads_any(lowering.names, part, flowing)) return false;
+    const Connective connective = connective_of(part, lowering);
+    if (connective == Connective::None && part.kind == Expr::Kind::Compare && lowering.sde != nullptr) {
+      const auto is_flowing = [&](const Expr& x) { return x.kind == Expr::Kind::Name && flowing.contains(x.name); };
+      if (part.ops == std::vector{Operator::Equal} && std::ranges::any_of(part.args, is_flowing)) {
+        throw InputError(part.at, "a state that moves all the time passes a level without being seen to equal it",
+                         "write >= or <=, for the side that it is to reach");
+      }
     }
-  }
-  if (connective == Connective::None || connective == Connective::Order) return connective == Connective::Order;
-  return std::ranges::all_of(condition.args, [&](const Expr& part) { return has_margin(lowering, part, flowing); });
+    has = connective != Connective::None;
+    return has && connective != Connective::Order;
+  });
+  return has;
 }
 
 }  // namespace mcsim

@@ -136,10 +136,10 @@ TEST_CASE("faults in expressions are named, at their place", "[lower]") {
   check_fault("outputs: {y: sum(uniform() for i in range(1e12))}", "max_steps");
 }
 
-TEST_CASE("lets that double at each level are refused, not expanded for ever", "[lower][slow]") {
-  std::string model = "let:\n  a0: 1\n";
-  for (int i = 1; i <= 60; ++i) model += fmt::format("  a{}: a{} + a{}\n", i, i - 1, i - 1);
-  check_fault(model + "outputs: {y: a60}", "limit of 1000000 operations");
+TEST_CASE("functions that double at each level are refused, not expanded for ever", "[lower][slow]") {
+  std::string model = "functions:\n  a0(): 1\n";
+  for (int i = 1; i <= 60; ++i) model += fmt::format("  a{}(): a{}() + a{}()\n", i, i - 1, i - 1);
+  check_fault(model + "outputs: {y: a60()}", "limit of 1000000 operations");
 }
 
 TEST_CASE("long chains are lowered or refused without exhausting the stack", "[lower]") {
@@ -148,7 +148,10 @@ TEST_CASE("long chains are lowered or refused without exhausting the stack", "[l
   CHECK(value_of(sum, "inputs: {x: uniform(1, 1)}") == Values{2900});
   std::string model = "parameters:\n";
   for (int i = 0; i < 5000; ++i) model += fmt::format("  p{}: p{}\n", i, i + 1);
-  check_fault(model + "  p5000: 1\noutputs: {y: p0}", "nested over");
+  CHECK(value_of("p0", model + "  p5000: 1") == Values{1});
+  model = "functions:\n";
+  for (int i = 0; i < 1000; ++i) model += fmt::format("  f{}(): f{}()\n", i, i + 1);
+  check_fault(model + "  f1000(): 1\noutputs: {y: f0()}", "nested over");
 }
 
 }  // namespace mcsim::testing
