@@ -272,7 +272,11 @@ void Result::save(const std::filesystem::path& file) const {
   if (kind != U".json" && kind != U".csv" && kind != U".html" && kind != U".htm") {
     throw InputError(valid_utf8(fmt::format("'{}' must end in .json, .csv or .html", file.string())));
   }
-  in_engine([&] { write_file(file.string(), kind == U".json" ? json() : kind == U".csv" ? csv() : html()); });
+  in_engine([&] {
+    if (kind == U".csv") return write_file(file.string(), csv_source(state_->findings));
+    if (kind == U".json" && state_->text.empty()) return write_file(file.string(), json_source(state_->findings));
+    write_file(file.string(), kind == U".json" ? json() : html());
+  });
 }
 
 }  // namespace mcsim::v1

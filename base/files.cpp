@@ -186,6 +186,12 @@ void write_file(const std::string& path, std::string_view text) {
   file.commit();
 }
 
+void write_file(const std::string& path, const TextSource& source) {
+  StreamedFile file(path);
+  source([&](std::string_view piece) { file.append(piece); });
+  file.commit();
+}
+
 void write_new_file(const std::string& path, std::string_view text) {
   try {
     const OpenFile claim(path, O_CREAT | O_EXCL);

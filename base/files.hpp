@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/sink.hpp"
+
 namespace mcsim {
 
 struct WriteError : std::runtime_error {
@@ -18,6 +20,7 @@ void check_writable(const std::string& path);
 /// Writes to a temporary name, syncs and renames. A link is followed; a pipe or a device is written in place, and a
 /// stream such as /dev/stdout is continued. Throws WriteError.
 void write_file(const std::string& path, std::string_view text);
+void write_file(const std::string& path, const TextSource& source);
 
 /// Works as write_file() does, but takes the content in pieces. The old content stays until commit(). Each member
 /// throws WriteError.

@@ -4,10 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/sink.hpp"
+
 namespace mcsim {
 
 /// Returns the 128-bit FNV-1a hash (Fowler, Noll and Vo) as 32 hexadecimal digits. It guards against accidents, not
 /// against forgery.
 std::string hash_text(std::string_view bytes);
+std::string hash_text(const TextSource& source);
 
 }  // namespace mcsim

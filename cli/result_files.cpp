@@ -51,7 +51,7 @@ ResultFiles::ResultFiles(const std::vector<std::string>& paths, const std::optio
   samples_ = sample_file(*samples, paths);
 }
 
-bool ResultFiles::write(FindingsView findings, const std::function<std::string_view()>& json) const {
+bool ResultFiles::write(FindingsView findings, const TextSource& json) const {
   bool all_written = true;
   const auto attempt = [&](const auto& action) {
     try {
@@ -63,8 +63,8 @@ bool ResultFiles::write(FindingsView findings, const std::function<std::string_v
   };
   for (const File& file : files_) {
     attempt([&] {
-      if (file.format == Format::Json) return write_file(file.path, json());
-      write_file(file.path, file.format == Format::Csv ? to_csv(findings) : to_html(findings));
+      if (file.format == Format::Html) return write_file(file.path, to_html(findings));
+      write_file(file.path, file.format == Format::Csv ? csv_source(findings) : json);
     });
   }
   if (samples_) attempt([&] { samples_->rethrow_fault(); });

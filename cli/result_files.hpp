@@ -1,13 +1,12 @@
 // The files that -o and --samples name.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "base/sink.hpp"
 #include "cli/arguments.hpp"
 #include "engine/report/text/sample_file.hpp"
 #include "engine/result/findings.hpp"
@@ -27,7 +26,7 @@ class ResultFiles {
   SampleSink* samples() const { return samples_.get(); }
 
   /// Tries each file, and reports those that fail, the samples included. Returns false if any did.
-  bool write(FindingsView findings, const std::function<std::string_view()>& json) const;
+  bool write(FindingsView findings, const TextSource& json) const;
 
  private:
   enum class Format { Json, Csv, Html };

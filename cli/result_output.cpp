@@ -17,14 +17,10 @@ int exit_status(FindingsView findings) {
 }
 
 int deliver(FindingsView findings, const ResultFiles& files, const Arguments& arguments, std::string_view stored) {
-  std::string made;
-  const auto json = [&]() -> std::string_view {
-    if (stored.empty() && made.empty()) made = to_json(findings);
-    return stored.empty() ? made : stored;
-  };
+  const TextSource json = stored.empty() ? json_source(findings) : [&](const TextSink& sink) { sink(stored); };
   const bool written = files.write(findings, json);
   if (arguments.has("json")) {
-    print_data(json());
+    json(print_data);
   } else if (!arguments.has("quiet") || !written || !arguments.has("output")) {
     print(to_table(findings));
   }

@@ -118,9 +118,11 @@ int deliver_shard(const Response& response, const Request& request, const Argume
 }
 
 void print_replay_hint(const SweepResult& sweep, const Arguments& arguments) {
+  if (sweep.failed_points() == 0) return;
+  const SweptPoints::Heads heads = sweep.points.heads();
   const auto failed =
-      std::ranges::find_if(sweep.points, [](const SweptPoint& point) { return point.failed_path.has_value(); });
-  if (failed == sweep.points.end()) return;
+      std::ranges::find_if(heads, [](const SweptPoint& point) { return point.failed_path.has_value(); });
+  if (failed == heads.end()) return;
   std::string line = replay_line(arguments.operands[0], *failed->failed_path, arguments) + failed->replay_options;
   for (const std::string& name : sweep.swept) {
     line += " --set " + shell_quoted(name + "=" + value_text(failed->parameter(name)));

@@ -29,7 +29,7 @@ void write_shard(Procedure& procedure, const Execution& execution, const std::st
   file.kind.replace(file.kind.rfind("checkpoint"), std::string::npos, "shard");
   file.stream = execution.stream;
   procedure.save(file, execution);
-  write_stored(path, std::move(file));
+  write_stored(path, file);
 }
 
 }  // namespace

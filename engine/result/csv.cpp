@@ -26,7 +26,8 @@ struct DepthFinder final : Form {
 
 class CsvWriter final : public Form {
  public:
-  CsvWriter(bool has_indices, bool has_depth) : has_indices_(has_indices), has_depth_(has_depth) {}
+  CsvWriter(bool has_indices, bool has_depth, const TextSink& sink)
+      : has_indices_(has_indices), has_depth_(has_depth), sink_(sink) {}
   std::string text;
 
   std::string headings() const {
@@ -72,7 +73,7 @@ class CsvWriter final : public Form {
       (text += ',') += key;
     }
     if (has_depth_) cells({row.bounds[4], row.bounds[5]});
-    text += '\n';
+    drain_if_long(text += '\n', sink_);
   }
 
  private:
@@ -81,6 +82,7 @@ class CsvWriter final : public Form {
   }
 
   bool has_indices_, has_depth_;
+  const TextSink& sink_;
   std::string start_, subject_;
 };
 
@@ -95,18 +97,22 @@ std::string csv_text(std::string_view text) {
 
 std::string csv_number(double x) { return x == x ? fmt::format("{}", x) : ""; }
 
-std::string to_csv(FindingsView findings) {
-  const bool has_indices = findings.as<SobolIndices>() != nullptr;
-  DepthFinder finder;
-  write_fields(finder, findings);
-  CsvWriter csv(has_indices, finder.has_depth);
-  if (const auto* sweep = findings.as<SweepResult>()) {
-    csv.write_sweep(*sweep);
-  } else {
-    csv.text.append(csv.headings()) += '\n';
-    write_fields(csv, findings);
-  }
-  return std::move(csv.text);
+TextSource csv_source(FindingsView findings) {
+  return [findings](const TextSink& sink) {
+    const bool has_indices = findings.as<SobolIndices>() != nullptr;
+    DepthFinder finder;
+    write_fields(finder, findings);
+    CsvWriter csv(has_indices, finder.has_depth, sink);
+    if (const auto* sweep = findings.as<SweepResult>()) {
+      csv.write_sweep(*sweep);
+    } else {
+      csv.text.append(csv.headings()) += '\n';
+      write_fields(csv, findings);
+    }
+    sink(csv.text);
+  };
 }
+
+std::string to_csv(FindingsView findings) { return whole_text(csv_source(findings)); }
 
 }  // namespace mcsim

@@ -353,6 +353,13 @@ void fields(Form& form, SweptPoint& x) {
   form.row({.kind = "failed", .key = x.error});
 }
 
+void head_fields(Form& form, SweptPoint& x) {
+  form.value(x.index);
+  form.value(x.error);
+  form.value(x.result.warnings);
+  heading_fields(form, x.result);
+}
+
 void fields(Form& form, SweepFile& x) {
   form.wording("name", x.top.name);
   heading_fields(form, x.top);
@@ -360,7 +367,16 @@ void fields(Form& form, SweepFile& x) {
   form.field("size", x.sweep.size);
   form.field("failed_points", x.failed_points);
   form.key("points");
-  form.list(x.sweep.points, [&](SweptPoint& point) { form.group(Group::Point, [&] { fields(form, point); }); });
+  form.group(Group::List, [&] {
+    // The reader has taken the points already, one at a time as it parsed them.
+    if (!form.is_reading()) {
+      for (const SweptPoint& point : x.sweep.points) {
+        form.next(true);
+        form.group(Group::Point, [&] { fields(form, const_cast<SweptPoint&>(point)); });
+      }
+    }
+    require_that(!form.next(false), "a point is not a record");
+  });
   form.wording("warnings", x.top.warnings);
 }
 

@@ -20,6 +20,8 @@ void fields(Form& form, Result& x);
 void fields(Form& form, SobolIndices& x);
 void fields(Form& form, SweepFile& x);
 void fields(Form& form, SweptPoint& x);
+/// These are a point's fields apart from its estimates.
+void head_fields(Form& form, SweptPoint& x);
 void fields(Form& form, Execution& x);
 /// Walks through the value of a parameter, which is a number, nested lists, or a record with a hash.
 void parameter_value(Form& form, ParameterValue& x);

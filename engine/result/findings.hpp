@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/sink.hpp"
 #include "engine/result/result.hpp"
 #include "engine/result/sobol_indices.hpp"
 #include "engine/result/sweep_result.hpp"
@@ -38,6 +39,9 @@ class FindingsView {
 
 std::string to_json(FindingsView findings);
 std::string to_csv(FindingsView findings);
+/// These give the same texts in pieces, since those of a sweep can be larger than the memory.
+TextSource json_source(FindingsView findings);
+TextSource csv_source(FindingsView findings);
 
 /// Returns 32 hexadecimal digits that depend on the numbers and on what they are numbers of. They do not depend on any
 /// wording, on the file's layout, or on how the run went.

@@ -92,7 +92,10 @@ class FileReader {
     std::exception_ptr fault;  // It waits until the format is known, since a newer format is no damage.
     JsonTree json = parse_json(text_, [&](JsonTree& entry) {
       try {
-        if (!fault) read_entry(entry, sweep.points.emplace_back());
+        if (fault) return;
+        SweptPoint point;
+        read_entry(entry, point);
+        sweep.points.push_back(std::move(point));
       } catch (const std::exception&) {
         fault = std::current_exception();
       }
@@ -159,7 +162,10 @@ class FileReader {
     sweep.warnings = file.top.warnings;
     for (const std::string& of_a_point : warnings_of(sweep)) std::erase(sweep.warnings, of_a_point);
     if (!is_format_1_) return sweep;
-    for (SweptPoint& point : sweep.points) add_counts_to_format_1(point.result);
+    for (SweptPoint point : sweep.points.take()) {
+      add_counts_to_format_1(point.result);
+      sweep.points.push_back(std::move(point));
+    }
     return sweep;
   }
 

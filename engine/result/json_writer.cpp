@@ -15,7 +15,8 @@ namespace {
 class JsonWriter final : public DocumentWriter {
  public:
   /// With `is_one_line`, nothing is indented. A point of a sweep never is, so that a million of them fit in a file.
-  explicit JsonWriter(bool is_one_line) : unindented_(is_one_line ? 1 : 0) {}
+  explicit JsonWriter(bool is_one_line, TextSink sink = {})
+      : unindented_(is_one_line ? 1 : 0), sink_(std::move(sink)) {}
   std::string take() { return std::move(text_); }
 
   using DocumentWriter::value;
@@ -39,6 +40,7 @@ class JsonWriter final : public DocumentWriter {
     if (group.entries > 0) new_line(open_groups().size() - 1);
     text_ += group.group == Group::List ? ']' : '}';
     if (group.group == Group::Point) --unindented_;
+    drain_if_long(text_, sink_);
   }
   void number(double x) override {
     std::array<char, 32> digits{};
@@ -61,6 +63,7 @@ class JsonWriter final : public DocumentWriter {
   }
 
   int unindented_;  // It counts the reasons not to indent.
+  TextSink sink_;
   std::string text_;
 };
 
@@ -72,9 +75,15 @@ std::string json_document(const std::function<void(DocumentWriter&)>& write) {
   return json.take() + "\n";
 }
 
-std::string to_json(FindingsView findings) {
-  return json_document([&](DocumentWriter& json) { json.write_file(findings); });
+TextSource json_source(FindingsView findings) {
+  return [findings](const TextSink& sink) {
+    JsonWriter json(false, sink);
+    json.write_file(findings);
+    sink(json.take() + "\n");
+  };
 }
+
+std::string to_json(FindingsView findings) { return whole_text(json_source(findings)); }
 
 std::string to_json(const SweptPoint& point) {
   JsonWriter json(true);

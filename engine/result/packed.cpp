@@ -20,6 +20,7 @@ class Packer final : public Form {
  public:
   using Form::Form;
   std::string bytes;
+  TextSink sink;
 
   bool has(std::string_view key, bool is_present) override {
     if (is_present) put_text(kKeyMark, key);
@@ -27,7 +28,7 @@ class Packer final : public Form {
   }
   void open(Group group) override { bytes += mark_of(group); }
   void name(std::string& key) override { put_text(kKeyMark, key); }
-  void close() override { bytes += kEndMark; }
+  void close() override { drain_if_long(bytes += kEndMark, sink); }
   /// A file that was written before a number was added to the tables thus keeps its digest.
   bool keeps(double x) const override { return is_digest() ? std::isfinite(x) : !std::isnan(x); }
 
@@ -101,6 +102,14 @@ class Unpacker final : public Form {
   std::string_view rest_;
 };
 
+void count_fields(Form& form, SweptPoint& x) {
+  form.value(x.result.missed_precision);
+  form.value(x.result.execution.steps);
+  form.value(x.result.execution.private_steps);
+  form.optional("failed_path", x.failed_path);
+  form.value(x.replay_options);
+}
+
 }  // namespace
 
 std::string packed(const SweptPoint& point) {
@@ -111,10 +120,29 @@ std::string packed(const SweptPoint& point) {
 
 void unpack_point(std::string_view bytes, SweptPoint& point) { Unpacker(bytes).value(point); }
 
+std::string packed_head(const SweptPoint& point) {
+  auto& x = const_cast<SweptPoint&>(point);
+  Packer packer;
+  count_fields(packer, x);
+  head_fields(packer, x);
+  return std::move(packer.bytes);
+}
+
+SweptPoint unpack_head(std::string_view head, std::string_view whole) {
+  SweptPoint point;
+  Unpacker unpacker(head);
+  count_fields(unpacker, point);
+  whole.empty() ? head_fields(unpacker, point) : unpack_point(whole, point);
+  return point;
+}
+
 std::string digest_of_fields(const std::function<void(Form&)>& walk) {
-  Packer packer(Form::Purpose::Digest);
-  walk(packer);
-  return hash_text(packer.bytes);
+  return hash_text([&](const TextSink& sink) {
+    Packer packer(Form::Purpose::Digest);
+    packer.sink = sink;
+    walk(packer);
+    sink(packer.bytes);
+  });
 }
 
 std::string digest(FindingsView findings) {

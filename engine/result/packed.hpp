@@ -16,6 +16,11 @@ std::string packed(const SweptPoint& point);
 /// Fills a new point. Throws std::runtime_error for bytes that packed() did not write.
 void unpack_point(std::string_view bytes, SweptPoint& point);
 
+/// Packs the point without its estimates, and with the counts that its entry leaves out. No stored file holds this.
+std::string packed_head(const SweptPoint& point);
+/// If `whole` is not empty, it is what packed() gave, and the point has its estimates.
+SweptPoint unpack_head(std::string_view head, std::string_view whole);
+
 /// Returns the digest of whatever `walk` shows to the form.
 std::string digest_of_fields(const std::function<void(Form&)>& walk);
 

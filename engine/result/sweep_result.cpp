@@ -4,21 +4,14 @@
 
 #include <algorithm>
 #include <map>
-#include <stdexcept>
 #include <utility>
 
 #include "base/readable.hpp"
 
 namespace mcsim {
 
-const ParameterValue& SweptPoint::parameter(std::string_view name) const {
-  const auto found = std::ranges::find(result.parameters, name, &ParameterValue::name);
-  if (found == result.parameters.end()) throw std::runtime_error("a point lacks a parameter");
-  return *found;
-}
-
 std::uint64_t SweepResult::failed_points() const {
-  return std::ranges::count_if(points, [](const SweptPoint& point) { return !point.error.empty(); });
+  return std::ranges::count_if(points.entries(), &SweptPoints::Entry::has_failed);
 }
 
 SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>& swept, Result result) {
@@ -43,7 +36,7 @@ SweptPoint failed_point(std::uint64_t index, const std::vector<ParameterValue>& 
 }
 
 void check_swept(const SweepResult& sweep) {
-  for (const SweptPoint& point : sweep.points) {
+  for (const SweptPoint& point : sweep.points.heads()) {
     for (const std::string& name : sweep.swept) point.parameter(name);
   }
 }
@@ -52,14 +45,18 @@ std::vector<std::string> warnings_of(const SweepResult& sweep) {
   constexpr std::size_t kMostWarnings = 10;
   std::vector<std::string> texts;
   std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> seen;  // It holds the first point and a count.
-  const auto add = [&](const std::string& text, const SweptPoint& point) {
-    if (seen.try_emplace(text, point.index, 0).first->second.second++ == 0) texts.push_back(text);
+  const auto add = [&](const std::string& text, std::uint64_t index) {
+    if (seen.try_emplace(text, index, 0).first->second.second++ == 0) texts.push_back(text);
   };
-  for (const SweptPoint& point : sweep.points) {
-    if (!point.error.empty()) add(" failed: " + point.error, point);
+  const std::vector<SweptPoints::Entry>& entries = sweep.points.entries();
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].has_failed)
+      add(" failed: " + sweep.points.fetch(i, SweptPoints::Part::Head)->error, entries[i].index);
   }
-  for (const SweptPoint& point : sweep.points) {
-    for (const std::string& warning : point.result.warnings) add(": " + warning, point);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (!entries[i].has_warnings) continue;
+    const auto point = sweep.points.fetch(i, SweptPoints::Part::Head);
+    for (const std::string& warning : point->result.warnings) add(": " + warning, point->index);
   }
   std::vector<std::string> warnings;
   for (std::size_t i = 0; i < std::min(texts.size(), kMostWarnings); ++i) {

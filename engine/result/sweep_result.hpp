@@ -2,33 +2,20 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "engine/result/result.hpp"
+#include "engine/result/swept_points.hpp"
 
 namespace mcsim {
-
-/// A point that has finished or failed.
-struct SweptPoint {
-  std::uint64_t index = 0;
-  Result result;      ///< It has no name, and no execution but the steps. A failed point's has only the swept values.
-  std::string error;  ///< It is empty unless the point failed.
-  std::optional<std::uint64_t> failed_path;
-  std::string replay_options;  ///< They are those of the PathError.
-
-  /// Throws std::runtime_error if the point has no such parameter.
-  const ParameterValue& parameter(std::string_view name) const;
-};
 
 struct SweepResult {
   std::string name;
   std::uint64_t seed = 0;
   std::uint64_t size = 0;  ///< It counts the points of the whole sweep.
   std::vector<std::string> swept;
-  std::vector<SweptPoint> points;  ///< They are in the order of their indices.
+  SweptPoints points;  ///< They are in the order of their indices.
   bool interrupted = false;
   Execution execution;                ///< Its `steps` leave out those that the points count.
   std::vector<std::string> warnings;  ///< These are about the sweep as a whole.

@@ -39,7 +39,7 @@ void Checkpoint::save(const Execution& execution) {
   StoredFile file = header_;
   procedure_.save(file, execution);
   try {
-    write_stored(*options_.checkpoint, std::move(file));
+    write_stored(*options_.checkpoint, file);
     saved_revision_ = revision;
     error_.clear();
   } catch (const WriteError& error) {

@@ -1,6 +1,6 @@
 #include "engine/store/archive.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -36,6 +36,12 @@ void Archive::put(std::string_view word) {
   text_ += ' ';
 }
 
+void Archive::hand_over() {
+  handed_over_ += text_.size();
+  drain_if_long(text_, sink_);
+  handed_over_ -= text_.size();
+}
+
 std::string_view Archive::take() {
   const std::size_t end = rest_.find(' ');
   if (end == std::string_view::npos) refuse();
@@ -59,13 +65,18 @@ void Archive::require(std::string_view word) {
 }
 
 void Archive::drop_if_blank(std::size_t start, std::string_view key) {
-  if (is_reading()) return;
+  // Text is handed over only after an item of a list, so a field that has lost its start is not blank.
+  if (is_reading() || start < handed_over_) return;
+  start -= handed_over_;
   const std::string_view written = std::string_view(text_).substr(start + key.size() + 1);
   if (written == "0 " || written == "0: " || written == "[ ] ") text_.resize(start);
 }
 
 void Archive::value(std::string& x) {
-  if (!is_reading()) return put(fmt::format("{}:{}", x.size(), x));
+  if (!is_reading()) {
+    text_.append(fmt::format_int(x.size()).c_str()) += ':';
+    return put(x);
+  }
   const std::size_t colon = rest_.find(':');
   std::size_t size = 0;
   if (colon == std::string_view::npos || !parse_word(rest_.substr(0, colon), size) || size >= rest_.size() - colon) {
@@ -87,7 +98,10 @@ void Archive::value(double& x) {
 }
 
 void Archive::value(Int128& x) {
-  if (!is_reading()) return put(fmt::format("{}", x));
+  if (!is_reading()) {
+    const auto narrow = static_cast<std::int64_t>(x);
+    return narrow == x ? put(fmt::format_int(narrow).c_str()) : put(fmt::format("{}", x));
+  }
   std::string_view word = take();
   const bool negative = take_minus(word);
   if (word.empty() || word.find_first_not_of("0123456789") != std::string_view::npos) refuse();
@@ -99,9 +113,13 @@ void Archive::value(Int128& x) {
 void Archive::value(ExactSum& x) {
   if (!is_reading()) {
     const ExactSum::Canonical sum = x.canonical();
-    std::string word = sum.negative ? "-" : "";
-    for (std::size_t i = sum.digits.size(); i-- > 0;) word += fmt::format("{:08x}", sum.digits[i]);
-    return put(word.empty() ? "0" : fmt::format("{}p{}", word, sum.exponent));
+    if (sum.digits.empty()) return put("0");
+    if (sum.negative) text_ += '-';
+    for (std::size_t i = sum.digits.size(); i-- > 0;) {
+      for (int shift = 28; shift >= 0; shift -= 4) text_ += "0123456789abcdef"[sum.digits[i] >> shift & 15U];
+    }
+    text_ += 'p';
+    return put(fmt::format_int(sum.exponent).c_str());
   }
   std::string_view word = take();
   if (word == "0") return;

@@ -12,6 +12,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/enum_names.hpp"
+#include "base/sink.hpp"
 #include "engine/stats/exact_sum.hpp"
 
 namespace mcsim {
@@ -25,6 +26,8 @@ class Archive {
 
   /// Makes an archive to write. For a hash, stored_fields() leaves out what decides no number.
   explicit Archive(Purpose purpose = Purpose::Write) : purpose_(purpose) {}
+  /// Makes one that hands its text over as it grows. The caller hands over the rest.
+  explicit Archive(TextSink sink) : purpose_(Purpose::Write), sink_(std::move(sink)) {}
   /// Makes an archive to read `text`, which must outlive it, from the file `path`. Reading throws InputError.
   Archive(std::string_view text, const std::string& path);
 
@@ -37,7 +40,7 @@ class Archive {
 
   template <class T>
   void field(std::string_view key, T& x) {
-    const std::size_t start = text_.size();
+    const std::size_t start = handed_over_ + text_.size();
     if (mark(key, true)) {
       value(x);
       drop_if_blank(start, key);
@@ -63,14 +66,25 @@ class Archive {
     }
   }
 
+  /// Writes the key if it is wanted, or reads it if it comes next, and tells whether its value is to follow.
+  bool has(std::string_view key, bool wanted) { return mark(key, wanted); }
+
   void value(std::string& x);
   void value(double& x);
   void value(Int128& x);
   void value(ExactSum& x);
   template <class T>
-  void value(std::vector<T>& list) {
+  void value(std::vector<T>& items) {
+    list(items.size(), [&](std::size_t i) { value(is_reading() ? items.emplace_back() : items[i]); });
+  }
+  /// Calls item(i) for each of so many items to write, or for each that is there to read.
+  template <class Item>
+  void list(std::size_t size, const Item& item) {
     require("[");
-    for (std::size_t i = 0; !mark("]", i == list.size()); ++i) value(is_reading() ? list.emplace_back() : list[i]);
+    for (std::size_t i = 0; !mark("]", i == size); ++i) {
+      item(i);
+      if (sink_) hand_over();
+    }
   }
   template <class T>
   void value(T& x) {
@@ -90,10 +104,13 @@ class Archive {
   bool mark(std::string_view word, bool wanted);
   void require(std::string_view word);
   void put(std::string_view word);
+  void hand_over();
   std::string_view take();
   void drop_if_blank(std::size_t start, std::string_view key);
 
   Purpose purpose_;
+  TextSink sink_;
+  std::size_t handed_over_ = 0;
   std::string text_;
   std::string_view rest_;
   std::shared_ptr<const SourceFile> file_;

@@ -1,6 +1,10 @@
 // The keys here are part of the stored format.
 #include "engine/store/run_state.hpp"
 
+#include <utility>
+
+#include "engine/store/packed_bins.hpp"
+
 namespace mcsim {
 
 SumLayout layout_of(const RunPlan& plan) {
@@ -86,7 +90,15 @@ void stored_fields(Archive& archive, SketchBin& x) {
   archive.field("max", x.max);
 }
 
-void stored_fields(Archive& archive, Sketch& x) { archive.field("bins", x.bins); }
+void stored_fields(Archive& archive, Sketch& x) {
+  std::vector<SketchBin> of_format_1;
+  archive.field("bins", of_format_1);
+  std::string bytes = packed_bins(x.bins);
+  archive.field("packed_bins", bytes);
+  if (!archive.is_reading()) return;
+  x.bins = std::move(of_format_1);
+  if (!unpack_bins(bytes, x.bins)) archive.refuse();
+}
 
 void stored_fields(Archive& archive, Totals& totals) {
   archive.field("paths", totals.paths);

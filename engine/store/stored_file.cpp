@@ -7,8 +7,10 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
@@ -29,6 +31,9 @@ std::string stored_bytes(const std::string& path) {
   do {
     in.read(chunk.data(), chunk.size());
     bytes.append(chunk.data(), in.gcount());
+    std::error_code is_no_file;
+    if (bytes.size() != chunk.size() || !bytes.starts_with(kStoredMagic)) continue;
+    if (const auto size = std::filesystem::file_size(path, is_no_file); !is_no_file) bytes.reserve(size);
   } while (in && bytes.starts_with(kStoredMagic));
   if (!in && !in.eof()) refuse_stored(path, "cannot read the file: " + std::generic_category().message(errno));
   return bytes;
@@ -116,19 +121,27 @@ void refuse_mixed_streams(const StoredFile& shard) {
                 "run all shards with one release of mcsim");
 }
 
-void write_stored(const std::string& path, StoredFile file) {
-  // A payload can be most of the memory, so it is not copied.
-  std::string& text = file.payload;
-  text.insert(
-      0, fmt::format("mcsim {}\nformat {}\nstream {}\nseed {}\npaths {}\nmodel {}\nshard {}\nshards {}\nbytes {}\n",
-                     file.kind, file.format, file.stream, file.seed, file.paths, file.model, file.shard, file.shards,
-                     text.size()));
-  text += fmt::format("{}{}\n", kChecksumKey, hash_text(text));
-  write_file(path, text);
+void write_stored(const std::string& path, const StoredFile& file) {
+  const TextSource payload = file.long_payload ? file.long_payload : [&](const TextSink& sink) { sink(file.payload); };
+  std::size_t bytes = 0;
+  payload([&](std::string_view piece) { bytes += piece.size(); });
+  write_file(path, [&](const TextSink& to_file) {
+    const std::string checksum = hash_text([&](const TextSink& to_hash) {
+      const TextSink to_both = [&](std::string_view piece) {
+        to_hash(piece);
+        to_file(piece);
+      };
+      to_both(fmt::format(
+          "mcsim {}\nformat {}\nstream {}\nseed {}\npaths {}\nmodel {}\nshard {}\nshards {}\nbytes {}\n", file.kind,
+          file.format, file.stream, file.seed, file.paths, file.model, file.shard, file.shards, bytes));
+      payload(to_both);
+    });
+    to_file(fmt::format("{}{}\n", kChecksumKey, checksum));
+  });
 }
 
 StoredFile read_stored(const std::string& path) {
-  const std::string bytes = stored_bytes(path);
+  std::string bytes = stored_bytes(path);
   StoredHeader header{path, bytes};
   if (kStoredMagic.starts_with(bytes)) header.refuse(bytes.empty() ? "empty" : "truncated");
   if (!bytes.starts_with(kStoredMagic)) {
@@ -165,7 +178,8 @@ StoredFile read_stored(const std::string& path) {
                   "open it with the mcsim that wrote it");
   }
   file.stream = static_cast<int>(stream);
-  file.payload = header.rest.substr(0, size);
+  bytes.erase(0, summed.size() - size).resize(size);
+  file.payload = std::move(bytes);
   return file;
 }
 

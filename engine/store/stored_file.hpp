@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/result/result.hpp"
-
+#include "base/sink.hpp"
 #include "engine/result/result.hpp"
 
 namespace mcsim {
@@ -24,13 +23,14 @@ struct StoredFile {
   std::string payload;                  ///< It may hold any bytes. An Archive writes and reads them.
   int format = kStoredFormat;
   int stream = kStream;
-  std::string path;  ///< The file was read from here. It is not stored.
+  std::string path;         ///< The file was read from here. It is not stored.
+  TextSource long_payload;  ///< A writer may give this in place of a payload that it cannot hold.
 
   bool is_shard() const { return kind.ends_with("shard"); }
 };
 
 /// A fault leaves the old content. Throws WriteError.
-void write_stored(const std::string& path, StoredFile file);
+void write_stored(const std::string& path, const StoredFile& file);
 
 // The readers throw InputError, naming the file and the cause.
 

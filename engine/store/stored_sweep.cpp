@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <new>
 #include <utility>
 
@@ -51,10 +50,16 @@ void stored_fields(Archive& archive, TextPoint& x) {
   archive.field("replay_options", x.rest.replay_options);
 }
 
-void stored_fields(Archive& archive, SweptPoint& x) {
-  std::string entry = archive.is_reading() ? "" : packed(x);
-  archive.field("entry", entry);
-  if (archive.is_reading()) read_or_refuse(archive, [&] { unpack_point(entry, x); });
+/// A point with its entry in the packed form. When it is written, it needs no more than its head beside that.
+struct PackedPoint {
+  SweptPoint point;
+  std::string entry;
+};
+
+void stored_fields(Archive& archive, PackedPoint& stored) {
+  SweptPoint& x = stored.point;
+  archive.field("entry", stored.entry);
+  if (archive.is_reading()) read_or_refuse(archive, [&] { unpack_point(stored.entry, x); });
   archive.field("missed_precision", x.result.missed_precision);
   archive.field("steps", x.result.execution.steps);
   archive.field("private_steps", x.result.execution.private_steps);
@@ -69,7 +74,14 @@ void stored_fields(Archive& archive, SweepResult& x) {
   archive.field("swept", x.swept);
   std::vector<TextPoint> old_points;
   archive.field("points", old_points);
-  archive.field("packed_points", x.points);
+  if (archive.has("packed_points", !x.points.empty())) {
+    archive.list(x.points.size(), [&](std::size_t i) {
+      PackedPoint stored;
+      if (!archive.is_reading()) stored = {*x.points.fetch(i, SweptPoints::Part::Head), x.points.packed_at(i)};
+      archive.value(stored);
+      if (archive.is_reading()) x.points.push_back(std::move(stored.point));
+    });
+  }
   archive.field("backend", x.execution.backend);
   archive.field("device", x.execution.device);
   archive.field("compile_seconds", x.execution.compile_seconds);
@@ -85,7 +97,8 @@ void stored_fields(Archive& archive, SweepResult& x) {
     }
     check_swept(x);
   });
-  if (std::ranges::any_of(x.points, [&](const SweptPoint& point) { return point.index >= x.size; })) archive.refuse();
+  if (std::ranges::any_of(x.points.entries(), [&](const auto& point) { return point.index >= x.size; }))
+    archive.refuse();
 }
 
 std::string to_payload(const SweepResult& sweep) {
@@ -114,12 +127,12 @@ SweepResult merge_sweep(const std::vector<std::string>& paths) {
       continue;
     }
     if (file.stream != whole.execution.stream) refuse_mixed_streams(file);
-    std::ranges::move(part.points, std::back_inserter(whole.points));
+    for (const SweptPoint& point : part.points) whole.points.push_back(point);
     whole.execution.compile_seconds += part.execution.compile_seconds;
     whole.execution.simulate_seconds += part.execution.simulate_seconds;
     whole.execution.total_seconds += part.execution.total_seconds;
   }
-  std::ranges::sort(whole.points, {}, &SweptPoint::index);
+  whole.points.settle();
   return whole;
 }
 

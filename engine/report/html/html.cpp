@@ -33,7 +33,7 @@ std::string facts(FindingsView findings, const Result& run) {
         count_of_points(sweep->size));
     if (sweep->failed_points() > 0) add(count_of_points(sweep->failed_points()) + " failed", true);
   }
-  const bool is_even = sweep == nullptr || std::ranges::all_of(sweep->points, [&](const SweptPoint& point) {
+  const bool is_even = sweep == nullptr || std::ranges::all_of(sweep->points.heads(), [&](const SweptPoint& point) {
                          return !point.error.empty() || point.result.paths == run.paths;
                        });
   add(fmt::format("{}{} path{}{}", is_even ? "" : "up to ", with_separators(run.paths), run.paths == 1 ? "" : "s",

@@ -16,13 +16,13 @@ namespace {
 
 constexpr std::size_t kMostQuantities = 12;
 
-SweepAxis axis_of(const std::string& name, const std::vector<SweptPoint>& points) {
-  const bool is_numeric = std::ranges::all_of(points, [&](const SweptPoint& point) {
+SweepAxis axis_of(const std::string& name, const SweptPoints& points) {
+  const bool is_numeric = std::ranges::all_of(points.heads(), [&](const SweptPoint& point) {
     return point.parameter(name).shape.empty() && std::isfinite(point.parameter(name).values[0]);
   });
   SweepAxis axis{excerpt(name, 30)};
   std::map<std::string, double> places;
-  for (const SweptPoint& point : points) {
+  for (const SweptPoint& point : points.heads()) {
     const ParameterValue& value = point.parameter(name);
     if (is_numeric) {
       axis.at.push_back(value.values[0]);
@@ -42,7 +42,7 @@ SweepAxis axis_of(const std::string& name, const std::vector<SweptPoint>& points
 /// The last time of each series, which need not be the path's end. It is missing where the points differ in it.
 using LastTimes = std::map<std::string, double>;
 
-LastTimes last_times_of(const std::vector<SweptPoint>& points) {
+LastTimes last_times_of(const SweptPoints& points) {
   LastTimes times;
   for (const SweptPoint& point : points) {
     for (const OutputResult& output : point.result.outputs) {
@@ -101,19 +101,21 @@ Scale SweepAxis::scale(const Values& more, Scale::Ends ends) const {
 }
 
 SweepData::SweepData(const SweepResult& result) : sweep(result) {
-  const std::vector<SweptPoint>& points = sweep.points;
+  const SweptPoints& points = sweep.points;
   for (const std::string& name : sweep.swept) axes.push_back(axis_of(name, points));
   const LastTimes last_times = last_times_of(points);
   for (std::size_t i = 0; i < points.size(); ++i) {
-    for_each_quantity(points[i].result, last_times, [&](const std::string& label, const SweepQuantity::Value& value) {
-      const std::size_t place = std::ranges::find(quantities, label, &SweepQuantity::label) - quantities.begin();
-      if (place == kMostQuantities) {
-        has_more_quantities = true;
-        return;
-      }
-      if (place == quantities.size()) quantities.push_back({label, std::vector<SweepQuantity::Value>(points.size())});
-      quantities[place].values[i] = value;
-    });
+    for_each_quantity(
+        points.fetch(i)->result, last_times, [&](const std::string& label, const SweepQuantity::Value& value) {
+          const std::size_t place = std::ranges::find(quantities, label, &SweepQuantity::label) - quantities.begin();
+          if (place == kMostQuantities) {
+            has_more_quantities = true;
+            return;
+          }
+          if (place == quantities.size())
+            quantities.push_back({label, std::vector<SweepQuantity::Value>(points.size())});
+          quantities[place].values[i] = value;
+        });
   }
 }
 

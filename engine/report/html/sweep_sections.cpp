@@ -195,13 +195,14 @@ class SweepFigures {
 
 /// The mean of one series at a few of the points.
 std::string swept_series_figure(const SweepData& data, const std::string& name) {
-  const std::vector<SweptPoint>& points = data.sweep.points;
+  const SweptPoints& points = data.sweep.points;
   std::vector<std::pair<std::size_t, Curve>> curves;
   Values times;
   Values reach;
   for (const std::size_t point : thinned(points.size(), kColours.size())) {
-    const auto output = std::ranges::find(points[point].result.outputs, name, &OutputResult::name);
-    if (output == points[point].result.outputs.end()) continue;
+    const std::vector<OutputResult> outputs = points[point].result.outputs;
+    const auto output = std::ranges::find(outputs, name, &OutputResult::name);
+    if (output == outputs.end()) continue;
     Curve& curve = curves.emplace_back(point, Curve()).second;
     Indices columns = thinned(output->times.size(), kMostCurvePoints);
     std::ranges::stable_sort(columns, {}, [&](std::size_t i) { return output->times[i]; });
@@ -243,8 +244,9 @@ std::string points_table(const SweepData& data) {
 std::string failures_table(const SweepData& data) {
   std::vector<Row> rows = {{"point", "parameters", "cause"}};
   for (std::size_t i = 0; i < data.sweep.points.size(); ++i) {
+    if (!data.has_failed(i)) continue;
     const SweptPoint& point = data.sweep.points[i];
-    if (data.has_failed(i)) rows.push_back({std::to_string(point.index), data.place(i), excerpt(point.error, 300)});
+    rows.push_back({std::to_string(point.index), data.place(i), excerpt(point.error, 300)});
   }
   return table(rows, 3);
 }
@@ -252,7 +254,7 @@ std::string failures_table(const SweepData& data) {
 }  // namespace
 
 std::string sections_of(const SweepResult& sweep) {
-  const std::vector<SweptPoint>& points = sweep.points;
+  const SweptPoints& points = sweep.points;
   const SweepData data(sweep);
   Gallery plots;
   Gallery series;

@@ -85,7 +85,7 @@ std::string table_of(const SweepResult& sweep) {
   text += sweep.interrupted ? " (interrupted)\n" : "\n";
   if (sweep.points.empty()) return text;
   std::uint64_t paths = 0;
-  for (const SweptPoint& point : sweep.points) paths += point.result.paths;
+  for (const SweptPoint& point : sweep.points.heads()) paths += point.result.paths;
   return text + points_table(sweep) +
          fmt::format("\nMeans with their standard errors. {} paths in {}\n", with_separators(paths),
                      readable_duration(sweep.execution.total_seconds));

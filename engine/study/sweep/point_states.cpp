@@ -9,7 +9,8 @@ namespace mcsim {
 
 void stored_fields(Archive& archive, PointStates::Entry& x) {
   archive.field("point", x.point);
-  archive.field("state", x.state);
+  if (!x.state) x.state = std::make_shared<std::string>();
+  archive.field("state", *x.state);
   archive.field("paths", x.paths);
 }
 
@@ -45,27 +46,29 @@ std::optional<StoredFile> PointStates::find(std::uint64_t point) const {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(key);
   if (found == entries_.end()) return {};
-  return StoredFile{.paths = found->second.paths, .payload = found->second.state};
+  return StoredFile{.paths = found->second.paths, .payload = *found->second.state};
 }
 
 void PointStates::keep(std::uint64_t point, StoredFile state) {
   const std::string key = hash_of_point(points_.parameters_at(point));
-  const std::lock_guard lock(mutex_);
-  Entry& entry = entries_[key];
-  bytes_ += state.payload.size() - entry.state.size();
-  entry = {key, std::move(state.payload), state.paths};
+  state.payload.shrink_to_fit();
+  restore({{key, std::make_shared<std::string>(std::move(state.payload)), state.paths}});
 }
 
-void PointStates::store(Archive& archive) {
+PointStates::List PointStates::list() const {
   const std::lock_guard lock(mutex_);
-  std::vector<Entry> list;
+  List list;
   list.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) list.push_back(entry);
-  archive.field("states", list);
-  if (!archive.is_reading()) return;
+  return list;
+}
+
+void PointStates::restore(const List& list) {
+  const std::lock_guard lock(mutex_);
   for (const Entry& entry : list) {
-    bytes_ += entry.state.size();
-    entries_[entry.point] = entry;
+    Entry& kept = entries_[entry.point];
+    bytes_ += entry.state->size() - (kept.state ? kept.state->size() : 0);
+    kept = entry;
   }
 }
 

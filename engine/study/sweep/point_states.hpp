@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/store/archive.hpp"
 #include "engine/store/stored_file.hpp"
@@ -29,13 +31,15 @@ class PointStates {
   /// Whether keep() should be given this point's state: it has an older one, or there is room for more.
   bool wants(std::uint64_t point) const { return bytes_ < most_bytes_ || find(point); }
   void keep(std::uint64_t point, StoredFile state);
-  /// Writes or reads the field `states`.
-  void store(Archive& archive);
 
   struct Entry {
-    std::string point, state;
+    std::string point;
+    std::shared_ptr<std::string> state;  ///< It never changes once it is kept.
     std::uint64_t paths = 0;
   };
+  using List = std::vector<Entry>;
+  List list() const;
+  void restore(const List& list);
 
  private:
   const SweepPoints& points_;
@@ -44,5 +48,7 @@ class PointStates {
   mutable std::mutex mutex_;
   std::map<std::string, Entry> entries_;  // The key is the hash of the point's values.
 };
+
+void stored_fields(Archive& archive, PointStates::Entry& x);
 
 }  // namespace mcsim

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdio>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -87,11 +87,8 @@ class SweepRun final : public Procedure, Parts {
   /// After an interrupt it gives the points up to the first that is missing.
   Findings finish(Execution execution) override {
     sweep_.interrupted = progress(0).done < progress(0).total;
-    std::vector<SweptPoint>& points = sweep_.points;
-    std::ranges::sort(points, {}, &SweptPoint::index);
-    std::size_t kept = 0;
-    while (kept < points.size() && points[kept].index == shard_.number - 1 + kept * shard_.count) ++kept;
-    points.resize(kept);
+    const std::vector<std::uint64_t> left = missing();
+    sweep_.points.settle(left.empty() ? sweep_.size : left.front() / shard_.count);
     set_execution(std::move(execution));
     return std::move(sweep_);
   }
@@ -116,23 +113,29 @@ class SweepRun final : public Procedure, Parts {
   std::uint64_t revision() const override { return revision_; }
 
   void save(StoredFile& file, const Execution& execution) override {
-    Archive archive;
-    {
-      const std::lock_guard lock(mutex_);
-      set_execution(execution);
-      const bool keeps_shorter = shorter_ && sweep_.points.empty();
-      if (keeps_shorter) file.paths = shorter_->first;
-      archive.value(keeps_shorter ? shorter_->second : sweep_);
-    }
-    if (!file.is_shard()) states_.store(archive);
-    file.payload = archive.text();
+    std::unique_lock lock(mutex_);
+    set_execution(execution);
+    const bool keeps_shorter = shorter_ && sweep_.points.empty();
+    if (keeps_shorter) file.paths = shorter_->first;
+    // These copies share their content, so the points that are running need not wait for the file.
+    const auto sweep = std::make_shared<SweepResult>(keeps_shorter ? shorter_->second : sweep_);
+    lock.unlock();
+    const auto states = std::make_shared<PointStates::List>(file.is_shard() ? PointStates::List() : states_.list());
+    file.long_payload = [sweep, states](const TextSink& sink) {
+      Archive archive(sink);
+      archive.value(*sweep);
+      archive.field("states", *states);
+      sink(archive.text());
+    };
   }
 
   Execution resume(const StoredFile& file) override {
     SweepResult stored;
     Archive archive(file.payload, file.path);
     archive.value(stored);
-    states_.store(archive);
+    PointStates::List states;
+    archive.field("states", states);
+    states_.restore(states);
     if (file.paths > paths_a_point() && !stored.points.empty()) {
       refuse_stored(file.path,
                     fmt::format("this sweep checkpoint has {} paths a point, and cannot go back to fewer ({})",
@@ -143,7 +146,7 @@ class SweepRun final : public Procedure, Parts {
     const bool has_default_cap = !context_.options.paths && !model_.run.paths;
     if (file.paths < paths_a_point() && has_default_cap && file.format == 1 && file.paths == context_.plain.run.paths) {
       // Format 1 wrote the default paths for the default cap too, so only a point that they may have ended runs again.
-      std::erase_if(stored.points, [&](const SweptPoint& point) {
+      stored.points.erase_if([&](const SweptPoint& point) {
         return point.result.missed_precision || point.result.paths == context_.numbering.rounded_up(file.paths);
       });
       sweep_.points = std::move(stored.points);
@@ -168,7 +171,7 @@ class SweepRun final : public Procedure, Parts {
 
   std::vector<std::uint64_t> missing() const override {
     std::vector<bool> is_done(sweep_.size);
-    for (const SweptPoint& point : sweep_.points) is_done[point.index] = true;
+    for (const SweptPoints::Entry& point : sweep_.points.entries()) is_done[point.index] = true;
     std::vector<std::uint64_t> indices;
     for (std::uint64_t i = shard_.number - 1; i < sweep_.size; i += shard_.count) {
       if (!is_done[i]) indices.push_back(i);
@@ -216,20 +219,21 @@ class SweepRun final : public Procedure, Parts {
   }
 
   void add(SweptPoint point) {
+    SweptPoints::Entry entry = sweep_.points.stow(std::move(point));
     const std::lock_guard lock(mutex_);
-    sweep_.points.push_back(std::move(point));
+    sweep_.points.add(std::move(entry));
     ++revision_;
   }
 
   std::string take_finished() override {
     std::unique_lock lock(mutex_);
-    const SweepResult finished{.size = sweep_.size, .points = std::exchange(sweep_.points, {})};
+    const SweepResult finished{.size = sweep_.size, .points = sweep_.points.take()};
     lock.unlock();
     return finished.points.empty() ? "" : to_payload(finished);
   }
 
   void add_finished(const std::string& message) override {
-    for (SweptPoint& point : sweep_of_payload(message, "a message between ranks").points) add(std::move(point));
+    for (const SweptPoint& point : sweep_of_payload(message, "a message between ranks").points) add(point);
   }
 
   const Model& model_;

@@ -106,6 +106,11 @@ SweepPoints::SweepPoints(const Model& model, std::optional<std::uint64_t> seed)
     : base_(model), seed_(seed ? *seed : seed_of(model)) {
   const Sweep& sweep = *model.sweep;
   base_.sweep.reset();
+  for (Parameter& parameter : base_.parameters) {
+    std::optional<Data>& data = parameter.value.data;
+    const ParameterValue value{.values = data ? *data->values : std::vector<double>()};
+    if (data && is_long(value)) data->hash = hash_of(value);
+  }
   for (const Named& name : sweep.grid) add_name(name);
   for (const Named& name : sweep.columns) add_name(name);
   for (const Named& name : sweep.ranges) {

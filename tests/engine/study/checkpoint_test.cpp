@@ -151,7 +151,7 @@ TEST_CASE("a point goes on from its stored paths") {
   StoredFile stored = read_stored(file);
   stored.model = make_procedure("run", changed, options)->identity().model;
   write_stored(file, stored);
-  CHECK(run_sweep(changed, options).points.at(1).result.outputs[0].estimates[0].mean == 4);
+  CHECK(run_sweep(changed, options).points[1].result.outputs[0].estimates[0].mean == 4);
 }
 
 TEST_CASE("the points' states are kept as far as they have room") {
@@ -161,10 +161,11 @@ TEST_CASE("the points' states are kept as far as they have room") {
   CHECK(first.wants(0));
   CHECK_FALSE(first.wants(1));
   Archive written;
-  first.store(written);
+  PointStates::List list = first.list(), read_back;
+  written.value(list);
   PointStates second(points);
-  Archive read(written.text(), "file");
-  second.store(read);
+  Archive(written.text(), "file").value(read_back);
+  second.restore(read_back);
   CHECK(second.find(0).value_or(StoredFile()).payload == "sums");
   CHECK_FALSE(second.find(1));
 }
