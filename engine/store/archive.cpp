@@ -42,7 +42,17 @@ void Archive::hand_over() {
   handed_over_ -= text_.size();
 }
 
+void Archive::look_ahead(std::size_t bytes) {
+  if (!read_more_ || rest_.size() >= bytes) return;
+  text_.erase(0, text_.size() - rest_.size());
+  while (read_more_ && text_.size() < bytes) {
+    if (!read_more_(text_)) read_more_ = nullptr;
+  }
+  rest_ = text_;
+}
+
 std::string_view Archive::take() {
+  look_ahead();
   const std::size_t end = rest_.find(' ');
   if (end == std::string_view::npos) refuse();
   const std::string_view word = rest_.substr(0, end);
@@ -55,6 +65,7 @@ bool Archive::mark(std::string_view word, bool wanted) {
     if (wanted) put(word);
     return wanted;
   }
+  look_ahead();
   const bool is_next = rest_.starts_with(word) && rest_.substr(word.size()).starts_with(' ');
   if (is_next) take();
   return is_next;
@@ -77,11 +88,12 @@ void Archive::value(std::string& x) {
     text_.append(fmt::format_int(x.size()).c_str()) += ':';
     return put(x);
   }
+  look_ahead();
   const std::size_t colon = rest_.find(':');
   std::size_t size = 0;
-  if (colon == std::string_view::npos || !parse_word(rest_.substr(0, colon), size) || size >= rest_.size() - colon) {
-    refuse();
-  }
+  if (colon == std::string_view::npos || !parse_word(rest_.substr(0, colon), size)) refuse();
+  look_ahead(colon + 1 + size);
+  if (size >= rest_.size() - colon) refuse();
   x = rest_.substr(colon + 1, size);
   rest_.remove_prefix(colon + 1 + size);
   require("");

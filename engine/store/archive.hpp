@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,9 @@ class Archive {
   explicit Archive(TextSink sink) : purpose_(Purpose::Write), sink_(std::move(sink)) {}
   /// Makes an archive to read `text`, which must outlive it, from the file `path`. Reading throws InputError.
   Archive(std::string_view text, const std::string& path);
+  /// Appends the next piece of a text that is being read, and gives false if there is none.
+  using ReadMore = std::function<bool(std::string&)>;
+  Archive(ReadMore read_more, const std::string& path) : Archive("", path) { read_more_ = std::move(read_more); }
 
   bool is_reading() const { return purpose_ == Purpose::Read; }
   bool is_hashing() const { return purpose_ == Purpose::Hash; }
@@ -105,11 +109,14 @@ class Archive {
   void require(std::string_view word);
   void put(std::string_view word);
   void hand_over();
+  /// Makes the next word, or else so many bytes, ready to be read.
+  void look_ahead(std::size_t bytes = 4096);
   std::string_view take();
   void drop_if_blank(std::size_t start, std::string_view key);
 
   Purpose purpose_;
   TextSink sink_;
+  ReadMore read_more_;
   std::size_t handed_over_ = 0;
   std::string text_;
   std::string_view rest_;

@@ -4,13 +4,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <system_error>
-#include <utility>
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
@@ -23,20 +22,15 @@ constexpr std::string_view kChecksumKey = "\nchecksum ";
 constexpr std::size_t kChecksumLineSize = kChecksumKey.size() + 33;
 constexpr std::string_view kDamageHint = "put a good copy in its place, or delete it and run its paths again";
 
-/// Stops early in a file that is not ours, which may be huge or endless.
-std::string stored_bytes(const std::string& path) {
-  std::ifstream in(path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 1U << 16U> chunk{};
-  do {
-    in.read(chunk.data(), chunk.size());
-    bytes.append(chunk.data(), in.gcount());
-    std::error_code is_no_file;
-    if (bytes.size() != chunk.size() || !bytes.starts_with(kStoredMagic)) continue;
-    if (const auto size = std::filesystem::file_size(path, is_no_file); !is_no_file) bytes.reserve(size);
-  } while (in && bytes.starts_with(kStoredMagic));
+constexpr std::uint64_t kPieceBytes = 1U << 16U;
+
+/// Gives fewer bytes only at the file's end.
+std::string next_piece(std::ifstream& in, const std::string& path, std::uint64_t most = kPieceBytes) {
+  std::string piece(std::min(most, kPieceBytes), '\0');
+  in.read(piece.data(), std::ssize(piece));
   if (!in && !in.eof()) refuse_stored(path, "cannot read the file: " + std::generic_category().message(errno));
-  return bytes;
+  piece.resize(in.gcount());
+  return piece;
 }
 
 /// Reads the lines "key value" at the start of a file.
@@ -141,7 +135,9 @@ void write_stored(const std::string& path, const StoredFile& file) {
 }
 
 StoredFile read_stored(const std::string& path) {
-  std::string bytes = stored_bytes(path);
+  // A file that is not ours may be huge or endless, so it is judged by its first piece.
+  std::ifstream in(path, std::ios::binary);
+  const std::string bytes = next_piece(in, path);
   StoredHeader header{path, bytes};
   if (kStoredMagic.starts_with(bytes)) header.refuse(bytes.empty() ? "empty" : "truncated");
   if (!bytes.starts_with(kStoredMagic)) {
@@ -164,13 +160,28 @@ StoredFile read_stored(const std::string& path) {
   file.shard = header.number("shard");
   file.shards = header.number("shards");
   const std::uint64_t size = header.number("bytes");
-  if (header.rest.size() < size || header.rest.size() - size < kChecksumLineSize) {
-    header.refuse(fmt::format("truncated: {} bytes are missing", size + kChecksumLineSize - header.rest.size()));
+  std::error_code is_no_file;
+  const bool stays_in_file =
+      file.kind.starts_with("sweep") && size > kPieceBytes && std::filesystem::is_regular_file(path, is_no_file);
+  file.header = bytes.substr(0, bytes.size() - header.rest.size());
+  file.unread_bytes = stays_in_file ? size : 0;
+  std::uint64_t left = size;
+  std::string end;
+  const std::string checksum = hash_text([&](const TextSink& sink) {
+    sink(file.header);
+    for (std::string piece(header.rest); !piece.empty() && end.size() <= kChecksumLineSize;
+         piece = next_piece(in, path)) {
+      const std::string_view own = std::string_view(piece).substr(0, left);
+      sink(own);
+      if (!stays_in_file) file.payload += own;
+      left -= own.size();
+      end.append(piece, own.size());
+    }
+  });
+  if (end.size() < kChecksumLineSize) {
+    header.refuse(fmt::format("truncated: {} bytes are missing", left + kChecksumLineSize - end.size()));
   }
-  const std::string_view summed = std::string_view(bytes).substr(0, bytes.size() - header.rest.size() + size);
-  if (header.rest.substr(size) != fmt::format("{}{}\n", kChecksumKey, hash_text(summed))) {
-    header.refuse("damaged: its checksum does not match");
-  }
+  if (end != fmt::format("{}{}\n", kChecksumKey, checksum)) header.refuse("damaged: its checksum does not match");
   if (stream < 1 || stream > kStream) {
     refuse_stored(path,
                   fmt::format("the file has the random numbers of stream {}, and mcsim {} has stream {}", stream,
@@ -178,9 +189,22 @@ StoredFile read_stored(const std::string& path) {
                   "open it with the mcsim that wrote it");
   }
   file.stream = static_cast<int>(stream);
-  bytes.erase(0, summed.size() - size).resize(size);
-  file.payload = std::move(bytes);
   return file;
+}
+
+Archive reader_of(const StoredFile& file) {
+  if (file.unread_bytes == 0) return {file.payload, file.path};
+  const auto in = std::make_shared<std::ifstream>(file.path, std::ios::binary);
+  if (next_piece(*in, file.path, file.header.size()) != file.header) {
+    refuse_stored(file.path, "the file changed while it was being read");
+  }
+  const auto read_more = [in, &file, left = file.unread_bytes](std::string& text) mutable {
+    const std::string piece = next_piece(*in, file.path, left);
+    left -= piece.size();
+    text += piece;
+    return !piece.empty();
+  };
+  return {read_more, file.path};
 }
 
 std::optional<StoredFile> read_checkpoint(const std::string& path, const StoredFile& expected) {

@@ -8,6 +8,7 @@
 
 #include "base/sink.hpp"
 #include "engine/result/result.hpp"
+#include "engine/store/archive.hpp"
 
 namespace mcsim {
 
@@ -25,6 +26,9 @@ struct StoredFile {
   int stream = kStream;
   std::string path;         ///< The file was read from here. It is not stored.
   TextSource long_payload;  ///< A writer may give this in place of a payload that it cannot hold.
+  /// The reader leaves a sweep's long payload in its file. This is then the header that it follows, and its size.
+  std::string header;
+  std::uint64_t unread_bytes = 0;
 
   bool is_shard() const { return kind.ends_with("shard"); }
 };
@@ -36,6 +40,9 @@ void write_stored(const std::string& path, const StoredFile& file);
 
 /// Refuses a foreign, truncated or damaged file, a newer format and an unknown stream.
 StoredFile read_stored(const std::string& path);
+
+/// Gives an archive that reads the payload, wherever it is. The file must outlive it.
+Archive reader_of(const StoredFile& file);
 
 /// Gives nothing if there is no such file yet. Also refuses a place that cannot be written, and a kind, seed, model or
 /// shard other than the expected one. The paths are for the caller to judge.

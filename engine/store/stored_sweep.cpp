@@ -117,7 +117,8 @@ SweepResult sweep_of_payload(const std::string& payload, const std::string& path
 SweepResult merge_sweep(const std::vector<std::string>& paths) {
   SweepResult whole;
   for (const StoredFile& file : read_shards(paths, "sweep shard")) {
-    SweepResult part = sweep_of_payload(file.payload, file.path);
+    SweepResult part;
+    reader_of(file).value(part);
     if (const std::uint64_t share = (part.size + file.shards - file.shard) / file.shards; part.points.size() != share) {
       refuse_stored(file.path, fmt::format("this shard has {} of its {} points", part.points.size(), share));
     }

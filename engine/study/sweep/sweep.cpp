@@ -131,11 +131,12 @@ class SweepRun final : public Procedure, Parts {
 
   Execution resume(const StoredFile& file) override {
     SweepResult stored;
-    Archive archive(file.payload, file.path);
+    Archive archive = reader_of(file);
     archive.value(stored);
     PointStates::List states;
     archive.field("states", states);
     states_.restore(states);
+    is_resumed_ = true;
     if (file.paths > paths_a_point() && !stored.points.empty()) {
       refuse_stored(file.path,
                     fmt::format("this sweep checkpoint has {} paths a point, and cannot go back to fewer ({})",
@@ -180,7 +181,7 @@ class SweepRun final : public Procedure, Parts {
   }
 
   std::unique_ptr<Procedure> start(std::uint64_t index) override {
-    const std::optional<StoredFile> state = context_.options.checkpoint ? states_.find(index) : std::nullopt;
+    const std::optional<StoredFile> state = is_resumed_ ? states_.find(index) : std::nullopt;
     auto point =
         std::make_unique<PointRun>(context_, point_options_, points_, index,
                                    compiler_ && !state ? compiler_->prepare(index, context_.stop()) : std::nullopt);
@@ -243,6 +244,7 @@ class SweepRun final : public Procedure, Parts {
   const RunOptions point_options_;
   std::optional<PointCompiler> compiler_;  // There is one if the points are small.
   PointStates states_;
+  bool is_resumed_ = false;
   const Shard shard_;
   std::atomic<std::uint64_t> revision_ = 0;
   /// This is the sweep that is being extended, with its paths. It stays in the checkpoint until a point has finished.

@@ -1,5 +1,8 @@
 // What a sweep holds, and what a checkpoint takes, in bytes.
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <memory>
 #include <string>
@@ -9,6 +12,7 @@
 #include "engine/result/findings.hpp"
 #include "engine/result/packed.hpp"
 #include "engine/store/packed_bins.hpp"
+#include "engine/store/stored_file.hpp"
 #include "engine/store/stored_sweep.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
 #include "tests/engine/study/support.hpp"
@@ -60,6 +64,17 @@ TEST_CASE("a sweep holds a bounded number of bytes, and writes its files in piec
   archive.value(copy);
   CHECK(archive.text().size() < 100'000);
   CHECK(hash_text(streamed + archive.text()) == hash_text(to_payload(sweep)));
+}
+
+TEST_CASE("a sweep's long payload is read in pieces, and a damaged one is refused") {
+  const std::string path = std::filesystem::temp_directory_path() / ("mcsim-sizes-" + std::to_string(::getpid()));
+  const SweepResult sweep = sweep_of_series("linspace(2, 3, 30)");
+  write_stored(path, {.kind = "sweep shard", .shard = 1, .shards = 1, .payload = to_payload(sweep)});
+  CHECK(read_stored(path).payload.empty());
+  CHECK(digest(merge_sweep({path})) == digest(sweep));
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) - 100'000);
+  CHECK_THROWS_WITH(read_stored(path), Catch::Contains("100000 bytes are missing"));
+  std::filesystem::remove(path);
 }
 
 TEST_CASE("a point neither copies nor hashes the sweep's data") {
