@@ -201,6 +201,7 @@ class Compiler {
         return emit_exit(Opcode::Leave, loop_exits_[s.target], {out_.registers.constant(1)}, region());
       case Kind::Fail:
         return emit_exit(Opcode::Leave, code_.failed, {values_.flag(s.operands[0])}, region());
+      case Kind::Tabulate:
       case Kind::Trace:
         return;
     }

@@ -223,6 +223,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
     case Tally:
       return line(fmt::format("tally({}, {}, values.tally_scales[{}], {}, {});", plan_.tally_cells[target],
                               program_.tally_sizes[target], target, x(0, Type::Whole), x(1, Type::Real)));
+    case Tabulate:
     case Trace:
       return;
   }

@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "engine/store/stored_file.hpp"
+#include "engine/study/sweep/sweep_points.hpp"
 #include "models/distributions/distributions.hpp"
+#include "models/ir/quantile_table.hpp"
 #include "models/lower/lower.hpp"
 #include "models/lower/time/watching.hpp"
 
@@ -44,6 +46,18 @@ bool measures_otherwise(const Model& model, const Correlation& entry) {
           }));
 }
 
+/// Stream 1 had no tables for quantiles. Those of counts change no bit. It errs towards yes.
+bool has_tabled_functions(const Model& model) try {
+  // A sweep's model need not be valid at values that no point has.
+  const LoweredModel lowered = lower(model.sweep ? SweepPoints(model, {}).model_at(0) : model,
+                                     {.by_quantile = model.run.sampling != Sampling::Random});
+  bool found = false;
+  ir::for_each_path_statement(lowered.program, [&](const ir::Statement& s) { found = found || ir::is_tabled(s.op); });
+  return found;
+} catch (const InputError&) {
+  return true;
+}
+
 }  // namespace
 
 bool read_as_stream_1(Model& model) {
@@ -53,8 +67,10 @@ bool read_as_stream_1(Model& model) {
     is_measured_otherwise = is_measured_otherwise || measures_otherwise(model, entry);
     if (entry.measure == Measure::Pearson) entry.measure = Measure::Unsaid;
   }
-  if (!has_scheme(model))
-    return model.is_of_stream_1 = is_measured_otherwise || !model.tallies.empty() || treats_time_otherwise(model);
+  if (!has_scheme(model)) {
+    return model.is_of_stream_1 = is_measured_otherwise || !model.tallies.empty() || treats_time_otherwise(model) ||
+                                  has_tabled_functions(model);
+  }
   model.run.refine = false;
   if (model.time) model.time->watch = Watch::Unsaid;
   return true;
@@ -72,7 +88,7 @@ bool allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
       "'{}' was written by mcsim 0.1, which {}. It gives the result that it holds, and cannot be extended; give "
       "--checkpoint another file to run the model anew",
       file.path,
-      model.tallies.empty() ? "treated this model's steps, times or correlations otherwise"
+      model.tallies.empty() ? "treated this model's steps, times, correlations or quantile functions otherwise"
                             : "lost the weights of a tally that are under about 1e-17 of its largest"));
   return asks_for_more && options.paths == file.paths;
 }

@@ -1,6 +1,6 @@
 // Opens the checkpoints and shards of stream 1, in which an sde or a leap was the bare scheme, times were compared as
-// they were rounded, tallies lost their smallest weights, and the `measure` of a correlation took no account of the
-// inputs' laws.
+// they were rounded, tallies lost their smallest weights, the `measure` of a correlation took no account of the
+// inputs' laws, and no quantile function had a table.
 #pragma once
 
 #include "engine/run/run_options.hpp"

@@ -8,6 +8,7 @@
 
 #include "models/ir/evaluator.hpp"
 #include "models/ir/flow.hpp"
+#include "models/ir/quantile_table.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -35,7 +36,7 @@ bool may_jump(Op op) {
   const std::initializer_list<Op> ops = {
       Less,      LessEqual, Equal, NotEqual, Index,       Sign,  Floor,
       WholePart, Ceil,      Round, Modulo,   FloorDivide, Atan2, MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)};
-  return std::ranges::count(ops, op) > 0;
+  return std::ranges::count(ops, op) > 0 || ir::is_tabled(op);
 }
 
 /// Ignores the order of statements, so it errs towards Rough.

@@ -114,7 +114,7 @@ void Copy::enter_loop(const Statement& loop, Value turn, Label label) {
 }
 
 Value Copy::rewrite(const Statement& s, const Values& x) {
-  Statement effect{.kind = s.kind, .target = s.target};
+  Statement effect{.kind = s.kind, .op = s.op, .target = s.target};
   switch (s.kind) {
     case Kind::Compute:
       return s.op == Op::Parameter ? out.parameter(x[0]) : compute(s.op, x);
@@ -147,6 +147,7 @@ Value Copy::rewrite(const Statement& s, const Values& x) {
       effect.target = static_cast<int>(variable(s.target));
       break;
     case Kind::Store:
+    case Kind::Tabulate:
       effect.target = static_cast<int>(array_of(s));
       break;
     case Kind::Trace:

@@ -58,7 +58,7 @@ class DeadCode {
       nodes_.push_back({&s, parent});
       if (s.result >= 0) definition_[s.result] = id;
       if (s.kind == Kind::Set && !replaced.contains(&s)) sets_[s.target].push_back(id);
-      if (s.kind == Kind::Store) stores_[s.target].push_back(id);
+      if (s.kind == Kind::Store || s.kind == Kind::Tabulate) stores_[s.target].push_back(id);
       if (s.kind == Kind::Draw) draws_[s.target].push_back(id);
       if (s.kind == Kind::Break) breaks_[s.target].push_back(id);
       if (s.kind == Kind::Fail || s.kind == Kind::Record || s.kind == Kind::Tally || s.kind == Kind::Trace) {

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
+#include "models/ir/quantile_table.hpp"
 #include "rng/arithmetic.hpp"
 #include "rng/laws.hpp"
 #include "rng/ziggurat_tables.hpp"
@@ -109,6 +111,11 @@ int Evaluator::run(const Statement& s) {
       arrays_[s.target][whole(0)] = operand(1);
       if (!std::isfinite(operand(1))) element_causes_[{s.target, whole(0)}] = cause_of(s.operands[1]);
       break;
+    case Kind::Tabulate: {
+      const std::array shapes = {operand(1), value(s.operands.back())};
+      fill_table(s.op, shapes, std::span(arrays_[s.target]).subspan(static_cast<std::size_t>(whole(0)) * kTableSize));
+      break;
+    }
     case Kind::Search:
       temps_[s.result] = rng::count_at_most(array(s.target).data(), program_.arrays[s.target].size, operand(0));
       break;

@@ -1,5 +1,6 @@
 #include "models/ir/op.hpp"
 
+#include "models/ir/quantile_table.hpp"
 #include "rng/arithmetic.hpp"
 #include "rng/laws.hpp"
 #include "rng/math.hpp"
@@ -36,6 +37,7 @@ std::string_view name_of(Op op) {
     case Op::Index: return "index";
     case Op::Parameter: return "parameter";
     MCSIM_FUNCTIONS(MCSIM_OP_NAME)
+    MCSIM_TABLED_FUNCTIONS(MCSIM_OP_NAME)
   }
   return {};
 }
@@ -51,6 +53,7 @@ std::string_view name_of(Law law) {
 }
 
 #define MCSIM_OP_CALL(id, name, arity) case Op::id: return rng::name(MCSIM_ARGUMENTS_##arity(x));
+#define MCSIM_TABLED_CALL(id, name, arity) case Op::id: return evaluate_tabled(op, {x, arity});
 
 double evaluate(Op op, const double* x) {
   switch (op) {
@@ -71,6 +74,7 @@ double evaluate(Op op, const double* x) {
     case Op::Index: return rng::safe_index(x[0], x[1]);
     case Op::Parameter: return x[0];
     MCSIM_FUNCTIONS(MCSIM_OP_CALL)
+    MCSIM_TABLED_FUNCTIONS(MCSIM_TABLED_CALL)  // NOLINT(bugprone-branch-clone)
   }
   return 0;
 }

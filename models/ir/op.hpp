@@ -31,6 +31,13 @@
   X(NegativeBinomialQuantile, negative_binomial_quantile, 4) \
   X(ExclusiveOr, exclusive_or, 5) X(OwenScramble, owen_scramble, 4) X(PermutedIndex, permuted_index, 5)
 
+/// X(Op, name, arity): quantiles at a normal score, and the normal score of a t variable, for fixed shapes, which
+/// follow the first operand. quantile_table.hpp defines them. The optimiser writes them out as look-ups.
+#define MCSIM_TABLED_FUNCTIONS(X) \
+  X(GammaAtScore, gamma_at_score, 2) X(BetaAtScore, beta_at_score, 3) X(StudentTAtScore, student_t_at_score, 2) \
+  X(NoncentralGammaAtScore, noncentral_gamma_at_score, 3) X(InverseGaussianAtScore, inverse_gaussian_at_score, 2) \
+  X(ScoreOfStudentT, score_of_student_t, 2)
+
 /// X(Law, name, arity): the samplers of rng/laws.hpp that take whole blocks, with 1 to 3 arguments:
 /// double name(Attempts&, const Ziggurats&, double...). They end, with a NaN, on arguments outside their domain.
 #define MCSIM_REJECTION_LAWS(X) \
@@ -78,7 +85,7 @@ enum class Op : std::uint8_t {
   WholeMultiply,  ///< likewise, neither being negative
   Index,          ///< (x, Whole size): rng::safe_index, a Whole
   Parameter,      ///< its operand, which the code must not depend on; only in setup
-  MCSIM_FUNCTIONS(MCSIM_ENUMERATOR)
+  MCSIM_FUNCTIONS(MCSIM_ENUMERATOR) MCSIM_TABLED_FUNCTIONS(MCSIM_ENUMERATOR)
 };
 
 enum class Law : std::uint8_t {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "models/ir/passes.hpp"
+#include "models/ir/tabulate.hpp"
 
 namespace mcsim::ir {
 
@@ -17,6 +18,7 @@ Program optimise(const Program& program, const PassObserver& after_pass) {
     run("remove_dead_code", remove_dead_code);
   };
   std::vector<bool> number_variables;
+  run("expand_tables", expand_tables);
   run("flatten_exits", flatten_exits);
   tidy();
   run("apply_facts", apply_facts);

@@ -38,6 +38,8 @@ std::string statement_text(const Program& program, const Statement& s) {
       return fmt::format("a{}[{}]", s.target, list);
     case Kind::Store:
       return fmt::format("a{}[{}] = {}", s.target, operand_text(s.operands[0]), operand_text(s.operands[1]));
+    case Kind::Tabulate:
+      return fmt::format("tabulate a{} with {}({})", s.target, name_of(s.op), list);
     case Kind::Search:
       return fmt::format("search a{}({})", s.target, list);
     case Kind::Draw:

@@ -46,6 +46,7 @@ struct Statement {
     Record,     ///< column operands[0] (a Whole) of this path is operands[1]: finite, or a NaN for "not counted"
     Tally,      ///< bin operands[0] (a Whole) of tally target gains the finite weight operands[1]
     Trace,      ///< shows the operands to whoever replays the path, as probes[target]; back ends never meet one
+    Tabulate,   ///< in setup: table operands[0] of arrays[target] is that of op at the other operands (fill_table)
   };
   Kind kind = Kind::Compute;
   Op op = Op::Add;

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "models/ir/quantile_table.hpp"
+
 namespace mcsim::ir {
 namespace {
 
@@ -36,6 +38,7 @@ Typing typing_of(Op op) {
     case Op::WholeAdd: case Op::WholeSubtract: case Op::WholeMultiply: return {{Whole, Whole}, Whole};
     case Op::Index: return {{Real, Whole}, Whole};
     MCSIM_FUNCTIONS(MCSIM_OP_TYPING)  // NOLINT(bugprone-branch-clone)
+    MCSIM_TABLED_FUNCTIONS(MCSIM_OP_TYPING)
   }
   return {};
 }
@@ -165,6 +168,14 @@ class Verifier {
         require(!array.data && array.shared == in_setup(), "data is never written, and a shared array only by setup");
         stored_[s.target] = true;
         return {{Whole, Real}};
+      }
+      case Kind::Tabulate: {
+        require(in_setup() && !use_array(s.target).data, "only setup fills a table, and never over data");
+        stored_[s.target] = true;
+        // The table's number stands in the place of the score, or of a count's two tails.
+        Typing typing{{Whole}};
+        typing.operands.resize(typing_of(s.op).operands.size() - (is_count_quantile(s.op) ? 1 : 0), Real);
+        return typing;
       }
       case Kind::Search:
         require(read_array(s.target).shared, "only a shared array can be searched");

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "base/enum_names.hpp"
+#include "models/ir/tabulate.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs/outputs.hpp"
@@ -142,6 +143,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   lowering.builder.finish_setup();
   lowered.observations = std::move(lowering.builder.observations());
   lowered.program = std::move(lowering.builder.program());
+  ir::choose_tabled_functions(lowered.program);
   return lowered;
 }
 

@@ -151,10 +151,10 @@ TEST_CASE("checkpoints and shards of 0.1 with an sde give the numbers that they 
   CHECK(folder.shell("mcsim merge sde-format-1-1of2.shard second").status == 2);
 }
 
-TEST_CASE("checkpoints of 0.1 whose measure meant another correlation give their numbers, and are not extended") {
+TEST_CASE("checkpoints of 0.1 with other correlations or quantile functions give their numbers, and are not extended") {
   const Folder folder;
   copy_stored_files(folder);
-  for (const std::string name : {"pearson", "ties"}) {
+  for (const std::string name : {"pearson", "ties", "tabled"}) {
     const Exit exit =
         folder.shell("n=" + name + "; mcsim run $n.yaml --paths 900 -o $n.csv --checkpoint $n-format-1.checkpoint");
     INFO(exit.err);

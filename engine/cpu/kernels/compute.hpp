@@ -16,6 +16,7 @@ inline ScalarFunction scalar_function(Op op) {
   // clang-format off
 #define MCSIM_SCALAR(value) return [](const double* x) -> double { return value; };
 #define MCSIM_SCALAR_CASE(id, name, arity) case Op::id: MCSIM_SCALAR(rng::name(MCSIM_ARGUMENTS_##arity(x)))
+#define MCSIM_TABLED_CASE(id, name, arity) case Op::id: MCSIM_SCALAR(ir::evaluate(Op::id, x))
   switch (op) {
     case Op::Add: case Op::WholeAdd: MCSIM_SCALAR(x[0] + x[1])
     case Op::Subtract: case Op::WholeSubtract: MCSIM_SCALAR(x[0] - x[1])
@@ -34,6 +35,7 @@ inline ScalarFunction scalar_function(Op op) {
     case Op::Index: MCSIM_SCALAR(rng::safe_index(x[0], x[1]))
     case Op::Parameter: MCSIM_SCALAR(x[0])
     MCSIM_FUNCTIONS(MCSIM_SCALAR_CASE)
+    MCSIM_TABLED_FUNCTIONS(MCSIM_TABLED_CASE)
   }
   // clang-format on
   return nullptr;

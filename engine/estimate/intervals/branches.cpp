@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "models/ir/quantile_table.hpp"
+#include "models/ir/tabulate.hpp"
 #include "models/lower/language/branch_marks.hpp"
 
 namespace mcsim {
@@ -17,7 +19,7 @@ Branch branch_of(const ir::Statement& s, const ir::Program& program) {
   if (s.kind != Kind::Compute) return Branch::None;
   if (s.op >= Less && s.op <= NotEqual) return Branch::Comparison;
   if (program.temps[s.result].type == ir::Type::Flag) return Branch::Flag;
-  if (s.op == PoissonQuantile || s.op == BinomialQuantile || s.op == NegativeBinomialQuantile) return Branch::Count;
+  if (ir::is_count_quantile(s.op) || ir::is_tabled_count(program.origins[s.origin])) return Branch::Count;
   if (s.op == Pos || s.op == Max || s.op == Min) return Branch::Kink;
   return s.op == Floor || s.op == Ceil || s.op == Round || s.op == Sign ? Branch::Staircase : Branch::None;
 }

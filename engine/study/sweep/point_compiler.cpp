@@ -10,6 +10,7 @@
 #include "engine/estimate/tally_scales.hpp"
 #include "engine/run/run_context.hpp"
 #include "models/ir/optimise.hpp"
+#include "models/ir/tabulate.hpp"
 
 namespace mcsim {
 
@@ -198,7 +199,7 @@ Result ReadyPoint::result(const RunTotals& totals) const {
 
 bool has_small_points(const RunContext& context) {
   const LoweredModel& plain = context.plain;
-  std::size_t values = plain.program.temps.size();
+  std::size_t values = plain.program.temps.size() + ir::count_table_values(plain.program);
   for (const ir::Array& array : plain.program.arrays) values += array.size;
   const bool has_pairs = context.numbering.paths_per_unit > 1 || measures_step_error(context.model, plain);
   const auto needs_rounds = [&](const OutputLayout& output) {

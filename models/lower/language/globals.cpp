@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "models/distributions/archimedean.hpp"
 #include "models/lower/language/calls.hpp"
@@ -254,16 +253,9 @@ Tensor Globals::lower_correlated(const Definition& input, Copula& copula, int me
   const auto element = [&](Value, Value i) {
     std::vector<Tensor> own = arguments;
     if (shape.rank > 0) std::ranges::transform(arguments, own.begin(), [&](const Tensor& x) { return x[i]; });
-    const Value score = copula.scores->at(0.0, whole_add(first, i));
-    Value value;
-    if (group.t_df) {
-      const Value tail =
-          max(compute(ir::Op::StudentTCdf, {-abs(score), *group.t_df}), std::numeric_limits<double>::min());
-      value = distribution_quantile(builder, call, own, select(score < 0, tail, 1 - tail),
-                                    select(score < 0, 1 - tail, tail));
-    } else {
-      value = distribution_at_normal_score(builder, call, own, score);
-    }
+    Value score = copula.scores->at(0.0, whole_add(first, i));
+    if (group.t_df) score = compute(ir::Op::ScoreOfStudentT, {score, *group.t_df});
+    const Value value = distribution_at_normal_score(builder, call, own, score);
     trace_draw(call, context, value, own);
     return value;
   };

@@ -25,8 +25,8 @@ void verify_with_estimators(const ir::Program& program) {
 TEST_CASE("the observer of the optimiser sees each pass") {
   std::set<std::string_view> seen;
   ir::optimise(test::random_program(0), [&](std::string_view pass, const ir::Program&) { seen.insert(pass); });
-  CHECK(seen == std::set<std::string_view>{"flatten_exits", "simplify", "remove_dead_code", "apply_facts",
-                                           "defer_nan_checks", "merge_checks", "use_reciprocals"});
+  CHECK(seen == std::set<std::string_view>{"expand_tables", "flatten_exits", "simplify", "remove_dead_code",
+                                           "apply_facts", "defer_nan_checks", "merge_checks", "use_reciprocals"});
 }
 
 TEST_CASE("random programs stay valid through the passes of the optimiser and the estimators") {
