@@ -1,5 +1,6 @@
 // Prints the JSON Schema of a scenario, from the tables of models/read/keys.hpp. It is draft 7, which most editors
 // read.
+#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -17,6 +18,9 @@ namespace mcsim {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+template <class T, class... Any>
+constexpr bool kIsOneOf = (std::is_same_v<T, Any> || ...);
 
 /// Adds the types of a scalar. YAML takes some names and expressions for numbers or flags.
 Json or_scalar(std::vector<std::string> types) {
@@ -70,7 +74,7 @@ Json record_schema() {
     }
   });
   // These have a short form too. One schema with several types gives clearer messages than anyOf does.
-  if (std::is_same_v<Record, Numbers> || std::is_same_v<Record, Output> || std::is_same_v<Record, Expectation>) {
+  if (kIsOneOf<Record, Numbers, Output, Derived, Expectation>) {
     schema.update({{"type", or_scalar({"object", "array"})}, {"items", expression_reference()}});
   } else if (std::is_same_v<Record, HistogramRequest>) {
     schema.update({{"type", {"object", "boolean", "string"}}, {"pattern", kFlagPattern}});
@@ -95,9 +99,6 @@ Json list_schema(const KeyOptions& options) {
   return {{"type", or_scalar({"array"})}, {"items", item}};
 }
 
-template <class T, class... Any>
-constexpr bool kIsOneOf = (std::is_same_v<T, Any> || ...);
-
 template <class T>
 Json schema_of(const KeyOptions& options) {
   if constexpr (kIsOneOf<T, Expr, Definition, Function, KnownLevels::value_type>) {
@@ -121,6 +122,31 @@ Json schema_of(const KeyOptions& options) {
   }
 }
 
+void allow_null(Json& schema) {
+  if (schema.erase("allOf") > 0) schema.update({{"type", or_scalar({"array"})}, {"items", expression_reference()}});
+  if (schema.contains("enum")) return schema["enum"].push_back(nullptr);
+  if (!schema["type"].is_array()) schema["type"] = Json::array({schema["type"]});
+  if (std::count(schema["type"].begin(), schema["type"].end(), "null") == 0) schema["type"].push_back("null");
+}
+
+/// A null drops what a used file gave: a section, a named entry, or a key of `time` or `run`. With no `use`, an entry
+/// that is null more likely lacks its value.
+void allow_drops(Json& schema) {
+  Json& sections = schema["properties"];
+  std::string named;
+  for (const auto& section : sections.items()) {
+    if (!section.value().value("additionalProperties", Json()).is_object()) continue;
+    allow_null(section.value()["additionalProperties"]);
+    named += (named.empty() ? "" : "|") + section.key();
+  }
+  for (const char* key : {"time", "run"}) {
+    for (Json& one : sections[key]["properties"]) allow_null(one);
+  }
+  allow_null(sections["step"]);
+  schema["if"] = {{"required", Json::array({"use"})}};
+  schema["else"]["patternProperties"]["^(" + named + ")$"]["additionalProperties"]["not"] = {{"type", "null"}};
+}
+
 // No section is required, since a file that others use may leave even the outputs to them.
 Json scenario_schema(const std::vector<std::string>& backends) {
   Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"},
@@ -131,9 +157,12 @@ Json scenario_schema(const std::vector<std::string>& backends) {
   for (const char* key : {"name", "description"}) sections[key]["type"].push_back("null");
   Json models;
   for (const LibraryModel& model : library_models()) models.push_back(model.name);
-  sections["use"]["anyOf"] = {{{"enum", models}}, {{"pattern", "[./]"}}};
+  const Json used = {{{"enum", models}}, {{"type", "string"}, {"pattern", "[./]"}}};
+  sections["use"]["items"]["anyOf"] = sections["use"]["anyOf"] = used;
+  sections["use"]["anyOf"].push_back({{"type", "array"}});
   Json& backend = sections["run"]["properties"]["backend"];
   backend = {{"description", backend["description"]}, {"enum", backends}};
+  allow_drops(schema);
   schema["definitions"]["expression"] = {{"type", or_scalar({"array"})}, {"items", expression_reference()}};
   return schema;
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "validation/reference/resolver.hpp"
 #include "validation/statistics.hpp"
@@ -24,8 +25,26 @@ struct Statistic {
   Expr* number = nullptr;  ///< what stands in its place
   long double origin = 0;  ///< of x
   std::array<PairSums, kGroups> groups{};
+  double p = 0;
+  std::vector<std::pair<double, std::size_t>> sorted;  ///< For a quantile or a tail mean, each value with its group.
+
+  double level_without(std::size_t left_out) const {
+    std::vector<double> values;
+    for (const auto& [value, group] : sorted) {
+      if (group != left_out) values.push_back(value);
+    }
+    if (values.empty()) return kMissing;
+    const auto count = static_cast<double>(values.size());
+    const double quantile = values[static_cast<std::size_t>(std::max(std::ceil(p * count - 1e-9), 1.0)) - 1];
+    if (function == "quantile") return quantile;
+    const bool is_upper = function == "tail_mean";
+    long double excess = 0;
+    for (const double value : values) excess += (value > quantile) == is_upper ? value - quantile : 0;
+    return static_cast<double>(quantile + excess / (count * (is_upper ? 1 - p : p)));
+  }
 
   double without(std::size_t left_out) const {
+    if (p > 0) return level_without(left_out);
     PairSums sums{};
     for (std::size_t group = 0; group < kGroups; ++group) {
       for (std::size_t i = 0; i < sums.size() && group != left_out; ++i) sums[i] += groups[group][i];
@@ -59,26 +78,88 @@ class Formula {
   double degrees() const { return degrees_; }
 
  private:
-  /// Of an output, or of an element of one, that is no series; else -1.
-  int column_of(const Expr& expr) const {
-    std::string name = expr.kind == Expr::Kind::Name ? expr.name : "";
-    if (expr.kind == Expr::Kind::Index && expr.args.size() == 2 && expr.args[0].kind == Expr::Kind::Name) {
-      name = fmt::format("{}[{}]", expr.args[0].name, reference::evaluate_constant(model_, expr.args[1]).number());
+  /// Returns a column's number, or a list of those for a vector or a series, with the index that was written on it.
+  /// What names no output gives -1.
+  Expr columns_of(const Expr& expr) const {
+    if (expr.kind == Expr::Kind::Index) {
+      Expr indexed = expr;
+      indexed.args[0] = columns_of(expr.args[0]);
+      return indexed.args[0].number < 0 ? indexed.args[0] : indexed;
     }
-    const OutputLayout* output = reference::find_entry(lowered_.outputs, name);
-    return output && output->times.empty() ? output->first_column : -1;
+    return columns_named(expr.kind == Expr::Kind::Name ? expr.name : "", expr.at);
+  }
+
+  Expr columns_named(const std::string& name, const Position& at) const {
+    Expr list{.kind = Expr::Kind::List, .at = at};
+    if (const OutputLayout* output = reference::find_entry(lowered_.outputs, name)) {
+      for (int i = 0; i < output->columns(); ++i)
+        list.args.push_back({.at = at, .number = 1.0 * output->first_column + i});
+      return output->times.empty() ? list.args[0] : list;
+    }
+    const auto has_element = [&] {
+      const std::string element = fmt::format("{}[{}]", name, list.args.size());
+      return std::ranges::any_of(lowered_.outputs,
+                                 [&](const OutputLayout& output) { return output.name.starts_with(element); });
+    };
+    while (has_element()) list.args.push_back(columns_named(fmt::format("{}[{}]", name, list.args.size()), at));
+    return list.args.empty() ? Expr{.at = at, .number = -1} : list;
+  }
+
+  /// `place` holds the first argument's columns, and gets the statistics in their place. `other` is the second
+  /// argument: columns too, or probabilities. Two plain vectors go element by element.
+  void fill(Expr& place, const Expr& other, const std::string& function, bool pairs_elements, int first = -1) {
+    if (place.kind == Expr::Kind::Index) {
+      for (std::size_t i = 1; i < place.args.size(); ++i) take_out_statistics(place.args[i]);
+      return fill(place.args[0], other, function, false, first);
+    }
+    for (std::size_t i = 0; i < place.args.size(); ++i) {
+      fill(place.args[i], pairs_elements && other.kind == Expr::Kind::List ? other.args.at(i) : other, function, false,
+           first);
+    }
+    if (place.kind == Expr::Kind::List) return;
+    if (first < 0 && (function == "cov" || function == "corr" || is_level(function))) {
+      first = static_cast<int>(place.number);
+      return fill(place = other, other, function, false, first);
+    }
+    Statistic& statistic = statistics_.emplace_back(Statistic{function, &place});
+    const int column = static_cast<int>(place.number);
+    if (!is_level(function)) return add_up(statistic, first < 0 ? column : first, column);
+    statistic.p = place.number;
+    const std::size_t width = lowered_.program.columns;
+    for (std::size_t row = 0; row * width < rows_.size(); ++row) {
+      if (!std::isnan(rows_[row * width + first]))
+        statistic.sorted.emplace_back(rows_[row * width + first], row % kGroups);
+    }
+    std::ranges::sort(statistic.sorted);
+    // An error that rests on the few values in a tail is itself uncertain.
+    const double in_tail = std::min(statistic.p, 1 - statistic.p) * static_cast<double>(statistic.sorted.size());
+    degrees_ = std::min(degrees_, std::max(std::sqrt(in_tail) / 2, 1.0));
+  }
+
+  static bool is_level(const std::string& function) {
+    return function == "quantile" || function.ends_with("tail_mean");
+  }
+
+  Expr probabilities_of(const Expr& expr) const {
+    const reference::Value levels = reference::evaluate_constant(model_, expr);
+    Expr list{.kind = Expr::Kind::List, .at = expr.at};
+    for (const double p : levels.elements()) list.args.push_back({.at = expr.at, .number = p});
+    return levels.size() == 1 && expr.kind != Expr::Kind::List ? list.args[0] : list;
   }
 
   void take_out_statistics(Expr& expr) {
-    static const std::set<std::string> functions = {"mean", "var", "sd", "cov", "corr"};
+    static const std::set<std::string> functions = {"mean", "var",      "sd",        "cov",
+                                                    "corr", "quantile", "tail_mean", "lower_tail_mean"};
     if (expr.kind == Expr::Kind::Call && functions.contains(expr.name) && !expr.args.empty()) {
-      const int x = column_of(expr.args.front()), y = column_of(expr.args.back());
-      if (x >= 0 && y >= 0) {
-        add_up(statistics_.emplace_back(Statistic{expr.name, &expr}), x, y);
-        expr = {.at = expr.at};
+      const bool is_hidden = is_level(expr.name) && (reference::find_entry(model_.functions, expr.name) ||
+                                                     reference::find_entry(model_.tables, expr.name));
+      if (const Expr columns = columns_of(expr.args.front()); columns.number >= 0 && !is_hidden) {
+        const std::string function = expr.name;
+        const Expr other = is_level(function) ? probabilities_of(expr.args.back()) : columns_of(expr.args.back());
+        return fill(expr = columns, other, function, !is_level(function));
       }
     } else if (expr.kind == Expr::Kind::Name && !reference::find_entry(model_.parameters, expr.name)) {
-      if (const Definition* other = reference::find_entry(model_.derived, expr.name)) {
+      if (const Derived* other = reference::find_entry(model_.derived, expr.name)) {
         return take_out_statistics(expr = other->value);
       }
       if (reference::find_entry(model_.outputs, expr.name)) {
@@ -117,9 +198,14 @@ class Formula {
   double degrees_ = kGroups - 1;
 };
 
+std::string element_name(const std::string& name, const reference::Value& whole, std::size_t i) {
+  if (whole.is_matrix()) return fmt::format("{}[{}][{}]", name, i / whole.columns(), i % whole.columns());
+  return whole.is_number() ? name : fmt::format("{}[{}]", name, i);
+}
+
 }  // namespace
 
-std::vector<DerivedResult> jackknife_derived(const Model& model, const LoweredModel& lowered, const Definition& entry,
+std::vector<DerivedResult> jackknife_derived(const Model& model, const LoweredModel& lowered, const Derived& entry,
                                              std::span<const double> rows) {
   Formula formula(model, lowered, entry.value, rows);
   const reference::Value whole = formula.without(kGroups);
@@ -132,7 +218,7 @@ std::vector<DerivedResult> jackknife_derived(const Model& model, const LoweredMo
   for (std::size_t i = 0; i < spreads.size(); ++i) {
     const Summary parts = spreads[i].summary();
     const double error = std::isnan(parts.mean) ? kMissing : (kGroups - 1) * parts.sd() / std::sqrt(kGroups);
-    results.push_back({whole.is_number() ? entry.name : fmt::format("{}[{}]", entry.name, i),
+    results.push_back({element_name(entry.name, whole, i),
                        {rows.size() / lowered.program.columns,
                         whole[i],
                         error,

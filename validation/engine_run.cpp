@@ -8,6 +8,7 @@
 #include "validation/check.hpp"
 #include "validation/differences.hpp"
 #include "validation/reference.hpp"
+#include "validation/reference/resolver.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -72,6 +73,18 @@ EngineRun::EngineRun(const Model& model, const RunOptions& options, double quant
   request_expected(asked, lowered, quantile_alpha);
   const bool is_reference = backend_of(model, options) == kReferenceBackend;
   result = is_reference ? run_reference(asked, options) : run(asked, options);
+  for (const Derived& entry : model.derived) {
+    if (!entry.expect || !entry.expect->mean) continue;
+    const reference::Value means = reference::evaluate_constant(model, *entry.expect->mean);
+    const reference::Value tolerances = reference::evaluate_constant(model, entry.expect->tolerance.value_or(Expr{}));
+    for (std::size_t i = 0, element = 0; i < result.derived.size(); ++i) {
+      const std::string& name = result.derived[i].name;
+      if (name != entry.name && (!name.starts_with(entry.name + "[") || reference::find_entry(model.derived, name)))
+        continue;
+      expected_derived.push_back({entry.name, i, means[element], tolerances[element]});
+      ++element;
+    }
+  }
   samples.resize(lowered.program.columns);
   bounds.resize(lowered.program.columns);
   const ReferenceModel text(model, lowered);
@@ -100,8 +113,8 @@ std::vector<EngineColumn> EngineRun::columns() const {
     const OutputResult& output = result.outputs[i];
     for (int k = 0; k < lowered.outputs[i].columns(); ++k) {
       const Details& details = output.details.empty() ? none : output.details[k];
-      const bool is_plain =
-          result.sampling == Sampling::Random && !details.control_coefficient && !(output.estimates[k].step_error > 0);
+      const bool is_plain = result.sampling == Sampling::Random && lowered.outputs[i].controls.empty() &&
+                            !(output.estimates[k].step_error > 0);
       all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain});
     }
   }

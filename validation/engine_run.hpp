@@ -30,6 +30,13 @@ struct EngineColumn {
   Margins with_step_error(const Margins& of_sd, double alpha) const;
 };
 
+/// The `expect` of one element of a derived value.
+struct ExpectedDerived {
+  std::string entry;
+  std::size_t place = 0;  ///< This is its place among the result's derived values.
+  double mean = 0, tolerance = 0;
+};
+
 struct EngineRun {
   /// The run also gives all that an `expect` names, and the quantile behind each tail mean. `quantile_alpha` is the
   /// chance that any quantile's interval misses. Throws as run() does.
@@ -45,6 +52,7 @@ struct EngineRun {
   Result result;
   std::vector<std::vector<double>> samples;  ///< for each column, sorted
   std::vector<reference::Bounds> bounds;     ///< for each column
+  std::vector<ExpectedDerived> expected_derived;
 };
 
 /// How many quantiles the EngineRun of this model has.

@@ -145,10 +145,32 @@ class ExpectedColumn {
   Unseen unseen_;
 };
 
+/// The run's own interval may be the wider, and an end that is a NaN is open.
+void check_derived(const EngineRun& engine, const ExpectedDerived& known, double alpha, CheckList& checks) {
+  const auto& [name, e] = engine.result.derived[known.place];
+  const std::string subject = known.entry + ": derived";
+  if (!std::isfinite(e.mean + e.standard_error))
+    return checks.add_unjudged(subject, Verdict::Weak, "it has no value or no error bar");
+  const double margin = critical_value(std::max(e.degrees_of_freedom, 1.0), alpha) * e.standard_error;
+  const double stretch = std::max(
+      critical_value(reference::kInfinity, alpha) / critical_value(reference::kInfinity, 1 - engine.result.confidence),
+      1.0);
+  const auto at_least = [&](double printed) {
+    return std::isnan(printed) ? reference::kInfinity : std::max(margin, stretch * printed);
+  };
+  const double spread = e.standard_error * std::sqrt(static_cast<double>(e.count));
+  checks.add(subject, name == known.entry ? "" : name,
+             {e.mean,
+              known.mean,
+              {at_least(e.mean - e.ci[0]), at_least(e.ci[1] - e.mean)},
+              known.tolerance + 1e-12 * std::abs(known.mean),
+              spread > 0 ? spread : reference::kInfinity});
+}
+
 }  // namespace
 
 Checks check_expectations(const EngineRun& engine, double alpha) {
-  std::size_t tests = 0;
+  std::size_t tests = engine.expected_derived.size();
   for (const OutputLayout& layout : engine.lowered.outputs) {
     for (const Expected& known : layout.expected) {
       tests += known.mean.has_value() + known.sd.has_value() + known.tail_means.size() + known.sensitivities.size();
@@ -165,6 +187,7 @@ Checks check_expectations(const EngineRun& engine, double alpha) {
   for (const EngineColumn& column : engine.columns()) {
     if (!column.layout.expected.empty()) ExpectedColumn(checks, engine, column, each).check();
   }
+  for (const ExpectedDerived& known : engine.expected_derived) check_derived(engine, known, each, checks);
   return checks.finish();
 }
 

@@ -46,7 +46,7 @@ Model bare_form(Model model) {
   for (Output& output : model.outputs) {
     drop_bridges(output.value, model);
     if (output.given) drop_bridges(*output.given, model);
-    output.control.reset();
+    output.controls.clear();
   }
   return without_targets(std::move(model));
 }

@@ -142,7 +142,7 @@ double count_estimators(const EngineRun& engine) {
 
 void compare_estimators(const OwnDraws& runs, CheckList& checks) {
   for (const EngineColumn& column : runs.engine.columns()) compare_levels(runs, column, checks);
-  for (const Definition& entry : runs.model.derived) {
+  for (const Derived& entry : runs.model.derived) {
     try {
       for (const DerivedResult& theirs :
            jackknife_derived(runs.model, runs.engine.lowered, entry, runs.reference.rows)) {

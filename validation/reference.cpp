@@ -48,7 +48,7 @@ std::vector<std::string> warnings_on_requests(const Model& model, const referenc
   if (model.run.multilevel) leave_out("the levels of 'multilevel'");
   if (model.run.sampling != Sampling::Random) leave_out("'sampling' other than random");
   for (const Output& output : model.outputs) {
-    if (output.control) leave_out(fmt::format("the 'control' of '{}'", output.name));
+    if (!output.controls.empty()) leave_out(fmt::format("the 'control' of '{}'", output.name));
     if (output.histogram) leave_out(fmt::format("the 'histogram' of '{}'", output.name));
     if (output.precision) leave_out(fmt::format("an early stop at the 'precision' of '{}'", output.name));
   }
@@ -80,7 +80,7 @@ bool misses(const Requests& requests, const Estimate& estimate) {
 }
 
 void add_derived(const Model& model, const LoweredModel& lowered, const ReferenceTotals& totals, Result& result) {
-  for (const Definition& entry : model.derived) {
+  for (const Derived& entry : model.derived) {
     for (DerivedResult& derived : jackknife_derived(model, lowered, entry, totals.rows)) {
       Estimate& estimate = derived.estimate;
       const double half = critical_value(estimate.degrees_of_freedom, 1 - result.confidence) * estimate.standard_error;

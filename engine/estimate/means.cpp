@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/control_fit.hpp"
 #include "engine/estimate/intervals/curved.hpp"
 #include "rng/math.hpp"
 
@@ -154,36 +155,47 @@ Estimate Means::of(const ColumnPlan::Derivative& derivative, const Estimate& val
   return e;
 }
 
-// The regression of the value on the control over the n clusters, read at the control's known mean. If the control's
-// mean is z standard errors off, the variance is (1 - rho^2) (n - 1 + z^2) / (n - 2) times the plain one.
+// The regression of the value on k controls over the n clusters, read at the controls' known means. If their means are
+// z standard errors off in all, the variance is (1 - R^2) (n - 1 + z^2) / (n - 1 - k) times the plain one.
 OutputMean Means::of(const OutputLayout& output, int column) {
   const ColumnPlan& plan = plan_.experiment.columns[output.first_column + column];
-  OutputMean mean{of(plan.value)};
+  OutputMean mean{of(plan.value), std::vector<double>(plan.controls.size())};
   Estimate& e = mean.estimate;
-  if (!plan.control || e.degrees_of_freedom < 2) return mean;
+  if (plan.controls.empty() || e.degrees_of_freedom < 2) return mean;
 
-  const Estimate control = of(*plan.control);
-  const double known = output.controls[column].mean;
-  const double offset = control.mean - known;
   const auto degrees = static_cast<std::uint64_t>(e.degrees_of_freedom);
-  const double by_chance = Estimator(1 - kControlFalseAlarm).student_interval(0, control.standard_error, degrees)[1];
-  if (rng::abs(offset) > by_chance + 1e-12 * (rng::abs(known) + control.sd)) mean.stray_control = control;
-  if (is_rounding_noise(control) || e.standard_error == 0) return mean;
+  ControlFit fit;
+  std::vector<std::size_t> used;
+  std::vector<double> errors, offsets;
+  for (std::size_t k = 0; k < plan.controls.size(); ++k) {
+    const Estimate control = of(plan.controls[k]);
+    const double known = output.controls[k][column].mean, offset = control.mean - known;
+    const double by_chance = Estimator(1 - kControlFalseAlarm).student_interval(0, control.standard_error, degrees)[1];
+    if (rng::abs(offset) > by_chance + 1e-12 * (rng::abs(known) + control.sd)) mean.stray_control.emplace(k, control);
+    if (is_rounding_noise(control) || e.standard_error == 0 || used.size() + 2 > degrees) continue;
+    std::vector<double> with_others;
+    with_others.reserve(used.size());
+    for (const std::size_t other : used) with_others.push_back(correlation(plan.controls[other], plan.controls[k]));
+    if (!fit.add(with_others, correlation(plan.value, plan.controls[k]), offset / control.standard_error)) continue;
+    used.push_back(k);
+    errors.push_back(control.standard_error);
+    offsets.push_back(offset);
+  }
+  if (used.empty()) return mean;
 
-  const double rho = correlation(plan.value, *plan.control);
-  const double z = offset / control.standard_error;
-  mean.control_coefficient = rho * (e.standard_error / control.standard_error);
-  e.mean -= mean.control_coefficient * offset;
-  // rho is rounded, so less than that cannot be told from 0.
-  const double unexplained = std::max((1 - rho) * (1 + rho), 0x1p-52);
-  e.standard_error *= rng::sqrt(unexplained * (e.degrees_of_freedom + z * z) / (e.degrees_of_freedom - 1));
+  const std::vector<double> slopes = fit.slopes();
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    e.mean -= (mean.control_coefficients[used[i]] = slopes[i] * (e.standard_error / errors[i])) * offsets[i];
+  }
+  const double unexplained = fit.unexplained(), left = e.degrees_of_freedom - static_cast<double>(used.size());
+  e.standard_error *= rng::sqrt(unexplained * (e.degrees_of_freedom + fit.squared_offset()) / left);
   // The value may part from its control on rare paths only, so the error allows for one that does so by an sd.
   mean.is_all_control = unexplained < 0x1p-44;
   if (mean.is_all_control || plan_.numbering.replicates == 0) {
     e.standard_error = std::max(e.standard_error, e.sd / static_cast<double>(e.count));
   }
-  e.degrees_of_freedom -= 1;
-  e.ci = estimator_.student_interval(e.mean, e.standard_error, degrees - 1);
+  e.degrees_of_freedom = left;
+  e.ci = estimator_.student_interval(e.mean, e.standard_error, degrees - used.size());
   return mean;
 }
 

@@ -1,8 +1,10 @@
 // The means of an experiment's quantities, with errors that are right for the way that the paths were sampled.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "engine/estimate/run_plan.hpp"
@@ -12,10 +14,10 @@
 namespace mcsim {
 
 struct OutputMean {
-  Estimate estimate;  ///< corrected by the control, if there is one
-  double control_coefficient = 0;
-  /// The control's own mean, if it lies too far from the stated one for chance.
-  std::optional<Estimate> stray_control;
+  Estimate estimate;  ///< corrected by the controls
+  std::vector<double> control_coefficients;
+  /// A control whose own mean lies too far from the stated one for chance has its place here, and that mean.
+  std::optional<std::pair<std::size_t, Estimate>> stray_control;
   bool is_all_control = false;  ///< the control leaves only rounding unexplained
 };
 

@@ -48,6 +48,9 @@ SketchGoal goal_of(const Requests& requests, int sketches) {
   for (const auto* list : {&requests.quantiles, &requests.tail_means, &requests.lower_tail_means}) {
     goal.probabilities.insert(goal.probabilities.end(), list->begin(), list->end());
   }
+  for (const std::vector<double>& list : requests.derived_levels) {
+    goal.probabilities.insert(goal.probabilities.end(), list.begin(), list.end());
+  }
   if (const auto& histogram = requests.histogram) {
     goal.histogram = {.bins = histogram->bins};
     if (histogram->range) goal.histogram = {histogram->range->first, histogram->range->second, histogram->bins};
@@ -96,7 +99,8 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
     const std::size_t half = experiment.columns.size() / 2;
     column_pilots.resize(2 * half);
     std::copy_n(column_pilots.begin(), half, column_pilots.begin() + static_cast<std::ptrdiff_t>(half));
-    for (const DerivedPlan& gap : gaps_of_means(experiment, [](const OutputLayout&, int) { return 0.0; }))
+    for (const DerivedPlan& gap :
+         gaps_of_means(experiment, [](const OutputLayout&, int) { return std::vector<double>(); }))
       add_pairs(gap);
   }
   for (const OutputLayout& output : experiment.model.outputs) {
@@ -104,9 +108,9 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
       const int index = output.first_column + i;
       const ColumnPlan& column = experiment.columns[index];
       add_pairs(column.value, column.value);
-      if (column.control) {
-        add_pairs(*column.control, *column.control);
-        add_pairs(column.value, *column.control);
+      for (const Quantity& control : column.controls) {
+        for (const Quantity& other : column.controls) add_pairs(control, other);
+        add_pairs(column.value, control);
       }
       for (const ColumnPlan::Derivative& derivative : column.sensitivities) {
         add_pairs(derivative.quantity, derivative.quantity);
@@ -153,7 +157,10 @@ void RunPlan::add_sample(std::string name, const Quantity& quantity) {
 
 int RunPlan::groups() const {
   if (numbering.replicates > 0) return experiment.replicates;
-  return numbering.paths_per_unit > 1 && !folds.sketches.empty() && experiment.batch_column < 0 ? kSliceGroups : 1;
+  return (numbering.paths_per_unit > 1 || experiment.derives_from_levels()) && !folds.sketches.empty() &&
+                 experiment.batch_column < 0
+             ? kSliceGroups
+             : 1;
 }
 
 RunPlan::Slice RunPlan::group_at(std::uint64_t row) const {

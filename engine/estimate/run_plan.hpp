@@ -40,6 +40,7 @@ struct RunPlan {
   };
   /// Without replicates, where this row goes. Sketches hold nothing on how antithetic partners move together, so their
   /// errors come from 32 groups. These take turns at slices that grow fourfold, so a long run has few slices.
+  /// A derived value with a quantile in it needs the groups too.
   Slice group_at(std::uint64_t row) const;
   int groups() const;
 

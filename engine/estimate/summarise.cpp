@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/derived_levels.hpp"
 #include "engine/estimate/intervals/allowances.hpp"
 #include "engine/estimate/means.hpp"
 #include "engine/estimate/tails.hpp"
@@ -42,8 +43,7 @@ class Summariser {
     result.is_refined = model_.run.refines() || model_.run.multilevel || !has_scheme(model_);
     for (const OutputLayout& layout : lowered.outputs) result.outputs.push_back(output(layout));
     for (const DerivedPlan& derived : plan_.experiment.derived) {
-      result.derived.push_back({derived.name, means_.of(derived, allowances_.has_value())});
-      if (allowances_) allowances_->widen(result.derived.back().estimate, derived);
+      result.derived.push_back({derived.name, derived_value(derived)});
     }
     for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
       TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
@@ -63,6 +63,14 @@ class Summariser {
   }
 
  private:
+  Estimate derived_value(const DerivedPlan& derived) {
+    if (!derived.levels.empty())
+      return estimate_with_levels(plan_, totals_, derived, means_, allowances_ ? &*allowances_ : nullptr);
+    Estimate estimate = means_.of(derived, allowances_.has_value());
+    if (allowances_) allowances_->widen(estimate, derived);
+    return estimate;
+  }
+
   OutputResult output(const OutputLayout& layout) {
     OutputResult output{layout.name, layout.times};
     const ColumnPlan& first = plan_.experiment.columns[layout.first_column];
@@ -74,7 +82,7 @@ class Summariser {
       if (has_details) output.details.push_back(details(layout, i, mean));
       if (allowances_) {
         const ColumnPlan& column = plan_.experiment.columns[layout.first_column + i];
-        allowances_->widen(output.estimates.back(), column.value, column.control.has_value());
+        allowances_->widen(output.estimates.back(), column.value, !column.controls.empty());
         if (has_details) widen(output.details.back(), column);
       }
       if (mean.is_all_control) {
@@ -82,9 +90,12 @@ class Summariser {
             "it follows its control exactly on every path, so its error bar only allows for one path that does not";
       }
       if (!mean.stray_control) continue;
+      const auto& [place, stray] = *mean.stray_control;
       control_complaints_[layout.first_column + i] = fmt::format(
-          "its control averages {:.8g} +- {:.2g}, far from the stated mean of {:.8g}; a wrong mean biases the estimate",
-          mean.stray_control->mean, mean.stray_control->standard_error, layout.controls[i].mean);
+          "its control{} averages {:.8g} +- {:.2g}, far from the stated mean of {:.8g}; a wrong mean biases the "
+          "estimate",
+          layout.controls.size() > 1 ? fmt::format(" {}", place + 1) : "", stray.mean, stray.standard_error,
+          layout.controls[place][i].mean);
     }
     return output;
   }
@@ -97,7 +108,9 @@ class Summariser {
     }
   }
 
-  bool has_gain(const ColumnPlan& column) const { return column.control || plan_.numbering.paths_per_row() > 1; }
+  bool has_gain(const ColumnPlan& column) const {
+    return !column.controls.empty() || plan_.numbering.paths_per_row() > 1;
+  }
 
   Details details(const OutputLayout& layout, int index, const OutputMean& mean) {
     const ColumnPlan& column = plan_.experiment.columns[layout.first_column + index];
@@ -107,7 +120,8 @@ class Summariser {
       const double ratio = e.sd / e.standard_error;
       details.gain = ratio * ratio / static_cast<double>(e.count);
     }
-    if (column.control) details.control_coefficient = mean.control_coefficient;
+    if (column.controls.size() == 1) details.control_coefficient = mean.control_coefficients[0];
+    if (column.controls.size() > 1) details.control_coefficients = mean.control_coefficients;
     estimate_tails(plan_, totals_, layout, index, model_.is_of_stream_1, details);
     const bool is_certain = plan_.column_pilots[layout.first_column + index].is_certain;
     for (const ColumnPlan::Derivative& derivative : column.sensitivities) {

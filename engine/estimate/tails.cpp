@@ -258,6 +258,19 @@ std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals&
   return all;
 }
 
+LevelEstimate estimate_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level) {
+  Tails tails(plan, totals, level.column);
+  if (level.kind != DerivedPlan::Level::Kind::Quantile)
+    return tails.tail_mean(level.p, level.kind == DerivedPlan::Level::Kind::TailMean);
+  return tails.quantile(level.p, static_cast<double>(totals.counts().failed_paths * plan.numbering.paths_per_unit));
+}
+
+GroupedEstimate grouped_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level) {
+  const Tails tails(plan, totals, level.column);
+  if (level.kind == DerivedPlan::Level::Kind::Quantile) return tails.grouped_quantile(level.p);
+  return tails.grouped_tail_mean(level.p, level.kind == DerivedPlan::Level::Kind::TailMean);
+}
+
 std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
                                                int column, const std::vector<double>& edges) {
   const Tails tails(plan, totals, output.first_column + column);

@@ -26,6 +26,10 @@ struct GroupedEstimate {
 std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
                                            int column);
 
+/// These give a quantile or a tail mean that a derived value has in it.
+LevelEstimate estimate_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level);
+GroupedEstimate grouped_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level);
+
 /// Gives the shares of the column's values below the edges, between each two of them, and above them.
 std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
                                                int column, const std::vector<double>& edges);

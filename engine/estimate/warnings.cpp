@@ -146,7 +146,7 @@ void warn_of_missing_numbers(Result& result) {
     if (!rng::is_nan(e.standard_error)) continue;
     const char* lack = "value, since it is not a finite number at the means";
     if (e.mean == e.mean) {
-      lack = e.degrees_of_freedom < 1 ? "error bar, since a mean in it has none"
+      lack = e.degrees_of_freedom < 1 ? "error bar, since a mean, a quantile or a tail mean in it has none"
                                       : "error bar, since it is not a finite number near the means";
     }
     result.warnings.push_back(fmt::format("derived '{}' has no {}", name, lack));

@@ -148,6 +148,7 @@ void detail_fields(Form& form, Details& x, std::uint64_t count) {
   };
   if (form.optional("gain", x.gain)) form.row({"gain", bare(count, *x.gain)});
   form.optional("control_coefficient", x.control_coefficient);
+  form.optional("control_coefficients", x.control_coefficients);
   tail("quantiles", "quantile", x.quantiles);
   tail("tail_means", "tail_mean", x.tail_means);
   tail("lower_tail_means", "lower_tail_mean", x.lower_tail_means);

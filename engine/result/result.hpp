@@ -63,6 +63,7 @@ struct Details {
   std::optional<HistogramResult> histogram;
   std::optional<double> gain;  ///< the variance of plain sampling with as many paths, over this estimate's
   std::optional<double> control_coefficient;
+  std::vector<double> control_coefficients;  ///< These stand in its place if there are several controls.
   std::optional<StepBias> step_bias;
   std::vector<LevelTerm> levels;
   double remaining_bias = 0;  ///< with levels: the estimated size of what finer ones would add

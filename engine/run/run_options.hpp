@@ -51,6 +51,7 @@ struct RunOptions {
   Ranks* ranks = nullptr;  ///< These other processes take part of the work.
   /// If set, it runs the model, or each point of its sweep, in place of the engine. The reference simulator is one.
   Result (*simulator)(const Model&, const RunOptions&) = nullptr;
+  bool is_sweep_point = false;  ///< The sweep warns of the tables that are read past their ends.
 };
 
 }  // namespace mcsim

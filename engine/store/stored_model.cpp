@@ -2,6 +2,7 @@
 #include "engine/store/stored_model.hpp"
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -39,6 +40,22 @@ void store_member(Archive& archive, std::string_view key, Measure& measure) {
   archive.field("spearman", is_spearman);
   archive.field(key, other);
   if (archive.is_reading()) measure = is_spearman ? Measure::Spearman : other;
+}
+
+/// Saying `constant` changes no number, so it keeps the hash.
+void store_member(Archive& archive, std::string_view key, Table::Beyond& beyond) {
+  if (!archive.is_hashing() || beyond != Table::Beyond::Constant) archive.field(key, beyond);
+}
+
+/// The first control is stored apart, as it was when an output had only one.
+void store_member(Archive& archive, std::string_view key, std::vector<Control>& controls) {
+  std::optional<Control> first = controls.empty() ? std::nullopt : std::optional(controls[0]);
+  std::vector<Control> others(controls.begin() + (first ? 1 : 0), controls.end());
+  archive.field(key, first);
+  archive.field("other_controls", others);
+  if (!archive.is_reading() || !first) return;
+  controls = std::move(others);
+  controls.insert(controls.begin(), std::move(*first));
 }
 
 template <class Record>

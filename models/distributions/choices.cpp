@@ -141,6 +141,20 @@ Tensor choose_empirical(const Call& call, Tails at, bool ranked) {
 
 }  // namespace
 
+Value share_of_items(const Call& call, const Map& counts) {
+  const char* name = call.has("data") ? "data" : "values";
+  Column weights{[](Value) { return Value(1.0); }}, items{std::identity()};
+  if (call.has(name)) items = column_of(checked_items(call, name, false));
+  if (call.has(name) && call.tensor(name).shape().rank == 2) call.refuse("the rows of a matrix have no cdf or density");
+  if (call.has("weights")) weights = column_of(checked_weights(call, "weights").each);
+  const int count = call.tensor(call.has("weights") ? "weights" : name).shape().size();
+  if (call.has(name) && call.tensor(name).shape().size() != count)
+    call.refuse("there must be one weight for each value");
+  const Column kept = within_bounds(call, count, weights, items);
+  const Column counted{[&](Value i) { return select(counts(items.at(i)), kept.at(i), 0.0); }, false};
+  return column_total(call.builder, count, counted) / column_total(call.builder, count, kept);
+}
+
 Tensor running_sums(ir::Builder& builder, int count, bool uniform, const Map& term) {
   const Shape shape = Shape::vector(count);
   std::vector<Value> items;

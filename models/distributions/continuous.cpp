@@ -12,13 +12,15 @@ constexpr double kGumbelSd = 1.282549830161864;  // This is pi / sqrt(6).
 
 // The standard variables.
 
+Value gamma_log_density(Value x, Value shape) { return log_power(x, shape - 1.0) - x - log_gamma(shape); }
+
 ScalarLaw standard_gamma(Value shape) {
   const auto tails = [=](Value x) {
     return Tails{compute(Op::GammaCdf, {x, shape}), compute(Op::GammaSurvival, {x, shape})};
   };
   const auto quantile = [=](Tails at) { return compute(Op::GammaQuantile, {at.p, at.q, shape}); };
   const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Gamma, {shape}); };
-  return {0.0, kInfinity, tails, quantile, sample};
+  return {0.0, kInfinity, tails, quantile, sample, [=](Value x) { return gamma_log_density(x, shape); }};
 }
 
 ScalarLaw standard_beta(Value a, Value b) {
@@ -27,7 +29,10 @@ ScalarLaw standard_beta(Value a, Value b) {
   };
   const auto quantile = [=](Tails at) { return compute(Op::BetaQuantile, {at.p, at.q, a, b}); };
   const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Beta, {a, b}); };
-  return {0.0, 1.0, tails, quantile, sample};
+  const auto log_density = [=](Value x) {
+    return log_power(x, a - 1.0) + log_power(1.0 - x, b - 1.0) + (log_gamma(a + b) - log_gamma(a) - log_gamma(b));
+  };
+  return {0.0, 1.0, tails, quantile, sample, log_density};
 }
 
 /// This law lies on [0, 1], and its mode is `rise` from the left end and `fall` from the right.
@@ -44,7 +49,10 @@ ScalarLaw standard_triangular(Value rise, Value fall) {
     // The last is 1 - root, in a form that does not cancel.
     return select(is_left, root, fma(at.p, fall, rise) / (1.0 + root));
   };
-  return {0.0, 1.0, tails, quantile};
+  const auto log_density = [=](Value x) {
+    return log(2.0 * select((x < rise) | equal(fall, 0.0), x / rise, (1.0 - x) / fall));
+  };
+  return {0.0, 1.0, tails, quantile, {}, log_density};
 }
 
 ScalarLaw standard_student(Value df) {
@@ -55,7 +63,11 @@ ScalarLaw standard_student(Value df) {
     const Value z = draws.draw({}, ir::Law::Normal);
     return z * draws.draw({.part = 1}, ir::Law::StudentScale, {df});
   };
-  return {.tails = tails, .quantile = quantile, .sample = sample};
+  const auto log_density = [=](Value t) {
+    const Value power = 0.5 * df + 0.5;
+    return (log_gamma(power) - log_gamma(0.5 * df) - 0.5 * log(kPi * df)) - power * log1p(t * t / df);
+  };
+  return {.tails = tails, .quantile = quantile, .sample = sample, .log_density = log_density};
 }
 
 /// Half of a noncentral chi-squared variable is a gamma variable with the shape a + Poisson(mean).
@@ -77,7 +89,21 @@ ScalarLaw noncentral_gamma(ir::Builder& builder, Value a, Value mean) {
     const std::vector<Value> shape_and_rest = builder.choose_all(a >= 0.5, with_normal, with_count);
     return draws.draw({}, ir::Law::Gamma, {shape_and_rest[0]}) + shape_and_rest[1];
   };
-  return {0.0, kInfinity, tails, quantile, sample};
+  // The mixture's terms are summed for nine of their sds to each side of the largest.
+  const auto log_density = [=, &builder](Value x) {
+    const auto term = [=](Value k) { return gamma_log_density(x, a + k) + gamma_log_density(mean, k + 1.0); };
+    const Value peak =
+        floor(pos(0.5 * (sqrt((a - 1.0) * (a - 1.0) + 4.0 * mean * pos(x)) + 1.0 - a))) * (mean * x > 0.0);
+    const Value reach = ceil(9.0 * sqrt(peak)) + 20.0, first = pos(peak - reach),
+                largest = max(term(peak), term(peak + 1.0));
+    const ir::Variable sum = builder.variable();
+    builder.set(sum, 0.0);
+    builder.loop(safe_index(min(peak + reach - first, 1e6), 1e6 + 1), [&](Value turn, ir::Label) {
+      builder.set(sum, builder.get(sum) + exp(term(first + turn) - largest));
+    });
+    return select(is_finite(largest), largest + log(builder.get(sum)), largest);
+  };
+  return {0.0, kInfinity, tails, quantile, sample, log_density};
 }
 
 /// The standard form has the mean 1.
@@ -93,18 +119,22 @@ ScalarLaw standard_inverse_gaussian(Value shape) {
     const Value larger = 1.0 + fma(sqrt(w), sqrt(w + 2.0), w);
     return select(draws.draw({.part = 1}, ir::Law::Uniform) * (1.0 + larger) < 1.0, larger, 1.0 / larger);
   };
-  return {0.0, kInfinity, tails, quantile, sample};
+  const auto log_density = [=](Value x) {
+    return select(x > 0.0, 0.5 * (log(shape) - 3.0 * log(x) - shape * (x - 1.0) * (x - 1.0) / x) - kLogRootOfTwoPi,
+                  -kInfinity);
+  };
+  return {0.0, kInfinity, tails, quantile, sample, log_density};
 }
 
 ScalarLaw standard_gumbel() {
   const auto tails = [](Value x) { return Tails{exp(-exp(-x)), -expm1(-exp(-x))}; };
   const auto quantile = [](Tails at) { return -log(hazard({at.q, at.p})); };
   const auto sample = [](Draws& draws) { return -log(draws.draw({}, ir::Law::Exponential)); };
-  return {.tails = tails, .quantile = quantile, .sample = sample};
+  return {.tails = tails, .quantile = quantile, .sample = sample, .log_density = [](Value x) { return -x - exp(-x); }};
 }
 
-/// Builds a law that is symmetric about 0 from its distribution function and its quantile below 0.
-ScalarLaw symmetric(const Map& lower_cdf, const Map& lower_quantile) {
+/// Builds a law that is symmetric about 0 from its distribution function, its quantile and its density below 0.
+ScalarLaw symmetric(const Map& lower_cdf, const Map& lower_quantile, const Map& lower_log_density) {
   const auto tails = [=](Value x) {
     const Value beyond = lower_cdf(-abs(x));
     return Tails{select(x < 0.0, beyond, 1.0 - beyond), select(x < 0.0, 1.0 - beyond, beyond)};
@@ -113,26 +143,31 @@ ScalarLaw symmetric(const Map& lower_cdf, const Map& lower_quantile) {
     const Value x = lower_quantile(min(at.p, at.q));
     return select(at.p <= at.q, x, -x);
   };
-  return {.tails = tails, .quantile = quantile};
+  return {.tails = tails, .quantile = quantile, .log_density = [=](Value x) { return lower_log_density(-abs(x)); }};
 }
 
 ScalarLaw standard_logistic() {
-  return symmetric([](Value x) { return 1.0 / (1.0 + exp(-x)); }, [](Value p) { return log(p / (1.0 - p)); });
+  return symmetric([](Value x) { return 1.0 / (1.0 + exp(-x)); }, [](Value p) { return log(p / (1.0 - p)); },
+                   [](Value x) { return x - 2.0 * log1p(exp(x)); });
 }
 
 ScalarLaw standard_laplace() {
-  return symmetric([](Value x) { return 0.5 * exp(x); }, [](Value p) { return log(2.0 * p); });
+  return symmetric([](Value x) { return 0.5 * exp(x); }, [](Value p) { return log(2.0 * p); },
+                   [](Value x) { return x - log(Value(2.0)); });
 }
 
 ScalarLaw standard_cauchy() {
   const auto cdf = [](Value x) { return compute(Op::Atan2, {1.0, -x}) / kPi; };
-  return symmetric(cdf, [](Value p) { return -1.0 / compute(Op::Tan, {kPi * p}); });
+  return symmetric(
+      cdf, [](Value p) { return -1.0 / compute(Op::Tan, {kPi * p}); },
+      [](Value x) { return -log(kPi * fma(x, x, 1.0)); });
 }
 
 // The maps.
 
 ScalarLaw exponentiated(ScalarLaw law) {
-  return mapped(std::move(law), ir::exp, [](Value x) { return log(pos(x)); });
+  return mapped(
+      std::move(law), ir::exp, [](Value x) { return log(pos(x)); }, [](Value x) { return -log(x); });
 }
 
 /// Maps X to (exp(shape X) - 1) / shape, which turns a Gumbel variable into a GEV and an exponential into a GPD. Near 0
@@ -146,7 +181,7 @@ ScalarLaw with_tail_shape(ScalarLaw law, Value shape) {
     const Value t = shape * x;
     return select(abs(t) < 1e-8, fma(-0.5 * t, x, x), log1p(max(t, -1.0)) / shape);
   };
-  return shape.is(0) ? law : mapped(std::move(law), to, from);
+  return shape.is(0) ? law : mapped(std::move(law), to, from, [=](Value x) { return -log1p(shape * x); });
 }
 
 /// Caps the value at `most`, so that rounding cannot carry it past the end of its law.
@@ -224,7 +259,8 @@ ScalarLaw weibull_law(const Call& c) {
   const Value shape = c["shape"];
   const auto to = [=](Value e) { return compute(Op::Pow, {e, 1.0 / shape}); };
   const auto from = [=](Value x) { return compute(Op::Pow, {pos(x), shape}); };
-  return located(mapped(standard_exponential(), to, from), 0.0, c["scale"]);
+  const auto log_slope = [=](Value x) { return select(x < 0.0, -kInfinity, log(shape) + log_power(x, shape - 1.0)); };
+  return located(mapped(standard_exponential(), to, from, log_slope), 0.0, c["scale"]);
 }
 
 ScalarLaw pareto_law(const Call& c) {

@@ -27,7 +27,13 @@ ScalarLaw randint_law(const Call& c) {
     };
     return builder.choose(needs_exact, exact, [&] { return scaled; });
   };
-  return {.least = least, .most = most, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
+  return {.least = least,
+          .most = most,
+          .tails = tails,
+          .quantile = quantile,
+          .sample = sample,
+          .log_density = [=](Value) { return -log(count); },
+          .is_whole = true};
 }
 
 ScalarLaw bernoulli_law(const Call& c) {
@@ -35,7 +41,14 @@ ScalarLaw bernoulli_law(const Call& c) {
   const auto tails = [=](Value) { return Tails{1.0 - p, p}; };
   const auto quantile = [=](Tails at) { return select(p < 0.5, (at.q < p), (at.p > 1.0 - p)); };
   const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Uniform) < p; };
-  return {.least = 0.0, .most = 1.0, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
+  const auto log_density = [=](Value k) { return select(k > 0.0, log(p), log1p(-p)); };
+  return {.least = 0.0,
+          .most = 1.0,
+          .tails = tails,
+          .quantile = quantile,
+          .sample = sample,
+          .log_density = log_density,
+          .is_whole = true};
 }
 
 ScalarLaw binomial_law(const Call& c) {
@@ -47,7 +60,17 @@ ScalarLaw binomial_law(const Call& c) {
   };
   const auto quantile = [=](Tails at) { return compute(Op::BinomialQuantile, {at.p, at.q, n, p}); };
   const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Binomial, {n, p}); };
-  return {.least = 0.0, .most = n, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
+  const auto log_density = [=](Value k) {
+    const Value ways = log_gamma(n + 1.0) - log_gamma(k + 1.0) - log_gamma(n - k + 1.0);
+    return ways + log_power(p, k) + select(k < n, (n - k) * log1p(-p), 0.0);
+  };
+  return {.least = 0.0,
+          .most = n,
+          .tails = tails,
+          .quantile = quantile,
+          .sample = sample,
+          .log_density = log_density,
+          .is_whole = true};
 }
 
 ScalarLaw poisson_law(const Call& c) {
@@ -57,7 +80,13 @@ ScalarLaw poisson_law(const Call& c) {
   };
   const auto quantile = [=](Tails at) { return compute(Op::PoissonQuantile, {at.p, at.q, mean}); };
   const auto sample = [=](Draws& draws) { return draws.draw({}, ir::Law::Poisson, {mean}); };
-  return {.least = 0.0, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
+  const auto log_density = [=](Value k) { return log_power(mean, k) - mean - log_gamma(k + 1.0); };
+  return {.least = 0.0,
+          .tails = tails,
+          .quantile = quantile,
+          .sample = sample,
+          .log_density = log_density,
+          .is_whole = true};
 }
 
 Value checked_success(const Call& c) {
@@ -72,7 +101,9 @@ ScalarLaw geometric_law(const Call& c) {
   const Value rate = -log1p(-p);
   const auto to = [=](Value e) { return pos(ceil(e * (1.0 / rate)) - 1.0); };
   const auto from = [=](Value k) { return (k + 1.0) * rate; };
-  ScalarLaw law = mapped(standard_exponential(), to, from, equal(p, 1.0));
+  // This turns the exponential's density at from(k) into the count's probability, p exp(-k rate).
+  const auto log_slope = [=](Value k) { return select(k < 0.0, -kInfinity, rate + log(p)); };
+  ScalarLaw law = mapped(standard_exponential(), to, from, log_slope, equal(p, 1.0));
   law.is_whole = true;
   return law;
 }
@@ -90,7 +121,15 @@ ScalarLaw negative_binomial_law(Value n, Value odds) {
   const auto sample = [=](Draws& draws) {
     return draws.draw({.part = 1}, ir::Law::Poisson, {odds * draws.draw({}, ir::Law::Gamma, {n})});
   };
-  return {.least = 0.0, .tails = tails, .quantile = quantile, .sample = sample, .is_whole = true};
+  const auto log_density = [=](Value k) {
+    return (log_gamma(k + n) - log_gamma(n) - log_gamma(k + 1.0)) + log_power(odds, k) - (k + n) * log1p(odds);
+  };
+  return {.least = 0.0,
+          .tails = tails,
+          .quantile = quantile,
+          .sample = sample,
+          .log_density = log_density,
+          .is_whole = true};
 }
 
 }  // namespace

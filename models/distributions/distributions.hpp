@@ -52,4 +52,13 @@ ir::Value distribution_quantile(ir::Builder& builder, const Expr& call, const st
 ir::Value distribution_at_normal_score(ir::Builder& builder, const Expr& call, const std::vector<Tensor>& arguments,
                                        ir::Value z);
 
+inline constexpr double kLogRootOfTwoPi = 0.9189385332046728;
+
+enum class LawFunction { Cdf, Ppf, LogDensity };
+
+/// Emits a function of the call's law at x, truncation included. For whole numbers and listed items, the density is the
+/// probability. Throws InputError for a call that gives a vector.
+ir::Value law_function(ir::Builder& builder, LawFunction function, const Expr& law,
+                       const std::vector<Tensor>& arguments, ir::Value x);
+
 }  // namespace mcsim

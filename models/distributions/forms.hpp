@@ -73,6 +73,9 @@ std::vector<Form> vector_forms();
 /// Element i of the result is term(0) + ... + term(i). The sums are made in setup if the terms are `uniform`.
 Tensor running_sums(ir::Builder& builder, int count, bool uniform, const Map& term);
 
+/// Emits the probability that categorical or empirical chooses a number for which the Flag is 1.
+Value share_of_items(const Call& call, const Map& counts);
+
 /// A probability that is no farther than this outside its range is taken for the end of the range.
 inline constexpr double kProbabilitySlack = 1e-12;
 Value snapped_probability(Value p);

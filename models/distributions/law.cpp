@@ -89,7 +89,24 @@ Value standardised(const ScalarLaw& law, Value bound) {
 
 }  // namespace
 
-ScalarLaw mapped(ScalarLaw law, const Map& outer, const Map& inverse, Value is_constant) {
+Tails tails_at(const ScalarLaw& law, Value x) {
+  const Value s = standardised(law, law.is_whole ? floor(x) : x);
+  const Tails at = tails_within(law, s, (s < law.least) | equal(s, -kInfinity));
+  const Value has_come = x >= law.to(1.0);
+  return {select(law.is_constant, has_come, at.p), select(law.is_constant, !has_come, at.q)};
+}
+
+Tails tails_before(const ScalarLaw& law, Value x) {
+  if (law.is_whole) return tails_at(law, ceil(x) - 1.0);
+  const Tails at = tails_at(law, x);
+  const Value is_first = select(law.is_constant, x <= law.to(1.0), standardised(law, x) <= law.least);
+  return {select(is_first, 0.0, at.p), select(is_first, 1.0, at.q)};
+}
+
+ScalarLaw mapped(ScalarLaw law, const Map& outer, const Map& inverse, const Map& log_slope, Value is_constant) {
+  law.log_slope = [inverse, log_slope, inner = std::move(law.log_slope)](Value x) {
+    return inner(inverse(x)) + log_slope(x);
+  };
   law.to = [outer, inner = std::move(law.to)](Value s) { return outer(inner(s)); };
   law.from = [inverse, inner = std::move(law.from)](Value x) { return inner(inverse(x)); };
   if (!is_constant.is(0)) law.is_constant = law.is_constant.is(0) ? is_constant : law.is_constant | is_constant;
@@ -102,7 +119,8 @@ ScalarLaw located(ScalarLaw law, Value loc, Value scale) {
     return scale.is(1) ? s + loc : fma(scale, s, loc);
   };
   const auto from = [=](Value x) { return (x - loc) / scale; };
-  return mapped(std::move(law), to, from, equal(scale, 0.0));
+  return mapped(
+      std::move(law), to, from, [=](Value) { return -log(scale); }, equal(scale, 0.0));
 }
 
 ScalarLaw standard_uniform() {
@@ -110,7 +128,8 @@ ScalarLaw standard_uniform() {
           .most = 1.0,
           .tails = uniform_tails,
           .quantile = [](Tails at) { return min(at.p, 1 - 0x1p-53); },
-          .sample = [](Draws& draws) { return draws.draw({}, ir::Law::Uniform); }};
+          .sample = [](Draws& draws) { return draws.draw({}, ir::Law::Uniform); },
+          .log_density = [](Value) { return Value(0.0); }};
 }
 
 ScalarLaw standard_normal() {
@@ -122,13 +141,19 @@ ScalarLaw standard_normal() {
   return {.tails = tails,
           .quantile = quantile,
           .sample = [](Draws& draws) { return draws.draw({}, ir::Law::Normal); },
+          .log_density = [](Value z) { return -0.5 * z * z - kLogRootOfTwoPi; },
           .base = ScalarLaw::Base::Normal};
 }
 
 ScalarLaw standard_exponential() {
   return {.least = 0.0,
+          .tails =
+              [](Value x) {
+                return Tails{-expm1(-x), exp(-x)};
+              },
           .quantile = hazard,
           .sample = [](Draws& draws) { return draws.draw({}, ir::Law::Exponential); },
+          .log_density = [](Value x) { return -x; },
           .base = ScalarLaw::Base::Exponential};
 }
 

@@ -1,16 +1,20 @@
 // mean(X) and its kin are written out in terms of the means of moments. What results is the one output of a static
-// model whose inputs are those means, so the ordinary lowering checks it and gives it the whole language.
+// model whose inputs are those means and the quantiles, so the ordinary lowering checks it and gives it the whole
+// language.
 #include "models/estimators/derived.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <map>
+#include <memory>
+#include <optional>
 #include <utility>
 
+#include "models/estimators/formula.hpp"
 #include "models/estimators/pilot.hpp"
+#include "models/lower/outputs/derived_calls.hpp"
 
 namespace mcsim::estimators {
 
@@ -71,15 +75,15 @@ const Entry* named(const std::vector<Entry>& entries, const std::string& name) {
   return found == entries.end() ? nullptr : &*found;
 }
 
-/// Runs the program of a static model with numbers in the place of its draws.
-double value_at(ir::Program program, std::span<const double> means) {
-  std::size_t next = 0;
-  ir::for_each_statement(program.init, [&](ir::Statement& s) {
-    if (s.kind != ir::Statement::Kind::Draw) return;
-    s = {.op = ir::Op::Parameter, .result = s.result, .operands = {{.number = means[next++]}}};
-  });
-  const ir::PathResult result = ir::Evaluator(program).run_path(0, 0);
-  return result.failure ? std::numeric_limits<double>::quiet_NaN() : result.columns[0];
+Expr list_of(std::vector<Expr> items, const Position& at) {
+  return {.kind = Expr::Kind::List, .at = at, .args = std::move(items)};
+}
+
+Expr element_of(Expr whole, Expr index) {
+  Expr result{.kind = Expr::Kind::Index, .at = whole.at};
+  result.args.push_back(std::move(whole));
+  result.args.push_back(std::move(index));
+  return result;
 }
 
 class DerivedEntry {
@@ -87,37 +91,82 @@ class DerivedEntry {
   DerivedEntry(const Model& model, const std::vector<OutputLayout>& outputs, MomentColumns& moments)
       : model_(model), outputs_(outputs), moments_(moments) {}
 
-  DerivedPlan plan(const Definition& entry) {
-    Model formula{.at = model_.at, .parameters = model_.parameters, .tables = model_.tables};
-    formula.functions = model_.functions;
-    formula.outputs.push_back({{entry.name, entry.at}, entry_written_out(entry)});
-    DerivedPlan plan{entry.name};
-    for (const int column : columns_) {
+  /// Adds a plan for each element.
+  void plan(const Derived& entry, std::vector<DerivedPlan>& plans) {
+    constexpr int kMostElements = 1000;
+    Model model{.at = model_.at, .parameters = model_.parameters, .tables = model_.tables};
+    model.functions = model_.functions;
+    model.outputs.push_back({{entry.name, entry.at}, entry_written_out(entry)});
+    model.outputs[0].expect = entry.expect;
+    std::vector<double> typical;
+    for (const Input& input : inputs_) {
       const Expr draw{.kind = Expr::Kind::Call, .at = entry.at, .name = unhidden_draw()};
-      formula.inputs.push_back({{input_name(column), entry.at}, draw});
-      plan.quantities.push_back({column});
+      model.inputs.push_back({{input_name(typical.size()), entry.at}, draw});
+      typical.push_back(input.typical * (1 + 1e-3 * static_cast<double>(typical.size())));
     }
-    LoweredModel lowered = lower(formula);
-    if (lowered.program.sites.size() != columns_.size()) {
+    LoweredModel lowered = lower(model);
+    if (lowered.program.sites.size() != inputs_.size()) {
       throw InputError(entry.at, fmt::format("derived '{}' draws a random number", entry.name),
                        "draw in an output, and take its mean here");
     }
-    if (lowered.program.columns != 1) {
-      throw InputError(entry.at, fmt::format("derived '{}' must be one number", entry.name),
-                       "give each element an entry of its own");
-    }
-    if (columns_.empty()) {
+    if (inputs_.empty()) {
       throw InputError(entry.at, fmt::format("derived '{}' uses no output", entry.name),
                        "a function of parameters alone belongs under parameters");
     }
-    plan.value = [program = std::move(lowered.program)](std::span<const double> means) {
-      return value_at(program, means);
-    };
-    return plan;
+    if (lowered.program.columns > kMostElements) {
+      throw InputError(entry.at, fmt::format("derived '{}' has {} elements; the limit is {}", entry.name,
+                                             lowered.program.columns, kMostElements));
+    }
+    const auto formula = std::make_shared<const Formula>(std::move(lowered.program), std::move(typical));
+    for (const OutputLayout& element : lowered.outputs) {
+      if (named(plans, element.name) != nullptr)
+        throw InputError(entry.at, fmt::format("two derived values are named '{}'", element.name));
+      plans.push_back(plan_of(formula, element));
+    }
   }
 
  private:
-  static std::string input_name(int column) { return fmt::format("mean of column {}", column); }
+  /// This is the mean of a column of the program, or else a level.
+  struct Input {
+    int column = 0;
+    std::optional<DerivedPlan::Level> level;
+    double typical = 1;
+  };
+
+  /// One time of one element of an output.
+  struct Part {
+    const OutputLayout* output;
+    int column;
+  };
+
+  /// These are the parts that an argument names, and the index that picks one of them if it is no plain number.
+  struct Subject {
+    std::vector<Part> parts;
+    bool is_vector = false;
+    std::optional<Expr> index;
+  };
+
+  static std::string input_name(std::size_t input) { return fmt::format("estimate {}", input); }
+
+  DerivedPlan plan_of(const std::shared_ptr<const Formula>& formula, const OutputLayout& element) const {
+    DerivedPlan plan{element.name};
+    const int column = element.first_column;
+    for (const std::size_t input : formula->inputs_of(column)) {
+      if (!inputs_[input].level) plan.quantities.push_back({inputs_[input].column});
+    }
+    std::vector<std::size_t> places;  // Each of the formula's inputs has this place among the means and the levels.
+    for (std::size_t means = 0; const std::size_t input : formula->inputs_of(column)) {
+      places.push_back(inputs_[input].level ? plan.quantities.size() + plan.levels.size() : means++);
+      if (const auto& level = inputs_[input].level) plan.levels.push_back(*level);
+    }
+    plan.value = [formula, column, places](std::span<const double> estimates) {
+      std::vector<double> values;
+      values.reserve(places.size());
+      for (const std::size_t place : places) values.push_back(estimates[place]);
+      return formula->value(column, values);
+    };
+    return plan;
+  }
 
   /// A draw only holds an input's place, but a name of the user's must not hide it.
   const char* unhidden_draw() const { return is_own_name("uniform") ? "normal" : "uniform"; }
@@ -127,7 +176,7 @@ class DerivedEntry {
            named(model_.tables, name) != nullptr;
   }
 
-  Expr entry_written_out(const Definition& entry) {
+  Expr entry_written_out(const Derived& entry) {
     constexpr int kMostUses = 200;
     if (std::ranges::count(open_, &entry) > 0) {
       throw InputError(entry.at, fmt::format("derived '{}' depends on itself", entry.name));
@@ -151,7 +200,7 @@ class DerivedEntry {
                                      expr.name),
                          fmt::format("write mean({})", expr.name));
       }
-      if (const Definition* other = named(model_.derived, expr.name)) return entry_written_out(*other);
+      if (const Derived* other = named(model_.derived, expr.name)) return entry_written_out(*other);
       for (const auto* section : {&model_.inputs, &model_.state, &model_.lets}) {
         if (named(*section, expr.name) == nullptr) continue;
         throw InputError(expr.at,
@@ -170,63 +219,134 @@ class DerivedEntry {
 
   bool is_statistic(const Expr& call) const {
     constexpr std::array kNames = {"mean", "var", "sd", "cov", "corr"};
+    if (is_level_call(model_, call)) return true;
     if (call.kind != Expr::Kind::Call || std::ranges::count(kNames, call.name) == 0) return false;
     const std::string subject = call.args.empty() ? "" : without_index(call.args[0]).name;
     if (named(model_.outputs, subject) != nullptr) return true;
-    // The user's own function, or the mean of a vector of parameters.
-    return !is_own_name(call.name) && (call.name != "mean" || !is_own_name(subject));
+    if (is_own_name(call.name) && named(model_.parameters, call.name) == nullptr) return false;
+    // mean and sd also reduce a vector of parameters or of derived values.
+    const bool reduces = (call.name == "mean" || call.name == "sd") && call.args.size() == 1;
+    return !reduces ||
+           !(is_own_name(subject) || named(model_.derived, subject) != nullptr || has_statistic(call.args[0]));
   }
 
-  const OutputLayout& output_named_by(const Expr& argument, const Expr& call) const {
+  bool has_statistic(const Expr& expr) const {
+    return is_statistic(expr) || std::ranges::any_of(expr.args, [&](const Expr& part) { return has_statistic(part); });
+  }
+
+  Subject subject_of(const Expr& argument, const Expr& call) {
     const Expr& base = without_index(argument);
     if (base.kind != Expr::Kind::Name) {
       throw InputError(argument.at, fmt::format("{}() here takes the name of an output", call.name),
                        "make this expression an output of its own");
     }
+    Subject subject;
     std::string name = base.name;
-    for (std::size_t i = 1; i < argument.args.size(); ++i) {
+    for (std::size_t i = 1; &base != &argument && i < argument.args.size(); ++i) {
       const Expr& index = argument.args[i];
-      if (index.kind != Expr::Kind::Number) throw InputError(index.at, "an output's index must be a plain number here");
-      name += fmt::format("[{}]", index.number);
+      if (index.kind == Expr::Kind::Number && named(outputs_, name) == nullptr) {
+        name += fmt::format("[{}]", index.number);
+      } else if (i + 1 == argument.args.size()) {
+        subject.index = written_out(index);
+      } else {
+        throw InputError(index.at, "only an output's last index may be more than a plain number here");
+      }
     }
-    const OutputLayout* output = named(outputs_, name);
-    if (output != nullptr && output->times.empty()) return *output;
-    if (output != nullptr) {
-      throw InputError(argument.at, fmt::format("output '{}' is a series, and {}() takes one value", name, call.name),
-                       "add an output that is at(x, time)");
+    for (const OutputLayout& output : outputs_) {
+      const bool is_element = output.name.starts_with(name + "[") && entry_of(model_, output).name == base.name;
+      if (output.name != name && !is_element) continue;
+      if (is_element && (!output.times.empty() || output.name.find('[', name.size() + 1) != std::string::npos)) {
+        throw InputError(argument.at, fmt::format("output '{}' has two dimensions", name),
+                         fmt::format("name a part, such as {}[0]", name));
+      }
+      subject.is_vector = is_element || !output.times.empty();
+      for (int i = 0; i < output.columns(); ++i) subject.parts.push_back({&output, output.first_column + i});
     }
-    if (name == base.name && named(model_.outputs, name) != nullptr) {
-      throw InputError(argument.at, fmt::format("output '{}' has several elements", name),
-                       fmt::format("name one, such as {}[0]", name));
+    if (subject.index && !subject.is_vector && !subject.parts.empty()) {
+      throw InputError(argument.at, fmt::format("output '{}' is one number, so it takes no index", name));
     }
+    if (subject.index && subject.index->kind == Expr::Kind::Number &&
+        subject.index->number < static_cast<double>(subject.parts.size()) &&
+        subject.index->number == static_cast<int>(subject.index->number)) {
+      return {{subject.parts[static_cast<std::size_t>(subject.index->number)]}};
+    }
+    if (!subject.parts.empty()) return subject;
     std::vector<std::string> names;
     for (const OutputLayout& layout : outputs_) names.push_back(layout.name);
     throw InputError(argument.at, fmt::format("unknown output '{}'", name), did_you_mean(name, names));
   }
 
-  Expr mean_of_column(int column, const Position& at) {
-    if (std::ranges::count(columns_, column) == 0) columns_.push_back(column);
-    return {.kind = Expr::Kind::Name, .at = at, .name = input_name(column)};
+  Expr estimate_of(const Input& input, const Position& at) {
+    const auto is_same = [&](const Input& other) { return other.column == input.column && other.level == input.level; };
+    const std::size_t place = std::ranges::find_if(inputs_, is_same) - inputs_.begin();
+    if (place == inputs_.size()) inputs_.push_back(input);
+    return {.kind = Expr::Kind::Name, .at = at, .name = input_name(place)};
+  }
+
+  /// Gives a list if the subject is a vector, or the element of that list which its index picks.
+  template <class Each>
+  static Expr over(const Subject& subject, const Position& at, const Each& each) {
+    std::vector<Expr> items;
+    items.reserve(subject.parts.size());
+    for (const Part& part : subject.parts) items.push_back(each(part));
+    if (!subject.is_vector) return std::move(items[0]);
+    return subject.index ? element_of(list_of(std::move(items), at), *subject.index) : list_of(std::move(items), at);
   }
 
   Expr statistic(const Expr& call) {
-    const bool of_pair = call.name == "cov" || call.name == "corr";
+    const bool of_pair = call.name == "cov" || call.name == "corr", of_level = is_level_call(model_, call);
     const bool has_keyword = std::ranges::any_of(call.keywords, [](const std::string& word) { return !word.empty(); });
-    if (call.args.size() != (of_pair ? 2U : 1U) || has_keyword) {
-      throw InputError(call.at, fmt::format("{}() takes {}", call.name, of_pair ? "two outputs" : "one output"));
+    if (call.args.size() != (of_pair || of_level ? 2U : 1U) || has_keyword) {
+      throw InputError(call.at, fmt::format("{}() takes {}", call.name,
+                                            of_pair    ? "two outputs"
+                                            : of_level ? "an output and a probability"
+                                                       : "one output"));
     }
-    const OutputLayout& first = output_named_by(call.args.front(), call);
-    const OutputLayout& second = output_named_by(call.args.back(), call);
-    const int x = first.first_column;
-    const int y = second.first_column;
+    const Subject first = subject_of(call.args[0], call);
+    if (of_level) return over(first, call.at, [&](const Part& part) { return levels_of(call, part); });
+    if (!of_pair) return over(first, call.at, [&](const Part& part) { return moments_of(call, part, part); });
+    const Subject second = subject_of(call.args[1], call);
+    if (!first.is_vector || !second.is_vector || first.index || second.index) {
+      return over(first, call.at, [&](const Part& x) {
+        return over(second, call.at, [&](const Part& y) { return moments_of(call, x, y); });
+      });
+    }
+    if (first.parts.size() != second.parts.size()) {
+      throw InputError(call.at, fmt::format("the sizes differ: {} and {}", first.parts.size(), second.parts.size()));
+    }
+    return over(first, call.at,
+                [&](const Part& x) { return moments_of(call, x, second.parts[&x - first.parts.data()]); });
+  }
+
+  Expr levels_of(const Expr& call, const Part& part) {
+    using Kind = DerivedPlan::Level::Kind;
+    const Kind kind = call.name == "quantile"    ? Kind::Quantile
+                      : call.name == "tail_mean" ? Kind::TailMean
+                                                 : Kind::LowerTailMean;
+    const std::vector<const Expr*> calls = level_calls(model_, without_index(call.args[0]).name);
+    const std::size_t place = std::ranges::find(calls, &call) - calls.begin();
+    std::vector<Expr> items;
+    for (const double p : part.output->requests.derived_levels.at(place)) {
+      items.push_back(estimate_of({.level = DerivedPlan::Level{kind, part.column, p}}, call.at));
+    }
+    return items.size() == 1 && call.args[1].kind != Expr::Kind::List ? std::move(items[0])
+                                                                      : list_of(std::move(items), call.at);
+  }
+
+  Expr moments_of(const Expr& call, const Part& one, const Part& other) {
+    const OutputLayout &first = *one.output, &second = *other.output;
+    const int x = one.column, y = other.column;
     const bool conditional = entry_of(model_, first).given || entry_of(model_, second).given;
-    const auto raw = [&](const Moment& moment) { return mean_of_column(moments_.column_of(moment, call.at), call.at); };
+    const auto raw = [&](const Moment& moment) {
+      const bool is_signed = moment.x_power == 1 || moment.y_power == 1;
+      return estimate_of({.column = moments_.column_of(moment, call.at), .typical = is_signed ? 0.1 : 1}, call.at);
+    };
     const auto mean = [&](const Moment& moment) {
       Expr sum = raw(moment);
       return conditional ? binary(std::move(sum), Operator::Divide, raw({x, y, 0, 0})) : sum;
     };
     if (call.name == "mean") {
-      if (!conditional) return mean_of_column(x, call.at);
+      if (!conditional) return estimate_of({x}, call.at);
       return binary({.at = call.at, .number = moments_.centre(x)}, Operator::Add, mean({x, x, 1, 0}));
     }
     const auto central = [&](const Moment& product, const Moment& a, const Moment& b) {
@@ -242,7 +362,7 @@ class DerivedEntry {
     };
     const Moment dx{x, y, 1, 0};
     const Moment dy{x, y, 0, 1};
-    if (!of_pair) return call.name == "var" ? variance(dx) : sd(dx);
+    if (call.args.size() == 1) return call.name == "var" ? variance(dx) : sd(dx);
     Expr result = central({x, y, 1, 1}, dx, dy);
     if (call.name == "cov") return result;
     for (const Moment& a : {dx, dy}) result = binary(std::move(result), Operator::Divide, sd(a));
@@ -252,8 +372,8 @@ class DerivedEntry {
   const Model& model_;
   const std::vector<OutputLayout>& outputs_;
   MomentColumns& moments_;
-  std::vector<int> columns_;  // one for each input of the formula
-  std::vector<const Definition*> open_;
+  std::vector<Input> inputs_;
+  std::vector<const Derived*> open_;
   std::vector<std::string> bound_;
   int uses_ = 0;
 };
@@ -264,7 +384,7 @@ std::vector<DerivedPlan> plan_derived(const Model& model, const std::vector<Outp
   std::vector<DerivedPlan> plans;
   if (model.derived.empty()) return plans;
   MomentColumns moments(path);
-  for (const Definition& entry : model.derived) plans.push_back(DerivedEntry(model, outputs, moments).plan(entry));
+  for (const Derived& entry : model.derived) DerivedEntry(model, outputs, moments).plan(entry, plans);
   return plans;
 }
 

@@ -1,4 +1,4 @@
-// The `derived` section: each entry as a function of the means of some columns.
+// The `derived` section: each entry as a function of the means, quantiles and tail means of some columns.
 #pragma once
 
 #include "models/estimators/compose.hpp"

@@ -26,7 +26,7 @@ void plan_plain_columns(Experiment& experiment) {
       const int column = output.first_column + i;
       if (std::ssize(experiment.columns) <= column) experiment.columns.resize(column + 1);
       experiment.columns[column].value = {column};
-      if (!output.controls.empty()) experiment.columns[column].control = Quantity{output.controls[i].column};
+      for (const auto& control : output.controls) experiment.columns[column].controls.push_back({control[i].column});
     }
   }
   for (const auto& [name, column] : experiment.model.input_columns) experiment.inputs.push_back({name, {column}});
@@ -56,7 +56,7 @@ template <class Visit>
 void for_each_quantity(Experiment& experiment, const Visit& visit) {
   for (ColumnPlan& column : experiment.columns) {
     visit(column.value);
-    if (column.control) visit(*column.control);
+    std::ranges::for_each(column.controls, visit);
     if (column.refinement_gap) visit(*column.refinement_gap);
     for (ColumnPlan::Derivative& derivative : column.sensitivities) {
       visit(derivative.quantity);
@@ -84,6 +84,9 @@ void add_finer_grid(Experiment& experiment, Experiment finer) {
   for (OutputLayout& output : finer.model.outputs) {
     output.first_column += static_cast<int>(experiment.columns.size());
     experiment.model.outputs.push_back(std::move(output));
+  }
+  for (DerivedPlan& derived : finer.derived) {
+    for (DerivedPlan::Level& level : derived.levels) level.column += static_cast<int>(experiment.columns.size());
   }
   std::ranges::move(finer.columns, std::back_inserter(experiment.columns));
   std::ranges::move(finer.derived, std::back_inserter(experiment.derived));

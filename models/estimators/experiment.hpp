@@ -2,6 +2,7 @@
 // pairs, Sobol points, derivatives or coupled grids than this.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -23,9 +24,17 @@ inline constexpr std::uint64_t kReplicateStride = 1ULL << 37;
 
 /// A `derived` entry: a smooth function of the means of some quantities, such as a centred square's.
 struct DerivedPlan {
+  struct Level {
+    enum class Kind { Quantile, TailMean, LowerTailMean };
+    Kind kind = Kind::Quantile;
+    int column = 0;  ///< It is a place in Experiment::columns.
+    double p = 0;
+    bool operator==(const Level&) const = default;
+  };
   std::string name;
   std::vector<Quantity> quantities;
   std::function<double(std::span<const double> means)> value;
+  std::vector<Level> levels;  ///< `value` takes these after the means.
 };
 
 /// For one output at one time. All its quantities are counted on the same paths, as far as `given` allows.
@@ -43,7 +52,7 @@ struct ColumnPlan {
     bool is_central_slope = false;  ///< a first difference of values, to both sides
   };
   Quantity value;
-  std::optional<Quantity> control;  ///< its known mean is in the output's layout
+  std::vector<Quantity> controls;  ///< their known means are in the output's layout
   std::vector<Derivative> sensitivities;
   /// With a coupled grid: the value on the finer grid less that on the coarser, on the same Brownian paths.
   std::optional<Quantity> refinement_gap;
@@ -90,6 +99,10 @@ struct Experiment {
   /// A pair with tails and no replicates records each unit's batch here. The batches' spread gives the errors of the
   /// gaps of quantiles, which two sketches alone cannot tell.
   int batch_column = -1;
+
+  bool derives_from_levels() const {
+    return std::ranges::any_of(derived, [](const DerivedPlan& plan) { return !plan.levels.empty(); });
+  }
 };
 
 /// The units of a pair take turns at so many batches.

@@ -22,7 +22,8 @@ void check_step_bias(const Model& model) {
     throw InputError(model.at, "this model takes no steps, so there is no step bias to measure");
   }
   const bool has_own_steps = !model.sde.empty() || (!model.reactions.empty() && model.run.refines());
-  if (!has_own_steps && (!model.time || !(model.time->end || model.time->dt))) {
+  if (!has_own_steps &&
+      (!model.time || !(model.time->end || model.time->dt || (model.time->points && !model.time->steps)))) {
     throw InputError(model.time ? model.time->at : model.at,
                      "time is discrete here, so there is no step bias to measure",
                      "give time an end or a dt to make it continuous");

@@ -12,6 +12,7 @@ parameters:
 tables:
   # Replace it with your own surface, such as {file: surface.csv, x: time, y: price, z: vol}.
   vol:
+    beyond: constant
     x: [0, 1, 5]
     y: [0.5*S0, 0.8*S0, S0, 1.2*S0, 2*S0]
     z:

@@ -41,9 +41,14 @@ struct Requests {
   std::vector<double> quantiles, tail_means, lower_tail_means;  ///< probabilities, in (0, 1)
   std::optional<Histogram> histogram;
   std::optional<double> absolute_precision, relative_precision;
+  /// Each quantile or tail mean that `derived` takes of the output has its probabilities here.
+  std::vector<std::vector<double>> derived_levels;
 
   /// Tells whether it asks for more of the distribution than its moments.
-  bool has_tails() const { return histogram || !quantiles.empty() || !tail_means.empty() || !lower_tail_means.empty(); }
+  bool has_tails() const {
+    return histogram || !quantiles.empty() || !tail_means.empty() || !lower_tail_means.empty() ||
+           !derived_levels.empty();
+  }
 };
 
 /// A control variate, which is counted on the same paths as the value.
@@ -60,7 +65,7 @@ struct OutputLayout {
   std::vector<double> times;       ///< in the order written; empty if it is no series
   std::vector<Expected> expected;  ///< one for each column, or none
   Requests requests;
-  std::vector<ControlColumn> controls;  ///< one for each column, or none
+  std::vector<std::vector<ControlColumn>> controls;  ///< Each control has one for each column.
   int columns() const { return times.empty() ? 1 : static_cast<int>(times.size()); }
 };
 

@@ -1,4 +1,4 @@
-// Reads columns of numbers from a CSV file, as spreadsheets and people write it.
+// Reads columns of numbers from a CSV file, as spreadsheets, programs and people write it.
 #pragma once
 
 #include <cstddef>
@@ -6,16 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "models/read/data_format.hpp"
 #include "models/syntax/model.hpp"
 
 namespace mcsim {
 
-constexpr std::size_t kMaxCsvBytes = std::size_t{1} << 30U;
-constexpr std::size_t kMaxDataValues = 100'000'000;
-
-/// Returns the named columns, stored by rows; there is at least one row. Only the result is held in memory.
-/// `in` must be able to seek. `values_before` counts toward kMaxDataValues. Throws InputError.
-std::vector<double> read_csv(std::istream& in, const std::string& path, const std::vector<Named>& columns,
-                             std::size_t values_before = 0);
+/// Returns the named columns, or all the numbers if none is named. Only the result is held in memory. `in` must be able
+/// to seek. `values_before` counts toward kMaxDataValues. Throws InputError.
+DataRows read_csv(std::istream& in, const std::string& path, const std::vector<Named>& columns,
+                  const DataFormat& format = {}, std::size_t values_before = 0);
 
 }  // namespace mcsim

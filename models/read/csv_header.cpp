@@ -1,19 +1,18 @@
-#include "models/read/csv_header.hpp"
-
+// Finds a CSV file's header, and with it the separator, by the names of the columns that are wanted.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <span>
+#include <utility>
 
-#include "models/read/csv_cells.hpp"
+#include "base/text.hpp"
+#include "models/read/cell_text.hpp"
+#include "models/read/csv_layout.hpp"
 
 namespace mcsim {
 namespace {
-
-constexpr std::size_t kHeaderSearchRows = 200;
-constexpr std::size_t kHeaderSearchBytes = std::size_t{1} << 20U;
 
 /// Case, padding and line breaks do not tell headings apart.
 std::u32string heading_key(std::string_view text) {
@@ -25,17 +24,12 @@ std::u32string heading_key(std::string_view text) {
   return key;
 }
 
-/// This test is generous, since a cell that is taken for a number only keeps its row from being passed over.
-bool looks_numeric(std::string_view text) {
-  const std::size_t start = text.find_first_not_of("+-−.,$€£( ");
-  return start != std::string_view::npos && is_digit(text[start]);
-}
-
 /// A row that may be the header.
 struct HeaderCandidate {
   static constexpr int kNoLine = std::numeric_limits<int>::max();
 
-  CsvHeader header;
+  char separator = ',';
+  std::size_t row = 0;
   int line = 0;
   std::vector<std::string> names;
   std::multimap<std::u32string, std::size_t> places;
@@ -53,7 +47,7 @@ struct HeaderCandidate {
     if (found.size() != other.found.size()) return found.size() > other.found.size();
     if (other.is_title_of(*this)) return true;
     if (is_title_of(other)) return false;
-    return (title || header.row == other.header.row) && places.size() > other.places.size();
+    return (title || row == other.row) && places.size() > other.places.size();
   }
 };
 
@@ -70,38 +64,56 @@ void drop_comment_mark(HeaderCandidate& row, const std::vector<std::u32string>& 
   row.names[0] = name;
 }
 
-HeaderCandidate read_candidate(CsvCells& cells, const std::vector<std::u32string>& wanted) {
-  HeaderCandidate row;
-  for (bool ended = false; !ended && cells.bytes_read() < kHeaderSearchBytes;) {
-    const CsvCell& cell = cells.next();
-    ended = cell.ends_row;
-    if (row.names.empty()) row.line = cell.line;
-    row.names.emplace_back(trimmed(cell.text));
-    if (row.names.back().empty()) continue;
-    row.places.emplace(heading_key(cell.text), row.names.size() - 1);
-    row.header.named_cells = row.names.size();
+/// A name that is a number may as well be a value, and is one if a number stands above it, or a row above has it too.
+bool is_among_numbers(const CsvSample& sample, std::size_t row, std::size_t place) {
+  const std::string& name = sample.rows[row][place].text;
+  return read_number(name) && std::ranges::any_of(std::span(sample.rows).first(row), [&](CsvRow above) {
+           return above.size() == sample.rows[row].size() &&
+                  (read_number(above[place].text) || std::ranges::count(above, name, &CsvCell::text) > 0);
+         });
+}
+
+HeaderCandidate candidate_at(const CsvSample& sample, std::size_t index, const std::vector<std::u32string>& wanted,
+                             bool is_stated) {
+  HeaderCandidate row{sample.separator, index, sample.rows[index][0].line};
+  for (const CsvCell& cell : sample.rows[index]) {
+    if (!cell.text.empty()) row.places.emplace(heading_key(cell.text), row.names.size());
+    row.names.push_back(cell.text);
   }
-  row.header.cells = row.names.size();
   drop_comment_mark(row, wanted);
   for (const std::u32string& key : wanted) {
-    if (row.places.contains(key)) row.found.emplace_back(key);
+    const auto found = row.places.lower_bound(key);
+    if (!row.places.contains(key) || (!is_stated && is_among_numbers(sample, index, found->second))) continue;
+    row.found.emplace_back(key);
+    const std::size_t place = found->second;
+    for (const CsvRow below : std::span(sample.rows).subspan(index + 1)) {
+      if (place >= below.size() || !starts_like_number(below[place].text)) continue;
+      row.data_line = std::min(row.data_line, below[0].line);
+      break;
+    }
   }
   return row;
 }
 
-int first_data_line(const HeaderCandidate& header, std::span<const HeaderCandidate> below) {
-  std::vector<std::size_t> places;
-  places.reserve(header.found.size());
-  for (const std::u32string_view key : header.found) {
-    places.push_back(header.places.lower_bound(std::u32string(key))->second);
+/// Between spaces, NumPy's # is a cell of its own.
+CsvSample sample_for_header(const CsvSource& source, char separator) {
+  CsvSample sample(source, separator);
+  const auto is_mark = [&](std::size_t row) { return sample.rows[row][0].text == "#"; };
+  for (std::size_t row = sample.rows.size(); separator == ' ' && row-- > 0;) {
+    const std::size_t data = sample.next_numbers(row + 1);
+    if (!is_mark(row) || data == sample.rows.size() || sample.rows[row].size() != sample.rows[data].size() + 1)
+      continue;
+    if (sample.next_numbers(0) < row) continue;
+    sample.rows[row].erase(sample.rows[row].begin());
   }
-  for (const HeaderCandidate& row : below) {
-    const auto has_number = [&](std::size_t place) {
-      return place < row.names.size() && looks_numeric(row.names[place]);
-    };
-    if (std::ranges::any_of(places, has_number)) return row.line;
-  }
-  return HeaderCandidate::kNoLine;
+  return sample;
+}
+
+/// Spaces also stand inside headings and titles, so they separate only a row that has as many cells as the data.
+bool fits_data(const CsvSample& sample, std::size_t row) {
+  const std::size_t data = sample.next_numbers(row + 1);
+  return data < sample.rows.size() &&
+         (sample.rows[data].size() == sample.rows[row].size() || sample.has_row_names(row));
 }
 
 /// Tells whether the name stands in the heading as a word of its own, as in 'Paid (EUR)'.
@@ -128,8 +140,10 @@ std::string cause_of_absence(const HeaderCandidate& row, const std::vector<std::
       return fmt::format("line {} has the heading {}; all of it must match, and only \" counts as a quote", row.line,
                          excerpt(heading));
     }
-    return fmt::format("line {} is one cell, '{}': put , ; | or a tab between cells, and no quotes around a row",
-                       row.line, excerpt(heading));
+    return fmt::format(
+        "line {} is one cell, '{}': put no quotes around a row; between spaces, each column needs one "
+        "heading, in quotes if it has a space",
+        row.line, excerpt(heading));
   }
   return {};
 }
@@ -142,6 +156,7 @@ std::string headings_seen(const HeaderCandidate& row) {
 
 [[noreturn]] void refuse_missing_column(const HeaderCandidate& row, const std::string& path, const Named& column) {
   std::string hint = cause_of_absence(row, {heading_key(column.name)});
+  if (hint.empty() && read_number(column.name)) hint = "to count columns from 0, add 'header: false'";
   if (hint.empty()) hint = did_you_mean(column.name, row.names);
   if (hint.empty()) hint = (row.found.empty() ? "it needs a header row; " : "its header on ") + headings_seen(row);
   throw InputError(column.at, fmt::format("{} has no column '{}'", path, excerpt(column.name)), hint);
@@ -150,8 +165,9 @@ std::string headings_seen(const HeaderCandidate& row) {
 /// A wanted name with numbers beside it and none beneath heads a row.
 void refuse_transposed(const HeaderCandidate& row, const std::shared_ptr<const SourceFile>& file) {
   if (row.found.empty() || row.data_line != HeaderCandidate::kNoLine) return;
-  const std::string& last = row.names[row.header.named_cells - 1];
-  if (!looks_numeric(last) || std::ranges::count(row.found, heading_key(last)) > 0) return;
+  const std::string& last =
+      *std::find_if(row.names.rbegin(), row.names.rend(), [](const std::string& name) { return !name.empty(); });
+  if (!starts_like_number(last) || std::ranges::count(row.found, heading_key(last)) > 0) return;
   const std::string& name = row.names[row.places.find(std::u32string(row.found[0]))->second];
   throw InputError({file, row.line, 1}, fmt::format("'{}' heads a row of numbers, and not a column", excerpt(name)),
                    "transpose the table, so that the names stand in one row with their values beneath");
@@ -168,42 +184,83 @@ std::size_t place_of(const HeaderCandidate& row, const std::shared_ptr<const Sou
                                                     std::next(first)->second + 1, excerpt(column.name)));
 }
 
-HeaderCandidate best_candidate(std::streambuf& in, const std::vector<std::u32string>& wanted) {
+HeaderCandidate best_candidate(const CsvSource& source, const std::vector<std::u32string>& wanted) {
+  const DataFormat& format = source.format;
+  // In a file of one column all separators tie, and the first wins.
+  std::string separators = format.decimal == ',' || format.thousands == ',' ? ";,\t| " : ",;\t| ";
+  if (format.separator) separators = *format.separator;
   HeaderCandidate best;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    CsvCells cells(in, separator);
-    std::vector<HeaderCandidate> rows;
-    while (rows.size() < kHeaderSearchRows && cells.more()) rows.push_back(read_candidate(cells, wanted));
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      HeaderCandidate& candidate = rows[row];
-      candidate.data_line = first_data_line(candidate, std::span(rows).subspan(row + 1));
-      candidate.header.separator = separator;
-      candidate.header.row = row;
+  for (const char separator : separators) {
+    const bool is_last_resort = separator == ' ' && !format.separator;
+    const std::size_t found_before = best.found.size();
+    if (is_last_resort && found_before == wanted.size()) break;
+    const CsvSample sample = sample_for_header(source, separator);
+    for (std::size_t row = 0; row < sample.rows.size(); ++row) {
+      if (format.header && sample.rows[row][0].line != *format.header) continue;
+      HeaderCandidate candidate = candidate_at(sample, row, wanted, format.header.has_value());
+      if (is_last_resort && (candidate.found.size() <= found_before || !fits_data(sample, row))) continue;
       if (candidate.is_better_than(best)) best = std::move(candidate);
     }
   }
   return best;
 }
 
+/// A row of numbers with the name 0 in it is more often data. Years or terms that rise beside a word are headings.
+void refuse_place_as_name(const HeaderCandidate& row, const Named& column) {
+  const double place = read_number(column.name).value_or(-1);
+  if (place < 0 || place >= static_cast<double>(row.names.size()) || row.names[0].empty()) return;
+  std::vector<double> numbers;
+  for (const std::string& name : row.names) {
+    if (const std::optional<double> number = read_number(name)) numbers.push_back(*number);
+  }
+  if (numbers.size() > 1 && numbers.size() < row.places.size() && std::ranges::is_sorted(numbers)) return;
+  throw InputError(column.at,
+                   fmt::format("'{}' may be a heading on line {}, or the number of a column", column.name, row.line),
+                   fmt::format("add 'header: {}' or 'header: false'", row.line));
+}
+
+/// The rows of one header may share its names, as when Date stands a line below Close.
+void join_header_rows(const CsvSample& sample, const DataFormat& format, HeaderCandidate& header, CsvLayout& layout) {
+  std::size_t top = header.row;
+  while (top > 0 && sample.rows[top - 1].size() == layout.cells && sample.continues_header(top, format)) --top;
+  for (std::size_t row = top; row < layout.first_row; ++row) {
+    for (std::size_t place = 0; sample.rows[row].size() == layout.cells && place < layout.cells; ++place) {
+      const std::string& name = sample.rows[row][place].text;
+      if (name.empty()) continue;
+      layout.named_cells = std::max(layout.named_cells, place + 1);
+      if (!header.places.contains(heading_key(name))) header.places.emplace(heading_key(name), place);
+    }
+  }
+}
+
 }  // namespace
 
-CsvHeader find_csv_header(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
-                          const std::vector<Named>& columns) {
+CsvLayout layout_by_names(const CsvSource& source, const std::vector<Named>& columns) {
   std::vector<std::u32string> wanted;
   wanted.reserve(columns.size());
   for (const Named& column : columns) wanted.push_back(heading_key(column.name));
-  HeaderCandidate best = best_candidate(in, wanted);
-  refuse_transposed(best, file);
-  for (const Named& column : columns) best.header.places.push_back(place_of(best, file, column));
-  return best.header;
+  HeaderCandidate best = best_candidate(source, wanted);
+  if (best.found.empty()) refuse_missing_column(best, source.file->path, columns[0]);
+  if (source.format.values.empty() && !source.format.since && !source.format.header)
+    refuse_transposed(best, source.file);
+  const CsvSample sample = sample_for_header(source, best.separator);
+  CsvLayout layout = sample.layout_under(best.row, source.format);
+  const std::size_t row_names = layout.cells - best.names.size();
+  if (row_names == 0) join_header_rows(sample, source.format, best, layout);
+  for (const Named& column : columns) {
+    layout.places.push_back(row_names + place_of(best, source.file, column));
+    layout.names.push_back(column.name);
+    if (!source.format.header) refuse_place_as_name(best, column);
+  }
+  return layout;
 }
 
-std::vector<Named> find_csv_headings(std::streambuf& in, const std::shared_ptr<const SourceFile>& file,
-                                     const std::vector<std::string>& names) {
+std::vector<Named> find_csv_headings(const CsvSource& source, const std::vector<std::string>& names) {
+  const std::shared_ptr<const SourceFile>& file = source.file;
   std::vector<std::u32string> wanted;
   wanted.reserve(names.size());
   for (const std::string& name : names) wanted.push_back(heading_key(name));
-  const HeaderCandidate best = best_candidate(in, wanted);
+  const HeaderCandidate best = best_candidate(source, wanted);
   refuse_transposed(best, file);
   if (best.found.empty()) {
     std::string hint = cause_of_absence(best, wanted);

@@ -1,4 +1,4 @@
-// Reads the sections that may take their numbers from CSV files.
+// Reads the sections that may take their numbers from files.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +8,9 @@
 
 #include "base/text.hpp"
 #include "models/read/csv.hpp"
-#include "models/read/csv_header.hpp"
+#include "models/read/csv_layout.hpp"
+#include "models/read/format_keys.hpp"
+#include "models/read/npy.hpp"
 #include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
@@ -17,31 +19,33 @@
 namespace mcsim {
 namespace {
 
-std::ifstream open_csv(const YamlNode& file, const std::filesystem::path& path) {
+std::ifstream open_data(const YamlNode& file, const std::filesystem::path& path) {
   std::error_code error;
   const std::uintmax_t bytes = std::filesystem::file_size(path, error);
   std::ifstream in(path, std::ios::binary);
   if (error || !in) throw InputError(file.at, fmt::format("cannot read '{}'", path.string()));
-  if (bytes > kMaxCsvBytes) {
+  if (bytes > kMaxDataBytes) {
     throw InputError(file.at, fmt::format("'{}' has {} bytes; the limit is 1 GB", path.string(), bytes));
   }
   return in;
 }
 
-std::vector<double> read_named_columns(const YamlNode& file, const std::vector<Named>& columns, Draft& draft) {
+DataRows read_rows(const YamlNode& file, const std::vector<Named>& columns, const Fields* keys, Draft& draft) {
   const std::filesystem::path path = draft.path_of(file);
-  std::ifstream in = open_csv(file, path);
-  std::vector<double> values = read_csv(in, path.string(), columns, draft.data_values);
-  draft.data_values += values.size();
+  const bool is_text = folded_case(path.extension().string()) != U".npy";
+  const DataFormat format = keys != nullptr ? to_data_format(*keys, is_text) : DataFormat();
+  std::ifstream in = open_data(file, path);
+  DataRows rows = (is_text ? read_csv : read_npy)(in, path.string(), columns, format, draft.data_values);
+  draft.data_values += rows.values.size();
   draft.model.data_files.push_back(path.string());
-  return values;
+  return rows;
 }
 
-std::vector<double> read_columns(const YamlNode& file, const std::vector<const YamlNode*>& names, Draft& draft) {
+DataRows read_columns(const Fields& fields, const std::vector<const YamlNode*>& names, Draft& draft) {
   std::vector<Named> columns;
   columns.reserve(names.size());
   for (const YamlNode* name : names) columns.push_back({to_text(*name), name->at});
-  return read_named_columns(file, columns, draft);
+  return read_rows(fields.required("file"), columns, &fields, draft);
 }
 
 /// As elsewhere, case tells headings apart only where it must.
@@ -69,20 +73,21 @@ Numbers as_vector(std::vector<double> values, const Position& at) {
 }
 
 std::optional<Data> read_data(const Fields& fields, Draft& draft) {
-  const YamlNode& file = fields.required("file");
-  if (const YamlNode* column = fields.find("column")) {
-    if (column->kind == YamlNode::Kind::List)
-      throw InputError(column->at, "'column' takes one name", "write 'columns'");
-    return as_vector(read_columns(file, {column}, draft), {}).data;
+  const YamlNode *column = fields.find("column"), *columns = fields.find("columns");
+  if (column && columns) throw InputError(columns->at, "data from a file takes only one of: column, columns");
+  if (column && column->kind == YamlNode::Kind::List) {
+    throw InputError(column->at, "'column' takes one name", "write 'columns'");
   }
-  const std::vector<const YamlNode*> names = to_items(fields.required("columns"));
-  if (names.empty()) throw InputError(fields.required("columns").at, "'columns' names no column");
-  std::vector<double> values = read_columns(file, names, draft);
-  const int rows = static_cast<int>(values.size() / names.size());
-  return as_data(std::move(values), {rows, static_cast<int>(names.size())}, {}).data;
+  std::vector<const YamlNode*> names = columns ? to_items(*columns) : std::vector<const YamlNode*>();
+  if (columns && names.empty()) throw InputError(columns->at, "'columns' names no column");
+  if (column) names = {column};
+  DataRows rows = read_columns(fields, names, draft);
+  if (column || !(columns || rows.is_matrix)) return as_vector(std::move(rows.values), {}).data;
+  const std::vector shape = {static_cast<int>(rows.values.size() / rows.width), static_cast<int>(rows.width)};
+  return as_data(std::move(rows.values), shape, {}).data;
 }
 
-/// Reads an expression, {file, column} or {file, columns}.
+/// Reads an expression, {file}, {file, column} or {file, columns}.
 Numbers to_numbers(const YamlNode& node, Draft& draft) {
   if (node.kind != YamlNode::Kind::Map) return {to_expression(node), std::nullopt};
   Numbers numbers{Expr{.at = node.at}};
@@ -107,7 +112,7 @@ std::vector<double> distinct_sorted(std::vector<double> values) {
 void read_grid(const Fields& fields, Table& table, Draft& draft) {
   const YamlNode& file = fields.required("file");
   const std::vector<const YamlNode*> names = {&fields.required("x"), &fields.required("y"), &fields.required("z")};
-  const std::vector<double> rows = read_columns(file, names, draft);
+  const std::vector<double> rows = read_columns(fields, names, draft).values;
   std::vector<double> xs = distinct_sorted(column_of(rows, 0, 3));
   std::vector<double> ys = distinct_sorted(column_of(rows, 1, 3));
   if (xs.size() * ys.size() > rows.size() / 3) {
@@ -140,10 +145,11 @@ Table to_table(const YamlEntry& entry, Draft& draft) {
   if (file && z) {
     read_grid(fields, table, draft);
   } else if (file) {
-    const std::vector<double> rows = read_columns(*file, {&x, &y}, draft);
+    const std::vector<double> rows = read_columns(fields, {&x, &y}, draft).values;
     table.x = as_vector(column_of(rows, 0, 2), x.at);
     table.y = as_vector(column_of(rows, 1, 2), y.at);
   } else {
+    to_data_format(fields, false);
     table.x = to_numbers(x, draft);
     table.y = to_numbers(y, draft);
     if (z) table.z = to_numbers(*z, draft);
@@ -163,8 +169,9 @@ std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft
   std::vector<std::string> parameters;
   for (const Parameter& parameter : draft.model.parameters) parameters.push_back(parameter.name);
   const std::filesystem::path path = draft.path_of(file);
-  std::vector<Named> headings = find_csv_headings(
-      *open_csv(file, path).rdbuf(), std::make_shared<const SourceFile>(SourceFile{path.string(), ""}), parameters);
+  std::ifstream in = open_data(file, path);
+  std::vector<Named> headings =
+      find_csv_headings({*in.rdbuf(), std::make_shared<const SourceFile>(SourceFile{path.string(), ""})}, parameters);
   std::erase_if(headings, [&](const Named& heading) { return is_point_label(heading.name, draft.model); });
   std::vector<Parameter> columns;
   for (const Named& heading : headings) {
@@ -174,7 +181,7 @@ std::vector<Parameter> read_parameter_columns(const YamlNode& file, Draft& draft
     }
     columns.push_back({{name, heading.at}});
   }
-  const std::vector<double> rows = read_named_columns(file, headings, draft);
+  const std::vector<double> rows = read_rows(file, headings, nullptr, draft).values;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     columns[i].value = as_vector(column_of(rows, i, columns.size()), file.at);
   }

@@ -65,10 +65,25 @@ void Draft::remove(const std::string& name) {
   });
 }
 
+void Draft::release(std::string_view section, const std::string& name) {
+  if (own_names_.erase({section, name}) == 0) {
+    names_.erase(name);
+    remove(name);
+  }
+  if (section != "outputs" && section != "derived" && section != "tallies") forget_inherited_expectations();
+}
+
+void Draft::refuse_drop(std::string_view section, const Named& name, const std::vector<std::string>& names) {
+  throw InputError(
+      name.at, fmt::format("null drops an entry, and no earlier file has '{}' in '{}'", excerpt(name.name), section),
+      did_you_mean(name.name, names));
+}
+
 void Draft::forget_inherited_expectations() {
   if (expectations_forgotten_in_ == files_) return;
   expectations_forgotten_in_ = files_;
   for (Output& output : model.outputs) output.expect.reset();
+  for (Derived& derived : model.derived) derived.expect.reset();
 }
 
 void Draft::check_equations() const {
@@ -126,6 +141,8 @@ void Draft::check_added_parameters() const {
       all += (all.empty() ? "its parameters are: " : ", ") + other.name;
     }
     const std::string nearest = did_you_mean(parameter.name, inherited);
+    // A file that is itself used, such as one of market data, may well hold more than this scenario needs.
+    if (file < files_ && nearest.empty()) continue;
     throw InputError(parameter.at,
                      fmt::format("nothing uses the parameter '{}', and the model in 'use' has none of that name",
                                  excerpt(parameter.name)),

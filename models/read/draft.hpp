@@ -1,4 +1,4 @@
-// A model while its files are being read: first the file that is used, then the one that uses it.
+// A model while its files are being read: first the files that are used, in turn, then the one that uses them.
 #pragma once
 
 #include <cstddef>
@@ -18,13 +18,26 @@ class Draft {
   Model model;
   std::filesystem::path folder;  ///< The file that is being read lies here.
   std::filesystem::path fence;   ///< If there is one, no file outside this folder is read.
-  std::size_t data_values = 0;   ///< This many numbers have been read from CSV files so far.
+  std::size_t data_values = 0;   ///< This many numbers have been read from data files so far.
 
   /// Returns the file that a scalar names.
   std::filesystem::path path_of(const YamlNode& name) const;
 
   /// Entries from here on belong to a file that uses what has been read so far, and may replace its entries.
   void begin_file() { ++files_; }
+  bool is_first_file() const { return files_ == 1; }
+
+  /// Drops an entry that an earlier file gave. Throws InputError if there is none.
+  template <class Entry>
+  void drop(std::string_view section, std::vector<Entry>& entries, const Named& name) {
+    if (std::erase_if(entries, [&](const Named& entry) { return entry.name == name.name; }) > 0) {
+      return release(section, name.name);
+    }
+    std::vector<std::string> names;
+    names.reserve(entries.size());
+    for (const Named& entry : entries) names.push_back(entry.name);
+    refuse_drop(section, name, names);
+  }
 
   /// Adds or replaces an entry of a section whose names expressions can refer to.
   template <class Entry>
@@ -69,6 +82,9 @@ class Draft {
   bool claim(std::string_view section, const Named& name);
   bool claim_own(std::string_view section, const Named& name);
   void remove(const std::string& name);
+  void release(std::string_view section, const std::string& name);
+  [[noreturn]] static void refuse_drop(std::string_view section, const Named& name,
+                                       const std::vector<std::string>& names);
   void check_equations() const;
   void check_reactions() const;
   void check_added_parameters() const;

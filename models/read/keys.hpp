@@ -40,22 +40,41 @@ template <> inline constexpr auto kKeys<Function> = KeyTable("a function",
 template <> inline constexpr auto kKeys<Data> = KeyTable("data",
   row::part("shape", &Data::shape), row::part("values", &Data::values), row::part("hash", &Data::hash, KeyEffect::None));
 
-template <> inline constexpr auto kKeys<Numbers> = KeyTable("data from a file",
+/// Makes a table with these rows, and those that say how a data file is written. format_keys.cpp reads them.
+template <class... Rows>
+constexpr auto with_format_keys(std::string_view what, Rows... rows) {
+  return KeyTable(what, rows...,
+    row::by_hand("missing", nullptr, "skip leaves out each row with a gap in a used column. A number fills the gaps."),
+    row::by_hand("missing_codes", nullptr, "Further numbers or words that stand for a gap.",
+                 {.schema = R"({"type": ["array", "string", "number", "boolean"]})"}),
+    row::by_hand("values", nullptr, "The numbers that words stand for, as in {pay: 1, receive: -1}.",
+                 {.schema = R"({"type": "object"})"}),
+    row::by_hand("since", nullptr, "Reads dates as years of 365 days since this one, as in 2026-01-02."),
+    row::by_hand("day_first", nullptr, "Whether 01/02/2030 is in February."),
+    row::by_hand("separator", nullptr, "What stands between cells: a mark in quotes, tab or space."),
+    row::by_hand("decimal", nullptr, "The decimal mark, in quotes."),
+    row::by_hand("thousands", nullptr, "What groups the digits: a mark in quotes, or space."),
+    row::by_hand("header", nullptr, "The header's line, from 1; or false, and then columns are numbered from 0."));
+}
+
+template <> inline constexpr auto kKeys<Numbers> = with_format_keys("data from a file",
   row::part("expr", &Numbers::expr),
   row::part("data", &Numbers::data),
-  row::by_hand("file", nullptr, "A CSV file, relative to this one.", {.need = KeyNeed::Required}),
-  row::by_hand("column", nullptr, "The heading of the column to read as a vector.", {.need = KeyNeed::OneOf}),
+  row::by_hand("file", nullptr, "A CSV or .npy file, relative to this one. Alone, it gives all its numbers.",
+               {.need = KeyNeed::Required}),
+  row::by_hand("column", nullptr, "The heading of the column to read as a vector."),
   row::by_hand("columns", nullptr, "The headings of the columns to read as a matrix.",
-               {.need = KeyNeed::OneOf, .schema = R"({"type": ["array", "string", "number", "boolean"]})"}));
+               {.schema = R"({"type": ["array", "string", "number", "boolean"]})"}));
 
-template <> inline constexpr auto kKeys<Table> = KeyTable("a table",
+template <> inline constexpr auto kKeys<Table> = with_format_keys("a table",
   row::by_hand("x", &Table::x, "The increasing arguments, or with 'file' their column.", {.need = KeyNeed::Required}),
   row::by_hand("y", &Table::y, "The values at x, or with 'z' the second argument; with 'file', their column.",
                {.need = KeyNeed::Required}),
   row::by_hand("z", &Table::z, "The values of a grid: z[i][j] at x[i], y[j]; with 'file', their column."),
-  row::by_hand("file", nullptr, "A CSV file, relative to this one."),
+  row::by_hand("file", nullptr, "A CSV or .npy file, relative to this one."),
   row::key("interpolate", &Table::interpolation, "How values between the points are found. The default is linear.",
-           {.stored_as = "interpolation"}));
+           {.stored_as = "interpolation"}),
+  row::key("beyond", &Table::beyond, "What holds past the ends. Without it, they are constant, with a warning."));
 
 template <> inline constexpr auto kKeys<Correlation> = KeyTable("a correlation",
   row::position(&Correlation::at),
@@ -151,9 +170,15 @@ template <> inline constexpr auto kKeys<Output> = KeyTable("an output",
            "Probabilities p, for the mean above the p quantile (expected shortfall)."),
   row::key("lower_tail_means", &Output::lower_tail_means, "Probabilities p, for the mean below the p quantile."),
   row::by_hand("histogram", &Output::histogram, "true, or {range: [a, b], bins: n}."),
-  row::by_hand("control", &Output::control, "A control variate."),
+  row::by_hand("control", &Output::controls, "A control variate, or a list of them.", {.each = "A control variate."}),
   row::by_hand("precision", &Output::precision, "Runs until the standard error is this small.",
                {.schema = R"({"type": "object", "minProperties": 1})"}));
+
+template <> inline constexpr auto kKeys<Derived> = KeyTable("a derived value",
+  row::key("value", &Derived::value, "The expression. A vector gives one value for each element.",
+           {.need = KeyNeed::Required}),
+  row::by_hand("expect", &Derived::expect, "The true value, or {mean:, tolerance:}, for mcsim validate.",
+               {.effect = KeyEffect::None}));
 
 // A stored file keeps its seed and its paths apart from the model, so that a run can be extended and shards can merge.
 template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
@@ -207,8 +232,8 @@ template <> inline constexpr auto kKeys<Sweep> = KeyTable("'sweep'",
 // change the model come before `outputs`, so that a change to a used model drops the expectations of that model alone.
 template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
   row::by_hand("use", nullptr,
-               "A library model, or a YAML or SBML file. This file adds entries, or replaces them by name.",
-               {.schema = R"({"type": "string"})"}),
+               "A library model, a YAML or SBML file, or a list of them. Later files add, replace or drop entries.",
+               {.schema = R"({"type": ["string", "array"]})"}),
   row::section("name", &Model::name, read_title, "The title of the results. The default is the file's name.",
                {.effect = KeyEffect::Wording}),
   row::section("description", &Model::description, read_description, "What the scenario is about.",
@@ -216,9 +241,9 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
   row::position(&Model::at),
   row::section("parameters", &Model::parameters, read_parameters, "Constants, which --set and 'sweep' can change.",
                {.defines_names = true,
-                .each = "A number, a vector, a matrix, an expression of other parameters, or columns of a CSV file."}),
+                .each = "A number, a vector, a matrix, an expression of other parameters, or numbers from a file."}),
   row::section("tables", &Model::tables, read_tables, "Functions given by points, called as vol(t, S).",
-               {.defines_names = true, .each = "A table of one or two arguments. It is constant past its ends."}),
+               {.defines_names = true, .each = "A table of one or two arguments."}),
   row::section("functions", &Model::functions, read_functions,
                "Functions of your own, as in payoff(s, k): max(s - k, 0).",
                {.defines_names = true, .each = "An expression, or a block of statements that ends in return."}),
@@ -251,7 +276,8 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                {.defines_names = true, .each = "A tally."}),
   row::section("outputs", &Model::outputs, read_outputs, "What to estimate. Each is evaluated when its path ends.",
                {.each = "An expression, or a mapping with 'value' and what to estimate of it."}),
-  row::section("derived", &Model::derived, read_derived, "Functions of the outputs' mean, var, sd, cov and corr.",
+  row::section("derived", &Model::derived, read_derived,
+               "Functions of the outputs' mean, var, sd, cov, corr, quantile and tail_mean.",
                {.each = "As in mean(benefit)/mean(cost)."}),
   row::section("sensitivities", &Model::sensitivities, read_sensitivities,
                "Parameters to differentiate each mean by. A pair, [S0, S0], gives a second derivative.",

@@ -159,7 +159,8 @@ void read_time(const YamlNode& section, Draft& draft) {
   time.at = section.at;
   if (!time.end || fields.find("start") || fields.find("end")) draft.forget_inherited_expectations();
   // Beside an end, `steps` and `dt` are two ways to say one thing, so either replaces the other.
-  if ((time.end || fields.find("end")) && (fields.find("steps") || fields.find("dt"))) {
+  const auto gives = [&](std::string_view key) { return fields.find(key) && !fields.find(key)->is_null; };
+  if ((fields.find("end") ? gives("end") : time.end.has_value()) && (gives("steps") || gives("dt"))) {
     time.steps.reset();
     time.dt.reset();
   }

@@ -55,13 +55,17 @@ T to_value(const YamlNode& node, const std::string& what, const KeyOptions& opti
   }
 }
 
-/// Reads each key that is not read by hand. A member whose key is absent stays as it is.
+/// Reads each key that is not read by hand. A member whose key is absent stays as it is. In `time` and
+/// `run`, which merge key by key, a null drops what a used file gave.
 template <HasKeys Record>
 void read_keys(const Fields& fields, Record& record) {
   for_each_row<Record>([&]<class Row>(const Row& row) {
     if constexpr (Row::kReading == KeyReading::ByType) {
       using Member = std::remove_reference_t<decltype(record.*row.member)>;
-      if (const YamlNode* node = fields.find(row.name)) {
+      const YamlNode* node = fields.find(row.name);
+      if (node && node->is_null && (std::is_same_v<Record, Time> || std::is_same_v<Record, RunSection>)) {
+        record.*row.member = Member{};
+      } else if (node) {
         record.*row.member = to_value<Member>(*node, std::string("'").append(row.name) + "'", row.options);
       }
     } else if constexpr (Row::kReading == KeyReading::Position) {

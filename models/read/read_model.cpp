@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/file_bytes.hpp"
 #include "base/text.hpp"
@@ -42,37 +44,78 @@ class ScenarioReader {
     const Fields fields = fields_of<Model>(*root);
     if (is_sbml_file(file)) sbml_ = root;
     draft_.model.data_files.push_back(file.string());
-    if (const YamlNode* use = fields.find("use")) read_used(*use, file);
+    if (const YamlNode* use = fields.find("use")) {
+      users_.push_back(file);
+      for (const YamlNode* one : use->kind == YamlNode::Kind::List ? to_items(*use) : std::vector{use})
+        read_used(*one, file);
+      users_.pop_back();
+    }
     draft_.begin_file();
     draft_.folder = file.parent_path();
     draft_.model.at = {root->at.file};
     draft_.model.name = valid_utf8(file.stem().string());
+    // Drops come first, so that a dropped name is free for any section.
+    std::map<std::string_view, YamlNode> sections;
+    for_each_row<Model>([&]<class Row>(const Row& row) {
+      const YamlNode* node = row.read_section ? fields.find(row.name) : nullptr;
+      if (node == nullptr) return;
+      YamlNode& rest = sections[row.name] = *node;
+      if constexpr (Row::kHasMember) {
+        if (!draft_.is_first_file()) drop_nulls(row.name, draft_.model.*row.member, rest);
+      }
+    });
     for (const bool names : {true, false}) {
       for_each_row<Model>([&](const auto& row) {
         if (!row.read_section || row.options.defines_names != names) return;
         if (root == sbml_ && (row.name == "time" || row.name == "outputs" || row.name == "run")) return;
-        if (const YamlNode* node = fields.find(row.name)) row.read_section(*node, draft_);
+        const auto found = sections.find(row.name);
+        if (found != sections.end() && !found->second.is_null) row.read_section(found->second, draft_);
       });
     }
     read_keys(fields, draft_.model);
   }
 
+  /// Drops the entries that the section sets to null, and takes those out of it.
+  template <ExtendsNamed Entry>
+  void drop_nulls(std::string_view key, std::vector<Entry>& entries, YamlNode& section) {
+    while (section.is_null && !entries.empty()) draft_.drop(key, entries, Named(entries.back()));
+    std::erase_if(section.entries, [&](const YamlEntry& entry) {
+      if (!entry.value->is_null) return false;
+      std::string name = to_text(*entry.key);
+      if (key == "functions") name = trimmed(std::string(name, 0, name.find('(')));
+      if (key == "sde" && name.starts_with('d')) name.erase(0, 1);
+      const bool is_any_text = key == "outputs" || key == "derived" || key == "reactions";
+      draft_.drop(key, entries, {is_any_text ? name : canonical_name(name), entry.key->at});
+      return true;
+    });
+  }
+
+  /// A section whose entries have no names can only be dropped whole.
+  template <class Member>
+  void drop_nulls(std::string_view key, Member& member, const YamlNode& section) {
+    if (!section.is_null || key == "name") return;
+    member = Member{};
+    if (key == "step" || key == "events" || key == "correlation" || key == "time")
+      draft_.forget_inherited_expectations();
+  }
+
+  /// A model that two of the files use is read once, so that its events are not doubled.
   void read_used(const YamlNode& use, const std::filesystem::path& user) {
-    if (use.kind == YamlNode::Kind::List) throw InputError(use.at, "'use' takes one model, which may use another");
     const std::string name = to_text(use);
-    users_.push_back(user);
     if (users_.size() > kMaxUseDepth) {
       throw InputError(use.at, fmt::format("'use' is nested {} deep; the limit is {}", users_.size(), kMaxUseDepth));
     }
     if (const LibraryModel* model = find_library_model(name)) {
       const std::string file = "library/" + name + ".yaml";
-      return read_file(parse_yaml(std::string(model->text), file), file);
+      if (used_.insert(file).second) read_file(parse_yaml(std::string(model->text), file), file);
+      return;
     }
     if (name.find_first_of("./") == std::string::npos) refuse_unknown_model(use, name);
     draft_.folder = user.parent_path();
     const std::filesystem::path file = draft_.path_of(use);
     refuse_cycle(use, file);
-    read_file(parse_file(file), file);
+    std::error_code ignored;
+    if (used_.insert(std::filesystem::weakly_canonical(file, ignored)).second) read_file(parse_file(file), file);
   }
 
   [[noreturn]] static void refuse_unknown_model(const YamlNode& use, const std::string& name) {
@@ -96,6 +139,7 @@ class ScenarioReader {
   /// The time, outputs and run of this tree are not from the SBML, and stand in only where no file has outputs.
   YamlRef sbml_;
   std::vector<std::filesystem::path> users_;
+  std::set<std::filesystem::path> used_;
 };
 
 }  // namespace

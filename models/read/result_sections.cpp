@@ -111,10 +111,28 @@ Output to_output(const YamlEntry& entry) {
   }
   const Fields fields = read_keys(*entry.value, output);
   if (const YamlNode* histogram = fields.find("histogram")) output.histogram = to_histogram(*histogram);
-  if (const YamlNode* control = fields.find("control")) output.control = to_control(*control);
+  if (const YamlNode* control = fields.find("control")) {
+    for (const YamlNode* one : control->kind == YamlNode::Kind::List ? to_items(*control) : std::vector{control}) {
+      output.controls.push_back(to_control(*one));
+    }
+  }
   if (const YamlNode* precision = fields.find("precision")) output.precision = to_precision(*precision);
   if (const YamlNode* expect = fields.find("expect")) output.expect = to_expectation(*expect);
   return output;
+}
+
+Derived to_derived(const YamlEntry& entry) {
+  Derived derived{{to_text(*entry.key), entry.key->at}};
+  if (derived.name.empty()) throw InputError(derived.at, "a derived value needs a name");
+  if (entry.value->kind != YamlNode::Kind::Map) {
+    derived.value = to_expression(*entry.value);
+  } else if (const YamlNode* node = read_keys(*entry.value, derived).find("expect")) {
+    const Expectation& expect = derived.expect.emplace(to_expectation(*node));
+    if (expect.sd || !expect.quantiles.empty() || !expect.tail_means.empty() || !expect.sensitivities.empty()) {
+      throw InputError(node->at, "the 'expect' of a derived value takes only 'mean' and 'tolerance'");
+    }
+  }
+  return derived;
 }
 
 }  // namespace
@@ -131,15 +149,15 @@ void read_tallies(const YamlNode& section, Draft& draft) {
 
 void read_outputs(const YamlNode& section, Draft& draft) {
   for (const YamlEntry& entry : to_entries(section, "'outputs'")) {
-    draft.define_own("outputs", draft.model.outputs, to_output(entry));
+    if (!draft.define_own("outputs", draft.model.outputs, to_output(entry))) continue;
+    // The derived values so far are those of used files, which may rest on the output that is replaced.
+    for (Derived& derived : draft.model.derived) derived.expect.reset();
   }
 }
 
 void read_derived(const YamlNode& section, Draft& draft) {
   for (const YamlEntry& entry : to_entries(section, "'derived'")) {
-    Definition derived{{to_text(*entry.key), entry.key->at}, to_expression(*entry.value)};
-    if (derived.name.empty()) throw InputError(derived.at, "a derived value needs a name");
-    draft.define_own("derived", draft.model.derived, std::move(derived));
+    draft.define_own("derived", draft.model.derived, to_derived(entry));
   }
 }
 

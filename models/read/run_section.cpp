@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 #include "base/text.hpp"
 #include "models/read/duration.hpp"
@@ -17,6 +18,8 @@ namespace {
 /// A whole number is read as one, since a double would round it past 2^53.
 void read_seed(const YamlNode& node, RunSection& run) {
   run.seed.reset();
+  run.seed_expression.reset();
+  if (node.is_null) return;
   run.seed_expression = to_expression(node);
   std::string digits(trimmed(node.text));
   if (digits.empty() || digits.find_first_not_of("+0123456789_") != std::string::npos) return;
@@ -32,6 +35,7 @@ void read_seed(const YamlNode& node, RunSection& run) {
 
 std::vector<int> to_devices(const YamlNode& node) {
   std::vector<int> devices;
+  if (node.is_null) return devices;
   for (const YamlNode* item : node.kind == YamlNode::Kind::List ? to_items(node) : std::vector{&node}) {
     const std::string text = to_text(*item);
     int device = -1;
@@ -48,9 +52,10 @@ std::vector<int> to_devices(const YamlNode& node) {
   return devices;
 }
 
-double to_seconds(const YamlNode& node) {
+std::optional<double> to_seconds(const YamlNode& node) {
+  if (node.is_null) return {};
   const std::string text = to_text(node);
-  if (const std::optional<double> seconds = parse_seconds(text)) return *seconds;
+  if (const std::optional<double> seconds = parse_seconds(text)) return seconds;
   throw InputError(node.at, fmt::format("'time_limit' is a positive length of time, not '{}'", excerpt(text)),
                    "write it as in 500ms, 30s, 2min or 1h");
 }

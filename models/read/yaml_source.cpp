@@ -139,6 +139,12 @@ bool YamlSource::has_bare_tag(const YamlMark& mark) const {
   return mark.line == wide_tag_line_;
 }
 
+bool YamlSource::spells_null(const YamlMark& mark) const {
+  const std::string_view rest = text().substr(skip_anchor(mark.offset));
+  const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n,}]"));
+  return word == "null" || word == "Null" || word == "NULL" || word == "~";
+}
+
 // Reading a scalar drops or changes only blanks and escapes, so its other characters pair off with the file's.
 void YamlSource::locate(YamlNode& scalar, const YamlMark& mark) {
   if (text().empty()) {

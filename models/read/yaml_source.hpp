@@ -39,6 +39,9 @@ class YamlSource {
   /// yaml-cpp reports `! x` just as it does "x".
   bool has_bare_tag(const YamlMark& mark) const;
 
+  /// yaml-cpp reports `null` just as it does a value that was left out, whose mark is that of the next token.
+  bool spells_null(const YamlMark& mark) const;
+
   /// Says in a user's terms what yaml-cpp's `message` means here.
   InputError explain(const YamlMark& mark, const std::string& message);
 

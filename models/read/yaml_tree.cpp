@@ -39,7 +39,11 @@ std::vector<YamlEntry> make_entries(const std::vector<YamlRef>& keys_and_values)
       throw InputError(key->at, fmt::format("'{}' is given twice, on lines {} and {}", excerpt(key->text),
                                             first->second, key->at.line));
     }
-    if (value->kind == YamlNode::Kind::Empty) value = std::make_shared<YamlNode>(YamlNode{{key->text, key->at, {}}});
+    if (value->kind == YamlNode::Kind::Empty) {
+      YamlNode empty{{key->text, key->at, {}}};
+      empty.is_null = value->is_null;
+      value = std::make_shared<YamlNode>(std::move(empty));
+    }
     if (key->plain && key->text == "<<") {
       merged = value->kind == YamlNode::Kind::List ? value->items : std::vector{value};
     } else {
@@ -75,6 +79,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (root_) return;
     YamlNode node;
     node.at = source_.position(to_mark(mark));
+    node.is_null = source_.spells_null(to_mark(mark));
     add(std::move(node), anchor, {});
   }
 

@@ -26,8 +26,9 @@ struct YamlEntry {
 struct YamlNode : Snippet {
   enum class Kind { Empty, Scalar, List, Map };
   Kind kind = Kind::Empty;
-  bool plain = false;   ///< It is a scalar with neither quotes nor a block's | or >.
-  bool folded = false;  ///< It is a scalar of several lines that YAML has joined.
+  bool plain = false;    ///< It is a scalar with neither quotes nor a block's | or >.
+  bool folded = false;   ///< It is a scalar of several lines that YAML has joined.
+  bool is_null = false;  ///< It is an Empty value that was written out, as null or ~.
   std::vector<YamlRef> items;
   std::vector<YamlEntry> entries;  ///< Those of `<<` are merged in, and no key comes twice.
 };

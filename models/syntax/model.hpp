@@ -26,7 +26,7 @@ struct Definition : Named {
   Expr value;
 };
 
-/// Numbers from a CSV file: a vector, or a matrix stored by rows.
+/// Numbers from a file: a vector, or a matrix stored by rows.
 struct Data {
   std::shared_ptr<const std::vector<double>> values;
   std::vector<int> shape;
@@ -44,12 +44,15 @@ struct Parameter : Named {
 };
 
 struct Table : Named {
-  enum class Interpolation { Linear, Previous, Cubic };
+  enum class Interpolation { Linear, Previous, Cubic, LogLinear };
+  enum class Beyond { Unsaid, Constant, Linear, Fail };
   Numbers x, y;
   std::optional<Numbers> z;
   Interpolation interpolation = Interpolation::Linear;
+  Beyond beyond = Beyond::Unsaid;  ///< If it is unsaid, the table is constant past its ends, and a run warns of that.
 };
-constexpr auto enum_names(Table::Interpolation) { return std::array{"linear", "previous", "cubic"}; }
+constexpr auto enum_names(Table::Interpolation) { return std::array{"linear", "previous", "cubic", "log_linear"}; }
+constexpr auto enum_names(Table::Beyond) { return std::array{"", "constant", "linear", "fail"}; }
 
 struct Function : Named {
   std::vector<std::string> arguments;
@@ -147,8 +150,13 @@ struct Output : Named {
   std::optional<Expectation> expect;
   std::optional<Expr> quantiles, tail_means, lower_tail_means;  ///< Each is a probability or a list of them.
   std::optional<HistogramRequest> histogram;
-  std::optional<Control> control;
+  std::vector<Control> controls;
   std::optional<Precision> precision;
+};
+
+struct Derived : Named {
+  Expr value;
+  std::optional<Expectation> expect;  ///< It has a mean, and perhaps a tolerance.
 };
 
 /// A sensitivity names one parameter, or two for a second derivative.
@@ -214,7 +222,7 @@ struct Model {
   std::optional<Time> time;
   std::vector<Tally> tallies;
   std::vector<Output> outputs;
-  std::vector<Definition> derived;
+  std::vector<Derived> derived;
   std::vector<Sensitivity> sensitivities;
   RunSection run;
   std::optional<Sweep> sweep;

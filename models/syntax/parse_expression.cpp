@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <optional>
 #include <set>
 
 #include "base/text.hpp"
@@ -66,6 +68,14 @@ struct Subtree {
     *this = std::move(root);
   }
 };
+
+/// This is an index, or with an end a slice.
+struct Subscript {
+  Subtree first;
+  std::optional<Subtree> end;
+};
+
+constexpr const char* kThirdIndex = "a third index: a vector takes one, and a matrix two";
 
 class ExpressionParser {
  public:
@@ -143,14 +153,48 @@ class ExpressionParser {
     Subtree result = atom();
     while (tokens_.accept("[")) {
       const TokenStream::Level level(tokens_);
-      if (result.expr.kind != Expr::Kind::Index) result.wrap(Expr::Kind::Index, start);
+      std::vector<Subscript> subscripts;
       do {
-        if (result.expr.args.size() == 3) tokens_.fail("a third index: a vector takes one, and a matrix two");
-        if (!tokens_.peek().is(":")) result.add(conditional());
-        if (tokens_.peek().is(":")) tokens_.fail("there are no slices", "write [v[i] for i in range(a, b)]");
+        if (subscripts.size() == 2) tokens_.fail(kThirdIndex);
+        subscripts.push_back(subscript());
       } while (more_items("]"));
+      if (std::ranges::any_of(subscripts, [](const Subscript& one) { return one.end.has_value(); })) {
+        add_slice(result, subscripts, start);
+        continue;
+      }
+      if (result.expr.kind != Expr::Kind::Index) result.wrap(Expr::Kind::Index, start);
+      for (Subscript& one : subscripts) {
+        if (result.expr.args.size() == 3) throw InputError(one.first.expr.at, kThirdIndex);
+        result.add(std::move(one.first));
+      }
     }
     return result;
+  }
+
+  Subtree number(double value) const {
+    Subtree result(Expr::Kind::Number, tokens_.position());
+    result.expr.number = value;
+    return result;
+  }
+
+  Subscript subscript() {
+    Subscript result{tokens_.peek().is(":") ? number(0) : conditional()};
+    if (!tokens_.accept(":")) return result;
+    const bool is_open = tokens_.peek().is("]") || tokens_.peek().is(",") || tokens_.peek().is(":");
+    result.end = is_open ? number(std::numeric_limits<int>::max()) : conditional();
+    if (tokens_.peek().is(":")) tokens_.fail("a slice takes no step", "write [v[i] for i in range(a, b, step)]");
+    return result;
+  }
+
+  void add_slice(Subtree& whole, std::vector<Subscript>& subscripts, const Position& start) const {
+    whole.wrap(Expr::Kind::Call, start);
+    whole.expr.name = kSliceCall;
+    for (Subscript& one : subscripts) {
+      whole.add(std::move(one.first));
+      whole.add(one.end ? std::move(*one.end) : number(0));
+      whole.add(number(one.end ? 1 : 0));
+    }
+    whole.expr.keywords.resize(whole.expr.args.size());
   }
 
   Subtree atom() {

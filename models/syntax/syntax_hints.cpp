@@ -101,9 +101,8 @@ SyntaxHint stray_character(std::string_view text) {
 
 std::optional<SyntaxHint> mistake_in_number(std::string_view text, std::size_t length) {
   if (const std::string_view date = leading_date(text); !date.empty()) {
-    return SyntaxHint{
-        fmt::format("'{}' looks like a date, and there are no dates in a model", date),
-        "give a time as a number, such as years from the start; for arithmetic, put spaces around the signs"};
+    return SyntaxHint{fmt::format("'{}' looks like a date", date),
+                      "write date(2030, 12, 31), which counts days; for arithmetic, put spaces around the signs"};
   }
   const std::string number = excerpt(text.substr(0, length));
   const std::string_view rest = text.substr(length);

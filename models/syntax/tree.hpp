@@ -34,6 +34,10 @@ constexpr auto enum_names(Operator) {
 /// Returns the operator as it is typed.
 constexpr std::string_view spelling(Operator op) { return name_of(op); }
 
+/// A slice is a call of this name. After the whole come three arguments for each axis: the two ends and 1, or else an
+/// index, 0 and 0.
+inline constexpr std::string_view kSliceCall = "[:]";
+
 struct Expr {
   enum class Kind {
     Number,         ///< number

@@ -1,5 +1,6 @@
 """From Python's values to a scenario: a dict becomes YAML, and long arrays go around the text."""
 
+import datetime
 import json
 import math
 import numbers
@@ -176,11 +177,13 @@ class _YamlWriter:
             return "array_of_" + "_by_".join(map(str, array.shape)), []
         if isinstance(value, list | tuple) and any(isinstance(item, Mapping) for item in value):
             return "", ["- " + self._inline(item, place) for item in value]
-        return "" if value is None else self._inline(value, place), []
+        return "null" if value is None else self._inline(value, place), []
 
     def _inline(self, value: Any, place: Place) -> str:
         if isinstance(value, str):
             return _quoted(textwrap.dedent(value) if "\n" in value else value)
+        if isinstance(value, datetime.date) and place[-1] == "since":
+            return _quoted(value.isoformat())
         if isinstance(value, os.PathLike):
             return _quoted(os.fspath(value))
         if isinstance(value, Mapping):

@@ -21,7 +21,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/base base)
 add_subdirectory(${PROJECT_SOURCE_DIR}/models/syntax syntax)
 add_subdirectory(${PROJECT_SOURCE_DIR}/models/read read)
 
-foreach(target scenario syntax csv)
+foreach(target scenario syntax csv npy)
   add_executable(fuzz_${target} fuzz_${target}.cpp)
   target_link_libraries(fuzz_${target} PRIVATE mcsim_read)
 endforeach()

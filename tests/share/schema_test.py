@@ -1,5 +1,6 @@
 """The schema against the reader: the same keys and words, and the same verdict on whole files."""
 
+import datetime
 import json
 import re
 import subprocess
@@ -21,7 +22,7 @@ NONSENSE = "qqqqqqqqqq"
 # One of each mapping with fixed keys. A key that is added to one of them is found by asking the reader.
 SAMPLE = """
 parameters: {p: {file: p.csv, column: c}}
-tables: {f: {x: [0, 1], y: [0, 1], interpolate: cubic}}
+tables: {f: {x: [0, 1], y: [0, 1], interpolate: cubic, beyond: fail}}
 noise: {dW: {size: 2, calculus: ito}}
 tallies: {h: {range: [0, 1], bins: 2}}
 correlation: [{of: [a, b], matrix: 0.5, measure: spearman, copula: t, df: 4}]
@@ -31,6 +32,7 @@ events: [{at: 1, do: A = 1}]
 time: {end: 1, watch: always}
 outputs:
   o: {value: 1, histogram: {bins: 2}, control: {value: 1, mean: 1}, precision: {abs: 1}, expect: {mean: 1}}
+derived: {d: {value: mean(o), expect: 1}}
 run: {backend: cpu, method: ssa, sampling: random, on_failure: skip}
 sweep: {design: sobol, size: 4, ranges: {p: [0, 1]}}
 """
@@ -38,10 +40,10 @@ sweep: {design: sobol, size: 4, ranges: {p: [0, 1]}}
 MISTAKES = [
     "output: {x: 1}",
     "use: hestn",
-    "use: [gbm, cir]",
+    "use: [gbm, hestn]",
     "parameters: [a, b]",
     "parameters: {a: }",
-    "parameters: {a: {file: p.csv}}",
+    "parameters: {a: {column: c}}",
     "tables: {f: {x: [0, 1]}}",
     "inputs: {a: {normal: [0, 1]}}",
     "correlation: [[a, b]]",
@@ -77,7 +79,9 @@ MISTAKES = [
 
 
 def as_json(node):
-    """Editors give a schema every key as text."""
+    """Editors give a schema every key as text, and every date."""
+    if isinstance(node, datetime.date):
+        return str(node)
     if isinstance(node, dict):
         return {str(key): as_json(value) for key, value in node.items()}
     return [as_json(item) for item in node] if isinstance(node, list) else node
@@ -120,7 +124,7 @@ def subschemas(node):
 
 def choices(schema):
     """The keys of a mapping, or the words of a list."""
-    return frozenset(schema.get("properties") or schema.get("enum") or ())
+    return frozenset(schema.get("properties") or schema.get("enum") or ()) - {None}
 
 
 class SchemaTest(unittest.TestCase):
@@ -146,7 +150,7 @@ class SchemaTest(unittest.TestCase):
         code = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))))
         for schema in subschemas(SCHEMA):
             for name, value in schema.get("properties", {}).items():
-                self.assertEqual({name, *value.get("enum", ())} - code, set())
+                self.assertEqual({name, *value.get("enum", ())} - {None} - code, set())
 
     def test_describes_every_key(self):
         for schema in subschemas(SCHEMA):
@@ -167,7 +171,7 @@ class SchemaTest(unittest.TestCase):
                 reached.add(choices(schema))
             elif "enum" in schema:
                 parent[key] = NONSENSE
-                self.assertEqual(set(schema["enum"]), self.offered(sample))
+                self.assertEqual(choices(schema), self.offered(sample))
                 parent[key] = node
                 reached.add(choices(schema))
         # The sample must reach every mapping and list of words that the schema has.

@@ -1,10 +1,14 @@
 #include "validation/reference/builtins.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <functional>
+#include <numbers>
+#include <numeric>
 #include <utility>
 
+#include "validation/reference/matrices.hpp"
 #include "validation/reference/special.hpp"
 
 namespace mcsim::reference {
@@ -82,6 +86,48 @@ Value running_sums(Args x) {
   return elementwise(x[0], [&](double element) { return sum += element; });
 }
 
+Value running_products(Args x) {
+  double product = 1;
+  return elementwise(x[0], [&](double element) { return product *= element; });
+}
+
+Value differences(Args x) {
+  return tabulate(Value(Vector(x[0].size() - 1)), [&](std::size_t i) { return x[0][i + 1] - x[0][i]; });
+}
+
+Value sorting_order(Args x) {
+  Vector order(x[0].size());
+  std::iota(order.begin(), order.end(), 0.0);
+  std::ranges::stable_sort(order, [&](double i, double j) {
+    return operate(Operator::Less, x[0][std::lround(i)], x[0][std::lround(j)]) != 0;
+  });
+  return Value(std::move(order));
+}
+
+Value sample_sd(Args x) {
+  const auto count = static_cast<double>(x[0].size());
+  return norm_of(operate(Operator::Subtract, x[0], sum_of(x[0]) / count)) / std::sqrt(count - 1);
+}
+
+Value outer_product(Args x) {
+  const std::size_t columns = x[1].size();
+  return tabulate(Value(Vector(x[0].size() * columns), columns),
+                  [&](std::size_t i) { return x[0][i / columns] * x[1][i]; });
+}
+
+double normal_density(double x) { return std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi); }
+
+Value day_number(Args x) {
+  return tabulate(wider(wider(x[0], x[1]), x[2]), [&](std::size_t i) {
+    const auto part = [&](int k, double most) {
+      return static_cast<int>(checked_index(x[k][i], std::lround(most) + 1));
+    };
+    const auto date = std::chrono::year(part(0, 9999)) / part(1, 12) / part(2, 31);
+    return date.ok() && x[0][i] >= 1000 ? static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count())
+                                        : std::nan("");
+  });
+}
+
 Value zeros(Args x) {
   const std::size_t columns = x.size() > 1 ? size_from(x[1]) : 0;
   return Value(Vector(size_from(x[0]) * std::max<std::size_t>(columns, 1)), columns);
@@ -144,6 +190,18 @@ constexpr std::pair<std::string_view, Builtin> kBuiltins[] = {
     {"all", [](Args x) -> Value { return count_true(x[0]) == static_cast<double>(x[0].size()); }},
     {"sort", sorted},
     {"cumsum", running_sums},
+    {"cumprod", running_products},
+    {"diff", differences},
+    {"argsort", sorting_order},
+    {"sd", sample_sd},
+    {"outer", outer_product},
+    {"transpose", [](Args x) { return transposed(x[0]); }},
+    {"solve", [](Args x) { return solved(x[0], x[1]); }},
+    {"inv", [](Args x) { return inverted(x[0]); }},
+    {"cholesky", [](Args x) { return lower_factor(x[0]); }},
+    {"norm_pdf", unary<normal_density>},
+    {"date", day_number},
+    {kSliceCall, sliced},
     {"len", [](Args x) -> Value { return static_cast<double>(x[0].length()); }},
     {"zeros", zeros},
     {"linspace", linspace},

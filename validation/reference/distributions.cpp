@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "validation/reference/correlation.hpp"
+#include "validation/reference/matrices.hpp"
 
 namespace mcsim::reference {
 
@@ -247,6 +248,49 @@ Value Distribution::choose(std::span<const Value> values, Random& random, std::o
   Vector kept_weights;
   for (const auto& entry : kept) kept_weights.push_back(entry.second);
   return kept[weighted_index(without_rounding(kept_weights), level ? level->p : random.uniform())].first;
+}
+
+std::optional<Distribution::Function> Distribution::function_named(std::string_view name) {
+  if (name == "cdf") return Function::Cdf;
+  if (name == "ppf") return Function::Ppf;
+  return name == "log_density" ? std::optional(Function::LogDensity) : std::nullopt;
+}
+
+double Distribution::function_of_items(Function function, std::span<const Value> values, double x) const {
+  Random unused;
+  if (function == Function::Ppf) return choose(values, unused, Level{probability(x)}).number();
+  const Value *weights = find(values, "weights"), *outcomes = find(values, weights ? "values" : "data");
+  const Value *lower = find(values, "lower"), *upper = find(values, "upper");
+  double all = 0, counted = 0;
+  for (std::size_t i = 0; i < (weights ? weights : outcomes)->size(); ++i) {
+    const double outcome = outcomes ? (*outcomes)[i] : static_cast<double>(i), weight = weights ? (*weights)[i] : 1;
+    if ((lower && outcome < lower->number()) || (upper && outcome > upper->number())) continue;
+    all += weight;
+    if (outcome == x || (outcome < x && function == Function::Cdf)) counted += weight;
+  }
+  return function == Function::Cdf ? counted / all : std::log(counted / all);
+}
+
+Value Distribution::function_at(Function function, std::span<const Value> values) const {
+  const Value& point = values.back();
+  values = values.first(values.size() - 1);
+  if (name_ == "multivariate_normal") {
+    const Value& covariance = *find(values, "cov");
+    const Value deviation = operate(Operator::Subtract, point, *find(values, "mean")),
+                factor = lower_factor(covariance);
+    double sum = operate(Operator::MatMul, deviation, solved(covariance, deviation)).number();
+    for (std::size_t i = 0; i < factor.size(); i += factor.length() + 1)
+      sum += std::log(2 * std::numbers::pi * factor[i] * factor[i]);
+    return -sum / 2;
+  }
+  if (!is_elementwise()) return elementwise(point, [&](double x) { return function_of_items(function, values, x); });
+  const Value* shape = &point;
+  for (const Value& argument : values) shape = &wider(*shape, argument);
+  return tabulate(*shape, [&](std::size_t i) {
+    const Law one = law(values, i);
+    if (function == Function::Ppf) return one.quantile({probability(point[i])});
+    return function == Function::Cdf ? one.cdf(point[i]) : one.log_density(point[i]);
+  });
 }
 
 Value Distribution::whole_shape(std::span<const Value> values) const {

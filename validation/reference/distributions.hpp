@@ -33,7 +33,13 @@ class Distribution {
   /// A value of the shape that it gives.
   Value whole_shape(std::span<const Value> values) const;
 
+  enum class Function { Cdf, Ppf, LogDensity };
+  static std::optional<Function> function_named(std::string_view name);
+  /// The last of the values is the point, or the probability.
+  Value function_at(Function function, std::span<const Value> values) const;
+
  private:
+  double function_of_items(Function function, std::span<const Value> values, double x) const;
   const Value* find(std::span<const Value> values, std::string_view argument) const;
   Value choose(std::span<const Value> values, Random& random, std::optional<Level> level) const;
 

@@ -216,7 +216,88 @@ double cut_quantile(const Law& law, double low, double high, Level level) {
   return standard_quantile(law, {from_high * at_low + from_low * at_high, side});
 }
 
+double log_factorial(double x) {
+  int sign = 0;
+  return lgamma_r(x + 1, &sign);
+}
+
+double times_log(double factor, double x) { return factor == 0 ? 0 : factor * std::log(x); }
+
+/// Of X, before it is scaled and cut.
+double standard_log_density(const Law& law, double x) {
+  using std::log, std::numbers::pi;
+  const double a = law.a, b = law.b;
+  const auto poisson = [](double k, double mean) { return times_log(k, mean) - mean - log_factorial(k); };
+  const auto unless = [](bool is_outside, double value) { return is_outside ? -kInfinity : value; };
+  if (std::isinf(x) || (is_discrete(law) && (x < 0 || x != std::floor(x)))) return -kInfinity;
+  switch (law.family) {
+    case Family::Uniform:
+      return unless(x < 0 || x > 1, 0);
+    case Family::Normal:
+      return -(x * x + log(2 * pi)) / 2;
+    case Family::Gamma:
+      return unless(x < 0, poisson(a - 1, x));
+    case Family::Beta:
+      return unless(x < 0 || x > 1, poisson(a - 1, x) + poisson(b - 1, 1 - x) - poisson(a + b - 1, 1));
+    case Family::Triangular:
+      return unless(x < 0 || x > 1, log(x < a || a == 1 ? 2 * x / a : 2 * (1 - x) / (1 - a)));
+    case Family::Student:
+      return log_factorial(a / 2 - 0.5) - log_factorial(a / 2 - 1) -
+             (log(a * pi) + (a + 1) * std::log1p(x * x / a)) / 2;
+    case Family::NoncentralChiSquared: {
+      long double sum = 0;
+      for (int k = 0; k < 50 + 2 * std::sqrt(b * x); ++k) {
+        sum += std::exp(static_cast<long double>(poisson(k, b / 2) + poisson(a / 2 + k - 1, x / 2)));
+      }
+      return unless(x < 0, static_cast<double>(log(sum / 2)));
+    }
+    case Family::Weibull:
+      return unless(x < 0, log(a) + times_log(a - 1, x) - std::pow(x, a));
+    case Family::InverseGaussian:
+      return unless(x <= 0, log(a / (2 * pi * x * x * x)) / 2 - a * (x - 1) * (x - 1) / (2 * x));
+    case Family::Gev:
+      return unless(a * x <= -1, -(1 + a) * without_shape(a, x) - std::exp(-without_shape(a, x)));
+    case Family::Gpd:
+      return unless(x < 0 || a * x <= -1, -(1 + a) * without_shape(a, x));
+    case Family::Logistic:
+      return -2 * log(2 * std::cosh(x / 2));
+    case Family::Laplace:
+      return -std::abs(x) - log(2.0);
+    case Family::Cauchy:
+      return -log(pi) - std::log1p(x * x);
+    case Family::Integers:
+      return unless(x >= a, -log(a));
+    case Family::Binomial:
+      return unless(x > a, poisson(x, b) + poisson(a - x, 1 - b) - poisson(a, 1));
+    case Family::Poisson:
+      return poisson(x, a);
+    case Family::NegativeBinomial:
+      return poisson(x, b / (1 + b)) + poisson(a - 1, 1 / (1 + b)) - poisson(x + a - 1, 1) - std::log1p(b);
+  }
+  return 0;
+}
+
+/// Gives the probability from the law's lower bound up to x, before it is cut.
+double mass_up_to(const Law& law, double x) {
+  const double low = is_discrete(law) ? std::ceil(unscaled(law, law.lower)) - 1 : unscaled(law, law.lower);
+  const double high = is_discrete(law) ? std::floor(unscaled(law, x)) : unscaled(law, x);
+  const Side side = standard_tail(law, low, Side::Below) > 0.5 ? Side::Above : Side::Below;
+  return high <= low ? 0 : std::abs(standard_tail(law, high, side) - standard_tail(law, low, side));
+}
+
 }  // namespace
+
+double Law::cdf(double x) const {
+  if (scale == 0) return x >= scaled(*this, 0) ? 1 : 0;
+  return mass_up_to(*this, std::min(x, upper)) / mass_up_to(*this, upper);
+}
+
+double Law::log_density(double x) const {
+  if (scale == 0) return x == scaled(*this, 0) ? kInfinity : -kInfinity;
+  if (x < lower || x > upper || (exponentiated && x <= 0)) return -kInfinity;
+  return standard_log_density(*this, unscaled(*this, x)) -
+         std::log(scale * (exponentiated ? x : 1) * mass_up_to(*this, upper));
+}
 
 double Law::quantile(Level level) const {
   if (scale == 0) {

@@ -47,6 +47,10 @@ struct Law {
   /// Both fail the path if the bounds leave no probability.
   double sample(Random& random) const;
   double quantile(Level level) const;
+
+  double cdf(double x) const;
+  /// For a discrete law, the density is the probability.
+  double log_density(double x) const;
 };
 
 }  // namespace mcsim::reference

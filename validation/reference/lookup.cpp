@@ -6,18 +6,24 @@
 namespace mcsim::reference {
 namespace {
 
-/// A position lies `share` of the way from knot `left` to knot `right`. They are one knot past the ends.
+/// A position lies `share` of the way from knot `left` to knot `right`. Past the ends they are one knot, unless the
+/// line goes on.
 struct Bracket {
   std::size_t left = 0, right = 0;
   double share = 0;
 };
 
-Bracket bracket(const Value& knots, double position, Table::Interpolation interpolation) {
+Bracket bracket(const Value& knots, double position, const Lookup& table) {
   const auto xs = knots.elements();
-  const std::size_t right = std::ranges::upper_bound(xs, position) - xs.begin();
+  const double slack = 1e-9 * (xs.back() - xs.front());
+  if (table.beyond == Table::Beyond::Fail && (position < xs.front() - slack || position > xs.back() + slack)) {
+    throw PathFailure("a table is read past its ends");
+  }
+  std::size_t right = std::ranges::upper_bound(xs, position) - xs.begin();
+  if (table.beyond == Table::Beyond::Linear) right = std::clamp<std::size_t>(right, 1, xs.size() - 1);
   if (right == 0) return {};
   const std::size_t left = right - 1;
-  if (right == xs.size() || interpolation == Table::Interpolation::Previous) return {left, left, 0};
+  if (right == xs.size() || table.interpolation == Table::Interpolation::Previous) return {left, left, 0};
   return {left, right, (position - xs[left]) / (xs[right] - xs[left])};
 }
 
@@ -38,14 +44,22 @@ double monotone_slope(const Value& x, const Value& y, std::size_t i) {
   return std::abs(slope) > 3 * std::abs(secant(outer)) ? 3 * secant(outer) : slope;
 }
 
+double between(double from, double to, double share, Table::Interpolation interpolation) {
+  return interpolation == Table::Interpolation::LogLinear ? from * std::pow(to / from, share)
+                                                          : std::lerp(from, to, share);
+}
+
 }  // namespace
 
 double Lookup::at(double position) const {
   if (std::isnan(position)) return position;
-  const auto [left, right, s] = bracket(x, position, interpolation);
+  const auto [left, right, s] = bracket(x, position, *this);
+  if (interpolation == Table::Interpolation::LogLinear) return between(y[left], y[right], s, interpolation);
   const double rise = y[right] - y[left];
   const double line = y[left] + s * rise;
   if (interpolation != Table::Interpolation::Cubic || left == right) return line;
+  if (const std::size_t end = s < 0 ? left : right; s < 0 || s > 1)
+    return y[end] + (position - x[end]) * monotone_slope(x, y, end);
   const double width = x[right] - x[left];
   const double bend_left = width * monotone_slope(x, y, left) - rise;
   const double bend_right = rise - width * monotone_slope(x, y, right);
@@ -54,11 +68,11 @@ double Lookup::at(double position) const {
 
 double Lookup::at(double first, double second) const {
   if (std::isunordered(first, second) || !z) return std::nan("");
-  const Bracket row = bracket(x, first, interpolation), column = bracket(y, second, interpolation);
+  const Bracket row = bracket(x, first, *this), column = bracket(y, second, *this);
   const auto along = [&](std::size_t i) {
-    return std::lerp((*z)[i * y.size() + column.left], (*z)[i * y.size() + column.right], column.share);
+    return between((*z)[i * y.size() + column.left], (*z)[i * y.size() + column.right], column.share, interpolation);
   };
-  return std::lerp(along(row.left), along(row.right), row.share);
+  return between(along(row.left), along(row.right), row.share, interpolation);
 }
 
 }  // namespace mcsim::reference

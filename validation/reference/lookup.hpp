@@ -1,4 +1,4 @@
-// Interpolation in a table, constant past its ends.
+// Interpolation in a table.
 #pragma once
 
 #include <optional>
@@ -12,6 +12,7 @@ struct Lookup {
   Table::Interpolation interpolation = Table::Interpolation::Linear;
   Value x, y;
   std::optional<Value> z;
+  Table::Beyond beyond = Table::Beyond::Unsaid;
 
   double at(double position) const;
   double at(double first, double second) const;

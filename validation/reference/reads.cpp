@@ -29,6 +29,7 @@ Turn turn_of(const Node& node) {
 bool can_leap(const Node& node) {
   if (node.turn == Turn::Knot) return node.lookup->interpolation == Table::Interpolation::Previous;
   return node.kind == Kind::Draw || node.builtin == find_builtin("argmin") || node.builtin == find_builtin("argmax") ||
+         node.builtin == find_builtin("argsort") ||
          (node.turn != Turn::None && node.turn != Turn::Kink && node.turn != Turn::Wave);
 }
 
@@ -42,7 +43,7 @@ double pace_of(const Node& node) {
     if (node.ops[0] == Operator::Multiply) return std::max(a.pace * size_of(b), b.pace * size_of(a));
     if (node.ops[0] == Operator::Divide) return size_of(b) > 0 ? a.pace / size_of(b) : 0;
     if (node.ops[0] != Operator::Add && node.ops[0] != Operator::Subtract && node.turn != Turn::Remainder) return 0;
-  } else if (node.turn != Turn::Kink && (node.turn != Turn::None || node.builtin || node.kind == Kind::Draw)) {
+  } else if (node.turn != Turn::Kink && (node.turn != Turn::None || node.builtin || node.distribution)) {
     return 0;
   }
   double pace = 0;

@@ -237,8 +237,9 @@ const Node* Resolver::call(const Expr& expr) {
   if (const auto* table = find_entry(model_.tables, expr.name)) {
     auto& lookup = tables_[expr.name];
     if (!lookup) {
-      lookup = std::make_shared<Lookup>(Lookup{table->interpolation, numbers(table->x), numbers(table->y),
-                                               table->z ? std::optional(numbers(*table->z)) : std::nullopt});
+      lookup =
+          std::make_shared<Lookup>(Lookup{table->interpolation, numbers(table->x), numbers(table->y),
+                                          table->z ? std::optional(numbers(*table->z)) : std::nullopt, table->beyond});
     }
     node.kind = K::Lookup;
     node.lookup = lookup;
@@ -246,6 +247,12 @@ const Node* Resolver::call(const Expr& expr) {
     node.kind = K::Draw;
     node.distribution = std::make_shared<Distribution>(expr);
     node.id = site(draw_names::call(entry_, expr.at));
+  } else if (const auto function = Distribution::function_named(expr.name)) {
+    node.distribution = std::make_shared<Distribution>(expr.args[0]);
+    node.id = static_cast<int>(*function);
+    for (const Expr& argument : expr.args[0].args) node.args.push_back(expression(argument));
+    node.args.push_back(expression(expr.args[1]));
+    return folded(std::move(node));
   } else if (expr.name == "range") {
     node.kind = K::Range;
   } else {

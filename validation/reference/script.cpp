@@ -484,6 +484,7 @@ bool mentions(const Node& node, const std::set<int>& slots) {
 }
 
 Value apply_builtin(const Node& node, std::span<const Value> arguments) {
+  if (node.distribution) return node.distribution->function_at(static_cast<Distribution::Function>(node.id), arguments);
   if (!node.reduces_items || !arguments[0].is_matrix()) return node.builtin(arguments);
   const Value& items = arguments[0];
   return tabulate(items.item(0), [&](std::size_t j) {

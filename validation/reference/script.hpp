@@ -41,7 +41,7 @@ struct Node {
     And,
     Or,
     Conditional,
-    Builtin,
+    Builtin,  ///< `builtin`, or else the Distribution::Function `id` of `distribution`
     Lookup,
     Index,
     List,

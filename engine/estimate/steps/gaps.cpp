@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/estimate/derived_levels.hpp"
 #include "engine/estimate/precision.hpp"
 #include "engine/estimate/summarise.hpp"
 #include "engine/estimate/tails.hpp"
@@ -100,7 +101,7 @@ class GapMeter {
 
   void add_means() {
     const std::vector<DerivedPlan> plans = gaps_of_means(
-        experiment_, [&](const OutputLayout& output, int i) { return means_.of(output, i).control_coefficient; });
+        experiment_, [&](const OutputLayout& output, int i) { return means_.of(output, i).control_coefficients; });
     auto plan = plans.begin();
     for (const OutputLayout& output : outputs_) {
       for (int i = 0; i < output.columns(); ++i) {
@@ -121,8 +122,51 @@ class GapMeter {
     }
     const std::size_t derived = experiment_.derived.size() / 2;
     for (std::size_t i = 0; i < derived; ++i) {
-      add(*plan++, means_.of(experiment_.derived[i]), means_.of(experiment_.derived[derived + i]));
+      const DerivedPlan &coarse = experiment_.derived[i], &fine = experiment_.derived[derived + i], &gap = *plan++;
+      if (coarse.levels.empty()) {
+        add(gap, means_.of(coarse), means_.of(fine));
+      } else {
+        add_with_levels(coarse, fine);
+      }
     }
+  }
+
+  /// The levels' shares add up by the batch. Nothing tells how they move with the means, so those errors add in full.
+  void add_with_levels(const DerivedPlan& coarse, const DerivedPlan& fine) {
+    std::vector<GroupedEstimate> from, to;
+    std::vector<double> from_values, to_values;
+    for (std::size_t i = 0; i < coarse.levels.size(); ++i) {
+      from_values.push_back(from.emplace_back(grouped_level(plan_, totals_, coarse.levels[i])).value);
+      to_values.push_back(to.emplace_back(grouped_level(plan_, totals_, fine.levels[i])).value);
+    }
+    const DerivedPlan before = with_levels_at(coarse, from_values), after = with_levels_at(fine, to_values);
+    Gap& gap = add(gap_of(before, after), means_.of(before), means_.of(after));
+    std::vector<double> shares(to[0].shares.size()), changes = shares;
+    double unseen = 0;
+    for (std::size_t i = 0; i < to.size() && !rng::is_nan(gap.error); ++i) {
+      const double step = error_of_shares(to[i].shares) + 0x1p-30 * rng::abs(to[i].value) + 0x1p-500;
+      std::vector<double> moved = to_values;
+      moved[i] += step;
+      const double slope = (means_.of(with_levels_at(fine, moved)).mean - gap.value) / step;
+      if (rng::is_nan(slope) || from[i].shares.size() != shares.size() || to[i].shares.size() != shares.size()) {
+        gap = {.error = kMissing};
+        return;
+      }
+      for (std::size_t batch = 0; batch < shares.size(); ++batch) {
+        shares[batch] += slope * to[i].shares[batch];
+        changes[batch] += slope * (to[i].shares[batch] - from[i].shares[batch]);
+      }
+      // A quantile's shares show only the few paths that change sides, so they may miss what one more would do. With
+      // whole numbers that is a whole one.
+      const DerivedPlan::Level& level = fine.levels[i];
+      if (level.kind != DerivedPlan::Level::Kind::Quantile) continue;
+      const bool has_tipped = plan_.column_pilots[level.column].sketch.value().whole && from[i].value != to[i].value;
+      const double one_path = has_tipped ? 1 : step / (root_of_paths_ * rng::sqrt(level.p * (1 - level.p)));
+      unseen = rng::hypot(unseen, slope * one_path);
+    }
+    gap.error += rng::hypot(error_of_shares(changes), unseen);
+    gap.coarse_spread = gap.spread = rng::hypot(gap.spread, error_of_shares(shares) * root_of_paths_);
+    gap.has_evidence = gap.spread > 0;
   }
 
   void add_tails(const OutputLayout& output, int column) {

@@ -26,7 +26,8 @@ constexpr double kDoubtfulVariance = 0.1;
 
 bool has_estimators(const Model& model) {
   return model.run.sampling != Sampling::Random || model.run.multilevel ||
-         std::ranges::any_of(model.outputs, [](const Output& output) { return output.control || output.precision; });
+         std::ranges::any_of(model.outputs,
+                             [](const Output& output) { return !output.controls.empty() || output.precision; });
 }
 
 /// Sobol indices need the plain model on independent paths.
@@ -34,7 +35,7 @@ Model without_estimators(Model model) {
   model.run.sampling = Sampling::Random;
   model.run.multilevel = false;
   for (Output& output : model.outputs) {
-    output.control.reset();
+    output.controls.clear();
     output.precision.reset();
   }
   return model;

@@ -16,6 +16,7 @@
 #include "engine/run/simulation.hpp"
 #include "engine/study/staged/convergence_pauses.hpp"
 #include "engine/study/steps/step_levels.hpp"
+#include "engine/study/table_ends.hpp"
 
 namespace mcsim {
 namespace {
@@ -87,6 +88,9 @@ class StagedRun final : public Procedure {
     execution.steps = result.execution.steps;
     execution.private_steps = result.execution.private_steps;
     result.execution = std::move(execution);
+    if (!context_.options.is_sweep_point) {
+      warn_of_table_ends(context_.model, context_.seed, result.paths, context_.stop(), result.warnings);
+    }
     if (context_.options.keeps_plot_data) add_plot_data(result);
     return result;
   }

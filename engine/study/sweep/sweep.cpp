@@ -13,6 +13,7 @@
 #include "engine/store/stored_sweep.hpp"
 #include "engine/study/sweep/point_run.hpp"
 #include "engine/study/sweep/point_states.hpp"
+#include "engine/study/table_ends.hpp"
 #include "models/read/mentions.hpp"
 
 namespace mcsim {
@@ -46,7 +47,8 @@ RunOptions options_of_points(const RunOptions& sweep) {
           .interrupt = sweep.interrupt,
           .step_bias = sweep.step_bias,
           .keeps_plot_data = false,
-          .simulator = sweep.simulator};
+          .simulator = sweep.simulator,
+          .is_sweep_point = true};
 }
 
 class SweepRun final : public Procedure, Parts {
@@ -69,6 +71,7 @@ class SweepRun final : public Procedure, Parts {
     }
     // An option that suits no point is refused once, and not at each of them.
     if (options.step_bias) design_experiment(sound_model_, context_.plain, {.step_bias = true});
+    if (std::ranges::count(model.tables, Table::Beyond::Unsaid, &Table::beyond) > 0) check_table_ends();
     if (options.simulator == nullptr && !model.run.time_limit && has_small_points(context_)) {
       compiler_.emplace(points_, point_options_);
     }
@@ -162,6 +165,19 @@ class SweepRun final : public Procedure, Parts {
  private:
   /// With a precision, this is the cap.
   std::uint64_t paths_a_point() const { return context_.paths_asked; }
+
+  /// It tries a few points, evenly spread from the first to the last.
+  void check_table_ends() {
+    const std::uint64_t count = std::min<std::uint64_t>(points_.size(), 8);
+    for (std::uint64_t i = 0; i < count; ++i) {
+      try {
+        const Model point = points_.model_at(i * (points_.size() - 1) / std::max<std::uint64_t>(count - 1, 1));
+        warn_of_table_ends(point, points_.seed(), paths_a_point(), context_.stop(), sweep_.warnings);
+      } catch (const InputError&) {
+        continue;  // The point fails by itself, when its turn comes.
+      }
+    }
+  }
 
   void set_execution(Execution execution) {
     if (outside_) std::tie(execution.backend, execution.device) = *outside_;

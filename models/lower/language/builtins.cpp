@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <numbers>
 
 #include "models/lower/language/calls.hpp"
 #include "models/lower/language/comprehension.hpp"
 #include "models/lower/language/expression.hpp"
+#include "models/lower/language/law_functions.hpp"
 #include "models/lower/language/linear_algebra.hpp"
+#include "models/lower/language/matrix_factors.hpp"
 #include "models/lower/language/reductions.hpp"
+#include "models/lower/language/slices.hpp"
 
 namespace mcsim {
 
@@ -66,6 +70,12 @@ Builtin of_two_vectors(Tensor (*f)(ir::Builder&, const Tensor&, const Tensor&)) 
           }};
 }
 
+Builtin of_tensor(Tensor (*f)(ir::Builder&, const Tensor&)) {
+  return {1, 1, [f](const Expr& call, const Context& context) {
+            return f(context.builder(), lower_arguments(call, context)[0]);
+          }};
+}
+
 Builtin reducing(Reduction reduction) {
   return {1, 1, [reduction](const Expr& call, const Context& context) -> Tensor {
             const Expr& argument = call.args[0];
@@ -112,6 +122,36 @@ Tensor lower_linspace(const Expr& call, const Context& context) {
   });
 }
 
+Tensor lower_solve(const Expr& call, const Context& context) {
+  const std::vector<Tensor> x = lower_arguments(call, context);
+  return solution(context.builder(), x[0], x[1]);
+}
+
+/// Counts the days from 1970-01-01. Its years start in March, so that a leap day comes last.
+Value days_to_month(Value year, Value month) {
+  const Value y = year - (month < 3), m = month + select(month < 3, 9, -3);
+  constexpr double kDaysBefore1970 = 719468;
+  return 365 * y + floor(y / 4) - floor(y / 100) + floor(y / 400) + floor((153 * m + 2) / 5) - kDaysBefore1970;
+}
+
+Tensor lower_date(const Expr& call, const Context& context) {
+  ir::Builder& builder = context.builder();
+  return elementwise(builder, lower_arguments(call, context), [&builder](const std::vector<Value>& x) {
+    const auto is_from = [](Value n, Value least, Value most) {
+      return equal(floor(n), n) & (n >= least) & (n <= most);
+    };
+    const Value first = days_to_month(x[0], x[1]), length = days_to_month(x[0], x[1] + 1) - first;
+    builder.fail_if(!(is_from(x[0], 1000, 9999) & is_from(x[1], 1, 12) & is_from(x[2], 1, length)),
+                    "date() takes a year of four digits, a month, and a day of that month",
+                    {{"year", x[0]}, {"month", x[1]}, {"day", x[2]}});
+    return first + (x[2] - 1);
+  });
+}
+
+Value normal_density(const std::vector<Value>& x) {
+  return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * exp(-0.5 * x[0] * x[0]);
+}
+
 const std::map<std::string, Builtin>& builtins() {
   static const std::map<std::string, Builtin> kTable = [] {
     std::map<std::string, Builtin> table{
@@ -136,6 +176,21 @@ const std::map<std::string, Builtin>& builtins() {
         {"argmax", of_vector(index_of_greatest)},
         {"sort", of_vector(sorted)},
         {"cumsum", of_vector(running_sums)},
+        {"cumprod", of_vector(running_products)},
+        {"diff", of_vector(differences)},
+        {"argsort", of_vector(sorting_order)},
+        {"sd", of_tensor(sample_sd)},
+        {"outer", of_two_vectors(outer_product)},
+        {"transpose", of_tensor(transposed)},
+        {"inv", of_tensor(inverse)},
+        {"cholesky", of_tensor(cholesky_factor)},
+        {"solve", {2, 2, lower_solve}},
+        {"norm_pdf", of_numbers(1, 1, normal_density)},
+        {"cdf", {2, 2, lower_law_function}},
+        {"ppf", {2, 2, lower_law_function}},
+        {"log_density", {2, 2, lower_law_function}},
+        {"date", {3, 3, lower_date}},
+        {std::string(kSliceCall), {4, 7, lower_slice}},
         {"norm", of_vector(euclidean_norm)},
         {"normalize", of_vector(normalized)},
         {"dot", of_two_vectors(matrix_product)},

@@ -126,10 +126,11 @@ Tensor lower_users_function(const Function& function, const Expr& call, const Co
   std::vector<std::string> known = builtin_function_names();
   for (std::string& name : names.all({Names::Kind::Function, Names::Kind::Table})) known.push_back(std::move(name));
   static const std::map<std::string, std::string> kOtherSpellings = {
-      {"ln", "log"},          {"rand", "uniform"}, {"random", "uniform"}, {"randn", "normal"}, {"gauss", "normal"},
-      {"gaussian", "normal"}, {"clip", "clamp"},   {"maximum", "max"},    {"minimum", "min"},  {"average", "mean"},
-      {"int", "floor"},       {"arctan", "atan"},  {"arcsin", "asin"},    {"arccos", "acos"},  {"choice", "empirical"}};
-  if (is_listed({"sd", "std"}, call.name)) throw InputError(call.at, "for an sd, write sqrt(mean((v - mean(v))^2))");
+      {"ln", "log"},       {"rand", "uniform"},    {"random", "uniform"},   {"randn", "normal"},
+      {"gauss", "normal"}, {"gaussian", "normal"}, {"clip", "clamp"},       {"maximum", "max"},
+      {"minimum", "min"},  {"average", "mean"},    {"int", "floor"},        {"arctan", "atan"},
+      {"arcsin", "asin"},  {"arccos", "acos"},     {"choice", "empirical"}, {"std", "sd"},
+      {"stdev", "sd"},     {"chol", "cholesky"},   {"inverse", "inv"},      {"logpdf", "log_density"}};
   const auto other = kOtherSpellings.find(call.name);
   throw InputError(call.at, fmt::format("unknown function '{}'", call.name),
                    other != kOtherSpellings.end() ? fmt::format("did you mean '{}'?", other->second)

@@ -58,6 +58,20 @@ Tensor cross_product(ir::Builder& builder, const Tensor& a, const Tensor& b) {
   return {Shape::vector(3), {term(1, 2), term(2, 0), term(0, 1)}};
 }
 
+Tensor outer_product(ir::Builder& builder, const Tensor& a, const Tensor& b) {
+  const Tensor x = a.stored(builder), y = b.stored(builder);
+  const Shape shape = checked_shape(builder, 2, x.shape().columns, y.shape().columns);
+  const auto element = [&](Value row, Value column) { return x[row] * y[column]; };
+  return Tensor::generate(builder, shape, x.is_uniform() && y.is_uniform(), element).stored(builder);
+}
+
+Tensor transposed(ir::Builder& builder, const Tensor& matrix) {
+  if (matrix.shape().rank < 2) return matrix;
+  const Shape shape = Shape::matrix(matrix.shape().columns, matrix.shape().rows);
+  const auto element = [&](Value i, Value j) { return matrix.at(j, i); };
+  return Tensor::generate(builder, shape, matrix.is_uniform(), element).stored(builder);
+}
+
 Tensor euclidean_norm(ir::Builder& builder, const Tensor& vector) {
   return sqrt(sum_of_products(builder, vector.shape().columns, vector.is_uniform(), [&](Value k) {
     const Value element = vector[k];

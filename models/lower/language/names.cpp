@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/lower/language/calls.hpp"
+#include "models/lower/language/law_functions.hpp"
 
 namespace mcsim {
 namespace {
@@ -19,6 +21,15 @@ void for_each_free_name(const Function& function, const std::function<void(const
     if (s.kind == Stmt::Kind::Tally) visit({.kind = Expr::Kind::Name, .at = s.at, .name = s.name});
     for (const Expr& expr : s.exprs) for_each_free_name(expr, bound, visit);
   });
+}
+
+/// Gives a visitor that passes each name on, but for the law in cdf(law, x), which draws nothing.
+std::function<void(const Expr&)> without_laws(const Names& names, std::function<void(const Expr&)> visit) {
+  return [&names, visit = std::move(visit), law = static_cast<const Expr*>(nullptr)](const Expr& node) mutable {
+    if (&node != law || node.kind != Expr::Kind::Call) visit(node);
+    const bool is_own = names.is(node.name, Names::Kind::Function) || names.is(node.name, Names::Kind::Table);
+    law = is_law_function(node.name) && !is_own ? node.args.data() : nullptr;
+  };
 }
 
 }  // namespace
@@ -52,7 +63,7 @@ std::vector<std::string> Names::all(std::initializer_list<Kind> kinds) const {
 
 NameSet Names::reached_by(const Expr& expr, const NameSet& closed) {
   NameSet names;
-  for_each_free_name(expr, {}, [&](const Expr& node) { names.insert(key_of(node)); });
+  for_each_free_name(expr, {}, without_laws(*this, [&](const Expr& node) { names.insert(key_of(node)); }));
   std::vector<std::string> to_open(names.begin(), names.end());
   while (!to_open.empty()) {
     const std::string next = std::move(to_open.back());
@@ -68,7 +79,7 @@ NameSet Names::reached_by(const Expr& expr, const NameSet& closed) {
 bool Names::reaches_any(const Expr& expr, const NameSet& wanted, Through through) {
   if (wanted.empty()) return false;
   bool found = false;
-  for_each_free_name(expr, {}, [&](const Expr& node) {
+  const auto look_at = [&](const Expr& node) {
     const std::string key = key_of(node);
     found = found || wanted.contains(key);
     if (found || used_by(key, through).empty()) return;
@@ -80,7 +91,8 @@ bool Names::reaches_any(const Expr& expr, const NameSet& wanted, Through through
     visit_in_order(
         key, through, [&](const std::string& name) { return reaches.try_emplace(name).second; }, answer);
     found = reaches[key];
-  });
+  };
+  for_each_free_name(expr, {}, without_laws(*this, look_at));
   return found;
 }
 
@@ -96,7 +108,7 @@ const NameSet& Names::used_by(const std::string& name, Through through) {
   const auto [slot, fresh] = used_.try_emplace(name);
   NameSet& names = slot->second;
   if (!fresh) return names;
-  const auto add = [&](const Expr& node) { names.insert(key_of(node)); };
+  const auto add = without_laws(*this, [&](const Expr& node) { names.insert(key_of(node)); });
   const int i = entry->index;
   if (entry->kind == Kind::Function) for_each_free_name(model_.functions[i], add);
   if (entry->kind == Kind::Let) for_each_free_name(model_.lets[i].value, {}, add);

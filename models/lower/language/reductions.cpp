@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "models/lower/language/expression.hpp"
@@ -24,7 +25,7 @@ Tensor index_of_extreme(ir::Builder& builder, Reduction reduction, const Tensor&
 }
 
 /// This is Shell's sort, with gaps that shrink by 9/4 (Tokuda, 1992). It needs no stack, and few moves.
-void shell_sort(ir::Builder& builder, const Place& values) {
+void shell_sort(ir::Builder& builder, const Place& values, const std::function<Value(Value, Value)>& comes_after) {
   const int size = values.shape().columns;
   std::vector<double> gaps{1};
   for (double gap = 3.25; gap < size; gap = 2.25 * gap + 1) gaps.insert(gaps.begin(), std::ceil(gap));
@@ -39,12 +40,24 @@ void shell_sort(ir::Builder& builder, const Place& values) {
         const Value below = whole_subtract(builder.get(hole), gap);
         builder.branch(below < 0, [&] { builder.leave(sinking); });
         const Value neighbour = values.at(0.0, below);
-        builder.branch(!(neighbour > moving), [&] { builder.leave(sinking); });
+        builder.branch(!comes_after(neighbour, moving), [&] { builder.leave(sinking); });
         values.set(0.0, builder.get(hole), neighbour);
         builder.set(hole, below);
       });
       values.set(0.0, builder.get(hole), moving);
     });
+  });
+}
+
+Tensor running(ir::Builder& builder, Reduction reduction, const Tensor& vector) {
+  return built_where_possible(builder, vector.is_uniform(), [&] {
+    const Place results(builder, vector.shape());
+    fold(builder, vector.shape().columns, false, identity_of(reduction), [&](Value so_far, Value i) {
+      const Value next = combine(builder, reduction, so_far, vector[i]);
+      results.set(0.0, i, next);
+      return next;
+    });
+    return results.read();
   });
 }
 
@@ -96,15 +109,45 @@ Tensor index_of_greatest(ir::Builder& builder, const Tensor& vector) {
   return index_of_extreme(builder, Reduction::Max, vector);
 }
 
-Tensor running_sums(ir::Builder& builder, const Tensor& vector) {
-  return built_where_possible(builder, vector.is_uniform(), [&] {
-    const Place sums(builder, vector.shape());
-    fold(builder, vector.shape().columns, false, 0.0, [&](Value so_far, Value i) {
-      const Value sum = so_far + vector[i];
-      sums.set(0.0, i, sum);
-      return sum;
+Tensor running_sums(ir::Builder& builder, const Tensor& vector) { return running(builder, Reduction::Sum, vector); }
+
+Tensor running_products(ir::Builder& builder, const Tensor& vector) {
+  return running(builder, Reduction::Product, vector);
+}
+
+Tensor differences(ir::Builder& builder, const Tensor& vector) {
+  if (vector.shape().size() < 2) throw InputError(builder.position(), "diff() takes two values or more");
+  const Tensor values = vector.stored(builder);
+  const auto element = [&](Value, Value i) { return values[whole_add(i, 1)] - values[i]; };
+  return Tensor::generate(builder, Shape::vector(values.shape().size() - 1), values.is_uniform(), element)
+      .stored(builder);
+}
+
+Tensor sample_sd(ir::Builder& builder, const Tensor& values) {
+  if (values.shape().size() < 2) {
+    throw InputError(builder.position(), "sd() takes two values or more",
+                     "every output's sd is in the result, and 'derived' can use it");
+  }
+  const Tensor squares = elementwise(builder, {values, reduce(builder, Reduction::Mean, values)}, [](const auto& x) {
+    const Value deviation = x[0] - x[1];
+    return deviation * deviation;
+  });
+  return sqrt(reduce(builder, Reduction::Sum, squares) / (values.shape().size() - 1));
+}
+
+Tensor sorting_order(ir::Builder& builder, const Tensor& vector) {
+  const Tensor values = vector.stored(builder);
+  const int size = values.shape().columns;
+  const Value greatest = reduce(builder, Reduction::Max, values);
+  builder.fail_if(is_nan(greatest), "argsort() met a value that is not a number", {{"", greatest}});
+  return built_where_possible(builder, values.is_uniform(), [&] {
+    const Place order(builder, values.shape());
+    repeat(builder, size, [&](Value i) { order.set(0.0, i, i); });
+    shell_sort(builder, order, [&](Value i, Value j) {
+      const Value a = values[safe_index(i, size)], b = values[safe_index(j, size)];
+      return (a > b) | (equal(a, b) & (i > j));
     });
-    return sums.read();
+    return order.read();
   });
 }
 
@@ -132,7 +175,7 @@ Tensor sorted(ir::Builder& builder, const Tensor& vector) {
   }
   const Place place(builder, values.shape());
   place.write(values);
-  shell_sort(builder, place);
+  shell_sort(builder, place, std::greater<>());
   return place.read();
 }
 

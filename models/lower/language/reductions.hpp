@@ -18,6 +18,12 @@ ir::Value reduce(ir::Builder& builder, Reduction reduction, const Tensor& values
 Tensor index_of_least(ir::Builder& builder, const Tensor& vector);
 Tensor index_of_greatest(ir::Builder& builder, const Tensor& vector);
 Tensor running_sums(ir::Builder& builder, const Tensor& vector);
+Tensor running_products(ir::Builder& builder, const Tensor& vector);
+Tensor differences(ir::Builder& builder, const Tensor& vector);
 Tensor sorted(ir::Builder& builder, const Tensor& vector);
+/// Gives the indices from that of the least element on. Equal elements keep their order.
+Tensor sorting_order(ir::Builder& builder, const Tensor& vector);
+/// Divides by one less than the number of elements, which must not be lazy.
+Tensor sample_sd(ir::Builder& builder, const Tensor& values);
 
 }  // namespace mcsim

@@ -49,6 +49,19 @@ std::pair<Value, Value> Tables::Axis::locate(ir::Builder& builder, Value x) cons
   return {i, inside - knots[i]};
 }
 
+std::pair<Value, Value> Tables::Axis::locate_beyond(ir::Builder& builder, Value x) const {
+  const Value i = safe_index(min(locate(builder, x).first, knots.shape().columns - 2), knots.shape().columns);
+  return {i, x - knots[i]};
+}
+
+// An argument that only its rounding carries outside, such as a sum of steps, is inside.
+void Tables::Axis::require_inside(ir::Builder& builder, const Table& table, Value x) const {
+  const Value first = knots[0], last = knots[knots.shape().columns - 1];
+  const Value slack = 1e-9 * (last - first) + 0x1p-50 * max(abs(first), abs(last));
+  builder.fail_if((x < first - slack) | (x > last + slack), fmt::format("table '{}' {}", table.name, kPastTableEnds),
+                  {{"argument", x}, {"first", first}, {"last", last}});
+}
+
 Value Tables::Axis::next(Value i) const { return select(i < knots.shape().columns - 1, whole_add(i, 1), i); }
 
 Tables::Axis Tables::lower_axis(const Table& table, const Numbers& knots, const char* key) {
@@ -65,6 +78,10 @@ Tables::Axis Tables::lower_axis(const Table& table, const Numbers& knots, const 
                     table.name, i + 1, values[i], i > 0 ? fmt::format(", after {}", values[i - 1]) : ""),
         "sort the points; for jumps, use interpolate: previous");
   }
+  if (table.beyond == Table::Beyond::Linear &&
+      (values.size() < 2 || table.interpolation == Table::Interpolation::Previous)) {
+    throw InputError(table.at, "'beyond: linear' needs two points or more, and another 'interpolate' than previous");
+  }
   return {given, given.shared_array(builder)};
 }
 
@@ -75,9 +92,10 @@ Tensor Tables::lower_values(const Table& table, const Numbers& values, Shape sha
                                                  table.name, describe(shape), describe(given.shape())));
   }
   for (const double value : given.values(lowering_.builder)) {
-    if (std::isfinite(value)) continue;
-    throw InputError(values.expr.at,
-                     fmt::format("{} of table '{}' must be finite, and it holds {}", key, table.name, value));
+    const bool is_logged = table.interpolation == Table::Interpolation::LogLinear;
+    if (std::isfinite(value) && (value > 0 || !is_logged)) continue;
+    throw InputError(values.expr.at, fmt::format("{} of table '{}' must be finite{}, and it holds {}", key, table.name,
+                                                 is_logged ? " and above 0 for log_linear" : "", value));
   }
   return given;
 }
@@ -93,6 +111,9 @@ std::vector<Tensor> Tables::curve_coefficients(const Table& table, const Axis& a
   // The last knot has an interval of its own, which is only read at its start.
   const Tensor width =
       each([&](Value i) { return select(i < shape.columns - 1, axis.knots[axis.next(i)] - axis.knots[i], 1); });
+  if (table.interpolation == Table::Interpolation::LogLinear) {
+    return {y, each([&](Value i) { return log(y[axis.next(i)] / y[i]) / width[i]; })};
+  }
   const Tensor secant = each([&](Value i) { return (y[axis.next(i)] - y[i]) / width[i]; });
   if (table.interpolation == Table::Interpolation::Linear || shape.columns < 3) return {y, secant};
   const Tensor slope = monotone_slopes(builder, width, secant);
@@ -109,36 +130,49 @@ void Tables::prepare(int index) {
   Prepared prepared{lower_axis(table, table.x, "x")};
   if (table.z) {
     if (table.interpolation == Table::Interpolation::Cubic) {
-      throw InputError(table.at, "a table with z is bilinear, or previous; it cannot be cubic");
+      throw InputError(table.at, "a table with z is linear, log_linear or previous; it cannot be cubic");
     }
     prepared.y = lower_axis(table, table.y, "y");
     const Shape shape = Shape::matrix(prepared.x.knots.shape().columns, prepared.y.knots.shape().columns);
-    prepared.coefficients = {lower_values(table, *table.z, shape, "z")};
+    Tensor z = lower_values(table, *table.z, shape, "z");
+    if (table.interpolation == Table::Interpolation::LogLinear) {
+      z = elementwise(lowering_.builder, {z}, [](const auto& x) { return log(x[0]); });
+    }
+    prepared.coefficients = {z};
   } else {
     prepared.coefficients = curve_coefficients(table, prepared.x);
   }
   slot->second = std::move(prepared);
 }
 
-Value Tables::on_curve(const Prepared& curve, Value x) {
-  const auto [i, past] = curve.x.locate(lowering_.builder, x);
-  Value sum = curve.coefficients.back()[i];
-  for (std::size_t k = curve.coefficients.size() - 1; k-- > 0;) sum = fma(sum, past, curve.coefficients[k][i]);
-  return sum;
+Value Tables::on_curve(const Table& table, const Prepared& curve, Value x) {
+  const std::vector<Tensor>& coefficients = curve.coefficients;
+  const bool goes_on = table.beyond == Table::Beyond::Linear, is_cubic = coefficients.size() > 2;
+  const auto [i, past] =
+      goes_on && !is_cubic ? curve.x.locate_beyond(lowering_.builder, x) : curve.x.locate(lowering_.builder, x);
+  if (table.interpolation == Table::Interpolation::LogLinear)
+    return coefficients[0][i] * exp(coefficients[1][i] * past);
+  Value sum = coefficients.back()[i];
+  for (std::size_t k = coefficients.size() - 1; k-- > 0;) sum = fma(sum, past, coefficients[k][i]);
+  // A cubic goes on along its tangent.
+  return goes_on && is_cubic ? fma(coefficients[1][i], (x - curve.x.knots[i]) - past, sum) : sum;
 }
 
-Value Tables::on_grid(const Prepared& grid, bool linear, Value x, Value y) {
+Value Tables::on_grid(const Table& table, const Prepared& grid, Value x, Value y) {
   const Tensor& z = grid.coefficients.front();
-  const std::pair<Value, Value> row = grid.x.locate(lowering_.builder, x);
-  const std::pair<Value, Value> column = grid.y.locate(lowering_.builder, y);
-  if (!linear) return z.at(row.first, column.first);
+  const auto locate = table.beyond == Table::Beyond::Linear ? &Axis::locate_beyond : &Axis::locate;
+  const std::pair<Value, Value> row = (grid.x.*locate)(lowering_.builder, x);
+  const std::pair<Value, Value> column = (grid.y.*locate)(lowering_.builder, y);
+  if (table.interpolation == Table::Interpolation::Previous) return z.at(row.first, column.first);
   const auto between = [](const Axis& axis, std::pair<Value, Value> at, const std::function<Value(Value)>& value) {
     const Value next = axis.next(at.first);
     const Value width = axis.knots[next] - axis.knots[at.first];
     const Value low = value(at.first);
     return fma(at.second / select(width > 0, width, 1), value(next) - low, low);
   };
-  return between(grid.x, row, [&](Value i) { return between(grid.y, column, [&](Value j) { return z.at(i, j); }); });
+  const Value value =
+      between(grid.x, row, [&](Value i) { return between(grid.y, column, [&](Value j) { return z.at(i, j); }); });
+  return table.interpolation == Table::Interpolation::LogLinear ? exp(value) : value;
 }
 
 Tensor Tables::look_up(int index, const Expr& call, const Context& context) {
@@ -147,8 +181,10 @@ Tensor Tables::look_up(int index, const Expr& call, const Context& context) {
   prepare(index);
   return elementwise(lowering_.builder, lower_arguments(call, context), [this, &table, index](const auto& x) {
     const Prepared& prepared = *prepared_[index];
-    return table.z ? on_grid(prepared, table.interpolation == Table::Interpolation::Linear, x[0], x[1])
-                   : on_curve(prepared, x[0]);
+    for (std::size_t i = 0; table.beyond == Table::Beyond::Fail && i < x.size(); ++i) {
+      (i == 0 ? prepared.x : prepared.y).require_inside(lowering_.builder, table, x[i]);
+    }
+    return table.z ? on_grid(table, prepared, x[0], x[1]) : on_curve(table, prepared, x[0]);
   });
 }
 

@@ -42,7 +42,7 @@ std::shared_ptr<const Clock> never_constant(ir::Builder& builder, const std::sha
   return std::make_shared<Clock>(std::move(clock));
 }
 
-/// An output's columns are by element, and then by time. Those of its control follow, in the same order.
+/// An output's columns are by element, and then by time. Those of each control follow, in the same order.
 class OutputLowering {
  public:
   OutputLowering(Lowering& lowering, const Output& output)
@@ -60,16 +60,21 @@ class OutputLowering {
         lower_expectation(lowering_, output_, *shape_, static_cast<int>(times_.size()));
     const Requests requests = lower_requests(lowering_, output_);
     const int times = static_cast<int>(times_.size());
-    std::vector<double> control_means;
-    if (output_.control) control_means = for_each_column(lowering_, output_.control->mean, *shape_, times, -HUGE_VAL);
+    std::vector<std::vector<double>> control_means;
+    control_means.reserve(output_.controls.size());
+    for (const Control& control : output_.controls) {
+      control_means.push_back(for_each_column(lowering_, control.mean, *shape_, times, -HUGE_VAL));
+    }
     for (int i = 0; i < shape_->size(); ++i) {
       const std::string name = element_name(output_.name, *shape_, i);
       const int first = i * columns_each();
       OutputLayout& layout = layouts.emplace_back(OutputLayout{name, output_.at, first_column_ + first, times_});
       layout.requests = requests;
+      layout.controls.resize(control_means.size());
       for (int column = first; column < first + columns_each(); ++column) {
         if (!expected.empty()) layout.expected.push_back(expected[column]);
-        if (output_.control) layout.controls.push_back({first_control_column() + column, control_means[column]});
+        for (int k = 0; k < controls(); ++k)
+          layout.controls[k].push_back({first_control_column(k) + column, control_means[k][column]});
       }
     }
   }
@@ -77,7 +82,10 @@ class OutputLowering {
  private:
   int columns_each() const { return std::max(1, static_cast<int>(times_.size())); }
 
-  int first_control_column() const { return first_column_ + shape_->size() * columns_each(); }
+  int controls() const { return static_cast<int>(output_.controls.size()); }
+  int first_control_column(int control) const {
+    return first_column_ + (control + 1) * shape_->size() * columns_each();
+  }
 
   void lower_series(const std::shared_ptr<const Clock>& end) {
     const Position& at = output_.times->at;
@@ -119,22 +127,26 @@ class OutputLowering {
   void record_value(const Context& context, Value time) {
     const Tensor values = lower_expression(output_.value, context);
     shape_ = values.shape();
-    const int parts = output_.control ? 2 : 1;
+    const int parts = 1 + controls();
     require_room(parts * shape_->size());
     builder_.program().columns = first_column_ + parts * shape_->size() * columns_each();
     record_each(values, first_column_, time, require_finite("output"));
-    if (!output_.control) return;
+    for (int k = 0; k < controls(); ++k) record_control(k, context, time);
+  }
 
+  void record_control(int index, const Context& context, Value time) {
     // The control has sites of its own, so that adding one moves none of the value's draws.
     Context own = context;
-    own.entry = "controls." + output_.name;
-    const Expr& expr = output_.control->value;
+    own.entry = (index == 0 ? "controls." : fmt::format("controls {}.", index)) + output_.name;
+    const Expr& expr = output_.controls[index].value;
     const Tensor control = lower_expression(expr, own).stored(builder_);
     if (!control.is_scalar() && control.shape() != *shape_) {
-      throw InputError(expr.at, fmt::format("this control is {}, and its output is {}", describe(control.shape()),
-                                            describe(*shape_)));
+      throw InputError(
+          expr.at,
+          fmt::format("this control is {}, and its output is {}", describe(control.shape()), describe(*shape_)),
+          "several controls are a list: [{value: a, mean: 0}, {value: b, mean: 1}]");
     }
-    record_each(control, first_control_column(), time, require_finite("the control of"));
+    record_each(control, first_control_column(index), time, require_finite("the control of"));
   }
 
   std::function<void(Value)> require_finite(const char* what) {
@@ -147,7 +159,7 @@ class OutputLowering {
   void record_nothing(Value time) {
     const Value not_counted = std::numeric_limits<double>::quiet_NaN();
     record_each(not_counted, first_column_, time, [](Value) {});
-    if (output_.control) record_each(not_counted, first_control_column(), time, [](Value) {});
+    for (int k = 0; k < controls(); ++k) record_each(not_counted, first_control_column(k), time, [](Value) {});
   }
 
   /// `time` is the place in the list of times.

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "models/lower/language/expression.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/outputs/derived_calls.hpp"
 
 namespace mcsim {
 namespace {
@@ -52,6 +54,9 @@ Requests lower_requests(Lowering& lowering, const Output& output) {
   Requests requests{probabilities(lowering, output.quantiles), probabilities(lowering, output.tail_means),
                     probabilities(lowering, output.lower_tail_means)};
   if (output.histogram) requests.histogram = lower_histogram(lowering, *output.histogram);
+  for (const Expr* call : level_calls(lowering.model, output.name)) {
+    requests.derived_levels.push_back(probabilities(lowering, call->args[1]));
+  }
   if (output.precision) {
     requests.absolute_precision = target(lowering, output.precision->absolute);
     requests.relative_precision = target(lowering, output.precision->relative);

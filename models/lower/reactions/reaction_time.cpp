@@ -64,8 +64,7 @@ double ReactionTime::mark(double time, const Position& at) {
   const auto near = marks_.lower_bound(time - margin);
   if (near != marks_.end() && *near <= time + margin) return *near;
   if (!(time > start_ && time < end_.value_or(HUGE_VAL))) {
-    throw InputError(at, fmt::format("the time {} is outside the path, which runs from {} to {}", time, start_,
-                                     end_.value_or(HUGE_VAL)));
+    refuse_time_outside(lowering_.model, time, at, start_, end_.value_or(HUGE_VAL));
   }
   marks_.insert(time);
   return time;

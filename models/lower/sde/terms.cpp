@@ -61,12 +61,15 @@ bool SdeTerms::is_differential(const Expr& expr) {
   } else if (expr.kind == Expr::Kind::Conditional && !uses(expr.args[0], increments_)) {
     check_each(expr, 1);
   } else if ((binary && (expr.ops[0] == Operator::Multiply || expr.ops[0] == Operator::MatMul)) ||
-             (builtin && (expr.name == "dot" || expr.name == "cross"))) {
+             (builtin && (expr.name == "dot" || expr.name == "cross" || expr.name == "outer"))) {
     only(uses(expr.args[0], increments_) ? 0 : 1);
   } else if (expr.kind == Expr::Kind::Negate || expr.kind == Expr::Kind::Index ||
              expr.kind == Expr::Kind::Comprehension || (binary && expr.ops[0] == Operator::Divide) ||
-             (builtin && (expr.name == "sum" || expr.name == "mean" || expr.name == "cumsum"))) {
+             (builtin && (expr.name == "sum" || expr.name == "mean" || expr.name == "cumsum" || expr.name == "diff" ||
+                          expr.name == kSliceCall))) {
     only(0);
+  } else if (builtin && expr.name == "solve") {
+    only(1);
   } else if (expr.kind != Expr::Kind::Name) {
     refuse_nonlinear(expr);
   }

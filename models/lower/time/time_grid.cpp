@@ -207,7 +207,7 @@ void TimeGrid::require_inside(double time, const Position& at) const {
   const double last = end_.value_or(start_ + ir::kMaxCount / 2 * dt_);
   const double margin = slack_in_steps(regular_steps_) * dt_;
   if (time >= start_ - resolution() && time <= last + margin) return;
-  throw InputError(at, fmt::format("the time {} is outside the path, which runs from {} to {}", time, start_, last));
+  refuse_time_outside(lowering_.model, time, at, start_, last);
 }
 
 int TimeGrid::point_at(double time, const Position& at) {

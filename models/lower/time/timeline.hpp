@@ -6,6 +6,9 @@
 
 namespace mcsim {
 
+/// If a used file names the time and another has moved the end, the error points to that end.
+[[noreturn]] void refuse_time_outside(const Model& model, double time, const Position& at, double start, double end);
+
 class Timeline {
  public:
   virtual ~Timeline() = default;

@@ -7,7 +7,7 @@ TEST_CASE("with no estimator the program is the plain one") {
   const std::string yaml = "outputs: {a: {value: normal(), control: {value: uniform(), mean: 0.5}}}";
   const Experiment experiment = design(yaml);
   CHECK(print(experiment.model.program) == print(lower(read_model_text(yaml)).program));
-  CHECK(experiment.columns[0].control == Quantity{1});
+  CHECK(experiment.columns[0].controls == std::vector<Quantity>{{1}});
 }
 
 TEST_CASE("derived values are the sample's own moments, whatever the offset") {
@@ -50,11 +50,11 @@ TEST_CASE("what would mislead is refused, with the reason") {
   const Case cases[] = {
       {fixed + "derived: {d: a}", "write mean(a)"},
       {fixed + "derived: {d: mean(b)}", "unknown output 'b'"},
-      {fixed + "derived: {d: mean(v)}", "several elements"},
+      {fixed + "derived: {d: 'quantile(v, 95)'}", "between 0 and 1"},
       {fixed + "derived: {d: mean(a + 1)}", "the name of an output"},
       {fixed + "derived: {d: mean(a)*normal()}", "draws a random number"},
       {fixed + "derived: {d: e, e: d}", "depends on itself"},
-      {sde + "outputs: {a: {value: x, at: [1]}}\nderived: {d: mean(a)}", "is a series"},
+      {sde + "outputs: {a: {value: [x, x], at: [1]}}\nderived: {d: mean(a)}", "two dimensions"},
       {fixed + "sensitivities: [n]", "no derivative"},
       {fixed + "sensitivities: [w]", "w[0] to w[1]"},
       {sde + "outputs: {a: x}\nsensitivities: [T]", "number of steps"},

@@ -13,7 +13,7 @@ std::vector<double> csv_columns(const std::string& text, const std::vector<std::
   columns.reserve(names.size());
   for (const std::string& name : names) columns.push_back({name, {}});
   std::istringstream in(text);
-  return read_csv(in, "d.csv", columns, before);
+  return read_csv(in, "d.csv", columns, {}, before).values;
 }
 
 std::vector<double> csv_loss(const std::string& text) { return csv_columns(text, {"loss"}); }
@@ -49,6 +49,7 @@ TEST_CASE("every usual form of a CSV file gives the same numbers") {
            "note,loss,\n\"a, \"\"b\"\"\nc\",1.5,\n5\" pipe,-2000,see above\n",
            "year,loss\n1,1.5,\n2,-2000,",
            ",loss,note\n0,1.5\n1,-2000,n/a",
+           "year loss\n1 1.5\n2 -2000",
            "Loss,loss\n7,1.5\n8,-2000",
        }) {
     INFO(text);
@@ -96,7 +97,7 @@ TEST_CASE("wrong CSV files are refused at the cell") {
                              {"loss;1,5;2,5", "1:1", "'loss' heads a row"},
                              {"year,Loss (EUR)\n1,2", "0:0", "the heading Loss (EUR)"},
                              {"“year”,“loss”\n“1”,“2”", "0:0", "counts as a quote"},
-                             {"year loss\n1 2", "0:0", "is one cell"},
+                             {"policy year loss\n1 2", "0:0", "is one cell"},
                              {"\"year,loss\"\n\"1,2\"", "0:0", "no quotes around a row"},
                              {"year,loss\n1,2\n\nSource: ledger", "4:1", "the row that starts 'Source: ledger'"},
                              {"loss\nEUR\n1", "2:1", "if it holds units"},

@@ -71,6 +71,30 @@ TEST_CASE("a used model keeps its expectations until the model changes") {
   }
 }
 
+TEST_CASE("several files are used in turn, and null drops an entry") {
+  const ScenarioFolder read;
+  read.write("base.yaml", kBaseScenario);
+  read.write("market.yaml", "parameters: {a: 7, b: 8, unrelated: 0}");
+  read.write("trade.yaml", "use: base.yaml\nparameters: {b: 9}\noutputs: {y: null, z: X}");
+  const Model m = read("use: [base.yaml, market.yaml, trade.yaml]\nparameters: {spare: ~}");
+  std::string parameters;
+  for (const Parameter& p : m.parameters) parameters += p.name + show(p.value.expr) + " ";
+  CHECK(parameters == "a7 b9 unrelated0 ");
+  CHECK(m.events.size() == 1);
+  CHECK(m.outputs.at(0).name + m.outputs.at(1).name == "xz");
+  CHECK(read("use: [base.yaml, market.yaml, trade.yaml]").outputs[0].expect);
+
+  const Model less = read(
+      "use: base.yaml\nstate: {Y: null}\ninputs: {w: null}\nevents: null\nstep: null\n"
+      "time: {steps: null}\nrun: {seed: null}");
+  CHECK(less.state.size() + less.sde.size() + less.correlations.size() == 3);
+  CHECK((less.events.empty() && !less.step && !less.run.seed && less.run.paths && !less.outputs[0].expect));
+  CHECK((less.time && less.time->end && !less.time->steps));
+  check_faults([&](const std::string& text) { read(text); },
+               {{"use: base.yaml\noutputs: {yy: null}", "2:11", "no earlier file has 'yy'"},
+                {"use: base.yaml\noutputs:\n  y:\n  nullable: 1", "3:3", "has no value"}});
+}
+
 TEST_CASE("faults of use") {
   const ScenarioFolder folder;
   const auto read = [&](const std::string& text) { return folder(text); };
@@ -112,12 +136,12 @@ outputs: {x: 1})");
 TEST_CASE("faults of data files") {
   const ScenarioFolder folder;
   folder.write("d.csv", "a,b,c\n1,1,1\n1,2,1\n2,1,1\n");
-  std::filesystem::resize_file(folder.write("huge.csv", ""), kMaxCsvBytes + 1);
+  std::filesystem::resize_file(folder.write("huge.csv", ""), kMaxDataBytes + 1);
   check_faults([&](const std::string& text) { folder(text); },
                {
                    {"parameters: {v: {file: e.csv, column: a}}", "1:24", "there is no file"},
                    {"parameters: {v: {file: ., column: a}}", "1:24", "there is no file"},
-                   {"parameters: {v: {file: d.csv}}", "1:17", "column, columns"},
+                   {"parameters: {v: {file: d.csv, column: a, columns: [b]}}", "1:51", "column, columns"},
                    {"parameters: {v: {file: d.csv, column: z}}", "1:39", "line 1 has: a, b, c"},
                    {"parameters: {v: {file: huge.csv, column: a}}", "1:24", "the limit is 1 GB"},
                    {"tables: {f: {file: d.csv, x: a, y: b, z: c}}", "1:20", "3 rows for a grid of 2 by 2"},

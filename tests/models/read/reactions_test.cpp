@@ -71,7 +71,7 @@ run: {time_limit: 2min, sampling: sobol, replicates: 8, multilevel: true, method
   const Output& x = m.outputs.at(0);
   CHECK(show(x.quantiles.value()) + show(x.tail_means.value()) + show(x.lower_tail_means.value()) ==
         "(list 0.5)0.9(list 0.1)");
-  CHECK(show(x.control.value().mean) + show(x.precision.value().relative.value()) == "b0.1");
+  CHECK(show(x.controls.at(0).mean) + show(x.precision.value().relative.value()) == "b0.1");
   std::string known;
   for (const Definition& entry : x.expect.value().sensitivities) known += entry.name + "=" + show(entry.value) + " ";
   CHECK(known == "a=1 a,a=2 a,b=3 v[2],a=4 ");

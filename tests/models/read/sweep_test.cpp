@@ -65,7 +65,7 @@ TEST_CASE("a file of points is read as it was saved, or refused with the cause")
   check_faults(columns_of, {{"case,low,high\nK,90,110\ns,0.1,0.2", "2:1", "transpose"},
                             {"parameter;value\nK;90,5\ns;0,1", "2:1", "transpose"},
                             {"90,0.1\n110,0.2", "1:1", "header row"},
-                            {"K s\n90 0.1", "1:1", "is one cell"},
+                            {"K s\n90 0.1 2", "1:1", "is one cell"},
                             {"K,s (%)\n90,10", "1:1", "name alone"},
                             {"idel\n1", "1:1", "did you mean 'idle'?"},
                             {"K,\xB5\n1,2", "1:1", "UTF-8"},

@@ -1,4 +1,4 @@
-# exit 2, line 5, mentions: for an sd, write
+# exit 2, line 5, mentions: did you mean 'sd'
 parameters:
   tests: [290, 310, 305]
 outputs:
