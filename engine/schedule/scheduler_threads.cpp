@@ -35,6 +35,8 @@ std::exception_ptr attempt_unlocked(std::unique_lock<std::mutex>& lock, const Ac
 /// Each range allocates, fills and merges totals of roughly this size.
 double totals_bytes(const Job& job, DeviceKind kind) {
   double bytes = 256.0 * job.program.columns;
+  // About half of a sketch's bins come into use.
+  for (const Folds::Sketched& sketch : job.folds.sketches) bytes += sizeof(SketchBin) / 2.0 * sketch.cells();
   for (const int size : job.program.tally_sizes) {
     if (kind == DeviceKind::Core && job.lists_tally_of(size)) continue;
     bytes += static_cast<double>(sizeof(Int128)) * kTallyBatches * size;

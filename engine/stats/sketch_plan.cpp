@@ -11,11 +11,11 @@ namespace mcsim {
 namespace {
 
 constexpr double kLargest = std::numeric_limits<double>::max();
-constexpr int kBinsOfRun = 1 << 22;  // what all the sketches share, within these bounds for each:
-constexpr int kLeastBins = 384;
-constexpr int kMostBins = 1 << 18;
-constexpr int kAmpleBins = 1 << 13;  // enough to provide for what the pilot has not seen
-constexpr int kFinestBits = 10;      // an arm has up to 2^10 bins for each doubling of the distance
+/// The sketches of a run share kBinsOfRun bins, but each has enough to provide for what the pilot has not seen, which
+/// still fits a GPU's shared memory. Only where that would pass kMostBinsOfRun in all do they have fewer.
+constexpr int kBinsOfRun = 1 << 18, kMostBinsOfRun = 1 << 22;
+constexpr int kAmpleBins = 4000, kLeastBins = 384;
+constexpr int kFinestBits = 10;  // an arm has up to 2^10 bins for each doubling of the distance
 
 double next_above(double x) { return rng::real(x >= 0 ? rng::bits(x + 0.0) + 1 : rng::bits(x) - 1) + 0.0; }
 double next_below(double x) { return -next_above(-x); }
@@ -213,7 +213,8 @@ SketchPlan plan_sketch(std::span<const double> pilot, const SketchGoal& goal) {
 
   std::vector<Arm> arms = {{{.from = -rng::infinity()}}};
   if (!goal.probabilities.empty()) {
-    const int budget = std::clamp(kBinsOfRun / std::max(goal.sketches, 1), kLeastBins, kMostBins);
+    const int sketches = std::max(goal.sketches, 1);
+    const int budget = std::max(kBinsOfRun / sketches, std::clamp(kMostBinsOfRun / sketches, kLeastBins, kAmpleBins));
     const bool ample = budget >= kAmpleBins;
     arms = arms_around(CentreChooser(sorted, ample).choose(goal.probabilities), sorted, ample);
     refine(arms, budget);

@@ -1,13 +1,14 @@
+#include <algorithm>
+
 #include "engine/cuda/device/sums.hpp"
 #include "engine/cuda/toolkit/fold_details.hpp"
 
 namespace mcsim::cuda {
 namespace {
 
-/// A block folds this many rows of one pair or sketch.
+/// A block folds this many rows of one pair.
 constexpr u32 kSliceRows = 64 * kBlockThreads;
 static_assert(kSliceRows / kBlockThreads <= 1 << kWindowTermsLog2);
-static_assert(u64{kSliceRows} << kOffsetBits < 1ULL << 32);
 
 __device__ u32 slice_begin() { return blockIdx.y * kSliceRows + threadIdx.x; }
 __device__ u32 slice_end(u32 rows) { return ::min((blockIdx.y + 1) * kSliceRows, rows); }
@@ -85,58 +86,79 @@ __device__ void add_to_sketch_cell(SketchCell& cell, u32 count, u32 offsets, u64
   raise_key(cell.minus_lowest, minus_lowest);
 }
 
-/// A bin takes its slot in shared memory if it comes first. Popular bins do, so they cost the card's memory one update
-/// a block, and the rest are too many to contend.
-__global__ void __launch_bounds__(kBlockThreads)
-    fold_sketch_slices(const double* records, u32 rows, const SketchLayout* sketches, const SketchPiece* pieces,
-                       SketchCell* cells) {
-  constexpr u32 kSlotBits = 10;
-  constexpr u32 kSlots = 1 << kSlotBits;
-  constexpr int kVacant = -1;
-  __shared__ int bins[kSlots];
-  __shared__ u32 counts[kSlots], offsets[kSlots];
-  __shared__ u64 highest[kSlots], minus_lowest[kSlots];
+constexpr int kSketchThreads = 1024;
+constexpr u32 kMostSlots = 4096;
+constexpr std::size_t kSlotBytes = 2 * sizeof(u64) + 3 * sizeof(u32);
+
+/// A block folds `slice_rows` rows of one sketch. A bin takes the slot bin % slots of shared memory if it comes first.
+/// So all the bins of a small sketch have one. In a large one the popular bins do, and the rest are too many to
+/// contend.
+__global__ void __launch_bounds__(kSketchThreads)
+    fold_sketch_slices(const double* records, u32 rows, u32 slice_rows, const SketchLayout* sketches,
+                       const SketchPiece* pieces, SketchCell* cells, u32 slots) {
+  constexpr u32 kVacant = ~0U;
+  extern __shared__ u64 highest[];
+  u64* const minus_lowest = highest + slots;
+  u32* const bins = reinterpret_cast<u32*>(minus_lowest + slots);
+  u32 *const counts = bins + slots, *const offsets = counts + slots;
   if (rows == 0) return;
-  for (u32 slot = threadIdx.x; slot < kSlots; slot += kBlockThreads) {
+  for (u32 slot = threadIdx.x; slot < slots; slot += kSketchThreads) {
     bins[slot] = kVacant;
     counts[slot] = offsets[slot] = 0;
     highest[slot] = minus_lowest[slot] = 0;
   }
   __syncthreads();
 
-  const SketchLayout sketch = sketches[blockIdx.x];
+  // The slices of one sketch run together, so that its cells stay in the cache.
+  const u32 slices = (rows - 1) / slice_rows + 1, first = blockIdx.x % slices * slice_rows;
+  const SketchLayout sketch = sketches[blockIdx.x / slices];
   const double* values = records + static_cast<u64>(sketch.column) * rows;
   cells += sketch.first_cell;
-  for (u32 row = slice_begin(); row < slice_end(rows); row += kBlockThreads) {
-    const double x = values[row];
+  const u32 end = ::min(first + slice_rows, rows);
+  for (u32 row = first + threadIdx.x; row < end; row += kSketchThreads) {
+    const double x = __ldcs(values + row);
     if (!is_counted(x)) continue;
-    SketchPlace place = place_in(piece_of(pieces + sketch.first_piece, sketch.piece_count, x), x);
-    if (sketch.batch_column >= 0)
-      place.bin = cell_of(place.bin, records[static_cast<u64>(sketch.batch_column) * rows + row]);
-    const u32 slot = static_cast<u32>(place.bin) * 0x9e3779b9U >> (32 - kSlotBits);  // Fibonacci hashing
-    int holder = *static_cast<volatile int*>(bins + slot);
-    if (holder == kVacant) holder = atomicCAS(bins + slot, kVacant, place.bin);
-    if (holder == kVacant || holder == place.bin) {
-      atomicAdd(counts + slot, 1U);
-      if (place.offset != 0) atomicAdd(offsets + slot, place.offset);
-      raise_key(highest[slot], order_key(x));
-      raise_key(minus_lowest[slot], order_key(-x));
-    } else {
-      add_to_sketch_cell(cells[place.bin], 1, place.offset, order_key(x), order_key(-x));
+    const SketchPlace place = place_in(piece_of(pieces + sketch.first_piece, sketch.piece_count, x), x);
+    const u32 bin = sketch.batch_column < 0
+                        ? place.bin
+                        : cell_of(place.bin, records[static_cast<u64>(sketch.batch_column) * rows + row]);
+    const u32 slot = bin & (slots - 1);
+    u32 holder = *static_cast<volatile u32*>(bins + slot);
+    if (holder == kVacant) holder = atomicCAS(bins + slot, kVacant, bin);
+    if (holder != kVacant && holder != bin) {
+      add_to_sketch_cell(cells[bin], 1, place.offset, order_key(x), order_key(-x));
+      continue;
     }
+    atomicAdd(counts + slot, 1U);
+    const bool carries = place.offset != 0 && atomicAdd(offsets + slot, place.offset) > ~place.offset;
+    if (carries) atomicAdd(&cells[bin].offsets, 1ULL << 32);
+    raise_key(highest[slot], order_key(x));
+    raise_key(minus_lowest[slot], order_key(-x));
   }
   __syncthreads();
-  for (u32 slot = threadIdx.x; slot < kSlots; slot += kBlockThreads) {
+  for (u32 slot = threadIdx.x; slot < slots; slot += kSketchThreads) {
     if (bins[slot] == kVacant) continue;
     add_to_sketch_cell(cells[bins[slot]], counts[slot], offsets[slot], highest[slot], minus_lowest[slot]);
   }
+}
+
+/// Gives as many slots as the current card's shared memory holds.
+u32 sketch_slots() {
+  int device = 0, bytes = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+  u32 slots = kMostSlots;
+  while (slots * kSlotBytes > static_cast<std::size_t>(bytes)) slots /= 2;
+  return slots;
 }
 
 }  // namespace
 
 void load_detail_folds(const Stream& stream) {
   fold_pair_slices<<<1, kBlockThreads, 0, stream.get()>>>(nullptr, 0, nullptr, nullptr);
-  fold_sketch_slices<<<1, kBlockThreads, 0, stream.get()>>>(nullptr, 0, nullptr, nullptr, nullptr);
+  check(cudaFuncSetAttribute(fold_sketch_slices, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(sketch_slots() * kSlotBytes)));
+  fold_sketch_slices<<<1, kSketchThreads, 0, stream.get()>>>(nullptr, 0, 0, nullptr, nullptr, nullptr, 0);
   check(cudaGetLastError());
 }
 
@@ -150,8 +172,14 @@ void fold_pairs(const double* records, u32 rows, const ColumnPair* pairs, std::s
 void fold_sketches(const double* records, u32 rows, const DeviceArray<SketchLayout>& sketches,
                    const SketchPiece* pieces, SketchCell* cells, const Stream& stream) {
   if (sketches.size() == 0) return;
-  fold_sketch_slices<<<slices_of(sketches.size(), rows), kBlockThreads, 0, stream.get()>>>(
-      records, rows, sketches.data(), pieces, cells);
+  // Long slices empty their slots seldom, but there must be enough of them to fill the card.
+  constexpr u64 kEnoughBlocks = 1024;
+  const auto slice_rows =
+      static_cast<u32>(std::clamp<u64>(rows * sketches.size() / kEnoughBlocks, kSliceRows, std::max(rows, kSliceRows)));
+  const auto blocks = static_cast<u32>(sketches.size() * ((rows - 1) / slice_rows + 1));
+  const u32 slots = sketch_slots();
+  fold_sketch_slices<<<blocks, kSketchThreads, slots * kSlotBytes, stream.get()>>>(
+      records, rows, slice_rows, sketches.data(), pieces, cells, slots);
   check(cudaGetLastError());
 }
 
