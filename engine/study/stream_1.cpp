@@ -9,6 +9,7 @@
 #include "engine/study/sweep/sweep_points.hpp"
 #include "models/distributions/distributions.hpp"
 #include "models/ir/quantile_table.hpp"
+#include "models/lower/language/branch_marks.hpp"
 #include "models/lower/lower.hpp"
 #include "models/lower/time/watching.hpp"
 
@@ -46,12 +47,13 @@ bool measures_otherwise(const Model& model, const Correlation& entry) {
           }));
 }
 
-/// Stream 1 had no tables for quantiles. Those of counts change no bit. It errs towards yes.
-bool has_tabled_functions(const Model& model) try {
+/// Stream 1 had no tables for quantiles, and added up every large network in a tree. It errs towards yes.
+bool rounds_otherwise(const Model& model) try {
   // A sweep's model need not be valid at values that no point has.
   const LoweredModel lowered = lower(model.sweep ? SweepPoints(model, {}).model_at(0) : model,
                                      {.by_quantile = model.run.sampling != Sampling::Random});
-  bool found = false;
+  bool found = std::ranges::any_of(lowered.program.origins,
+                                   [](const ir::Origin& x) { return is_reaction_choice(x, ChoicePart::Share); });
   ir::for_each_path_statement(lowered.program, [&](const ir::Statement& s) { found = found || ir::is_tabled(s.op); });
   return found;
 } catch (const InputError&) {
@@ -69,7 +71,7 @@ bool read_as_stream_1(Model& model) {
   }
   if (!has_scheme(model)) {
     return model.is_of_stream_1 = is_measured_otherwise || !model.tallies.empty() || treats_time_otherwise(model) ||
-                                  has_tabled_functions(model);
+                                  rounds_otherwise(model);
   }
   model.run.refine = false;
   if (model.time) model.time->watch = Watch::Unsaid;
@@ -88,8 +90,9 @@ bool allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
       "'{}' was written by mcsim 0.1, which {}. It gives the result that it holds, and cannot be extended; give "
       "--checkpoint another file to run the model anew",
       file.path,
-      model.tallies.empty() ? "treated this model's steps, times, correlations or quantile functions otherwise"
-                            : "lost the weights of a tally that are under about 1e-17 of its largest"));
+      model.tallies.empty()
+          ? "treated this model's steps, times, correlations, quantile functions or many reactions otherwise"
+          : "lost the weights of a tally that are under about 1e-17 of its largest"));
   return asks_for_more && options.paths == file.paths;
 }
 

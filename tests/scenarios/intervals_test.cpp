@@ -167,15 +167,17 @@ TEST_CASE("a reaction that never fired widens the interval by what one firing ad
     int count, pairs;
     const char* method;
   };
-  // These take every way of picking: alone, from a list, from a tree, as a critical reaction, and in a leap.
+  // These take every way of picking: alone, from a list, from sums, from a tree, as a critical reaction, and in a leap.
   for (const auto& [count, pairs, method] :
-       {Case{5, 0, "ssa"}, {5, 1, "ssa"}, {5, 50, "ssa"}, {5, 1, "tau_leap"}, {500, 1, "tau_leap"}}) {
+       {Case{5, 0, "ssa"}, {5, 1, "ssa"}, {5, 50, "ssa"}, {5, 230, "ssa"}, {5, 1, "tau_leap"}, {500, 1, "tau_leap"}}) {
     for (const std::string reactant : {"A", "C"}) {
       std::string text = fmt::format("state: {{A: {}, B: 0, C: 0}}\nreactions:\n", count);
       for (int i = 0; i < std::max(pairs, 1); ++i) {
         if (pairs > 0) text += fmt::format("  in{}: {{equation: -> A, mass_action: {}/{}}}\n", i, count, pairs);
         if (i == pairs / 2) text += "  rare: {equation: " + reactant + " -> B, mass_action: 1e-12}\n";
-        if (pairs > 0) text += fmt::format("  out{}: {{equation: A ->, mass_action: 1/{}}}\n", i, pairs);
+        if (pairs > 0)
+          text += fmt::format("  out{}: {{equation: A ->, {}/{}}}\n", i, pairs > 1 ? "propensity: A" : "mass_action: 1",
+                              pairs);
       }
       text += fmt::format("time: {{end: 1}}\noutputs: {{y: normal() + A + 1e9*B}}\nrun: {{method: {}}}", method);
       const Estimate e = last_estimate(result_of(text, 2000));

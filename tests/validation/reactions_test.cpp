@@ -97,11 +97,11 @@ run: {method: langevin, refine: false}
 }
 
 TEST_CASE("the engine follows a large network with events as the reference does, under each method") {
-  constexpr int kSpecies = 70;
+  const int species = GENERATE(70, 252);  // Under ssa the first has sums, and the second a tree.
   std::string text = "inputs:\n  k: uniform(1, 2)\nreactions:\n", state = "state:\n  boost: 1\n";
-  for (int i = 0; i < kSpecies; ++i) {
+  for (int i = 0; i < species; ++i) {
     state += fmt::format("  X{}: {}\n", i, i % 3 == 0 ? 3 : 0);
-    text += fmt::format("  r{0}: {{equation: {2}X{0} -> X{1}, mass_action: k*boost}}\n", i, (i + 1) % kSpecies,
+    text += fmt::format("  r{0}: {{equation: {2}X{0} -> X{1}, mass_action: k*boost}}\n", i, (i + 1) % species,
                         i % 2 == 0 ? "" : "2 ");
   }
   text += state + R"yaml(
@@ -117,6 +117,7 @@ outputs:
     const Check check = check_same_draws(model, model, quick_options(0, 4e5));
     INFO(method << shown({check}));
     CHECK(check.verdict == Verdict::Passed);
+    if (species > 70) break;
   }
 }
 

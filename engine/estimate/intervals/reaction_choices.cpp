@@ -24,7 +24,11 @@ ReactionChoices::ReactionChoices(const ir::Program& program, const ir::Evaluator
     if (site.starts_with("reactions.pick")) role = Role::Pick;
     if (site.starts_with("reactions.leap")) role = Role::Leap;
     has_leaps_ = has_leaps_ || role == Role::Leap;
-    if (!is_reaction_choice(program.origins[s.origin])) return;
+    const ir::Origin& origin = program.origins[s.origin];
+    if (waits == 0 && is_reaction_choice(origin, ChoicePart::Share)) role = Role::Share;
+    if (waits == 0 && is_reaction_choice(origin, ChoicePart::Subtotal)) role = Role::Subtotal;
+    has_sums_ = has_sums_ || role == Role::Share;
+    if (!is_reaction_choice(origin, ChoicePart::Other)) return;
     if (s.kind == Kind::Load && tree_ < 0) tree_ = s.target;
     if (s.kind == Kind::Compute && s.op == ir::Op::Multiply) role = Role::Point;
     if (s.kind == Kind::Compute && s.op == ir::Op::Less) role = comparisons++ == 0 ? Role::Arrival : Role::Top;
@@ -43,11 +47,18 @@ std::size_t ReactionChoices::see(const ir::Statement& s, double result, std::uin
       end_choice();
       // A lone reaction has no pick.
       choice_ = {result != 0, wait_draw_, wait_draw_, 0.5, operand(0) < rng::infinity() ? 1.0 : 0.0};
+      choice_.leaves = std::exchange(shares_, {});
       if (tree_ >= 0) {
         const std::span<const double> nodes = evaluator_.array(tree_), leaves = nodes.subspan(nodes.size() / 2);
         choice_.leaves.assign(leaves.begin(), leaves.end());
       }
       return choice_.leaves.size() / 4;
+    case Role::Share:
+      shares_.push_back(result - std::exchange(group_sum_, result));
+      break;
+    case Role::Subtotal:
+      group_sum_ = 0;
+      break;
     case Role::Pick:
       choice_.pick_draw = draws;
       choice_.pick = result;
@@ -74,7 +85,7 @@ void ReactionChoices::end_choice() {
   std::vector<double>& tops = choice.tops;
   std::ranges::sort(tops);
   for (const double leaf : choice.leaves) tops.push_back(leaf + (tops.empty() ? 0 : tops.back()));
-  if (tree_ < 0 && !has_leaps_) tops.push_back(choice.total);
+  if (tree_ < 0 && !has_sums_ && !has_leaps_) tops.push_back(choice.total);
   reactions_ = tops.size();
   const double point = choice.pick * choice.total;
   for (std::size_t i = 0; i < tops.size(); ++i) {
@@ -88,6 +99,8 @@ void ReactionChoices::end_choice() {
 
 std::vector<ChosenDraws> ReactionChoices::end_path() {
   end_choice();
+  shares_.clear();
+  group_sum_ = 0;
   std::vector<ChosenDraws> unfired;
   for (auto& [reaction, draws] : std::exchange(chances_, {})) {
     if (!fired_.contains(reaction)) unfired.push_back(std::move(draws));

@@ -27,7 +27,7 @@ class ReactionChoices {
   std::vector<ChosenDraws> end_path();
 
  private:
-  enum class Role : std::uint8_t { None, Wait, Arrival, Pick, Point, Top, Leap };
+  enum class Role : std::uint8_t { None, Wait, Arrival, Pick, Point, Top, Leap, Share, Subtotal };
 
   /// A reaction fires if its time arrives, and the pick times the total lies between its top and the one before.
   struct Choice {
@@ -40,8 +40,11 @@ class ReactionChoices {
   void end_choice();
 
   const ir::Evaluator& evaluator_;
-  std::vector<Role> roles_;  // There is one for each temporary.
-  int tree_ = -1;            // It is the array of a large network's propensities.
+  std::vector<Role> roles_;     // There is one for each temporary.
+  int tree_ = -1;               // It is the array of a large network's propensities.
+  std::vector<double> shares_;  // A network with sums adds these up before it draws the wait.
+  double group_sum_ = 0;
+  bool has_sums_ = false;
   bool has_leaps_ = false;
   std::uint64_t wait_draw_ = 0;
   Choice choice_;

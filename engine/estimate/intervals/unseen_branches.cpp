@@ -69,7 +69,7 @@ class Search {
         reach_(seen.size()) {}
 
   std::vector<Margins> run() {
-    if (std::ranges::any_of(job_.program.origins, is_reaction_choice)) fire_idle_reactions();
+    if (picks_reactions(job_.program)) fire_idle_reactions();
     walk_plain_paths();
     const std::map<int, Approach> plain_approaches = approaches_;
     const std::set<Side> met = push_paths();
@@ -348,8 +348,7 @@ class Search {
 }  // namespace
 
 bool has_branches(const ir::Program& program) {
-  return std::ranges::any_of(program.origins, is_branch_mark) ||
-         std::ranges::any_of(program.origins, is_reaction_choice);
+  return std::ranges::any_of(program.origins, is_branch_mark) || picks_reactions(program);
 }
 
 std::vector<Margins> reach_of_unseen_branches(const Job& job, std::span<const Estimate> seen,

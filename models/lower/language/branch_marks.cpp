@@ -1,5 +1,7 @@
 #include "models/lower/language/branch_marks.hpp"
 
+#include <algorithm>
+#include <array>
 #include <set>
 #include <tuple>
 
@@ -7,7 +9,7 @@ namespace mcsim {
 namespace {
 
 constexpr const char* kBranchLabel = "random branch";
-constexpr const char* kChoiceLabel = "reaction choice";
+constexpr std::array kChoiceLabels = {"reaction choice", "reaction share", "reaction subtotal"};
 
 auto place_of(const Position& at) { return std::tuple(at.file.get(), at.line, at.column); }
 
@@ -19,15 +21,20 @@ void mark_branch(ir::Builder& builder, const Position& at) {
 
 bool is_branch_mark(const ir::Origin& origin) { return origin.labels.size() == 1 && origin.labels[0] == kBranchLabel; }
 
-ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit) {
+ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit, ChoicePart part) {
   std::vector<ir::Origin>& origins = builder.program().origins;
-  origins.push_back({builder.position(), "", {kChoiceLabel}});
+  origins.push_back({builder.position(), "", {kChoiceLabels[static_cast<int>(part)]}});
   const ir::Builder::At at(builder, static_cast<int>(origins.size()) - 1);
   return emit();
 }
 
-bool is_reaction_choice(const ir::Origin& origin) {
-  return origin.labels.size() == 1 && origin.labels[0] == kChoiceLabel;
+bool is_reaction_choice(const ir::Origin& origin, ChoicePart part) {
+  return origin.labels.size() == 1 && origin.labels[0] == kChoiceLabels[static_cast<int>(part)];
+}
+
+bool picks_reactions(const ir::Program& program) {
+  return std::ranges::any_of(program.origins,
+                             [](const ir::Origin& x) { return is_reaction_choice(x, ChoicePart::Other); });
 }
 
 std::vector<bool> marked_origins(const ir::Program& program) {

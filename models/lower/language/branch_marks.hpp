@@ -13,10 +13,16 @@ void mark_branch(ir::Builder& builder, const Position& at);
 
 bool is_branch_mark(const ir::Origin& origin);
 
-/// Emits one of the operations by which a network picks its next reaction, and marks it.
-ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit);
+/// In a large network, a Share is the sum of a group's propensities so far, and a Subtotal is that of the groups so
+/// far.
+enum class ChoicePart { Other, Share, Subtotal };
 
-bool is_reaction_choice(const ir::Origin& origin);
+/// Emits one of the operations by which a network picks its next reaction, and marks it.
+ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit,
+                          ChoicePart part = ChoicePart::Other);
+
+bool is_reaction_choice(const ir::Origin& origin, ChoicePart part);
+bool picks_reactions(const ir::Program& program);
 
 /// Tells, for each origin, whether it lies at a marked place.
 std::vector<bool> marked_origins(const ir::Program& program);

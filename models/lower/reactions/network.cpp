@@ -175,14 +175,12 @@ Network::Network(Lowering& lowering) : lowering_(lowering) {
 
 void Network::emit_start() {
   ir::Builder& builder = lowering_.builder;
-  if (!is_large()) {
-    for (int j = 0; j < size(); ++j) {
-      if (!entries_[j].is_safe) continue;
-      const Value rate = lower_number(*lowering_.model.reactions[j].mass_action, lowering_.constants(), "mass_action");
-      builder.fail_if(!((rate >= 0) & is_finite(rate)), bad_propensity_, j, {{"mass_action", rate}});
-    }
-    return;
+  for (int j = 0; j < size(); ++j) {
+    if (!entries_[j].is_safe) continue;
+    const Value rate = lower_number(*lowering_.model.reactions[j].mass_action, lowering_.constants(), "mass_action");
+    builder.fail_if(!((rate >= 0) & is_finite(rate)), bad_propensity_, j, {{"mass_action", rate}});
   }
+  if (!is_large()) return;
   std::vector<const Expr*> laws;
   std::vector<std::vector<double>> rows;
   std::vector<double> sizes;
@@ -261,12 +259,15 @@ Context Network::context_for(Laws laws, const std::shared_ptr<const Clock>& cloc
   return lowering_.lets.shared_by(readers, lowering_.on_path("reactions", clock).without_draws("a propensity"));
 }
 
+Value Network::unchecked_propensity(Value reaction, const Context& context) const {
+  if (!reaction.is_literal()) return table_->evaluate(reaction, context);
+  return lower_number(entries_[literal_index(reaction)].propensity, context, "a propensity");
+}
+
 Value Network::propensity(Value reaction, const Context& context, bool floored) const {
-  const Entry* entry = reaction.is_literal() ? &entries_[literal_index(reaction)] : nullptr;
-  Value value =
-      entry != nullptr ? lower_number(entry->propensity, context, "a propensity") : table_->evaluate(reaction, context);
+  Value value = unchecked_propensity(reaction, context);
   if (floored) value = pos(value);
-  if (entry == nullptr || !entry->is_safe || is_large()) {
+  if (!reaction.is_literal() || !entries_[literal_index(reaction)].is_safe) {
     lowering_.builder.fail_if(!((value >= 0) & (value < HUGE_VAL)), bad_propensity_, reaction, {{"propensity", value}});
   }
   return value;
@@ -274,7 +275,7 @@ Value Network::propensity(Value reaction, const Context& context, bool floored) 
 
 std::pair<Value, Value> Network::propensity_factors(int reaction, const Context& context) const {
   const Entry& entry = entries_[reaction];
-  if (!entry.is_safe || is_large() || lowering_.model.reactions[reaction].reactants.empty()) {
+  if (!entry.is_safe || lowering_.model.reactions[reaction].reactants.empty()) {
     return {propensity(reaction, context), 1};
   }
   const Value all_but_last = lower_number(entry.propensity.args[0], context, "a propensity");

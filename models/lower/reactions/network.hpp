@@ -71,6 +71,7 @@ class Network {
   enum class Laws { All, Moving };  ///< A law moves if it depends on t.
   /// Emits the lets that these propensities share. The context serves them until a count changes.
   Context context_for(Laws laws, const std::shared_ptr<const Clock>& clock) const;
+  ir::Value unchecked_propensity(ir::Value reaction, const Context& context) const;
   /// A negative propensity fails the path, unless it is to be `floored` at 0.
   ir::Value propensity(ir::Value reaction, const Context& context, bool floored = false) const;
   /// Emits the propensity as two factors, so that a sum can fuse their product.

@@ -1,5 +1,5 @@
-// A large network keeps its propensities that do not depend on t in a binary tree of sums. A firing recomputes only the
-// leaves that it affects, and each sum above them afresh from its two children, so the total cannot drift.
+// The largest networks keep their propensities that do not depend on t in a binary tree of sums. A firing recomputes
+// only the leaves that it affects, and each sum above them afresh from its two children, so the total cannot drift.
 #pragma once
 
 #include <optional>

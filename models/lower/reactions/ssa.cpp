@@ -10,6 +10,7 @@
 #include "models/lower/language/branch_marks.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/reactions/methods.hpp"
+#include "models/lower/reactions/propensity_sums.hpp"
 #include "models/lower/reactions/propensity_tree.hpp"
 
 namespace mcsim {
@@ -78,7 +79,8 @@ class Ssa : public ReactionMethod {
   }
 
   void emit_own_start() override {
-    if (network_.is_large()) tree_.emplace(builder_, network_, clock_now()).recompute_all();
+    if (network_.is_large() && !PropensitySums::suit(network_))
+      tree_.emplace(builder_, network_, clock_now()).recompute_all();
     if (window_) builder_.set(*window_, builder_.parameter(time_.end().value_or(time_.start() + 1) - time_.start()));
   }
 
@@ -89,6 +91,8 @@ class Ssa : public ReactionMethod {
   void emit_step() override {
     const Value now = time_.now();
     Value limit = time_.limit();
+    if (network_.is_large() && !tree_)
+      sums_.emplace(builder_, network_, network_.context_for(Network::Laws::All, clock_now()));
     Rates rates;
     Value bound;
     if (window_) {
@@ -125,14 +129,17 @@ class Ssa : public ReactionMethod {
   }
 
   Rates rates_at(const std::shared_ptr<const Clock>& clock) const {
-    const Context context = network_.context_for(tree_ ? Network::Laws::Moving : Network::Laws::All, clock);
+    const Context context =
+        network_.context_for(network_.is_large() ? Network::Laws::Moving : Network::Laws::All, clock);
     Rates rates;
     for (const int j : written_out_) {
       const auto [a, b] = network_.propensity_factors(j, context);
       const Value rate = rates.each.emplace_back(a * b);
       rates.total = rates.running.emplace_back(rates.running.empty() ? rate : fma(a, b, rates.total));
     }
-    if (tree_) rates.total = rates.running.empty() ? tree_->total() : rates.total + tree_->total();
+    if (!network_.is_large()) return rates;
+    const Value others = tree_ ? tree_->total() : sums_->total();
+    rates.total = rates.running.empty() ? others : rates.total + others;
     return rates;
   }
 
@@ -168,24 +175,26 @@ class Ssa : public ReactionMethod {
     std::vector<Value> reached;
     reached.reserve(rates.running.size());
     for (const Value& sum : rates.running) reached.push_back(fires & is_below(point, sum));
-    if (!tree_) reached.back() = fires;
-    Value reaction = tree_ ? tree_->find(point - (rates.running.empty() ? 0.0 : rates.running.back())) : 0.0;
+    if (!network_.is_large()) reached.back() = fires;
+    const auto beyond = [&] { return point - (rates.running.empty() ? 0.0 : rates.running.back()); };
+    Value reaction = tree_ ? tree_->find(beyond()) : sums_ ? sums_->find(beyond()) : 0.0;
     for (std::size_t i = reached.size(); i-- > 0;) reaction = select(reached[i], written_out_[i], reaction);
 
     network_.trace([&](Value j) {
-      Value rate = tree_ ? tree_->leaf(j) : 0.0;
+      Value rate = tree_ ? tree_->leaf(j) : sums_ ? sums_->propensity(j) : 0.0;
       for (std::size_t i = 0; i < written_out_.size(); ++i)
         rate = select(equal(j, written_out_[i]), rates.each[i], rate);
       return std::pair{fires & equal(j, reaction), rate};
     });
-    if (!tree_) return network_.fire_first(written_out_, reached);
+    if (!network_.is_large()) return network_.fire_first(written_out_, reached);
     builder_.branch(fires, [&] {
       network_.fire(reaction);
-      tree_->recompute_after(reaction);
+      if (tree_) tree_->recompute_after(reaction);
     });
   }
 
-  std::vector<int> written_out_;  ///< These reactions are not in the tree.
+  std::vector<int> written_out_;        ///< These reactions are not in the sums or the tree.
+  std::optional<PropensitySums> sums_;  ///< A large network has these or else the tree.
   std::optional<PropensityTree> tree_;
   std::optional<ir::Variable> window_;  ///< If a propensity depends on t, this holds the width to try next.
 };

@@ -73,7 +73,14 @@ TEST_CASE("small and large networks have one law under each method", "[lower][re
   CHECK(is_consistent(restarted, 4.5 * std::exp(-3.0) + 2 * std::exp(-2.0)));
 }
 
-TEST_CASE("a large network's code does not grow with it", "[lower][reactions]") {
+TEST_CASE("the largest networks have that law too", "[lower][reactions][stat]") {
+  const std::string rest = "events: [{at: [1], do: X0 += 1}]\ntime: {end: 3}\noutputs: {y: X2}\n";
+  const Estimate there = estimate_of(chain_of(2001, "propensity: X0*(t > 1)") + rest, 5000);
+  CHECK(is_consistent(there, 4 * std::exp(-2.0)));
+  CHECK_FALSE(is_consistent(there, 3 * std::exp(-2.0)));
+}
+
+TEST_CASE("the code of the largest networks does not grow with them", "[lower][reactions]") {
   const auto statements = [](int links) {
     const ir::Program program =
         ir::optimise(lower(read_model_text(chain_of(links) + "time: {end: 1}\noutputs: {y: X1}")).program);
@@ -81,7 +88,7 @@ TEST_CASE("a large network's code does not grow with it", "[lower][reactions]") 
     ir::for_each_path_statement(program, [&](const ir::Statement&) { ++count; });
     return count;
   };
-  CHECK(statements(2000) < statements(250) * 3 / 2);  // the tree is three levels deeper
+  CHECK(statements(8000) < statements(2001) * 3 / 2);  // the tree is two levels deeper
 }
 
 // Immigration and death from 0 is Poisson, with the mean 1000 (1 - exp(-t)).
