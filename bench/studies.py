@@ -68,7 +68,19 @@ def sweep_against_single_run(bench: Bench, device: Device, scenario: Path, side:
 
 def sweep(bench: Bench, device: Device) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        yield from sweep_against_single_run(bench, device, bare_copy(HESTON, Path(folder)), GRID_SIDE, "bare")
+        bare = bare_copy(HESTON, Path(folder))
+        yield from sweep_against_single_run(bench, device, bare, GRID_SIDE, "bare")
+        points, file = GRID_SIDE**2, Path(folder, "correlations.yaml")
+        file.write_text(f"{bare.read_text()}sweep: {{grid: {{rho: 'linspace(-0.9, 0.9, {points})'}}}}\n")
+        swept, single = (
+            timed(bench.command(*run)) for run in [(file, device, POINT_PATHS), (bare, device, points * POINT_PATHS)]
+        )
+    yield Figure(
+        f"rate of a bare sweep of {points:,} correlations, against the single run",
+        device,
+        swept.rate / single.rate,
+        "x",
+    )
 
 
 def summed_rate(commands: Sequence[Command]) -> float:
