@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "engine/cuda/look_ahead.hpp"
+#include "models/ir/cost.hpp"
 
 namespace mcsim::cuda {
 namespace {
@@ -156,8 +158,14 @@ std::string BlockEmitter::real_operands(const ir::Statement& statement, std::siz
 std::string BlockEmitter::element(const ir::Statement& access) const {
   const int id = access.target;
   const std::string index = operand(access.operands[0], Type::Whole);
-  if (plan_.shared_arrays.has(id))
-    return fmt::format("__ldg(values.arrays[{}] + {})", plan_.shared_arrays.at(id), index);
+  if (plan_.shared_arrays.has(id)) {
+    const auto even = even_places_.find(access.operands[0].temp);
+    if (even == even_places_.end())
+      return fmt::format("read_shared(values.arrays[{}] + {})", plan_.shared_arrays.at(id), index);
+    const auto& [base, offset] = even->second;
+    return fmt::format("read_shared_pair(values.arrays[{}] + ({}) + {}).{}", plan_.shared_arrays.at(id), base,
+                       offset - offset % 2, offset % 2 == 0 ? 'x' : 'y');
+  }
   if (plan_.short_arrays.has(id)) return fmt::format("arrays.a{}[{}]", plan_.short_arrays.at(id), index);
   return fmt::format("scratch({} + {})", plan_.scratch_offsets.at(id), index);
 }
@@ -185,7 +193,8 @@ void BlockEmitter::write(const ir::Statement& statement) {
   const int target = statement.target;
   switch (statement.kind) {
     case Compute:
-      return write_compute(statement);
+      write_compute(statement);
+      return note_even_place(statement);
     case StepIndex:
       return define(statement, Type::Whole, "step_index");
     case PathIndex:
@@ -195,6 +204,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
     case Set:
       return line(fmt::format("v{} = {};", plan_.variables.at(target), x(0, program_.variables[target])));
     case Load:
+      write_prefetch(statement);
       return define(statement, Type::Real, element(statement));
     case Store:
       return line(fmt::format("{} = {};", element(statement), x(1, Type::Real)));
@@ -293,6 +303,35 @@ void BlockEmitter::write_compute(const ir::Statement& statement) {
   define(statement, Type::Real, fmt::format("{}({})", name, real_operands(statement, 0)));
 }
 
+/// A loop that walks along a long array would otherwise wait for the card's memory at each element.
+void BlockEmitter::write_prefetch(const ir::Statement& load) {
+  constexpr int kElementsAhead = 4;
+  const int index = load.operands[0].temp;
+  if (!plan_.scratch_offsets.contains(load.target) || (index != innermost_counter_ && !even_places_.contains(index)))
+    return;
+  line(fmt::format("prefetch(&{} + {} * kWarp);", element(load), kElementsAhead));
+}
+
+/// Neighbouring loads from an even place on become one, since the compiler merges equal calls of read_shared_pair().
+void BlockEmitter::note_even_place(const ir::Statement& compute) {
+  const auto place_of = [&](ir::Operand x) -> std::optional<EvenPlace> {
+    if (x.is_literal() && x.number >= 0) return EvenPlace{"0", static_cast<int>(x.number)};
+    const auto found = even_places_.find(x.temp);
+    return found != even_places_.end() ? std::optional(found->second) : std::nullopt;
+  };
+  const std::vector<ir::Operand>& x = compute.operands;
+  if (compute.op == ir::Op::WholeMultiply && x[1].is_literal() && std::fmod(x[1].number, 2) == 0) {
+    even_places_[compute.result] = {operand({compute.result}, Type::Whole)};
+  }
+  if (compute.op != ir::Op::WholeAdd) return;
+  const std::optional<EvenPlace> a = place_of(x[0]), b = place_of(x[1]);
+  if (!a || !b) return;
+  even_places_[compute.result] = {a->base == "0"   ? b->base
+                                  : b->base == "0" ? a->base
+                                                   : a->base + " + " + b->base,
+                                  a->offset + b->offset};
+}
+
 /// Converting an int takes the GPU several times as long as choosing between doubles. An unused twin costs nothing.
 void BlockEmitter::write_real_twin(const ir::Statement& select) {
   const auto is_ready = [&](ir::Operand x) { return x.is_literal() || real_twins_.contains(x.temp); };
@@ -346,7 +385,14 @@ void BlockEmitter::write_loop(const ir::Statement& loop) {
   const int work = (unrolled ? plan_.passes_a_turn.at(loop.result) : 1) * (work_of(loop.body) + 4);
   const std::string poll = needs_polling(loop) ? fmt::format(" && may_spend({})", work) : "";
   ++depth_;
-  if (unrolled || !poll.empty()) line("#pragma unroll 1");
+  const int outer_counter = std::exchange(innermost_counter_, loop.result);
+  // Left alone, the compiler writes out a loop of a known count whole, which is worth its time only for a short one.
+  constexpr int kMostWrittenOutWork = 2000, kSmallBody = 100;
+  if (unrolled || !poll.empty()) {
+    line("#pragma unroll 1");
+  } else if (likely_turns(loop) * work > kMostWrittenOutWork) {
+    line(fmt::format("#pragma unroll {}", code_size_of(loop.body) <= kSmallBody ? 4 : 1));
+  }
   if (unrolled) {
     write_unrolled(loop, count, poll);
   } else {
@@ -355,6 +401,7 @@ void BlockEmitter::write_loop(const ir::Statement& loop) {
   }
   line("}");
   --depth_;
+  innermost_counter_ = outer_counter;
   if (used_exits_.contains(number)) line(fmt::format("exit{}:;", number));
 }
 

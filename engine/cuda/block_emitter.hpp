@@ -36,6 +36,8 @@ class BlockEmitter {
   void write_unrolled(const ir::Statement& loop, const std::string& count, const std::string& poll);
   void write_nested(const ir::Block& block);
   void write_compute(const ir::Statement& statement);
+  void note_even_place(const ir::Statement& compute);
+  void write_prefetch(const ir::Statement& load);
   void write_real_twin(const ir::Statement& select);
   void write_word_draw(const ir::Statement& draw);
   void write_rejection_draw(const ir::Statement& draw);
@@ -61,12 +63,19 @@ class BlockEmitter {
   int loops_ = 0;
   std::set<int> kept_words_;
   std::set<int> real_twins_;  ///< the Whole temporaries that also exist as doubles
+  /// A Whole is an even `base`, which is an expression, plus a known `offset`.
+  struct EvenPlace {
+    std::string base;
+    int offset = 0;
+  };
+  std::map<int, EvenPlace> even_places_;  ///< by temporary
   std::set<std::string> called_;
   std::string ahead_members_;
   std::string text_;
   int indent_ = 2;
   int depth_ = 0;
-  int slots_ = 0;  ///< of the turn whose values ahead are being written
+  int innermost_counter_ = -2;  ///< No operand has this temporary outside a loop.
+  int slots_ = 0;               ///< of the turn whose values ahead are being written
 };
 
 }  // namespace mcsim::cuda

@@ -6,6 +6,7 @@
 #include "engine/cuda/block_emitter.hpp"
 #include "engine/cuda/cuda_backend.hpp"
 #include "engine/cuda/device/launch.hpp"
+#include "models/ir/cost.hpp"
 
 namespace mcsim::cuda {
 namespace {

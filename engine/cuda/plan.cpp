@@ -8,6 +8,7 @@
 
 #include "engine/cuda/device/launch.hpp"
 #include "engine/cuda/look_ahead.hpp"
+#include "models/ir/cost.hpp"
 #include "rng/ziggurat.hpp"
 
 namespace mcsim::cuda {
@@ -21,53 +22,11 @@ constexpr std::size_t kMaxConstantBytes = 48 << 10;  // of 64 KB; rng/ has table
 constexpr std::size_t kSharedBytes = 47 << 10;       // of the 48 KB that a block may declare
 constexpr int kMaxInlined = 48;
 constexpr int kMaxUnrolledSize = 1200;
-constexpr std::size_t kMaxValuesInFewRegisters = 32;
+constexpr std::size_t kMaxValuesInFewRegisters = 32, kMaxValuesInFewestRegisters = 4;
 constexpr int kMaxDrawsAhead = 8;
 constexpr std::size_t kMaxUnrolledLoops = 12;
-constexpr int kLongSize = 20;
 constexpr int kCheapWork = 1500;
-constexpr int kMaxUnpolledWork = 2000;
-constexpr int kMaxWork = 1 << 24;
-constexpr double kAssumedTurns = 16;
-
-bool is_among(ir::Op op, std::initializer_list<ir::Op> ops) { return std::ranges::count(ops, op) > 0; }
-
-bool is_law_function(ir::Op op) {
-  using enum ir::Op;
-  return is_among(op, {MCSIM_LAW_FUNCTIONS(MCSIM_ENUMERATOR)});
-}
-
-int size_of(ir::Op op) {
-  using enum ir::Op;
-  if (is_among(op, {Abs, Min, Max, Pos, Sign, Floor, Ceil, Round, Fma, WholePart})) return 3;
-  if (op == DivideBy || op == CosTurns) return 12;
-  if (op == Divide || op == Sqrt) return kLongSize;
-  return op < Abs ? 2 : is_law_function(op) ? 300 : 50;
-}
-
-/// Without the blocks inside it.
-int size_of(const ir::Statement& statement) {
-  switch (statement.kind) {
-    case Kind::Compute:
-      return size_of(statement.op);
-    case Kind::Draw:
-      return ir::takes_one_word(statement.law) ? 60 : 400;
-    case Kind::Search:
-    case Kind::Tally:
-      return 40;
-    case Kind::Get:
-    case Kind::Set:
-      return 0;
-    default:
-      return 2;
-  }
-}
-
-/// A loop that runs until a condition holds has a huge count, which says nothing.
-double likely_turns(const ir::Statement& loop) {
-  const ir::Operand count = loop.operands[0];
-  return count.is_literal() && count.number <= 1e4 ? count.number : kAssumedTurns;
-}
+constexpr int kMaxUnpolledWork = 1 << 15;
 
 bool is_few(ir::Operand count) { return count.is_literal() && count.number < 8; }
 
@@ -163,8 +122,13 @@ void plan_loops(Plan& plan, const ir::Program& program) {
 }
 
 /// Left alone, the compiler spends registers on constants, and too few warps remain to hide each other's waits.
-/// Three blocks leave a thread 80 registers.
-int blocks_for_state(const Plan& plan) {
+/// Three blocks leave a thread 80 registers. Four leave it 64, which suits a small loop that waits for tables.
+int blocks_for_state(const Plan& plan, const ir::Program& program) {
+  const bool looks_ahead = !plan.ahead.empty() || !plan.ahead_in_loops.empty();
+  const bool is_small =
+      plan.variables.size() <= kMaxValuesInFewestRegisters &&
+      code_size_of(plan.has_steps ? program.step : program.init) <= (plan.has_steps ? 1 : 2) * kMaxUnrolledSize;
+  if (!plan.fused && looks_ahead && is_small && plan.shared_arrays.size() > 3) return 4;
   if (plan.fused || plan.ahead.empty() || plan.uses_laws || plan.short_arrays.size() > 0) return 0;
   const std::size_t values = plan.variables.size() + plan.ahead.size() * plan.steps_a_turn;
   return values <= kMaxValuesInFewRegisters ? 3 : 0;
@@ -245,7 +209,7 @@ Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
   static_assert(kLeastUnits == kLeastTallyUnits && kUnitsLimit == kTallyUnitsLimit);
   for (const std::uint64_t bins : program.tally_sizes) tally_cells.push_back(tally_cells.back() + bins * kTallyBatches);
 
-  resident_blocks = blocks_for_state(*this);
+  resident_blocks = blocks_for_state(*this, program);
   const int tables = (draws_normals ? 1 : 0) + (draws_exponentials ? 1 : 0);
   const std::uint64_t room = (kSharedBytes - tables * sizeof rng::Ziggurat::edge) / sizeof(std::uint64_t);
   near_cells = *std::prev(std::ranges::upper_bound(tally_cells, room));
@@ -254,23 +218,8 @@ Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
   constants_fit = sites.size() * sizeof(rng::Key) + words * sizeof(double) <= kMaxConstantBytes;
 }
 
-int work_of(const ir::Block& block) {
-  double work = 0;
-  for (const ir::Statement& statement : block) {
-    const double turns = statement.kind == Kind::Loop ? likely_turns(statement) : 1;
-    work += turns * (size_of(statement) + work_of(statement.body)) + work_of(statement.otherwise);
-  }
-  return static_cast<int>(std::min<double>(work, kMaxWork));
-}
-
-int code_size_of(const ir::Block& block) {
-  int size = 0;
-  ir::for_each_statement(block, [&](const ir::Statement& statement) { size += size_of(statement); });
-  return size;
-}
-
 bool is_long(const ir::Statement& statement) {
-  return statement.kind == Kind::Draw || (statement.kind == Kind::Compute && size_of(statement.op) >= kLongSize);
+  return statement.kind == Kind::Draw || (statement.kind == Kind::Compute && size_of(statement) >= ir::kLongSize);
 }
 
 bool keeps_word(const ir::Program& program, const Plan& plan, const ir::Statement& draw) {

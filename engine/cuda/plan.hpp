@@ -70,10 +70,6 @@ struct Plan {
   int inline_depth = 0;
 };
 
-/// Rough counts of instructions: those that a block runs, and those that its code holds.
-int work_of(const ir::Block& block);
-int code_size_of(const ir::Block& block);
-
 /// Whether inlining it takes many instructions.
 bool is_long(const ir::Statement& statement);
 /// Whether a draw can take its word from the block of the draw before it.

@@ -48,6 +48,7 @@ std::vector<double> segment_lengths(const Bridge::Layout& layout) {
 Bridge::Bridge(ir::Builder& out, const Point& point, const Layout& layout)
     : out_(out),
       knots_(layout.knots),
+      longest_segment_(std::ceil(static_cast<double>(layout.terms) / layout.knots)),
       walks_(out.array(layout.factors * (knots_ + 2))),
       lengths_(out.data(std::make_shared<const std::vector<double>>(segment_lengths(layout)))) {
   const ir::ArrayId table = out.data(std::make_shared<const std::vector<double>>(bisections(layout)));
@@ -91,7 +92,9 @@ Value Bridge::next(const Reader& reader, Value i, Value normal) const {
   // Given that n standard normals add up to s, the first has the mean s / n and the variance 1 - 1 / n.
   const Value terms = reader.terms_left.at(0.0, i);
   const Value sum = reader.sum_left.at(0.0, i);
-  const Value share = 1 / terms;
+  // As a checked index, n lets the optimiser make tables of both. An infinite n becomes the index 0.
+  const Value n = safe_index(compute(ir::Op::WholePart, {terms}), longest_segment_ + 1);
+  const Value share = select(equal(n, 0), 0, 1 / n);
   const Value term = fma(sqrt(1 - share), normal, sum * share);
   reader.sum_left.set(0.0, i, sum - term);
   reader.terms_left.set(0.0, i, terms - 1);

@@ -33,6 +33,7 @@ class Bridge {
 
   ir::Builder& out_;
   int knots_;
+  double longest_segment_;
   ir::ArrayId walks_;    // for each factor, the partial sums at knot 0 (the start), the knots and one past them
   ir::ArrayId lengths_;  // the terms from each knot to the next
 };

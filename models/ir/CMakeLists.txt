@@ -1,1 +1,1 @@
-mcsim_library(mcsim_ir mcsim_rng mcsim_syntax fmt::fmt)
+mcsim_library(mcsim_ir WITH_SUBFOLDERS mcsim_rng mcsim_syntax fmt::fmt)

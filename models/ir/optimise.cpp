@@ -28,6 +28,16 @@ Program optimise(const Program& program, const PassObserver& after_pass) {
   run("merge_checks", merge_checks);
   run("use_reciprocals", use_reciprocals);
   tidy();
+  const auto run_and_tidy = [&](std::string_view name, bool (*pass)(Program&)) {
+    bool has_changed = false;
+    run(name, [&](Program& p) { has_changed = pass(p); });
+    if (has_changed) tidy();
+  };
+  run_and_tidy("hoist_from_loops", hoist_from_loops);
+  run_and_tidy("fuse_loops", fuse_loops);
+  run_and_tidy("defer_dear_branches", defer_dear_branches);
+  run_and_tidy("make_index_tables", make_index_tables);
+  run("draw_before_branches", draw_before_branches);
   return best;
 }
 

@@ -33,11 +33,39 @@ void merge_checks(Program& program);
 /// Divides by a uniform value with the help of its reciprocal, which gives the same bits sooner.
 void use_reciprocals(Program& program);
 
+/// Makes the draws of a step's main branch before it, so that each shares its block with the next step's.
+void draw_before_branches(Program& program);
+
+// Each of these tells whether it has left anything for simplify() to tidy.
+
+/// Joins loops that use the same elements of an array, and takes an element from where it was last read or written.
+bool fuse_loops(Program& program);
+
+/// Checks a loop's count once in place of its counter in each turn, and puts values that it chooses among in an array.
+bool hoist_from_loops(Program& program);
+
+/// Where a loop has a dear branch that nothing else in it depends on, runs those turns' branches after the loop.
+bool defer_dear_branches(Program& program);
+
+/// Has setup make a table of each dear value that depends on one bounded index alone.
+bool make_index_tables(Program& program);
+
 /// Adds a statement with a new result to a block of the paths. If it is uniform, simplify() moves it to setup.
 inline Operand append(Program& program, Block& block, Statement statement, Type type) {
   statement.result = static_cast<int>(program.temps.size());
   program.temps.push_back({type});
   return {block.emplace_back(std::move(statement)).result};
 }
+
+/// Adds the statements that read an element which was stored as this type. A Whole must be from 0 to 2^30.
+inline Operand append_load(Program& program, Block& block, int array, Operand index, Type type) {
+  const Operand x =
+      append(program, block, {.kind = Statement::Kind::Load, .target = array, .operands = {index}}, Type::Real);
+  if (type == Type::Flag) return append(program, block, {.op = Op::NotEqual, .operands = {x, Operand{}}}, type);
+  return type == Type::Whole ? append(program, block, {.op = Op::WholePart, .operands = {x}}, type) : x;
+}
+
+/// Adds the statements that give a divisor's reciprocal, as rng::divide_by takes it.
+Operand append_inverse(Program& program, Block& block, Operand divisor);
 
 }  // namespace mcsim::ir

@@ -6,19 +6,6 @@
 namespace mcsim::ir {
 namespace {
 
-/// As rng::divide_by takes it.
-Operand append_inverse(Program& program, Block& block, Operand divisor) {
-  const auto compute = [&](Op op, std::vector<Operand> operands, Type type) {
-    return append(program, block, {.op = op, .operands = std::move(operands)}, type);
-  };
-  const Operand size = compute(Op::Abs, {divisor}, Type::Real);
-  const Operand not_tiny = compute(Op::Less, {{.number = 1 / rng::kLargestInverted}, size}, Type::Flag);
-  const Operand not_huge = compute(Op::Less, {size, {.number = rng::kLargestInverted}}, Type::Flag);
-  const Operand modest = compute(Op::And, {not_tiny, not_huge}, Type::Flag);
-  const Operand inverse = compute(Op::Divide, {{.number = 1}, divisor}, Type::Real);
-  return compute(Op::Select, {modest, inverse, {.number = rng::not_a_number()}}, Type::Real);
-}
-
 void use_reciprocals_in(Program& program, Block& block) {
   Block rewritten;
   rewritten.reserve(block.size());
@@ -35,6 +22,18 @@ void use_reciprocals_in(Program& program, Block& block) {
 }
 
 }  // namespace
+
+Operand append_inverse(Program& program, Block& block, Operand divisor) {
+  const auto compute = [&](Op op, std::vector<Operand> operands, Type type) {
+    return append(program, block, {.op = op, .operands = std::move(operands)}, type);
+  };
+  const Operand size = compute(Op::Abs, {divisor}, Type::Real);
+  const Operand not_tiny = compute(Op::Less, {{.number = 1 / rng::kLargestInverted}, size}, Type::Flag);
+  const Operand not_huge = compute(Op::Less, {size, {.number = rng::kLargestInverted}}, Type::Flag);
+  const Operand modest = compute(Op::And, {not_tiny, not_huge}, Type::Flag);
+  const Operand inverse = compute(Op::Divide, {{.number = 1}, divisor}, Type::Real);
+  return compute(Op::Select, {modest, inverse, {.number = rng::not_a_number()}}, Type::Real);
+}
 
 void use_reciprocals(Program& program) {
   for (Block* block : {&program.init, &program.step, &program.finish}) use_reciprocals_in(program, *block);

@@ -127,9 +127,9 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   check_watch(lowering);
   const Timeline& timeline = *lowering.timeline;
 
-  // A path that is still going one step past max_steps has failed.
-  const Value steps =
-      safe_index(builder.parameter(std::min(timeline.most_steps(), lowering.work.limit() + 1)), ir::kMaxCount);
+  // A path that is still going one step past max_steps has failed. The index's size tells the optimiser the bound.
+  const double most_steps = std::min(timeline.most_steps(), lowering.work.limit() + 1);
+  const Value steps = safe_index(builder.parameter(most_steps), std::min(most_steps + 1, ir::kMaxCount));
   program.steps = steps.operand();
   const ir::Variable taken = builder.variable(ir::Type::Whole);
   PathParts& parts = lowering.parts;

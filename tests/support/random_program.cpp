@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/ir/builder.hpp"
+#include "models/ir/tensor.hpp"
 
 namespace mcsim::test {
 namespace {
@@ -396,6 +397,49 @@ class Generator {
     b_.loop(2, [&](Value, ir::Label) { walk(); });
   }
 
+  /// Loops over long vectors, of which some may be joined, deferred or tabulated and others only nearly so.
+  void work_on_vectors() {
+    constexpr int kLength = 33;
+    const std::vector<ir::ArrayId> vectors = {b_.array(kLength), b_.array(kLength), b_.array(kLength)};
+    for (const ir::ArrayId vector : vectors)
+      b_.loop(kLength, [&](Value k, ir::Label) { b_.store(vector, k, k * number()); });
+    std::vector<ir::Variable> sums(4);
+    for (ir::Variable& sum : sums) b_.set(sum = b_.variable(), 0);
+    std::vector<Value> choices(7);
+    for (Value& choice : choices) choice = number();
+    const Value other_count = safe_index(b_.parameter(kLength - 1 + below(3)), ir::kMaxCount);
+    for (int loops = 2 + below(4); loops > 0; --loops) {
+      if (one_in(3)) keep(one_in(2) ? b_.get(any_of(sums)) : b_.load(any_of(vectors), index(kLength)));
+      b_.loop(one_in(4) ? other_count : kLength, [&](Value turn, ir::Label label) {
+        const Value k = safe_index(turn, kLength);
+        if (one_in(3)) b_.fail_if(ir::compute(Op::NotEqual, {k, turn}), "out of range");
+        const auto place = [&] { return one_in(6) ? safe_index(whole_subtract(k, 1 + below(2)), kLength) : k; };
+        const auto element = [&] {
+          const ir::ArrayId vector = any_of(vectors);
+          return b_.load(vector, place());
+        };
+        const Value of_turn = sqrt(k + 0.5) / scope_.values[1];
+        Value x = element();
+        x = one_in(2) ? x / of_turn : x + number();
+        if (one_in(3)) x = x + element();
+        if (one_in(6)) b_.branch(x > 1, [&] { b_.fail_if(of_turn > 20, "a bad element"); });
+        if (one_in(20)) b_.fail_if(of_turn > 20, "a bad element");
+        if (one_in(10)) b_.branch(x > 30, [&] { b_.leave(label); });
+        if (one_in(3)) x = x + Tensor(Shape::vector(7), choices)[safe_index(floor(abs(of_turn)), 7)];
+        const auto add_to = [&](ir::Variable sum, Value term) { b_.set(sum, fma(b_.get(sum), 0.9, tame(term))); };
+        if (one_in(2)) add_to(any_of(sums), x);
+        const ir::Variable dear_sum = any_of(sums);
+        const int site = new_site(Pairing::Visit, false);
+        const auto dear = [&] { add_to(dear_sum, x * b_.draw(Law::Gamma, site, 0, k, std::vector<Value>{2.5})); };
+        if (one_in(4)) b_.branch(x > 2, dear);
+        const ir::ArrayId target = any_of(vectors);
+        if (!one_in(4)) b_.store(target, place(), x);
+      });
+    }
+    for (const ir::Variable sum : sums) digest(b_.get(sum));
+    digest(b_.load(vectors[0], index(kLength)));
+  }
+
   void report_steps() {
     const ir::Variable steps = b_.variable();
     b_.program().reported_steps = static_cast<int>(steps);
@@ -407,6 +451,7 @@ class Generator {
     keep(b_.get(sticky_));
     update_checked_state();
     if (one_in(3)) walk_in_loops();
+    if (one_in(3)) work_on_vectors();
     if (one_in(3)) report_steps();
     fill(size_ / 4);
     // The first columns are a series, of which the steps have recorded a part.

@@ -29,6 +29,23 @@ MCSIM_INLINE void heed_host(const Launch& launch) {
   if (*static_cast<const volatile int*>(launch.abandoned) != 0) launch.status->wanted_below = 0;
 }
 
+/// Unlike __ldg, these let the compiler merge equal reads, and drop or move those that a branch does not need.
+MCSIM_INLINE double read_shared(const double* element) {
+  double x;
+  asm("ld.global.nc.f64 %0, [%1];" : "=d"(x) : "l"(element));
+  return x;
+}
+
+/// Each shared array starts at an even place, and is padded to an even length.
+MCSIM_INLINE double2 read_shared_pair(const double* even_element) {
+  double2 pair;
+  asm("ld.global.nc.v2.f64 {%0, %1}, [%2];" : "=d"(pair.x), "=d"(pair.y) : "l"(even_element));
+  return pair;
+}
+
+/// An address beyond the array does no harm.
+MCSIM_INLINE void prefetch(const double* element) { asm volatile("prefetch.global.L1 [%0];" : : "l"(element)); }
+
 /// rng::safe_index for whole numbers.
 MCSIM_INLINE int whole_index(int x, int size) { return x >= 0 && x < size ? x : 0; }
 

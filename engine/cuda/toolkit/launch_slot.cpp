@@ -47,6 +47,7 @@ void upload_arrays_and_pack_values(std::span<const Passenger> passengers, Device
       const std::span<const double> array = job->setup.array(id);
       if (starts.emplace(array.data(), elements.size()).second)
         elements.insert(elements.end(), array.begin(), array.end());
+      if (elements.size() % 2 != 0) elements.push_back(0);  // A kernel may read two elements at once.
     }
   }
   stream.upload(arrays, elements);

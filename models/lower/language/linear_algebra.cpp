@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "models/lower/language/row_sums.hpp"
+
 namespace mcsim {
 
 using ir::Value;
@@ -35,6 +37,8 @@ Tensor matrix_product(ir::Builder& builder, const Tensor& a, const Tensor& b) {
   const Shape shape = right.rank == 1  ? Shape::vector(left.rows)
                       : left.rank == 1 ? Shape::vector(right.columns)
                                        : checked_shape(builder, 2, left.rows, right.columns);
+  if (!uniform && right.rank == 1 && left.columns > kShort)
+    return RowSums{[](Value) { return Value(0); }}.of(builder, x, y);
   return built_where_possible(builder, uniform, [&] {
     const auto element = [&](Value row, Value column) {
       return sum_of_products(builder, left.columns, false, [&](Value k) {

@@ -5,6 +5,7 @@
 
 #include "models/distributions/symmetric_matrix.hpp"
 #include "models/lower/language/expression.hpp"
+#include "models/lower/language/row_sums.hpp"
 
 namespace mcsim {
 
@@ -74,17 +75,18 @@ Tensor Mixer::mix(ir::Builder& builder, const Tensor& z, Value scale) const {
   }
   const Tensor lower = apply_operator(builder, Operator::Multiply, *lower_, inner);
   const Tensor normals = z.stored(builder);
-  const ir::Variable sum = builder.variable();
-  repeat(builder, size, [&](Value i) {
-    const auto add = [&](Value j) { builder.set(sum, fma(lower.at(i, j), normals[j], builder.get(sum))); };
-    builder.set(sum, lower.at(i, i) * normals[i]);
-    if (i.is_literal()) {
-      repeat(builder, static_cast<int>(i.operand().number), add);
-    } else {
-      builder.loop(i, [&](Value j, ir::Label) { add(j); });
-    }
-    mixed.set(0.0, i, outer * builder.get(sum));
-  });
+  const auto own_term = [&](Value i) { return lower.at(i, i) * normals[i]; };
+  if (size > kShort) {
+    const Tensor below = Tensor::generate(builder, lower.shape(), true,
+                                          [&](Value i, Value j) { return select(j < i, lower.at(i, j), 0); });
+    return apply_operator(builder, Operator::Multiply, outer, RowSums{own_term, true}.of(builder, below, normals))
+        .stored(builder);
+  }
+  for (int i = 0; i < size; ++i) {
+    Value sum = own_term(i);
+    for (int j = 0; j < i; ++j) sum = fma(lower.at(i, j), normals[j], sum);
+    mixed.set(0.0, i, outer * sum);
+  }
   return mixed.read();
 }
 

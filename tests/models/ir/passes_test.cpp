@@ -26,7 +26,9 @@ TEST_CASE("the observer of the optimiser sees each pass") {
   std::set<std::string_view> seen;
   ir::optimise(test::random_program(0), [&](std::string_view pass, const ir::Program&) { seen.insert(pass); });
   CHECK(seen == std::set<std::string_view>{"expand_tables", "flatten_exits", "simplify", "remove_dead_code",
-                                           "apply_facts", "defer_nan_checks", "merge_checks", "use_reciprocals"});
+                                           "apply_facts", "defer_nan_checks", "merge_checks", "use_reciprocals",
+                                           "hoist_from_loops", "fuse_loops", "defer_dear_branches", "make_index_tables",
+                                           "draw_before_branches"});
 }
 
 TEST_CASE("random programs stay valid through the passes of the optimiser and the estimators") {

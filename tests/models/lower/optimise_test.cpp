@@ -1,4 +1,7 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 
 #include "tests/models/lower/support.hpp"
 
@@ -100,6 +103,82 @@ TEST_CASE("a division by a parameter keeps its bits, whatever the parameter is")
     const ir::Program program = faithfully_optimised(
         "parameters: {d: " + divisor + "}\noutputs: {y: 'min(abs(poisson(1) * normal() / d), 1e300)'}", false);
     CHECK(std::ranges::count(program.finish, ir::Op::DivideBy, &ir::Statement::op) == 1);
+  }
+}
+
+int path_arrays_in_use(const ir::Program& program) {
+  std::set<int> arrays;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) {
+    if (s.kind == Kind::Store) arrays.insert(s.target);
+  });
+  return static_cast<int>(arrays.size());
+}
+
+TEST_CASE("the operations on a long vector make one loop, which updates it in place") {
+  const ir::Program program = faithfully_optimised(R"(
+parameters: {k: 'linspace(0.5, 2, 40)'}
+state: {x: zeros(40)}
+noise: {dW: {size: 40}}
+sde: {dx: (mean(x)/2 - k*x)*dt + 0.3*dW}
+time: {end: 1, steps: 3}
+outputs: {y: max(x)}
+run: {refine: false}
+)",
+                                                   false);
+  CHECK(statements_of_kind(program.step, Kind::Loop) == 2);  // The mean must be known first.
+  CHECK(path_arrays_in_use(program) == 1);
+}
+
+TEST_CASE("a loop that reads the neighbours of an element is not joined to the one that changes them") {
+  const ir::Program program = faithfully_optimised(R"(
+state: {u: zeros(20)}
+step: |
+  left = [u[max(i - 1, 0)] for i in range(20)]
+  u = (u + left)/2 + normal(zeros(20), 1)
+time: {steps: 3}
+outputs: {y: sum(u)}
+)",
+                                                   false);
+  CHECK(statements_of_kind(program.step, Kind::Loop) == 2);
+}
+
+TEST_CASE("what depends on the step alone is looked up, and its checks still fail the path") {
+  const ir::Program program = faithfully_optimised(R"(
+tables: {rate: {x: [0, 0.3, 0.5, 1], y: [1, 2, 0.5, 3]}}
+state: {x: 0}
+step: |
+  x += rate(t)*exp(-t)*normal()
+  if x > 2: x = sqrt(0.6 - t)
+time: {end: 1, steps: 10}
+outputs: {y: x}
+)",
+                                                   true);
+  CHECK(statements_of_kind(program.step, Kind::Search) == 0);
+}
+
+TEST_CASE("rare draws wait for the end of their loop, whose indices are checked once") {
+  const std::string portfolio = R"(
+inputs:
+  factor: normal(zeros(8), 1)
+  loss: sum(size[i]*beta(2.5, 3.5) for i in range(n) if factor[sector[i]] + normal() < -2)
+outputs: {y: loss}
+parameters: {size: 'linspace(1, 2, 50)', sector: "[i % 8 for i in range(50)]", n: )";
+  const ir::Program program = faithfully_optimised(portfolio + "50}", false);
+  std::vector<int> draws_in_loops;
+  for (const ir::Statement& s : program.init) {
+    if (s.kind == Kind::Loop) draws_in_loops.push_back(statements_of_kind(s.body, Kind::Draw));
+  }
+  CHECK(draws_in_loops == std::vector{1, 1});
+  const ir::Program too_long = ir::optimise_verified(lower(read_model_text(portfolio + "51}")).program);
+  CHECK(ir::Evaluator(too_long).run_path(1, 0).failure);
+}
+
+TEST_CASE("a product that takes several rows at a time is that of the rows one by one") {
+  for (const auto& [rows, columns] : {std::pair{3, 17}, {16, 18}, {23, 20}, {41, 41}}) {
+    const std::string matrix = fmt::format("[[sin(i + 2*j) for j in range({})] for i in range({})]", columns, rows);
+    const std::string sections =
+        fmt::format("parameters: {{A: '{}'}}\ninputs: {{z: 'normal(zeros({}), 1)'}}", matrix, columns);
+    CHECK(value_of("A @ z", sections) == value_of(fmt::format("[dot(A[i], z) for i in range({})]", rows), sections));
   }
 }
 
