@@ -38,6 +38,8 @@ std::string_view advice_for_cell(std::string_view text, const DataFormat& format
   }
   if (is_numberlike(text) && text.find_first_of("%$") == text.npos && is_digit(text[text.starts_with('-')]) &&
       is_digit(text.back())) {
+    if (text.find(' ') != text.npos)
+      return "add 'separator: space' if these are two cells, or 'thousands: space' if it is one number";
     return R"(unless it has a decimal point alone, name its marks, as in 'decimal: ",", thousands: "."')";
   }
   return "write plain numbers such as 1234.5, with no %, currency or unit; if the row is a header, give its line as "

@@ -49,6 +49,7 @@ void RowLengths::note(CsvRow row) {
     if (place < row.size() && row[place].text.empty()) continue;
     const bool is_number = place < row.size() && starts_like_number(row[place].text);
     if (!is_short) (is_number ? column.has_number : column.has_text) = true;
+    if (place < row.size() && column.word_at == 0 && is_bare_word(row[place])) column.word_at = row[0].line;
     int& line = place >= row.size() ? column.absent_at : is_number ? column.number_at : column.text_at;
     if (is_short && line == 0) line = row[0].line;
   }
@@ -80,6 +81,13 @@ void RowLengths::note_long_row(CsvRow row) {
   }
 }
 
+/// Between spaces, such a word may be the rest of the label before it. Capitals alone are often flags.
+bool RowLengths::is_bare_word(const CsvCell& cell) const {
+  return layout_.separator == ' ' && !cell.is_quoted && cell.text.size() > 1 && !is_gap(cell.text, source_.format) &&
+         !source_.format.values.contains(folded_case(cell.text)) &&
+         std::ranges::any_of(cell.text, [](char c) { return c >= 'a' && c <= 'z'; }) && !starts_like_number(cell.text);
+}
+
 void RowLengths::refuse_short_row(int line) const {
   throw InputError({source_.file, line, 1}, "this row is shorter than the others, so its cells may be shifted",
                    layout_.separator == ' ' ? "write NA in a gap, and quote a heading that has a space"
@@ -88,6 +96,11 @@ void RowLengths::refuse_short_row(int line) const {
 
 void RowLengths::finish() const {
   for (const Column& column : columns_) {
+    if (column.has_number && column.word_at > 0) {
+      throw InputError({source_.file, column.word_at, 1},
+                       "this row has a word where others have a number, so its cells may be shifted",
+                       "quote a label that has a space and write NA in a gap, or put '# ' before a note");
+    }
     if (column.has_number && column.absent_at > 0) refuse_short_row(column.absent_at);
     if (column.has_number && !column.has_text && column.text_at > 0) refuse_short_row(column.text_at);
     if (column.has_text && !column.has_number && column.number_at > 0) refuse_short_row(column.number_at);
@@ -148,6 +161,9 @@ void SummaryRows::note(CsvRow row, const std::vector<double>& values) {
     suspects_.push_back({label, cell == row.end() ? row[0] : *cell, values, rows_});
     if (rows_ >= 2 && label != Label::Average && holds_sum(suspects_.back(), false)) {
       refuse(suspects_.back(), "is the total of the rows above it");
+    }
+    if (rows_ >= 2 && label != Label::Absent && holds_sum(suspects_.back(), false, static_cast<double>(rows_))) {
+      refuse(suspects_.back(), "is the average of the rows above it");
     }
   }
   for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += values[i];

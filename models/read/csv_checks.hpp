@@ -38,7 +38,9 @@ class RowLengths {
   struct Column {
     bool has_number = false, has_text = false;      ///< These are of the full rows.
     int absent_at = 0, number_at = 0, text_at = 0;  ///< These are the lines of short rows, or 0.
+    int word_at = 0;                                ///< This is the line of the first bare word, or 0.
   };
+  bool is_bare_word(const CsvCell& cell) const;
   void note_long_row(CsvRow row);
   [[noreturn]] void refuse_short_row(int line) const;
 

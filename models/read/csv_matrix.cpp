@@ -88,26 +88,35 @@ class NumberBlock {
     return row;
   }
 
-  /// Returns the first row of data if there is no header. Rows of gaps just above the first number are data too.
+  /// Returns the first row of data if there is no header. Rows of gaps just above the first number are data too, with
+  /// or without a date.
   std::size_t start() const {
     if (format_.header) return 0;
     std::size_t row = first_values(0);
     for (std::size_t above = row; above-- > 0 && rows()[above].size() == rows()[row].size();) {
-      if (!std::ranges::all_of(rows()[above], [&](const CsvCell& cell) { return is_stand_in(cell); })) break;
+      const CsvRow cells = rows()[above];
+      const DateReadings date = read_date(cells[0].text);
+      const CsvRow others = cells.subspan(cells.size() > 1 && (date.day_first || date.month_first) ? 1 : 0);
+      if (!std::ranges::all_of(others, [&](const CsvCell& cell) { return is_stand_in(cell); })) break;
       if (!is_blank(rows()[above]) || rows()[above][0].is_quoted) row = above;
     }
     return row;
   }
 
-  /// Tells whether the cells from this place on are numbers that rise, as years and terms do.
-  static bool rises(CsvRow row, std::size_t from, bool are_whole) {
+  /// Tells whether the cells are numbers that rise, or with a sign of -1 fall, as years and terms do.
+  static bool is_ordered(CsvRow cells, double sign) {
     double last = -HUGE_VAL;
-    for (const CsvCell& cell : row.subspan(from)) {
+    for (const CsvCell& cell : cells) {
       const std::optional<double> number = read_number(cell.text);
-      if (!number || *number <= last || (are_whole && !is_whole_digits(cell.text))) return false;
-      last = *number;
+      if (!number || sign * *number <= last) return false;
+      last = sign * *number;
     }
     return true;
+  }
+
+  [[noreturn]] void refuse_doubtful(CsvRow row) const {
+    throw InputError(source_.position(row[0]), "this row may be a header or data",
+                     fmt::format("add 'header: {}' or 'header: false'", row[0].line));
   }
 
   std::optional<std::size_t> find_header() const {
@@ -120,7 +129,12 @@ class NumberBlock {
     const std::size_t first = start();
     const CsvRow row = rows()[first];
     const bool has_empty_corner = row.size() > 1 && row[0].text.empty();
-    if (has_empty_corner && rises(row, 1, false) && (row.size() > 2 || row[1].text == "0")) return first;
+    if (has_empty_corner && is_ordered(row.subspan(1), 1) && (row.size() > 2 || row[1].text == "0")) {
+      // The corner may also be the first cell of an empty diagonal.
+      const CsvRow next = rows()[std::min(first + 1, rows().size() - 1)];
+      if (next.size() > 1 && is_value(next[0].text) && next[1].text.empty()) refuse_doubtful(row);
+      return first;
+    }
     // The header is the top of the rows that are as wide as the data, so that none below it is passed over unseen.
     std::optional<std::size_t> header;
     for (std::size_t above = first; above-- > 0;) {
@@ -128,6 +142,7 @@ class NumberBlock {
       if (is_blank(cells) && header) break;
       if (is_blank(cells) || is_comment(cells)) continue;
       const bool has_names = cells.size() == 1 || !is_blank(cells.subspan(1));
+      if (!has_names && !header && cells.size() == row.size()) continue;  // It may be a label with gaps.
       if (!has_names || (cells.size() != row.size() && !sample_.has_row_names(above))) break;
       header = above;
       if (cells[0].text.empty()) break;
@@ -136,15 +151,32 @@ class NumberBlock {
     return header;
   }
 
+  /// Numbers in order may be headings: beside a label, or if they are years or places and the numbers below are not.
+  bool may_be_headings(std::size_t first) const {
+    const CsvRow row = rows()[first];
+    const auto labels = static_cast<std::size_t>(
+        std::ranges::find_if(row, [&](const CsvCell& cell) { return is_value(cell.text); }) - row.begin());
+    const CsvRow numbers = row.subspan(labels);
+    if (numbers.empty() || (!is_ordered(numbers, 1) && !is_ordered(numbers, -1))) return false;
+    if (labels > 0 && numbers.size() > (is_ordered(numbers, 1) ? 1 : 2) && !is_stand_in(row[0])) return true;
+    const auto is_year = [](const CsvCell& cell) {
+      return cell.text.size() == 4 && is_whole_digits(cell.text) && cell.text >= "1800" && cell.text < "2200";
+    };
+    const auto is_whole = [](const CsvCell& cell) { return is_whole_digits(cell.text); };
+    const auto holds_below = [&](const auto& test) {
+      return std::ranges::all_of(std::span(rows()).subspan(first), [&](CsvRow other) {
+        return other.size() != row.size() || std::ranges::all_of(other.subspan(labels), test);
+      });
+    };
+    if (std::ranges::all_of(numbers, is_year)) return !holds_below(is_year);
+    const bool counts_places = std::ranges::all_of(numbers, is_whole) && row[0].text == "0" &&
+                               row.back().text == std::to_string(row.size() - 1);
+    return counts_places && (row.size() > 2 || !holds_below(is_whole));
+  }
+
   void refuse_doubtful_start(std::size_t first) const {
     const CsvRow row = rows()[first];
-    const bool counts_places =
-        row.size() > 2 && row[0].text == "0" && row.back().text == std::to_string(row.size() - 1);
-    const bool has_label = row.size() > 2 && !is_value(row[0].text);
-    if ((counts_places || has_label) && rises(row, 1, true)) {
-      throw InputError(source_.position(row[0]), "this row may be a header or data",
-                       fmt::format("add 'header: {}' or 'header: false'", row[0].line));
-    }
+    if (may_be_headings(first)) refuse_doubtful(row);
     const bool may_be_one_number =
         row.size() == 2 && is_whole_digits(row[1].text) && row[0].text.find('.') == std::string::npos;
     const bool has_one_heading =
