@@ -37,7 +37,10 @@ Value at_probability(const Call& call, const Expr& expr, const std::vector<Tenso
   const Value p = snapped_probability(given);
   call.builder.fail_if(!((p >= 0.0) & (p <= 1.0)), "ppf() takes a probability between 0 and 1", {{"p", p}});
   const double least = std::numeric_limits<double>::min();
-  const Value inside = distribution_quantile(call.builder, expr, arguments, max(p, least), max(1.0 - p, least));
+  // A probability that lies on a step of a discrete law, but for rounding, belongs to the lower value.
+  const Value slack = is_discrete_distribution(expr.name) ? 1e-12 * min(p, 1.0 - p) + 0x1p-52 * p : 0.0;
+  const Value inside =
+      distribution_quantile(call.builder, expr, arguments, max(p - slack, least), max(1.0 - p + slack, least));
   if (!call.form->law) return inside;
   const ScalarLaw law = call.form->law(call);
   const Value end = law.to(select(law.is_constant, 1.0, select(p < 0.5, law.least, law.most)));

@@ -117,6 +117,8 @@ TEST_CASE("each law's cdf, ppf and density agree") {
                {0});
     check_near(value_of(fmt::format("cdf({0}, ppf({0}, 0.55) - [1, 0]) >= 0.55", law)), {0, 1});
   }
+  check_near(value_of("ppf(binomial([5, 7, 9], 0.5), 0.5)"), {2, 3, 4});
+  check_near(value_of("ppf(poisson(4), cdf(poisson(4), range(15))) - range(15)"), Values(15));
   check_near(value_of("ppf(uniform([1, 2], 5), [0, 1])"), {1, 5});
   check_near(value_of("exp(log_density(weibull(1, 2), [-1, 0]))"), {0, 0.5});
   check_near(value_of("log_density(multivariate_normal([1, 0], [[1, 1], [1, 5]]), [2, 3])"),
