@@ -98,6 +98,11 @@ double Means::correlation(const Quantity& first, const Quantity& second) const {
 }
 
 Estimate Means::of(const Quantity& quantity) {
+  const auto found = known_.find(quantity);
+  return found != known_.end() ? found->second : known_[quantity] = work_out(quantity);
+}
+
+Estimate Means::work_out(const Quantity& quantity) {
   const Moments moments = pooled(quantity);
   Estimate e = estimator_(moments);
   if (e.is_binary && e.sd == 0 && no_conditions_.contains(quantity[0])) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -47,13 +48,17 @@ class Means {
   Estimate of(const DerivedPlan& derived, bool follows_curves = false);
 
   /// From now on, the quantity has no binomial interval if it is 0 on every path, or 1.
-  void deny_condition(int first_column) { no_conditions_.insert(first_column); }
+  void deny_condition(int first_column) {
+    no_conditions_.insert(first_column);
+    known_.clear();
+  }
 
   /// For each group.
   std::vector<Moments> parts(const Quantity& quantity) const;
   Moments pooled(const Quantity& quantity) const;
 
  private:
+  Estimate work_out(const Quantity& quantity);
   PairSums pairs_within_units(const Quantity& first, const Quantity& second) const;
   /// The independent units or replicates that have a value.
   std::uint64_t clusters(const Quantity& quantity) const;
@@ -67,6 +72,7 @@ class Means {
   const RunTotals& totals_;
   Estimator estimator_;
   std::set<int> no_conditions_;
+  std::map<Quantity, Estimate> known_;  // Each takes long integers, and is asked for several times.
 };
 
 }  // namespace mcsim

@@ -187,6 +187,10 @@ TEST_CASE("a reaction that never fired widens the interval by what one firing ad
   }
 }
 
+TEST_CASE("a 0 that no draw can reach is certain") {
+  CHECK(last_estimate(result_of("parameters: {p: 0}\noutputs: {y: p}", 100)).ci == std::array{0.0, 0.0});
+}
+
 TEST_CASE("an amount that the search cannot move has an open interval, and a condition a binomial one") {
   const Result result = result_of(
       "state: {x: 0, hit: 0, cost: 0}\nstep: |\n  x += normal()\n  if x > 900: hit = 1\n  if x > 900: cost = 1e9\n"

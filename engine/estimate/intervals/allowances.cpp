@@ -52,7 +52,11 @@ Allowances::Allowances(const RunPlan& plan, const RunTotals& totals, Means& mean
   std::vector<const ColumnPlan*> random_columns;
   for (const OutputLayout& output : outputs) {
     for (int i = output.first_column; i < output.first_column + output.columns(); ++i) {
-      if (!plan.column_pilots[i].is_certain) random_columns.push_back(&plan.experiment.columns[i]);
+      if (plan.column_pilots[i].is_certain) {
+        means.deny_condition(plan.experiment.columns[i].value[0]);
+      } else {
+        random_columns.push_back(&plan.experiment.columns[i]);
+      }
     }
   }
   if ((random_columns.empty() && !outputs.empty()) || counts_.paths == 0) return;
