@@ -26,7 +26,6 @@ ReactionChoices::ReactionChoices(const ir::Program& program, const ir::Evaluator
     has_leaps_ = has_leaps_ || role == Role::Leap;
     const ir::Origin& origin = program.origins[s.origin];
     if (waits == 0 && is_reaction_choice(origin, ChoicePart::Share)) role = Role::Share;
-    if (waits == 0 && is_reaction_choice(origin, ChoicePart::Subtotal)) role = Role::Subtotal;
     has_sums_ = has_sums_ || role == Role::Share;
     if (!is_reaction_choice(origin, ChoicePart::Other)) return;
     if (s.kind == Kind::Load && tree_ < 0) tree_ = s.target;
@@ -48,16 +47,14 @@ std::size_t ReactionChoices::see(const ir::Statement& s, double result, std::uin
       // A lone reaction has no pick.
       choice_ = {result != 0, wait_draw_, wait_draw_, 0.5, operand(0) < rng::infinity() ? 1.0 : 0.0};
       choice_.leaves = std::exchange(shares_, {});
+      shared_so_far_ = 0;
       if (tree_ >= 0) {
         const std::span<const double> nodes = evaluator_.array(tree_), leaves = nodes.subspan(nodes.size() / 2);
         choice_.leaves.assign(leaves.begin(), leaves.end());
       }
       return choice_.leaves.size() / 4;
     case Role::Share:
-      shares_.push_back(result - std::exchange(group_sum_, result));
-      break;
-    case Role::Subtotal:
-      group_sum_ = 0;
+      shares_.push_back(result - std::exchange(shared_so_far_, result));
       break;
     case Role::Pick:
       choice_.pick_draw = draws;
@@ -72,7 +69,7 @@ std::size_t ReactionChoices::see(const ir::Statement& s, double result, std::uin
     case Role::Leap:
       // A reaction's count is drawn just after its top was compared.
       if (result > 0) fired_.insert(choice_.tops.size() - 1);
-      chances_.try_emplace(choice_.tops.size() - 1, ChosenDraws{{draws, 1}});
+      chances_.try_emplace(choice_.tops.size() - 1, Chance{operand(2), {{draws, 1}}});
       break;
   }
   return 0;
@@ -93,18 +90,22 @@ void ReactionChoices::end_choice() {
     if (!(bottom < tops[i]) || fired_.contains(i)) continue;
     if (choice.arrives && bottom <= point && point < tops[i]) fired_.insert(i);
     if (chances_.contains(i)) continue;
-    chances_[i] = {{choice.wait_draw, kNoWait}, {choice.pick_draw, (bottom + tops[i]) / 2 / choice.total}};
+    chances_[i] = {(tops[i] - bottom) / choice.total,
+                   {{choice.wait_draw, kNoWait}, {choice.pick_draw, (bottom + tops[i]) / 2 / choice.total}}};
   }
 }
 
 std::vector<ChosenDraws> ReactionChoices::end_path() {
   end_choice();
   shares_.clear();
-  group_sum_ = 0;
-  std::vector<ChosenDraws> unfired;
-  for (auto& [reaction, draws] : std::exchange(chances_, {})) {
-    if (!fired_.contains(reaction)) unfired.push_back(std::move(draws));
+  shared_so_far_ = 0;
+  std::multimap<double, ChosenDraws> by_share;
+  for (auto& [reaction, chance] : std::exchange(chances_, {})) {
+    if (!fired_.contains(reaction)) by_share.emplace(chance.share, std::move(chance.draws));
   }
+  std::vector<ChosenDraws> unfired;
+  unfired.reserve(by_share.size());
+  for (auto& [share, draws] : by_share) unfired.push_back(std::move(draws));
   return unfired;
 }
 

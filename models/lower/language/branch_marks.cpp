@@ -9,7 +9,7 @@ namespace mcsim {
 namespace {
 
 constexpr const char* kBranchLabel = "random branch";
-constexpr std::array kChoiceLabels = {"reaction choice", "reaction share", "reaction subtotal"};
+constexpr std::array kChoiceLabels = {"reaction choice", "reaction share"};
 
 auto place_of(const Position& at) { return std::tuple(at.file.get(), at.line, at.column); }
 

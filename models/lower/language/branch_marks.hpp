@@ -13,9 +13,8 @@ void mark_branch(ir::Builder& builder, const Position& at);
 
 bool is_branch_mark(const ir::Origin& origin);
 
-/// In a large network, a Share is the sum of a group's propensities so far, and a Subtotal is that of the groups so
-/// far.
-enum class ChoicePart { Other, Share, Subtotal };
+/// A Share is the total of the propensities so far, in a network that adds them up before it draws its wait.
+enum class ChoicePart { Other, Share };
 
 /// Emits one of the operations by which a network picks its next reaction, and marks it.
 ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit,

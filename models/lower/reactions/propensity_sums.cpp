@@ -13,11 +13,14 @@ using ir::Value;
 
 namespace {
 
+/// Constant propensities come last, or setup would add them up unseen by the search for reactions that never fired.
 std::vector<double> steady_reactions(const Network& network) {
   std::vector<double> reactions;
   for (int j = 0; j < network.size(); ++j) {
     if (!network.entries()[j].depends_on_time) reactions.push_back(j);
   }
+  std::ranges::stable_partition(
+      reactions, [&](double j) { return !network.entries()[static_cast<std::size_t>(j)].reads.empty(); });
   return reactions;
 }
 
@@ -45,17 +48,13 @@ PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Con
       groups_((static_cast<int>(reactions_.size()) + group_size_ - 1) / group_size_),
       subtotals_(builder.array(groups_ + 1)) {
   builder.store(subtotals_, 0, 0);
-  const auto count = static_cast<int>(reactions_.size());
-  for (int group = 0; group < groups_; ++group) {
-    Value sum = 0;
-    for (int i = group * group_size_; i < std::min((group + 1) * group_size_, count); ++i) {
-      const auto factors = network_.propensity_factors(static_cast<int>(reactions_[i]), context_);
-      sum = reaction_choice(
-          builder_, [&] { return fma(factors.first, factors.second, sum); }, ChoicePart::Share);
-    }
+  for (std::size_t i = 0; i < reactions_.size(); ++i) {
+    const auto factors = network_.propensity_factors(static_cast<int>(reactions_[i]), context_);
     total_ = reaction_choice(
-        builder_, [&] { return total_ + sum; }, ChoicePart::Subtotal);
-    builder_.store(subtotals_, group + 1, total_);
+        builder_, [&] { return fma(factors.first, factors.second, total_); }, ChoicePart::Share);
+    const auto done = static_cast<int>(i + 1);
+    if (done % group_size_ == 0 || i + 1 == reactions_.size())
+      builder_.store(subtotals_, (done - 1) / group_size_ + 1, total_);
   }
 }
 
@@ -89,7 +88,7 @@ Value PropensitySums::find(Value point) const {
   builder_.loop(select(rest < group_size_, rest, group_size_), [&](Value turn, ir::Label) {
     // As a checked index, the place lets the optimiser make a table of all that follows from it.
     const Value place = safe_index(whole_add(first, turn), count);
-    const Value reaction = count == network_.size() ? place : safe_index(reaction_at[place], network_.size());
+    const Value reaction = safe_index(reaction_at[place], network_.size());
     const Value rate = network_.unchecked_propensity(reaction, context_), so_far = builder_.get(left);
     builder_.set(chosen, select((rate > 0) & (so_far >= 0), reaction, builder_.get(chosen)));
     builder_.set(left, so_far - rate);
