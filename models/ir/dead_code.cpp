@@ -1,5 +1,6 @@
-#include <set>
-#include <unordered_set>
+#include <cstddef>
+#include <utility>
+#include <vector>
 
 #include "models/ir/passes.hpp"
 
@@ -15,7 +16,8 @@ class DeadCode {
         sets_(program.variables.size()),
         stores_(program.arrays.size()),
         draws_(program.sites.size()),
-        breaks_(program.labels) {}
+        breaks_(program.labels),
+        last_set_(program.variables.size()) {}
 
   void remove() {
     const auto blocks = {&program_.setup, &program_.init, &program_.step, &program_.finish};
@@ -28,7 +30,8 @@ class DeadCode {
       to_mark_.pop_back();
       mark(nodes_[next]);
     }
-    for (Block* block : blocks) sweep(*block);
+    std::size_t next = 0;
+    for (Block* block : blocks) sweep(*block, next);
   }
 
  private:
@@ -36,36 +39,33 @@ class DeadCode {
   struct Node {
     const Statement* statement;
     int parent;
+    bool is_live = false;
   };
 
-  /// The Sets that a later one replaces before anything could read them.
-  static std::set<const Statement*> replaced_sets(const Block& block) {
-    std::set<const Statement*> replaced;
-    std::set<int> set_later;
-    for (std::size_t i = block.size(); i-- > 0;) {
-      const Statement* s = &block[i];
-      if (s->kind == Kind::Set && !set_later.insert(s->target).second) replaced.insert(s);
-      if (s->kind == Kind::Get) set_later.erase(s->target);
-      if (s->kind == Kind::If || s->kind == Kind::Loop || s->kind == Kind::Break) set_later.clear();
-    }
-    return replaced;
+  /// A Set takes the place of one that nothing could have read.
+  void note_set(int variable, int id) {
+    if (std::exchange(last_set_[variable], stretch_) == stretch_) sets_[variable].pop_back();
+    sets_[variable].push_back(id);
   }
 
   void index(const Block& block, int parent) {
-    const auto replaced = replaced_sets(block);
+    ++stretch_;
     for (const Statement& s : block) {
       const int id = static_cast<int>(nodes_.size());
       nodes_.push_back({&s, parent});
       if (s.result >= 0) definition_[s.result] = id;
-      if (s.kind == Kind::Set && !replaced.contains(&s)) sets_[s.target].push_back(id);
+      if (s.kind == Kind::Set) note_set(s.target, id);
+      if (s.kind == Kind::Get) last_set_[s.target] = 0;
       if (s.kind == Kind::Store || s.kind == Kind::Tabulate) stores_[s.target].push_back(id);
       if (s.kind == Kind::Draw) draws_[s.target].push_back(id);
       if (s.kind == Kind::Break) breaks_[s.target].push_back(id);
       if (s.kind == Kind::Fail || s.kind == Kind::Record || s.kind == Kind::Tally || s.kind == Kind::Trace) {
         to_mark_.push_back(id);
       }
+      if (s.kind != Kind::If && s.kind != Kind::Loop && s.kind != Kind::Break) continue;
       index(s.body, id);
       index(s.otherwise, id);
+      ++stretch_;
     }
   }
 
@@ -78,9 +78,9 @@ class DeadCode {
     nodes.clear();
   }
 
-  void mark(const Node& node) {
+  void mark(Node& node) {
     const Statement& s = *node.statement;
-    if (!live_.insert(&s).second) return;
+    if (std::exchange(node.is_live, true)) return;
     if (node.parent >= 0) to_mark_.push_back(node.parent);
     for (const Operand& operand : s.operands) need(operand);
     if (s.kind == Kind::Get) need_all(sets_[s.target]);
@@ -90,15 +90,18 @@ class DeadCode {
     if (s.kind == Kind::Draw && program_.sites[s.target].consecutive) need_all(draws_[s.target]);
   }
 
-  void sweep(Block& block) {
-    Block kept;
+  /// It meets the statements in the order in which index() did, and `next` counts them.
+  void sweep(Block& block, std::size_t& next) {
+    auto end = block.begin();
     for (Statement& s : block) {
-      if (!live_.contains(&s)) continue;
-      sweep(s.body);
-      sweep(s.otherwise);
-      kept.push_back(std::move(s));
+      const bool is_live = nodes_[next++].is_live;
+      sweep(s.body, next);
+      sweep(s.otherwise, next);
+      if (!is_live) continue;
+      if (&*end != &s) *end = std::move(s);
+      ++end;
     }
-    block = std::move(kept);
+    block.erase(end, block.end());
   }
 
   Program& program_;
@@ -106,7 +109,9 @@ class DeadCode {
   std::vector<int> definition_;
   std::vector<std::vector<int>> sets_, stores_, draws_, breaks_;
   std::vector<int> to_mark_;
-  std::unordered_set<const Statement*> live_;
+  /// For each variable, this is the stretch of straight code in which it was last set, or 0 if it has been read since.
+  std::vector<int> last_set_;
+  int stretch_ = 1;
 };
 
 }  // namespace
