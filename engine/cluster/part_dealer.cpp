@@ -6,6 +6,7 @@
 
 #include "engine/cluster/leader.hpp"
 #include "engine/cluster/messages.hpp"
+#include "engine/run/part_queue.hpp"
 
 namespace mcsim::cluster {
 
@@ -36,9 +37,9 @@ class Leader::PartDealer final : public PartSource {
   std::vector<std::uint64_t> deal(std::size_t wanted) {
     const std::lock_guard lock(mutex_);
     const std::size_t shares = 2UL * leader_.channel_.size();
-    const std::size_t count = std::min(wanted, (missing_.size() - dealt_ + shares - 1) / shares);
-    const std::uint64_t* first = missing_.data() + std::exchange(dealt_, dealt_ + count);
-    return {first, first + count};
+    std::vector<std::uint64_t> numbers(std::min(wanted, (missing_.size() + shares - 1) / shares));
+    for (std::uint64_t& number : numbers) number = missing_.take().value();
+    return numbers;
   }
 
   void serve(int rank, const std::stop_token& dismissed) {
@@ -63,9 +64,8 @@ class Leader::PartDealer final : public PartSource {
 
   Leader& leader_;
   Parts& parts_;
-  const std::vector<std::uint64_t> missing_;
   std::mutex mutex_;  // It guards the next two.
-  std::size_t dealt_ = 0;
+  PartQueue missing_;
   std::exception_ptr fault_;
   std::vector<std::jthread> threads_;  // One answers each other rank.
 };

@@ -136,6 +136,13 @@ SweptPoint unpack_head(std::string_view head, std::string_view whole) {
   return point;
 }
 
+SweptPoint unpack_counts(std::string_view head) {
+  SweptPoint point;
+  Unpacker unpacker(head);
+  count_fields(unpacker, point);
+  return point;
+}
+
 std::string digest_of_fields(const std::function<void(Form&)>& walk) {
   return hash_text([&](const TextSink& sink) {
     Packer packer(Form::Purpose::Digest);

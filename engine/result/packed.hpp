@@ -20,6 +20,8 @@ void unpack_point(std::string_view bytes, SweptPoint& point);
 std::string packed_head(const SweptPoint& point);
 /// If `whole` is not empty, it is what packed() gave, and the point has its estimates.
 SweptPoint unpack_head(std::string_view head, std::string_view whole);
+/// Gives a point with only the counts of this head.
+SweptPoint unpack_counts(std::string_view head);
 
 /// Returns the digest of whatever `walk` shows to the form.
 std::string digest_of_fields(const std::function<void(Form&)>& walk);

@@ -3,15 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <cstring>
+#include <functional>
 #include <utility>
 
 #include "base/readable.hpp"
 
 namespace mcsim {
 
-std::uint64_t SweepResult::failed_points() const {
-  return std::ranges::count_if(points.entries(), &SweptPoints::Entry::has_failed);
+void reuse_hashes(std::vector<ParameterValue>& parameters, const std::vector<ParameterValue>& known) {
+  for (const ParameterValue& old : known) {
+    const auto same = std::ranges::find(parameters, old.name, &ParameterValue::name);
+    if (same == parameters.end() || same->values.size() != old.values.size()) continue;
+    if (std::memcmp(same->values.data(), old.values.data(), old.values.size() * sizeof(double)) != 0) continue;
+    same->hash = old.hash;
+  }
 }
 
 SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>& swept, Result result) {
@@ -43,29 +49,38 @@ void check_swept(const SweepResult& sweep) {
 
 std::vector<std::string> warnings_of(const SweepResult& sweep) {
   constexpr std::size_t kMostWarnings = 10;
-  std::vector<std::string> texts;
-  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> seen;  // It holds the first point and a count.
-  const auto add = [&](const std::string& text, std::uint64_t index) {
-    if (seen.try_emplace(text, index, 0).first->second.second++ == 0) texts.push_back(text);
+  struct Shown {
+    std::string text;
+    std::uint64_t first = 0, others = 0;
   };
-  const std::vector<SweptPoints::Entry>& entries = sweep.points.entries();
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].has_failed)
-      add(" failed: " + sweep.points.fetch(i, SweptPoints::Part::Head)->error, entries[i].index);
-  }
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (!entries[i].has_warnings) continue;
-    const auto point = sweep.points.fetch(i, SweptPoints::Part::Head);
-    for (const std::string& warning : point->result.warnings) add(": " + warning, point->index);
-  }
+  std::vector<Shown> shown;
+  std::vector<std::size_t> unshown;  // These texts are only counted, so their hashes stand for them.
+  const auto add = [&](const std::string& text, std::uint64_t index) {
+    if (const auto same = std::ranges::find(shown, text, &Shown::text); same != shown.end()) {
+      ++same->others;
+    } else if (shown.size() < kMostWarnings) {
+      shown.push_back({text, index});
+    } else {
+      unshown.push_back(std::hash<std::string>()(text));
+    }
+  };
+  const SweptPoints& points = sweep.points;
+  points.entries().for_each([&](const SweptPoints::Entry& entry) {
+    if (entry.has_failed) add(" failed: " + points.fetch(entry, SweptPoints::Part::Head)->error, entry.index);
+  });
+  points.entries().for_each([&](const SweptPoints::Entry& entry) {
+    if (!entry.has_warnings) return;
+    const auto point = points.fetch(entry, SweptPoints::Part::Head);
+    for (const std::string& warning : point->result.warnings) add(": " + warning, entry.index);
+  });
   std::vector<std::string> warnings;
-  for (std::size_t i = 0; i < std::min(texts.size(), kMostWarnings); ++i) {
-    const auto [first, count] = seen[texts[i]];
-    warnings.push_back(
-        fmt::format("point {}{}{}", first, count > 1 ? fmt::format(" and {} more", count - 1) : "", texts[i]));
+  warnings.reserve(shown.size() + 1);
+  for (const auto& [text, first, others] : shown) {
+    warnings.push_back(fmt::format("point {}{}{}", first, others > 0 ? fmt::format(" and {} more", others) : "", text));
   }
-  if (texts.size() > warnings.size()) {
-    warnings.push_back(fmt::format("the result file has {} more, each with its point", texts.size() - warnings.size()));
+  std::ranges::sort(unshown);
+  if (const auto more = std::unique(unshown.begin(), unshown.end()) - unshown.begin(); more > 0) {
+    warnings.push_back(fmt::format("the result file has {} more, each with its point", more));
   }
   return warnings;
 }

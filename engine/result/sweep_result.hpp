@@ -20,8 +20,12 @@ struct SweepResult {
   Execution execution;                ///< Its `steps` leave out those that the points count.
   std::vector<std::string> warnings;  ///< These are about the sweep as a whole.
 
-  std::uint64_t failed_points() const;
+  std::uint64_t failed_points() const { return points.failed(); }
 };
+
+/// Gives each long parameter the hash of its namesake among the known ones, if their bits agree. Comparing is many
+/// times quicker than hashing.
+void reuse_hashes(std::vector<ParameterValue>& parameters, const std::vector<ParameterValue>& known);
 
 /// Keeps the part of the result that the sweep's files show, since a sweep may hold a million of them.
 SweptPoint finished_point(std::uint64_t index, const std::vector<ParameterValue>& swept, Result result);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "base/spool.hpp"
 #include "engine/result/packed.hpp"
@@ -30,6 +32,8 @@ struct SweptPoints::Room {
   std::size_t most_held_bytes = 0;
   std::atomic<std::size_t> bytes = 0;
   Spool spool;
+  std::mutex mutex;  // It guards the held points.
+  std::vector<std::shared_ptr<const SweptPoint>> held;
 };
 
 SweptPoints::SweptPoints(std::size_t most_held_bytes) : room_(std::make_shared<Room>()) {
@@ -39,22 +43,24 @@ SweptPoints::SweptPoints(std::size_t most_held_bytes) : room_(std::make_shared<R
 SweptPoints::Entry SweptPoints::stow(SweptPoint point) const {
   Entry entry{.index = point.index, .has_failed = !point.error.empty(), .has_warnings = !point.result.warnings.empty()};
   const std::string whole = packed(point);
-  if ((room_->bytes += whole.size()) > room_->most_held_bytes && whole.size() <= UINT32_MAX) {
+  entry.whole_bytes = whole.size();
+  entry.is_held = (room_->bytes += whole.size()) <= room_->most_held_bytes;
+  if (entry.is_held) {
+    auto held = std::make_shared<const SweptPoint>(std::move(point));
+    const std::lock_guard lock(room_->mutex);
+    entry.place = room_->held.size();
+    room_->held.push_back(std::move(held));
+  } else {
     const std::string head = packed_head(point);
-    if (const std::optional<std::uint64_t> place = room_->spool.put(head + whole)) {
-      entry.place = *place;
-      entry.head_bytes = static_cast<std::uint32_t>(head.size());
-      entry.whole_bytes = static_cast<std::uint32_t>(whole.size());
-      return entry;
-    }
+    entry.head_bytes = head.size();
+    entry.place = room_->spool.put(head + whole);
   }
-  // A point that finds no room in the file is not lost.
-  entry.held = std::make_shared<const SweptPoint>(std::move(point));
   return entry;
 }
 
-void SweptPoints::add(Entry entry) {
-  entries_.push_back(std::move(entry));
+void SweptPoints::add(const Entry& entry) {
+  entries_.push_back(entry);
+  failed_ += entry.has_failed ? 1 : 0;
   totals_.reset();
 }
 
@@ -62,28 +68,45 @@ void SweptPoints::push_back(SweptPoint point) { add(stow(std::move(point))); }
 
 SweptPoints SweptPoints::take() {
   SweptPoints taken = *this;
-  entries_.clear();
+  entries_ = {};
+  failed_ = 0;
   totals_.reset();
   return taken;
 }
 
 void SweptPoints::erase_if(const std::function<bool(const SweptPoint&)>& test) {
   const SweptPoints all = take();
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (!test(*all.fetch(i, Part::Head))) add(all.entries_[i]);
-  }
+  all.entries_.for_each([&](const Entry& entry) {
+    if (!test(*fetch(entry, Part::Head))) add(entry);
+  });
 }
 
 void SweptPoints::settle(std::size_t most) {
-  std::ranges::sort(entries_, {}, &Entry::index);
-  entries_.resize(std::min(most, size()));
-  totals_.reset();
+  // The entries are sorted by windows of indices, so that they need not all be in memory.
+  constexpr std::uint64_t kWindow = 1U << 15U;
+  const SweptPoints all = take();
+  most = std::min(most, all.size());
+  std::vector<Entry> window;
+  for (std::uint64_t first = 0; size() < most; window.clear()) {
+    std::uint64_t next = UINT64_MAX;
+    all.entries_.for_each([&](const Entry& entry) {
+      if (entry.index < first) return;
+      if (entry.index - first < kWindow) return window.push_back(entry);
+      next = std::min(next, entry.index);
+    });
+    std::ranges::sort(window, {}, &Entry::index);
+    window.resize(std::min(window.size(), most - size()));
+    for (const Entry& entry : window) add(entry);
+    first = next;
+  }
   totals_ = totals();
 }
 
-std::shared_ptr<const SweptPoint> SweptPoints::fetch(std::size_t place, Part part) const {
-  const Entry& entry = entries_.at(place);
-  if (entry.held) return entry.held;
+std::shared_ptr<const SweptPoint> SweptPoints::fetch(const Entry& entry, Part part) const {
+  if (entry.is_held) {
+    const std::lock_guard lock(room_->mutex);
+    return room_->held[entry.place];
+  }
   const std::size_t whole_bytes = part == Part::Whole ? entry.whole_bytes : 0;
   const std::string bytes = room_->spool.get(entry.place, entry.head_bytes + whole_bytes);
   const std::string_view view = bytes;
@@ -91,9 +114,14 @@ std::shared_ptr<const SweptPoint> SweptPoints::fetch(std::size_t place, Part par
       unpack_head(view.substr(0, entry.head_bytes), view.substr(entry.head_bytes)));
 }
 
-std::string SweptPoints::packed_at(std::size_t place) const {
-  const Entry& entry = entries_.at(place);
-  return entry.held ? packed(*entry.held) : room_->spool.get(entry.place + entry.head_bytes, entry.whole_bytes);
+PackedPoint SweptPoints::packed_at(std::size_t place) const {
+  const Entry entry = entries_.at(place);
+  if (entry.is_held) {
+    const std::shared_ptr<const SweptPoint> point = fetch(entry, Part::Whole);
+    return {packed(*point), *point};
+  }
+  const std::string bytes = room_->spool.get(entry.place, entry.head_bytes + entry.whole_bytes);
+  return {bytes.substr(entry.head_bytes), unpack_counts(bytes)};
 }
 
 Result SweptPoints::totals() const {

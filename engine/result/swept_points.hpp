@@ -1,4 +1,4 @@
-// The finished points of a sweep. The first few megabytes stay in memory, and the rest wait in a temporary file.
+// The finished points of a sweep. The first few stay in memory, and the rest wait in a temporary file.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "base/spooled_list.hpp"
 #include "engine/result/result.hpp"
 
 namespace mcsim {
@@ -26,21 +26,27 @@ struct SweptPoint {
   const ParameterValue& parameter(std::string_view name) const;
 };
 
+/// What a stored file holds of a point.
+struct PackedPoint {
+  std::string entry;  ///< It is what packed() gives.
+  SweptPoint point;   ///< To be written, it needs only the counts that the entry leaves out.
+};
+
 /// A copy shares the points, which never change.
 class SweptPoints {
  public:
-  /// So many bytes of packed points stay in memory.
-  static constexpr std::size_t kMostHeldBytes = std::size_t{8} << 20U;
+  /// Points stay in memory until they would pack into so many bytes. They take about five times as many there.
+  static constexpr std::size_t kMostHeldBytes = std::size_t{2} << 20U;
 
   /// The head of a point may lack its outputs, derived values and tallies, and so is quick to fetch.
   enum class Part { Whole, Head };
 
   struct Entry {
     std::uint64_t index = 0;
-    std::shared_ptr<const SweptPoint> held;  ///< It is null if the file has the head at `place`, and then the whole.
-    std::uint64_t place = 0;
-    std::uint32_t head_bytes = 0, whole_bytes = 0;
-    bool has_failed = false, has_warnings = false;
+    std::uint64_t place =
+        0;  ///< It is the number of a held point. Else the file has the head there, and then the whole.
+    std::uint64_t head_bytes = 0, whole_bytes = 0;
+    bool is_held = false, has_failed = false, has_warnings = false;
   };
 
   /// What it points to lasts until it moves on.
@@ -75,7 +81,7 @@ class SweptPoints {
 
   /// Finds room for a point, which add() then lists. Threads may call this at once, also while another adds or takes.
   Entry stow(SweptPoint point) const;
-  void add(Entry entry);
+  void add(const Entry& entry);
   void push_back(SweptPoint point);
   /// Gives all the points, and leaves none.
   SweptPoints take();
@@ -85,12 +91,15 @@ class SweptPoints {
   void settle(std::size_t most = SIZE_MAX);
 
   std::size_t size() const { return entries_.size(); }
-  bool empty() const { return entries_.empty(); }
-  const std::vector<Entry>& entries() const { return entries_; }
-  std::shared_ptr<const SweptPoint> fetch(std::size_t place, Part part = Part::Whole) const;
+  bool empty() const { return size() == 0; }
+  std::size_t failed() const { return failed_; }
+  const SpooledList<Entry>& entries() const { return entries_; }
+  std::shared_ptr<const SweptPoint> fetch(const Entry& entry, Part part) const;
+  std::shared_ptr<const SweptPoint> fetch(std::size_t place, Part part = Part::Whole) const {
+    return fetch(entries_.at(place), part);
+  }
   SweptPoint operator[](std::size_t place) const { return *fetch(place); }
-  /// Gives what packed() gives for the point.
-  std::string packed_at(std::size_t place) const;
+  PackedPoint packed_at(std::size_t place) const;
   Iterator begin() const { return {*this, 0, Part::Whole}; }
   Iterator end() const { return {*this, size(), Part::Whole}; }
   Heads heads() const { return {*this}; }
@@ -101,7 +110,8 @@ class SweptPoints {
  private:
   struct Room;
   std::shared_ptr<Room> room_;
-  std::vector<Entry> entries_;
+  SpooledList<Entry> entries_;
+  std::size_t failed_ = 0;
   std::optional<Result> totals_;
 };
 

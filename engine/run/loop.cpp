@@ -1,10 +1,12 @@
 #include "engine/run/loop.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <thread>
 #include <utility>
 
 #include "engine/run/checkpoint.hpp"
+#include "engine/run/part_queue.hpp"
 #include "engine/run/path_error.hpp"
 
 namespace mcsim {
@@ -12,15 +14,15 @@ namespace {
 
 class ListedParts final : public PartSource {
  public:
-  explicit ListedParts(std::vector<std::uint64_t> numbers) : numbers_(std::move(numbers)) {}
+  explicit ListedParts(std::vector<bool> missing) : queue_(std::move(missing)) {}
   std::optional<std::uint64_t> take() override {
-    const std::size_t place = taken_++;
-    return place < numbers_.size() ? std::optional(numbers_[place]) : std::nullopt;
+    const std::lock_guard lock(mutex_);
+    return queue_.take();
   }
 
  private:
-  const std::vector<std::uint64_t> numbers_;
-  std::atomic<std::size_t> taken_ = 0;
+  std::mutex mutex_;
+  PartQueue queue_;
 };
 
 /// No thread waits for a part. Whichever core is free when its passes end takes it one step further.

@@ -51,8 +51,8 @@ class Procedure {
 class Parts {
  public:
   virtual ~Parts() = default;
-  /// Gives the numbers of the parts that are still to run, in order.
-  virtual std::vector<std::uint64_t> missing() const = 0;
+  /// Tells for each part's number whether it is still to run.
+  virtual std::vector<bool> missing() const = 0;
   virtual std::unique_ptr<Procedure> start(std::uint64_t number) = 0;
   /// Takes a part that is done, or that an interrupt has stopped.
   virtual void end(std::uint64_t number, Procedure& part) = 0;

@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -50,12 +49,6 @@ void stored_fields(Archive& archive, TextPoint& x) {
   archive.field("replay_options", x.rest.replay_options);
 }
 
-/// A point with its entry in the packed form. When it is written, it needs no more than its head beside that.
-struct PackedPoint {
-  SweptPoint point;
-  std::string entry;
-};
-
 void stored_fields(Archive& archive, PackedPoint& stored) {
   SweptPoint& x = stored.point;
   archive.field("entry", stored.entry);
@@ -76,8 +69,7 @@ void stored_fields(Archive& archive, SweepResult& x) {
   archive.field("points", old_points);
   if (archive.has("packed_points", !x.points.empty())) {
     archive.list(x.points.size(), [&](std::size_t i) {
-      PackedPoint stored;
-      if (!archive.is_reading()) stored = {*x.points.fetch(i, SweptPoints::Part::Head), x.points.packed_at(i)};
+      PackedPoint stored = archive.is_reading() ? PackedPoint() : x.points.packed_at(i);
       archive.value(stored);
       if (archive.is_reading()) x.points.push_back(std::move(stored.point));
     });
@@ -97,8 +89,9 @@ void stored_fields(Archive& archive, SweepResult& x) {
     }
     check_swept(x);
   });
-  if (std::ranges::any_of(x.points.entries(), [&](const auto& point) { return point.index >= x.size; }))
-    archive.refuse();
+  x.points.entries().for_each([&](const SweptPoints::Entry& point) {
+    if (point.index >= x.size) archive.refuse();
+  });
 }
 
 std::string to_payload(const SweepResult& sweep) {

@@ -134,7 +134,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
     lowered.has_times_between_dates = !plan.extra_times.empty();
   }
   lowered.cuts_steps = plan.cuts_steps;
-  lowered.has_tested_noise = lowering.must_test_noise;
+  lowered.has_tested_noise = lowering.must_test_noise && !model.has_passed_noise_test;
   lowered.step_order = lowering.step_order;
   lowered.tallies = lowering.tallies.layouts();
   lowered.warnings = idle_sections(lowering);

@@ -288,7 +288,8 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                {.schema = R"({"type": ["object", "null"], "dependencies":
                               {"design": ["size", "ranges"], "size": ["design"], "ranges": ["design"]}})"}),
   row::part("data_files", &Model::data_files, KeyEffect::None),
-  row::part("is_of_stream_1", &Model::is_of_stream_1, KeyEffect::None));
+  row::part("is_of_stream_1", &Model::is_of_stream_1, KeyEffect::None),
+  row::part("has_passed_noise_test", &Model::has_passed_noise_test, KeyEffect::None));
 // clang-format on
 
 }  // namespace mcsim

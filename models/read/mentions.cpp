@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <type_traits>
@@ -56,6 +57,21 @@ struct Mentions {
   }
 };
 
+/// Adds the names that the definitions of these names mention, and so on.
+std::set<std::string> with_names_behind(std::set<std::string> names,
+                                        const std::multimap<std::string, Expr>& definitions) {
+  for (std::vector<std::string> unopened(names.begin(), names.end()); !unopened.empty();) {
+    const auto [first, last] = definitions.equal_range(unopened.back());
+    unopened.pop_back();
+    Mentions found;
+    for (auto definition = first; definition != last; ++definition) found.add(definition->second);
+    for (const std::string& name : found.names) {
+      if (names.insert(name).second) unopened.push_back(name);
+    }
+  }
+  return names;
+}
+
 /// Returns the names that paths can depend on: those of the model's other sections, and of the parameters behind them.
 std::set<std::string> names_in_force(Model model) {
   const Sweep sweep = std::exchange(model.sweep, std::nullopt).value_or(Sweep{});
@@ -69,14 +85,7 @@ std::set<std::string> names_in_force(Model model) {
   for (const std::vector<Definition>& point : sweep.points) {
     for (const Definition& entry : point) definitions.emplace(entry.name, entry.value);
   }
-  Mentions used{mentioned_names(model)};
-  for (std::size_t before = 0; before != used.names.size();) {
-    before = used.names.size();
-    for (const auto& [name, value] : definitions) {
-      if (used.names.contains(name)) used.add(value);
-    }
-  }
-  return std::move(used.names);
+  return with_names_behind(mentioned_names(model), definitions);
 }
 
 }  // namespace
@@ -86,6 +95,17 @@ std::set<std::string> mentioned_names(const Model& model) {
   mentions.add(model);
   if (model.sweep) mentions.add_swept_names(*model.sweep);
   return std::move(mentions.names);
+}
+
+bool paths_depend_on(Model model, const std::vector<std::string>& parameters) {
+  std::multimap<std::string, Expr> definitions;
+  for (const Parameter& entry : std::exchange(model.parameters, {})) definitions.emplace(entry.name, entry.value.expr);
+  for (const Definition& entry : std::exchange(model.lets, {})) definitions.emplace(entry.name, entry.value);
+  model.outputs.clear();
+  model.derived.clear();
+  model.sweep.reset();
+  const std::set<std::string> used = with_names_behind(mentioned_names(model), definitions);
+  return std::ranges::any_of(parameters, [&](const std::string& name) { return used.contains(name); });
 }
 
 std::vector<std::string> sweep_warnings(const Model& model, bool with_positions) {

@@ -229,6 +229,8 @@ struct Model {
   std::vector<std::string> data_files;  ///< The files that were read are noted, so that no result overwrites one.
   /// A file of stream 1 holds sums of this model. No path of it will run, so no time that it names is refused.
   bool is_of_stream_1 = false;
+  /// Milstein's test of the noise has passed on another point of a sweep, whose paths are the same.
+  bool has_passed_noise_test = false;
 };
 
 /// Tells whether the model's dynamics are solved by a scheme, whose steps are not the model's own.

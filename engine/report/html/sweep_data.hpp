@@ -33,7 +33,7 @@ struct SweepQuantity {
 struct SweepData {
   explicit SweepData(const SweepResult& result);
 
-  bool has_failed(std::size_t point) const { return sweep.points.entries()[point].has_failed; }
+  bool has_failed(std::size_t point) const { return sweep.points.entries().at(point).has_failed; }
   /// Returns a text such as "K = 90, xi = 0.1"
   std::string place(std::size_t point) const;
   std::string tip(const SweepQuantity& quantity, std::size_t point) const;

@@ -87,6 +87,13 @@ Findings PointRun::finish(Execution execution) {
   return result;
 }
 
+std::uint64_t PointRun::revision() const {
+  // Going on from a state needs a run of the point's own, which costs more than so many steps.
+  constexpr std::uint64_t kFewestStepsSaved = 2000;
+  if (single_) return single_->revision();
+  return pairs_.empty() && own_.totals.counts().steps < kFewestStepsSaved ? 0 : own_.paths;
+}
+
 void PointRun::save(StoredFile& file, const Execution& execution) {
   if (single_) file.paths = single_->context().paths_asked;
   if (single_) return single_->save(file, execution);

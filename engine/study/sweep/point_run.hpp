@@ -26,7 +26,7 @@ class PointRun final : public Procedure {
   Progress progress(std::uint64_t /*running*/) const override { return {}; }
 
   StoredFile identity() const override { return {}; }
-  std::uint64_t revision() const override { return single_ ? single_->revision() : own_.paths; }
+  std::uint64_t revision() const override;
   void save(StoredFile& file, const Execution& execution) override;
   /// A state that does not suit the point's paths is passed over, since running again gives the same numbers.
   Execution resume(const StoredFile& file) override;

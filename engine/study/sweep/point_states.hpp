@@ -4,13 +4,14 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/spool.hpp"
+#include "base/spooled_list.hpp"
 #include "engine/store/archive.hpp"
 #include "engine/store/stored_file.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
@@ -26,29 +27,41 @@ class PointStates {
   explicit PointStates(const SweepPoints& points, std::size_t most_bytes = kMostBytes)
       : points_(points), most_bytes_(most_bytes) {}
 
-  /// Gives the payload that the point's procedure saved, and the paths that it was asked for then.
+  /// Gives the payload that the point's procedure saved in an earlier command, and the paths that it was asked for
+  /// then.
   std::optional<StoredFile> find(std::uint64_t point) const;
   /// Whether keep() should be given this point's state: it has an older one, or there is room for more.
   bool wants(std::uint64_t point) const { return bytes_ < most_bytes_ || find(point); }
-  void keep(std::uint64_t point, StoredFile state);
+  void keep(std::uint64_t point, const StoredFile& state);
 
+  /// The spool has the hash of the point's values at this place, and then its state.
   struct Entry {
-    std::string point;
-    std::shared_ptr<std::string> state;  ///< It never changes once it is kept.
-    std::uint64_t paths = 0;
+    std::uint64_t place = 0, key_bytes = 0, state_bytes = 0, paths = 0;
   };
-  using List = std::vector<Entry>;
+  /// The states at one moment. It must not outlive the PointStates.
+  struct List {
+    const Spool* spool = nullptr;
+    SpooledList<Entry> entries;
+    std::vector<bool> is_replaced;  ///< It covers the restored entries, which come first.
+
+    void write(Archive& archive) const;
+  };
   List list() const;
-  void restore(const List& list);
+  /// Reads what a list wrote. It comes before any other call.
+  void restore(Archive& archive);
 
  private:
+  void add(const std::string& key, const std::string& state, std::uint64_t paths);
+  std::optional<std::size_t> restored_entry(const std::string& key) const;
+
   const SweepPoints& points_;
   const std::size_t most_bytes_;
   std::atomic<std::size_t> bytes_ = 0;
-  mutable std::mutex mutex_;
-  std::map<std::string, Entry> entries_;  // The key is the hash of the point's values.
+  Spool spool_;
+  std::vector<std::pair<std::size_t, std::size_t>>
+      restored_;              // It has a short hash of each key, in order, and its entry.
+  mutable std::mutex mutex_;  // It guards what follows.
+  List list_{&spool_};
 };
-
-void stored_fields(Archive& archive, PointStates::Entry& x);
 
 }  // namespace mcsim

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <mutex>
@@ -72,6 +73,10 @@ class SweepRun final : public Procedure, Parts {
     // An option that suits no point is refused once, and not at each of them.
     if (options.step_bias) design_experiment(sound_model_, context_.plain, {.step_bias = true});
     if (std::ranges::count(model.tables, Table::Beyond::Unsaid, &Table::beyond) > 0) check_table_ends();
+    if (context_.plain.has_tested_noise && !paths_depend_on(model, points_.names())) points_.skip_noise_test();
+    for (const ParameterValue& parameter : context_.plain.parameters) {
+      if (parameter.hash.empty() && is_long(parameter)) hashed_.emplace_back(parameter).hash = hash_of(parameter);
+    }
     if (options.simulator == nullptr && !model.run.time_limit && has_small_points(context_)) {
       compiler_.emplace(points_, point_options_);
     }
@@ -90,8 +95,9 @@ class SweepRun final : public Procedure, Parts {
   /// After an interrupt it gives the points up to the first that is missing.
   Findings finish(Execution execution) override {
     sweep_.interrupted = progress(0).done < progress(0).total;
-    const std::vector<std::uint64_t> left = missing();
-    sweep_.points.settle(left.empty() ? sweep_.size : left.front() / shard_.count);
+    const std::vector<bool> left = missing();
+    const auto first = std::find(left.begin(), left.end(), true);
+    sweep_.points.settle(first == left.end() ? sweep_.size : (first - left.begin()) / shard_.count);
     set_execution(std::move(execution));
     return std::move(sweep_);
   }
@@ -123,11 +129,10 @@ class SweepRun final : public Procedure, Parts {
     // These copies share their content, so the points that are running need not wait for the file.
     const auto sweep = std::make_shared<SweepResult>(keeps_shorter ? shorter_->second : sweep_);
     lock.unlock();
-    const auto states = std::make_shared<PointStates::List>(file.is_shard() ? PointStates::List() : states_.list());
-    file.long_payload = [sweep, states](const TextSink& sink) {
+    file.long_payload = [sweep, states = file.is_shard() ? PointStates::List() : states_.list()](const TextSink& sink) {
       Archive archive(sink);
       archive.value(*sweep);
-      archive.field("states", *states);
+      states.write(archive);
       sink(archive.text());
     };
   }
@@ -136,10 +141,7 @@ class SweepRun final : public Procedure, Parts {
     SweepResult stored;
     Archive archive = reader_of(file);
     archive.value(stored);
-    PointStates::List states;
-    archive.field("states", states);
-    states_.restore(states);
-    is_resumed_ = true;
+    states_.restore(archive);
     if (file.paths > paths_a_point() && !stored.points.empty()) {
       refuse_stored(file.path,
                     fmt::format("this sweep checkpoint has {} paths a point, and cannot go back to fewer ({})",
@@ -186,18 +188,15 @@ class SweepRun final : public Procedure, Parts {
     sweep_.execution = std::move(execution);
   }
 
-  std::vector<std::uint64_t> missing() const override {
-    std::vector<bool> is_done(sweep_.size);
-    for (const SweptPoints::Entry& point : sweep_.points.entries()) is_done[point.index] = true;
-    std::vector<std::uint64_t> indices;
-    for (std::uint64_t i = shard_.number - 1; i < sweep_.size; i += shard_.count) {
-      if (!is_done[i]) indices.push_back(i);
-    }
-    return indices;
+  std::vector<bool> missing() const override {
+    std::vector<bool> is_missing(sweep_.size);
+    for (std::uint64_t i = shard_.number - 1; i < sweep_.size; i += shard_.count) is_missing[i] = true;
+    sweep_.points.entries().for_each([&](const SweptPoints::Entry& point) { is_missing.at(point.index) = false; });
+    return is_missing;
   }
 
   std::unique_ptr<Procedure> start(std::uint64_t index) override {
-    const std::optional<StoredFile> state = is_resumed_ ? states_.find(index) : std::nullopt;
+    const std::optional<StoredFile> state = states_.find(index);
     auto point =
         std::make_unique<PointRun>(context_, point_options_, points_, index,
                                    compiler_ && !state ? compiler_->prepare(index, context_.stop()) : std::nullopt);
@@ -209,7 +208,7 @@ class SweepRun final : public Procedure, Parts {
     if (context_.options.checkpoint && point.revision() > 0 && states_.wants(index)) {
       StoredFile state;
       point.save(state, {});
-      states_.keep(index, std::move(state));
+      states_.keep(index, state);
       ++revision_;
     }
     if (context_.stop()) return;  // The point may have been cut short.
@@ -218,6 +217,7 @@ class SweepRun final : public Procedure, Parts {
       const std::lock_guard lock(mutex_);
       outside_.emplace(result.execution.backend, result.execution.device);
     }
+    reuse_hashes(result.parameters, hashed_);
     add(finished_point(index, points_.values_at(index), std::move(result)));
   }
 
@@ -236,9 +236,9 @@ class SweepRun final : public Procedure, Parts {
   }
 
   void add(SweptPoint point) {
-    SweptPoints::Entry entry = sweep_.points.stow(std::move(point));
+    const SweptPoints::Entry entry = sweep_.points.stow(std::move(point));
     const std::lock_guard lock(mutex_);
-    sweep_.points.add(std::move(entry));
+    sweep_.points.add(entry);
     ++revision_;
   }
 
@@ -254,13 +254,13 @@ class SweepRun final : public Procedure, Parts {
   }
 
   const Model& model_;
-  const SweepPoints points_;
+  SweepPoints points_;
   const Model sound_model_;
   const RunContext context_;
   const RunOptions point_options_;
   std::optional<PointCompiler> compiler_;  // There is one if the points are small.
+  std::vector<ParameterValue> hashed_;     // These are the long derived parameters, which few sweeps change.
   PointStates states_;
-  bool is_resumed_ = false;
   const Shard shard_;
   std::atomic<std::uint64_t> revision_ = 0;
   /// This is the sweep that is being extended, with its paths. It stays in the checkpoint until a point has finished.

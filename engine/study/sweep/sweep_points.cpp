@@ -75,23 +75,21 @@ Expr literal_of(std::span<const double> values, std::span<const int> shape, cons
   return list;
 }
 
-/// One coordinate of each point, in (0, 1): scrambled Sobol points, or a Latin hypercube.
-std::vector<double> design_coordinates(Sweep::Design design, std::uint64_t size, int dimension, std::uint64_t seed) {
+/// Gives the function for one coordinate of a point, in (0, 1): of scrambled Sobol points, or of a Latin hypercube.
+std::function<double(std::uint64_t)> design_coordinate(Sweep::Design design, std::uint64_t size, int dimension,
+                                                       std::uint64_t seed) {
   const auto key = static_cast<double>(ir::site_key(seed, "sweep") >> 12);
-  const std::vector<std::uint64_t> directions = estimators::sobol_directions(dimension);
-  const auto count = static_cast<double>(size);
-  std::vector<double> coordinates(size);
-  for (std::uint64_t i = 0; i < size; ++i) {
-    if (design == Sweep::Design::LatinHypercube) {
+  if (design == Sweep::Design::LatinHypercube) {
+    return [=, count = static_cast<double>(size)](std::uint64_t i) {
       const double jitter = rng::uniform(rng::keyed_hash(rng::coordinate_key(key, 1, dimension), i) >> 12);
-      coordinates[i] = (rng::permuted_index(static_cast<double>(i), count, key, 0, dimension) + jitter) / count;
-    } else {
-      std::uint64_t digits = 0;
-      for (std::uint64_t rest = i; rest != 0; rest &= rest - 1) digits ^= directions[std::countr_zero(rest)];
-      coordinates[i] = rng::owen_scramble(static_cast<double>(digits), key, 0, dimension);
-    }
+      return (rng::permuted_index(static_cast<double>(i), count, key, 0, dimension) + jitter) / count;
+    };
   }
-  return coordinates;
+  return [=, directions = estimators::sobol_directions(dimension)](std::uint64_t i) {
+    std::uint64_t digits = 0;
+    for (std::uint64_t rest = i; rest != 0; rest &= rest - 1) digits ^= directions[std::countr_zero(rest)];
+    return rng::owen_scramble(static_cast<double>(digits), key, 0, dimension);
+  };
 }
 
 std::uint64_t seed_of(const Model& model) {
@@ -127,7 +125,8 @@ SweepPoints::SweepPoints(const Model& model, std::optional<std::uint64_t> seed)
   for (const Parameter& column : sweep.columns) {
     size_ = column.value.data->values->size();
     require_few_points(static_cast<double>(size_), sweep.at);
-    axes_.push_back({.count = size_, .numbers = *column.value.data->values});
+    axes_.push_back(
+        {.count = size_, .number = [values = column.value.data->values](std::uint64_t i) { return (*values)[i]; }});
   }
 }
 
@@ -151,7 +150,7 @@ void SweepPoints::lay_out_grid(const Sweep& sweep) {
     axis.count = list.shape.empty() ? 1 : list.shape[0];
     size *= static_cast<double>(axis.count);
     if (list.shape.size() < 2) {
-      axis.numbers = std::move(list.values);
+      axis.number = [values = std::move(list.values)](std::uint64_t i) { return values[i]; };
       continue;
     }
     for (auto row = list.values.begin(); row != list.values.end(); row += list.shape[1]) {
@@ -193,9 +192,11 @@ void SweepPoints::lay_out_design(const Sweep& sweep) {
       throw InputError(entry.at, fmt::format("the sweep's range for '{}' must be [low, high], and it is {}", entry.name,
                                              excerpt(value_text(range))));
     }
-    std::vector<double> values = design_coordinates(*sweep.design, size_, dimension, seed_);
-    for (double& x : values) x = std::min(ends[0] + x * (ends[1] - ends[0]), ends[1]);
-    axes_.push_back({.count = size_, .numbers = std::move(values)});
+    const auto coordinate = design_coordinate(*sweep.design, size_, dimension, seed_);
+    const auto number = [=](std::uint64_t i) {
+      return std::min(ends[0] + coordinate(i) * (ends[1] - ends[0]), ends[1]);
+    };
+    axes_.push_back({.count = size_, .number = number});
   }
 }
 
@@ -204,7 +205,7 @@ std::vector<ParameterValue> SweepPoints::values_at(std::uint64_t point) const {
   for (std::size_t i = 0; i < axes_.size(); ++i) {
     const Axis& axis = axes_[i];
     const std::uint64_t place = point / axis.stride % axis.count;
-    values.push_back(axis.others.empty() ? ParameterValue{names_[i], {}, {axis.numbers[place]}} : axis.others[place]);
+    values.push_back(axis.others.empty() ? ParameterValue{names_[i], {}, {axis.number(place)}} : axis.others[place]);
   }
   return values;
 }

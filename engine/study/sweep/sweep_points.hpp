@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,13 +32,15 @@ class SweepPoints {
   /// The base model, or else the first point's: the base values may be mere placeholders. If neither compiles, the
   /// fault is the model's and not a point's, and this throws InputError.
   Model sound_model() const;
+  /// Spares the points Milstein's test of the noise. The sound model must have the same paths as each of them.
+  void skip_noise_test() { base_.has_passed_noise_test = true; }
 
  private:
   /// Point i takes value (i / stride) % count.
   struct Axis {
     std::uint64_t count = 0, stride = 1;
-    std::vector<double> numbers;         ///< It holds the values if each is a number.
-    std::vector<ParameterValue> others;  ///< It holds them otherwise.
+    std::function<double(std::uint64_t)> number;  ///< It gives the values if each is a number.
+    std::vector<ParameterValue> others;           ///< It holds them otherwise.
   };
   void add_name(const Named& name);
   void lay_out_grid(const Sweep& sweep);

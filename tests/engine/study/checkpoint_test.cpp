@@ -2,6 +2,7 @@
 #include <future>
 
 #include "base/files.hpp"
+#include "engine/run/part_queue.hpp"
 #include "engine/store/stored_sweep.hpp"
 #include "engine/study/sweep/point_states.hpp"
 #include "tests/engine/study/support.hpp"
@@ -118,7 +119,9 @@ TEST_CASE("an interrupted sweep keeps whole points, and goes on from them") {
 
   const std::unique_ptr<Procedure> resumed = make_procedure("run", model, options);
   resumed->resume(read_stored(folder.path + "/kept"));
-  CHECK(resumed->parts()->missing() == std::vector<std::uint64_t>{5});
+  PartQueue missing(resumed->parts()->missing());
+  CHECK(missing.take() == 5);
+  CHECK_FALSE(missing.take());
 }
 
 TEST_CASE("an extension that finishes no point leaves the finished sweep in its checkpoint") {
@@ -138,36 +141,45 @@ TEST_CASE("an extension that finishes no point leaves the finished sweep in its 
   CHECK(entries_of_sweep(model, 300, file) == entries_of_sweep(model, 300, std::nullopt));
 }
 
-TEST_CASE("a point goes on from its stored paths") {
+TEST_CASE("a point goes on from its stored paths, unless it is quicker to run them again") {
+  const auto [paths, mean] = GENERATE(table<std::uint64_t, double>({{10'000, 4}, {100, 6}}));
   const auto scaled = [](const std::string& factor) {
     return read_model_text("parameters: {a: 1}\noutputs: {x: a * " + factor + "}\nsweep: {grid: {a: [1, 2]}}");
   };
   const ScratchFolder folder;
   const std::string file = folder.path + "/kept";
-  entries_of_sweep(scaled("1"), 100, file);
+  entries_of_sweep(scaled("1"), paths, file);
   // The formula changes behind the checkpoint's back, so the mean tells which paths ran again.
   const Model changed = scaled("3");
-  const RunOptions options = on_one_thread(200, file);
+  const RunOptions options = on_one_thread(2 * paths, file);
   StoredFile stored = read_stored(file);
   stored.model = make_procedure("run", changed, options)->identity().model;
   write_stored(file, stored);
-  CHECK(run_sweep(changed, options).points[1].result.outputs[0].estimates[0].mean == 4);
+  CHECK(run_sweep(changed, options).points[1].result.outputs[0].estimates[0].mean == mean);
 }
 
 TEST_CASE("the points' states are kept as far as they have room") {
   const SweepPoints points(read_model_text("parameters: {a: 1}\noutputs: {x: a}\nsweep: {grid: {a: [1, 2]}}"), {});
+  const auto written = [](const PointStates& states) {
+    Archive archive;
+    states.list().write(archive);
+    return archive.take_text();
+  };
   PointStates first(points, 1);
   first.keep(0, {.paths = 7, .payload = "sums"});
-  CHECK(first.wants(0));
   CHECK_FALSE(first.wants(1));
-  Archive written;
-  PointStates::List list = first.list(), read_back;
-  written.value(list);
-  PointStates second(points);
-  Archive(written.text(), "file").value(read_back);
-  second.restore(read_back);
+
+  PointStates second(points, 1);
+  const std::string text = written(first);
+  Archive archive(text, "file");
+  second.restore(archive);
   CHECK(second.find(0).value_or(StoredFile()).payload == "sums");
   CHECK_FALSE(second.find(1));
+  CHECK(second.wants(0));
+  CHECK_FALSE(second.wants(1));
+  second.keep(0, {.paths = 9, .payload = "more"});
+  CHECK(holds(written(second), "more"));
+  CHECK_FALSE(holds(written(second), "sums"));
 }
 
 TEST_CASE("writers that share a folder and a process id do not disturb each other") {
