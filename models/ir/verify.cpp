@@ -38,7 +38,7 @@ Typing typing_of(Op op) {
     case Op::WholeAdd: case Op::WholeSubtract: case Op::WholeMultiply: return {{Whole, Whole}, Whole};
     case Op::Index: return {{Real, Whole}, Whole};
     MCSIM_FUNCTIONS(MCSIM_OP_TYPING)  // NOLINT(bugprone-branch-clone)
-    MCSIM_TABLED_FUNCTIONS(MCSIM_OP_TYPING)
+    MCSIM_TABLED_FUNCTIONS(MCSIM_OP_TYPING)  // NOLINT(bugprone-branch-clone)
   }
   return {};
 }

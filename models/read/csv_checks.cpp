@@ -76,7 +76,7 @@ void RowLengths::note_long_row(CsvRow row) {
     const std::size_t digits = std::min(tail.find_first_not_of("0123456789"), tail.size());
     const bool may_be_tail = digits > 0 && (digits == tail.size() || (digits == 3 && tail[3] == '.'));
     if (!may_be_tail || !read_number(head) || head.find('.') != std::string::npos) continue;
-    cut_number_ = CsvCell{head + "," + tail, row[place - 1].line, row[place - 1].column};
+    cut_number_ = CsvCell{(head + ",").append(tail), row[place - 1].line, row[place - 1].column};
     cut_row_size_ = row.size();
   }
 }
