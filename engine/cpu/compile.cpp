@@ -16,6 +16,9 @@
 namespace mcsim::cpu {
 namespace {
 
+/// With more rows than this, a block may need them to be shorter than a register.
+constexpr std::size_t kMostRowsAsRegisters = 1 << 16;
+
 bool is_logical(ir::Op op) { return op >= ir::Op::And && op <= ir::Op::Not; }
 bool gives_flag(ir::Op op) { return op >= ir::Op::Less && op <= ir::Op::Not; }
 
@@ -31,6 +34,7 @@ class Compiler {
         out_(code),
         values_(program_, code.job.setup, facts_, out_),
         spares_(program_.sites.size()),
+        store_lines_(program_.arrays.size()),
         loop_exits_(program_.labels),
         open_(facts_.regions.size()) {}
 
@@ -48,6 +52,10 @@ class Compiler {
     for (const ir::Array& array : program_.arrays) {
       first_rows_.push_back(static_cast<int>(code_.rows));
       if (!array.shared) code_.rows += array.size;
+    }
+    for (int line = 0; line < std::ssize(facts_.lines); ++line) {
+      const ir::Statement* s = facts_.lines[line].statement;
+      if (s != nullptr && s->kind == Kind::Store) store_lines_[s->target].push_back(line);
     }
     if (program_.stopped) out_.emit(Opcode::Merge, code_.step_index, {out_.registers.constant(0)});
     for (out_.line = 0; out_.line < std::ssize(facts_.lines); ++out_.line) {
@@ -140,9 +148,31 @@ class Compiler {
     out_.emit(Opcode::Draw, values_.result(s.result, Bank::Vectors), x, s.target).law = s.law;
   }
 
-  void look_up(Opcode opcode, const ir::Statement& s, int target) {
-    const Register x = values_.number(s.operands[0]);
-    out_.emit(opcode, values_.result(s.result, bank_of_number(s.result)), {x}, target);
+  /// A sum that only serves as the index joins the load, if one of its terms is a scalar.
+  void load(Opcode opcode, const ir::Statement& s, int target) {
+    const ir::Operand index = s.operands[0];
+    Register x[] = {values_.number(index), out_.registers.constant(0)};
+    if (!ir::is_uniform(program_, index) && values_.ends_here(index.temp) && !code_.instructions.empty()) {
+      const Instruction last = code_.instructions.back();
+      const int scalar = last.x[1].bank == Bank::Scalars ? 1 : 0;
+      if (last.opcode == Opcode::Compute && last.op == ir::Op::WholeAdd && same(last.out, x[0]) &&
+          last.x[scalar].bank == Bank::Scalars) {
+        x[0] = last.x[1 - scalar];
+        x[1] = last.x[scalar];
+        code_.instructions.pop_back();
+      }
+    }
+    out_.emit(opcode, values_.result(s.result, bank_of_number(s.result)), {x[0], x[1]}, target);
+  }
+
+  /// A row at a fixed place serves as the value's register, if nothing is stored in its array meanwhile.
+  void load_own(const ir::Statement& s) {
+    const std::vector<int>& stores = store_lines_[s.target];
+    const auto next_store = std::ranges::upper_bound(stores, out_.line);
+    const bool is_unchanged = next_store == stores.end() || *next_store > facts_.temps[s.result].last_use;
+    if (!s.operands[0].is_literal() || !is_unchanged || code_.rows > kMostRowsAsRegisters)
+      return load(Opcode::LoadRow, s, first_rows_[s.target]);
+    values_.place_temp(s.result, out_.row(first_rows_[s.target] + static_cast<int>(s.operands[0].number)));
   }
 
   void open_loop(const ir::Statement& s) {
@@ -180,10 +210,13 @@ class Compiler {
       case Kind::Set:
         return values_.set(s);
       case Kind::Load:
-        if (program_.arrays[s.target].shared) return look_up(Opcode::Load, s, s.target);
-        return look_up(Opcode::LoadRow, s, first_rows_[s.target]);
-      case Kind::Search:
-        return look_up(Opcode::Search, s, s.target);
+        if (program_.arrays[s.target].shared) return load(Opcode::Load, s, s.target);
+        return load_own(s);
+      case Kind::Search: {
+        const Register x = operand(0);
+        out_.emit(Opcode::Search, values_.result(s.result, bank_of_number(s.result)), {x}, s.target);
+        return;
+      }
       case Kind::Store:
       case Kind::Record:
         out_.emit(Opcode::SetRow, {}, {operand(0), operand(1)}, s.kind == Kind::Store ? first_rows_[s.target] : 0);
@@ -273,6 +306,7 @@ class Compiler {
   Values values_;
   std::vector<std::optional<Register>> spares_;  // by site
   std::vector<int> first_rows_;                  // by array
+  std::vector<std::vector<int>> store_lines_;    // by array
   std::vector<Register> loop_exits_;
   std::vector<Open> open_;
 };

@@ -36,11 +36,31 @@ Routine Emitter::end_routine() {
   return routine;
 }
 
+/// The rows follow the vectors, whose number is not yet known. So until link(), the index is the row's complement.
+Register Emitter::row(int index) {
+  has_row_registers_ = true;
+  return {Bank::Vectors, ~index};
+}
+
 void Emitter::link() {
   code_.lanes = kMaxLanes;
-  while (code_.lanes > 8 && (code_.rows + registers.vectors()) * code_.lanes > kBlockDoubles) code_.lanes /= 2;
+  // Reads at scattered places cannot be fetched ahead, so arrays that get many must stay in the second-level cache.
+  constexpr std::size_t kCachedDoubles = 1 << 17;
+  constexpr int kManyScatteredReads = 8;
+  const auto is_scattered = [](const Instruction& i) {
+    return i.opcode == Opcode::LoadRow && i.x[0].bank == Bank::Vectors;
+  };
+  if (std::ranges::count_if(code_.instructions, is_scattered) >= kManyScatteredReads) {
+    const std::size_t array_rows = code_.rows - code_.job.program.columns;
+    while (code_.lanes > kWidestStrip && array_rows * code_.lanes > kCachedDoubles) code_.lanes /= 2;
+  }
+  const int least_lanes = has_row_registers_ ? kWidestStrip : 8;
+  while (code_.lanes > least_lanes && (code_.rows + registers.vectors()) * code_.lanes > kBlockDoubles)
+    code_.lanes /= 2;
   const int stride = std::max(code_.lanes, kWidestStrip);
-  const auto place = [&](Register& r) { r.index *= r.bank == Bank::Vectors ? stride : 1; };
+  const auto place = [&](Register& r) {
+    if (r.bank == Bank::Vectors) r.index = stride * (r.index >= 0 ? r.index : registers.vectors() + ~r.index);
+  };
   for (Instruction& i : code_.instructions) {
     place(i.out);
     for (Register& r : i.x) place(r);

@@ -23,6 +23,8 @@ class Emitter {
   }
   /// Computes into a register that only this line may read.
   Register emit_scratch(ir::Op op, Bank bank, std::initializer_list<Register> x);
+  /// Gives a row as a register that is only read.
+  Register row(int index);
 
   /// Makes a routine of all that came since the last one.
   Routine end_routine();
@@ -34,6 +36,7 @@ class Emitter {
 
  private:
   Code& code_;
+  bool has_row_registers_ = false;
   int routine_entry_ = 0;
 };
 

@@ -36,9 +36,9 @@ enum class Opcode : std::uint8_t {
   Fused,    ///< out = outer(op(x...), the last inputs), with both rounded
   Copy,     ///< out = x0, in the active lanes; the others may lose their value
   Merge,    ///< likewise, and the others keep it
-  Load,     ///< out = tables[target][x0]
+  Load,     ///< out = tables[target][x0 + the scalar x1]
   Search,   ///< out = count_at_most(tables[target], x0)
-  LoadRow,  ///< out = row target + x0
+  LoadRow,  ///< out = row target + x0 + the scalar x1
   SetRow,   ///< row target + x0 = x1
   Draw,     ///< out = law at sites[target], from step x0 and visit x1; x2... are arguments, or x2 keeps a spare word
   Tally,    ///< bin x0 of tallies[target] gains x1

@@ -17,6 +17,7 @@
 #include <sched.h>
 #endif
 #if defined(MCSIM_X86) && __has_include(<sys/platform/x86.h>)
+#include <stdbool.h>  // NOLINT(modernize-deprecated-headers): Clang needs it for the _Bool of the next header.
 #include <sys/platform/x86.h>
 #endif
 

@@ -21,12 +21,19 @@ void SketchTable::add(std::span<const double> all_values, const double* batches)
       const SketchPiece* const middle = pieces_.data() + count / 2;
       for (std::size_t i = 0; i < size; ++i) found[i] += count / 2 * (middle[found[i]].from <= values[i] ? 1 : 0);
     }
+    // Many sketches outgrow the cache, so the group's cells are all asked for before the first is changed.
+    SketchPlace places[kGroup];
+    for (std::size_t i = 0; i < size; ++i) {
+      if (values[i] != values[i]) continue;
+      places[i] = place_in(pieces_[found[i]], values[i] + 0.0);
+      if (batches != nullptr) places[i].bin = cell_of(places[i].bin, batches[first + i]);
+      __builtin_prefetch(&cells_[places[i].bin], 1);
+    }
     for (std::size_t i = 0; i < size; ++i) {
       const double x = values[i] + 0.0;  // turns -0 into +0
       if (x != x) continue;
-      const SketchPlace place = place_in(pieces_[found[i]], x);
-      const auto bin =
-          static_cast<std::size_t>(batches == nullptr ? place.bin : cell_of(place.bin, batches[first + i]));
+      const SketchPlace place = places[i];
+      const auto bin = static_cast<std::size_t>(place.bin);
       Cell& cell = cells_[bin];
       if ((used_[bin / 64] >> bin % 64 & 1) == 0) {
         used_[bin / 64] |= std::uint64_t{1} << bin % 64;

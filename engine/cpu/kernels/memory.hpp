@@ -14,16 +14,18 @@ MCSIM_INLINE void for_active_packs(const Machine& m, const F& f) {
 }
 
 inline const Instruction* load_scalar(const Instruction* i, Machine& m) {
-  m.scalars[i->out.index] = m.tables[i->target].values[static_cast<int>(m.scalars[i->x[0].index])];
+  m.scalars[i->out.index] =
+      m.tables[i->target].values[static_cast<int>(m.scalars[i->x[0].index] + m.scalars[i->x[1].index])];
   return i + 1;
 }
 
 inline const Instruction* load_lanes(const Instruction* i, Machine& m) {
   const double* const values = m.tables[i->target].values;
   const Input<true> index(m, i->x[0]);
+  const double offset = m.scalars[i->x[1].index];
   double* const out = m.vectors + i->out.index;
   for_active_packs(m, [&](std::ptrdiff_t lane, u32 active)
-                          MCSIM_LAMBDA { store(out + lane, gather(values, to_words(index[lane]), active)); });
+                          MCSIM_LAMBDA { store(out + lane, gather(values, to_words(index[lane] + offset), active)); });
   return i + 1;
 }
 
@@ -72,16 +74,18 @@ class Row {
 
 inline const Instruction* load_row(const Instruction* i, Machine& m) {
   double* const out = m.vectors + i->out.index;
+  const double offset = m.scalars[i->x[1].index];
   if (i->x[0].bank == Bank::Vectors) {
     const double* const first = Row(m, i, 0).lanes;
     const Input<true> rows(m, i->x[0]);
     const u64 length = m.row_length;
     for_active_packs(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {
-      store(out + lane, gather(first, wide_product(bits(rows[lane] + 0x1p52), length) + ranks() + lane, active));
+      store(out + lane,
+            gather(first, wide_product(bits(rows[lane] + offset + 0x1p52), length) + ranks() + lane, active));
     });
     return i + 1;
   }
-  const Row row(m, i, m.scalars[i->x[0].index]);
+  const Row row(m, i, m.scalars[i->x[0].index] + offset);
   for_strips(m, [&](std::ptrdiff_t lane) { for_packs([&](int k) { store(out + lane + k, row[lane + k]); }); });
   return i + 1;
 }
