@@ -2,9 +2,12 @@
 // Setup can then work it out once for each index. An index is a step's number, a loop's counter, a checked subscript,
 // or the cell that a search has found.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 #include <map>
+#include <memory>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <utility>
@@ -171,17 +174,49 @@ class IndexTables {
     return {.number = program_.temps[temp].type == Type::Whole ? std::max(0.0, -indexed_[temp].low) : 0};
   }
 
-  void fill_tables(int root, Index& index) {
-    const std::set<int> dear = dear_values(index);
-    std::set<int> needed = dear;
-    for (std::size_t i = index.statements.size(); i-- > 0;) {
-      if (!needed.contains(index.statements[i].result)) continue;
-      for (const Operand x : index.statements[i].operands) needed.insert(x.temp);
+  static void keep_needed(Block& statements, std::set<int> needed) {
+    for (std::size_t i = statements.size(); i-- > 0;) {
+      if (!needed.contains(statements[i].result)) continue;
+      for (const Operand x : statements[i].operands) needed.insert(x.temp);
     }
-    std::erase_if(index.statements, [&](const Statement& s) { return !needed.contains(s.result); });
+    std::erase_if(statements, [&](const Statement& s) { return !needed.contains(s.result); });
+  }
+
+  /// A table that reads nothing of setup is filled now, once for all the points of a sweep, and leaves `dear`.
+  void fill_constant_tables(int root, const Index& index, std::set<int>& dear) {
+    const auto size = static_cast<std::size_t>(index.size);
+    std::map<int, std::vector<double>> columns = {{root, std::vector<double>(size)}};
+    std::iota(columns[root].begin(), columns[root].end(), 0.0);
+    const auto is_known = [&](Operand x) { return x.is_literal() || columns.contains(x.temp); };
+    for (const Statement& s : index.statements) {
+      if (s.kind != Kind::Compute || !std::ranges::all_of(s.operands, is_known)) continue;
+      std::vector<double>& column = columns[s.result];
+      for (std::size_t i = 0; i < size; ++i) {
+        std::array<double, kMaxArity> x{};
+        std::ranges::transform(s.operands, x.begin(),
+                               [&](Operand y) { return y.is_literal() ? y.number : columns[y.temp][i]; });
+        column.push_back(evaluate(s.op, x.data()));
+      }
+      if (indexed_[s.result].is_checked || dear.erase(s.result) == 0) continue;
+      std::vector<double> stored = column;
+      if (const double offset = offset_of(s.result).number; offset != 0) {
+        for (double& value : stored) value += offset;
+      }
+      tables_[s.result] = {static_cast<int>(program_.arrays.size())};
+      program_.arrays.push_back(
+          {static_cast<int>(size), true, std::make_shared<const std::vector<double>>(std::move(stored))});
+    }
+  }
+
+  void fill_tables(int root, Index& index) {
+    std::set<int> dear = dear_values(index);
+    keep_needed(index.statements, dear);
     const double work = index.size * static_cast<double>(index.statements.size() + dear.size());
     if (dear.empty() || work > work_left_) return;
     work_left_ -= work;
+    fill_constant_tables(root, index, dear);
+    keep_needed(index.statements, dear);
+    if (dear.empty()) return;
 
     Block setup, loop, body, after;
     const Operand counter =

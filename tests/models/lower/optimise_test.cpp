@@ -156,6 +156,18 @@ outputs: {y: x}
   CHECK(statements_of_kind(program.step, Kind::Search) == 0);
 }
 
+TEST_CASE("a table that needs no parameter costs setup nothing") {
+  const ir::Program program = faithfully_optimised(R"(
+state: {x: 0}
+step: x += sin(step_index)*normal()
+time: {steps: 10}
+outputs: {y: x}
+)",
+                                                   false);
+  CHECK(std::ranges::count(program.step, ir::Op::Sin, &ir::Statement::op) == 0);
+  CHECK(statements_of_kind(program.setup, Kind::Loop) == 0);
+}
+
 TEST_CASE("rare draws wait for the end of their loop, whose indices are checked once") {
   const std::string portfolio = R"(
 inputs:
