@@ -7,6 +7,7 @@
 #include "engine/estimate/first_values.hpp"
 #include "engine/estimate/tally_scales.hpp"
 #include "models/estimators/gaps.hpp"
+#include "models/ir/cost.hpp"
 #include "models/ir/optimise.hpp"
 
 namespace mcsim {
@@ -23,13 +24,15 @@ bool has_draw(const ir::Block& block) {
   return found;
 }
 
-/// The pilot doubles until this holds. None of the limits is a time.
-bool is_pilot_enough(const Totals& pilot, const std::vector<int>& columns) {
+/// The pilot doubles until this holds. None of the limits is a time. A dear step counts as several.
+bool is_pilot_enough(const Totals& pilot, const std::vector<int>& columns, const ir::Program& program) {
+  constexpr int kWorkOfStep = 500;
+  const std::uint64_t steps = pilot.steps * std::max(ir::work_of(program.step) / kWorkOfStep, 1);
   constexpr std::uint64_t kValuesWanted = 1 << 14, kMostPaths = 1 << 18, kMostValues = 1 << 22;
   constexpr std::uint64_t kFewPaths = 1 << 10, kManySteps = 4'000'000, kMostSteps = 200'000'000;
   return std::ranges::all_of(columns, [&](int column) { return pilot.columns[column].count >= kValuesWanted; }) ||
          pilot.paths >= kMostPaths || pilot.paths * columns.size() >= kMostValues ||
-         pilot.steps >= (pilot.paths < kFewPaths ? kMostSteps : kManySteps);
+         (pilot.paths < kFewPaths ? pilot.steps >= kMostSteps : steps >= kManySteps);
 }
 
 /// The values of these columns on the first paths.
@@ -38,7 +41,7 @@ std::vector<std::vector<double>> pilot_values(const ir::Program& program, const 
   const Optimised code(program);
   const Job job{code.program, code.setup, seed, pilot_tally_scales(program, seed, &stop), skip_failures};
   const auto doubled = [&](const Totals& pilot) -> std::uint64_t {
-    return pilot.paths == 0 ? 64 : is_pilot_enough(pilot, columns) ? 0 : pilot.paths;
+    return pilot.paths == 0 ? 64 : is_pilot_enough(pilot, columns, program) ? 0 : pilot.paths;
   };
   return first_values(job, columns, doubled, stop);
 }
