@@ -94,6 +94,15 @@ void BlockEmitter::write_ahead(const ir::Statement& statement) {
                      pairing_name(program_.sites[statement.target].pairing), number));
   } else if (has_core(statement)) {
     const std::string x = real_operands(statement, 0);
+    const bool has_short_form = statement.op == ir::Op::Exp;
+    if (has_short_form) {
+      // Both forms give the same bits. The vote keeps a warp from running them one after the other.
+      line(fmt::format("bool small{} = true;", number));
+      line(fmt::format("{} small{} &= rng::exp_is_small({});", each_slot_of(statement.result), number, x));
+      line(fmt::format("if (__all_sync(__activemask(), small{})) {{", number));
+      define(statement, Type::Real, fmt::format("rng::exp_of_small({})", x));
+      line("} else {");
+    }
     line(fmt::format("bool ordinary{} = true;", number));
     line(fmt::format("{} ordinary{} &= rng::{}_is_ordinary({});", each_slot_of(statement.result), number,
                      ir::name_of(statement.op), x));
@@ -103,6 +112,7 @@ void BlockEmitter::write_ahead(const ir::Statement& statement) {
     define(statement, Type::Real, fmt::format("{}({})", called_function(statement), x));
     --indent_;
     line("}");
+    if (has_short_form) line("}");
   } else {
     write_compute(statement);
   }
@@ -136,6 +146,8 @@ void BlockEmitter::define(const ir::Statement& statement, Type type, const std::
 std::string BlockEmitter::operand(ir::Operand operand, Type wanted) const {
   if (operand.is_literal()) return literal_text(operand.number, wanted);
   if (wanted == Type::Real && real_twins_.contains(operand.temp)) return fmt::format("real{}", temps_.at(operand.temp));
+  if (const auto load = plan_.reread_loads.find(operand.temp); load != plan_.reread_loads.end())
+    return fmt::format("read_again(near({}))", load->second);
   const ir::Temp temp = program_.temps[operand.temp];
   if (plan_.is_ahead(operand.temp)) {
     return converted(fmt::format("ahead{}[{}]", temps_.at(operand.temp), slot_of(operand.temp)), temp.type, wanted);
@@ -167,7 +179,9 @@ std::string BlockEmitter::element(const ir::Statement& access) const {
                        offset - offset % 2, offset % 2 == 0 ? 'x' : 'y');
   }
   if (plan_.short_arrays.has(id)) return fmt::format("arrays.a{}[{}]", plan_.short_arrays.at(id), index);
-  return fmt::format("scratch({} + {})", plan_.scratch_offsets.at(id), index);
+  const bool is_near = plan_.long_arrays.near.has(id);
+  const ArrayPool& pool = is_near ? plan_.long_arrays.near : plan_.long_arrays.far;
+  return fmt::format("{}({} + {})", is_near ? "near" : "far", pool.offsets.at(id), index);
 }
 
 std::string BlockEmitter::address(const ir::Statement& draw) const {
@@ -176,8 +190,13 @@ std::string BlockEmitter::address(const ir::Statement& draw) const {
 }
 
 void BlockEmitter::write(const ir::Block& block) {
+  has_just_met_ = false;
   for (const ir::Statement& statement : block) {
-    if (!plan_.is_ahead(statement.result)) write(statement);
+    if (plan_.is_ahead(statement.result)) continue;
+    write(statement);
+    const bool reads_setup = statement.kind == ir::Statement::Kind::Load && plan_.shared_arrays.has(statement.target);
+    if (statement.kind != ir::Statement::Kind::Compute && !reads_setup)
+      has_just_met_ = plan_.spread_loops.contains(statement.result);
   }
 }
 
@@ -193,7 +212,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
   const int target = statement.target;
   switch (statement.kind) {
     case Compute:
-      write_compute(statement);
+      if (!write_on_integers(statement)) write_compute(statement);
       return note_even_place(statement);
     case StepIndex:
       return define(statement, Type::Whole, "step_index");
@@ -204,9 +223,12 @@ void BlockEmitter::write(const ir::Statement& statement) {
     case Set:
       return line(fmt::format("v{} = {};", plan_.variables.at(target), x(0, program_.variables[target])));
     case Load:
+      if (plan_.reread_loads.contains(statement.result)) return;
       write_prefetch(statement);
       return define(statement, Type::Real, element(statement));
     case Store:
+      if (plan_.long_arrays.team > 1 && !plan_.short_arrays.has(target) && !is_spread_)
+        return line(fmt::format("Team::store({}, {});", element(statement), x(1, Type::Real)));
       return line(fmt::format("{} = {};", element(statement), x(1, Type::Real)));
     case Search:
       return define(statement, Type::Whole,
@@ -221,7 +243,7 @@ void BlockEmitter::write(const ir::Statement& statement) {
       write_nested(statement.otherwise);
       return line("}");
     case Loop:
-      return write_loop(statement);
+      return plan_.spread_loops.contains(statement.result) ? write_spread_loop(statement) : write_loop(statement);
     case Break:
       used_exits_.insert(exits_.at(target));
       return line(fmt::format("goto exit{};", exits_.at(target)));
@@ -307,8 +329,8 @@ void BlockEmitter::write_compute(const ir::Statement& statement) {
 void BlockEmitter::write_prefetch(const ir::Statement& load) {
   constexpr int kElementsAhead = 4;
   const int index = load.operands[0].temp;
-  if (!plan_.scratch_offsets.contains(load.target) || (index != innermost_counter_ && !even_places_.contains(index)))
-    return;
+  if (!plan_.long_arrays.far.has(load.target) || plan_.long_arrays.team > 1) return;
+  if (index != innermost_counter_ && !even_places_.contains(index)) return;
   line(fmt::format("prefetch(&{} + {} * kWarp);", element(load), kElementsAhead));
 }
 
@@ -330,6 +352,40 @@ void BlockEmitter::note_even_place(const ir::Statement& compute) {
                                   : b->base == "0" ? a->base
                                                    : a->base + " + " + b->base,
                                   a->offset + b->offset};
+}
+
+/// A subscript such as i - k - 1 is a Real, which is slow to make and to check. So sums and products of whole numbers
+/// get a twin, and checks use that. Returns whether it has written the statement itself.
+bool BlockEmitter::write_on_integers(const ir::Statement& compute) {
+  using enum ir::Op;
+  const std::map<ir::Op, std::string_view> signs = {{Add, "+"},        {Subtract, "-"}, {Multiply, "*"},  {Less, "<"},
+                                                    {LessEqual, "<="}, {Equal, "=="},   {NotEqual, "!="}, {Index, ""}};
+  if (!signs.contains(compute.op)) return false;
+  std::vector<std::string> x;
+  std::vector<double> bounds;
+  bool reads_twin = false;
+  for (const ir::Operand given : compute.operands) {
+    const bool is_twin = integer_twins_.contains(given.temp);
+    if (!is_twin && ir::type_of(program_, given) == Type::Real) return false;
+    reads_twin |= is_twin;
+    x.push_back(is_twin ? fmt::format("integer{}", temps_.at(given.temp)) : operand(given, Type::Whole));
+    bounds.push_back(is_twin ? integer_twins_.at(given.temp) : given.is_literal() ? std::abs(given.number) : 0x1p31);
+  }
+  const std::string text = fmt::format("i64({}) {} {}", x[0], signs.at(compute.op), x[1]);
+  if (compute.op == Add || compute.op == Subtract || compute.op == Multiply) {
+    const double bound = compute.op == Multiply ? bounds[0] * bounds[1] : bounds[0] + bounds[1];
+    if (bound >= 0x1p53 || program_.temps[compute.result].type != Type::Real) return false;
+    integer_twins_[compute.result] = bound;
+    line(fmt::format("const i64 integer{} = {};", temps_.add(compute.result), text));
+    return false;
+  }
+  if (!reads_twin) return false;
+  if (compute.op == Index) {
+    define(compute, Type::Whole, fmt::format("whole_index({}, {})", x[0], x[1]));
+  } else {
+    define(compute, Type::Flag, text);
+  }
+  return true;
 }
 
 /// Converting an int takes the GPU several times as long as choosing between doubles. An unused twin costs nothing.
@@ -403,6 +459,29 @@ void BlockEmitter::write_loop(const ir::Statement& loop) {
   --depth_;
   innermost_counter_ = outer_counter;
   if (used_exits_.contains(number)) line(fmt::format("exit{}:;", number));
+}
+
+/// Its turns store to different elements, so it is no longer than an array, and one poll serves all of them.
+void BlockEmitter::write_spread_loop(const ir::Statement& loop) {
+  const int turns = static_cast<int>(likely_turns(loop)) / plan_.long_arrays.team + 1;
+  if (!has_just_met_) line("Team::meet();");
+  line(fmt::format("if (may_spend({})) {{", std::min(turns * (work_of(loop.body) + 4.0), 1e6)));
+  ++indent_;
+  line(fmt::format("#pragma unroll {}", loop.operands[0].is_literal() && turns <= 8 ? turns : 1));
+  line(fmt::format("for (int t{0} = Team::member(); t{0} < {1}; t{0} += kTeam) {{", temps_.add(loop.result),
+                   operand(loop.operands[0], Type::Whole)));
+  ++depth_;
+  is_spread_ = true;
+  write_nested(loop.body);
+  is_spread_ = false;
+  --depth_;
+  line("}");
+  --indent_;
+  line("}");
+  line("Team::meet();");
+  bool may_fail = false;
+  ir::for_each_statement(loop.body, [&](const ir::Statement& s) { may_fail |= s.kind == ir::Statement::Kind::Fail; });
+  if (may_fail) line("failed = Team::any(failed);");
 }
 
 /// Such a loop is innermost, so its names cannot clash.

@@ -38,10 +38,12 @@ class BlockEmitter {
   void write_compute(const ir::Statement& statement);
   void note_even_place(const ir::Statement& compute);
   void write_prefetch(const ir::Statement& load);
+  bool write_on_integers(const ir::Statement& compute);
   void write_real_twin(const ir::Statement& select);
   void write_word_draw(const ir::Statement& draw);
   void write_rejection_draw(const ir::Statement& draw);
   void write_loop(const ir::Statement& loop);
+  void write_spread_loop(const ir::Statement& loop);
   void define(const ir::Statement& statement, ir::Type type, const std::string& expression);
   void line(const std::string& text);
 
@@ -63,6 +65,8 @@ class BlockEmitter {
   int loops_ = 0;
   std::set<int> kept_words_;
   std::set<int> real_twins_;  ///< the Whole temporaries that also exist as doubles
+  /// The Real temporaries that also exist as 64-bit integers, each with a bound on its size.
+  std::map<int, double> integer_twins_;
   /// A Whole is an even `base`, which is an expression, plus a known `offset`.
   struct EvenPlace {
     std::string base;
@@ -74,6 +78,8 @@ class BlockEmitter {
   std::string text_;
   int indent_ = 2;
   int depth_ = 0;
+  bool has_just_met_ = false;   ///< The team has met, and has not touched its arrays since.
+  bool is_spread_ = false;      ///< The lanes of a team are at different turns of a loop.
   int innermost_counter_ = -2;  ///< No operand has this temporary outside a loop.
   int slots_ = 0;               ///< of the turn whose values ahead are being written
 };

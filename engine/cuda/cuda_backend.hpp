@@ -20,8 +20,9 @@ struct Device {
   int architecture = 0;  ///< 90 for compute capability 9.0
   std::uint64_t memory_bytes = 0;
   int multiprocessors = 0, clock_kilohertz = 0;
-  int singles_a_double = 1;   ///< Single precision is this many times as fast as double.
-  bool has_watchdog = false;  ///< It drives a display, so the system may end a launch after a few seconds.
+  int singles_a_double = 1;      ///< Single precision is this many times as fast as double.
+  bool has_watchdog = false;     ///< It drives a display, so the system may end a launch after a few seconds.
+  int shared_bytes = 227 << 10;  ///< A block may have this much shared memory.
 };
 
 /// At least one. Throws BackendError with the reason if there is none: no toolkit in this build, no driver, no card.

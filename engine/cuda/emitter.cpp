@@ -25,7 +25,10 @@ std::string shape_text(const ir::Program& program, const Plan& plan) {
   fact("int", "kColumns", program.columns);
   fact("u64", "kTallyCells", plan.tally_cells.back());
   fact("u64", "kNearCells", plan.near_cells);
-  fact("u64", "kScratchElements", plan.scratch_elements);
+  fact("int", "kNearElements", plan.long_arrays.near.elements);
+  fact("u64", "kFarElements", plan.long_arrays.far.elements);
+  fact("int", "kTeam", plan.long_arrays.team);
+  fact("int", "kBlockPaths", plan.long_arrays.block_paths());
   fact("int", "kStepWork", step_work);
   fact("int", "kPatience", refill_work * kWarp / step_work / plan.steps_a_turn);
   fact("bool", "kHasSteps", plan.has_steps);
@@ -132,7 +135,7 @@ struct Path : PathBase<Shape> {{
 {}  }}
 }};
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads, {}) {}
+extern "C" __global__ void __launch_bounds__(Shape::kBlockPaths * Shape::kTeam, {}) {}
 
 }}  // namespace mcsim::cuda
 )",

@@ -8,6 +8,7 @@
 
 #include "engine/cuda/device/launch.hpp"
 #include "engine/cuda/look_ahead.hpp"
+#include "engine/cuda/teams.hpp"
 #include "models/ir/cost.hpp"
 #include "rng/ziggurat.hpp"
 
@@ -22,7 +23,7 @@ constexpr std::size_t kMaxConstantBytes = 48 << 10;  // of 64 KB; rng/ has table
 constexpr std::size_t kSharedBytes = 47 << 10;       // of the 48 KB that a block may declare
 constexpr int kMaxInlined = 48;
 constexpr int kMaxUnrolledSize = 1200;
-constexpr std::size_t kMaxValuesInFewRegisters = 32, kMaxValuesInFewestRegisters = 4;
+constexpr std::size_t kMaxValuesInFewRegisters = 32, kMaxValuesInFewestRegisters = 4, kMaxValuesInAllRegisters = 100;
 constexpr int kMaxDrawsAhead = 8;
 constexpr std::size_t kMaxUnrolledLoops = 12;
 constexpr int kCheapWork = 1500;
@@ -49,15 +50,36 @@ int choose_inline_depth(const ir::Program& program) {
   return depth;
 }
 
-void place_array(Plan& plan, int id, const ir::Program& program) {
-  const ir::Array& array = program.arrays[id];
-  if (array.shared) {
-    plan.shared_arrays.add(id);
-  } else if (plan.short_arrays.has(id) || (array.size <= kShortArray && plan.short_arrays.size() < kMaxShortArrays)) {
-    plan.short_arrays.add(id);
-  } else if (plan.scratch_offsets.emplace(id, plan.scratch_elements).second) {
-    plan.scratch_elements += array.size;
-  }
+/// Returns the long arrays, which have no place yet. Each lane has its own copy of a short one.
+std::vector<int> sort_arrays(Plan& plan, const ir::Program& program, const std::set<int>& of_teams) {
+  DenseIds long_arrays;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) {
+    if (s.kind != Kind::Load && s.kind != Kind::Store && s.kind != Kind::Search) return;
+    const ir::Array& array = program.arrays[s.target];
+    const bool is_short =
+        plan.short_arrays.has(s.target) ||
+        (array.size <= kShortArray && plan.short_arrays.size() < kMaxShortArrays && !of_teams.contains(s.target));
+    (array.shared ? plan.shared_arrays : is_short ? plan.short_arrays : long_arrays).add(s.target);
+  });
+  return long_arrays.ids();
+}
+
+/// Shares out a block's shared memory: the ziggurats come first, then the tallies, and then the long arrays.
+void plan_memory(Plan& plan, const ir::Program& program, const Device& card) {
+  const int tables = (plan.draws_normals ? 1 : 0) + (plan.draws_exponentials ? 1 : 0);
+  const std::uint64_t table_bytes = tables * sizeof rng::Ziggurat::edge;
+  plan.near_cells = *std::prev(std::ranges::upper_bound(plan.tally_cells, (kSharedBytes - table_bytes) / sizeof(u64)));
+
+  SpreadLoops spread = find_spread_loops(program);
+  const std::vector<int> long_arrays = sort_arrays(plan, program, spread.arrays);
+  constexpr int kSpareBytes = 1 << 10;
+  const auto taken = static_cast<int>(table_bytes + plan.near_cells * sizeof(u64)) + kSpareBytes;
+  const ArrayRoom room{plan.fused ? 0 : card.shared_bytes - taken,
+                       plan.variables.size() <= kMaxValuesInFewRegisters ? 24 : 12};
+  plan.long_arrays = place_long_arrays(program, long_arrays, !spread.counters.empty(), room);
+  plan.reread_loads = find_reread_loads(program.step, plan.long_arrays.near);
+  plan.spread_loops = std::move(spread.counters);
+  if (plan.long_arrays.team > 1) plan.fused = false;
 }
 
 void note_draw(Plan& plan, const ir::Statement& draw, const ir::Program& program) {
@@ -121,17 +143,40 @@ void plan_loops(Plan& plan, const ir::Program& program) {
   });
 }
 
+/// Counts the Reals that a block holds at once at its top level.
+std::size_t most_live_values(const ir::Program& program, const ir::Block& block) {
+  std::set<int> live;
+  std::size_t most = 0;
+  for (std::size_t i = block.size(); i-- > 0;) {
+    const std::span whole(&block[i], 1);
+    ir::for_each_statement(whole, [&](const ir::Statement& s) {
+      for (const ir::Operand x : s.operands) {
+        if (!is_uniform(program, x) && program.temps[x.temp].type == ir::Type::Real) live.insert(x.temp);
+      }
+    });
+    ir::for_each_statement(whole, [&](const ir::Statement& s) { live.erase(s.result); });
+    most = std::max(most, live.size());
+  }
+  return most;
+}
+
 /// Left alone, the compiler spends registers on constants, and too few warps remain to hide each other's waits.
 /// Three blocks leave a thread 80 registers. Four leave it 64, which suits a small loop that waits for tables.
 int blocks_for_state(const Plan& plan, const ir::Program& program) {
+  if (plan.long_arrays.near.elements > 0) return 1;
   const bool looks_ahead = !plan.ahead.empty() || !plan.ahead_in_loops.empty();
   const bool is_small =
       plan.variables.size() <= kMaxValuesInFewestRegisters &&
       code_size_of(plan.has_steps ? program.step : program.init) <= (plan.has_steps ? 1 : 2) * kMaxUnrolledSize;
   if (!plan.fused && looks_ahead && is_small && plan.shared_arrays.size() > 3) return 4;
+  // A large state would take all the registers, and leave too few warps to hide the samplers' branches.
+  if (plan.uses_laws && plan.variables.size() > kMaxValuesInFewRegisters) return 2;
+  // With no bound at all, a kernel that must spill is given only 32 registers.
+  const std::size_t live = most_live_values(program, program.step);
+  if (std::max(plan.variables.size(), live) > kMaxValuesInAllRegisters) return 1;
   if (plan.fused || plan.ahead.empty() || plan.uses_laws || plan.short_arrays.size() > 0) return 0;
   const std::size_t values = plan.variables.size() + plan.ahead.size() * plan.steps_a_turn;
-  return values <= kMaxValuesInFewRegisters ? 3 : 0;
+  return std::max(values, live) <= kMaxValuesInFewRegisters ? 3 : 0;
 }
 
 /// Looks for `fail if not abs(x) < inf` and `record x` at the top level of finish.
@@ -170,7 +215,7 @@ int DenseIds::add(int id) {
   return entry->second;
 }
 
-Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
+Plan::Plan(const ir::Program& program, bool shared, const Device& card) : is_shared(shared) {
   has_steps = !program.steps.is_literal() || program.steps.number > 0;
   stops = has_steps && program.stopped.has_value();
   if (stops) variables.add(*program.stopped);
@@ -198,21 +243,17 @@ Plan::Plan(const ir::Program& program, bool shared) : is_shared(shared) {
     const Kind kind = statement.kind;
     if (kind == Kind::Compute) uses_laws |= is_law_function(statement.op);
     if (kind == Kind::Get || kind == Kind::Set) variables.add(statement.target);
-    if (kind == Kind::Load || kind == Kind::Store || kind == Kind::Search)
-      place_array(*this, statement.target, program);
     if (kind == Kind::Draw) note_draw(*this, statement, program);
     if (kind == Kind::Record) fused &= statement.operands[0].is_literal();
     if (kind == Kind::Loop) fused &= !needs_polling(statement);
   });
-  if (fused) find_finite_checks(*this, program.finish);
   static_assert(kBatchesOfTally == kTallyBatches && kBitsOfWindow == kTallyWindowBits);
   static_assert(kLeastUnits == kLeastTallyUnits && kUnitsLimit == kTallyUnitsLimit);
   for (const std::uint64_t bins : program.tally_sizes) tally_cells.push_back(tally_cells.back() + bins * kTallyBatches);
 
+  plan_memory(*this, program, card);
+  if (fused) find_finite_checks(*this, program.finish);
   resident_blocks = blocks_for_state(*this, program);
-  const int tables = (draws_normals ? 1 : 0) + (draws_exponentials ? 1 : 0);
-  const std::uint64_t room = (kSharedBytes - tables * sizeof rng::Ziggurat::edge) / sizeof(std::uint64_t);
-  near_cells = *std::prev(std::ranges::upper_bound(tally_cells, room));
 
   const std::size_t words = reals.size() + program.tally_sizes.size() + shared_arrays.size() + wholes.size();
   constants_fit = sites.size() * sizeof(rng::Key) + words * sizeof(double) <= kMaxConstantBytes;

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <unordered_map>
 #include <vector>
 
+#include "engine/cuda/cuda_backend.hpp"
+#include "engine/cuda/long_arrays.hpp"
 #include "engine/worker.hpp"
 
 namespace mcsim::cuda {
@@ -26,7 +29,7 @@ class DenseIds {
 };
 
 struct Plan {
-  explicit Plan(const ir::Program& program, bool shared = false);
+  explicit Plan(const ir::Program& program, bool shared = false, const Device& card = {});
 
   /// The kernel takes a SharedLaunch.
   bool is_shared;
@@ -37,8 +40,9 @@ struct Plan {
   bool constants_fit = true;
 
   DenseIds variables, short_arrays;
-  std::unordered_map<int, std::int64_t> scratch_offsets;  ///< of the long arrays
-  std::int64_t scratch_elements = 0;
+  LongArrays long_arrays;
+  std::map<int, std::int64_t> reread_loads;  ///< See find_reread_loads().
+  std::set<int> spread_loops;                ///< A team shares the turns of the loops with these temporaries.
   /// Where each tally's cells start, and then their number.
   std::vector<std::uint64_t> tally_cells = {0};
   /// The cells of the first tallies, as many as fit, which a block gathers in shared memory.
@@ -49,6 +53,8 @@ struct Plan {
   bool counts_steps = false;  ///< else the host knows them
   /// A thread takes this many steps, and this many paths, in each turn of its loops, so that draws can share blocks.
   int steps_a_turn = 1, paths_a_turn = 1;
+  /// A warp takes a multiple of this many paths at a time.
+  int warp_paths() const { return kWarp / long_arrays.team * paths_a_turn; }
   bool unroll_paths = false, unroll_steps = false;
   /// The temporaries that are computed for a whole turn before it starts: of steps, or of paths if there are no steps.
   std::set<int> ahead;

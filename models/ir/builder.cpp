@@ -153,6 +153,12 @@ void Builder::store(ArrayId array, Value index, Value value) {
   emit({.kind = Kind::Store, .target = static_cast<int>(array), .operands = {index.operand(), value.operand()}});
 }
 
+void Builder::store_apart(ArrayId array, Value index, Value value) {
+  emit({.kind = Kind::Store,
+        .target = static_cast<int>(array),
+        .operands = {index.operand(), value.operand(), innermost_counter_}});
+}
+
 Value Builder::search(ArrayId array, Value x) {
   return emit_pure({.kind = Kind::Search, .target = static_cast<int>(array), .operands = {x.operand()}}, Type::Whole,
                    x.is_uniform() && is_sealed(array));
@@ -209,7 +215,9 @@ void Builder::loop(Value count, const std::function<void(Value turn, Label)>& bo
                       .result = new_temp(Type::Whole, false),
                       .target = program_.labels++,
                       .operands = {count.operand()}};
+  const Operand outer_counter = std::exchange(innermost_counter_, {statement.result});
   statement.body = capture([&] { body(Value(this, {statement.result}), static_cast<Label>(statement.target)); });
+  innermost_counter_ = outer_counter;
   emit(std::move(statement));
 }
 

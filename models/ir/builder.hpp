@@ -92,6 +92,8 @@ class Builder {
   bool is_sealed(ArrayId array) const { return sealed_[static_cast<int>(array)]; }
   Value load(ArrayId array, Value index);
   void store(ArrayId array, Value index, Value value);
+  /// Also promises that no other turn of the innermost loop reads or writes the element.
+  void store_apart(ArrayId array, Value index, Value value);
   /// How many values of a sorted, sealed array are at most x.
   Value search(ArrayId array, Value x);
 
@@ -132,6 +134,7 @@ class Builder {
   Block* block_ = &program_.setup;
   bool in_setup_ = true;
   int origin_ = 0;
+  Operand innermost_counter_;
   int statements_ = 0;
   std::vector<bool> sealed_;
   std::vector<Observation> observations_;

@@ -27,7 +27,8 @@ struct Statement;
 using Block = std::vector<Statement>;
 
 /// A temporary is assigned once, and is in scope until its block ends. Only uniform ones are seen from other
-/// top-level blocks. Variables and array elements are set before they are read.
+/// top-level blocks. Variables and array elements are set before they are read. A Store may have the counter of a loop
+/// around it as a third operand, which promises that no other turn of that loop reads or writes its element.
 struct Statement {
   enum class Kind : std::uint8_t {
     Compute,    ///< result = op(operands...)

@@ -338,6 +338,10 @@ void Place::write(const Tensor& value) const {
   for_each_element(*builder_, shape_, [&](Value row, Value column) { set(row, column, source.at(row, column)); });
 }
 
+void Place::set_apart(Value index, Value value) const {
+  array_ ? builder_->store_apart(*array_, whole_add(index, offset_), value) : set(0.0, index, value);
+}
+
 void Place::set_item(Value index, const Tensor& item) const {
   if (shape_.rank == 1) return set(0.0, index, item.scalar());
   repeat(*builder_, shape_.columns, [&](Value column) { set(index, column, item[column]); });

@@ -141,6 +141,8 @@ class Place {
   void write(const Tensor& value) const;
   ir::Value at(ir::Value row, ir::Value column) const;
   void set(ir::Value row, ir::Value column, ir::Value value) const;
+  /// Sets an element of a long vector by Builder::store_apart().
+  void set_apart(ir::Value index, ir::Value value) const;
   /// Sets an element of a vector, or a row of a matrix.
   void set_item(ir::Value index, const Tensor& item) const;
   /// Says that `tangent`, of the same shape, holds this place's derivative.

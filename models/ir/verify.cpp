@@ -167,7 +167,7 @@ class Verifier {
         const Array& array = use_array(s.target);
         require(!array.data && array.shared == in_setup(), "data is never written, and a shared array only by setup");
         stored_[s.target] = true;
-        return {{Whole, Real}};
+        return s.operands.size() > 2 ? Typing{{Whole, Real, Whole}} : Typing{{Whole, Real}};
       }
       case Kind::Tabulate: {
         require(in_setup() && !use_array(s.target).data, "only setup fills a table, and never over data");

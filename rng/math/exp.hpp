@@ -13,13 +13,17 @@ MCSIM_INLINE F exp_shift(F x) {
   return scale_add(x, kLog2E, splat<F>(kRounder));
 }
 
+template <class F>
+MCSIM_INLINE F exp_polynomial(F r) {
+  const F one = splat<F>(1);
+  return fma(fma(horner(r, kExp), r, one), r, one);
+}
+
 /// e^r.
 template <class F>
 MCSIM_INLINE F exp_reduced(F x, F shift) {
   const F k = shift - kRounder;
-  const F r = scale_add(k, -kLn2[1], scale_add(k, -kLn2[0], x));
-  const F one = splat<F>(1);
-  return fma(fma(horner(r, kExp), r, one), r, one);
+  return exp_polynomial(scale_add(k, -kLn2[1], scale_add(k, -kLn2[0], x)));
 }
 
 /// e^r within 2^-55, for an argument with a low part.
@@ -93,6 +97,10 @@ MCSIM_INLINE F exp_core(F x) {
   const F shift = math::exp_shift(x);
   return math::shifted(math::exp_reduced(x, shift), shift);
 }
+
+/// For such an x, k is 0 and r is x, so exp_of_small() gives the bits of exp() in 11 operations.
+MCSIM_INLINE bool exp_is_small(double x) { return math::is_smaller(x, 0.34375); }
+MCSIM_INLINE double exp_of_small(double x) { return math::exp_polynomial(x); }
 
 /// Bound 1 ULP. Worst seen: 0.911 at -0x1.d711fbb3e1f96p+4.
 MCSIM_INLINE double exp(double x) { return exp_is_ordinary(x) ? exp_core(x) : math::exp_rare(x); }

@@ -19,7 +19,7 @@ MCSIM_INLINE const rng::Ziggurats& ziggurats(const Launch& launch) {
 }
 
 MCSIM_INLINE void load_edges(u32* edges, const rng::Ziggurat& table) {
-  for (u32 i = threadIdx.x; i < rng::kZigguratSlots; i += kBlockThreads) edges[i] = table.edge[i];
+  for (u32 i = threadIdx.x; i < rng::kZigguratSlots; i += blockDim.x) edges[i] = table.edge[i];
 }
 
 /// Saves a draw's second word in `kept`, and takes it from there if the last draw of this site was its partner.

@@ -59,7 +59,8 @@ MCSIM_INLINE void run_recording(Path& path) {
   constexpr int kUnroll = Path::kUnrollPaths ? kTurn : 1;
   for (Rows rows; __any_sync(kAllLanes, !(rows = take_chunk<kTurn>(path.launch)).empty());) {
 #pragma unroll 1
-    for (int first = rows.begin + kTurn * lane(); __any_sync(kAllLanes, first < rows.end); first += kTurn * kWarp) {
+    for (int first = rows.begin + kTurn * Path::Team::place_in_warp(); __any_sync(kAllLanes, first < rows.end);
+         first += kTurn * Path::Team::kInWarp) {
       path.row = first;
       if constexpr (!Path::kHasSteps) path.look_ahead(0);
       path.follows_partner = false;
@@ -91,7 +92,7 @@ MCSIM_INLINE void run_paths(Path& path) {
     path.near_cells().flush(path.tally_cells());
   }
   if constexpr (Path::kCountsSteps) {
-    const u64 steps = warp_sum(path.total_steps);
+    const u64 steps = warp_sum(Path::Team::is_leader() ? path.total_steps : 0);
     if (lane() == 0) atomicAdd(&launch.status->steps, steps);
   }
 }
@@ -104,7 +105,7 @@ MCSIM_INLINE void run_shared(const SharedLaunch& shared) {
   launch.status += job;
   launch.records += job * Path::kColumns * launch.rows;
   launch.tallies += job * Path::kTallyCells;
-  launch.scratch += job * gridDim.x * kBlockThreads * Path::kScratchElements;
+  launch.far_arrays += job * gridDim.x * Path::kBlockPaths * Path::kFarElements;
   const auto run = [&](const Values& values) {
     ShortArrays arrays;
     Path path(launch, values, arrays);

@@ -86,7 +86,7 @@ struct Launch {
   u32 tally_copy_mask;
   u32 window_mask;  ///< the number of slots, less 1
   WindowSlot* windows;
-  double* scratch;  ///< [warp][element][lane]
+  double* far_arrays;
 
   const int* abandoned;  ///< in the host's memory, which can be set without a call that might wait for the card
 
@@ -95,7 +95,7 @@ struct Launch {
 };
 
 /// One launch for the same rows of several jobs. Job blockIdx.y has its own part of the status, the records, the
-/// tallies and the scratch memory of `common`.
+/// tallies and the far arrays of `common`.
 struct SharedLaunch {
   Launch common;
   const void* values;  ///< [job], as the kernel's struct Values

@@ -4,6 +4,7 @@
 #include "engine/cuda/device/draws.hpp"
 #include "engine/cuda/device/sums.hpp"
 #include "engine/cuda/device/tallies.hpp"
+#include "engine/cuda/device/team.hpp"
 #include "rng/arithmetic.hpp"
 
 namespace mcsim::cuda {
@@ -43,15 +44,23 @@ MCSIM_INLINE double2 read_shared_pair(const double* even_element) {
   return pair;
 }
 
+/// The compiler must not keep the element in a register from an earlier read.
+MCSIM_INLINE double read_again(const volatile double& element) { return element; }
+
 /// An address beyond the array does no harm.
 MCSIM_INLINE void prefetch(const double* element) { asm volatile("prefetch.global.L1 [%0];" : : "l"(element)); }
 
 /// rng::safe_index for whole numbers.
-MCSIM_INLINE int whole_index(int x, int size) { return x >= 0 && x < size ? x : 0; }
+template <class Integer>
+MCSIM_INLINE int whole_index(Integer x, int size) {
+  return x >= 0 && x < size ? static_cast<int>(x) : 0;
+}
 
 /// `Shape` holds the facts about the program that the emitter writes out.
 template <class Shape>
 struct PathBase : Shape {
+  using Team = cuda::Team<Shape::kTeam>;
+
   const Launch& launch;
   u32 row = 0;
   bool failed = false;
@@ -75,17 +84,27 @@ struct PathBase : Shape {
     work_left -= work;
     if (__builtin_expect(work_left < 0, 0)) {
       heed_host(launch);
-      const bool wanted = is_wanted(launch, index());
+      const bool wanted = Team::any(is_wanted(launch, index()));
       work_left = wanted ? kWorkBetweenPolls : 0;
       failed |= !wanted;
     }
     return !failed;
   }
 
-  /// An element of the long arrays. The lanes of a warp have theirs side by side.
-  MCSIM_INLINE double& scratch(int element) const {
-    const u64 warp = (blockIdx.x * kBlockThreads + threadIdx.x) / kWarp;
-    return (launch.scratch + warp * Shape::kScratchElements * kWarp + lane())[static_cast<i64>(element) * kWarp];
+  // These give an element of the long arrays. Lanes that run at once should read side by side: so the paths of a warp
+  // have their elements interleaved, and a team has its own in one stretch.
+
+  MCSIM_INLINE double& near(int element) const {
+    extern __shared__ double near_arrays[];
+    if constexpr (Shape::kTeam > 1) return near_arrays[Team::place_in_block() * Shape::kNearElements + element];
+    return near_arrays[element * Shape::kBlockPaths + threadIdx.x];
+  }
+
+  MCSIM_INLINE double& far(int element) const {
+    const u64 place = blockIdx.x * Shape::kBlockPaths + Team::place_in_block();
+    if constexpr (Shape::kTeam > 1) return (launch.far_arrays + place * Shape::kFarElements)[element];
+    return (launch.far_arrays + place / kWarp * Shape::kFarElements * kWarp +
+            lane())[static_cast<i64>(element) * kWarp];
   }
 
   MCSIM_INLINE double& recorded(int column) const {
@@ -95,14 +114,14 @@ struct PathBase : Shape {
   MCSIM_INLINE void record(int column, double value) {
     if constexpr (Shape::kFused) {
       held[column] = value;
-    } else if (!failed) {
+    } else if (!failed && Team::is_leader()) {
       recorded(column) = value;
     }
   }
 
   /// A tally has the cells [batch][bin] from `first_cell` on. Its windows go by the cells of the first copy.
   MCSIM_INLINE void tally(u64 first_cell, int bins, double scale, int bin, double weight) const {
-    if (failed) return;
+    if (failed || !Team::is_leader()) return;
     const u32 cell = (launch.first_path_low + row) / 2 % kBatchesOfTally * bins + bin;
     const double units = weight * scale;
     TallyCell* const cells = tally_cells() + first_cell;
@@ -133,6 +152,7 @@ struct PathBase : Shape {
   }
 
   MCSIM_INLINE void report_failure() const {
+    if (!Team::is_leader()) return;
     const u64 earlier = atomicAdd(&launch.status->failed_paths, 1ULL);
     if (launch.failed_paths != nullptr) launch.failed_paths[earlier] = index();
     if (index() < *static_cast<const volatile u64*>(&launch.status->first_failed)) {

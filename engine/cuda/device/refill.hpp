@@ -71,8 +71,8 @@ class Refiller {
       pool_ = take_chunk<1>(path_.launch);
       exhausted_ = pool_.empty();
     }
-    const u32 vacant = __ballot_sync(kAllLanes, !occupied_);
-    const int row = pool_.begin + __popc(vacant & ((1U << lane()) - 1));
+    const u32 vacant = __ballot_sync(kAllLanes, !occupied_) & Path::Team::kLeaders;
+    const int row = pool_.begin + Path::Team::rank_among(vacant);
     if (!occupied_ && row < pool_.end) {
       path_.row = row;
       occupied_ = true;

@@ -42,7 +42,7 @@ struct NearCells {
 
   /// By the whole block, as is flush().
   MCSIM_INLINE void clear() {
-    for (u32 i = threadIdx.x; i < kCells; i += kBlockThreads) low[i] = high[i] = 0;
+    for (u32 i = threadIdx.x; i < kCells; i += blockDim.x) low[i] = high[i] = 0;
   }
 
   MCSIM_INLINE void add(TallyCell* cells, u32 cell, i64 units) {
@@ -53,7 +53,7 @@ struct NearCells {
   }
 
   MCSIM_INLINE void flush(TallyCell* cells) const {
-    for (u32 i = threadIdx.x; i < kCells; i += kBlockThreads) {
+    for (u32 i = threadIdx.x; i < kCells; i += blockDim.x) {
       if ((low[i] | high[i]) != 0) add_to_cell(cells[i], static_cast<u64>(high[i]) << 32 | low[i], 0);
     }
   }

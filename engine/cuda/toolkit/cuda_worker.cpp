@@ -35,12 +35,12 @@ constexpr u64 kMaxChunk = kWarp << kWindowTermsLog2;
 
 class CudaWorker final : public Worker {
  public:
-  CudaWorker(const Job& job, const Device& device, const std::string& code)
+  CudaWorker(const Job& job, const Device& device, Plan plan, const std::string& code)
       : device_(device.index),
         pace_(device),
-        plan_(job.program),
+        plan_(std::move(plan)),
         column_count_(job.program.columns),
-        kernel_(code),
+        kernel_(code, plan_.long_arrays),
         columns_(column_count_, stream_),
         tallies_(plan_, DeviceTallies::copies_for(plan_), 1, kSlotsACell, stream_),
         pairs_(job.folds.pairs, stream_),
@@ -49,8 +49,9 @@ class CudaWorker final : public Worker {
         may_fuse_(plan_.fused && job.folds.empty()) {
     if (!job.folds.empty()) load_detail_folds(stream_);
     upload_inputs(job);
-    allocate_scratch();
-    const u64 wanted = std::max<u64>(kUsualRecords / std::max<u64>(column_count_, 1), threads() * plan_.paths_a_turn);
+    allocate_far_arrays();
+    const u64 wanted =
+        std::max<u64>(kUsualRecords / std::max<u64>(column_count_, 1), paths_at_once() * plan_.paths_a_turn);
     const u64 room = free_memory() / kMemoryShare / sizeof(double) / std::max<u64>(column_count_, 1);
     max_rows_ = std::max<u64>(std::min(wanted, room), 1);
 
@@ -61,7 +62,7 @@ class CudaWorker final : public Worker {
     launch_.columns = columns_.words();
     tallies_.attach(launch_);
     launch_.tally_copy_mask = tallies_.copies() - 1;
-    launch_.scratch = scratch_.data();
+    launch_.far_arrays = far_arrays_.data();
   }
 
   CudaWorker(const CudaWorker&) = delete;
@@ -69,7 +70,7 @@ class CudaWorker final : public Worker {
   /// The members release their handles on the current device.
   ~CudaWorker() override { cudaSetDevice(device_); }
 
-  std::uint64_t grain() const override { return std::min(threads() * plan_.paths_a_turn, max_rows_); }
+  std::uint64_t grain() const override { return std::min(paths_at_once() * plan_.paths_a_turn, max_rows_); }
 
   std::optional<Totals> run(PathRange range, const std::atomic<bool>& abort) override {
     check(cudaSetDevice(device_));
@@ -122,7 +123,7 @@ class CudaWorker final : public Worker {
   }
 
  private:
-  u64 threads() const { return static_cast<u64>(blocks_) * kBlockThreads; }
+  u64 paths_at_once() const { return static_cast<u64>(blocks_) * plan_.long_arrays.block_paths(); }
 
   void upload_inputs(const Job& job) {
     std::vector<std::byte> constants = pack_keys(plan_, job);
@@ -132,15 +133,15 @@ class CudaWorker final : public Worker {
     launch_ = launch_with_ziggurats(ziggurats_, stream_);
   }
 
-  /// Long arrays limit the number of threads.
-  void allocate_scratch() {
+  /// Far arrays limit the number of threads.
+  void allocate_far_arrays() {
     blocks_ = kernel_.resident_blocks();
-    const u64 elements = plan_.scratch_elements;
+    const u64 elements = plan_.long_arrays.far.elements;
     if (elements == 0) return;
-    blocks_ = static_cast<int>(
-        std::clamp<u64>(free_memory() / kMemoryShare / (elements * kBlockThreads * sizeof(double)), 1, blocks_));
-    for (; !scratch_.try_resize(elements * threads()); blocks_ /= 2) {
-      if (blocks_ == 1) throw_out_of_memory(elements * threads() * sizeof(double));
+    blocks_ = static_cast<int>(std::clamp<u64>(
+        free_memory() / kMemoryShare / (elements * plan_.long_arrays.block_paths() * sizeof(double)), 1, blocks_));
+    for (; !far_arrays_.try_resize(elements * paths_at_once()); blocks_ /= 2) {
+      if (blocks_ == 1) throw_out_of_memory(elements * paths_at_once() * sizeof(double));
     }
   }
 
@@ -185,8 +186,8 @@ class CudaWorker final : public Worker {
 
   void launch_paths(PathRange range, double* records) {
     // Small chunks even out the warps' ends; large ones spare the counter that they come from.
-    const u64 unit = u64{kWarp} * plan_.paths_a_turn;
-    const u64 share = range.count / (threads() / kWarp);
+    const u64 unit = plan_.warp_paths(), block_warps = plan_.long_arrays.block_threads / kWarp;
+    const u64 share = range.count / (blocks_ * block_warps);
     const u64 chunk = std::max<u64>(share / kChunksAWarp, plan_.cheap ? std::min<u64>(share, 1024) : 0);
     launch_.chunk = std::clamp(chunk / unit * unit, unit, kMaxChunk);
     launch_.path_high = range.first >> 32;
@@ -194,7 +195,7 @@ class CudaWorker final : public Worker {
     launch_.rows = range.count;
     launch_.records = records;
     stream_.zero(&status_.data()->next_row, sizeof(u32));
-    const u64 blocks_with_work = range.count / (launch_.chunk * u64{kBlockThreads / kWarp}) + 1;
+    const u64 blocks_with_work = range.count / (launch_.chunk * block_warps) + 1;
     kernel_.launch(launch_, static_cast<int>(std::min<u64>(blocks_, blocks_with_work)), stream_);
   }
 
@@ -229,7 +230,7 @@ class CudaWorker final : public Worker {
   DeviceArray<u64> failed_paths_;  // only with samples
   DeviceArray<LaunchStatus> status_{1};
   DeviceArray<std::byte> ziggurats_;
-  DeviceArray<double> shared_arrays_, scratch_, records_;
+  DeviceArray<double> shared_arrays_, far_arrays_, records_;
   Launch launch_{};
   int blocks_ = 0;
   u64 max_rows_ = 0;
@@ -240,8 +241,9 @@ class CudaWorker final : public Worker {
 }  // namespace
 
 std::unique_ptr<Worker> make_worker(const Job& job, const Device& device) {
-  const std::string code = compile_for(device, emit_source(job.program));
-  return std::make_unique<CudaWorker>(job, device, code);
+  Plan plan(job.program, false, device);
+  const std::string code = compile_for(device, emit_source(job.program, plan));
+  return std::make_unique<CudaWorker>(job, device, std::move(plan), code);
 }
 
 }  // namespace mcsim::cuda

@@ -12,7 +12,13 @@ constexpr std::size_t kUsualJobs = 256, kRecordsAtFirst = 3 << 20;
 
 int steps_of(const Job& job) { return static_cast<int>(job.setup.value(job.program.steps)); }
 
-u64 most_blocks(const Plan& plan, u32 rows) { return (rows - 1) / (kBlockThreads * plan.paths_a_turn) + 1; }
+u64 most_blocks(const Plan& plan, u32 rows) {
+  return (rows - 1) / (plan.long_arrays.block_paths() * plan.paths_a_turn) + 1;
+}
+
+u64 far_elements(const Plan& plan, u64 blocks) {
+  return blocks * plan.long_arrays.block_paths() * plan.long_arrays.far.elements;
+}
 
 /// The records of all jobs are the columns of one table, so the folds of all are those of one job.
 Folds joined_folds(std::span<const Passenger> passengers) {
@@ -83,7 +89,7 @@ u64 LaunchSlot::bytes_for(const Passenger& passenger, u32 rows) {
   const Job& job = *passenger.job;
   const Plan& plan = *passenger.plan;
   const u64 columns = job.program.columns;
-  u64 doubles = columns * rows + most_blocks(plan, rows) * kBlockThreads * plan.scratch_elements;
+  u64 doubles = columns * rows + far_elements(plan, most_blocks(plan, rows));
   for (const int id : plan.shared_arrays.ids()) doubles += job.setup.array(id).size();
   u64 bins = 0;
   for (const Folds::Sketched& sketch : job.folds.sketches) bins += sketch.cells();
@@ -114,7 +120,7 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   const u64 blocks = std::min(kBlocksAPlace * kernel.resident_blocks() / jobs + 1, most_blocks(plan, rows));
 
   records_.grow_to(jobs * columns * rows);
-  scratch_.grow_to(jobs * blocks * kBlockThreads * plan.scratch_elements);
+  far_arrays_.grow_to(far_elements(plan, jobs * blocks));
   columns_.resize(jobs * columns);
   const Folds folds = joined_folds(passengers);
   pairs_.choose(folds.pairs);
@@ -129,11 +135,11 @@ void LaunchSlot::run(const Kernel& kernel, std::span<const Passenger> passengers
   SharedLaunch launch = upload(passengers);
   launch.common.rows = rows;
   launch.common.abandoned = abort_flag_.flag();
-  launch.common.chunk = kWarp * plan.paths_a_turn;
+  launch.common.chunk = plan.warp_paths();
   launch.common.status = statuses_.data();
   launch.common.records = records_.data();
   tallies.attach(launch.common);
-  launch.common.scratch = scratch_.data();
+  launch.common.far_arrays = far_arrays_.data();
   kernel.launch(launch, static_cast<int>(blocks), static_cast<int>(jobs), stream_);
   columns_.add(records_.data(), rows);
   pairs_.add(records_.data(), rows);

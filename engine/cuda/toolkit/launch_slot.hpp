@@ -42,7 +42,7 @@ class LaunchSlot {
   Launch common_;
   DeviceArray<LaunchStatus> statuses_;
   DeviceArray<int> steps_;
-  DeviceArray<double> shared_arrays_, records_, scratch_;
+  DeviceArray<double> shared_arrays_, records_, far_arrays_;
   DeviceColumns columns_;
   DevicePairs pairs_;
 };

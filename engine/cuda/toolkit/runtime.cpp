@@ -25,6 +25,7 @@ struct Driver {
   MCSIM_IMPORT(cuModuleGetFunction);
   MCSIM_IMPORT(cuModuleGetGlobal);
   MCSIM_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  MCSIM_IMPORT(cuFuncSetAttribute);
   MCSIM_IMPORT(cuLaunchKernel);
 };
 
@@ -71,7 +72,8 @@ std::vector<Device> devices() {
     found.push_back({index, properties.name, properties.major * 10 + properties.minor, properties.totalGlobalMem,
                      properties.multiProcessorCount, attribute(cudaDevAttrClockRate),
                      std::max(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1),
-                     attribute(cudaDevAttrKernelExecTimeout) != 0});
+                     attribute(cudaDevAttrKernelExecTimeout) != 0,
+                     static_cast<int>(properties.sharedMemPerBlockOptin)});
   }
   return found;
 }
@@ -149,11 +151,13 @@ Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& strea
           .exponential_layers_end = ziggurats.exponential.layers << 20};
 }
 
-Kernel::Kernel(const std::string& code) {
+Kernel::Kernel(const std::string& code, const LongArrays& arrays)
+    : block_threads_(arrays.block_threads), near_bytes_(arrays.near_bytes()) {
   CUmodule module = nullptr;
   check_driver(driver().cuModuleLoadData(&module, code.c_str()));
   module_.reset(module);
   check_driver(driver().cuModuleGetFunction(&function_, module, "simulate"));
+  check_driver(driver().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, near_bytes_));
 }
 
 void Kernel::Unload::operator()(CUmod_st* module) const { driver().cuModuleUnload(module); }
@@ -164,7 +168,7 @@ int Kernel::resident_blocks() const {
   int blocks = 0;
   check(cudaGetDevice(&device));
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  check_driver(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, kBlockThreads, 0));
+  check_driver(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, block_threads_, near_bytes_));
   return multiprocessors * std::max(blocks, 1);
 }
 
@@ -176,8 +180,8 @@ void Kernel::set_constants(std::span<const std::byte> bytes, const Stream& strea
 }
 
 void Kernel::start(void* argument, int blocks, int jobs, const Stream& stream) const {
-  check_driver(
-      driver().cuLaunchKernel(function_, blocks, jobs, 1, kBlockThreads, 1, 1, 0, stream.get(), &argument, nullptr));
+  check_driver(driver().cuLaunchKernel(function_, blocks, jobs, 1, block_threads_, 1, 1, near_bytes_, stream.get(),
+                                       &argument, nullptr));
 }
 
 }  // namespace mcsim::cuda

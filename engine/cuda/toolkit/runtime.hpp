@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/cuda/device/launch.hpp"
+#include "engine/cuda/long_arrays.hpp"
 
 struct CUmod_st;
 struct CUfunc_st;
@@ -90,7 +91,7 @@ Launch launch_with_ziggurats(DeviceArray<std::byte>& tables, const Stream& strea
 /// A generated kernel, loaded.
 class Kernel {
  public:
-  explicit Kernel(const std::string& code);
+  Kernel(const std::string& code, const LongArrays& arrays);
 
   /// How many blocks the card holds at once.
   int resident_blocks() const;
@@ -108,6 +109,7 @@ class Kernel {
   };
   std::unique_ptr<CUmod_st, Unload> module_;
   CUfunc_st* function_ = nullptr;
+  int block_threads_, near_bytes_;
 };
 
 }  // namespace mcsim::cuda

@@ -26,7 +26,7 @@ class CudaSharedLaunches final : public SharedLaunches {
   /// The members release their handles on the current device.
   ~CudaSharedLaunches() override { cudaSetDevice(device_.index); }
 
-  void load(const Job& job) override { kernel_for(job, Plan(job.program, true)); }
+  void load(const Job& job) override { kernel_for(job, Plan(job.program, true, device_)); }
 
   std::vector<std::optional<Totals>> run(std::span<const SmallJob> jobs, const std::atomic<bool>& abort) override {
     check(cudaSetDevice(device_.index));
@@ -36,7 +36,7 @@ class CudaSharedLaunches final : public SharedLaunches {
     std::map<std::pair<KernelPtr, u32>, std::vector<Passenger>> groups;
     for (std::size_t i = 0; i < jobs.size() && !abort; ++i) {
       const Job& job = jobs[i].job;
-      const Plan& plan = plans.try_emplace(&job.program, job.program, true).first->second;
+      const Plan& plan = plans.try_emplace(&job.program, job.program, true, device_).first->second;
       KernelPtr& kernel = kernels[{&job.program, job.seed}];
       if (!kernel) kernel = kernel_for(job, plan);
       groups[{kernel, jobs[i].paths}].push_back({&job, &plan, &totals[i]});
@@ -53,7 +53,7 @@ class CudaSharedLaunches final : public SharedLaunches {
     auto name = std::pair(emit_source(job.program, plan), pack_keys(plan, job));
     const std::lock_guard lock(kernels_mutex_);
     if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second;
-    const auto kernel = std::make_shared<const Kernel>(compile_for(device_, name.first));
+    const auto kernel = std::make_shared<const Kernel>(compile_for(device_, name.first), plan.long_arrays);
     kernel->set_constants(name.second, Stream());
     std::call_once(started_, [&] {
       slot_bytes_ = std::min<u64>(kMostSlotBytes, free_memory() / (4 * kLaunchSlots));

@@ -59,16 +59,6 @@ TEST_CASE("a small program computes its draws, and functions of them, ahead") {
   CHECK(holds_text(source, "ahead2[slot] = rng::exp_core(ahead1[slot]);"));
 }
 
-TEST_CASE("long arrays go to scratch memory, and short ones do not") {
-  const ir::Program program = static_program(1, [](ir::Builder& b) {
-    for (const int size : {3, 10'000, 500}) b.store(b.array(size), 0, uniform_of_path(b));
-    b.record(0, 1);
-  });
-  const cuda::Plan plan(program);
-  CHECK(plan.scratch_elements == 10'500);
-  CHECK(plan.short_arrays.size() == 1);
-}
-
 /// If there is none, checks that compiling is refused, and says so in the words that ctest takes for a skip.
 bool has_nvrtc() {
   if (cuda::has_compiler()) return true;

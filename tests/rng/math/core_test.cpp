@@ -43,6 +43,21 @@ void check_core(const char* name, const Source& usual, Scalar scalar, Core core,
       [](auto x, [[maybe_unused]] auto y) { return rng::name##_core(__VA_ARGS__); },            \
       [](auto x, [[maybe_unused]] auto y) { return rng::name##_is_ordinary(__VA_ARGS__); })
 
+TEST_CASE("the short form of exp has the same bits wherever it applies", "[math]") {
+  Engine engine(4);
+  int small = 0;
+  for (const Source& source : {uniform(-0.4, 0.4), either_sign(binades())}) {
+    for (int i = 0; i < 20'000; ++i) {
+      const double x = source(engine);
+      if (!rng::exp_is_small(x)) continue;
+      ++small;
+      REQUIRE(same(rng::exp_of_small(x), rng::exp(x)));
+    }
+  }
+  CHECK(small > 20'000);
+  CHECK_FALSE(rng::exp_is_small(rng::not_a_number()));
+}
+
 TEST_CASE("packs and scalars agree", "[math]") {
   CHECK_CORE(exp, uniform(-700, 700), x);
   CHECK_CORE(expm1, uniform(-2, 2), x);
