@@ -47,13 +47,21 @@ bool measures_otherwise(const Model& model, const Correlation& entry) {
           }));
 }
 
-/// Stream 1 had no tables for quantiles, and added up every large network in a tree. It errs towards yes.
+/// Stream 1 added up such a network in a binary tree.
+bool was_large_network(const Model& model) {
+  const bool is_light =
+      std::ranges::all_of(model.reactions, [](const Reaction& r) { return r.mass_action.has_value(); });
+  return model.reactions.size() > (is_light ? 200 : 64);
+}
+
+/// Stream 1 also had no tables for quantiles, and no sums for a network of middling size. It errs towards yes.
 bool rounds_otherwise(const Model& model) try {
   // A sweep's model need not be valid at values that no point has.
   const LoweredModel lowered = lower(model.sweep ? SweepPoints(model, {}).model_at(0) : model,
                                      {.by_quantile = model.run.sampling != Sampling::Random});
-  bool found = std::ranges::any_of(lowered.program.origins,
-                                   [](const ir::Origin& x) { return is_reaction_choice(x, ChoicePart::Share); });
+  bool found = was_large_network(model) || std::ranges::any_of(lowered.program.origins, [](const ir::Origin& x) {
+                 return is_reaction_choice(x, ChoicePart::Share);
+               });
   ir::for_each_path_statement(lowered.program, [&](const ir::Statement& s) { found = found || ir::is_tabled(s.op); });
   return found;
 } catch (const InputError&) {

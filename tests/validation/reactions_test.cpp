@@ -121,4 +121,22 @@ outputs:
   }
 }
 
+TEST_CASE("the tables of mass action give each order of reaction its own law") {
+  const int species = GENERATE(60, 340);  // The first has sums, and the second a tree.
+  const bool has_other_laws = GENERATE(false, true);
+  std::string text = "reactions:\n", state = "state:\n";
+  for (int i = 0; i < species; ++i) {
+    const std::array sides = {"0",           "X{0}",          "2 X{0}",
+                              "X{0} + X{1}", "2 X{0} + X{1}", has_other_laws ? "4 X{0}" : "3 X{0}"};
+    state += fmt::format("  X{}: {}\n", i, 2 + i % 5);
+    text += fmt::format("  r{}: {{equation: {} -> X{}, mass_action: {}}}\n", i,
+                        fmt::format(fmt::runtime(sides[i % sides.size()]), i, (i + 7) % species), (i + 1) % species,
+                        0.1 * (1 + i % 4));
+  }
+  const Model model = read_model_text(text + state + "time: {end: 0.2}\noutputs: {y: X1 + X2}\n");
+  const Check check = check_same_draws(model, model, quick_options(0, 4e5));
+  INFO(shown({check}));
+  CHECK(check.verdict == Verdict::Passed);
+}
+
 }  // namespace mcsim::validation

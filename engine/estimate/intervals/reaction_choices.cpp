@@ -47,14 +47,13 @@ std::size_t ReactionChoices::see(const ir::Statement& s, double result, std::uin
       // A lone reaction has no pick.
       choice_ = {result != 0, wait_draw_, wait_draw_, 0.5, operand(0) < rng::infinity() ? 1.0 : 0.0};
       choice_.leaves = std::exchange(shares_, {});
-      shared_so_far_ = 0;
       if (tree_ >= 0) {
-        const std::span<const double> nodes = evaluator_.array(tree_), leaves = nodes.subspan(nodes.size() / 2);
+        const std::span<const double> leaves = evaluator_.array(tree_);
         choice_.leaves.assign(leaves.begin(), leaves.end());
       }
       return choice_.leaves.size() / 4;
     case Role::Share:
-      shares_.push_back(result - std::exchange(shared_so_far_, result));
+      shares_.push_back(s.op == ir::Op::Fma ? operand(0) * operand(1) : operand(0));
       break;
     case Role::Pick:
       choice_.pick_draw = draws;
@@ -98,7 +97,6 @@ void ReactionChoices::end_choice() {
 std::vector<ChosenDraws> ReactionChoices::end_path() {
   end_choice();
   shares_.clear();
-  shared_so_far_ = 0;
   std::multimap<double, ChosenDraws> by_share;
   for (auto& [reaction, chance] : std::exchange(chances_, {})) {
     if (!fired_.contains(reaction)) by_share.emplace(chance.share, std::move(chance.draws));

@@ -48,7 +48,6 @@ class ReactionChoices {
   std::vector<Role> roles_;     // There is one for each temporary.
   int tree_ = -1;               // It is the array of a large network's propensities.
   std::vector<double> shares_;  // A network with sums adds these up before it draws the wait.
-  double shared_so_far_ = 0;
   bool has_sums_ = false;
   bool has_leaps_ = false;
   std::uint64_t wait_draw_ = 0;

@@ -13,7 +13,7 @@ void mark_branch(ir::Builder& builder, const Position& at);
 
 bool is_branch_mark(const ir::Origin& origin);
 
-/// A Share is the total of the propensities so far, in a network that adds them up before it draws its wait.
+/// A Share adds a propensity to its last operand, in a network that sums them all before it draws its wait.
 enum class ChoicePart { Other, Share };
 
 /// Emits one of the operations by which a network picks its next reaction, and marks it.

@@ -21,8 +21,8 @@ Tensor RowSums::of(ir::Builder& builder, const Tensor& matrix, const Tensor& vec
     const Place partial(builder, Shape::vector(height));
     for (int i = 0; i < height; ++i) partial.set(0.0, i, start(whole_add(top, i)));
     const Value last_row = whole_add(top, height - 1);
-    const Value turns =
-        is_strictly_lower ? compute(ir::Op::WholePart, {(last_row + (width - 1)) / width}) : columns / width;
+    const int all_turns = columns / width;
+    const Value turns = is_strictly_lower ? compute(ir::Op::WholePart, {(last_row + (width - 1)) / width}) : all_turns;
     builder.loop(turns, [&](Value turn, ir::Label) {
       for (int k = 0; k < width; ++k) {
         const Value column = whole_add(whole_multiply(turn, width), k);

@@ -37,8 +37,10 @@ class Langevin : public LeapingMethod {
     });
     time_.advance(next, !dead);
     network_.trace([&](Value j) { return std::pair{firings.at(0, j), rates.at(0, j)}; });
-    const Place change = sum_of_changes([&](Value j, Value by) { return by * firings.at(0, j); });
-    const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
+    const std::vector<Place> sums = network_.sum_over_changes(2, [&](Value j, Value by) {
+      return std::vector{by * firings.at(0, j), by * rates.at(0, j)};
+    });
+    const Place &change = sums[0], &drift = sums[1];
     network_.for_each_species([&](Value i) {
       // Noise may take a small count below zero. But if the mean change does so, setting the count to 0 would create
       // matter.

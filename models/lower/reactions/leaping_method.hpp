@@ -39,16 +39,6 @@ class LeapingMethod : public ReactionMethod {
     });
   }
 
-  /// Emits, for each species, the sum over the reactions of weight(reaction, its change of that species).
-  Place sum_of_changes(const std::function<Value(Value reaction, Value by)>& weight) const {
-    Place sums = network_.for_species();
-    network_.for_each_species([&](Value i) { sums.set(0, i, 0); });
-    network_.for_each_reaction([&](Value j) {
-      network_.for_each_change(j, [&](Value i, Value by) { sums.set(0, i, sums.at(0, i) + weight(j, by)); });
-    });
-    return sums;
-  }
-
   /// Emits the end of a step of about this length. A step that would end just short of the limit is stretched to it.
   static Value step_end(Value now, Value length, Value limit) {
     return select(now + length * (1 + 1e-9) < limit, now + length, limit);

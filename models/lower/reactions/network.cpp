@@ -1,16 +1,14 @@
 #include "models/lower/reactions/network.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <utility>
 
-#include <functional>
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
-#include "models/lower/time/watching.hpp"
 
 namespace mcsim {
 
@@ -18,160 +16,9 @@ using ir::Value;
 
 namespace {
 
-/// Up to this many reactions, computing every propensity in registers costs less than looking up the few that changed.
-constexpr std::size_t kMostUnrolledReactions = 64;
-/// The limit is higher for ssa on mass action alone, where a reaction is only a few instructions to run and to compile.
-constexpr std::size_t kMostUnrolledMassActions = 200;
-constexpr std::size_t kMaxReactions = 10'000;
-
 int literal_index(Value index) { return static_cast<int>(index.operand().number); }
 
-/// For the reactants 2 A + B the law is k * A(A - 1)/2 * B. The factorials are folded into the constant.
-Expr mass_action_law(const Reaction& reaction) {
-  const Position& at = reaction.mass_action->at;
-  const auto number = [&](double value) { return Expr{.at = at, .number = value}; };
-  const auto binary = [&](Expr a, Operator op, Expr b) {
-    return Expr{.kind = Expr::Kind::Binary, .at = at, .ops = {op}, .args = {std::move(a), std::move(b)}};
-  };
-  constexpr int kHighestOrder = 20;
-  double orderings = 1;
-  std::vector<Expr> factors;
-  for (const Reaction::Term& term : reaction.reactants) {
-    const Expr count{.kind = Expr::Kind::Name, .at = term.species.at, .name = term.species.name};
-    for (int i = 0; i < term.count; ++i) {
-      orderings *= i + 1;
-      factors.push_back(i == 0 ? count : binary(count, Operator::Subtract, number(i)));
-      if (factors.size() <= kHighestOrder) continue;
-      throw InputError(reaction.at, fmt::format("mass_action takes at most {} reactants at once", kHighestOrder),
-                       "give this reaction a propensity");
-    }
-  }
-  Expr law =
-      orderings == 1 ? *reaction.mass_action : binary(*reaction.mass_action, Operator::Divide, number(orderings));
-  for (Expr& factor : factors) law = binary(std::move(law), Operator::Multiply, std::move(factor));
-  return law;
-}
-
-/// Any other let is written out in each law, so that a firing costs only as much as the laws that it affects. These are
-/// the lets for which that would cost more than computing every let at every firing.
-NameSet find_common_lets(Lowering& lowering) {
-  Names& names = lowering.names;
-  std::map<std::string, double> readers;
-  std::vector<const std::string*> order;
-  double cost_of_all = 250;  // Below this, there is little to gain.
-  const auto enter = [&](const std::string& name) {
-    return names.is(name, Names::Kind::Let) && !lowering.lets.traits(name).is_fixed() &&
-           readers.try_emplace(name).second;
-  };
-  const auto add = [&](const std::string& name) {
-    order.push_back(&readers.find(name)->first);
-    cost_of_all += Lets::own_cost(lowering.model.lets[names.find(name)->index].value);
-  };
-  for (const Reaction& reaction : lowering.model.reactions) {
-    for_each_free_name(reaction.propensity ? *reaction.propensity : *reaction.mass_action, {}, [&](const Expr& node) {
-      names.visit_in_order(node.name, Names::Through::Lets, enter, add);
-      if (readers.contains(node.name)) ++readers[node.name];
-    });
-  }
-  NameSet common;
-  for (std::size_t i = order.size(); i-- > 0;) {
-    const std::string& name = *order[i];
-    if (readers[name] * lowering.lets.traits(name).cost > 4 * cost_of_all) {
-      common.insert(name);
-      continue;
-    }
-    for (const std::string& used : names.used_by(name)) {
-      if (readers.contains(used)) readers[used] += readers[name];
-    }
-  }
-  return common;
-}
-
-Network::Entry read_entry(Lowering& lowering, const Reaction& reaction, const NameSet& common_lets) {
-  Names& names = lowering.names;
-  Network::Entry entry{reaction.propensity ? *reaction.propensity : mass_action_law(reaction)};
-  names.require_known(entry.propensity);
-  std::map<int, int> net;
-  for (const Reaction::Term& term : reaction.reactants) net[names.find(term.species.name)->index] -= term.count;
-  for (const Reaction::Term& term : reaction.products) net[names.find(term.species.name)->index] += term.count;
-  for (const auto& [species, by] : net) {
-    if (by != 0) entry.changes.push_back({species, by});
-  }
-  for (const std::string& name : names.reached_by(entry.propensity, common_lets)) {
-    if (names.is(name, Names::Kind::State)) entry.reads.push_back(names.find(name)->index);
-    if (common_lets.contains(name))
-      entry.common_lets.push_back(static_cast<int>(std::distance(common_lets.begin(), common_lets.find(name))));
-  }
-  entry.depends_on_time = reads_time(names, entry.propensity);
-  if (names.find("step_index") == nullptr && names.reaches_any(entry.propensity, {"step_index"})) {
-    throw InputError(entry.propensity.at, "a propensity cannot depend on step_index");
-  }
-  entry.is_safe = reaction.mass_action && is_constant(*reaction.mass_action, lowering.constants());
-  return entry;
-}
-
 }  // namespace
-
-SparseRows::SparseRows(ir::Builder& builder, const std::vector<std::vector<double>>& rows) : builder_(&builder) {
-  std::vector<double> starts{0};
-  std::vector<double> entries;
-  for (const std::vector<double>& row : rows) {
-    entries.insert(entries.end(), row.begin(), row.end());
-    starts.push_back(static_cast<double>(entries.size()));
-  }
-  entries.push_back(0);  // An array must not be empty.
-  size_ = static_cast<int>(entries.size());
-  starts_ = builder.data(std::make_shared<const std::vector<double>>(std::move(starts)));
-  entries_ = builder.data(std::make_shared<const std::vector<double>>(std::move(entries)));
-}
-
-void SparseRows::for_each(Value row, const std::function<void(Value, Value)>& body) const {
-  const Value first = safe_index(builder_->load(starts_, row), size_);
-  const Value last = safe_index(builder_->load(starts_, whole_add(row, 1)), size_);
-  builder_->loop(whole_subtract(last, first), [&](Value turn, ir::Label) {
-    const Value place = whole_add(first, turn);
-    body(safe_index(builder_->load(entries_, place), ir::kMaxCount), place);
-  });
-}
-
-Network::Network(Lowering& lowering) : lowering_(lowering) {
-  const Model& model = lowering.model;
-  if (model.reactions.size() > kMaxReactions) {
-    throw InputError(model.reactions.back().at,
-                     fmt::format("there are {} reactions; the limit is {}", model.reactions.size(), kMaxReactions));
-  }
-  if (model.reactions.size() > kMostUnrolledReactions) common_names_ = find_common_lets(lowering);
-  for (const std::string& let : common_names_) {
-    const Position& at = model.lets[lowering.names.find(let)->index].at;
-    common_lets_.push_back({.kind = Expr::Kind::Name, .at = at, .name = let});
-    common_reads_.emplace_back();
-    for (const std::string& name : lowering.names.reached_by(common_lets_.back())) {
-      if (lowering.names.is(name, Names::Kind::State)) common_reads_.back().push_back(lowering.names.find(name)->index);
-    }
-  }
-  std::vector<ir::Origin> bad_propensity;
-  std::vector<ir::Origin> bad_count;
-  std::set<int> changed;
-  for (const Reaction& reaction : model.reactions) {
-    const Entry& entry = entries_.emplace_back(read_entry(lowering, reaction, common_names_));
-    bad_propensity.push_back({(reaction.propensity ? reaction.propensity : reaction.mass_action)->at,
-                              fmt::format("the propensity of '{}' is negative or not finite", reaction.name)});
-    first_change_.push_back(static_cast<int>(bad_count.size()));
-    for (const Change& change : entry.changes) {
-      changed.insert(change.species);
-      bad_count.push_back(
-          {reaction.at, fmt::format("reaction '{}' took {} below zero; its propensity must be 0 when too few are left",
-                                    reaction.name, model.state[change.species].name)});
-    }
-  }
-  bad_count.emplace_back();
-  species_.assign(changed.begin(), changed.end());
-  bad_propensity_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_propensity));
-  bad_count_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_count));
-  const bool is_light = model.run.method <= Method::Ssa && std::ranges::all_of(entries_, &Entry::is_safe);
-  if (entries_.size() > (is_light ? kMostUnrolledMassActions : kMostUnrolledReactions))
-    pool_ = lowering.globals.pool_state();
-}
 
 void Network::emit_start() {
   ir::Builder& builder = lowering_.builder;
@@ -181,22 +28,36 @@ void Network::emit_start() {
     builder.fail_if(!((rate >= 0) & is_finite(rate)), bad_propensity_, j, {{"mass_action", rate}});
   }
   if (!is_large()) return;
-  std::vector<const Expr*> laws;
+  make_law_tables();
   std::vector<std::vector<double>> rows;
   std::vector<double> sizes;
   for (const Entry& entry : entries_) {
-    laws.push_back(&entry.propensity);
     rows.emplace_back();
     for (const Change& change : entry.changes) {
       rows.back().push_back(change.species);
       sizes.push_back(change.by);
     }
   }
-  sizes.push_back(0);
-  table_.emplace(lowering_, laws, *pool_, common_names_);
   changed_species_ = SparseRows(builder, rows);
   species_list_ = SparseRows(builder, {{species_.begin(), species_.end()}});
-  change_sizes_ = builder.data(std::make_shared<const std::vector<double>>(std::move(sizes)));
+  change_sizes_ = padded_data(builder, std::move(sizes));
+}
+
+void Network::make_law_tables() {
+  constexpr int kMostSimpleOrder = 3;
+  std::vector<const Expr*> simple, others;
+  std::vector<double> flags;
+  for (int j = 0; j < size(); ++j) {
+    int order = 0;
+    for (const Reaction::Term& term : lowering_.model.reactions[j].reactants) order += term.count;
+    const bool is_simple = entries_[j].is_safe && order <= kMostSimpleOrder;
+    simple.push_back(is_simple ? &entries_[j].propensity : nullptr);
+    others.push_back(is_simple ? nullptr : &entries_[j].propensity);
+    flags.push_back(is_simple ? 1 : 0);
+  }
+  if (std::ranges::max(flags) == 1) simple_laws_.emplace(lowering_, simple, *pool_);
+  if (std::ranges::min(flags) == 0) other_laws_.emplace(lowering_, others, *pool_, common_names_);
+  if (simple_laws_ && other_laws_) is_simple_ = host_tensor(lowering_.builder, Shape::vector(size()), std::move(flags));
 }
 
 void Network::for_each_reaction(const std::function<void(Value)>& body) const {
@@ -209,13 +70,58 @@ void Network::for_each_species(const std::function<void(Value)>& body) const {
   for (const int species : species_) body(species);
 }
 
-void Network::for_each_change(Value reaction, const std::function<void(Value, Value)>& body) const {
-  if (reaction.is_literal()) {
-    for (const Change& change : entries_[literal_index(reaction)].changes) body(change.species, change.by);
-    return;
+void Network::for_each_loss(Value reaction, const std::function<void(Value, Value)>& body) const {
+  std::vector<std::vector<double>> rows;
+  std::vector<double> losses;
+  for (const Entry& entry : is_large() ? entries_ : std::span(entries_).subspan(literal_index(reaction), 1)) {
+    rows.emplace_back();
+    for (const Change& change : entry.changes) {
+      if (change.by > 0) continue;
+      rows.back().push_back(change.species);
+      losses.push_back(-change.by);
+      if (!is_large()) body(change.species, -change.by);
+    }
   }
-  changed_species_.for_each(
-      reaction, [&](Value species, Value place) { body(species, lowering_.builder.load(change_sizes_, place)); });
+  if (!is_large()) return;
+  const ir::ArrayId lost = padded_data(lowering_.builder, std::move(losses));
+  SparseRows(lowering_.builder, rows).for_each(reaction, [&](Value species, Value place) {
+    body(species, lowering_.builder.load(lost, place));
+  });
+}
+
+std::vector<Place> Network::sum_over_changes(int count,
+                                             const std::function<std::vector<Value>(Value, Value)>& terms) const {
+  ir::Builder& builder = lowering_.builder;
+  std::vector<std::vector<double>> reactions(lowering_.model.state.size()), sizes(reactions.size());
+  for (int j = 0; j < size(); ++j) {
+    for (const Change& change : entries_[j].changes) {
+      reactions[change.species].push_back(j);
+      sizes[change.species].push_back(change.by);
+    }
+  }
+  std::vector<Place> sums;
+  std::generate_n(std::back_inserter(sums), count, [&] { return for_species(); });
+  for_each_species([&](Value species) {
+    const Place own = Place::unrolled(builder, count);
+    for (int k = 0; k < count; ++k) own.set(0, k, 0);
+    const auto add = [&](Value reaction, Value by) {
+      for (int k = 0; const Value term : terms(reaction, by)) {
+        own.set(0, k, own.at(0, k) + term);
+        ++k;
+      }
+    };
+    if (is_large()) {
+      std::vector<double> all_sizes;
+      for (const std::vector<double>& row : sizes) all_sizes.insert(all_sizes.end(), row.begin(), row.end());
+      const ir::ArrayId by = padded_data(builder, std::move(all_sizes));
+      SparseRows(builder, reactions).for_each(species, [&](Value j, Value place) { add(j, builder.load(by, place)); });
+    } else {
+      const int i = literal_index(species);
+      for (std::size_t k = 0; k < sizes[i].size(); ++k) add(reactions[i][k], sizes[i][k]);
+    }
+    for (int k = 0; k < count; ++k) sums[k].set(0, species, own.at(0, k));
+  });
+  return sums;
 }
 
 std::vector<int> Network::changes_of(int species, const std::vector<int>& reactions) const {
@@ -260,14 +166,17 @@ Context Network::context_for(Laws laws, const std::shared_ptr<const Clock>& cloc
 }
 
 Value Network::unchecked_propensity(Value reaction, const Context& context) const {
-  if (!reaction.is_literal()) return table_->evaluate(reaction, context);
-  return lower_number(entries_[literal_index(reaction)].propensity, context, "a propensity");
+  if (reaction.is_literal()) return lower_number(entries_[literal_index(reaction)].propensity, context, "a propensity");
+  const auto simple = [&] { return simple_laws_->evaluate(reaction); };
+  const auto other = [&] { return other_laws_->evaluate(reaction, context); };
+  if (is_simple_) return lowering_.builder.choose((*is_simple_)[reaction] > 0, simple, other);
+  return simple_laws_ ? simple() : other();
 }
 
 Value Network::propensity(Value reaction, const Context& context, bool floored) const {
   Value value = unchecked_propensity(reaction, context);
   if (floored) value = pos(value);
-  if (!reaction.is_literal() || !entries_[literal_index(reaction)].is_safe) {
+  if (reaction.is_literal() ? !entries_[literal_index(reaction)].is_safe : other_laws_.has_value()) {
     lowering_.builder.fail_if(!((value >= 0) & (value < HUGE_VAL)), bad_propensity_, reaction, {{"propensity", value}});
   }
   return value;
@@ -282,13 +191,40 @@ std::pair<Value, Value> Network::propensity_factors(int reaction, const Context&
   return {all_but_last, lower_number(entry.propensity.args[1], context, "a propensity")};
 }
 
-void Network::fire(Value reaction) const {
+void Network::fire(Value reaction, bool keep_apart) const {
+  constexpr std::size_t kMostWrittenOutChanges = 6;
+  std::size_t most_changes = 0;
+  for (const Entry& entry : entries_) most_changes = std::max(most_changes, entry.changes.size());
+  if (!keep_apart && most_changes <= kMostWrittenOutChanges) return fire_few_changes(reaction, most_changes);
   ir::Builder& builder = lowering_.builder;
   changed_species_.for_each(reaction, [&](Value species, Value place) {
     const Value next = count(species) + builder.load(change_sizes_, place);
     builder.fail_if(next < 0, bad_count_, place);
-    set_count(species, next);
+    keep_apart ? pool_->set_apart(species, next) : set_count(species, next);
   });
+}
+
+/// Every reaction makes as many changes, if need be of 0, so that their reads can overlap.
+void Network::fire_few_changes(Value reaction, std::size_t most_changes) const {
+  ir::Builder& builder = lowering_.builder;
+  const auto of_reaction = [&](const auto& number_of) {
+    std::vector<double> numbers;
+    numbers.reserve(entries_.size());
+    for (int j = 0; j < size(); ++j) numbers.push_back(number_of(j));
+    return host_tensor(builder, Shape::vector(size()), std::move(numbers))[reaction];
+  };
+  const bool may_run_out =
+      !std::ranges::all_of(lowering_.model.reactions, [](const Reaction& r) { return r.mass_action.has_value(); });
+  for (std::size_t i = 0; i < most_changes; ++i) {
+    const auto change = [&](int j) { return i < entries_[j].changes.size() ? entries_[j].changes[i] : Change{}; };
+    const Value species = compute(ir::Op::WholePart, {of_reaction([&](int j) { return change(j).species; })});
+    const Value by = of_reaction([&](int j) { return change(j).by; }), next = count(species) + by;
+    if (may_run_out) {
+      const Value place = of_reaction([&](int j) { return first_change_[j] + static_cast<int>(i); });
+      builder.fail_if((next < 0) & (by < 0), bad_count_, place);
+    }
+    set_count(species, next);
+  }
 }
 
 void Network::fire_first(const std::vector<int>& reactions, const std::vector<Value>& flags) const {

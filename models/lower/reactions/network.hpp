@@ -3,24 +3,11 @@
 #pragma once
 
 #include "models/lower/language/names.hpp"
+#include "models/lower/reactions/mass_action_table.hpp"
 #include "models/lower/reactions/propensity_table.hpp"
+#include "models/lower/reactions/sparse_rows.hpp"
 
 namespace mcsim {
-
-/// Holds lists of numbers, of different lengths, that the paths read.
-class SparseRows {
- public:
-  SparseRows() = default;
-  SparseRows(ir::Builder& builder, const std::vector<std::vector<double>>& rows);
-
-  /// Emits body(entry, place) for each entry of the row. `place` counts the entries of all the rows.
-  void for_each(ir::Value row, const std::function<void(ir::Value entry, ir::Value place)>& body) const;
-
- private:
-  ir::Builder* builder_ = nullptr;
-  ir::ArrayId starts_{}, entries_{};
-  int size_ = 0;
-};
 
 class Network {
  public:
@@ -43,6 +30,8 @@ class Network {
   explicit Network(Lowering& lowering);
 
   bool is_large() const { return pool_.has_value(); }
+  /// Tells whether a large network has just a MassActionTable.
+  bool has_only_simple_laws() const { return !other_laws_; }
   int size() const { return static_cast<int>(entries_.size()); }
   const std::vector<Entry>& entries() const { return entries_; }
   /// Lists the state variables that some reaction changes.
@@ -61,7 +50,11 @@ class Network {
 
   void for_each_reaction(const std::function<void(ir::Value reaction)>& body) const;
   void for_each_species(const std::function<void(ir::Value species)>& body) const;
-  void for_each_change(ir::Value reaction, const std::function<void(ir::Value species, ir::Value by)>& body) const;
+  /// Goes through the species that a firing lessens.
+  void for_each_loss(ir::Value reaction, const std::function<void(ir::Value species, ir::Value lost)>& body) const;
+  /// `terms` gives `count` terms for a reaction that changes a species `by` so much. Each is summed for each species.
+  std::vector<Place> sum_over_changes(
+      int count, const std::function<std::vector<ir::Value>(ir::Value reaction, ir::Value by)>& terms) const;
   Place for_reactions() const;
   Place for_species() const;
 
@@ -77,8 +70,9 @@ class Network {
   /// Emits the propensity as two factors, so that a sum can fuse their product.
   std::pair<ir::Value, ir::Value> propensity_factors(int reaction, const Context& context) const;
 
-  /// Changes the counts of a large network by one firing. A count below zero fails the path.
-  void fire(ir::Value reaction) const;
+  /// Changes the counts of a large network by one firing. A count below zero fails the path. If the changes are to
+  /// `keep_apart`, a GPU shares them among a team of lanes.
+  void fire(ir::Value reaction, bool keep_apart) const;
   /// Changes the counts of a small network by one firing of the first of these reactions whose Flag is 1, if any. All
   /// the Flags after that one must be 1 too.
   void fire_first(const std::vector<int>& reactions, const std::vector<ir::Value>& flags) const;
@@ -91,6 +85,8 @@ class Network {
 
  private:
   Place place(int size) const;
+  void make_law_tables();
+  void fire_few_changes(ir::Value reaction, std::size_t most_changes) const;
 
   Lowering& lowering_;
   std::vector<Entry> entries_;
@@ -102,7 +98,9 @@ class Network {
   NameSet common_names_;
   std::vector<std::vector<int>> common_reads_;
   std::optional<Place> pool_;
-  std::optional<PropensityTable> table_;
+  std::optional<MassActionTable> simple_laws_;
+  std::optional<PropensityTable> other_laws_;
+  std::optional<Tensor> is_simple_;  ///< If there are both kinds of law, it has a flag for each reaction.
   SparseRows changed_species_, species_list_;
   ir::ArrayId change_sizes_{};
 };

@@ -13,33 +13,31 @@ using ir::Value;
 
 namespace {
 
-/// Constant propensities come last, or setup would add them up unseen by the search for reactions that never fired.
 std::vector<double> steady_reactions(const Network& network) {
   std::vector<double> reactions;
   for (int j = 0; j < network.size(); ++j) {
     if (!network.entries()[j].depends_on_time) reactions.push_back(j);
   }
-  std::ranges::stable_partition(
-      reactions, [&](double j) { return !network.entries()[static_cast<std::size_t>(j)].reads.empty(); });
   return reactions;
 }
 
-/// Paths search different groups, so a propensity costs about eight times as much there as a subtotal does.
+/// Paths search different groups, so a propensity costs about four times as much there as a subtotal does.
 int group_size_for(std::size_t reactions) {
-  return std::max(4, static_cast<int>(std::sqrt(static_cast<double>(reactions) / 8)));
+  return std::max(4, static_cast<int>(std::sqrt(static_cast<double>(reactions) / 4)));
 }
 
 }  // namespace
 
-// Past this cost a GPU is faster with the tree, and takes seconds to compile the sums.
+// Past these sizes a GPU is faster with the tree. It takes seconds to compile the sums, and has no room for the counts.
 bool PropensitySums::suit(const Network& network) {
-  constexpr int kMostCost = 2000, kCostOfAnyLaw = 8;
+  constexpr int kMostCost = 1300, kCostOfAnyLaw = 7;
+  constexpr std::size_t kMostSpecies = 330;
   int cost = 0;
   for (const Network::Entry& entry : network.entries()) cost += entry.is_safe ? 1 : kCostOfAnyLaw;
-  return cost <= kMostCost;
+  return cost <= kMostCost && network.species().size() <= kMostSpecies;
 }
 
-PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Context context)
+PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Context context, Value now)
     : builder_(builder),
       network_(network),
       context_(std::move(context)),
@@ -48,13 +46,19 @@ PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Con
       groups_((static_cast<int>(reactions_.size()) + group_size_ - 1) / group_size_),
       subtotals_(builder.array(groups_ + 1)) {
   builder.store(subtotals_, 0, 0);
-  for (std::size_t i = 0; i < reactions_.size(); ++i) {
-    const auto factors = network_.propensity_factors(static_cast<int>(reactions_[i]), context_);
-    total_ = reaction_choice(
-        builder_, [&] { return fma(factors.first, factors.second, total_); }, ChoicePart::Share);
-    const auto done = static_cast<int>(i + 1);
-    if (done % group_size_ == 0 || i + 1 == reactions_.size())
-      builder_.store(subtotals_, (done - 1) / group_size_ + 1, total_);
+  // Each group has a chain of sums to itself, so that the chains can overlap. Its zero is the path's own, or setup
+  // would add up the constant propensities, unseen by the search for reactions that never fired.
+  const Value zero = now - now;  // NOLINT(misc-redundant-expression)
+  const auto count = static_cast<int>(reactions_.size());
+  for (int group = 0; group < groups_; ++group) {
+    Value sum = zero;
+    for (int i = group * group_size_; i < std::min((group + 1) * group_size_, count); ++i) {
+      const auto factors = network_.propensity_factors(static_cast<int>(reactions_[i]), context_);
+      sum = reaction_choice(
+          builder_, [&] { return fma(factors.first, factors.second, sum); }, ChoicePart::Share);
+    }
+    total_ = total_ + sum;
+    builder_.store(subtotals_, group + 1, total_);
   }
 }
 
@@ -79,21 +83,34 @@ Value PropensitySums::find(Value point) const {
     group = select(is_before, tried, group);
     start = select(is_before, subtotal, start);
   }
+  // As a checked index, the group lets the optimiser make tables of all that follows from it.
+  return find_in(safe_index(group, groups_), point - start);
+}
+
+Value PropensitySums::find_in(Value group, Value point) const {
+  // The last reaction fills up its group. It does no harm to choose it twice.
+  std::vector<double> members = reactions_;
+  members.resize(static_cast<std::size_t>(groups_) * group_size_, reactions_.back());
+  const Shape shape = Shape::vector(static_cast<int>(members.size()));
+  const Tensor reaction_at = host_tensor(builder_, shape, std::move(members));
+  const auto reaction_of = [&](Value member) {
+    return safe_index(reaction_at[whole_add(whole_multiply(group, group_size_), member)], network_.size());
+  };
   const ir::Variable left = builder_.variable(), chosen = builder_.variable(ir::Type::Whole);
-  builder_.set(left, point - start);
+  builder_.set(left, point);
   builder_.set(chosen, 0);
-  const auto count = static_cast<int>(reactions_.size());
-  const Tensor reaction_at = host_tensor(builder_, Shape::vector(count), reactions_);
-  const Value first = whole_multiply(group, group_size_), rest = whole_subtract(count, first);
-  builder_.loop(select(rest < group_size_, rest, group_size_), [&](Value turn, ir::Label) {
-    // As a checked index, the place lets the optimiser make a table of all that follows from it.
-    const Value place = safe_index(whole_add(first, turn), count);
-    const Value reaction = safe_index(reaction_at[place], network_.size());
-    const Value rate = network_.unchecked_propensity(reaction, context_), so_far = builder_.get(left);
-    builder_.set(chosen, select((rate > 0) & (so_far >= 0), reaction, builder_.get(chosen)));
+  const auto try_member = [&](Value member) {
+    const Value rate = network_.unchecked_propensity(reaction_of(member), context_), so_far = builder_.get(left);
+    builder_.set(chosen, select((rate > 0) & (so_far >= 0), member, builder_.get(chosen)));
     builder_.set(left, so_far - rate);
-  });
-  return builder_.get(chosen);
+  };
+  // Written out, the members' reads overlap. Other laws than the simplest would make too much code.
+  if (network_.has_only_simple_laws()) {
+    for (int member = 0; member < group_size_; ++member) try_member(member);
+  } else {
+    builder_.loop(group_size_, [&](Value member, ir::Label) { try_member(member); });
+  }
+  return reaction_of(builder_.get(chosen));
 }
 
 }  // namespace mcsim

@@ -15,7 +15,7 @@ class PropensitySums {
   static bool suit(const Network& network);
 
   /// Emits the sums. They hold until a count changes.
-  PropensitySums(ir::Builder& builder, const Network& network, Context context);
+  PropensitySums(ir::Builder& builder, const Network& network, Context context, ir::Value now);
 
   ir::Value total() const { return total_; }
   /// Gives 0 for a reaction that is not in the sums.
@@ -25,6 +25,8 @@ class PropensitySums {
   ir::Value find(ir::Value point) const;
 
  private:
+  ir::Value find_in(ir::Value group, ir::Value point) const;
+
   ir::Builder& builder_;
   const Network& network_;
   Context context_;

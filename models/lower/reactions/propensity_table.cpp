@@ -18,6 +18,10 @@ PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const Exp
   std::vector<Tensor> slots;
   for (const Expr* law : laws) {
     first_slot.push_back(static_cast<double>(slots.size()));
+    if (law == nullptr) {
+      form_of.push_back(0);
+      continue;
+    }
     Form form;
     std::string key;
     form.law = abstracted(*law, form, slots, key, 0);

@@ -9,7 +9,8 @@ namespace mcsim {
 
 class PropensityTable {
  public:
-  /// `pool` holds the scalar state, by its index. The common lets stay in the laws as names.
+  /// A law that is null is never evaluated. `pool` holds the scalar state, by its index. The common lets stay in the
+  /// laws as names.
   PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool, NameSet common_lets);
 
   ir::Value evaluate(ir::Value reaction, const Context& context) const;

@@ -1,7 +1,9 @@
 #include "models/lower/reactions/propensity_tree.hpp"
 
 #include <algorithm>
-#include <set>
+#include <limits>
+#include <map>
+#include <utility>
 
 #include "models/lower/language/branch_marks.hpp"
 
@@ -9,94 +11,156 @@ namespace mcsim {
 
 using ir::Value;
 
+namespace {
+
+/// It is odd, so that lanes which add up neighbouring families read different banks of a GPU's shared memory.
+constexpr int kChildren = 7;
+
+int families_of(int nodes) { return (nodes + kChildren - 1) / kChildren; }
+
+/// Gives the rows of Level::affected for the leaves.
+std::vector<std::set<int>> affected_leaves(const Network& network) {
+  std::map<int, std::vector<int>> readers;
+  std::vector<std::set<int>> rows(network.size() + 1);
+  for (int j = 0; j < network.size(); ++j) {
+    const Network::Entry& entry = network.entries()[j];
+    if (entry.depends_on_time) continue;
+    if (!entry.common_lets.empty()) rows.back().insert(j);
+    for (const int state : entry.reads) readers[state].push_back(j);
+  }
+  for (int j = 0; j < network.size(); ++j) {
+    for (const Network::Change& change : network.entries()[j].changes)
+      rows[j].insert(readers[change.species].begin(), readers[change.species].end());
+  }
+  return rows;
+}
+
+Tensor common_let_flags(ir::Builder& builder, const Network& network) {
+  std::set<int> reads;
+  for (const std::vector<int>& states : network.common_reads()) reads.insert(states.begin(), states.end());
+  std::vector<double> flags;
+  for (const Network::Entry& entry : network.entries()) {
+    flags.push_back(std::ranges::any_of(entry.changes,
+                                        [&](const Network::Change& change) { return reads.contains(change.species); }));
+  }
+  return host_tensor(builder, Shape::vector(network.size()), std::move(flags));
+}
+
+SparseRows sparse_rows(ir::Builder& builder, const std::vector<std::set<int>>& sets) {
+  std::vector<std::vector<double>> rows;
+  rows.reserve(sets.size());
+  for (const std::set<int>& set : sets) rows.emplace_back(set.begin(), set.end());
+  return {builder, rows};
+}
+
+}  // namespace
+
 PropensityTree::PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock)
     : builder_(builder), network_(network), clock_(std::move(clock)) {
-  for (; leaves_ < network.size(); leaves_ *= 2) ++levels_;
-  nodes_ = builder.array(2 * leaves_);
-  std::map<int, std::vector<int>> readers;
-  std::vector<double> held, common_readers, moves_common_let;
+  std::vector<std::set<int>> affected = affected_leaves(network);
+  if (!affected.back().empty()) moves_common_let_ = common_let_flags(builder, network);
+  add_levels(std::move(affected));
+  std::vector<double> steady;
   for (int j = 0; j < network.size(); ++j) {
-    if (network.entries()[j].depends_on_time) continue;
-    held.push_back(j);
-    if (!network.entries()[j].common_lets.empty()) common_readers.push_back(j);
-    for (const int state : network.entries()[j].reads) readers[state].push_back(j);
+    if (!network.entries()[j].depends_on_time) steady.push_back(j);
   }
-  std::set<int> common_reads;
-  for (const std::vector<int>& states : network.common_reads()) common_reads.insert(states.begin(), states.end());
-  std::vector<std::vector<double>> rows;
-  for (const Network::Entry& entry : network.entries()) {
-    std::set<int> affected;
-    for (const Network::Change& change : entry.changes)
-      affected.insert(readers[change.species].begin(), readers[change.species].end());
-    rows.emplace_back(affected.begin(), affected.end());
-    moves_common_let.push_back(std::ranges::any_of(
-        entry.changes, [&](const Network::Change& change) { return common_reads.contains(change.species); }));
+  steady_reactions_ = SparseRows(builder, {steady});
+  for (const ir::ArrayId array : {levels_.front().array, levels_.back().array}) {
+    builder.loop(builder.program().arrays[static_cast<int>(array)].size,
+                 [&](Value i, ir::Label) { builder.store_apart(array, i, 0); });
   }
-  // The top levels are recomputed in full. All paths do that alike, so a node there costs about a quarter as much as
-  // one on a walk that differs between paths.
-  std::size_t most_affected = common_readers.size();
-  for (const std::vector<double>& row : rows) most_affected = std::max(most_affected, row.size());
-  while (top_levels_ < levels_ && (std::size_t{2} << top_levels_) <= 8 * most_affected) ++top_levels_;
-  rows.push_back(std::move(held));
-  if (!common_readers.empty()) {
-    rows.push_back(std::move(common_readers));
-    moves_common_let_ = host_tensor(builder, Shape::vector(network.size()), std::move(moves_common_let));
+  recompute_all();
+}
+
+void PropensityTree::add_levels(std::vector<std::set<int>> affected) {
+  // All paths recompute a full level alike, so a node there costs a fraction of one from a list.
+  constexpr std::size_t kCostOfListedNode = 4;
+  int nodes = network_.size(), sums = 0;
+  levels_.push_back({builder_.array(families_of(nodes) * kChildren), 0, nodes, sparse_rows(builder_, affected)});
+  while (nodes > kChildren) {
+    nodes = families_of(nodes);
+    std::size_t most = 0;
+    for (std::set<int>& row : affected) {
+      for (const int child : std::exchange(row, {})) row.insert(row.end(), child / kChildren);
+      most = std::max(most, row.size());
+    }
+    Level& level = levels_.emplace_back(Level{.first = sums, .nodes = nodes});
+    if (kCostOfListedNode * most < static_cast<std::size_t>(nodes)) level.affected = sparse_rows(builder_, affected);
+    sums += families_of(nodes) * kChildren;
   }
-  affected_ = SparseRows(builder, rows);
+  const ir::ArrayId array = builder_.array(sums);
+  for (Level& level : std::span(levels_).subspan(1)) level.array = array;
 }
 
 void PropensityTree::set_leaf(Value reaction, const Context& context) const {
-  builder_.store(nodes_, whole_add(reaction, leaves_), network_.propensity(reaction, context));
+  builder_.store_apart(levels_.front().array, reaction, network_.propensity(reaction, context));
 }
 
-void PropensityTree::add_children(Value node) const {
-  const Value left = whole_add(node, node);
-  const Value first = builder_.load(nodes_, left);
-  builder_.store(nodes_, node, first + builder_.load(nodes_, whole_add(left, 1)));
+std::vector<Value> PropensityTree::running_sums(std::size_t level, Value first) const {
+  const Level& own = levels_[level];
+  std::vector<Value> sums;
+  for (int i = 0; i < std::min(kChildren, own.nodes); ++i) {
+    const auto load = [&] { return builder_.load(own.array, whole_add(first, own.first + i)); };
+    const Value node = level == 0 ? reaction_choice(builder_, load) : load();
+    sums.push_back(sums.empty() ? node : sums.back() + node);
+  }
+  return sums;
 }
 
-void PropensityTree::add_top_levels(int levels) const {
-  const int last = (1 << levels) - 1;
-  builder_.loop(last, [&](Value i, ir::Label) { add_children(whole_subtract(last, i)); });
+void PropensityTree::set_sum(std::size_t level, Value node) const {
+  const Value sum = running_sums(level - 1, whole_multiply(node, kChildren)).back();
+  builder_.store_apart(levels_[level].array, whole_add(node, levels_[level].first), sum);
+}
+
+void PropensityTree::set_all_sums(std::size_t level) const {
+  builder_.loop(levels_[level].nodes, [&](Value node, ir::Label) { set_sum(level, node); });
 }
 
 void PropensityTree::recompute_all() const {
-  builder_.loop(leaves_, [&](Value i, ir::Label) { builder_.store(nodes_, whole_add(i, leaves_), 0); });
   const Context context = network_.context_for(Network::Laws::All, clock_);
-  affected_.for_each(network_.size(), [&](Value reaction, Value) { set_leaf(reaction, context); });
-  add_top_levels(levels_);
+  steady_reactions_.for_each(0, [&](Value reaction, Value) { set_leaf(reaction, context); });
+  for (std::size_t level = 1; level < levels_.size(); ++level) set_all_sums(level);
+}
+
+void PropensityTree::for_each_affected(const SparseRows& rows, Value reaction,
+                                       const std::function<void(Value)>& body) const {
+  const auto visit = [&](Value row) { rows.for_each(row, [&](Value node, Value) { body(node); }); };
+  visit(reaction);
+  if (moves_common_let_) builder_.branch((*moves_common_let_)[reaction] > 0, [&] { visit(network_.size()); });
 }
 
 void PropensityTree::recompute_after(Value reaction) const {
   const Context context = network_.context_for(Network::Laws::All, clock_);
-  const auto recompute = [&](Value other, Value) {
-    set_leaf(other, context);
-    Value node = whole_add(other, leaves_);
-    for (int level = top_levels_; level < levels_; ++level) add_children(node = compute(ir::Op::WholePart, {node / 2}));
-  };
-  affected_.for_each(reaction, recompute);
-  if (moves_common_let_) {
-    builder_.branch((*moves_common_let_)[reaction] > 0, [&] { affected_.for_each(network_.size() + 1, recompute); });
+  for (std::size_t level = 0; level < levels_.size(); ++level) {
+    const auto recompute = [&](Value node) { level == 0 ? set_leaf(node, context) : set_sum(level, node); };
+    const std::optional<SparseRows>& affected = levels_[level].affected;
+    affected ? for_each_affected(*affected, reaction, recompute) : set_all_sums(level);
   }
-  add_top_levels(top_levels_);
 }
 
-Value PropensityTree::total() const {
-  return reaction_choice(builder_, [&] { return builder_.load(nodes_, 1); });
-}
+Value PropensityTree::total() const { return running_sums(levels_.size() - 1, 0).back(); }
 
-Value PropensityTree::leaf(Value reaction) const { return builder_.load(nodes_, whole_add(reaction, leaves_)); }
+Value PropensityTree::leaf(Value reaction) const { return builder_.load(levels_.front().array, reaction); }
 
 Value PropensityTree::find(Value point) const {
-  Value node = 1;
-  for (int level = 0; level < levels_; ++level) {
-    const Value left = whole_add(node, node);
-    const Value share = builder_.load(nodes_, left);
-    const Value go_right = (point >= share) & (builder_.load(nodes_, whole_add(left, 1)) > 0);
-    point = select(go_right, point - share, point);
-    node = whole_add(left, go_right);
+  // A node's share is open below and closed above. The point stays above 0 and within the family's sum, whatever the
+  // rounding, so it cannot lie in an empty share.
+  point = max(point, std::numeric_limits<double>::min());
+  Value node = 0;
+  for (std::size_t level = levels_.size(); level-- > 0;) {
+    const Value first = whole_multiply(node, kChildren);
+    const std::vector<Value> sums = running_sums(level, first);
+    point = select(point < sums.back(), point, sums.back());
+    Value child = 0, start = 0;
+    for (std::size_t i = 0; i + 1 < sums.size(); ++i) {
+      const Value is_past = sums[i] < point;
+      child = select(is_past, static_cast<double>(i + 1), child);
+      start = select(is_past, sums[i], start);
+    }
+    point = point - start;
+    node = safe_index(whole_add(first, child), levels_[level].nodes);
   }
-  return safe_index(whole_subtract(node, leaves_), network_.size());
+  return node;
 }
 
 }  // namespace mcsim

@@ -1,8 +1,10 @@
-// The largest networks keep their propensities that do not depend on t in a binary tree of sums. A firing recomputes
-// only the leaves that it affects, and each sum above them afresh from its two children, so the total cannot drift.
+// The largest networks keep their propensities that do not depend on t in a tree of sums. A firing recomputes only the
+// leaves that it affects, and then each sum above them afresh from its children, so the total cannot drift. The turns
+// of each loop keep apart, so a GPU can share them among its lanes.
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "models/lower/reactions/network.hpp"
 
@@ -10,6 +12,7 @@ namespace mcsim {
 
 class PropensityTree {
  public:
+  /// Emits the tree's first filling.
   PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock);
 
   void recompute_all() const;
@@ -22,20 +25,29 @@ class PropensityTree {
   ir::Value find(ir::Value point) const;
 
  private:
+  /// The children of node n are the nodes from n * kChildren on in the level below. Zeros pad the last family.
+  struct Level {
+    ir::ArrayId array{};
+    int first = 0, nodes = 0;
+    /// A row lists the nodes that a reaction affects, and a further one those that a common let affects. A level
+    /// without the lists is recomputed in full.
+    std::optional<SparseRows> affected;
+  };
+
+  void add_levels(std::vector<std::set<int>> affected);
   void set_leaf(ir::Value reaction, const Context& context) const;
-  void add_children(ir::Value node) const;
-  void add_top_levels(int levels) const;
+  void set_sum(std::size_t level, ir::Value node) const;
+  void set_all_sums(std::size_t level) const;
+  /// Gives the running sums of the family of nodes that starts at `first`.
+  std::vector<ir::Value> running_sums(std::size_t level, ir::Value first) const;
+  void for_each_affected(const SparseRows& rows, ir::Value reaction, const std::function<void(ir::Value)>& body) const;
 
   ir::Builder& builder_;
   const Network& network_;
   std::shared_ptr<const Clock> clock_;
-  int levels_ = 0, leaves_ = 1;
-  /// Every firing recomputes this many levels, since most of their sums lie above an affected leaf.
-  int top_levels_ = 0;
-  ir::ArrayId nodes_{};  ///< The root is node 1, and the children of n are 2n and 2n + 1.
-  /// A row lists the leaves that a reaction affects. Then one lists all leaves, and one those that read a common let.
-  SparseRows affected_;
-  std::optional<Tensor> moves_common_let_;  ///< If there are such lets, it has a flag for each reaction.
+  std::vector<Level> levels_;               // The leaves come first, and the last level is one family.
+  SparseRows steady_reactions_;             // It has one row.
+  std::optional<Tensor> moves_common_let_;  // If there are such lets, it has a flag for each reaction.
 };
 
 }  // namespace mcsim

@@ -79,8 +79,7 @@ class Ssa : public ReactionMethod {
   }
 
   void emit_own_start() override {
-    if (network_.is_large() && !PropensitySums::suit(network_))
-      tree_.emplace(builder_, network_, clock_now()).recompute_all();
+    if (network_.is_large() && !PropensitySums::suit(network_)) tree_.emplace(builder_, network_, clock_now());
     if (window_) builder_.set(*window_, builder_.parameter(time_.end().value_or(time_.start() + 1) - time_.start()));
   }
 
@@ -92,7 +91,7 @@ class Ssa : public ReactionMethod {
     const Value now = time_.now();
     Value limit = time_.limit();
     if (network_.is_large() && !tree_)
-      sums_.emplace(builder_, network_, network_.context_for(Network::Laws::All, clock_now()));
+      sums_.emplace(builder_, network_, network_.context_for(Network::Laws::All, clock_now()), now);
     Rates rates;
     Value bound;
     if (window_) {
@@ -188,7 +187,7 @@ class Ssa : public ReactionMethod {
     });
     if (!network_.is_large()) return network_.fire_first(written_out_, reached);
     builder_.branch(fires, [&] {
-      network_.fire(reaction);
+      network_.fire(reaction, tree_.has_value());
       if (tree_) tree_->recompute_after(reaction);
     });
   }

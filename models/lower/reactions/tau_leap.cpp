@@ -191,8 +191,8 @@ class TauLeap : public LeapingMethod {
     constexpr double kFewFirings = 10;
     const ir::Variable critical = builder_.variable(ir::Type::Flag);
     builder_.set(critical, 0);
-    network_.for_each_change(reaction, [&](Value i, Value by) {
-      builder_.set(critical, builder_.get(critical) | ((by < 0) & (network_.count(i) < -kFewFirings * by)));
+    network_.for_each_loss(reaction, [&](Value i, Value lost) {
+      builder_.set(critical, builder_.get(critical) | (network_.count(i) < kFewFirings * lost));
     });
     return builder_.get(critical);
   }
@@ -217,9 +217,11 @@ class TauLeap : public LeapingMethod {
 
   /// Emits the longest step over which no propensity is expected to change by more than kTolerance of itself.
   Value safe_leap(const Place& rates) const {
-    const Place drift = sum_of_changes([&](Value j, Value by) { return by * rates.at(0, j); });
-    const Place variance = sum_of_changes([&](Value j, Value by) { return by * by * rates.at(0, j); });
-    const Place turnover = sum_of_changes([&](Value j, Value by) { return pos(-by) * rates.at(0, j); });
+    const std::vector<Place> sums = network_.sum_over_changes(3, [&](Value j, Value by) {
+      const Value rate = rates.at(0, j);
+      return std::vector{by * rate, by * by * rate, pos(-by) * rate};
+    });
+    const Place &drift = sums[0], &variance = sums[1], &turnover = sums[2];
     const Tensor order = host_tensor(builder_, drift.shape(), orders(drift.shape().size()));
     const ir::Variable least = builder_.variable();
     builder_.set(least, HUGE_VAL);
@@ -236,7 +238,8 @@ class TauLeap : public LeapingMethod {
 
   /// A leap that would make a count negative is dropped, and the next is half as long. Gives that Flag.
   Value finish_step(const Place& rates, const Place& firings, Value leaps, Value arrives, Value next) {
-    const Place change = sum_of_changes([&](Value j, Value by) { return by * firings.at(0, j); });
+    const Place change =
+        network_.sum_over_changes(1, [&](Value j, Value by) { return std::vector{by * firings.at(0, j)}; })[0];
     const ir::Variable overdrawn = builder_.variable(ir::Type::Flag);
     builder_.set(overdrawn, 0);
     network_.for_each_species(

@@ -88,7 +88,7 @@ TEST_CASE("the code of the largest networks does not grow with them", "[lower][r
     ir::for_each_path_statement(program, [&](const ir::Statement&) { ++count; });
     return count;
   };
-  CHECK(statements(8000) < statements(2001) * 3 / 2);  // the tree is two levels deeper
+  CHECK(statements(8000) < statements(2001) * 3 / 2);  // The tree is a level deeper.
 }
 
 // Immigration and death from 0 is Poisson, with the mean 1000 (1 - exp(-t)).

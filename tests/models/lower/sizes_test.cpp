@@ -109,7 +109,7 @@ TEST_CASE("a let that many propensities read is computed once a firing", "[lower
   const auto in_loops = [](int n) {
     return statements_in_loops(lower(read_model_text(ring_of_reactions(n, "N"))).program);
   };
-  CHECK(in_loops(1000) <= in_loops(260));
+  CHECK(in_loops(2400) <= in_loops(400));  // Both trees have four levels.
   CHECK(columns_of(ring_of_reactions(70, "N")) ==
         columns_of(ring_of_reactions(70, "(X0" + numbered(70, " + X{0}") + ")")));
 }
