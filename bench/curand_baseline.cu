@@ -12,6 +12,7 @@
 
 #include "bench/ceilings.cuh"
 #include "bench/curand_models.cuh"
+#include "bench/curand_workloads.cuh"
 
 namespace mcsim::bench {
 namespace {
@@ -146,7 +147,10 @@ int main(int argc, char** argv) {
                                                                          {"bench_sir", measure_both<Sir>},
                                                                          {"photon_slab", measure_both<PhotonSlab>},
                                                                          {"annual_loss", measure_both<AnnualLoss>},
-                                                                         {"vilar", measure_both<Vilar>}};
+                                                                         {"vilar", measure_both<Vilar>},
+                                                                         {"epidemic", measure_both<Epidemic>},
+                                                                         {"front", measure_both<Front>},
+                                                                         {"libor", measure_both<Libor>}};
   const auto paths = argc == 4 ? static_cast<std::int64_t>(std::atof(argv[2])) : 0;
   if (paths <= 0 || paths % 2 != 0 || scenarios.count(argv[1]) == 0) {
     std::fputs("usage: curand_baseline SCENARIO PATHS REPEATS, with an even number of paths. Scenarios:", stderr);

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import ROOT, Bench, BenchError, Comparison, Device, Figure, Missing, output_of, python_with
+from measure import ROOT, Bench, BenchError, Comparison, Device, Missing, Row, output_of, python_with
 
 # Each peer's name, its module and its packages. GillesPy2 builds its solver with SCons.
 PEERS = {
@@ -52,7 +52,7 @@ def vilar_peers(bench: Bench, device: Device) -> Iterator[Comparison | Missing]:
 def write_network(folder: Path, reactions: int) -> Path:
     """Random conversions and exchanges, each with its reverse, so that no species runs out. About 2e3 events a path."""
     generator = random.Random(1)
-    species = [f"X{i}" for i in range(reactions // 4)]
+    species = [f"X{i}" for i in range(max(reactions // 4, 4))]
     lines = [f"state: {{{', '.join(f'{name}: 100' for name in species)}}}", "reactions:"]
     for i in range(reactions // 2):
         a, b, c, d = generator.sample(species, 4)
@@ -65,15 +65,12 @@ def write_network(folder: Path, reactions: int) -> Path:
     return file
 
 
-def network(bench: Bench, device: Device) -> Iterator[Figure]:
-    costs = []
-    for reactions in (100, 1000):
+def network(bench: Bench, device: Device) -> Iterator[Row]:
+    """The sizes lie on both sides of each change of method."""
+    for reactions in (10, 40, 112, 116, 200, 500, 1300, 1304, 5000):
         with tempfile.TemporaryDirectory() as folder:
-            file, what = write_network(Path(folder), reactions), f"network, {reactions} reactions"
-            if device == "gpu":
-                yield Figure(f"{what}: compile, empty cache", device, bench.cold_compile_seconds(file), "s")
             # A GPU is full only with many paths, however long those take.
-            sample = bench.sample(file, device, 50_000) if device == "gpu" else bench.ours(file, device, 100_000)
-        costs.append(sample.seconds / sample.steps * 1e9)
-        yield Figure(f"{what}: an event", device, costs[-1], "ns")
-    yield Figure("network, 1000 reactions against 100", device, costs[1] / costs[0], "x")
+            least_paths = 60_000_000 // reactions if device == "gpu" else 256
+            sample = bench.ours(write_network(Path(folder), reactions), device, 40 * reactions + 4000, least_paths)
+        cells: dict[str, str | float | None] = {"Reactions": str(reactions), "ns": sample.seconds / sample.steps * 1e9}
+        yield Row("The cost of an event, in a random network", device, cells)

@@ -48,14 +48,14 @@ def with_steps(bench: Bench, device: Device) -> Iterator[Row]:
 
 def with_state(bench: Bench, device: Device) -> Iterator[Row]:
     """Ornstein-Uhlenbeck processes, each with its own noise and drawn to their mean, so that none can run alone."""
-    for size in (1, 10, 100, 1000):
+    for size in (2, 16, 17, 32, 64, 128, 500, 2000):
         scenario = (
             f"state: {{x: zeros({size})}}\nnoise: {{dW: {{size: {size}}}}}\n"
             "sde: {dx: (1 + 0.5*mean(x) - x)*dt + 0.3*dW}\n"
             f"time: {{end: 1, steps: {VECTOR_STEPS}}}\noutputs: {{average: mean(x)}}\n"
             "run: {refine: false}\n"
         )
-        run = run_of(bench, device, scenario, VECTOR_STEPS * size * (1 if size <= 10 else 3))
+        run = run_of(bench, device, scenario, VECTOR_STEPS * size * (1 if size <= 16 else 2))
         cells = rate_cell(device, "element steps", run.rate * size)
         yield Row("Scaling with the state, on a vector SDE", device, {"Elements": str(size), **cells})
 
