@@ -243,7 +243,8 @@ void BlockEmitter::write(const ir::Statement& statement) {
       write_nested(statement.otherwise);
       return line("}");
     case Loop:
-      return plan_.spread_loops.contains(statement.result) ? write_spread_loop(statement) : write_loop(statement);
+      if (plan_.spread_loops.contains(statement.result)) return write_spread_loop(statement);
+      return is_polled_in_stretches(statement) ? write_loop_in_stretches(statement) : write_loop(statement);
     case Break:
       used_exits_.insert(exits_.at(target));
       return line(fmt::format("goto exit{};", exits_.at(target)));
@@ -336,17 +337,26 @@ void BlockEmitter::write_prefetch(const ir::Statement& load) {
 
 /// Neighbouring loads from an even place on become one, since the compiler merges equal calls of read_shared_pair().
 void BlockEmitter::note_even_place(const ir::Statement& compute) {
-  const auto place_of = [&](ir::Operand x) -> std::optional<EvenPlace> {
-    if (x.is_literal() && x.number >= 0) return EvenPlace{"0", static_cast<int>(x.number)};
+  const auto place_of = [&](ir::Operand x) -> std::optional<Place> {
+    if (x.is_literal() && x.number >= 0) return Place{"0", static_cast<int>(x.number)};
     const auto found = even_places_.find(x.temp);
     return found != even_places_.end() ? std::optional(found->second) : std::nullopt;
   };
   const std::vector<ir::Operand>& x = compute.operands;
   if (compute.op == ir::Op::WholeMultiply && x[1].is_literal() && std::fmod(x[1].number, 2) == 0) {
-    even_places_[compute.result] = {operand({compute.result}, Type::Whole)};
+    // Neighbouring rows get one base, so that their addresses differ by constants.
+    constexpr double kMostOffset = 1 << 24;
+    const auto row = near_rows_.find(x[0].temp);
+    const bool is_near = row != near_rows_.end() && row->second.offset * x[1].number < kMostOffset;
+    const auto length = static_cast<int>(x[1].number);
+    even_places_[compute.result] = {
+        fmt::format("{} * {}", is_near ? row->second.base : operand(x[0], Type::Whole), length),
+        is_near ? row->second.offset * length : 0};
   }
   if (compute.op != ir::Op::WholeAdd) return;
-  const std::optional<EvenPlace> a = place_of(x[0]), b = place_of(x[1]);
+  if (x[1].is_literal() && x[1].number > 0)
+    near_rows_[compute.result] = {operand(x[0], Type::Whole), static_cast<int>(x[1].number)};
+  const std::optional<Place> a = place_of(x[0]), b = place_of(x[1]);
   if (!a || !b) return;
   even_places_[compute.result] = {a->base == "0"   ? b->base
                                   : b->base == "0" ? a->base
@@ -431,76 +441,6 @@ void BlockEmitter::write_rejection_draw(const ir::Statement& draw) {
                   is_called(draw) ? "MCSIM_CALLED" : "MCSIM_INLINE", name, parameter_list("double ", arity),
                   ir::name_of(draw.law), parameter_list("", arity)));
   define(draw, Type::Real, fmt::format("{}(ziggurats(launch), {}, {})", name, address(draw), real_operands(draw, 2)));
-}
-
-void BlockEmitter::write_loop(const ir::Statement& loop) {
-  const int number = exits_[loop.target] = loops_++;
-  const int pass = temps_.add(loop.result);
-  const std::string count = operand(loop.operands[0], Type::Whole);
-  const bool unrolled = plan_.passes_a_turn.contains(loop.result);
-  const int work = (unrolled ? plan_.passes_a_turn.at(loop.result) : 1) * (work_of(loop.body) + 4);
-  const std::string poll = needs_polling(loop) ? fmt::format(" && may_spend({})", work) : "";
-  ++depth_;
-  const int outer_counter = std::exchange(innermost_counter_, loop.result);
-  // Left alone, the compiler writes out a loop of a known count whole, which is worth its time only for a short one.
-  constexpr int kMostWrittenOutWork = 2000, kSmallBody = 100;
-  if (unrolled || !poll.empty()) {
-    line("#pragma unroll 1");
-  } else if (likely_turns(loop) * work > kMostWrittenOutWork) {
-    line(fmt::format("#pragma unroll {}", code_size_of(loop.body) <= kSmallBody ? 4 : 1));
-  }
-  if (unrolled) {
-    write_unrolled(loop, count, poll);
-  } else {
-    line(fmt::format("for (int t{0} = 0; t{0} < {1}{2}; ++t{0}) {{", pass, count, poll));
-    write_nested(loop.body);
-  }
-  line("}");
-  --depth_;
-  innermost_counter_ = outer_counter;
-  if (used_exits_.contains(number)) line(fmt::format("exit{}:;", number));
-}
-
-/// Its turns store to different elements, so it is no longer than an array, and one poll serves all of them.
-void BlockEmitter::write_spread_loop(const ir::Statement& loop) {
-  const int turns = static_cast<int>(likely_turns(loop)) / plan_.long_arrays.team + 1;
-  if (!has_just_met_) line("Team::meet();");
-  line(fmt::format("if (may_spend({})) {{", std::min(turns * (work_of(loop.body) + 4.0), 1e6)));
-  ++indent_;
-  line(fmt::format("#pragma unroll {}", loop.operands[0].is_literal() && turns <= 8 ? turns : 1));
-  line(fmt::format("for (int t{0} = Team::member(); t{0} < {1}; t{0} += kTeam) {{", temps_.add(loop.result),
-                   operand(loop.operands[0], Type::Whole)));
-  ++depth_;
-  is_spread_ = true;
-  write_nested(loop.body);
-  is_spread_ = false;
-  --depth_;
-  line("}");
-  --indent_;
-  line("}");
-  line("Team::meet();");
-  bool may_fail = false;
-  ir::for_each_statement(loop.body, [&](const ir::Statement& s) { may_fail |= s.kind == ir::Statement::Kind::Fail; });
-  if (may_fail) line("failed = Team::any(failed);");
-}
-
-/// Such a loop is innermost, so its names cannot clash.
-void BlockEmitter::write_unrolled(const ir::Statement& loop, const std::string& count, const std::string& poll) {
-  slots_ = plan_.passes_a_turn.at(loop.result);
-  line(fmt::format("for (int turn = 0; {} * turn < {}{}; ++turn) {{", slots_, count, poll));
-  ++indent_;
-  line(fmt::format("const int first_pass = {} * turn;", slots_));
-  for (const ir::Statement& statement : loop.body) {
-    if (!plan_.is_ahead(statement.result)) continue;
-    line(ahead_array(statement.result));
-    write_ahead(statement);
-  }
-  line(fmt::format("MCSIM_EACH(pass, {}) {{", slots_));
-  line(fmt::format("  const int t{} = first_pass + pass;", temps_.at(loop.result)));
-  line(fmt::format("  if (pass > 0 && t{} == {}) break;", temps_.at(loop.result), count));
-  write_nested(loop.body);
-  line("}");
-  --indent_;
 }
 
 }  // namespace mcsim::cuda

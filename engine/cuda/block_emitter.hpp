@@ -43,6 +43,8 @@ class BlockEmitter {
   void write_word_draw(const ir::Statement& draw);
   void write_rejection_draw(const ir::Statement& draw);
   void write_loop(const ir::Statement& loop);
+  bool is_polled_in_stretches(const ir::Statement& loop) const;
+  void write_loop_in_stretches(const ir::Statement& loop);
   void write_spread_loop(const ir::Statement& loop);
   void define(const ir::Statement& statement, ir::Type type, const std::string& expression);
   void line(const std::string& text);
@@ -67,12 +69,13 @@ class BlockEmitter {
   std::set<int> real_twins_;  ///< the Whole temporaries that also exist as doubles
   /// The Real temporaries that also exist as 64-bit integers, each with a bound on its size.
   std::map<int, double> integer_twins_;
-  /// A Whole is an even `base`, which is an expression, plus a known `offset`.
-  struct EvenPlace {
+  /// A Whole is `base`, which is an expression, plus a known `offset`.
+  struct Place {
     std::string base;
     int offset = 0;
   };
-  std::map<int, EvenPlace> even_places_;  ///< by temporary
+  std::map<int, Place> even_places_;  ///< by temporary; each base is even
+  std::map<int, Place> near_rows_;    ///< likewise, with any base
   std::set<std::string> called_;
   std::string ahead_members_;
   std::string text_;
