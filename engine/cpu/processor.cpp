@@ -17,7 +17,9 @@
 #include <sched.h>
 #endif
 #if defined(MCSIM_X86) && __has_include(<sys/platform/x86.h>)
-#include <stdbool.h>  // NOLINT(modernize-deprecated-headers): Clang needs it for the _Bool of the next header.
+#if defined(__clang__) && !defined(_Bool)
+#define _Bool bool  // NOLINT: the next header uses this word of C, which Clang's strict C++ lacks.
+#endif
 #include <sys/platform/x86.h>
 #endif
 
