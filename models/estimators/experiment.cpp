@@ -11,7 +11,7 @@
 #include "models/estimators/derived.hpp"
 #include "models/estimators/jumps.hpp"
 #include "models/estimators/refusals.hpp"
-#include "models/estimators/sensitivities.hpp"
+#include "models/estimators/sensitivities/sensitivities.hpp"
 #include "models/estimators/stratify.hpp"
 #include "models/ir/copy.hpp"
 #include "models/ir/evaluator.hpp"

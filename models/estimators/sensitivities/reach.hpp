@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "models/estimators/direction.hpp"
+#include "models/estimators/sensitivities/direction.hpp"
 
 namespace mcsim::estimators {
 

@@ -1,4 +1,4 @@
-#include "models/estimators/differences.hpp"
+#include "models/estimators/sensitivities/differences.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "models/estimators/sensitivities.hpp"
+#include "models/estimators/sensitivities/sensitivities.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include <map>
 #include <utility>
 
-#include "models/estimators/differences.hpp"
-#include "models/estimators/differentiate.hpp"
-#include "models/estimators/reach.hpp"
+#include "models/estimators/sensitivities/differences.hpp"
+#include "models/estimators/sensitivities/differentiate.hpp"
+#include "models/estimators/sensitivities/reach.hpp"
 
 namespace mcsim::estimators {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "models/estimators/direction.hpp"
+#include "models/estimators/sensitivities/direction.hpp"
 
 namespace mcsim::estimators {
 

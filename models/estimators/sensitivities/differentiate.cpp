@@ -1,10 +1,10 @@
-#include "models/estimators/differentiate.hpp"
+#include "models/estimators/sensitivities/differentiate.hpp"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "models/estimators/reach.hpp"
+#include "models/estimators/sensitivities/reach.hpp"
 #include "models/ir/copy.hpp"
 #include "models/ir/tangents.hpp"
 

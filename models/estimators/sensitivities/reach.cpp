@@ -1,4 +1,4 @@
-#include "models/estimators/reach.hpp"
+#include "models/estimators/sensitivities/reach.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "models/estimators/direction.hpp"
+#include "models/estimators/sensitivities/direction.hpp"
 
 #include <fmt/core.h>
 
