@@ -66,7 +66,7 @@ Model moved_model(Model model, const Corner& corner) {
 
 class Stencil {
  public:
-  Stencil(const Model& model, const LoweredModel& lowered, const Sensitivity& elements, double share)
+  Stencil(const Model& model, const LoweredModel& lowered, const std::vector<Named>& elements, double share)
       : width_(lowered.program.columns), values_(width_) {
     for (const Named& element : elements) corners_ = split(corners_, element, lowered, share);
     for (const Corner& corner : corners_) {
@@ -138,8 +138,8 @@ void refine(Stencil& narrow, Stencil& wide, const ReferenceJob& job, std::vector
 
 }  // namespace
 
-Sensitivity parameters_in(std::string_view key, const Position& at) {
-  Sensitivity elements = {{"", at}};
+std::vector<Named> parameters_in(std::string_view key, const Position& at) {
+  std::vector<Named> elements = {{"", at}};
   for (bool in_brackets = false; const char c : key) {
     if (c == '[' || c == ']') in_brackets = c == '[';
     if (c == ',' && !in_brackets) {
@@ -156,7 +156,7 @@ double runs_per_path(std::string_view key) { return 2 << parameters_in(key, {}).
 std::vector<Slope> central_differences(const Model& model, const LoweredModel& lowered, std::string_view key,
                                        const ReferenceJob& job) {
   constexpr int kMostShrinks = 14;
-  const Sensitivity elements = parameters_in(key, model.at);
+  const std::vector<Named> elements = parameters_in(key, model.at);
   std::vector<Slope> slopes(lowered.program.columns, {.bias = kUnsettled});
   for (int shrinks = 0; shrinks <= kMostShrinks && std::ranges::count(slopes, kUnsettled, &Slope::bias) > 0;
        ++shrinks) {

@@ -11,7 +11,7 @@
 namespace mcsim::validation {
 
 /// The parameters in a key such as "S0,sigma[2]".
-Sensitivity parameters_in(std::string_view key, const Position& at);
+std::vector<Named> parameters_in(std::string_view key, const Position& at);
 
 /// For one column. A path that `given` leaves out on any side is not counted.
 struct Slope {

@@ -52,11 +52,11 @@ void request_expected(Model& model, const LoweredModel& lowered, double quantile
     output->tail_means = list_of(wanted.tail_means, output->at);
     if (layout.expected.empty()) continue;
     for (const auto& known : layout.expected[0].sensitivities) {
-      const Sensitivity elements = parameters_in(known.first, layout.expected[0].at);
+      const std::vector<Named> elements = parameters_in(known.first, layout.expected[0].at);
       const auto is_same = [&](const Sensitivity& listed) {
-        return std::ranges::equal(listed, elements, {}, &Named::name, &Named::name);
+        return listed.name == known.first || std::ranges::equal(listed.of, elements, {}, &Named::name, &Named::name);
       };
-      if (std::ranges::none_of(model.sensitivities, is_same)) model.sensitivities.push_back(elements);
+      if (std::ranges::none_of(model.sensitivities, is_same)) model.sensitivities.push_back({elements});
     }
   }
   if (const double count = quantiles_in(lowered); count > 0) {

@@ -94,7 +94,8 @@ void add_sensitivities(const Model& model, const LoweredModel& lowered, const Ru
   constexpr std::uint64_t kMostPaths = 100'000;
   const ReferenceJob job = {
       .paths = std::min(result.paths, kMostPaths), .seed = result.seed, .interrupt = options.interrupt};
-  for (const Sensitivity& elements : model.sensitivities) {
+  for (const Sensitivity& sensitivity : model.sensitivities) {
+    const std::vector<Named>& elements = sensitivity.of;
     const std::string key = elements[0].name + (elements.size() > 1 ? "," + elements[1].name : "");
     const std::vector<Slope> slopes = central_differences(model, lowered, key, job);
     for (std::size_t i = 0; const OutputLayout& layout : lowered.outputs) {

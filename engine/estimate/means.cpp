@@ -141,9 +141,29 @@ Estimate Means::of_change(const Quantity& quantity) {
   return e;
 }
 
+// The correction takes away the bias of the second order. That of the fourth is under a quarter of it, as long as the
+// step or the window is short beside the distance over which the mean bends.
+void Means::allow_for_bias(const DerivedPlan& correction, Estimate& e) const {
+  std::vector<double> means;
+  for (const Quantity& quantity : correction.quantities) {
+    const Moments sums = pooled(quantity);
+    means.push_back(sums.sum.value() / static_cast<double>(sums.count));
+  }
+  const double bias = rng::abs(correction.value(means)) / 4;
+  if (bias > 0) e.ci = {e.ci[0] - bias, e.ci[1] + bias};
+}
+
 Estimate Means::of(const ColumnPlan::Derivative& derivative, const Estimate& value, bool is_certain) {
   if (!derivative.exists) return estimator_(Moments());
   Estimate e = derivative.of_means ? of(*derivative.of_means) : of_change(derivative.quantity);
+  const double dust = derivative.rounding * std::max(-value.min, value.max);
+  if (!is_all_zero(e) && std::max(-e.min, e.max) <= dust) {
+    e.mean = 0;
+    e.standard_error = dust / 2;
+    e.ci = {-dust, dust};
+    return e;
+  }
+  if (derivative.correction) allow_for_bias(*derivative.correction, e);
   if (is_certain || !derivative.is_reached) return e;
   // With no hit seen, this many may be expected: 3.7 at 95%.
   const double unseen = -rng::log((1 - plan_.experiment.model.run.confidence) / 2);

@@ -59,6 +59,7 @@ class Means {
 
  private:
   Estimate work_out(const Quantity& quantity);
+  void allow_for_bias(const DerivedPlan& correction, Estimate& e) const;
   PairSums pairs_within_units(const Quantity& first, const Quantity& second) const;
   /// The independent units or replicates that have a value.
   std::uint64_t clusters(const Quantity& quantity) const;

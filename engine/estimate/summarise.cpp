@@ -108,6 +108,22 @@ class Summariser {
     }
   }
 
+  /// A node of a table that no path met may be met as seldom as any other event, and then add as much as its kin do.
+  void bound_silent_elements(const ColumnPlan& column, std::vector<SensitivityEstimate>& estimates) const {
+    std::map<int, double> largest;
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      double& own = largest[column.sensitivities[i].family];
+      own = std::max({own, -estimates[i].estimate.min, estimates[i].estimate.max});
+    }
+    const double unseen = -rng::log((1 - plan_.experiment.model.run.confidence) / 2);
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      Estimate& e = estimates[i].estimate;
+      const int family = column.sensitivities[i].family;
+      const double half = unseen * largest[family] / static_cast<double>(e.count);
+      if (family >= 0 && half > 0 && is_all_zero(e) && rng::is_nan(e.ci[0])) e.ci = {-half, half};
+    }
+  }
+
   bool has_gain(const ColumnPlan& column) const {
     return !column.controls.empty() || plan_.numbering.paths_per_row() > 1;
   }
@@ -127,6 +143,7 @@ class Summariser {
     for (const ColumnPlan::Derivative& derivative : column.sensitivities) {
       details.sensitivities.push_back({derivative.key, derivative.method, means_.of(derivative, e, is_certain)});
     }
+    bound_silent_elements(column, details.sensitivities);
     if (column.refinement_gap) {
       details.step_bias = step_bias_of(means_.of_change(*column.refinement_gap), plan_.experiment.model.step_order);
     }

@@ -52,6 +52,7 @@ std::string weak_derivative(const ColumnPlan::Derivative& plan, const Estimate& 
                             bool is_certain) {
   if (!plan.exists) return "the mean or its slope jumps at this value of the parameter, so there is no derivative";
   if (is_certain || !plan.is_reached) return {};
+  if (is_all_zero(e) && plan.family >= 0 && e.ci[1] > 0) return {};
   if (is_all_zero(e)) return fmt::format("none of {} paths changed, so its standard error of 0 says nothing", e.count);
   const double room = std::min(value.mean - value.min, value.max - value.mean);  // the share of hits, for a 0/1 output
   if (plan.is_central_slope && e.standard_error > 0 && rng::abs(e.mean) - 3 * e.standard_error > plan.weight * room) {

@@ -1,6 +1,8 @@
 // The tables of models/read/keys.hpp say which members of a Model are stored and hashed, and under what names.
 #include "engine/store/stored_model.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -56,6 +58,20 @@ void store_member(Archive& archive, std::string_view key, std::vector<Control>& 
   if (!archive.is_reading() || !first) return;
   controls = std::move(others);
   controls.insert(controls.begin(), std::move(*first));
+}
+
+/// The names are stored as lists, as they were when a sensitivity had nothing else.
+void store_member(Archive& archive, std::string_view key, std::vector<Sensitivity>& sensitivities) {
+  const bool are_plain =
+      std::ranges::none_of(sensitivities, [](const Sensitivity& x) { return x.step || !x.name.empty(); });
+  std::vector<std::vector<Named>> plain;
+  std::vector<Sensitivity> whole = are_plain ? std::vector<Sensitivity>() : sensitivities;
+  if (are_plain) std::ranges::transform(sensitivities, std::back_inserter(plain), &Sensitivity::of);
+  archive.field(key, plain);
+  archive.field("sensitivities_with_keys", whole);
+  if (!archive.is_reading()) return;
+  sensitivities = std::move(whole);
+  for (std::vector<Named>& names : plain) sensitivities.push_back({std::move(names)});
 }
 
 template <class Record>

@@ -8,6 +8,7 @@
 #include "engine/store/stored_file.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
 #include "models/distributions/distributions.hpp"
+#include "models/estimators/experiment.hpp"
 #include "models/ir/quantile_table.hpp"
 #include "models/lower/language/branch_marks.hpp"
 #include "models/lower/lower.hpp"
@@ -68,6 +69,18 @@ bool rounds_otherwise(const Model& model) try {
   return true;
 }
 
+/// Stream 1 left the bias in a difference, took every tangent forwards, and differentiated nothing but means.
+bool differentiates_otherwise(const Model& model) try {
+  constexpr std::size_t kSurelyForwards = 5;
+  if (model.sensitivities.empty()) return false;
+  const Model first = model.sweep ? SweepPoints(model, {}).model_at(0) : model;
+  const Experiment experiment = design_experiment(first, lower(first), {.paths = 1024});
+  return experiment.runs_per_path > 1 || model.sensitivities.size() > kSurelyForwards || !model.derived.empty() ||
+         std::ranges::any_of(experiment.model.outputs, &Requests::has_tails, &OutputLayout::requests);
+} catch (const InputError&) {
+  return true;
+}
+
 }  // namespace
 
 bool read_as_stream_1(Model& model) {
@@ -79,7 +92,7 @@ bool read_as_stream_1(Model& model) {
   }
   if (!has_scheme(model)) {
     return model.is_of_stream_1 = is_measured_otherwise || !model.tallies.empty() || treats_time_otherwise(model) ||
-                                  rounds_otherwise(model);
+                                  rounds_otherwise(model) || differentiates_otherwise(model);
   }
   model.run.refine = false;
   if (model.time) model.time->watch = Watch::Unsaid;
@@ -98,9 +111,9 @@ bool allow_for_checkpoint_of_stream_1(Model& model, RunOptions& options) {
       "'{}' was written by mcsim 0.1, which {}. It gives the result that it holds, and cannot be extended; give "
       "--checkpoint another file to run the model anew",
       file.path,
-      model.tallies.empty()
-          ? "treated this model's steps, times, correlations, quantile functions or many reactions otherwise"
-          : "lost the weights of a tally that are under about 1e-17 of its largest"));
+      model.tallies.empty() ? "treated this model's steps, times, correlations, sensitivities, quantile functions or "
+                              "many reactions otherwise"
+                            : "lost the weights of a tally that are under about 1e-17 of its largest"));
   return asks_for_more && options.paths == file.paths;
 }
 

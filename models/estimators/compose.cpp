@@ -14,6 +14,8 @@ namespace {
 
 constexpr double kMostKeptValues = 30'000;  // a GPU thread has 512 KB of its own
 
+constexpr const char* kInputSite = "input of a run";
+
 /// A program scores a weight, times the sign, in the tally that lies so many places after its own.
 struct Scoring {
   int offset = 0;
@@ -26,11 +28,12 @@ class Member : public ir::Copy {
   using Recorder = std::function<void(Value column, Value value)>;
 
   Member(ir::Builder& out, const ir::Program& source, std::string_view note, std::vector<Scoring> scorings,
-         Recorder record)
-      : Copy(out, source, note), scorings_(std::move(scorings)), record_(std::move(record)) {}
+         Recorder record, std::function<Value()> input = {})
+      : Copy(out, source, note), scorings_(std::move(scorings)), record_(std::move(record)), input_(std::move(input)) {}
 
  private:
   Value rewrite(const ir::Statement& s, const Values& x) override {
+    if (s.kind == Kind::Draw && source.sites[s.target].name == kInputSite) return input_();
     if (s.kind == Kind::Record) {
       record_(x[0], x[1]);
     } else if (s.kind == Kind::Tally) {
@@ -43,6 +46,7 @@ class Member : public ir::Copy {
 
   std::vector<Scoring> scorings_;
   Recorder record_;
+  std::function<Value()> input_;
 };
 
 /// Makes the program a static one that runs `paths`, which gives the steps that it took.
@@ -71,9 +75,13 @@ ir::Program in_turn(const ir::Program& first, const std::vector<Scoring>& first_
 
 }  // namespace
 
-int Composition::add_run(ir::Program program, std::string note) {
-  runs_.push_back({std::move(program), std::move(note)});
+int Composition::add_run(ir::Program program, std::string note, int input_column) {
+  runs_.push_back({std::move(program), std::move(note), input_column});
   return static_cast<int>(runs_.size()) - 1;
+}
+
+Value Composition::input(ir::Builder& builder) {
+  return builder.draw(ir::Law::Uniform, builder.site({kInputSite}), 0, 0);
 }
 
 int Composition::add_columns(int count, const Position& at, Formula formula) {
@@ -108,8 +116,10 @@ ir::Program Composition::finish() {
     }
   });
   const auto member = [&](const Run& run) {
-    return Member(builder_, run.program, run.note, std::vector<Scoring>(&run == runs_.data() ? 1 : 0),
-                  [&run](Value column, Value value) { run.records.set(0.0, column, value); });
+    return Member(
+        builder_, run.program, run.note, std::vector<Scoring>(&run == runs_.data() ? 1 : 0),
+        [&run](Value column, Value value) { run.records.set(0.0, column, value); },
+        [this, &run] { return recorded(0, run.input_column); });
   };
   if (runs_.size() == 1) {
     member(runs_[0]).emit_as_program();  // the back ends are fastest where they own the step loop

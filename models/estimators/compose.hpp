@@ -19,8 +19,10 @@ class Composition {
 
   explicit Composition(ir::Program own) : own_columns_(own.columns), columns_(own.columns) { add_run(std::move(own)); }
 
-  /// `note` ends the message of each of its failures.
-  int add_run(ir::Program program, std::string note = {});
+  /// `note` ends the message of each of its failures. Its input() is the value of run 0 in `input_column`.
+  int add_run(ir::Program program, std::string note = {}, int input_column = 0);
+  /// Emits a stand-in for a run's input, in the builder of that run's program.
+  static ir::Value input(ir::Builder& builder);
   /// A run may be replaced by one that has further columns, which only formulas see.
   ir::Program& run(int index) { return runs_[index].program; }
   int runs() const { return static_cast<int>(runs_.size()); }
@@ -38,6 +40,7 @@ class Composition {
   struct Run {
     ir::Program program;
     std::string note;
+    int input_column = 0;
     Place records;
   };
   struct Columns {

@@ -61,6 +61,7 @@ void for_each_quantity(Experiment& experiment, const Visit& visit) {
     for (ColumnPlan::Derivative& derivative : column.sensitivities) {
       visit(derivative.quantity);
       if (derivative.of_means) std::ranges::for_each(derivative.of_means->quantities, visit);
+      if (derivative.correction) std::ranges::for_each(derivative.correction->quantities, visit);
     }
   }
   for (DerivedPlan& derived : experiment.derived) std::ranges::for_each(derived.quantities, visit);
@@ -134,11 +135,11 @@ class Grids {
     plan_plain_columns(experiment);
     Composition path(std::move(experiment.model.program));
     experiment.derived = plan_derived(model_, experiment.model.outputs, path);
-    plan_sensitivities(model_, experiment.model, halved(halvings), lowering_, path, experiment.columns);
-    for (int run = 0; run < path.runs(); ++run) follow(path.run(run), halvings);
+    const auto followed = [&](ir::Program program) { return follow(std::move(program), halvings); };
+    path.run(0) = followed(std::move(path.run(0)));
+    plan_sensitivities(model_, {halved(halvings), lowering_, followed}, path, experiment);
     if (options_.step_bias && halvings == 0) {
-      ir::Program finer = lower_halved(1).program;
-      follow(finer, 1);
+      ir::Program finer = follow(lower_halved(1).program, 1);
       plan_gaps(model_, path, path.add_run(std::move(finer), ", at half the step"), 0, experiment);
     }
     experiment.runs_per_path = path.runs();
@@ -154,9 +155,10 @@ class Grids {
     return how;
   }
 
-  void follow(ir::Program& program, int halvings) const {
+  ir::Program follow(ir::Program program, int halvings) const {
     for (int i = halvings; i > 0 && !has_paired_leaps_; --i)
       program = follow_coarser_grid(program, !model_.sde.empty(), i);
+    return program;
   }
 
   const Model& model_;

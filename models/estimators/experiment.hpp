@@ -37,19 +37,28 @@ struct DerivedPlan {
   std::vector<Level> levels;  ///< `value` takes these after the means.
 };
 
+inline DerivedPlan plain_mean(const Quantity& quantity) {
+  return {"", {quantity}, [](std::span<const double> means) { return means[0]; }};
+}
+
 /// For one output at one time. All its quantities are counted on the same paths, as far as `given` allows.
 struct ColumnPlan {
   struct Derivative {
     std::string key;
-    std::string method;  ///< "pathwise" or "finite_difference"
+    std::string method;  ///< "pathwise", "boundary" or "finite_difference"
     Quantity quantity;   ///< its mean is the derivative of the value's
     /// In place of `quantity` where the parameter moves the `given`: then the derivative is that of a ratio of means.
     std::optional<DerivedPlan> of_means;
     bool is_reached = true;  ///< false if the parameter cannot move the output, so that 0 is exact
-    bool exists = true;      ///< false if the mean, or for a second derivative its slope, jumps at the parameter
+    bool exists = true;      ///< false if the mean or its slope jumps at the parameter
     /// For a difference of values: what a change of 1 on one path adds to its quotient. Otherwise 0.
     double weight = 0;
     bool is_central_slope = false;  ///< a first difference of values, to both sides
+    /// This part of the derivative takes away the bias of a step or a window. What bias remains is a share of it.
+    std::optional<DerivedPlan> correction;
+    /// Rounding alone may give a path a derivative of up to this, times the size of the values.
+    double rounding = 0;
+    int family = -1;  ///< Pathwise derivatives by the elements of one parameter have the same number here.
   };
   Quantity value;
   std::vector<Quantity> controls;  ///< their known means are in the output's layout

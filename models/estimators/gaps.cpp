@@ -3,10 +3,6 @@
 namespace mcsim {
 namespace {
 
-DerivedPlan plain_mean(const Quantity& quantity) {
-  return {"", {quantity}, [](std::span<const double> means) { return means[0]; }};
-}
-
 /// A control that has no coefficient counts for nothing.
 DerivedPlan controlled_mean(const ColumnPlan& column, const std::vector<double>& coefficients) {
   DerivedPlan plan{"", {column.value}, [=](std::span<const double> means) {

@@ -8,7 +8,7 @@
 
 namespace mcsim::estimators {
 
-Pilot run_pilot(ir::Program program, int most_paths) {
+Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch) {
   constexpr double kBudget = 4e6;  // statements
   constexpr std::uint64_t kSeed = 0x70696c6f74;
   const DrawCounts draw_counts = count_draws(program);
@@ -16,8 +16,11 @@ Pilot run_pilot(ir::Program program, int most_paths) {
   if (draw_counts.other_work + draw_counts.step_work > 10 * kBudget) return pilot;
   program.steps = {.number = std::min(draw_counts.steps, std::ceil(kBudget / (draw_counts.step_work + 1)))};
   ir::Evaluator evaluator(program);
+  ir::PathObserver observer;
+  if (watch) observer.alter = [&](const ir::Statement& s, double& /*result*/) { watch(pilot.size(), s, evaluator); };
+  if (watch) evaluator.run_setup();
   for (double work = 0; work < kBudget && std::ssize(pilot) < most_paths;) {
-    const ir::PathResult path = evaluator.run_path(kSeed, pilot.size());
+    const ir::PathResult path = evaluator.run_path(kSeed, pilot.size(), observer);
     work += draw_counts.other_work +
             draw_counts.step_work * std::min(static_cast<double>(path.steps), program.steps.number);
     pilot.push_back(path.failure ? std::vector<double>() : path.columns);

@@ -42,7 +42,7 @@ void check_skipping(const Model& model, const ExperimentOptions& options) {
   refuse_if(options.step_bias, model.at, "--step-bias",
             "a path that fails on one grid would be left out of the other too");
   if (model.sensitivities.empty()) return;
-  refuse_if(true, model.sensitivities.front().front().at, "sensitivities",
+  refuse_if(true, model.sensitivities.front().of.front().at, "sensitivities",
             "which paths fail depends on the parameters, and the derivatives would miss that");
 }
 

@@ -45,14 +45,16 @@ class Copy {
   ArrayId array_like(const Array& array);
   ArrayId array_of(const Statement& s);
   int site_of(const Statement& draw);
+  Variable variable(int id);
+  Value translated(Operand x) const { return x.is_literal() ? Value(x.number) : temps_[x.temp]; }
+  /// Says what stands for a temporary from now on.
+  void bind(int temp, Value value) { temps_[temp] = value; }
 
   Builder& out;
   const Program& source;
 
  private:
   void emit_setup();
-  Value translated(Operand x) const { return x.is_literal() ? Value(x.number) : temps_[x.temp]; }
-  Variable variable(int id);
 
   int first_origin_, first_probe_;
   // These go by the source's numbers.

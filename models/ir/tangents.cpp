@@ -62,7 +62,9 @@ Value partial(Op op, const std::vector<Value>& x, Value y, std::size_t i) {
   // clang-format on
 }
 
-/// Linear in dx: at a tie it takes a fixed branch. Milstein's term needs that, and a slope of 0 at sqrt(pos(0)).
+}  // namespace
+
+// It gives a slope of 0 at sqrt(pos(0)).
 Value linear_tangent(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
   switch (op) {
     case Op::Select:
@@ -93,8 +95,6 @@ Value linear_tangent(Op op, const std::vector<Value>& x, const std::vector<Value
   }
   return sum;
 }
-
-}  // namespace
 
 Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
   const Value tangent = linear_tangent(op, x, dx, y);

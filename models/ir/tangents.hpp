@@ -10,6 +10,9 @@ namespace mcsim::ir {
 /// The tangent of y = op(x...), given the operands' tangents. At a tie it is that of a move forwards.
 Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y);
 
+/// This one is linear in dx: at a tie it takes a fixed branch. Milstein's term needs that, as does a sweep backwards.
+Value linear_tangent(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y);
+
 /// Whatever is not paired or computed from something that is has a zero tangent. So have draws, comparisons and
 /// roundings, and a zero tangent times anything is zero.
 class Tangents {

@@ -216,6 +216,26 @@ template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
   row::key("refine", &RunSection::refine,
            "With false, the run takes one step a date, and its error bars leave out the step error."));
 
+template <> inline constexpr auto kKeys<Sensitivity> = KeyTable("a sensitivity",
+  row::by_hand("of", &Sensitivity::of, "A parameter or a table, or a pair for a second derivative.",
+               {.need = KeyNeed::Required, .schema = R"({"type": ["array", "string", "number", "boolean"]})"}),
+  row::key("step", &Sensitivity::step, "Asks for the central difference with this absolute step."),
+  row::key("name", &Sensitivity::name, "Its key in the result."));
+
+template <> inline constexpr auto kKeys<Fit::Target> = KeyTable("a target",
+  row::key("to", &Fit::Target::to, "The values to match.", {.need = KeyNeed::Required}),
+  row::key("sd", &Fit::Target::sd, "Their standard deviations, which weigh the residuals."));
+
+template <> inline constexpr auto kKeys<Fit> = KeyTable("'fit'",
+  row::position(&Fit::at),
+  row::by_hand("parameters", &Fit::bounds, "The parameters to fit. Each starts at its own value.",
+               {.need = KeyNeed::Required, .each = "The bounds, [a, b]."}),
+  row::by_hand("match", &Fit::targets, "Least squares of the means of outputs or of derived values.",
+               {.need = KeyNeed::OneOf, .each = "The values to match, or a mapping with 'to' and 'sd'."}),
+  row::key("minimize", &Fit::minimize, "An output, or a derived value.", {.need = KeyNeed::OneOf}),
+  row::key("maximize", &Fit::maximize, "An output, or a derived value.", {.need = KeyNeed::OneOf}),
+  row::by_hand("subject_to", &Fit::constraints, "Inequalities, written as in 'derived'."));
+
 template <> inline constexpr auto kKeys<Sweep> = KeyTable("'sweep'",
   row::position(&Sweep::at),
   row::by_hand("grid", &Sweep::grid, "Runs each combination of these values.",
@@ -280,9 +300,12 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                "Functions of the outputs' mean, var, sd, cov, corr, quantile and tail_mean.",
                {.each = "As in mean(benefit)/mean(cost)."}),
   row::section("sensitivities", &Model::sensitivities, read_sensitivities,
-               "Parameters to differentiate each mean by. A pair, [S0, S0], gives a second derivative.",
+               "Parameters and tables to differentiate by. A pair, [S0, S0], gives a second derivative.",
                {.schema = R"({"type": ["array", "null", "string", "number", "boolean"],
-                              "items": {"minItems": 1, "maxItems": 2}})"}),
+                              "items": {"type": ["object", "array", "string", "number", "boolean"],
+                                        "minItems": 1, "maxItems": 2}})"}),
+  row::section("fit", &Model::fit, read_fit, "What mcsim fit looks for. Other commands ignore it.",
+               {.effect = KeyEffect::None}),
   row::section("run", &Model::run, read_run, "How the run is made. The command line overrides it."),
   row::section("sweep", &Model::sweep, read_sweep, "Runs the scenario at many values of its parameters, with one seed.",
                {.schema = R"({"type": ["object", "null"], "dependencies":

@@ -40,20 +40,29 @@ Named to_parameter_or_element(const Expr& e) {
 }
 
 /// Reads S0, sigma[2], [S0, S0] or "S0,S0".
-Sensitivity to_sensitivity(const YamlNode& node) {
+std::vector<Named> to_moved_names(const YamlNode& node) {
   const Expr read =
       node.kind == YamlNode::Kind::Scalar ? parse_expression(in_brackets(node, node.at)) : to_expression(node);
   const Expr& list = read.args.size() == 1 && read.args[0].kind == Expr::Kind::List ? read.args[0] : read;
   if (list.kind != Expr::Kind::List || list.args.empty() || list.args.size() > 2) {
     throw InputError(node.at, "a sensitivity is to one parameter, or to a pair for a second derivative");
   }
+  std::vector<Named> names;
+  for (const Expr& part : list.args) names.push_back(to_parameter_or_element(part));
+  return names;
+}
+
+Sensitivity to_sensitivity(const YamlNode& node) {
+  if (node.kind != YamlNode::Kind::Map) return {to_moved_names(node)};
   Sensitivity sensitivity;
-  for (const Expr& part : list.args) sensitivity.push_back(to_parameter_or_element(part));
+  const Fields fields = read_keys(node, sensitivity);
+  sensitivity.of = to_moved_names(fields.required("of"));
   return sensitivity;
 }
 
 std::string key_of(const Sensitivity& sensitivity) {
-  return sensitivity[0].name + (sensitivity.size() == 2 ? "," + sensitivity[1].name : "");
+  if (!sensitivity.name.empty()) return sensitivity.name;
+  return sensitivity.of[0].name + (sensitivity.of.size() == 2 ? "," + sensitivity.of[1].name : "");
 }
 
 std::vector<Definition> to_known_sensitivities(const YamlNode* node) {
@@ -171,7 +180,8 @@ void read_sensitivities(const YamlNode& section, Draft& draft) {
     const std::string key = key_of(sensitivity);
     if (!own.insert(key).second) {
       throw InputError(item->at, fmt::format("'{}' is given twice in 'sensitivities'", excerpt(key)),
-                       "a second derivative is a pair inside the list, as in [[S0, S0]]");
+                       sensitivity.step ? "give this one a 'name'"
+                                        : "a second derivative is a pair inside the list, as in [[S0, S0]]");
     }
     if (!inherited.contains(key)) all.push_back(std::move(sensitivity));
   }

@@ -40,6 +40,9 @@ void read_outputs(const YamlNode& section, Draft& draft);
 void read_derived(const YamlNode& section, Draft& draft);
 void read_sensitivities(const YamlNode& section, Draft& draft);
 
+// fit_section.cpp
+void read_fit(const YamlNode& section, Draft& draft);
+
 // run_section.cpp
 void read_run(const YamlNode& section, Draft& draft);
 

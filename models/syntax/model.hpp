@@ -159,9 +159,26 @@ struct Derived : Named {
   std::optional<Expectation> expect;  ///< It has a mean, and perhaps a tolerance.
 };
 
-/// A sensitivity names one parameter, or two for a second derivative.
-/// Each is a name, or an element such as "sigma[2]".
-using Sensitivity = std::vector<Named>;
+struct Sensitivity {
+  /// It names one parameter or table, or two for a second derivative. Each may be an element, such as "sigma[2]".
+  std::vector<Named> of;
+  std::optional<Expr> step;
+  std::string name;
+};
+
+/// A fit has targets, or else exactly one of minimize and maximize.
+struct Fit {
+  /// It is named by an output or a derived value.
+  struct Target : Named {
+    Expr to;
+    std::optional<Expr> sd;
+  };
+  Position at;
+  std::vector<Definition> bounds;  ///< Each parameter that may move has [low, high].
+  std::vector<Target> targets;
+  std::optional<Expr> minimize, maximize;
+  std::vector<Expr> constraints;
+};
 
 /// Default lets mcsim choose for an sde, and stands for ssa with reactions. The methods for reactions come last.
 enum class Method { Default, Euler, Milstein, Weak2, Ssa, TauLeap, Langevin };
@@ -224,6 +241,7 @@ struct Model {
   std::vector<Output> outputs;
   std::vector<Derived> derived;
   std::vector<Sensitivity> sensitivities;
+  std::optional<Fit> fit;
   RunSection run;
   std::optional<Sweep> sweep;
   std::vector<std::string> data_files;  ///< The files that were read are noted, so that no result overwrites one.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "models/estimators/pilot.hpp"
+#include "models/ir/evaluator.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -22,8 +23,6 @@ constexpr double kStepsToEdge = 16;
 constexpr double kMostMeanShift = 0.05;  // over both sides, in mean absolute deviations
 constexpr int kStepPilotPaths = 4096;
 constexpr std::ptrdiff_t kRareHits = 16;
-
-double size_of(const Direction& direction) { return direction.value == 0 ? 1 : std::abs(direction.value); }
 
 std::vector<double> sides_of(int side) { return side == 0 ? std::vector{-1.0, 1.0} : std::vector{1.0 * side}; }
 
@@ -79,7 +78,7 @@ double excess(const Pilot& centre, const std::vector<Pilot>& sides, const std::v
 std::vector<Pilot> moved_pilots(const MovedModels& models, int direction, int side, double step) {
   std::vector<Pilot> pilots;
   for (const double sign : sides_of(side)) {
-    const std::optional<LoweredModel> moved = models.try_at(direction, sign * step);
+    const std::optional<LoweredModel> moved = models.try_at({{direction, sign * step}});
     pilots.push_back(moved ? run_pilot(moved->program, kStepPilotPaths) : Pilot());
   }
   return pilots;
@@ -147,23 +146,68 @@ double rare_excess(const Pilot& centre, const std::vector<Pilot>& near, const st
 }
 
 double step_inside_domain(const MovedModels& models, int direction, int side) {
-  const double size = size_of(models.directions()[direction]);
+  const double size = models.directions()[direction].size();
   double step = kLongestStep * size;
   const auto has_room = [&](double sign) {
-    const std::optional<LoweredModel> far = models.try_at(direction, sign * kStepsToEdge * step);
+    const std::optional<LoweredModel> far = models.try_at({{direction, sign * kStepsToEdge * step}});
     return far && models.has_same_counts(*far);
   };
   while (kStepsToEdge * step > kNeighbourShift * size && !std::ranges::all_of(sides_of(side), has_room)) step /= 4;
   return step;
 }
 
+/// Lists the way that setup takes at each of its tests and corners. Where those change, the mean may have a kink.
+std::vector<double> ways_of_setup(const ir::Program& program) {
+  using enum ir::Op;
+  ir::Evaluator setup(program);
+  setup.run_setup();
+  std::vector<double> ways;
+  for (const ir::Statement& s : program.setup) {
+    if (s.result < 0 || s.kind == ir::Statement::Kind::Loop) continue;
+    const auto x = [&](int i) { return setup.value(s.operands[i]); };
+    const bool is_whole =
+        program.temps[s.result].type != ir::Type::Real || s.op == Floor || s.op == Ceil || s.op == Round;
+    if (is_whole || s.op == Sign) ways.push_back(setup.value({s.result}));
+    if (s.op == Min || s.op == Max) ways.push_back(x(0) < x(1) ? 1 : 0);
+    if (s.op == Pos || s.op == Abs) ways.push_back(x(0) < 0 ? 1 : 0);
+  }
+  return ways;
+}
+
+/// Gives how far a path moves on average, in its column's mean absolute deviations, for the column that moves most.
+double relative_movement(const Pilot& centre, const std::vector<Pilot>& sides, const std::vector<int>& columns) {
+  double most = 0;
+  for (const int column : columns) {
+    const std::vector<double> values = counted_values(centre, column);
+    const double spread = mean_deviation(values), moves = static_cast<double>(values.size() * sides.size());
+    if (spread > 0) most = std::max(most, movement(centre, sides, column).distance / moves / spread);
+  }
+  return most;
+}
+
 }  // namespace
+
+std::optional<Neighbourhood> find_joint_neighbourhood(const MovedModels& models, const std::vector<int>& directions) {
+  Neighbourhood found;
+  for (const int side : {-1, 1}) {
+    MovedModels::Shifts shifts;
+    for (const int direction : directions) {
+      // The shares follow the golden ratio, so that no two moves cancel.
+      const double share = 1 + std::fmod(direction * 0.6180339887498949, 1);
+      shifts[direction] = side * share * kNeighbourShift * models.directions()[direction].size();
+    }
+    std::optional<LoweredModel> moved = models.try_at(shifts);
+    if (!moved || !models.has_same_counts(*moved)) return {};
+    found.models.push_back(std::move(*moved));
+  }
+  return found;
+}
 
 Neighbourhood find_neighbourhood(const MovedModels& models, int direction) {
   const Direction& d = models.directions()[direction];
   Neighbourhood found;
   for (const int side : {-1, 1}) {
-    std::optional<LoweredModel> moved = models.try_at(direction, side * kNeighbourShift * size_of(d));
+    std::optional<LoweredModel> moved = models.try_at({{direction, side * kNeighbourShift * d.size()}});
     if (!moved) continue;
     if (!models.has_same_counts(*moved)) {
       throw InputError(
@@ -194,7 +238,7 @@ std::vector<StencilPoint> stencil(int order, int side, double step) {
 }
 
 std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns) {
-  const double shortest = kShortestStep * size_of(models.directions()[direction]);
+  const double shortest = kShortestStep * models.directions()[direction].size();
   const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
   const std::vector<Pilot> tiny = moved_pilots(models, direction, side, shortest);
   std::vector<int> jumps = columns;
@@ -212,7 +256,7 @@ std::vector<int> find_jumps(const MovedModels& models, int direction, int side, 
 
 // A second difference grows as the step at a kink, and as its square elsewhere.
 std::vector<int> find_kinks(const MovedModels& models, int direction, const std::vector<int>& columns) {
-  const double step = kNeighbourShift * size_of(models.directions()[direction]) / 16;
+  const double step = kNeighbourShift * models.directions()[direction].size() / 16;
   const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
   const std::vector<Pilot> near = moved_pilots(models, direction, 0, step);
   const std::vector<Pilot> far = moved_pilots(models, direction, 0, 15 * step);
@@ -224,8 +268,63 @@ std::vector<int> find_kinks(const MovedModels& models, int direction, const std:
   return kinks;
 }
 
+bool may_have_kink(const MovedModels& models, const Neighbourhood& near, const std::vector<int>& columns) {
+  constexpr int kPaths = 256;
+  if (near.side != 0 || columns.empty()) return false;
+  const Pilot centre = run_pilot(models.centre().program, kPaths);
+  const std::vector<Pilot> sides = {run_pilot(near.models[0].program, kPaths),
+                                    run_pilot(near.models[1].program, kPaths)};
+  return std::ranges::any_of(columns, [&](int column) {
+    double size = 0;
+    for (const double x : counted_values(centre, column)) size += std::abs(x);
+    return bend(centre, sides, column) > std::max(1e-3 * movement(centre, sides, column).distance, 0x1p-46 * size);
+  });
+}
+
+double lengthen_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns, double step) {
+  constexpr double kWantedMovement = 0.09, kMostGrowth = 64, kRoom = 12;
+  constexpr int kMostTries = 8;
+  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const std::vector<double> ways = ways_of_setup(models.centre().program);
+  std::vector<int> rare;
+  std::ranges::copy_if(columns, std::back_inserter(rare), [&](int column) { return is_rare(centre, column); });
+  const auto has_room = [&](double tried) {
+    return std::ranges::all_of(sides_of(side), [&](double sign) {
+      // A central second difference goes four steps out, and a one-sided one twelve.
+      const std::optional<LoweredModel> far = models.try_at({{direction, sign * tried * (side == 0 ? 4.5 : kRoom)}});
+      return far && models.has_same_counts(*far) && ways_of_setup(far->program) == ways;
+    });
+  };
+  // Gives how many times longer the step could be.
+  const auto slack_at = [&](double tried) {
+    const std::vector<Pilot> sides = moved_pilots(models, direction, side, tried);
+    if (!rare.empty() &&
+        rare_excess(centre, sides, moved_pilots(models, direction, side, kStepsToEdge * tried), rare) > 0)
+      return 0.0;
+    std::vector<Pilot> flags;
+    std::ranges::transform(sides, std::back_inserter(flags), counted_flags);
+    const double moved =
+        std::max(relative_movement(centre, sides, columns), relative_movement(counted_flags(centre), flags, columns));
+    return kWantedMovement / moved;
+  };
+  double best = step, slack = slack_at(step), most_growth = kMostGrowth;
+  for (int tries = 0; tries < kMostTries && slack > 1.3 && most_growth > 1.3; ++tries) {
+    const double growth = std::min(slack, most_growth), tried = step * growth;
+    const double next_slack = has_room(tried) ? slack_at(tried) : 0;
+    if (next_slack < 0.7) {
+      most_growth = std::sqrt(growth);
+      continue;
+    }
+    step = tried;
+    slack = next_slack;
+    // A step that moves nothing at all shows no spread to suit.
+    if (slack < HUGE_VAL || !rare.empty()) best = step;
+  }
+  return best;
+}
+
 double choose_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns) {
-  const double shortest = kShortestStep * size_of(models.directions()[direction]);
+  const double shortest = kShortestStep * models.directions()[direction].size();
   const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
   double step = step_inside_domain(models, direction, side);
   std::vector<int> rare;
@@ -234,7 +333,7 @@ double choose_step(const MovedModels& models, int direction, int side, const std
     std::vector<Pilot> values;
     std::vector<Pilot> flags;
     for (const double sign : sides_of(side)) {
-      values.push_back(run_pilot(models.lower_at(models.along(direction, sign * step)).program, kStepPilotPaths));
+      values.push_back(run_pilot(models.lower_at({{direction, sign * step}}).program, kStepPilotPaths));
       flags.push_back(counted_flags(values.back()));
     }
     double too_far = std::max(excess(centre, values, columns), excess(counted_flags(centre), flags, columns));

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "models/ir/evaluator.hpp"
 #include "models/ir/flow.hpp"
 #include "models/ir/quantile_table.hpp"
+#include "models/lower/language/branch_marks.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -42,11 +44,10 @@ bool may_jump(Op op) {
 /// Ignores the order of statements, so it errs towards Rough.
 class ReachFinder : public ir::Flow<Reach> {
  public:
-  ReachFinder(const LoweredModel& model, const Direction& direction)
+  ReachFinder(const LoweredModel& model, std::span<const Direction> directions)
       : Flow(model.program),
         model_(model),
         program_(model.program),
-        seed_(model, direction),
         statements_(all_statements(program_)),
         definitions_(program_.temps.size()),
         is_still_(program_.temps.size()),
@@ -55,15 +56,22 @@ class ReachFinder : public ir::Flow<Reach> {
     for (const Statement* s : statements_) {
       if (s->result >= 0) definitions_[s->result] = s;
     }
+    for (const Direction& direction : directions) {
+      const ParameterValue& parameter = model.parameters[direction.parameter];
+      if (parameter.temps.empty()) seed_arrays_.insert(parameter.array);
+      if (!parameter.temps.empty())
+        seed_temps_.insert({parameter.temps[direction.element], parameter.temps[direction.mirror]});
+    }
     find_interpolations();
   }
 
   Reaches run(std::span<const LoweredModel> neighbours) {
     for (std::size_t i = 0; i < is_still_.size(); ++i) is_still_[i] = !neighbours.empty() && program_.temps[i].uniform;
     const bool comparable = std::ranges::all_of(neighbours, [&](const auto& other) { return compare(other.program); });
-    (seed_.temp >= 0 ? temps_[seed_.temp] : arrays_[seed_.array]) = Reach::Smooth;
+    for (const int temp : seed_temps_) temps_[temp] = Reach::Slope;
+    for (const int array : seed_arrays_) arrays_[array] = Reach::Slope;
     settle(program_, comparable ? Reach::None : Reach::Rough);
-    Reaches found{std::move(variables_), std::move(arrays_), std::move(columns_)};
+    Reaches found{std::move(temps_), std::move(columns_)};
     for (const Reach reach : counted_) found.moves_given.push_back(reach != Reach::None);
     return found;
   }
@@ -99,15 +107,17 @@ class ReachFinder : public ir::Flow<Reach> {
     const std::vector<const Statement*> others = all_statements(other);
     if (!std::ranges::equal(statements_, others, same_form) || other.arrays.size() != program_.arrays.size())
       return false;
+    std::size_t setup_size = 0;
+    ir::for_each_statement(program_.setup, [&](const Statement&) { ++setup_size; });
     for (std::size_t i = 0; i < others.size(); ++i) {
       const auto number = &ir::Operand::number;
       if (std::ranges::equal(statements_[i]->operands, others[i]->operands, same_bits, number, number)) continue;
-      from_host_.insert(statements_[i]);
+      from_host_[statements_[i]] = i < setup_size ? Reach::Slope | Reach::Host : Reach::Rough;
     }
     for (std::size_t i = 0; i < other.arrays.size(); ++i) {
       const auto& a = program_.arrays[i].data;
       const auto& b = other.arrays[i].data;
-      if (a != b && !(a && b && std::ranges::equal(*a, *b, same_bits))) arrays_[i] = Reach::Rough;
+      if (a != b && !(a && b && std::ranges::equal(*a, *b, same_bits))) arrays_[i] = Reach::Slope | Reach::Host;
     }
     ir::Evaluator here(program_);
     ir::Evaluator there(other);
@@ -119,10 +129,13 @@ class ReachFinder : public ir::Flow<Reach> {
     return true;
   }
 
-  Reach as_control(Reach reach) const override { return reach == Reach::None ? reach : Reach::Rough; }
+  Reach as_control(Reach reach) const override {
+    return (reach & (Reach::Host | Reach::Steps)) |
+           (has(reach, Reach::Slope | Reach::Rough) ? Reach::Rough : Reach::None);
+  }
 
   Reach of_operands(const Statement& s) const override {
-    Reach reach = from_host_.contains(&s) ? Reach::Rough : Reach::None;
+    Reach reach = from_host_.contains(&s) ? from_host_.at(&s) : Reach::None;
     for (const ir::Operand& x : std::span(s.operands).subspan(interpolating_.contains(&s) ? 1 : 0)) {
       reach = reach | of(x);
     }
@@ -133,6 +146,8 @@ class ReachFinder : public ir::Flow<Reach> {
     switch (s.kind) {
       case Kind::Compute:
         if (s.op == Op::Unordered) return Reach::None;
+        if (has(read, Reach::Slope) && is_users_ordering(program_, s))
+          return Reach::Steps | (read & (Reach::Host | Reach::Rough));
         return may_jump(s.op) ? as_control(read) : read;
       case Kind::Get:
       case Kind::Load:
@@ -144,7 +159,8 @@ class ReachFinder : public ir::Flow<Reach> {
 
   Reach of_result(const Statement& s, Reach read) const override {
     const Reach reach = carried(s, read);
-    return s.result == seed_.temp || (reach == Reach::Rough && is_still_[s.result]) ? Reach::None : reach;
+    const bool is_settled = is_still_[s.result] && has(reach, Reach::Host | Reach::Rough);
+    return seed_temps_.contains(s.result) || is_settled ? Reach::None : reach;
   }
 
   /// The least value of a sum of products of Wholes.
@@ -171,9 +187,9 @@ class ReachFinder : public ir::Flow<Reach> {
     return {first, end};
   }
 
-  /// `control` is Rough if the parameter has a say in whether the statement runs.
+  /// `control` is not None if the parameter has a say in whether the statement runs.
   void follow_effect(const Statement& s, Reach read, Reach control) override {
-    if (s.kind == Kind::Store && s.target == seed_.array) return;
+    if (s.kind == Kind::Store && seed_arrays_.contains(s.target)) return;
     if (s.kind != Kind::Record) return Flow::follow_effect(s, read, control);
     const bool not_counted = s.operands[1].is_literal() && std::isnan(s.operands[1].number);
     const auto [first, end] = columns_of(s.operands[0]);
@@ -185,26 +201,19 @@ class ReachFinder : public ir::Flow<Reach> {
 
   const LoweredModel& model_;
   const ir::Program& program_;
-  Seed seed_;
+  std::set<int> seed_temps_, seed_arrays_;
   std::vector<const Statement*> statements_, definitions_;
-  std::set<const Statement*> interpolating_, from_host_;
+  std::set<const Statement*> interpolating_;
+  std::map<const Statement*, Reach> from_host_;
   std::vector<bool> is_still_;  // a uniform temporary that is the same in the neighbours
   std::vector<Reach> columns_, counted_;
 };
 
 }  // namespace
 
-Seed::Seed(const LoweredModel& model, const Direction& direction) : element(direction.element) {
-  const ParameterValue& parameter = model.parameters[direction.parameter];
-  if (parameter.temps.empty()) {
-    array = parameter.array;
-  } else {
-    temp = parameter.temps[element];
-  }
-}
-
-Reaches find_reach(const LoweredModel& model, const Direction& direction, std::span<const LoweredModel> neighbours) {
-  return ReachFinder(model, direction).run(neighbours);
+Reaches find_reach(const LoweredModel& model, std::span<const Direction> directions,
+                   std::span<const LoweredModel> neighbours) {
+  return ReachFinder(model, directions).run(neighbours);
 }
 
 }  // namespace mcsim::estimators

@@ -10,28 +10,27 @@
 
 namespace mcsim::estimators {
 
+/// It is a set of the ways in which a move reaches a value.
 enum class Reach : std::uint8_t {
-  None,
-  Smooth,  ///< continuously, and only through operations that have tangents
-  Rough,   ///< it may jump, or the host worked it out
+  None = 0,
+  Slope = 1,  ///< The value moves continuously, through operations that have tangents.
+  Host = 2,   ///< Part of that goes through numbers that the lowering worked out, which have no tangents.
+  Steps = 4,  ///< It may jump where a comparison that the user wrote turns.
+  Rough = 8,  ///< It may jump in some other way.
 };
 
-inline Reach operator|(Reach a, Reach b) { return a > b ? a : b; }
-
-/// Where a program's setup has a direction: in a temporary, or else in an array.
-struct Seed {
-  Seed(const LoweredModel& model, const Direction& direction);
-  int temp = -1, array = -1, element = 0;
-};
+inline Reach operator|(Reach a, Reach b) { return static_cast<Reach>(static_cast<int>(a) | static_cast<int>(b)); }
+inline Reach operator&(Reach a, Reach b) { return static_cast<Reach>(static_cast<int>(a) & static_cast<int>(b)); }
+inline bool has(Reach reach, Reach any_of) { return (reach & any_of) != Reach::None; }
 
 struct Reaches {
-  std::vector<Reach> variables, arrays, columns;
-  std::vector<bool> moves_given;  ///< for each column, whether the paths that count it may change
+  std::vector<Reach> temps, columns;
+  std::vector<bool> moves_given;  ///< It says for each column whether the paths that count it may change.
 };
 
-/// `neighbours` are the same model with the parameter moved a little. They show which constants the host derived from
-/// it, and which tests of parameters alone stay as they are. Without them only None can be relied on.
-Reaches find_reach(const LoweredModel& model, const Direction& direction,
-                   std::span<const LoweredModel> neighbours = {});
+/// `neighbours` are the same model with the directions moved a little. They show which constants the host derived from
+/// those, and which tests of parameters alone stay as they are.
+Reaches find_reach(const LoweredModel& model, std::span<const Direction> directions,
+                   std::span<const LoweredModel> neighbours);
 
 }  // namespace mcsim::estimators

@@ -8,9 +8,7 @@
 #include <map>
 #include <utility>
 
-#include "models/estimators/sensitivities/differences.hpp"
-#include "models/estimators/sensitivities/differentiate.hpp"
-#include "models/estimators/sensitivities/reach.hpp"
+#include "models/estimators/sensitivities/runs.hpp"
 
 namespace mcsim::estimators {
 
@@ -18,34 +16,13 @@ using ir::Value;
 
 namespace {
 
-/// One entry of the section.
-struct Request {
-  std::string key;
-  Position at;
-  std::vector<int> directions;  // one or two
-};
-
-/// A request is met for a column by at most one tangent, and differences along the remaining directions.
-struct Route {
-  std::optional<int> tangent;
-  std::vector<int> differences;
-  bool moves_given = false;
-  bool operator==(const Route&) const = default;
-};
-
-/// weight * (column + offset) of a run.
-struct Term {
-  int run = 0, offset = 0;
-  double weight = 0;
-};
-
 /// The weights of several terms add up to 0, so the sum can be of changes, and is exactly 0 where nothing changes.
-Value weighted_sum(Composition& path, const std::vector<Term>& terms, Value column) {
+Value weighted_sum(Composition& path, const std::vector<Term>& terms, double Term::*weight, Value column) {
   const auto value = [&](const Term& term) { return path.recorded(term.run, whole_add(column, term.offset)); };
   const Value first = value(terms[0]);
-  Value sum = terms.size() == 1 ? first : 0.0;
+  Value sum = terms.size() == 1 && weight == &Term::weight ? first : 0.0;
   for (const Term& term : std::span(terms).subspan(1)) {
-    sum = fma(path.builder().parameter(term.weight), value(term) - first, sum);
+    sum = fma(path.builder().parameter(term.*weight), value(term) - first, sum);
   }
   return sum;
 }
@@ -58,143 +35,103 @@ Value checked(ir::Builder& builder, Value counted, Value derivative, const std::
 
 class SensitivityPlanner {
  public:
-  SensitivityPlanner(const MovedModels& models, Composition& path, std::vector<ColumnPlan>& columns)
-      : models_(models), path_(path), columns_(columns) {
-    for (int i = 0; i < std::ssize(models.directions()); ++i) {
-      const Neighbourhood near = find_neighbourhood(models, i);
-      axes_.push_back({find_reach(models.centre(), models.directions()[i], near.models), near.side});
-    }
-    runs_[models.along(0, 0)] = {};
-  }
+  SensitivityPlanner(const Model& model, const MovedModels& models, const Survey& survey, SensitivityRuns& runs,
+                     Composition& path, std::vector<ColumnPlan>& columns)
+      : is_of_stream_1_(model.is_of_stream_1),
+        models_(models),
+        survey_(survey),
+        runs_(runs),
+        path_(path),
+        columns_(columns) {}
 
-  void plan(const std::vector<Request>& requests, const LowerOptions& options) {
-    choose_steps(requests);
-    for (const Request& request : requests) {
+  void plan() {
+    for (const Request& request : models_.requests()) {
       for (const OutputLayout& output : models_.centre().outputs) add_output(request, output);
       flush(request);
-    }
-    for (const auto& [shifts, run] : runs_) {
-      std::vector<Direction> tangents;
-      for (const int direction : run.tangents) tangents.push_back(models_.directions()[direction]);
-      path_.run(run.index) = differentiate(models_.lower_at(shifts, options), tangents);
     }
   }
 
  private:
-  struct Axis {
-    Reaches reaches;
-    int side = 0;
-    double step = 0;
-    std::vector<int> jumps, kinks;  // columns
-  };
-  struct Run {
-    int index = 0;
-    std::vector<int> tangents;
-  };
-  /// Neighbouring columns of one entry of the model that take one route, so that a loop serves them.
+  /// These are neighbouring columns of one entry of the model that take one route, so that a loop serves them.
   struct Stretch {
     int first = 0, count = 0;
     Route route;
     Position at;
   };
 
-  Route route_of(const Request& request, int column) const {
-    Route route;
-    // A direction that does not reach the column makes the best tangent, which is exactly 0.
-    std::vector<int> directions = request.directions;
-    const auto reach = [&](int direction) { return axes_[direction].reaches.columns[column]; };
-    std::ranges::stable_sort(directions, {}, reach);
-    for (const int direction : directions) {
-      if (!route.tangent && reach(direction) != Reach::Rough) {
-        route.tangent = direction;
-      } else {
-        route.differences.push_back(direction);
-        route.moves_given = route.moves_given || axes_[direction].reaches.moves_given[column];
-      }
-    }
-    return route;
-  }
-
-  void choose_steps(const std::vector<Request>& requests) {
-    std::map<int, std::vector<int>> differenced;
-    std::map<int, std::vector<int>> twice;
-    for (const Request& request : requests) {
-      for (int column = 0; column < std::ssize(columns_); ++column) {
-        if (columns_[column].value.empty()) continue;
-        for (const int direction : route_of(request, column).differences) {
-          differenced[direction].push_back(column);
-          if (is_twice_by(request, direction) && axes_[direction].side == 0) twice[direction].push_back(column);
-        }
-      }
-    }
-    for (auto& [direction, columns] : differenced) {
-      Axis& axis = axes_[direction];
-      axis.jumps = find_jumps(models_, direction, axis.side, columns);
-      std::erase_if(columns, [&](int column) { return std::ranges::count(axis.jumps, column) > 0; });
-      axis.step = choose_step(models_, direction, axis.side, columns);
-    }
-    for (const auto& [direction, columns] : twice) axes_[direction].kinks = find_kinks(models_, direction, columns);
-  }
-
-  static bool is_twice_by(const Request& request, int direction) {
-    return std::ranges::count(request.directions, direction) == 2;
-  }
-
-  /// All but where its sums lie.
+  /// Gives all but where its sums lie.
   ColumnPlan::Derivative describe(const Request& request, const Route& route, const std::vector<Term>& terms,
                                   int column) const {
-    ColumnPlan::Derivative derivative{request.key, route.differences.empty() ? "pathwise" : "finite_difference"};
-    derivative.is_reached = std::ranges::none_of(
-        request.directions, [&](int direction) { return axes_[direction].reaches.columns[column] == Reach::None; });
-    for (const int direction : route.differences) {
-      const Axis& axis = axes_[direction];
-      const bool has_kink = is_twice_by(request, direction) && std::ranges::count(axis.kinks, column) > 0;
-      if (derivative.is_reached && (has_kink || std::ranges::count(axis.jumps, column) > 0)) derivative.exists = false;
+    ColumnPlan::Derivative derivative{request.key, !route.differences.empty() ? "finite_difference"
+                                                   : route.crosses_boundaries ? "boundary"
+                                                                              : "pathwise"};
+    derivative.is_reached =
+        std::ranges::none_of(request.directions,
+                             [&](int direction) { return survey_.reach(direction, column) == Reach::None; }) &&
+        (!route.differences.empty() || is_of_stream_1_ || runs_.moves_paths(request.directions[0]));
+    for (const int direction : request.step ? std::vector<int>() : request.directions) {
+      const Survey::Axis& axis = survey_.axis(direction);
+      const bool minds_kink = !is_of_stream_1_ || std::ranges::count(request.directions, direction) == 2;
+      const bool has_kink = minds_kink && std::ranges::count(axis.kinks, column) > 0;
+      const bool has_jump =
+          std::ranges::count(route.differences, direction) > 0 && std::ranges::count(axis.jumps, column) > 0;
+      if (derivative.is_reached && (has_kink || has_jump)) derivative.exists = false;
+    }
+    const Direction& first = models_.directions()[request.directions[0]];
+    if (route.differences.empty() && !is_of_stream_1_) {
+      derivative.family = first.parameter;
+      derivative.rounding = 0x1p-44 / std::max(first.size(), 1.0);
     }
     if (route.tangent) return derivative;
-    for (const Term& term : terms) derivative.weight = std::max(derivative.weight, std::abs(term.weight));
-    derivative.is_central_slope = terms.size() == 2;
+    for (const Term& term : terms) {
+      derivative.weight = std::max(derivative.weight, std::abs(term.weight));
+      if (!is_of_stream_1_) derivative.rounding += 0x1p-50 * std::abs(term.weight);
+    }
+    derivative.is_central_slope = is_plain_slope(request) && survey_.axis(request.directions[0]).side == 0;
     return derivative;
   }
 
-  Term term_at(const MovedModels::Shifts& shifts, std::optional<int> tangent, double weight) {
-    const auto [slot, fresh] = runs_.try_emplace(shifts);
-    Run& run = slot->second;
-    if (fresh) {
-      std::string note;
-      for (std::size_t i = 0; i < shifts.size(); ++i) {
-        const Direction& d = models_.directions()[i];
-        if (shifts[i] != 0) note += fmt::format(", with {} moved to {} for a sensitivity", d.name, d.value + shifts[i]);
-      }
-      run.index = path_.add_run({}, note);
-    }
-    if (!tangent) return {run.index, 0, weight};
-    if (std::ranges::count(run.tangents, *tangent) == 0) run.tangents.push_back(*tangent);
-    const int place = static_cast<int>(std::ranges::find(run.tangents, *tangent) - run.tangents.begin());
-    return {run.index, (place + 1) * models_.centre().program.columns, weight};
-  }
-
-  std::vector<Term> terms_of(const Route& route) {
+  /// Gives the weight at each point of the differences, with their steps stretched so many times.
+  std::vector<std::pair<MovedModels::Shifts, double>> points_of(const Request& request, const Route& route,
+                                                                double stretch) const {
     std::map<int, int> orders;
     for (const int direction : route.differences) ++orders[direction];
-    std::vector<std::pair<MovedModels::Shifts, double>> points{{models_.along(0, 0), 1}};
+    // A second difference is far noisier than a first, so it takes longer steps.
+    if (route.differences.size() == 2 && !is_of_stream_1_) stretch *= 2;
+    std::vector<std::pair<MovedModels::Shifts, double>> points{{{}, 1}};
     for (const auto& [direction, order] : orders) {
-      for (auto [shifts, weight] : std::exchange(points, {})) {
-        for (const StencilPoint& point : stencil(order, axes_[direction].side, axes_[direction].step)) {
-          shifts[direction] = point.shift;
+      const Survey::Axis& axis = survey_.axis(direction);
+      for (const auto& [shifts, weight] : std::exchange(points, {})) {
+        for (const StencilPoint& point :
+             request.step ? stencil(order, 0, *request.step) : stencil(order, axis.side, stretch * axis.step)) {
           points.emplace_back(shifts, weight * point.weight);
+          if (point.shift != 0) points.back().first[direction] = point.shift;
         }
       }
     }
+    return points;
+  }
+
+  // A difference with twice the step has four times the bias, so a third of the gap between the two takes it away.
+  std::vector<Term> terms_of(const Request& request, const Route& route) {
+    const bool corrects = !route.differences.empty() && !request.step && !is_of_stream_1_;
     std::vector<Term> terms;
-    terms.reserve(points.size());
-    for (const auto& [shifts, weight] : points) terms.push_back(term_at(shifts, route.tangent, weight));
+    const auto add = [&](const MovedModels::Shifts& shifts, double weight, double correction) {
+      const Term made = runs_.term_at(shifts, route.tangent);
+      const auto same = std::ranges::find(terms, made.run, &Term::run);
+      Term& term = same != terms.end() ? *same : terms.emplace_back(made);
+      term.weight += weight + correction;
+      term.correction += correction;
+    };
+    for (const auto& [shifts, weight] : points_of(request, route, 1)) add(shifts, weight, corrects ? weight / 3 : 0);
+    if (!corrects) return terms;
+    for (const auto& [shifts, weight] : points_of(request, route, 2)) add(shifts, 0, -weight / 3);
     return terms;
   }
 
   void add_output(const Request& request, const OutputLayout& output) {
     for (int column = output.first_column; column < output.first_column + output.columns(); ++column) {
-      Route route = route_of(request, column);
+      Route route = survey_.route_of(request, column);
       const bool same_entry = output.at.line == stretch_.at.line && output.at.column == stretch_.at.column;
       if (!same_entry || column != stretch_.first + stretch_.count || route != stretch_.route) flush(request);
       if (stretch_.count++ == 0) stretch_ = {column, 1, std::move(route), output.at};
@@ -204,19 +141,36 @@ class SensitivityPlanner {
   void flush(const Request& request) {
     const Stretch stretch = std::exchange(stretch_, {});
     if (stretch.count == 0) return;
-    const std::vector<Term> terms = terms_of(stretch.route);
-    for (int column = stretch.first; column < stretch.first + stretch.count; ++column) {
-      columns_[column].sensitivities.push_back(describe(request, stretch.route, terms, column));
-    }
+    const std::vector<Term> terms = terms_of(request, stretch.route);
+    if (stretch.route.tangent && std::ranges::count(terms, 0, &Term::run) > 0)
+      runs_.want_tangents(stretch.first, stretch.count);
+    if (stretch.route.crosses_boundaries) runs_.want_tangents(runs_.distance_column(), 1);
+    const std::span own(&columns_[stretch.first], stretch.count);
+    for (int i = 0; i < stretch.count; ++i)
+      own[i].sensitivities.push_back(describe(request, stretch.route, terms, stretch.first + i));
     if (stretch.route.moves_given) return add_ratios(stretch, terms, request.key);
-    const int first = path_.add_columns(
-        stretch.count, stretch.at, [&path = path_, terms, first = stretch.first, key = request.key](Value i) {
-          const Value column = whole_add(i, first);
-          const Value counted = !is_nan(path.recorded(0, column));
-          const Value derivative = checked(path.builder(), counted, weighted_sum(path, terms, column), key);
-          return select(counted, derivative, std::numeric_limits<double>::quiet_NaN());
-        });
-    for (int i = 0; i < stretch.count; ++i) columns_[stretch.first + i].sensitivities.back().quantity = {first + i};
+    const int first = add_sums(stretch, terms, &Term::weight, request.key);
+    for (int i = 0; i < stretch.count; ++i) own[i].sensitivities.back().quantity = {first + i};
+    if (!stretch.route.crosses_boundaries && terms[0].correction == 0) return;
+    const int corrections = add_sums(stretch, terms, &Term::correction, request.key);
+    for (int i = 0; i < stretch.count; ++i) own[i].sensitivities.back().correction = plain_mean({corrections + i});
+  }
+
+  /// Adds the columns of the estimate, or else those of its correction. Returns the first.
+  int add_sums(const Stretch& stretch, const std::vector<Term>& terms, double Term::*weight, const std::string& key) {
+    const int turned = stretch.route.crosses_boundaries ? runs_.turned_run() : -1, distance = runs_.distance_column();
+    return path_.add_columns(stretch.count, stretch.at, [=, &path = path_, first = stretch.first](Value i) {
+      const Value column = whole_add(i, first);
+      const Value value = path.recorded(0, column), counted = !is_nan(value);
+      Value sum = weighted_sum(path, terms, weight, column);
+      if (turned >= 0) {
+        const BoundaryWeights weights = weights_at(path.recorded(0, distance));
+        const Value jump = value - path.recorded(turned, column), speed = path.recorded(0, distance + terms[0].offset);
+        const Value counts = (path.recorded(turned, distance) > 0) & (abs(jump) > 0);
+        sum = sum + select(counts, (weight == &Term::weight ? weights.estimate : weights.correction) * jump * speed, 0);
+      }
+      return select(counted, checked(path.builder(), counted, sum, key), std::numeric_limits<double>::quiet_NaN());
+    });
   }
 
   /// Each term is a conditional mean of its own, E[X * counted] / E[counted], since its run counts other paths.
@@ -233,51 +187,46 @@ class SensitivityPlanner {
         firsts.push_back(path_.add_columns(stretch.count, stretch.at, formula));
       }
     }
-    const auto value = [terms](std::span<const double> means) {
-      double sum = 0;
-      for (std::size_t k = 1; k < terms.size(); ++k) {
-        sum += terms[k].weight * (means[2 * k] / means[2 * k + 1] - means[0] / means[1]);
-      }
-      return sum;
+    const auto plan_of = [&](double Term::*weight, int i) {
+      DerivedPlan plan{key, {}, [terms, weight](std::span<const double> means) {
+                         double sum = 0;
+                         for (std::size_t k = 1; k < terms.size(); ++k)
+                           sum += terms[k].*weight * (means[2 * k] / means[2 * k + 1] - means[0] / means[1]);
+                         return sum;
+                       }};
+      for (const int first : firsts) plan.quantities.push_back({first + i});
+      return plan;
     };
     for (int i = 0; i < stretch.count; ++i) {
-      DerivedPlan plan{key, {}, value};
-      for (const int first : firsts) plan.quantities.push_back({first + i});
-      columns_[stretch.first + i].sensitivities.back().of_means = std::move(plan);
+      ColumnPlan::Derivative& derivative = columns_[stretch.first + i].sensitivities.back();
+      derivative.of_means = plan_of(&Term::weight, i);
+      if (terms[0].correction != 0) derivative.correction = plan_of(&Term::correction, i);
     }
   }
 
+  /// The files of stream 1 hold the sums of plain differences, with the steps that were chosen then.
+  bool is_of_stream_1_;
   const MovedModels& models_;
+  const Survey& survey_;
+  SensitivityRuns& runs_;
   Composition& path_;
   std::vector<ColumnPlan>& columns_;
-  std::vector<Axis> axes_;
-  std::map<MovedModels::Shifts, Run> runs_;
   Stretch stretch_;
 };
 
 }  // namespace
 
-void plan_sensitivities(const Model& model, const LoweredModel& lowered, const LowerOptions& options,
-                        const LowerOptions& surveyed, Composition& path, std::vector<ColumnPlan>& columns) {
+void plan_sensitivities(const Model& model, const SensitivityGrid& grid, Composition& path, Experiment& experiment) {
   if (model.sensitivities.empty()) return;
-  std::vector<Direction> directions;
-  std::vector<Request> requests;
-  for (const Sensitivity& sensitivity : model.sensitivities) {
-    Request request{.at = sensitivity.front().at};
-    for (const Named& name : sensitivity) {
-      const Direction direction = find_direction(name, lowered.parameters);
-      const auto place = std::ranges::find(directions, direction.name, &Direction::name) - directions.begin();
-      if (place == std::ssize(directions)) directions.push_back(direction);
-      request.directions.push_back(static_cast<int>(place));
-      request.key += (request.key.empty() ? "" : ",") + name.name;
-    }
-    if (std::ranges::count(requests, request.key, &Request::key) > 0) {
-      throw InputError(request.at, fmt::format("the sensitivity by {} is listed twice", request.key));
-    }
-    requests.push_back(std::move(request));
+  const MovedModels models(model, grid.surveyed);
+  std::vector<int> columns;
+  for (int column = 0; column < std::ssize(experiment.columns); ++column) {
+    if (!experiment.columns[column].value.empty()) columns.push_back(column);
   }
-  const MovedModels models(model, lowered.parameters, std::move(directions), surveyed);
-  SensitivityPlanner(models, path, columns).plan(requests, options);
+  const Survey survey(model, models, std::move(columns));
+  SensitivityRuns runs(models, survey, grid, path);
+  SensitivityPlanner(model, models, survey, runs, path, experiment.columns).plan();
+  runs.finish();
 }
 
 }  // namespace mcsim::estimators

@@ -9,6 +9,7 @@ namespace mcsim {
 namespace {
 
 constexpr const char* kBranchLabel = "random branch";
+constexpr const char* kComparisonLabel = "comparison";
 constexpr std::array kChoiceLabels = {"reaction choice", "reaction share"};
 
 auto place_of(const Position& at) { return std::tuple(at.file.get(), at.line, at.column); }
@@ -20,6 +21,18 @@ void mark_branch(ir::Builder& builder, const Position& at) {
 }
 
 bool is_branch_mark(const ir::Origin& origin) { return origin.labels.size() == 1 && origin.labels[0] == kBranchLabel; }
+
+int origin_of_comparison(ir::Builder& builder) {
+  builder.program().origins.push_back({builder.position(), "", {kComparisonLabel}});
+  return static_cast<int>(builder.program().origins.size()) - 1;
+}
+
+bool is_users_ordering(const ir::Program& program, const ir::Statement& s) {
+  const bool orders = s.kind == ir::Statement::Kind::Compute && (s.op == ir::Op::Less || s.op == ir::Op::LessEqual);
+  const ir::Origin& origin = program.origins[s.origin];
+  return orders && origin.labels.size() == 1 && origin.labels[0] == kComparisonLabel &&
+         !program.temps[s.result].uniform;
+}
 
 ir::Value reaction_choice(ir::Builder& builder, const std::function<ir::Value()>& emit, ChoicePart part) {
   std::vector<ir::Origin>& origins = builder.program().origins;

@@ -13,6 +13,11 @@ void mark_branch(ir::Builder& builder, const Position& at);
 
 bool is_branch_mark(const ir::Origin& origin);
 
+/// Gives an origin for the operations that make a comparison which the user wrote.
+int origin_of_comparison(ir::Builder& builder);
+/// Tells whether a statement is such a comparison, by < or one of its kin, that may differ between paths.
+bool is_users_ordering(const ir::Program& program, const ir::Statement& s);
+
 /// A Share adds a propensity to its last operand, in a network that sums them all before it draws its wait.
 enum class ChoicePart { Other, Share };
 

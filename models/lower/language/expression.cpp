@@ -95,7 +95,10 @@ Tensor lower_comparisons(const Expr& expr, std::size_t i, const Tensor& left, co
   const bool last = i + 1 == expr.ops.size();
   Tensor right = lower_expression(expr.args[i + 1], context);
   if (!last) right = right.stored(builder);
-  Tensor holds = apply_operator(builder, expr.ops[i], left, right);
+  Tensor holds = [&] {
+    const ir::Builder::At at(builder, origin_of_comparison(builder));
+    return apply_operator(builder, expr.ops[i], left, right);
+  }();
   if (last) return holds;
   if (holds.is_scalar()) {
     return choose(

@@ -1,0 +1,93 @@
+// Emits a path, and parts of it again, in such a way that each value can be had afterwards.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "models/estimators/sensitivities/loop_state.hpp"
+#include "models/ir/copy.hpp"
+
+namespace mcsim::estimators {
+
+/// A frame is the whole path, or one turn of a loop. It keeps the values of its own statements in variables. Of a loop
+/// inside it, it keeps only enough to run each turn again, as a frame of its own. No draw is kept, since each can be
+/// made again from its address. Every copy has storage of its own, so the optimiser drops whatever is not needed.
+class Rerun : public ir::Copy {
+ public:
+  /// The source's path is its finish block.
+  Rerun(ir::Builder& out, const ir::Program& source) : Copy(out, source), states_(source) {}
+
+ protected:
+  /// Tells whether a loop's turns will be run again.
+  virtual bool is_wanted(const ir::Statement& loop) const = 0;
+
+  /// Emits the path with all its effects. Then `afterwards` may ask for its values.
+  void run_path(const std::function<void()>& afterwards);
+  /// Emits the turns that a loop of this frame took, last first, with no effects. `afterwards` follows each.
+  void for_each_turn_backwards(const ir::Statement& loop, const std::function<void()>& afterwards);
+
+  ir::Value value_of(ir::Operand x);
+  /// For a statement that may leave its block, gives the Flag that says that it did not.
+  std::optional<ir::Value> went_on_after(const ir::Statement& s);
+
+  static bool is_true_loop(const ir::Statement& s);
+  ir::Value rewrite(const ir::Statement& s, const Values& x) override;
+
+ private:
+  /// It says what stands for the source's variables and arrays. One that it lacks stands for itself.
+  struct Storage {
+    std::map<int, ir::Variable> variables;
+    std::map<int, ir::ArrayId> arrays;
+  };
+  /// Each carried variable and array has an array here, with room for some copies of it.
+  struct Slots {
+    std::map<int, ir::ArrayId> of_variables, of_arrays;
+  };
+  struct Tape {
+    LoopState state;
+    ir::Variable turns{};
+    Storage at_entry;
+    Slots slots;
+  };
+  struct Frame {
+    const ir::Statement* loop = nullptr;
+    std::map<int, ir::Variable> values;
+    std::map<const ir::Statement*, ir::Variable> went_on;
+    std::map<const ir::Statement*, Tape> tapes;
+    std::vector<ir::Variable> variables;  ///< These start at 0.
+  };
+  /// It says how statements are being emitted.
+  struct Mode {
+    Storage storage;
+    bool has_effects = false, keeps_values = false;
+    std::optional<ir::Label> way_out;  ///< A Break leaves this, unless its own loop is open.
+    std::set<int> open_loops;
+  };
+
+  void run_frame(const ir::Statement* loop, const std::function<void()>& forwards,
+                 const std::function<void()>& afterwards);
+  ir::Value emit_plainly(const ir::Statement& s, const Values& x);
+  void emit_taped_loop(const ir::Statement& loop, ir::Value count);
+  void emit_turn(const ir::Statement& loop, ir::Value turn, Mode mode);
+  void run_segments_backwards(const ir::Statement& loop, const Tape& tape, const Storage& storage,
+                              const std::function<void(const Slots&, ir::Value slot, ir::Value turn)>& reverse_turn);
+
+  ir::Variable frame_variable(ir::Type type);
+  ir::Variable variable_in(const Storage& storage, int id);
+  ir::ArrayId array_in(const Storage& storage, int id);
+  Storage fresh_storage(const Tape& tape);
+  void copy(ir::ArrayId from, ir::Value from_first, ir::ArrayId to, ir::Value to_first, int size);
+  Slots make_slots(const StorageSet& carried, int count);
+  void save(const Storage& storage, const Slots& slots, ir::Value slot);
+  void restore(const Storage& storage, const Slots& slots, ir::Value slot);
+
+  LoopStates states_;
+  Frame* frame_ = nullptr;
+  Mode mode_;
+  std::map<int, int> sites_again_;
+};
+
+}  // namespace mcsim::estimators

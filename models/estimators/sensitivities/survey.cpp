@@ -1,0 +1,187 @@
+#include "models/estimators/sensitivities/survey.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "models/estimators/pilot.hpp"
+#include "models/lower/language/branch_marks.hpp"
+
+namespace mcsim::estimators {
+namespace {
+
+/// Up to this many directions of one parameter are looked at one by one.
+constexpr std::size_t kMostLookedAtAlone = 3;
+/// Up to this many directions that make paths jump take differences, which are less noisy than the boundaries' term.
+constexpr std::size_t kMostDifferenced = 2;
+
+bool is_corner(const ir::Statement& s) {
+  using enum ir::Op;
+  return s.kind == ir::Statement::Kind::Compute && (s.op == Min || s.op == Max || s.op == Pos || s.op == Abs);
+}
+
+/// Lists the corners that setup or a short pilot sits on exactly. Any in a loop of setup may be such.
+std::set<int> find_ties(const ir::Program& program) {
+  std::set<int> ties;
+  const auto note = [&](std::size_t /*path*/, const ir::Statement& s, const ir::Evaluator& values) {
+    if (is_corner(s) && values.value(s.operands[0]) == (s.operands.size() > 1 ? values.value(s.operands[1]) : 0))
+      ties.insert(s.result);
+  };
+  ir::Evaluator setup(program);
+  setup.run_setup();
+  ir::for_each_statement(program.setup, [&](const ir::Statement& s) {
+    if (is_corner(s) && !program.temps[s.result].uniform) ties.insert(s.result);
+    note(0, s, setup);
+  });
+  bool has_corner = false;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_corner |= is_corner(s); });
+  if (has_corner) run_pilot(program, 128, note);
+  return ties;
+}
+
+}  // namespace
+
+Survey::Survey(const Model& model, const MovedModels& models, std::vector<int> columns)
+    : models_(models),
+      is_of_stream_1_(model.is_of_stream_1),
+      allows_backwards_(model.run.sampling < Sampling::Sobol && !is_of_stream_1_),
+      columns_(std::move(columns)),
+      axes_(models.directions().size()) {
+  find_reaches();
+  if (!is_of_stream_1_) choose_boundaries();
+  // One element may reach less than all of them together do, and a difference must know its own domain.
+  for (const Request& request : models.requests()) {
+    const auto differs = [&](int column) { return !route_of(request, column).differences.empty(); };
+    if (std::ranges::none_of(columns_, differs)) continue;
+    for (const int direction : request.directions) {
+      if (axes_[direction].is_joint) look_alone(direction);
+    }
+  }
+  choose_steps();
+  if (!is_of_stream_1_) look_for_ties();
+}
+
+void Survey::find_reaches() {
+  std::map<int, std::vector<int>> by_parameter;
+  for (int i = 0; i < std::ssize(axes_); ++i) by_parameter[models_.directions()[i].parameter].push_back(i);
+  for (const auto& [parameter, group] : by_parameter) {
+    const bool is_large = group.size() > kMostLookedAtAlone && !is_of_stream_1_;
+    const std::optional<Neighbourhood> near = is_large ? find_joint_neighbourhood(models_, group) : std::nullopt;
+    if (!near) {
+      for (const int direction : group) look_alone(direction);
+      for (const int direction : group) groups_.push_back({direction});
+      continue;
+    }
+    std::vector<Direction> directions;
+    for (const int direction : group) directions.push_back(models_.directions()[direction]);
+    const auto reaches = std::make_shared<const Reaches>(find_reach(models_.centre(), directions, near->models));
+    for (const int direction : group) axes_[direction] = {reaches, true};
+    groups_.push_back(group);
+  }
+}
+
+void Survey::look_alone(int direction) {
+  const Neighbourhood near = find_neighbourhood(models_, direction);
+  const std::span own(&models_.directions()[direction], 1);
+  axes_[direction] = {std::make_shared<const Reaches>(find_reach(models_.centre(), own, near.models)), false,
+                      near.side};
+}
+
+void Survey::choose_boundaries() {
+  windows_.emplace();  // So the routes show what the boundaries could serve.
+  std::set<const Reaches*> served;
+  std::size_t directions = 0;
+  for (const Request& request : models_.requests()) {
+    if (std::ranges::none_of(columns_, [&](int column) { return route_of(request, column).crosses_boundaries; }))
+      continue;
+    ++directions;
+    served.insert(axes_[request.directions[0]].reaches.get());
+  }
+  windows_.reset();
+  if (directions <= kMostDifferenced) return;
+  const ir::Program& program = models_.centre().program;
+  std::set<Comparison> comparisons;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) {
+    if (!is_users_ordering(program, s)) return;
+    for (const Reaches* reaches : served) {
+      const auto has_slope = [&](ir::Operand x) {
+        return !x.is_literal() && has(reaches->temps[x.temp], Reach::Slope);
+      };
+      if (std::ranges::any_of(s.operands, has_slope)) comparisons.insert(comparison_of(program, s));
+    }
+  });
+  windows_ = choose_windows(program, comparisons);
+}
+
+bool Survey::has_tangent(int direction, int column, bool is_first_order) const {
+  const Axis& axis = axes_[direction];
+  const Reach ways = reach(direction, column);
+  if (has(ways, Reach::Rough)) return false;
+  // The host's numbers are differenced in setup, which only a sweep backwards can use.
+  if (has(ways, Reach::Host) && !(is_first_order && axis.is_joint && allows_backwards_)) return false;
+  return !has(ways, Reach::Steps) || (is_first_order && windows_ && !axis.reaches->moves_given[column]);
+}
+
+Route Survey::route_of(const Request& request, int column) const {
+  Route route;
+  // A direction that does not reach the column makes the best tangent, which is exactly 0.
+  std::vector<int> directions = request.directions;
+  std::ranges::stable_sort(directions, {}, [&](int direction) {
+    return reach(direction, column) == Reach::None ? 0 : reach(direction, column) == Reach::Slope ? 1 : 2;
+  });
+  for (const int direction : directions) {
+    if (!route.tangent && !request.step && has_tangent(direction, column, is_plain_slope(request))) {
+      route.tangent = direction;
+      route.crosses_boundaries = has(reach(direction, column), Reach::Steps);
+    } else {
+      route.differences.push_back(direction);
+      route.moves_given = route.moves_given || axes_[direction].reaches->moves_given[column];
+    }
+  }
+  return route;
+}
+
+void Survey::choose_steps() {
+  std::map<int, std::set<int>> differenced, twice;
+  std::set<int> is_noisy;
+  for (const Request& request : models_.requests()) {
+    for (const int column : request.step ? std::vector<int>() : columns_) {
+      for (const int direction : route_of(request, column).differences) {
+        differenced[direction].insert(column);
+        if (std::ranges::count(request.directions, direction) == 2) twice[direction].insert(column);
+        if (request.directions.size() == 2 || has(reach(direction, column), Reach::Steps | Reach::Rough))
+          is_noisy.insert(direction);
+      }
+    }
+  }
+  for (const auto& [direction, all] : differenced) {
+    Axis& axis = axes_[direction];
+    std::vector<int> columns(all.begin(), all.end());
+    axis.jumps = find_jumps(models_, direction, axis.side, columns);
+    std::erase_if(columns, [&](int column) { return std::ranges::count(axis.jumps, column) > 0; });
+    axis.step = choose_step(models_, direction, axis.side, columns);
+    const bool may_kink = twice.contains(direction) ||
+                          (!is_of_stream_1_ && may_have_kink(models_, find_neighbourhood(models_, direction), columns));
+    if (axis.side == 0 && may_kink) axis.kinks = find_kinks(models_, direction, columns);
+    if (is_noisy.contains(direction) && !is_of_stream_1_ && !columns.empty())
+      axis.step = lengthen_step(models_, direction, axis.side, columns, axis.step);
+  }
+}
+
+/// A tangent takes one side of a corner, which is wrong if many paths sit on it and its sides differ.
+void Survey::look_for_ties() {
+  const std::set<int> ties = find_ties(models_.centre().program);
+  for (const std::vector<int>& group : groups_) {
+    const auto meets_tie = [&](int direction) {
+      return std::ranges::any_of(ties,
+                                 [&](int temp) { return has(axes_[direction].reaches->temps[temp], Reach::Slope); });
+    };
+    if (std::ranges::none_of(group, meets_tie)) continue;
+    const std::optional<Neighbourhood> near = find_joint_neighbourhood(models_, group);
+    if (!near || !may_have_kink(models_, *near, columns_)) continue;
+    for (const int direction : group) axes_[direction].kinks = find_kinks(models_, direction, columns_);
+  }
+}
+
+}  // namespace mcsim::estimators

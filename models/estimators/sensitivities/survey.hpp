@@ -1,0 +1,59 @@
+// Decides how each derivative is taken, by looking at the model with its parameters moved.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "models/estimators/sensitivities/boundaries.hpp"
+#include "models/estimators/sensitivities/differences.hpp"
+#include "models/estimators/sensitivities/reach.hpp"
+
+namespace mcsim::estimators {
+
+/// A request is met for a column by at most one tangent, and by differences along the remaining directions.
+struct Route {
+  std::optional<int> tangent;
+  bool crosses_boundaries = false;  ///< The tangent needs the term of boundaries.hpp.
+  std::vector<int> differences;
+  bool moves_given = false;
+  bool operator==(const Route&) const = default;
+};
+
+class Survey {
+ public:
+  struct Axis {
+    std::shared_ptr<const Reaches> reaches;
+    bool is_joint = false;  ///< The reaches are those of all the directions of its parameter.
+    int side = 0;
+    double step = 0;                ///< It is that of a first difference.
+    std::vector<int> jumps, kinks;  ///< At these columns the mean, or its slope, jumps.
+  };
+
+  /// `columns` are those that get sensitivities. Throws InputError.
+  Survey(const Model& model, const MovedModels& models, std::vector<int> columns);
+
+  const Axis& axis(int direction) const { return axes_[direction]; }
+  Reach reach(int direction, int column) const { return axes_[direction].reaches->columns[column]; }
+  Route route_of(const Request& request, int column) const;
+  const std::optional<Windows>& windows() const { return windows_; }
+  /// A sweep backwards draws out of order, which the bridges of Sobol points and hypercubes cannot.
+  bool allows_backwards() const { return allows_backwards_; }
+
+ private:
+  void find_reaches();
+  void look_alone(int direction);
+  void choose_boundaries();
+  bool has_tangent(int direction, int column, bool is_first_order) const;
+  void look_for_ties();
+  void choose_steps();
+
+  const MovedModels& models_;
+  bool is_of_stream_1_, allows_backwards_;
+  std::vector<int> columns_;
+  std::vector<Axis> axes_;
+  std::vector<std::vector<int>> groups_;  // The directions of a group have the same reaches.
+  std::optional<Windows> windows_;
+};
+
+}  // namespace mcsim::estimators
