@@ -49,7 +49,7 @@ struct Result::State {
     if (output != run().outputs.end()) return visit(*output);
     const auto value = std::ranges::find(run().derived, name, &DerivedResult::name);
     if (value == run().derived.end()) refuse("output", name, output_names());
-    return visit(OutputResult{.estimates = {value->estimate}});
+    return visit(OutputResult{.estimates = {value->estimate}, .details = {{.sensitivities = value->sensitivities}}});
   }
 
   /// Returns the time of a column, and what it has beside its mean.
@@ -88,10 +88,17 @@ Estimate public_estimate(double time, const mcsim::Estimate& e) {
   return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], e.sd, e.min, e.max, e.step_error};
 }
 
+std::vector<SensitivityEstimate> public_slopes(double time, const std::vector<mcsim::SensitivityEstimate>& estimates) {
+  std::vector<SensitivityEstimate> found;
+  found.reserve(estimates.size());
+  for (const auto& [key, method, e] : estimates) found.push_back({key, method, public_estimate(time, e)});
+  return found;
+}
+
 std::vector<TailEstimate> public_tails(const std::vector<LevelEstimate>& estimates) {
   std::vector<TailEstimate> tails(estimates.size());
   std::ranges::transform(estimates, tails.begin(), [](const LevelEstimate& e) {
-    return TailEstimate{e.p, e.value, e.ci[0], e.ci[1], e.step_error};
+    return TailEstimate{e.p, e.value, e.ci[0], e.ci[1], e.step_error, public_slopes(kMissing, e.sensitivities)};
   });
   return tails;
 }
@@ -190,9 +197,7 @@ std::optional<HistogramEstimate> Result::histogram(std::string_view output, std:
 std::vector<SensitivityEstimate> Result::sensitivities(std::string_view output,
                                                        std::optional<std::size_t> index) const {
   const auto [time, details] = state_->column(output, index);
-  std::vector<SensitivityEstimate> found;
-  for (const auto& [key, method, e] : details.sensitivities) found.push_back({key, method, public_estimate(time, e)});
-  return found;
+  return public_slopes(time, details.sensitivities);
 }
 
 std::vector<std::string> Result::tallies() const {

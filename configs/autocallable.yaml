@@ -5,6 +5,7 @@
 name: Worst-of Phoenix autocallable on three shares
 parameters:
   notional: 100
+  spot: [1, 1, 1]   # the shares' prices today, as fractions of those at issue
   coupon: 2.25   # a quarter
   coupon_barrier: 0.7
   call_barrier: 1
@@ -19,7 +20,7 @@ parameters:
     - [0.6, 1, 0.4]
     - [0.5, 0.4, 1]
 state:
-  x: zeros(3)   # the logarithms of the prices, as fractions of those at issue
+  x: log(spot)   # the logarithms of the prices, as fractions of those at issue
   coupons_owed: 0
   present_value: 0
   called: 0
@@ -48,4 +49,6 @@ outputs:
   called_early: called
   capital_loss: not called and worst < protection_barrier
   life_in_years: t
+# For the deltas, the vegas and the first share's gamma, add
+#   sensitivities: [spot, sigma, ["spot[0]", "spot[0]"]]
 run: {paths: 2e6, seed: 42}

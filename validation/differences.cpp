@@ -8,80 +8,31 @@
 #include <cmath>
 #include <deque>
 #include <limits>
-#include <sstream>
-
-#include "validation/reference/resolver.hpp"
+#include <utility>
 
 namespace mcsim::validation {
 namespace {
 
 constexpr double kUnsettled = std::numeric_limits<double>::infinity();
 
-/// A point of the stencil.
-struct Corner {
-  std::vector<ParameterValue> moved;
-  double weight = 1;
-};
-
-/// Each of `corners`, with that element moved down and up.
-std::vector<Corner> split(const std::vector<Corner>& corners, const Named& element, const LoweredModel& lowered,
-                          double share) {
-  std::string words = element.name, name;
-  std::ranges::replace_if(
-      words, [](char c) { return c == '[' || c == ']' || c == ','; }, ' ');
-  std::istringstream stream(words);
-  stream >> name;
-  const ParameterValue* parameter = reference::find_entry(lowered.parameters, name);
-  std::size_t place = 0, rank = 0;
-  for (std::size_t index = 0; parameter && rank < parameter->shape.size() && stream >> index; ++rank) {
-    place = place * parameter->shape[rank] + index;
-  }
-  if (!parameter || rank != parameter->shape.size() || place >= parameter->values.size()) {
-    throw InputError(element.at, fmt::format("the reference simulator takes sensitivities to one number of a "
-                                             "parameter, and '{}' is none",
-                                             element.name));
-  }
-  const double value = parameter->values[place], step = share * (value == 0 ? 1 : std::abs(value));
-  std::vector<Corner> halves;
-  for (const Corner& corner : corners) {
-    for (const double sign : {-1, 1}) {
-      Corner& half = halves.emplace_back(corner);
-      if (!reference::find_entry(half.moved, name)) half.moved.push_back(*parameter);
-      std::ranges::find(half.moved, name, &ParameterValue::name)->values[place] += sign * step;
-      half.weight *= sign / (2 * step);
-    }
-  }
-  return halves;
-}
-
-Model moved_model(Model model, const Corner& corner) {
-  for (const ParameterValue& parameter : corner.moved) {
-    Numbers& numbers = std::ranges::find(model.parameters, parameter.name, &Parameter::name)->value;
-    numbers = {{.at = numbers.expr.at, .number = parameter.values[0]}};
-    if (parameter.shape.empty()) continue;
-    numbers.data = {std::make_shared<std::vector<double>>(parameter.values), parameter.shape};
-  }
-  return model;
-}
-
 class Stencil {
  public:
-  Stencil(const Model& model, const LoweredModel& lowered, const std::vector<Named>& elements, double share)
-      : width_(lowered.program.columns), values_(width_) {
-    for (const Named& element : elements) corners_ = split(corners_, element, lowered, share);
-    for (const Corner& corner : corners_) {
-      runners_.push_back(models_.emplace_back(moved_model(model, corner), lowered).make_runner());
-    }
+  Stencil(const MovedModels& models, const LoweredModel& lowered, const Request& request, double share)
+      : width_(lowered.program.columns), values_(width_), corners_(corners_of(models, request, share)) {
+    for (const Corner& corner : corners_)
+      runners_.push_back(models_.emplace_back(models.model_at(corner.shifts), lowered).make_runner());
   }
 
   double gain() const { return static_cast<double>(corners_.size()) * std::abs(corners_[0].weight); }
 
   std::vector<double> quotients(const reference::Random& random) {
-    std::vector<double> sums(width_);
+    std::vector<double> sums(width_), firsts(width_);
     for (std::size_t i = 0; i < corners_.size(); ++i) {
       runners_[i].interpreter().random = random;
       for (std::size_t column = 0; const double x : runners_[i].run()) {
         if (i < 2 && !std::isnan(x)) values_[column][i].add(x);
+        if (i == 0) firsts[column] = x;
+        if (i == 1 && !std::isunordered(x, firsts[column])) values_[column][2].add(std::abs(x - firsts[column]));
         sums[column++] += corners_[i].weight * x;
       }
     }
@@ -100,10 +51,20 @@ class Stencil {
                                             is_narrow ? 0.05 * std::abs(quotients.mean) : 0});
   }
 
+  /// Tells whether the first two corners differ by so little that few paths would cross any boundary between them.
+  bool hardly_moves() const {
+    constexpr double kShareOfSpread = 0.005;
+    return std::ranges::all_of(values_, [](const std::array<RunningSums, 3>& sums) {
+      const Summary change = sums[2].summary();
+      return change.count < 2 || change.mean <= kShareOfSpread * sums[0].summary().sd();
+    });
+  }
+
  private:
   std::size_t width_;
-  std::vector<std::array<RunningSums, 2>> values_;  // of each column, at the first two corners
-  std::vector<Corner> corners_ = std::vector<Corner>(1);
+  // Each column has its values at the first two corners, and the distance between those.
+  std::vector<std::array<RunningSums, 3>> values_;
+  std::vector<Corner> corners_;
   std::deque<ReferenceModel> models_;
   std::deque<reference::PathRunner> runners_;
 };
@@ -151,26 +112,67 @@ std::vector<Named> parameters_in(std::string_view key, const Position& at) {
   return elements;
 }
 
-double runs_per_path(std::string_view key) { return 2 << parameters_in(key, {}).size(); }
+std::vector<Corner> corners_of(const MovedModels& models, const Request& request, double share) {
+  // A desk's second difference goes one step to each side, which is two halves.
+  const bool is_twice = request.directions.size() == 2 && request.directions[0] == request.directions[1];
+  std::vector<Corner> corners(1);
+  for (const int direction : request.directions) {
+    const double step =
+        request.step ? *request.step / (is_twice ? 2 : 1) : share * models.directions()[direction].size();
+    for (const Corner& corner : std::exchange(corners, {})) {
+      for (const double sign : {-1, 1}) {
+        Corner& half = corners.emplace_back(corner);
+        half.shifts[direction] += sign * step;
+        half.weight *= sign / (2 * step);
+      }
+    }
+  }
+  return corners;
+}
 
-std::vector<Slope> central_differences(const Model& model, const LoweredModel& lowered, std::string_view key,
+double first_share(const MovedModels& models, const LoweredModel& lowered, const Request& request,
+                   const ReferenceJob& job) {
+  constexpr int kMostGrowths = 6;
+  const std::uint64_t paths = std::min<std::uint64_t>(256, job.paths / 8);
+  double share = 0.01, safe = share;
+  try {
+    for (int growths = 0; growths <= kMostGrowths && !request.step && paths >= 16; ++growths, share *= 4) {
+      Stencil stencil(models, lowered, request, share);
+      reference::Random random;
+      for (std::uint64_t path = 0; path < paths; ++path) {
+        random.restart(0, path);
+        stencil.quotients(random);
+      }
+      // The step that is taken is the one before, so that there is room to double it.
+      if (growths > 0) safe = share / 4;
+      if (!stencil.hardly_moves()) break;
+    }
+  } catch (const InputError&) {
+    return safe;
+  } catch (const reference::PathFailure&) {
+    return safe;
+  }
+  return safe;
+}
+
+std::vector<Slope> central_differences(const MovedModels& models, const LoweredModel& lowered, const Request& request,
                                        const ReferenceJob& job) {
   constexpr int kMostShrinks = 14;
-  const std::vector<Named> elements = parameters_in(key, model.at);
+  const double longest = first_share(models, lowered, request, job);
   std::vector<Slope> slopes(lowered.program.columns, {.bias = kUnsettled});
   for (int shrinks = 0; shrinks <= kMostShrinks && std::ranges::count(slopes, kUnsettled, &Slope::bias) > 0;
        ++shrinks) {
-    const double share = std::ldexp(0.01, -2 * shrinks);
+    const double share = std::ldexp(longest, -2 * shrinks);
     try {
-      Stencil narrow(model, lowered, elements, share), wide(model, lowered, elements, 2 * share);
+      Stencil narrow(models, lowered, request, share), wide(models, lowered, request, 2 * share);
       refine(narrow, wide, job, slopes);
     } catch (const InputError&) {
       if (shrinks == kMostShrinks) throw;
     } catch (const reference::PathFailure& failure) {
       if (shrinks < kMostShrinks) continue;
-      throw InputError(failure.at.file ? failure.at : model.at,
-                       fmt::format("the reference simulator cannot take the sensitivity to {}: with it moved, {}", key,
-                                   failure.what()));
+      throw InputError(failure.at.file ? failure.at : request.at,
+                       fmt::format("the reference simulator cannot take the sensitivity to {}: with it moved, {}",
+                                   request.key, failure.what()));
     }
   }
   return slopes;

@@ -42,6 +42,11 @@ double quantiles_in(const LoweredModel& lowered) {
 }
 
 void request_expected(Model& model, const LoweredModel& lowered, double quantile_alpha) {
+  std::set<std::string> keys;
+  if (!model.sensitivities.empty()) {
+    const MovedModels listed(model, {});
+    for (const Request& request : listed.requests()) keys.insert(request.key);
+  }
   for (const OutputLayout& layout : lowered.outputs) {
     const auto output = std::ranges::find_if(model.outputs, [&](const Output& candidate) {
       return candidate.name == layout.name || candidate.name == base_name(layout);
@@ -52,11 +57,8 @@ void request_expected(Model& model, const LoweredModel& lowered, double quantile
     output->tail_means = list_of(wanted.tail_means, output->at);
     if (layout.expected.empty()) continue;
     for (const auto& known : layout.expected[0].sensitivities) {
-      const std::vector<Named> elements = parameters_in(known.first, layout.expected[0].at);
-      const auto is_same = [&](const Sensitivity& listed) {
-        return listed.name == known.first || std::ranges::equal(listed.of, elements, {}, &Named::name, &Named::name);
-      };
-      if (std::ranges::none_of(model.sensitivities, is_same)) model.sensitivities.push_back({elements});
+      if (keys.insert(known.first).second)
+        model.sensitivities.push_back({parameters_in(known.first, layout.expected[0].at)});
     }
   }
   if (const double count = quantiles_in(lowered); count > 0) {
@@ -71,6 +73,7 @@ double count_quantiles(const Model& model) { return quantiles_in(lower(model)); 
 EngineRun::EngineRun(const Model& model, const RunOptions& options, double quantile_alpha) : lowered(lower(model)) {
   Model asked = model;
   request_expected(asked, lowered, quantile_alpha);
+  sensitivities = asked.sensitivities;
   const bool is_reference = backend_of(model, options) == kReferenceBackend;
   result = is_reference ? run_reference(asked, options) : run(asked, options);
   for (const Derived& entry : model.derived) {

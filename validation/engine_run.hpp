@@ -50,6 +50,7 @@ struct EngineRun {
 
   LoweredModel lowered;  ///< plain
   Result result;
+  std::vector<Sensitivity> sensitivities;    ///< These are the model's, and those that an `expect` names.
   std::vector<std::vector<double>> samples;  ///< for each column, sorted
   std::vector<reference::Bounds> bounds;     ///< for each column
   std::vector<ExpectedDerived> expected_derived;

@@ -147,7 +147,7 @@ class ExpectedColumn {
 
 /// The run's own interval may be the wider, and an end that is a NaN is open.
 void check_derived(const EngineRun& engine, const ExpectedDerived& known, double alpha, CheckList& checks) {
-  const auto& [name, e] = engine.result.derived[known.place];
+  const auto& [name, e, slopes] = engine.result.derived[known.place];
   const std::string subject = known.entry + ": derived";
   if (!std::isfinite(e.mean + e.standard_error))
     return checks.add_unjudged(subject, Verdict::Weak, "it has no value or no error bar");

@@ -59,6 +59,14 @@ Details sample_levels(std::span<const double> sorted, const Requests& requests, 
   return details;
 }
 
+Requests requests_of(const Details& details) {
+  Requests requests;
+  for (const LevelEstimate& level : details.quantiles) requests.quantiles.push_back(level.p);
+  for (const LevelEstimate& level : details.tail_means) requests.tail_means.push_back(level.p);
+  for (const LevelEstimate& level : details.lower_tail_means) requests.lower_tail_means.push_back(level.p);
+  return requests;
+}
+
 const LevelEstimate* find_level(const std::vector<LevelEstimate>& levels, double p) {
   const auto found = std::ranges::find(levels, p, &LevelEstimate::p);
   return found == levels.end() ? nullptr : &*found;

@@ -14,6 +14,9 @@ namespace mcsim::validation {
 /// holds for any distribution.
 Details sample_levels(std::span<const double> sorted, const Requests& requests, double confidence);
 
+/// Gives the probabilities of these quantiles and tail means.
+Requests requests_of(const Details& details);
+
 /// Null if there is none for that probability.
 const LevelEstimate* find_level(const std::vector<LevelEstimate>& levels, double p);
 

@@ -6,19 +6,15 @@
 #include <cmath>
 #include <map>
 
+#include "engine/result/statistics.hpp"
 #include "validation/derived.hpp"
 #include "validation/differences.hpp"
 #include "validation/levels.hpp"
 #include "validation/reference/resolver.hpp"
+#include "validation/statistic_slopes.hpp"
 
 namespace mcsim::validation {
 namespace {
-
-std::vector<double> probabilities_of(const std::vector<LevelEstimate>& levels) {
-  std::vector<double> probabilities(levels.size());
-  std::ranges::transform(levels, probabilities.begin(), &LevelEstimate::p);
-  return probabilities;
-}
 
 void compare_levels(const OwnDraws& runs, const EngineColumn& column, CheckList& checks) {
   const Details& ours = column.details;
@@ -32,10 +28,7 @@ void compare_levels(const OwnDraws& runs, const EngineColumn& column, CheckList&
   const Summary their_values = {
       .count = static_cast<double>(sample.size()), .min = sample.front(), .max = sample.back()};
   const double confidence = 1 - std::max(runs.alpha, 1e-15);
-  const Details theirs = sample_levels(
-      sample,
-      {probabilities_of(ours.quantiles), probabilities_of(ours.tail_means), probabilities_of(ours.lower_tail_means)},
-      confidence);
+  const Details theirs = sample_levels(sample, requests_of(ours), confidence);
   const double rounding = shifts.empty() ? 0 : kRoundingFactor * shifts[shifts.size() * 99 / 100];
   const auto add = [&](const std::string& subject, double observed, double expected, const Margins& margins) {
     const double last_bits = 1e-12 * std::max(std::abs(expected), our_values.sd());
@@ -83,9 +76,20 @@ void compare_derived(const OwnDraws& runs, const DerivedResult& theirs, CheckLis
   checks.add(subject, "", {a.mean, b.mean, {margin, margin}, 1e-9 * std::abs(b.mean), error * std::sqrt(paths)});
 }
 
+/// The elements of one vector or table make one check.
+bool is_element(const std::string& key) { return key.ends_with(']') && key.find('[') == key.rfind('['); }
+
+std::string subject_of(const std::string& name, const std::string& key) {
+  return name + ": sensitivity to " + (is_element(key) ? key.substr(0, key.find('[')) : key);
+}
+
+std::string part_of(const std::string& part, const std::string& key) {
+  return !is_element(key) ? part : part.empty() ? key : part + ", " + key;
+}
+
 void compare_slope(const OwnDraws& runs, const EngineColumn& column, const SensitivityEstimate& sensitivity,
                    const Slope& slope, double paths, CheckList& checks) {
-  const std::string subject = base_name(column.layout) + ": sensitivity to " + sensitivity.key;
+  const std::string subject = subject_of(base_name(column.layout), sensitivity.key);
   Summary ours = summary_of(sensitivity.estimate), theirs = slope.values;
   if (std::isinf(slope.bias)) return checks.add_unjudged(subject, Verdict::Weak, "the differences do not settle");
   if (theirs.count < paths) return checks.add_unjudged(subject, Verdict::Skipped, "the output has a 'given'");
@@ -101,29 +105,60 @@ void compare_slope(const OwnDraws& runs, const EngineColumn& column, const Sensi
                               ? Margins{}
                               : difference_margins(reported_margins(sensitivity.estimate, ours, degrees, runs.alpha),
                                                    score_margins(theirs, degrees, runs.alpha));
-  checks.add(subject, part_name(column.layout, column.index),
+  checks.add(subject, part_of(part_name(column.layout, column.index), sensitivity.key),
              {ours.mean, theirs.mean, widened(margins, slope.bias), error + rounding, scale});
 }
 
+// Where few paths change, the batches tend to understate the error, so the engine's, scaled to their size, is a floor.
+void compare_slope(const OwnDraws& runs, const StatisticView<const Result>& of, const SensitivityEstimate& sensitivity,
+                   const Slope& slope, double paths, CheckList& checks) {
+  const std::string subject = subject_of(of.label(), sensitivity.key);
+  const Estimate& ours = sensitivity.estimate;
+  const Summary& theirs = slope.values;
+  const double batch_error = theirs.sd() / std::sqrt(theirs.count), half = (ours.ci[1] - ours.ci[0]) / 2;
+  if (!std::isfinite(ours.mean + half + theirs.mean + batch_error + slope.bias))
+    return checks.add_unjudged(subject, Verdict::Weak, "it has no value or no error bar");
+  const double error = std::max(batch_error, ours.standard_error * std::sqrt(static_cast<double>(of.count) / paths));
+  const double margin =
+      critical_value(theirs.count - 1, runs.alpha) * std::hypot(ours.standard_error, error) + slope.bias;
+  const double rounding = 1e-12 * slope.gain * std::max(std::abs(of.ci[0]), std::abs(of.ci[1]));
+  checks.add(subject, part_of("", sensitivity.key),
+             {ours.mean,
+              theirs.mean,
+              {margin, margin},
+              kDifferenceError * std::abs(theirs.mean) + rounding,
+              std::max(std::abs(theirs.mean), batch_error * std::sqrt(paths))});
+}
+
 void compare_sensitivities(const OwnDraws& runs, CheckList& checks) {
-  constexpr double kRestartWork = 500, kCopyWork = 20;
-  const std::vector<EngineColumn> columns = runs.engine.columns();
-  std::map<std::string, std::vector<std::pair<const EngineColumn*, const SensitivityEstimate*>>> by_key;
-  for (const EngineColumn& column : columns) {
-    for (const SensitivityEstimate& ours : column.details.sensitivities) by_key[ours.key].emplace_back(&column, &ours);
-  }
-  for (const auto& [key, all] : by_key) {
-    const double work_per_path = runs_per_path(key) * (runs.pilot.work_per_path + kCopyWork) + kRestartWork;
-    const double affordable = runs.work / static_cast<double>(by_key.size()) / work_per_path;
-    const auto paths = std::min(runs.engine.result.paths, static_cast<std::uint64_t>(affordable));
+  constexpr double kRestartWork = 500, kCopyWork = 20, kFewestPaths = 2048;
+  if (runs.engine.sensitivities.empty()) return;
+  Model asked = runs.model;
+  asked.sensitivities = runs.engine.sensitivities;
+  const MovedModels models(std::move(asked), {});
+  const Result& result = runs.engine.result;
+  const std::vector<StatisticView<const Result>> statistics = statistics_of(result);
+  for (std::size_t key = 0; key < models.requests().size(); ++key) {
+    const Request& request = models.requests()[key];
+    const double work_per_path = runs_per_path(request) * (runs.pilot.work_per_path + kCopyWork) + kRestartWork;
+    const double affordable = runs.work / static_cast<double>(models.requests().size()) / work_per_path;
+    const ReferenceJob job = {.paths = std::min(result.paths, static_cast<std::uint64_t>(affordable)),
+                              .seed = result.seed};
+    const auto paths = static_cast<double>(job.paths);
     try {
-      const std::vector<Slope> slopes =
-          central_differences(runs.model, runs.engine.lowered, key, {.paths = paths, .seed = runs.engine.result.seed});
-      for (const auto& [column, ours] : all) {
-        compare_slope(runs, *column, *ours, slopes[column->place()], static_cast<double>(paths), checks);
+      const std::vector<Slope> slopes = central_differences(models, runs.engine.lowered, request, job);
+      for (const EngineColumn& column : runs.engine.columns())
+        compare_slope(runs, column, column.details.sensitivities.at(key), slopes[column.place()], paths, checks);
+      if (statistics.empty()) continue;
+      if (paths < kFewestPaths) {
+        checks.add_unjudged(subject_of("quantiles and derived values", request.key), Verdict::Weak, "too few paths");
+        continue;
       }
+      const std::vector<Slope> further = differences_of_statistics(models, runs.engine.lowered, request, result, job);
+      for (std::size_t i = 0; i < statistics.size(); ++i)
+        compare_slope(runs, statistics[i], statistics[i].sensitivities.at(key), further[i], paths, checks);
     } catch (const InputError& error) {
-      checks.add_unjudged("sensitivities to " + key, Verdict::Skipped, first_line(error.what()));
+      checks.add_unjudged("sensitivities to " + request.key, Verdict::Skipped, first_line(error.what()));
     }
   }
 }
@@ -137,6 +172,8 @@ double count_estimators(const EngineRun& engine) {
     count += details.quantiles.size() + details.tail_means.size() + details.lower_tail_means.size() +
              details.sensitivities.size();
   }
+  for (const StatisticView<const Result>& statistic : statistics_of(engine.result))
+    count += statistic.sensitivities.size();
   return static_cast<double>(count);
 }
 

@@ -7,11 +7,13 @@
 
 #include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
+#include "engine/result/statistics.hpp"
 #include "engine/run/plot_data.hpp"
 #include "validation/derived.hpp"
 #include "validation/differences.hpp"
 #include "validation/levels.hpp"
 #include "validation/reference_totals.hpp"
+#include "validation/statistic_slopes.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -94,10 +96,11 @@ void add_sensitivities(const Model& model, const LoweredModel& lowered, const Ru
   constexpr std::uint64_t kMostPaths = 100'000;
   const ReferenceJob job = {
       .paths = std::min(result.paths, kMostPaths), .seed = result.seed, .interrupt = options.interrupt};
-  for (const Sensitivity& sensitivity : model.sensitivities) {
-    const std::vector<Named>& elements = sensitivity.of;
-    const std::string key = elements[0].name + (elements.size() > 1 ? "," + elements[1].name : "");
-    const std::vector<Slope> slopes = central_differences(model, lowered, key, job);
+  if (model.sensitivities.empty()) return;
+  const MovedModels models(model, {});
+  for (const Request& request : models.requests()) {
+    const std::string& key = request.key;
+    const std::vector<Slope> slopes = central_differences(models, lowered, request, job);
     for (std::size_t i = 0; const OutputLayout& layout : lowered.outputs) {
       std::vector<Details>& details = result.outputs[i++].details;
       details.resize(layout.columns());
@@ -109,8 +112,16 @@ void add_sensitivities(const Model& model, const LoweredModel& lowered, const Ru
         details[k].sensitivities.push_back({key, "finite_difference", estimate_from(values, result.confidence)});
       }
     }
+    const std::vector<StatisticView<Result>> statistics = statistics_of(result);
+    if (statistics.empty()) continue;
+    const std::vector<Slope> further = differences_of_statistics(models, lowered, request, result, job);
+    for (std::size_t i = 0; i < statistics.size(); ++i) {
+      Estimate e = estimate_from(further[i].values, result.confidence);
+      e = {statistics[i].count, e.mean, e.standard_error, e.ci, kMissing, kMissing, kMissing, e.degrees_of_freedom};
+      statistics[i].sensitivities.push_back({key, "finite_difference", e});
+    }
   }
-  if (!model.sensitivities.empty() && job.paths < result.paths) {
+  if (job.paths < result.paths) {
     result.warnings.push_back(fmt::format("the reference back end takes 'sensitivities' from {} paths", job.paths));
   }
 }

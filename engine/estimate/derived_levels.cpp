@@ -10,9 +10,6 @@
 namespace mcsim {
 namespace {
 
-/// The groups differ in size by up to four times, so 32 of them tell a spread as well as this many and one.
-constexpr std::size_t kDegreesOfGroups = 20;
-
 struct DerivedTerm {
   GroupedEstimate grouped;
   std::array<double, 2> ci;

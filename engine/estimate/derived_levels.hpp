@@ -10,6 +10,9 @@
 
 namespace mcsim {
 
+/// The groups differ in size by up to four times, so 32 of them tell a spread as well as this many and one.
+inline constexpr std::size_t kDegreesOfGroups = 20;
+
 /// `allowances` may be null.
 Estimate estimate_with_levels(const RunPlan& plan, const RunTotals& totals, const DerivedPlan& derived, Means& means,
                               const Allowances* allowances);

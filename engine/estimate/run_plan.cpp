@@ -98,6 +98,7 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
       column_pilots(std::move(pilots)),
       numbering{static_cast<std::uint64_t>(experiment.paths_per_unit),
                 static_cast<std::uint64_t>(experiment.replicates)} {
+  add_pilots_of_copies();
   if (experiment.is_pair) {
     const std::size_t half = experiment.columns.size() / 2;
     column_pilots.resize(2 * half);
@@ -120,20 +121,41 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
         if (derivative.of_means) add_pairs(*derivative.of_means);
       }
       if (column.refinement_gap) add_pairs(*column.refinement_gap, *column.refinement_gap);
-      if (const auto& sketch = column_pilots[index].sketch) {
-        sketch_index[index] = static_cast<int>(folds.sketches.size());
-        const int batches = experiment.batch_column;
-        for (const int partner : column.value)
-          folds.sketches.push_back({partner, batches < 0 ? *sketch : coarsened_for_batches(*sketch), batches});
-      }
+      add_sketches(index);
       if (!with_samples) continue;
       add_sample(output.times.empty() ? output.name : fmt::format("{} at {}", output.name, output.times[i]),
                  column.value);
     }
   }
+  for (int index = 0; index < std::ssize(experiment.columns); ++index) {
+    if (experiment.columns[index].copy_of >= 0) add_sketches(index);
+  }
   for (const DerivedPlan& derived : experiment.derived) add_pairs(derived);
   if (!with_samples) return;
   for (const auto& [name, quantity] : experiment.inputs) add_sample(name, quantity);
+}
+
+void RunPlan::add_pilots_of_copies() {
+  constexpr int kBinsOfCopies = 1 << 18, kMostBinsOfCopy = 4000;
+  const std::span own = std::span(experiment.columns).first(experiment.columns.size() / (experiment.is_pair ? 2 : 1));
+  const auto copies = static_cast<int>(own.size() - std::ranges::count(own, -1, &ColumnPlan::copy_of));
+  if (copies > 0) column_pilots.resize(own.size());
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (own[i].copy_of < 0) continue;
+    ColumnPilot& pilot = column_pilots[i] = column_pilots[own[i].copy_of];
+    pilot.sketch = coarsened_to(std::min(kBinsOfCopies / copies, kMostBinsOfCopy), pilot.sketch.value());
+  }
+}
+
+void RunPlan::add_sketches(int column) {
+  const std::optional<SketchPlan>& sketch = column_pilots[column].sketch;
+  if (!sketch) return;
+  sketch_index[column] = static_cast<int>(folds.sketches.size());
+  const int batches = experiment.batch_column;
+  // A moved copy's sketch is coarse already.
+  const bool has_room = batches < 0 || experiment.columns[column].copy_of >= 0;
+  for (const int partner : experiment.columns[column].value)
+    folds.sketches.push_back({partner, has_room ? *sketch : coarsened_for_batches(*sketch), batches});
 }
 
 void RunPlan::add_pairs(const Quantity& first, const Quantity& second) {

@@ -54,6 +54,8 @@ struct RunPlan {
   std::vector<std::string> sample_names;
 
  private:
+  void add_pilots_of_copies();
+  void add_sketches(int column);
   void add_pairs(const Quantity& first, const Quantity& second);
   void add_pairs(const DerivedPlan& derived);
   void add_sample(std::string name, const Quantity& quantity);

@@ -7,6 +7,7 @@
 #include "engine/estimate/derived_levels.hpp"
 #include "engine/estimate/intervals/allowances.hpp"
 #include "engine/estimate/means.hpp"
+#include "engine/estimate/slopes.hpp"
 #include "engine/estimate/tails.hpp"
 #include "engine/estimate/warnings.hpp"
 #include "rng/math.hpp"
@@ -43,8 +44,9 @@ class Summariser {
     result.is_refined = model_.run.refines() || model_.run.multilevel || !has_scheme(model_);
     for (const OutputLayout& layout : lowered.outputs) result.outputs.push_back(output(layout));
     for (const DerivedPlan& derived : plan_.experiment.derived) {
-      result.derived.push_back({derived.name, derived_value(derived)});
+      if (!derived.slope) result.derived.push_back({derived.name, derived_value(derived)});
     }
+    if (allowances_ && !model_.sensitivities.empty()) add_slopes(plan_, totals_, means_, *allowances_, result);
     for (std::size_t i = 0; i < lowered.tallies.size(); ++i) {
       TallyEstimate bins = estimate_tally_of(plan_, totals_, i);
       allow_for_empty_bins(bins);

@@ -22,6 +22,7 @@ class Tails {
   Tails(const RunPlan& plan, const RunTotals& totals, int column)
       : plan_(plan.folds.sketches[plan.sketch_index.at(column)].plan),
         is_batched_(plan.experiment.batch_column >= 0),
+        is_copy_(plan.experiment.columns[column].copy_of >= 0),
         confidence_(plan.experiment.model.run.confidence),
         estimator_(confidence_),
         groups_(groups_of(plan, totals, column)),
@@ -72,7 +73,11 @@ class Tails {
   // A quantile moves with the count below it, at the rate that the width of its interval shows.
   GroupedEstimate grouped_quantile(double p) const {
     const SketchEstimate plain = reader_.quantile(p);
-    const double slope = plain.standard_error / rng::sqrt(static_cast<double>(all_.moments.count) * p * (1 - p));
+    const auto count = static_cast<double>(all_.moments.count);
+    double slope = plain.standard_error / rng::sqrt(count * p * (1 - p));
+    // The bins of a moved copy are wider than that interval, so its ends are interpolated.
+    if (const double half = 2 * rng::sqrt(p * (1 - p) / count); is_copy_ && half < std::min(p, 1 - p))
+      slope = (reader_.quantile(p + half).value - reader_.quantile(p - half).value) / (2 * half * count);
     if (rng::is_nan(slope)) return {plain.value};
     return {plain.value, shares_of([&](const Group& group) { return -slope * count_up_to(group, plain.value); })};
   }
@@ -222,7 +227,7 @@ class Tails {
   }
 
   const SketchPlan& plan_;
-  bool is_batched_;
+  bool is_batched_, is_copy_;
   double confidence_;
   Estimator estimator_;
   std::vector<Group> groups_;  // none if the paths are independent

@@ -143,7 +143,7 @@ void warn_of_missing_numbers(Result& result) {
                ? "all its values are of one pair or replicate: there is no error bar"
                : "";
   });
-  for (const auto& [name, e] : result.derived) {
+  for (const auto& [name, e, slopes] : result.derived) {
     if (!rng::is_nan(e.standard_error)) continue;
     const char* lack = "value, since it is not a finite number at the means";
     if (e.mean == e.mean) {
@@ -186,18 +186,37 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan,
   });
   const std::size_t keys =
       outputs.empty() || outputs[0].details.empty() ? 0 : outputs[0].details[0].sensitivities.size();
-  for (std::size_t key = 0; key < keys; ++key) {
+  const auto complaint_of_key = [&](std::size_t i, std::size_t column, std::size_t key) {
+    const std::size_t place = plan.experiment.model.outputs[i].first_column + column;
+    const ColumnPlan::Derivative& derivative = plan.experiment.columns[place].sensitivities[key];
+    const Estimate& e = outputs[i].details[column].sensitivities[key].estimate;
+    std::string text = derivative.quantity.empty() || is_all_zero(e) ? "" : complaint(derivative.quantity);
+    if (text.empty())
+      text = weak_derivative(derivative, e, outputs[i].estimates[column], plan.column_pilots[place].is_certain);
+    return text.empty() ? text : fmt::format("in its sensitivity to {}, {}", derivative.key, text);
+  };
+  const auto family_of = [&](std::size_t key) {
+    const std::string& name = outputs[0].details[0].sensitivities[key].key;
+    return name.substr(0, name.find('['));
+  };
+  // The elements of one vector or table share a line.
+  for (std::size_t first = 0, end = 0; first < keys; first = end) {
+    while (end < keys && family_of(end) == family_of(first)) ++end;
     warn_of_columns(result, [&](std::size_t i, std::size_t column) {
-      const std::size_t place = plan.experiment.model.outputs[i].first_column + column;
-      const ColumnPlan::Derivative& derivative = plan.experiment.columns[place].sensitivities[key];
-      const Estimate& e = outputs[i].details[column].sensitivities[key].estimate;
-      std::string text = derivative.quantity.empty() || is_all_zero(e) ? "" : complaint(derivative.quantity);
-      if (text.empty())
-        text = weak_derivative(derivative, e, outputs[i].estimates[column], plan.column_pilots[place].is_certain);
-      return text.empty() ? text : fmt::format("in its sensitivity to {}, {}", derivative.key, text);
+      std::string line;
+      int others = 0;
+      for (std::size_t key = first; key < end; ++key) {
+        std::string text = complaint_of_key(i, column, key);
+        if (line.empty()) {
+          line = std::move(text);
+        } else if (!text.empty()) {
+          ++others;
+        }
+      }
+      return others == 0 ? line : fmt::format("{} (and {} more of '{}' are in doubt)", line, others, family_of(first));
     });
   }
-  for (const auto& [name, e] : result.derived) {
+  for (const auto& [name, e, slopes] : result.derived) {
     if (e.standard_error > 0 && rng::is_nan(e.ci[0] + e.ci[1])) {
       result.warnings.push_back(fmt::format(
           "derived '{}' has an open interval, since a divisor in it may be 0 or a mean in it may not exist", name));

@@ -5,6 +5,8 @@
 // still open. Keys and their order must not change, since digests and checkpoints depend on them.
 #include "engine/result/fields.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -76,6 +78,23 @@ void spread_fields(Form& form, Estimate& x) {
   form.field("max", x.max);
 }
 
+/// A statistic has no value on one path, and so no spread.
+void statistic_fields(Form& form, Estimate& x) {
+  form.optional("count", x.count, true);
+  mean_fields(form, x);
+  if (form.is_reading() || !std::isnan(x.sd)) spread_fields(form, x);
+}
+
+void sensitivities_of_statistic(Form& form, std::vector<SensitivityEstimate>& all) {
+  if (!form.has("sensitivities", !all.empty())) return;
+  form.by_name(all, &SensitivityEstimate::key, [&](SensitivityEstimate& x) {
+    form.group(Group::Record, [&] {
+      statistic_fields(form, x.estimate);
+      form.wording("method", x.method);
+    });
+  });
+}
+
 }  // namespace
 
 void fields(Form& form, Estimate& x) {
@@ -89,6 +108,7 @@ void fields(Form& form, LevelEstimate& x) {
   form.field("value", x.value);
   form.optional("step_error", x.step_error, !std::isnan(x.step_error));
   form.field("ci", x.ci);
+  sensitivities_of_statistic(form, x.sensitivities);
 }
 
 void fields(Form& form, SensitivityEstimate& x) {
@@ -144,7 +164,11 @@ void level_fields(Form& form, LevelTerm& x, std::uint64_t level) {
 void detail_fields(Form& form, Details& x, std::uint64_t count) {
   const auto tail = [&](std::string_view key, std::string_view kind, std::vector<LevelEstimate>& estimates) {
     form.optional(key, estimates);
-    for (const LevelEstimate& e : estimates) form.row({kind, bare(count, e.value, kMissing, e.ci), "", e.p});
+    for (const LevelEstimate& e : estimates) {
+      form.row({kind, bare(count, e.value, kMissing, e.ci), "", e.p});
+      for (const SensitivityEstimate& slope : e.sensitivities)
+        form.row({std::string(kind) + "_sensitivity", slope.estimate, fmt::format("{}:{}", e.p, slope.key)});
+    }
   };
   if (form.optional("gain", x.gain)) form.row({"gain", bare(count, *x.gain)});
   form.optional("control_coefficient", x.control_coefficient);
@@ -181,12 +205,12 @@ void output_value(Form& form, OutputResult& x) {
 
 void derived_value(Form& form, DerivedResult& x) {
   form.group(Group::Record, [&] {
-    form.optional("count", x.estimate.count, true);
-    mean_fields(form, x.estimate);
-    if (form.is_reading() || !std::isnan(x.estimate.sd)) spread_fields(form, x.estimate);
+    statistic_fields(form, x.estimate);
+    sensitivities_of_statistic(form, x.sensitivities);
   });
   form.subject(x.name, kMissing);
   form.row({"derived", x.estimate});
+  for (const SensitivityEstimate& slope : x.sensitivities) form.row({"derived_sensitivity", slope.estimate, slope.key});
 }
 
 /// Returns the edges along each axis. A file has one list for one axis, and a list of lists for more.

@@ -24,17 +24,18 @@ const char* version();
 
 inline constexpr double kDefaultConfidence = 0.95;
 
+struct SensitivityEstimate {
+  std::string key, method;
+  Estimate estimate;
+};
+
 /// A quantile, or a tail mean.
 struct LevelEstimate {
   double p = 0, value = 0;
   std::array<double, 2> ci{};
   std::uint64_t beyond = 0;  ///< the samples in the tail that it rests on
   double step_error = kMissing;
-};
-
-struct SensitivityEstimate {
-  std::string key, method;
-  Estimate estimate;
+  std::vector<SensitivityEstimate> sensitivities;
 };
 
 struct HistogramResult {
@@ -72,6 +73,7 @@ struct Details {
 struct DerivedResult {
   std::string name;
   Estimate estimate;  ///< with no sd, min or max
+  std::vector<SensitivityEstimate> sensitivities;
 };
 
 struct OutputResult {

@@ -37,6 +37,8 @@ SketchPlan plan_sketch(std::span<const double> pilot, const SketchGoal& goal);
 
 /// Joins up to kSketchBatches bins into one, so that a sketch with batches takes about as much room as this plan.
 SketchPlan coarsened_for_batches(SketchPlan plan);
+/// Joins bins until about this many are left, or else four for each doubling of the distance from a quantile.
+SketchPlan coarsened_to(int bins, SketchPlan plan);
 
 struct SketchBin {
   int index = 0;

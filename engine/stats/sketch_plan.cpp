@@ -233,4 +233,17 @@ SketchPlan coarsened_for_batches(SketchPlan plan) {
   return plan;
 }
 
+SketchPlan coarsened_to(int bins, SketchPlan plan) {
+  constexpr int kCoarsestShift = 50;
+  for (int before = 0; plan.bins > bins && plan.bins != before; number_bins(plan)) {
+    before = plan.bins;
+    for (SketchPiece& piece : plan.pieces) {
+      if (piece.shift >= kCoarsestShift) continue;
+      ++piece.shift;
+      piece.last_run >>= 1;
+    }
+  }
+  return plan;
+}
+
 }  // namespace mcsim

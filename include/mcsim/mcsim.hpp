@@ -101,10 +101,18 @@ struct Estimate {
   double step_error = 0;
 };
 
+/// The derivative of a mean, a quantile, a tail mean or a derived value. The key names the parameters, as in the result
+/// file.
+struct SensitivityEstimate {
+  std::string key, method;
+  Estimate estimate;
+};
+
 /// A quantile or a tail mean. An interval lacks an end if too few paths lie beyond it.
 struct TailEstimate {
   double p = 0, value = 0, ci_low = 0, ci_high = 0;
   double step_error = 0;
+  std::vector<SensitivityEstimate> sensitivities;
 };
 
 /// A bin holds its lower edge, and the last one its upper edge too.
@@ -113,12 +121,6 @@ struct HistogramEstimate {
   std::vector<std::uint64_t> counts;
   std::vector<double> standard_errors;  ///< of the counts
   std::uint64_t below = 0, above = 0;
-};
-
-/// The derivative of an output's mean. The key names the parameters, as in the result file.
-struct SensitivityEstimate {
-  std::string key, method;
-  Estimate estimate;
 };
 
 /// Each bin's mean per path. A map goes row by row: bin (i, j) is at i * (y_edges.size() - 1) + j.

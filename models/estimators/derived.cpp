@@ -7,13 +7,11 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "models/estimators/formula.hpp"
-#include "models/estimators/pilot.hpp"
 #include "models/lower/outputs/derived_calls.hpp"
 
 namespace mcsim::estimators {
@@ -21,46 +19,6 @@ namespace mcsim::estimators {
 using ir::Value;
 
 namespace {
-
-/// (x - centre of x)^x_power * (y - centre of y)^y_power on the paths that count both columns, and 0 on the others.
-struct Moment {
-  int x = 0, y = 0;
-  int x_power = 0, y_power = 0;
-  auto operator<=>(const Moment&) const =
-      default;  // NOLINT(modernize-use-nullptr): it sees the 0 that <=> compares with
-};
-
-class MomentColumns {
- public:
-  explicit MomentColumns(Composition& path) : path_(path), pilot_(run_pilot(path.run(0), 1024)) {}
-
-  /// A typical value. Any would give the same estimate, but for rounding.
-  double centre(int column) const {
-    std::vector<double> values = counted_values(pilot_, column);
-    std::ranges::sort(values);
-    return values.empty() ? 0 : values[values.size() / 2];
-  }
-
-  int column_of(const Moment& moment, const Position& at) {
-    if (const auto found = columns_.find(moment); found != columns_.end()) return found->second;
-    const auto formula = [&path = path_, moment, x_centre = centre(moment.x), y_centre = centre(moment.y)](Value) {
-      ir::Builder& builder = path.builder();
-      const Value x = path.recorded(0, moment.x) - builder.parameter(x_centre);
-      const Value y = path.recorded(0, moment.y) - builder.parameter(y_centre);
-      Value product = 1;
-      for (int i = 0; i < moment.x_power + moment.y_power; ++i) product = product * (i < moment.x_power ? x : y);
-      const Value value = select(compute(ir::Op::Unordered, {x, y}), 0, product);
-      builder.fail_if(!is_finite(value), "an output is too large for its square to be a finite number");
-      return value;
-    };
-    return columns_[moment] = path_.add_columns(1, at, formula);
-  }
-
- private:
-  Composition& path_;
-  Pilot pilot_;
-  std::map<Moment, int> columns_;
-};
 
 Expr binary(Expr a, Operator op, Expr b) {
   Expr result{.kind = Expr::Kind::Binary, .at = a.at, .ops = {op}};
@@ -88,7 +46,7 @@ Expr element_of(Expr whole, Expr index) {
 
 class DerivedEntry {
  public:
-  DerivedEntry(const Model& model, const std::vector<OutputLayout>& outputs, MomentColumns& moments)
+  DerivedEntry(const Model& model, const std::vector<OutputLayout>& outputs, DerivedPlanner& moments)
       : model_(model), outputs_(outputs), moments_(moments) {}
 
   /// Adds a plan for each element.
@@ -371,7 +329,7 @@ class DerivedEntry {
 
   const Model& model_;
   const std::vector<OutputLayout>& outputs_;
-  MomentColumns& moments_;
+  DerivedPlanner& moments_;
   std::vector<Input> inputs_;
   std::vector<const Derived*> open_;
   std::vector<std::string> bound_;
@@ -380,12 +338,61 @@ class DerivedEntry {
 
 }  // namespace
 
-std::vector<DerivedPlan> plan_derived(const Model& model, const std::vector<OutputLayout>& outputs, Composition& path) {
+Value emit_moment(Composition& path, const Moment& moment, int run, int offset) {
+  ir::Builder& builder = path.builder();
+  const Value x = path.recorded(run, moment.x) - builder.parameter(moment.x_centre);
+  const Value y = path.recorded(run, moment.y) - builder.parameter(moment.y_centre);
+  Value product = 1, tangent = 0;
+  for (int i = 0; i < moment.x_power + moment.y_power; ++i) {
+    const bool is_x = i < moment.x_power;
+    if (offset != 0)
+      tangent = tangent * (is_x ? x : y) + product * path.recorded(run, (is_x ? moment.x : moment.y) + offset);
+    product = product * (is_x ? x : y);
+  }
+  return select(compute(ir::Op::Unordered, {x, y}), 0, offset != 0 ? tangent : product);
+}
+
+DerivedPlanner::DerivedPlanner(const Model& model, const std::vector<OutputLayout>& outputs, Composition& path)
+    : outputs_(outputs), path_(path), pilot_(model.derived.empty() ? Pilot() : run_pilot(path.run(0), 1024)) {}
+
+std::vector<DerivedPlan> DerivedPlanner::plan(const Model& model) {
   std::vector<DerivedPlan> plans;
-  if (model.derived.empty()) return plans;
-  MomentColumns moments(path);
-  for (const Derived& entry : model.derived) DerivedEntry(model, outputs, moments).plan(entry, plans);
+  for (const Derived& entry : model.derived) DerivedEntry(model, outputs_, *this).plan(entry, plans);
   return plans;
+}
+
+double DerivedPlanner::centre(int column) const {
+  std::vector<double> values = counted_values(pilot_, column);
+  std::ranges::sort(values);
+  return values.empty() ? 0 : values[values.size() / 2];
+}
+
+int DerivedPlanner::column_of(Moment moment, const Position& at) {
+  const auto [entry, is_new] = columns_.try_emplace({moment.x, moment.y, moment.x_power, moment.y_power});
+  if (!is_new) return entry->second;
+  moment.x_centre = centre(moment.x);
+  moment.y_centre = centre(moment.y);
+  entry->second = path_.add_columns(1, at, [&path = path_, moment](Value) {
+    const Value value = emit_moment(path, moment);
+    path.builder().fail_if(!is_finite(value), "an output is too large for its square to be a finite number");
+    return value;
+  });
+  moments_[entry->second] = moment;
+  return entry->second;
+}
+
+Moment DerivedPlanner::moment_in(int column) const {
+  const auto found = moments_.find(column);
+  return found != moments_.end() ? found->second : Moment{column, column, 1, 0};
+}
+
+double DerivedPlanner::scale_of(int column) const {
+  constexpr double kShareOfSpread = 0.02;
+  const Moment moment = moment_in(column);
+  double scale = moment.x_power + moment.y_power > 0 ? kShareOfSpread : 0;
+  for (int i = 0; i < moment.x_power + moment.y_power; ++i)
+    scale *= mean_deviation(counted_values(pilot_, i < moment.x_power ? moment.x : moment.y));
+  return scale;
 }
 
 const Output& entry_of(const Model& model, const OutputLayout& output) {

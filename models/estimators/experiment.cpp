@@ -39,7 +39,8 @@ void plan_gaps(const Model& model, Composition& path, int fine, int coarse, Expe
     path.builder().fail_if(equal(abs(difference), __builtin_inf()), "an output's change with the step is not finite");
     return difference;
   };
-  const int first = path.add_columns(static_cast<int>(experiment.columns.size()), model.at, gap);
+  const auto own_columns = static_cast<int>(std::ranges::count(experiment.columns, -1, &ColumnPlan::copy_of));
+  const int first = path.add_columns(own_columns, model.at, gap);
   for (const OutputLayout& output : experiment.model.outputs) {
     if (entry_of(model, output).given) {
       experiment.model.warnings.push_back(fmt::format(
@@ -49,6 +50,14 @@ void plan_gaps(const Model& model, Composition& path, int fine, int coarse, Expe
     for (int column = output.first_column; column < output.first_column + output.columns(); ++column) {
       experiment.columns[column].refinement_gap = Quantity{first + column};
     }
+  }
+}
+
+template <class Visit>
+void for_each_derived(Experiment& experiment, const Visit& visit) {
+  for (DerivedPlan& derived : experiment.derived) {
+    visit(derived);
+    if (derived.slope) std::ranges::for_each(derived.slope->correction, visit);
   }
 }
 
@@ -64,7 +73,7 @@ void for_each_quantity(Experiment& experiment, const Visit& visit) {
       if (derivative.correction) std::ranges::for_each(derivative.correction->quantities, visit);
     }
   }
-  for (DerivedPlan& derived : experiment.derived) std::ranges::for_each(derived.quantities, visit);
+  for_each_derived(experiment, [&](DerivedPlan& derived) { std::ranges::for_each(derived.quantities, visit); });
   for (auto& [name, quantity] : experiment.inputs) visit(quantity);
 }
 
@@ -86,9 +95,9 @@ void add_finer_grid(Experiment& experiment, Experiment finer) {
     output.first_column += static_cast<int>(experiment.columns.size());
     experiment.model.outputs.push_back(std::move(output));
   }
-  for (DerivedPlan& derived : finer.derived) {
+  for_each_derived(finer, [&](DerivedPlan& derived) {
     for (DerivedPlan::Level& level : derived.levels) level.column += static_cast<int>(experiment.columns.size());
-  }
+  });
   std::ranges::move(finer.columns, std::back_inserter(experiment.columns));
   std::ranges::move(finer.derived, std::back_inserter(experiment.derived));
   program = compared(program, finer.model.program);
@@ -134,10 +143,11 @@ class Grids {
     Experiment experiment{.model = std::move(lowered)};
     plan_plain_columns(experiment);
     Composition path(std::move(experiment.model.program));
-    experiment.derived = plan_derived(model_, experiment.model.outputs, path);
+    DerivedPlanner derived(model_, experiment.model.outputs, path);
+    experiment.derived = derived.plan(model_);
     const auto followed = [&](ir::Program program) { return follow(std::move(program), halvings); };
     path.run(0) = followed(std::move(path.run(0)));
-    plan_sensitivities(model_, {halved(halvings), lowering_, followed}, path, experiment);
+    plan_sensitivities(model_, {halved(halvings), lowering_, followed}, path, derived, experiment);
     if (options_.step_bias && halvings == 0) {
       ir::Program finer = follow(lower_halved(1).program, 1);
       plan_gaps(model_, path, path.add_run(std::move(finer), ", at half the step"), 0, experiment);

@@ -29,12 +29,22 @@ struct DerivedPlan {
     Kind kind = Kind::Quantile;
     int column = 0;  ///< It is a place in Experiment::columns.
     double p = 0;
+    /// In a difference of levels, a path's values lie about this far apart for each unit of its own derivative.
+    double step = 0;
     bool operator==(const Level&) const = default;
+  };
+  /// It makes the plan a sensitivity of a derived value, a quantile or a tail mean. The plan's name is then its key.
+  struct Slope {
+    std::size_t owner = 0;  ///< This counts the derived values, and then the levels that the outputs ask for.
+    std::string method;
+    bool exists = true;
+    std::vector<DerivedPlan> correction;  ///< There is at most one. It is like that of a ColumnPlan::Derivative.
   };
   std::string name;
   std::vector<Quantity> quantities;
   std::function<double(std::span<const double> means)> value;
   std::vector<Level> levels;  ///< `value` takes these after the means.
+  std::optional<Slope> slope;
 };
 
 inline DerivedPlan plain_mean(const Quantity& quantity) {
@@ -53,6 +63,7 @@ struct ColumnPlan {
     bool exists = true;      ///< false if the mean or its slope jumps at the parameter
     /// For a difference of values: what a change of 1 on one path adds to its quotient. Otherwise 0.
     double weight = 0;
+    bool has_jumps = false;         ///< Paths that jump, or turn a corner, give its largest values.
     bool is_central_slope = false;  ///< a first difference of values, to both sides
     /// This part of the derivative takes away the bias of a step or a window. What bias remains is a share of it.
     std::optional<DerivedPlan> correction;
@@ -65,6 +76,8 @@ struct ColumnPlan {
   std::vector<Derivative> sensitivities;
   /// With a coupled grid: the value on the finer grid less that on the coarser, on the same Brownian paths.
   std::optional<Quantity> refinement_gap;
+  /// After the model's own columns come moved copies of some, whose quantiles give sensitivities.
+  int copy_of = -1;
 };
 
 /// A step can be halved this many times.

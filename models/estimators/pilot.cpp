@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "models/estimators/draw_counts.hpp"
 #include "models/ir/evaluator.hpp"
@@ -34,6 +35,19 @@ std::vector<double> counted_values(const Pilot& pilot, int column) {
     if (!path.empty() && !std::isnan(path[column])) values.push_back(path[column]);
   }
   return values;
+}
+
+double average(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double mean_deviation(std::vector<double> values) {
+  if (values.empty()) return 0;
+  const double first = values.front();
+  for (double& x : values) x -= first;
+  const double mean = average(values);
+  for (double& x : values) x = std::abs(x - mean);
+  return average(values) > 0x1p-40 * std::abs(first) ? average(values) : 0;
 }
 
 }  // namespace mcsim::estimators

@@ -21,4 +21,8 @@ Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch =
 /// A column's values on the paths that count it.
 std::vector<double> counted_values(const Pilot& pilot, int column);
 
+double average(const std::vector<double>& values);
+/// Gives the mean absolute deviation, or 0 for values that vary by no more than rounding.
+double mean_deviation(std::vector<double> values);
+
 }  // namespace mcsim::estimators

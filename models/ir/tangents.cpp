@@ -90,7 +90,8 @@ Value linear_tangent(Op op, const std::vector<Value>& x, const std::vector<Value
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (dx[i].is(0)) continue;
     Value slope = partial(op, x, y, i);
-    if (!bounded) slope = select(equal(dx[i], 0), 0, slope);
+    // A quotient's slope is infinite only where the quotient is, so one test serves all directions.
+    if (!bounded) slope = select(equal(op == Op::Divide ? x[1] : dx[i], 0), 0, slope);
     sum = sum.is(0) ? slope * dx[i] : fma(slope, dx[i], sum);
   }
   return sum;

@@ -51,7 +51,7 @@ TEST_CASE("estimators pass every check, under each kind of sampling", "[slow]") 
     INFO(run << shown(checks));
     CHECK(!any_failed(checks));
     for (const char* subject : {"x: quantile 0.5", "x: tail mean 0.9", "die: quantile 0.6", "x: lower tail mean 0.2",
-                                "x: sensitivity to m", "link: derived"}) {
+                                "x: sensitivity to m", "x, tail mean 0.9: sensitivity to m", "link: derived"}) {
       CHECK(verdict_on(checks, subject) == Verdict::Passed);
     }
   }
@@ -68,7 +68,9 @@ TEST_CASE("a wrong estimate of each kind is caught", "[slow]") {
     CHECK(verdict_on(expected, subject) == Verdict::Failed);
     CHECK(verdict_on(own, subject) == Verdict::Failed);
   }
-  CHECK(verdict_on(own, "spread: derived") == Verdict::Failed);
+  for (const char* subject :
+       {"spread: derived", "x, quantile 0.5: sensitivity to m", "x, tail mean 0.9: sensitivity to m"})
+    CHECK(verdict_on(own, subject) == Verdict::Failed);
 }
 
 TEST_CASE("a control variate's smaller error is the one that is tested") {

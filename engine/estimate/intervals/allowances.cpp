@@ -94,15 +94,33 @@ double Allowances::failed_paths() const {
 }
 
 void Allowances::find_tail_indices(const Specimen& specimen) {
+  // A derivative is often 0 on most paths, and then only the largest few of the rest belong to its tail.
+  constexpr double kShareOfValues = 0.5, kShareOfDerivatives = 0.04;
+  std::set<int> values;
+  // The largest values of these derivatives are jumps of an output that has no heavy tail, times a bounded weight.
+  std::set<int> jumps_only;
+  for (const ColumnPlan& column : plan_.experiment.columns) {
+    if (column.value.empty()) continue;
+    values.insert(column.value[0]);
+    for (const ColumnPlan::Derivative& derivative : column.sensitivities) {
+      if (derivative.has_jumps && !derivative.quantity.empty() && !may_be_heavy(seen_[column.value[0]]))
+        jumps_only.insert(derivative.quantity[0]);
+    }
+  }
+  for (const DerivedPlan& derived : plan_.experiment.derived) {
+    for (const Quantity& quantity : derived.slope ? std::vector<Quantity>() : derived.quantities)
+      values.insert(quantity[0]);
+  }
   std::vector<int> columns;
   for (int column = 0; column < std::ssize(seen_); ++column) {
-    if (may_be_heavy(seen_[column], true) || may_be_heavy(seen_[column], false)) columns.push_back(column);
+    if (may_be_heavy(seen_[column]) && !jumps_only.contains(column)) columns.push_back(column);
   }
   if (columns.empty()) return;
-  const std::vector<std::vector<double>> values = values_for_tails(specimen(), columns, counts_);
+  const std::vector<std::vector<double>> samples = values_for_tails(specimen(), columns, counts_);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     for (const bool upper : {false, true}) {
-      if (const auto index = tail_index_of(values[i], upper)) tail_indices_[{columns[i], upper}] = *index;
+      const double share = values.contains(columns[i]) ? kShareOfValues : kShareOfDerivatives;
+      if (const auto index = tail_index_of(samples[i], upper, share)) tail_indices_[{columns[i], upper}] = *index;
     }
   }
 }

@@ -30,7 +30,7 @@ double TailIndex::widening() const {
   return is_near_one ? rng::infinity() : std::max((1 + 1.8 / (std::max(index, 1.07) - 1)) / 1.96, 1.0);
 }
 
-std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper) {
+std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper, double share) {
   constexpr int kFewestValues = 8, kFewestBeforeGap = 4;
   // A step of so many times the mean is a gap between two clusters, such as outbreaks that die out and that spread.
   constexpr double kGap = 15;
@@ -40,7 +40,7 @@ std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper) {
   std::ranges::sort(values, std::greater());
   const double median = values[values.size() / 2];
   const auto beyond = static_cast<int>(std::ranges::count_if(values, [&](double x) { return x > median; }));
-  const int most = std::min(static_cast<int>(1.5 * rng::sqrt(static_cast<double>(values.size()))), beyond / 2);
+  const int most = static_cast<int>(std::min(1.5 * rng::sqrt(static_cast<double>(values.size())), beyond * share));
   // In a Pareto tail, each rank times the step in the logarithm after it is exponential, with the mean 1 / index.
   std::vector<double> sums{0};
   for (int rank = 1; rank <= most; ++rank) {

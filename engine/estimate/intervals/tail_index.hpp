@@ -12,6 +12,7 @@ namespace mcsim {
 
 /// Tells whether the most extreme value on this side stands out so far that the tail deserves a look.
 bool may_be_heavy(const Estimate& e, bool upper);
+inline bool may_be_heavy(const Estimate& e) { return may_be_heavy(e, true) || may_be_heavy(e, false); }
 
 struct TailIndex {
   double index = 0;
@@ -22,7 +23,8 @@ struct TailIndex {
 };
 
 /// This is Hill's estimator (1975), on the distances from the median. Gives nothing if too few values lie on that side.
-std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper);
+/// The values that it uses are at most `share` of those on that side.
+std::optional<TailIndex> tail_index_of(std::vector<double> values, bool upper, double share = 0.5);
 
 /// Gives the values of these columns on the run's first paths, as many as are cheap.
 std::vector<std::vector<double>> values_for_tails(Job job, const std::vector<int>& columns, const Totals& counts);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/result/statistics.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
@@ -26,6 +27,9 @@ class Corrector {
       for (SensitivityEstimate& sensitivity : output.details[i].sensitivities) correct_mean(sensitivity.estimate);
     });
     for (DerivedResult& derived : result_.derived) correct_mean(derived.estimate);
+    for (const StatisticView<Result>& statistic : statistics_of(result_)) {
+      for (SensitivityEstimate& sensitivity : statistic.sensitivities) correct_mean(sensitivity.estimate);
+    }
     for_each_column([&](OutputResult& output, int i) {
       if (output.details.empty()) return;
       Details& details = output.details[i];

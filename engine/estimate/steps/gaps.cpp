@@ -116,7 +116,9 @@ class GapMeter {
         const auto& of_fine = experiment_.columns[finer(output).first_column + i].sensitivities;
         for (std::size_t k = 0; k < of_coarse.size(); ++k) {
           const Estimate slope = means_.of(of_fine[k], fine, true);
-          allow_for_unseen_change(add(*plan++, means_.of(of_coarse[k], coarse, true), slope), slope);
+          Gap& of_slope = add(*plan++, means_.of(of_coarse[k], coarse, true), slope);
+          slope_gap_sds_[{output.first_column + i, of_coarse[k].key}] = of_slope.error * root_of_paths_;
+          allow_for_unseen_change(of_slope, slope);
         }
       }
     }
@@ -161,7 +163,11 @@ class GapMeter {
       const DerivedPlan::Level& level = fine.levels[i];
       if (level.kind != DerivedPlan::Level::Kind::Quantile) continue;
       const bool has_tipped = plan_.column_pilots[level.column].sketch.value().whole && from[i].value != to[i].value;
-      const double one_path = has_tipped ? 1 : step / (root_of_paths_ * rng::sqrt(level.p * (1 - level.p)));
+      double one_path = has_tipped ? 1 : step / (root_of_paths_ * rng::sqrt(level.p * (1 - level.p)));
+      // Where the same path holds the quantile of each moved copy, the gap is that of its own derivative.
+      const auto of_slopes = slope_gap_sds_.find({experiment_.columns[coarse.levels[i].column].copy_of, coarse.name});
+      if (!has_tipped && level.step > 0 && of_slopes != slope_gap_sds_.end())
+        one_path = std::min(one_path, 2 * level.step * of_slopes->second);
       unseen = rng::hypot(unseen, slope * one_path);
     }
     gap.error += rng::hypot(error_of_shares(changes), unseen);
@@ -210,6 +216,7 @@ class GapMeter {
   LevelGaps level_;
   double root_of_paths_ = 0;
   std::map<int, double> path_gap_sds_;  // The key is a column of the coarser grid.
+  std::map<std::pair<int, std::string>, double> slope_gap_sds_;  // It is the like, for each key of a sensitivity.
 };
 
 }  // namespace

@@ -24,8 +24,8 @@ struct Gap {
 struct LevelGaps {
   std::uint64_t paths = 0;
   double steps_per_path = 0;  ///< This counts the steps of both grids.
-  /// First come the means, each followed by its sensitivities, and the derived values. Then come the quantiles and tail
-  /// means of each column, and last the bins of the tallies.
+  /// First come the means, each followed by its sensitivities, the derived values, and all other sensitivities. Then
+  /// come the quantiles and tail means of each column, and last the bins of the tallies.
   std::vector<Gap> gaps;
   std::vector<double> sd_changes;  ///< There is one for each column.
 };

@@ -9,6 +9,7 @@
 #include "engine/report/html/figures.hpp"
 #include "engine/report/html/markup.hpp"
 #include "engine/report/html/sections.hpp"
+#include "engine/result/statistics.hpp"
 
 namespace mcsim::report {
 namespace {
@@ -109,6 +110,11 @@ std::string sensitivities(const Result& result) {
     if (groups.empty()) return;
     gallery.add([&] { return bar_figure(last_label(output), "derivative of the mean, per unit", groups); });
   });
+  for (const StatisticView<const Result>& of : statistics_of(result)) {
+    if (of.index + 1 < of.times) continue;
+    for (const auto& [key, method, estimate] : of.sensitivities)
+      rows.push_back(with_mean({of.label(), excerpt(key), excerpt(method)}, estimate));
+  }
   return gallery.html() + table(rows, 3);
 }
 

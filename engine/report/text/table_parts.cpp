@@ -8,6 +8,7 @@
 
 #include "base/readable.hpp"
 #include "base/text.hpp"
+#include "engine/result/statistics.hpp"
 
 namespace mcsim {
 namespace {
@@ -59,6 +60,11 @@ std::string sensitivity_table(const Result& result) {
       rows.push_back(with_mean({label, excerpt(e.key), excerpt(e.method)}, e.estimate));
     }
   });
+  for (const StatisticView<const Result>& of : statistics_of(result)) {
+    if (of.sensitivities.empty() || std::ranges::count(rows_to_show(of.times), of.index) == 0) continue;
+    for (const SensitivityEstimate& e : of.sensitivities)
+      rows.push_back(with_mean({of.label(), excerpt(e.key), excerpt(e.method)}, e.estimate));
+  }
   return block_of(rows, 3);
 }
 
@@ -159,7 +165,7 @@ std::string bound_text(double bound, const Estimate& e) {
 std::string detail_tables(const Result& result) {
   std::string text = tail_table(result);
   for (const OutputResult& output : result.outputs) text += band_table(output);
-  text += sensitivity_table(result) + step_gap_table(result) + derived_table(result);
+  text += derived_table(result) + sensitivity_table(result) + step_gap_table(result);
   // A series shows only its last time. The files have the others.
   for (const OutputResult& output : result.outputs) {
     if (output.details.empty()) continue;

@@ -3,6 +3,7 @@
 #include "models/estimators/sensitivities/backward.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <optional>
@@ -53,7 +54,11 @@ class Backward : public Rerun {
         wanted_(wanted.begin(), wanted.end()),
         sources_(source, slopes),
         active_(activity_of_path(source, sources_)),
-        adjoints_(source.temps.size()) {}
+        adjoints_(source.temps.size()) {
+    ir::for_each_path_statement(source, [&](const ir::Statement& s) {
+      if (s.kind == Kind::Draw) draws_.insert(s.result);
+    });
+  }
 
  private:
   /// A temporary's adjoint is a plain value as far as it comes from its own block. The rest gathers in a variable.
@@ -116,6 +121,7 @@ class Backward : public Rerun {
         weights.push_back(i < of_direction.size() ? of_direction[i].second : 0);
       }
     }
+    const bool are_finite = std::ranges::all_of(weights, [](double x) { return std::isfinite(x); });
     const Shape shape = Shape::matrix(static_cast<int>(slopes_.size()), static_cast<int>(width));
     const Tensor place = host_tensor(out, shape, std::move(places)),
                  weight = host_tensor(out, shape, std::move(weights));
@@ -124,7 +130,8 @@ class Backward : public Rerun {
       out.set(sum, 0);
       repeat(out, shape.columns, [&](Value i) {
         const Value adjoint = out.load(of_sources_, compute(ir::Op::WholePart, {place.at(direction, i)}));
-        out.set(sum, fma(weight.at(direction, i), adjoint, out.get(sum)));
+        const Value slope = are_finite ? weight.at(direction, i) : select(equal(adjoint, 0), 0, weight.at(direction, i));
+        out.set(sum, fma(slope, adjoint, out.get(sum)));
       });
       out.record(whole_add(whole_multiply(whole_add(direction, 1), source.columns), column_), out.get(sum));
     });
@@ -199,12 +206,19 @@ class Backward : public Rerun {
       Values only(x.size());
       only[i] = adjoint;
       Value part = linear_tangent(s.op, x, only, y);
+      // A value that the column does not use may be a NaN or an infinity, as that of a side which a test passes over.
+      const bool is_product = i < 2 && (s.op == Multiply || s.op == Fma) && !is_surely_finite(s.operands[1 - i]);
+      if (is_product || s.op == Exp || s.op == Abs || s.op == Divide) part = select(equal(adjoint, 0), 0, part);
       // In sqrt(a*b) at b = 0, the slope by a is 0, though that of the root is infinite.
       if (is_wild && i < 2 && (s.op == Multiply || s.op == Fma)) part = select(equal(x[1 - i], 0), 0, part);
       if (is_wild && i == 1 && s.op == Divide) part = select(equal(x[0], 0), 0, part);
       adjoints_[s.operands[i].temp].may_be_infinite |= is_wild || s.op == Sqrt || s.op == Pow || s.op == Cbrt;
       pass_on(s.operands[i], part);
     }
+  }
+
+  bool is_surely_finite(ir::Operand x) const {
+    return x.is_literal() ? std::isfinite(x.number) : draws_.contains(x.temp);
   }
 
   void pass_on(ir::Operand to, Value part) {
@@ -229,6 +243,7 @@ class Backward : public Rerun {
   SourcePlaces sources_;
   Activity active_;
   std::vector<Adjoint> adjoints_;
+  std::set<int> draws_;
   std::map<int, ir::Variable> of_variables_;
   std::map<int, ir::ArrayId> of_arrays_;
   ir::ArrayId of_sources_{};  // Its last element stays 0.

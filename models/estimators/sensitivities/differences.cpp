@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <numeric>
 #include <utility>
 
 #include "models/estimators/pilot.hpp"
@@ -21,24 +20,9 @@ constexpr double kNeighbourShift = 0x1p-19;
 
 constexpr double kStepsToEdge = 16;
 constexpr double kMostMeanShift = 0.05;  // over both sides, in mean absolute deviations
-constexpr int kStepPilotPaths = 4096;
 constexpr std::ptrdiff_t kRareHits = 16;
 
 std::vector<double> sides_of(int side) { return side == 0 ? std::vector{-1.0, 1.0} : std::vector{1.0 * side}; }
-
-double average(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-/// 0 for a column that varies by no more than rounding.
-double mean_deviation(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const double first = values.front();
-  for (double& x : values) x -= first;
-  const double mean = average(values);
-  for (double& x : values) x = std::abs(x - mean);
-  return average(values) > kShortestStep * std::abs(first) ? average(values) : 0;
-}
 
 /// How far a column's mean surely moves: two standard errors less than it seems to. So paths that merely fall out of
 /// step with their twins, as after a rejection, do not shorten the step.
@@ -87,6 +71,7 @@ std::vector<Pilot> moved_pilots(const MovedModels& models, int direction, int si
 /// Of one column, over all sides. A path that enters or leaves a `given` moves by 1.
 struct Movement {
   double paths = 0, distance = 0;
+  double distance_while_counted = 0;
 };
 
 Movement movement(const Pilot& centre, const std::vector<Pilot>& sides, int column) {
@@ -99,6 +84,7 @@ Movement movement(const Pilot& centre, const std::vector<Pilot>& sides, int colu
       if (from == to || (std::isnan(from) && std::isnan(to))) continue;
       total.paths += 1;
       total.distance += std::isunordered(from, to) ? 1 : std::abs(to - from);
+      total.distance_while_counted += std::isunordered(from, to) ? 0 : std::abs(to - from);
     }
   }
   return total;
@@ -180,7 +166,7 @@ double relative_movement(const Pilot& centre, const std::vector<Pilot>& sides, c
   for (const int column : columns) {
     const std::vector<double> values = counted_values(centre, column);
     const double spread = mean_deviation(values), moves = static_cast<double>(values.size() * sides.size());
-    if (spread > 0) most = std::max(most, movement(centre, sides, column).distance / moves / spread);
+    if (spread > 0) most = std::max(most, movement(centre, sides, column).distance_while_counted / moves / spread);
   }
   return most;
 }
@@ -237,9 +223,26 @@ std::vector<StencilPoint> stencil(int order, int side, double step) {
   return points;
 }
 
+std::vector<std::pair<MovedModels::Shifts, double>> points_of(
+    const std::vector<int>& directions,
+    const std::function<std::vector<StencilPoint>(int direction, int order)>& stencil_of) {
+  std::map<int, int> orders;
+  for (const int direction : directions) ++orders[direction];
+  std::vector<std::pair<MovedModels::Shifts, double>> points{{{}, 1}};
+  for (const auto& [direction, order] : orders) {
+    for (const auto& [shifts, weight] : std::exchange(points, {})) {
+      for (const StencilPoint& point : stencil_of(direction, order)) {
+        points.emplace_back(shifts, weight * point.weight);
+        if (point.shift != 0) points.back().first[direction] = point.shift;
+      }
+    }
+  }
+  return points;
+}
+
 std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns) {
   const double shortest = kShortestStep * models.directions()[direction].size();
-  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const Pilot& centre = models.centre_pilot();
   const std::vector<Pilot> tiny = moved_pilots(models, direction, side, shortest);
   std::vector<int> jumps = columns;
   std::erase_if(jumps, [&](int column) { return movement(centre, tiny, column).paths < 2; });
@@ -257,7 +260,7 @@ std::vector<int> find_jumps(const MovedModels& models, int direction, int side, 
 // A second difference grows as the step at a kink, and as its square elsewhere.
 std::vector<int> find_kinks(const MovedModels& models, int direction, const std::vector<int>& columns) {
   const double step = kNeighbourShift * models.directions()[direction].size() / 16;
-  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const Pilot& centre = models.centre_pilot();
   const std::vector<Pilot> near = moved_pilots(models, direction, 0, step);
   const std::vector<Pilot> far = moved_pilots(models, direction, 0, 15 * step);
   std::vector<int> kinks;
@@ -284,7 +287,7 @@ bool may_have_kink(const MovedModels& models, const Neighbourhood& near, const s
 double lengthen_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns, double step) {
   constexpr double kWantedMovement = 0.09, kMostGrowth = 64, kRoom = 12;
   constexpr int kMostTries = 8;
-  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const Pilot& centre = models.centre_pilot();
   const std::vector<double> ways = ways_of_setup(models.centre().program);
   std::vector<int> rare;
   std::ranges::copy_if(columns, std::back_inserter(rare), [&](int column) { return is_rare(centre, column); });
@@ -325,7 +328,7 @@ double lengthen_step(const MovedModels& models, int direction, int side, const s
 
 double choose_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns) {
   const double shortest = kShortestStep * models.directions()[direction].size();
-  const Pilot centre = run_pilot(models.centre().program, kStepPilotPaths);
+  const Pilot& centre = models.centre_pilot();
   double step = step_inside_domain(models, direction, side);
   std::vector<int> rare;
   std::ranges::copy_if(columns, std::back_inserter(rare), [&](int column) { return is_rare(centre, column); });

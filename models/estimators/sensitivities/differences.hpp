@@ -1,6 +1,9 @@
 // The step and the weights of a finite difference.
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "models/estimators/sensitivities/direction.hpp"
@@ -23,6 +26,10 @@ struct StencilPoint {
   double shift = 0, weight = 0;
 };
 std::vector<StencilPoint> stencil(int order, int side, double step);
+/// Gives the weight at each point of the difference along these directions. One that is listed twice has the order 2.
+std::vector<std::pair<MovedModels::Shifts, double>> points_of(
+    const std::vector<int>& directions,
+    const std::function<std::vector<StencilPoint>(int direction, int order)>& stencil_of);
 
 /// Those of these columns that jump at the parameter: their paths move no less when the step shrinks.
 std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns);

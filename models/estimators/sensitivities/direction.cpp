@@ -202,6 +202,11 @@ MovedModels::Symmetry MovedModels::symmetry_of(int parameter) {
   return entry->second = takes({0}) ? Symmetry::Mirrored : Symmetry::Correlations;
 }
 
+const Pilot& MovedModels::centre_pilot() const {
+  if (!centre_pilot_) centre_pilot_ = run_pilot(centre_.program, kStepPilotPaths);
+  return *centre_pilot_;
+}
+
 Model MovedModels::model_at(const Shifts& shifts) const {
   std::map<int, std::vector<double>> by_parameter;
   for (const Direction& d : directions_) by_parameter[d.parameter].resize(parameters_[d.parameter].values.size());

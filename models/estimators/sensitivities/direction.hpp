@@ -6,9 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "models/estimators/pilot.hpp"
 #include "models/lower/lower.hpp"
 
 namespace mcsim::estimators {
+
+/// Steps are chosen on pilots of up to so many paths.
+inline constexpr int kStepPilotPaths = 4096;
 
 /// It is a parameter, or one element of a parameter or of a table's values.
 struct Direction : Named {
@@ -43,6 +47,7 @@ class MovedModels {
   const std::vector<Direction>& directions() const { return directions_; }
   /// Nothing is moved in it. It has the plain lowering's values, and statement for statement the moved models' form.
   const LoweredModel& centre() const { return centre_; }
+  const Pilot& centre_pilot() const;
 
   /// Parameters that are defined by a moved one follow it. The values of a table that has a direction are a parameter.
   Model model_at(const Shifts& shifts) const;
@@ -71,6 +76,7 @@ class MovedModels {
   std::vector<Direction> directions_;
   std::vector<Request> requests_;
   LoweredModel centre_;
+  mutable std::optional<Pilot> centre_pilot_;
 };
 
 }  // namespace mcsim::estimators

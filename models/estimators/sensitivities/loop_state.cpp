@@ -100,9 +100,9 @@ void LoopStates::choose_slots(const ir::Statement& loop, LoopState& state) const
   if (size == 0) return;
   if (turns > kMostKnownTurns) {
     state.stride = state.slots = kSlotsOfOpenLoop;
-    state.may_outrun_slots = true;
     return;
   }
+  state.has_known_turns = true;
   state.stride = turns * size <= kMostSavedAtEachTurn || turns <= 4 ? 1 : static_cast<int>(std::ceil(std::sqrt(turns)));
   state.slots = static_cast<int>(std::ceil(turns / state.stride));
 }

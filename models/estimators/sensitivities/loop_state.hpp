@@ -24,7 +24,7 @@ struct LoopState {
   std::set<int> outer_temps;
   /// The carried state is saved every `stride` turns, in up to `slots` places. The turns between are run again.
   int stride = 1, slots = 1;
-  bool may_outrun_slots = false;
+  bool has_known_turns = false;  ///< If so, the slots are enough for all of them.
 };
 
 /// It surveys a program whose path is one block.

@@ -1,7 +1,9 @@
 #include "models/estimators/sensitivities/rerun.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "models/ir/cost.hpp"
 #include "models/ir/loops/effects.hpp"
 
 namespace mcsim::estimators {
@@ -37,9 +39,47 @@ ir::ArrayId Rerun::array_in(const Storage& storage, int id) {
   return storage.arrays.contains(id) ? storage.arrays.at(id) : array_of({.target = id});
 }
 
+// A core works out such a value once for all its lanes, and cannot see that in a variable that a branch has set.
+void Rerun::find_counted_values() {
+  constexpr int kMostCost = 24;
+  std::map<int, int> costs;
+  ir::for_each_path_statement(source, [&](const ir::Statement& s) {
+    if (s.kind == Kind::Loop) costs[s.result] = 0;
+    if (s.kind != Kind::Compute && !(s.kind == Kind::Load && source.arrays[s.target].shared)) return;
+    int cost = ir::size_of(s) < ir::kLongSize ? 1 : kMostCost + 1;
+    for (const ir::Operand x : s.operands) {
+      if (!ir::is_uniform(source, x)) cost += costs.contains(x.temp) ? costs[x.temp] : kMostCost;
+    }
+    if (cost > kMostCost) return;
+    costs[s.result] = cost;
+    counted_values_[s.result] = &s;
+  });
+}
+
 Value Rerun::value_of(ir::Operand x) {
   const auto kept = frame_->values.find(x.temp);
-  return kept != frame_->values.end() ? out.get(kept->second) : translated(x);
+  if (kept == frame_->values.end()) return translated(x);
+  const auto counted = counted_values_.find(x.temp);
+  if (counted == counted_values_.end()) return out.get(kept->second);
+  Values operands;
+  for (const ir::Operand operand : counted->second->operands) operands.push_back(value_of(operand));
+  return Copy::rewrite(*counted->second, operands);
+}
+
+bool Rerun::may_end_early(const ir::Statement& loop) {
+  return std::ranges::any_of(loop.body, [](const ir::Statement& s) { return may_leave(s); });
+}
+
+Value Rerun::turns_of(const ir::Statement& loop) {
+  return may_end_early(loop) ? out.get(frame_->tapes.at(&loop).turns) : value_of(loop.operands[0]);
+}
+
+// All lanes count down from one limit where there is one, so that they are at the same turn at the same time.
+void Rerun::count_down(Value count, std::optional<Value> limit, const std::function<void(Value)>& body) {
+  out.loop(limit.value_or(count), [&](Value later, ir::Label) {
+    const Value turn = counted_down(limit.value_or(count), later);
+    out.branch(limit ? turn < count : 1.0, [&] { body(turn); });
+  });
 }
 
 std::optional<Value> Rerun::went_on_after(const ir::Statement& s) {
@@ -165,7 +205,7 @@ void Rerun::emit_turn(const ir::Statement& loop, Value turn, Mode mode) {
     bind(loop.result, turn);
     emit(loop.body);
   };
-  if (std::ranges::any_of(loop.body, [](const ir::Statement& s) { return may_leave(s); })) {
+  if (may_end_early(loop)) {
     out.once([&](ir::Label way_out) {
       mode_.way_out = way_out;
       body();
@@ -202,11 +242,9 @@ void Rerun::for_each_turn_backwards(const ir::Statement& loop, const std::functi
     mode_ = outer;
   };
   if (tape.state.stride > 1) return run_segments_backwards(loop, tape, fresh_storage(tape), reverse_turn);
-  const Value turns = out.get(tape.turns);
-  out.loop(turns, [&](Value later, ir::Label) {
-    const Value turn = counted_down(turns, later);
-    reverse_turn(tape.slots, turn, turn);
-  });
+  const bool has_limit = may_end_early(loop) && tape.state.has_known_turns;
+  count_down(turns_of(loop), has_limit ? std::optional<Value>(tape.state.slots) : std::nullopt,
+             [&](Value turn) { reverse_turn(tape.slots, turn, turn); });
 }
 
 /// Each segment of `stride` turns is first run forwards, to save the state at each of its turns.
@@ -214,12 +252,15 @@ void Rerun::run_segments_backwards(const ir::Statement& loop, const Tape& tape, 
                                    const std::function<void(const Slots&, Value, Value)>& reverse_turn) {
   const int stride = tape.state.stride;
   const Slots of_segment = make_slots(tape.state.carried, stride);
-  const Value turns = out.get(tape.turns), segments = whole_quotient(turns + (stride - 1), stride);
-  out.loop(segments, [&](Value later_segments, ir::Label) {
-    const Value segment = counted_down(segments, later_segments), slot = whole_min(segment, tape.state.slots - 1);
+  const Value turns = turns_of(loop), segments = whole_quotient(turns + (stride - 1), stride);
+  const auto limit = [&](int most) {
+    return may_end_early(loop) && tape.state.has_known_turns ? std::optional<Value>(most) : std::nullopt;
+  };
+  count_down(segments, limit(tape.state.slots), [&](Value segment) {
+    const Value slot = whole_min(segment, tape.state.slots - 1);
     const Value first = whole_multiply(segment, stride), first_saved = whole_multiply(slot, stride);
     restore(storage, tape.slots, slot);
-    if (tape.state.may_outrun_slots) {
+    if (!tape.state.has_known_turns) {
       out.loop(whole_subtract(first, first_saved),
                [&](Value i, ir::Label) { emit_turn(loop, whole_add(first_saved, i), {storage}); });
     }
@@ -228,10 +269,7 @@ void Rerun::run_segments_backwards(const ir::Statement& loop, const Tape& tape, 
       save(storage, of_segment, i);
       out.branch(whole_add(i, 1) < count, [&] { emit_turn(loop, whole_add(first, i), {storage}); });
     });
-    out.loop(count, [&](Value later, ir::Label) {
-      const Value i = counted_down(count, later);
-      reverse_turn(of_segment, i, whole_add(first, i));
-    });
+    count_down(count, limit(stride), [&](Value i) { reverse_turn(of_segment, i, whole_add(first, i)); });
   });
 }
 

@@ -18,7 +18,7 @@ namespace mcsim::estimators {
 class Rerun : public ir::Copy {
  public:
   /// The source's path is its finish block.
-  Rerun(ir::Builder& out, const ir::Program& source) : Copy(out, source), states_(source) {}
+  Rerun(ir::Builder& out, const ir::Program& source) : Copy(out, source), states_(source) { find_counted_values(); }
 
  protected:
   /// Tells whether a loop's turns will be run again.
@@ -67,6 +67,10 @@ class Rerun : public ir::Copy {
     std::set<int> open_loops;
   };
 
+  void find_counted_values();
+  static bool may_end_early(const ir::Statement& loop);
+  ir::Value turns_of(const ir::Statement& loop);
+  void count_down(ir::Value count, std::optional<ir::Value> limit, const std::function<void(ir::Value)>& body);
   void run_frame(const ir::Statement* loop, const std::function<void()>& forwards,
                  const std::function<void()>& afterwards);
   ir::Value emit_plainly(const ir::Statement& s, const Values& x);
@@ -85,6 +89,8 @@ class Rerun : public ir::Copy {
   void restore(const Storage& storage, const Slots& slots, ir::Value slot);
 
   LoopStates states_;
+  /// These follow cheaply from loop counters and setup, so they are worked out again and not kept.
+  std::map<int, const ir::Statement*> counted_values_;
   Frame* frame_ = nullptr;
   Mode mode_;
   std::map<int, int> sites_again_;

@@ -66,8 +66,52 @@ Term SensitivityRuns::term_at(const MovedModels::Shifts& shifts, std::optional<i
   return {run.index, (place->second + 1) * (run.index == 0 ? own_.columns : models_.centre().program.columns)};
 }
 
-void SensitivityRuns::want_tangents(int first_column, int count) {
-  for (int i = 0; i < count; ++i) wanted_.insert(first_column + i);
+// A difference with twice the step has four times the bias, so a third of the gap between the two takes it away.
+std::vector<Term> SensitivityRuns::terms_of(const Request& request, const Route& route) {
+  const bool corrects = !route.differences.empty() && !request.step && !survey_.is_of_stream_1();
+  const auto points_at = [&](double stretch) {
+    // A second difference is far noisier than a first, so it takes longer steps.
+    if (route.differences.size() == 2 && corrects) stretch *= 2;
+    return points_of(route.differences, [&](int direction, int order) {
+      const Survey::Axis& axis = survey_.axis(direction);
+      return request.step ? stencil(order, 0, *request.step) : stencil(order, axis.side, stretch * axis.step);
+    });
+  };
+  std::vector<Term> terms;
+  const auto add = [&](const MovedModels::Shifts& shifts, double weight, double correction) {
+    const Term made = term_at(shifts, route.tangent);
+    const auto same = std::ranges::find(terms, made.run, &Term::run);
+    Term& term = same != terms.end() ? *same : terms.emplace_back(made);
+    term.weight += weight + correction;
+    term.correction += correction;
+  };
+  for (const auto& [shifts, weight] : points_at(1)) add(shifts, weight, corrects ? weight / 3 : 0);
+  if (!corrects) return terms;
+  for (const auto& [shifts, weight] : points_at(2)) add(shifts, 0, -weight / 3);
+  return terms;
+}
+
+Derivation SensitivityRuns::derive(const Request& request, const Route& route, const std::vector<int>& columns) {
+  const int distance = models_.centre().program.columns;
+  Derivation derivation{terms_of(request, route), route.crosses_boundaries ? turned_run_ : -1, distance};
+  if (route.tangent && std::ranges::count(derivation.terms, 0, &Term::run) > 0)
+    wanted_.insert(columns.begin(), columns.end());
+  if (route.crosses_boundaries) wanted_.insert(distance);
+  return derivation;
+}
+
+double SensitivityRuns::step_along_tangent(int direction, int column) {
+  constexpr double kShareOfSpread = 0.05, kShareOfSize = 0.01;
+  const std::vector<Direction>& all = models_.directions();
+  if (!pilot_of_tangents_)
+    pilot_of_tangents_ = run_pilot(differentiate(with_seeds_marked(models_.centre(), all), all), 1024);
+  std::vector<double> speeds;
+  for (const std::vector<double>& path : *pilot_of_tangents_) {
+    if (!path.empty() && !std::isnan(path[column]))
+      speeds.push_back(std::abs(path[(direction + 1) * models_.centre().program.columns + column]));
+  }
+  const double step = kShareOfSpread * mean_deviation(counted_values(*pilot_of_tangents_, column)) / average(speeds);
+  return step > 0 && step < HUGE_VAL ? step : kShareOfSize * all[direction].size();
 }
 
 /// A tangent costs about half a run, and a sweep backwards two and a half. The sweep also needs memory for its loops.

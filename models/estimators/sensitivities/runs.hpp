@@ -6,30 +6,28 @@
 #include <set>
 #include <vector>
 
+#include "models/estimators/pilot.hpp"
+#include "models/estimators/sensitivities/derivation.hpp"
 #include "models/estimators/sensitivities/differentiate.hpp"
 #include "models/estimators/sensitivities/sensitivities.hpp"
 #include "models/estimators/sensitivities/survey.hpp"
 
 namespace mcsim::estimators {
 
-/// It stands for weight * (column + offset) of a run.
-struct Term {
-  int run = 0, offset = 0;
-  double weight = 0;
-  double correction = 0;  ///< This part of the weight takes away the bias of the step's length.
-};
-
 class SensitivityRuns {
  public:
   SensitivityRuns(const MovedModels& models, const Survey& survey, const SensitivityGrid& grid, Composition& path);
 
+  const MovedModels& models() const { return models_; }
+  const Survey& survey() const { return survey_; }
+  Composition& path() { return path_; }
+
   /// Gives the values of the run with these shifts, or else their tangents along a direction.
   Term term_at(const MovedModels::Shifts& shifts, std::optional<int> tangent = {});
-  /// Says that the path's own run needs its tangents for these columns.
-  void want_tangents(int first_column, int count);
-  /// Run 0 has the distance to the nearest boundary in this column.
-  int distance_column() const { return models_.centre().program.columns; }
-  int turned_run() const { return turned_run_; }
+  /// Adds the runs and the tangents that the derivatives of these columns need.
+  Derivation derive(const Request& request, const Route& route, const std::vector<int>& columns);
+  /// Gives how far along its tangent a column moves by a twentieth of its spread.
+  double step_along_tangent(int direction, int column);
   /// Tells whether the direction moves anything that the paths read.
   bool moves_paths(int direction) const { return !slopes_[direction].empty(); }
 
@@ -43,6 +41,7 @@ class SensitivityRuns {
     std::map<int, int> places;  ///< It gives each direction's place among the tangents.
   };
 
+  std::vector<Term> terms_of(const Request& request, const Route& route);
   ir::Program program_at(const MovedModels::Shifts& shifts) const;
   ir::Program own_program_at(const MovedModels::Shifts& shifts) const;
   bool is_from_host(int direction) const;
@@ -57,6 +56,7 @@ class SensitivityRuns {
   std::map<MovedModels::Shifts, Run> runs_;
   std::set<int> wanted_;
   int turned_run_ = -1;
+  std::optional<Pilot> pilot_of_tangents_;
 };
 
 }  // namespace mcsim::estimators

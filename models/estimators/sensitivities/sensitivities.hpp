@@ -1,9 +1,10 @@
-// The `sensitivities` section: for each column, a pathwise derivative where that is valid, else differences.
+// The `sensitivities` section. docs/sensitivities.md says which method serves where.
 #pragma once
 
 #include <functional>
 
 #include "models/estimators/compose.hpp"
+#include "models/estimators/derived.hpp"
 #include "models/estimators/experiment.hpp"
 
 namespace mcsim::estimators {
@@ -17,6 +18,7 @@ struct SensitivityGrid {
 };
 
 /// Adds runs and columns to the path, and their meaning to the experiment. Throws InputError.
-void plan_sensitivities(const Model& model, const SensitivityGrid& grid, Composition& path, Experiment& experiment);
+void plan_sensitivities(const Model& model, const SensitivityGrid& grid, Composition& path, DerivedPlanner& derived,
+                        Experiment& experiment);
 
 }  // namespace mcsim::estimators

@@ -40,6 +40,18 @@ std::set<int> find_ties(const ir::Program& program) {
   return ties;
 }
 
+std::vector<std::vector<double>> probabilities_of(const OutputLayout& output) {
+  std::vector<std::vector<double>> all = output.requests.derived_levels;
+  for (const auto list : {&Requests::quantiles, &Requests::tail_means, &Requests::lower_tail_means}) {
+    if (!(output.requests.*list).empty()) all.push_back(output.requests.*list);
+  }
+  return all;
+}
+
+bool moves_levels(const LoweredModel& centre, const Neighbourhood& near) {
+  return !std::ranges::equal(centre.outputs, near.models[0].outputs, {}, probabilities_of, probabilities_of);
+}
+
 }  // namespace
 
 Survey::Survey(const Model& model, const MovedModels& models, std::vector<int> columns)
@@ -48,6 +60,10 @@ Survey::Survey(const Model& model, const MovedModels& models, std::vector<int> c
       allows_backwards_(model.run.sampling < Sampling::Sobol && !is_of_stream_1_),
       columns_(std::move(columns)),
       axes_(models.directions().size()) {
+  for (const OutputLayout& output : models.centre().outputs) {
+    for (int i = 0; i < output.columns() && !probabilities_of(output).empty(); ++i)
+      with_levels_.insert(output.first_column + i);
+  }
   find_reaches();
   if (!is_of_stream_1_) choose_boundaries();
   // One element may reach less than all of them together do, and a difference must know its own domain.
@@ -76,7 +92,7 @@ void Survey::find_reaches() {
     std::vector<Direction> directions;
     for (const int direction : group) directions.push_back(models_.directions()[direction]);
     const auto reaches = std::make_shared<const Reaches>(find_reach(models_.centre(), directions, near->models));
-    for (const int direction : group) axes_[direction] = {reaches, true};
+    for (const int direction : group) axes_[direction] = {reaches, true, 0, moves_levels(models_.centre(), *near)};
     groups_.push_back(group);
   }
 }
@@ -84,8 +100,8 @@ void Survey::find_reaches() {
 void Survey::look_alone(int direction) {
   const Neighbourhood near = find_neighbourhood(models_, direction);
   const std::span own(&models_.directions()[direction], 1);
-  axes_[direction] = {std::make_shared<const Reaches>(find_reach(models_.centre(), own, near.models)), false,
-                      near.side};
+  axes_[direction] = {std::make_shared<const Reaches>(find_reach(models_.centre(), own, near.models)), false, near.side,
+                      moves_levels(models_.centre(), near)};
 }
 
 void Survey::choose_boundaries() {
@@ -120,7 +136,8 @@ bool Survey::has_tangent(int direction, int column, bool is_first_order) const {
   if (has(ways, Reach::Rough)) return false;
   // The host's numbers are differenced in setup, which only a sweep backwards can use.
   if (has(ways, Reach::Host) && !(is_first_order && axis.is_joint && allows_backwards_)) return false;
-  return !has(ways, Reach::Steps) || (is_first_order && windows_ && !axis.reaches->moves_given[column]);
+  return !has(ways, Reach::Steps) ||
+         (is_first_order && windows_ && !axis.reaches->moves_given[column] && !with_levels_.contains(column));
 }
 
 Route Survey::route_of(const Request& request, int column) const {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "models/estimators/sensitivities/boundaries.hpp"
@@ -20,12 +21,18 @@ struct Route {
   bool operator==(const Route&) const = default;
 };
 
+/// Gives the name that the result has for the route.
+inline const char* method_of(const Route& route) {
+  return !route.differences.empty() ? "finite_difference" : route.crosses_boundaries ? "boundary" : "pathwise";
+}
+
 class Survey {
  public:
   struct Axis {
     std::shared_ptr<const Reaches> reaches;
     bool is_joint = false;  ///< The reaches are those of all the directions of its parameter.
     int side = 0;
+    bool moves_levels = false;      ///< It sets the probability of some quantile or tail mean.
     double step = 0;                ///< It is that of a first difference.
     std::vector<int> jumps, kinks;  ///< At these columns the mean, or its slope, jumps.
   };
@@ -39,6 +46,8 @@ class Survey {
   const std::optional<Windows>& windows() const { return windows_; }
   /// A sweep backwards draws out of order, which the bridges of Sobol points and hypercubes cannot.
   bool allows_backwards() const { return allows_backwards_; }
+  /// The files of stream 1 hold the sums of plain differences, with the steps that were chosen then.
+  bool is_of_stream_1() const { return is_of_stream_1_; }
 
  private:
   void find_reaches();
@@ -51,6 +60,7 @@ class Survey {
   const MovedModels& models_;
   bool is_of_stream_1_, allows_backwards_;
   std::vector<int> columns_;
+  std::set<int> with_levels_;  // These columns have quantiles or tail means, which the boundaries' term cannot serve.
   std::vector<Axis> axes_;
   std::vector<std::vector<int>> groups_;  // The directions of a group have the same reaches.
   std::optional<Windows> windows_;

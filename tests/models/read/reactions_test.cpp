@@ -77,7 +77,7 @@ run: {time_limit: 2min, sampling: sobol, replicates: 8, multilevel: true, method
   CHECK(known == "a=1 a,a=2 a,b=3 v[2],a=4 ");
   CHECK((x.histogram && m.outputs.at(1).histogram.value().bins && !m.outputs.at(2).histogram));
   CHECK(m.derived.at(0).name == "ratio");
-  CHECK(m.sensitivities.at(1).at(0).name + m.sensitivities.at(2).at(1).name == "v[2]b");
+  CHECK(m.sensitivities.at(1).of.at(0).name + m.sensitivities.at(2).of.at(1).name == "v[2]b");
   CHECK((m.run.sampling == Sampling::Sobol && m.run.multilevel && m.run.method == Method::TauLeap && m.run.replicates));
 
   const auto with_run = [](const std::string& text) { return read_model_text(text + "\noutputs: {x: 1}").run; };
