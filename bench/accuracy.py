@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure what accuracy costs, in CPU seconds: Sobol points, multilevel, and sensitivities."""
+"""Measure what accuracy costs, in CPU seconds: Sobol points and multilevel."""
 
 import argparse
 import json
@@ -80,19 +80,10 @@ def measure_multilevel(mcsim: Path) -> None:
     print(f"  the steps grow as 1/error^{fit.slope:.2f}")
 
 
-def measure_sensitivities(mcsim: Path) -> None:
-    heston = (SCENARIOS / "bench_heston.yaml").read_text()
-    plain = run(mcsim, heston)
-    five = run(mcsim, heston + "sensitivities: [S0, v0, kappa, theta, xi]\n")
-    methods = ", ".join(sorted({entry["method"] for entry in five.call["sensitivities"].values()}))
-    print(f"Heston call: {plain.cpu_seconds:.2f} s, and {five.cpu_seconds:.2f} s with five sensitivities ({methods})")
-    print(f"  that is {five.cpu_seconds / plain.cpu_seconds:.1f} times the plain run")
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mcsim", type=Path, help="the program to measure")
-    parser.add_argument("--only", choices=["sobol", "multilevel", "sensitivities"])
+    parser.add_argument("--only", choices=["sobol", "multilevel"])
     parser.add_argument("--error", type=float, default=1e-4, help="the Asian call's standard error (1e-4)")
     arguments = parser.parse_args()
     mcsim = arguments.mcsim.resolve()
@@ -101,8 +92,6 @@ def main() -> int:
             measure_sobol(mcsim, arguments.error)
         if arguments.only in (None, "multilevel"):
             measure_multilevel(mcsim)
-        if arguments.only in (None, "sensitivities"):
-            measure_sensitivities(mcsim)
     except (BenchError, OSError) as error:
         print(f"bench/accuracy.py: {error}", file=sys.stderr)
         return 3

@@ -87,17 +87,14 @@ class SlopeEstimator {
       const std::vector<double> shares =
           i < means ? shares_of_mean(derived.quantities[i], values[i]) : grouped(derived.levels[i - means]).shares;
       if (shares.size() != sum.size() || sum.size() < 2) return;
-      const double error = length_of(shares), step = std::max(error / 16, 0x1p-36 * rng::abs(values[i]));
+      const double grain = i < means ? 0 : grouped(derived.levels[i - means]).grain;
+      const double error = length_of(shares) + grain, step = std::max(error / 16, 0x1p-36 * rng::abs(values[i]));
       if (error == 0) continue;
       std::vector<double> moved = values;
       moved[i] += step;
       const double slope = (derived.value(moved) - e.mean) / step;
       for (std::size_t group = 0; group < sum.size(); ++group) sum[group] += slope * shares[group];
-      if (i < means || derived.levels[i - means].kind != DerivedPlan::Level::Kind::Quantile) continue;
-      // The shares show only the paths that change sides between the copies, so they may miss what one more would do.
-      const DerivedPlan::Level& level = derived.levels[i - means];
-      const auto count = static_cast<double>(means_.pooled(plan_.experiment.columns[level.column].value).count);
-      unseen = rng::hypot(unseen, slope * error / rng::sqrt(count * level.p * (1 - level.p)));
+      unseen = rng::hypot(unseen, slope * grain);
     }
     const auto groups = static_cast<double>(sum.size());
     e.standard_error = rng::hypot(length_of(sum) * rng::sqrt(groups / (groups - 1)), unseen);

@@ -79,7 +79,8 @@ class Tails {
     if (const double half = 2 * rng::sqrt(p * (1 - p) / count); is_copy_ && half < std::min(p, 1 - p))
       slope = (reader_.quantile(p + half).value - reader_.quantile(p - half).value) / (2 * half * count);
     if (rng::is_nan(slope)) return {plain.value};
-    return {plain.value, shares_of([&](const Group& group) { return -slope * count_up_to(group, plain.value); })};
+    return {plain.value, shares_of([&](const Group& group) { return -slope * count_up_to(group, plain.value); }),
+            slope * rng::sqrt(1 + static_cast<double>(bin_at(p * count).count) / 4)};
   }
 
   GroupedEstimate grouped_tail_mean(double p, bool upper) const {

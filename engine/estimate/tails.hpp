@@ -20,6 +20,7 @@ void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLa
 struct GroupedEstimate {
   double value = 0;
   std::vector<double> shares;  ///< They add up to 0. There are none if the groups cannot tell the error.
+  double grain = 0;  ///< A quantile has about this error from one path more or less, and from its place within a bin.
 };
 
 /// Gives the column's quantiles, then its tail means, and then its lower tail means.

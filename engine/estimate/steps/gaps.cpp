@@ -215,7 +215,7 @@ class GapMeter {
   Means means_;
   LevelGaps level_;
   double root_of_paths_ = 0;
-  std::map<int, double> path_gap_sds_;  // The key is a column of the coarser grid.
+  std::map<int, double> path_gap_sds_;                           // The key is a column of the coarser grid.
   std::map<std::pair<int, std::string>, double> slope_gap_sds_;  // It is the like, for each key of a sensitivity.
 };
 

@@ -204,7 +204,7 @@ bool has_small_points(const RunContext& context) {
   const bool has_pairs = context.numbering.paths_per_unit > 1 || measures_step_error(context.model, plain);
   const auto needs_rounds = [&](const OutputLayout& output) {
     return asks_for_precision(output.requests) || !output.requests.derived_levels.empty() ||
-           (has_pairs && output.requests.has_tails());
+           ((has_pairs || !context.model.sensitivities.empty()) && output.requests.has_tails());
   };
   return context.numbering.replicates == 0 && context.paths == context.paths_asked &&
          context.paths <= kMostSmallPaths && values <= kMostSmallValues &&

@@ -130,7 +130,8 @@ class Backward : public Rerun {
       out.set(sum, 0);
       repeat(out, shape.columns, [&](Value i) {
         const Value adjoint = out.load(of_sources_, compute(ir::Op::WholePart, {place.at(direction, i)}));
-        const Value slope = are_finite ? weight.at(direction, i) : select(equal(adjoint, 0), 0, weight.at(direction, i));
+        const Value slope =
+            are_finite ? weight.at(direction, i) : select(equal(adjoint, 0), 0, weight.at(direction, i));
         out.set(sum, fma(slope, adjoint, out.get(sum)));
       });
       out.record(whole_add(whole_multiply(whole_add(direction, 1), source.columns), column_), out.get(sum));

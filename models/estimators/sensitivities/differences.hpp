@@ -1,4 +1,4 @@
-// The step and the weights of a finite difference.
+// The points and the weights of a finite difference.
 #pragma once
 
 #include <functional>
@@ -9,6 +9,9 @@
 #include "models/estimators/sensitivities/direction.hpp"
 
 namespace mcsim::estimators {
+
+/// A neighbour lies this share of the parameter's size away.
+inline constexpr double kNeighbourShift = 0x1p-19;
 
 /// It holds the model moved a very little, to each side that its domain allows.
 struct Neighbourhood {
@@ -30,17 +33,5 @@ std::vector<StencilPoint> stencil(int order, int side, double step);
 std::vector<std::pair<MovedModels::Shifts, double>> points_of(
     const std::vector<int>& directions,
     const std::function<std::vector<StencilPoint>(int direction, int order)>& stencil_of);
-
-/// Those of these columns that jump at the parameter: their paths move no less when the step shrinks.
-std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns);
-/// Those whose slope jumps there, for a parameter that can move both ways.
-std::vector<int> find_kinks(const MovedModels& models, int direction, const std::vector<int>& columns);
-/// Tells quickly whether any of these columns may have such a kink between the two neighbours.
-bool may_have_kink(const MovedModels& models, const Neighbourhood& near, const std::vector<int>& columns);
-
-/// Gives a step that is short enough for differences of these columns. docs/sensitivities.md has the rule.
-double choose_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns);
-/// Lengthens that step until it suits the columns' spread, since a short one makes few paths jump.
-double lengthen_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns, double step);
 
 }  // namespace mcsim::estimators

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/estimators/pilot.hpp"
+#include "models/estimators/sensitivities/step_length.hpp"
 #include "models/lower/language/branch_marks.hpp"
 
 namespace mcsim::estimators {

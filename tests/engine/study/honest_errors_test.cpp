@@ -39,9 +39,10 @@ TEST_CASE("a jump has no derivative, and leaves the other outputs theirs") {
   CHECK(std::isnan(slope_of(result, 2, 1).mean));
 }
 
-TEST_CASE("a pathwise derivative at a tie is that of a move upwards") {
+TEST_CASE("a tie has a derivative only if both sides agree") {
   const Result result = run_moving("0", "a: 'max(p, 0) + min(p, 0)', b: abs(-2*p), c: pos(3*p), d: 'max(0, 4*p)'", 10);
-  for (int i = 0; i < 4; ++i) CHECK(slope_of(result, i).mean == i + 1);
+  CHECK(slope_of(result, 0).mean == 1);
+  for (int i = 1; i < 4; ++i) CHECK(std::isnan(slope_of(result, i).mean));
 }
 
 TEST_CASE("a control that has explained everything so far does not meet a precision") {
