@@ -6,8 +6,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <set>
+#include <string>
 #include <tuple>
 
 #include "models/estimators/compose.hpp"
@@ -18,12 +17,9 @@ namespace mcsim::estimators {
 using Comparison = std::tuple<std::string, int, int>;
 Comparison comparison_of(const ir::Program& program, const ir::Statement& s);
 
-/// Distances are counted in these widths, and a path is near a boundary at a distance under 2.
+/// Distances are counted in these widths, and a path is near a boundary at a distance under kFar.
 using Windows = std::map<Comparison, double>;
-
-/// Suits the widths to the gaps of a pilot. Gives nothing if the gaps have no smooth density at 0, or if a path cannot
-/// run with a comparison turned.
-std::optional<Windows> choose_windows(const ir::Program& program, const std::set<Comparison>& comparisons);
+inline constexpr double kFar = 2;
 
 /// Adds a last column, for the distance to the nearest boundary.
 ir::Program with_distance(const ir::Program& program, const Windows& windows);

@@ -8,15 +8,16 @@
 
 namespace mcsim::estimators {
 
+// The shares follow the golden ratio, so that no two moves cancel.
+double joint_shift(const MovedModels& models, int direction) {
+  return (1 + std::fmod(direction * 0.6180339887498949, 1)) * kNeighbourShift * models.directions()[direction].size();
+}
+
 std::optional<Neighbourhood> find_joint_neighbourhood(const MovedModels& models, const std::vector<int>& directions) {
   Neighbourhood found;
   for (const int side : {-1, 1}) {
     MovedModels::Shifts shifts;
-    for (const int direction : directions) {
-      // The shares follow the golden ratio, so that no two moves cancel.
-      const double share = 1 + std::fmod(direction * 0.6180339887498949, 1);
-      shifts[direction] = side * share * kNeighbourShift * models.directions()[direction].size();
-    }
+    for (const int direction : directions) shifts[direction] = side * joint_shift(models, direction);
     std::optional<LoweredModel> moved = models.try_at(shifts);
     if (!moved || !models.has_same_counts(*moved)) return {};
     found.models.push_back(std::move(*moved));

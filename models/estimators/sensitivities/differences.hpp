@@ -21,7 +21,9 @@ struct Neighbourhood {
 
 /// Throws InputError for a parameter that sets a length or a count.
 Neighbourhood find_neighbourhood(const MovedModels& models, int direction);
-/// Moves all of these directions at once, each by a share of its own. Gives nothing unless both sides allow that.
+/// Gives a little move that differs from that of any other direction.
+double joint_shift(const MovedModels& models, int direction);
+/// Moves all of these directions at once, each by that. Gives nothing unless both sides allow that.
 std::optional<Neighbourhood> find_joint_neighbourhood(const MovedModels& models, const std::vector<int>& directions);
 
 /// A derivative is the sum of weight * f(parameter + shift), with an error of the order of step^2.

@@ -7,6 +7,7 @@
 
 #include "models/estimators/pilot.hpp"
 #include "models/estimators/sensitivities/step_length.hpp"
+#include "models/estimators/sensitivities/windows.hpp"
 #include "models/lower/language/branch_marks.hpp"
 
 namespace mcsim::estimators {
@@ -108,15 +109,16 @@ void Survey::look_alone(int direction) {
 void Survey::choose_boundaries() {
   windows_.emplace();  // So the routes show what the boundaries could serve.
   std::set<const Reaches*> served;
-  std::size_t directions = 0;
+  MovedModels::Shifts shifts;
   for (const Request& request : models_.requests()) {
     if (std::ranges::none_of(columns_, [&](int column) { return route_of(request, column).crosses_boundaries; }))
       continue;
-    ++directions;
-    served.insert(axes_[request.directions[0]].reaches.get());
+    const int direction = request.directions[0];
+    shifts[direction] = (axes_[direction].side < 0 ? -1 : 1) * joint_shift(models_, direction);
+    served.insert(axes_[direction].reaches.get());
   }
   windows_.reset();
-  if (directions <= kMostDifferenced) return;
+  if (shifts.size() <= kMostDifferenced) return;
   const ir::Program& program = models_.centre().program;
   std::set<Comparison> comparisons;
   ir::for_each_path_statement(program, [&](const ir::Statement& s) {
@@ -128,7 +130,8 @@ void Survey::choose_boundaries() {
       if (std::ranges::any_of(s.operands, has_slope)) comparisons.insert(comparison_of(program, s));
     }
   });
-  windows_ = choose_windows(program, comparisons);
+  if (const std::optional<LoweredModel> moved = models_.try_at(shifts))
+    windows_ = choose_windows(program, moved->program, comparisons);
 }
 
 bool Survey::has_tangent(int direction, int column, bool is_first_order) const {

@@ -139,6 +139,24 @@ TEST_CASE("one more run serves the jumps of any number of parameters") {
   check_slopes(result, {{"call by sigma", 97.5 * bell(0.1)}, {"call by barrier", -0.25 * bell(0.1)}});
 }
 
+TEST_CASE("boundaries that lie side by side, or only happen to be equal, are told apart") {
+  const auto result_with = [](const std::string& outputs) {
+    return run_text(
+        "parameters: {a: 0.3, b: 0.25, c: 0.3}\ninputs: {x: normal(), y: normal()}\n"
+        "sensitivities: [a, b, c]\noutputs: " +
+            outputs,
+        1'000'000);
+  };
+  const Result close = result_with("{both: x > a and x > b, other: y > c}");
+  CHECK(slopes_in(close).at("both by a").method == "boundary");
+  check_slopes(close, {{"both by a", -bell(0.3)}});
+  CHECK(slopes_in(close).at("both by b").estimate.mean == 0);
+  check_slopes(result_with("{one: x > a, two: x > c, other: y > b}"),
+               {{"one by a", -bell(0.3)}, {"two by c", -bell(0.3)}});
+  check_slopes(result_with("{one: x > a, two: '(x > a) if y > 1 else (y > b)*(x > 9*c)'}"),
+               {{"two by a", -bell(0.3) * share_below(-1)}});
+}
+
 TEST_CASE("a vector, a matrix and a table stand for each of their numbers") {
   const Result result = run_text(R"(
 parameters: {w: [1, 2], M: [[1, 2], [3, 4]], C: [[1, 0.5], [0.5, 1]]}
