@@ -129,6 +129,7 @@ class Grids {
                   .by_quantile = model.run.sampling != Sampling::Random,
                   .refinement = 1 << options.level} {
     if (has_paired_leaps_ && (options.is_pair || options.step_bias)) lowering_.leap_coupling = 2 << options.level;
+    if (!model.sensitivities.empty()) sensitivities_.emplace(model, lowering_);
   }
 
   LoweredModel lower_halved(int halvings, LoweredModel* plain = nullptr) const {
@@ -147,7 +148,7 @@ class Grids {
     experiment.derived = derived.plan(model_);
     const auto followed = [&](ir::Program program) { return follow(std::move(program), halvings); };
     path.run(0) = followed(std::move(path.run(0)));
-    plan_sensitivities(model_, {halved(halvings), lowering_, followed}, path, derived, experiment);
+    if (sensitivities_) sensitivities_->plan({halved(halvings), followed}, path, derived, experiment);
     if (options_.step_bias && halvings == 0) {
       ir::Program finer = follow(lower_halved(1).program, 1);
       plan_gaps(model_, path, path.add_run(std::move(finer), ", at half the step"), 0, experiment);
@@ -175,6 +176,7 @@ class Grids {
   const ExperimentOptions& options_;
   bool has_paired_leaps_;
   LowerOptions lowering_;
+  std::optional<Sensitivities> sensitivities_;
 };
 
 }  // namespace

@@ -129,6 +129,7 @@ class GapMeter {
         add(gap, means_.of(coarse), means_.of(fine));
       } else {
         add_with_levels(coarse, fine);
+        level_.gaps.back().may_ask_for_level = !coarse.slope;
       }
     }
   }

@@ -243,7 +243,7 @@ class Planner {
     const std::vector<Gap> gaps = gaps_of(estimate, base_);
     const StepCorrection sum = add_up_gaps(gaps, order_, kPlanningClearance);
     // A further level cannot help an estimate for which some level still lacks the paths.
-    if (!sum.is_measured) return 0;
+    if (!sum.is_measured || !gaps[0].may_ask_for_level) return 0;
     const int finest = goal_.least_base + static_cast<int>(levels_.size()) - 1;
     if (levels_.back()->paths < most_pilot_paths(finest)) return sum.unsettled;
     // A long run will see a doubt that the noise of its pilot hides, so that is foretold from the coarser levels.

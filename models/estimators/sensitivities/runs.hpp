@@ -2,6 +2,7 @@
 // turned.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
@@ -9,10 +10,15 @@
 #include "models/estimators/pilot.hpp"
 #include "models/estimators/sensitivities/derivation.hpp"
 #include "models/estimators/sensitivities/differentiate.hpp"
-#include "models/estimators/sensitivities/sensitivities.hpp"
 #include "models/estimators/sensitivities/survey.hpp"
 
 namespace mcsim::estimators {
+
+struct SensitivityGrid {
+  LowerOptions options;
+  /// It ties a lowering's draws to those of the coarser grids.
+  std::function<ir::Program(ir::Program)> follow;
+};
 
 class SensitivityRuns {
  public:

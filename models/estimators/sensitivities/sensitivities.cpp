@@ -144,18 +144,11 @@ class SensitivityPlanner {
 
 }  // namespace
 
-void plan_sensitivities(const Model& model, const SensitivityGrid& grid, Composition& path, DerivedPlanner& derived,
-                        Experiment& experiment) {
-  if (model.sensitivities.empty()) return;
-  const MovedModels models(model, grid.surveyed);
-  std::vector<int> columns;
-  for (int column = 0; column < std::ssize(experiment.columns); ++column) {
-    if (!experiment.columns[column].value.empty()) columns.push_back(column);
-  }
-  const Survey survey(model, models, std::move(columns));
-  SensitivityRuns runs(models, survey, grid, path);
+void Sensitivities::plan(const SensitivityGrid& grid, Composition& path, DerivedPlanner& derived,
+                         Experiment& experiment) const {
+  SensitivityRuns runs(models_, survey_, grid, path);
   SensitivityPlanner(runs, experiment.columns).plan();
-  if (!model.is_of_stream_1) plan_slopes_of_statistics(runs, derived, experiment);
+  if (!survey_.is_of_stream_1()) plan_slopes_of_statistics(runs, derived, experiment);
   runs.finish();
 }
 

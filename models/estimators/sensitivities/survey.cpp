@@ -56,16 +56,18 @@ bool moves_levels(const LoweredModel& centre, const Neighbourhood& near) {
 
 }  // namespace
 
-Survey::Survey(const Model& model, const MovedModels& models, std::vector<int> columns)
+Survey::Survey(const Model& model, const MovedModels& models)
     : models_(models),
       is_of_stream_1_(model.is_of_stream_1),
       allows_backwards_(model.run.sampling < Sampling::Sobol && !is_of_stream_1_),
-      columns_(std::move(columns)),
       axes_(models.directions().size()) {
   for (const OutputLayout& output : models.centre().outputs) {
-    for (int i = 0; i < output.columns() && !probabilities_of(output).empty(); ++i)
-      with_levels_.insert(output.first_column + i);
+    for (int column = output.first_column; column < output.first_column + output.columns(); ++column) {
+      columns_.push_back(column);
+      if (!probabilities_of(output).empty()) with_levels_.insert(column);
+    }
   }
+  std::ranges::sort(columns_);
   find_reaches();
   if (!is_of_stream_1_) choose_boundaries();
   // One element may reach less than all of them together do, and a difference must know its own domain.

@@ -37,8 +37,8 @@ class Survey {
     std::vector<int> jumps, kinks;  ///< At these columns the mean, or its slope, jumps.
   };
 
-  /// `columns` are those that get sensitivities. Throws InputError.
-  Survey(const Model& model, const MovedModels& models, std::vector<int> columns);
+  /// Throws InputError.
+  Survey(const Model& model, const MovedModels& models);
 
   const Axis& axis(int direction) const { return axes_[direction]; }
   Reach reach(int direction, int column) const { return axes_[direction].reaches->columns[column]; }
@@ -59,7 +59,7 @@ class Survey {
 
   const MovedModels& models_;
   bool is_of_stream_1_, allows_backwards_;
-  std::vector<int> columns_;
+  std::vector<int> columns_;   // These are the outputs' own.
   std::set<int> with_levels_;  // These columns have quantiles or tail means, which the boundaries' term cannot serve.
   std::vector<Axis> axes_;
   std::vector<std::vector<int>> groups_;  // The directions of a group have the same reaches.
