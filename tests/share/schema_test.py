@@ -33,6 +33,8 @@ time: {end: 1, watch: always}
 outputs:
   o: {value: 1, histogram: {bins: 2}, control: {value: 1, mean: 1}, precision: {abs: 1}, expect: {mean: 1}}
 derived: {d: {value: mean(o), expect: 1}}
+sensitivities: [{of: p, step: 1}]
+fit: {parameters: {p: [0, 1]}, match: {o: {to: 1, sd: 1}}}
 run: {backend: cpu, method: ssa, sampling: random, on_failure: skip}
 sweep: {design: sobol, size: 4, ranges: {p: [0, 1]}}
 """
