@@ -21,6 +21,8 @@ constexpr double kRankRangeSeconds = 0.2;
 constexpr double kProjectionSeconds = 0.03;
 /// A GPU loads a kernel and data for each job that shares no launch, so jobs that are shorter stay on the cores.
 constexpr double kGpuJobSeconds = 0.03;
+/// A batch that lasts this long is worth a GPU, however many short jobs came before it, as they do in a fit.
+constexpr double kLongBatchSeconds = 0.1;
 /// The first GPU has this long to start and to show in the forecast, before others are thought of.
 constexpr double kFirstGpuSeconds = 2;
 /// Parts that keep all cores busy for this long run in turn, and shorter ones side by side.
@@ -76,7 +78,8 @@ bool WorkerPool::suits_gpus(const Tick& tick, double seconds_left) const {
   const double seconds = scheduler_.simulate_seconds();
   if (seconds < (gpus_ == 0 ? kProjectionSeconds : seconds_at_first_gpu_ + kFirstGpuSeconds)) return false;
   // A job that has not ended yet may be a long one, so it is left out of the count.
-  const bool has_long_jobs = seconds > kGpuJobSeconds * static_cast<double>(tick.jobs - 1);
+  const bool has_long_jobs = seconds > kGpuJobSeconds * static_cast<double>(tick.jobs - 1) ||
+                             (since_batch_ && since_batch_->seconds() > kLongBatchSeconds);
   return (tick.has_small_passes || has_long_jobs) &&
          is_gpu_worth_starting(seconds_left, ir::count_path_statements(tick.job->job().program));
 }
@@ -97,6 +100,7 @@ void WorkerPool::wait(const OnTick& on_tick) {
 
 std::vector<Outcome> WorkerPool::run(std::vector<Pass> passes, const std::atomic<bool>& stop, const OnTick& on_tick) {
   std::vector<Outcome> outcomes;
+  since_batch_.emplace();
   submit(std::move(passes), stop, [&](std::vector<Outcome> ended) { outcomes = std::move(ended); });
   wait(on_tick);
   return outcomes;

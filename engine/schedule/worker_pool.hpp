@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.hpp"
 #include "engine/schedule/backends.hpp"
 #include "engine/schedule/scheduler.hpp"
 
@@ -64,6 +66,7 @@ class WorkerPool {
   int cores_ = 0;
   std::size_t gpus_ = 0;
   double seconds_at_first_gpu_ = 0;
+  std::optional<Stopwatch> since_batch_;  // It runs from the last call of run().
   /// Starting the driver is slow, so the first GPU's own thread finds out how many are worth using.
   const std::shared_ptr<std::atomic<std::size_t>> best_gpus_ = std::make_shared<std::atomic<std::size_t>>(1);
   std::atomic<bool> has_timed_part_ = false;
