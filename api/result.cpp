@@ -254,6 +254,17 @@ Importance Result::importance() const {
   return importance;
 }
 
+FitSummary Result::fit() const {
+  const std::optional<FitResult>& found = state_->run().fit;
+  if (!found) throw InputError("the result is not that of a fit");
+  FitSummary fit{std::string(name_of(found->ending)), {}, found->objective, found->iterations};
+  for (const FittedParameter& x : found->parameters) {
+    fit.parameters.push_back({x.name, std::string(name_of(x.state)), x.value, x.standard_error, x.ci[0], x.ci[1],
+                              x.data_error, x.data_ci[0], x.data_ci[1]});
+  }
+  return fit;
+}
+
 const Samples& Result::samples() const { return state_->samples; }
 
 std::string Result::json() const {

@@ -1,4 +1,4 @@
-// Running a scenario: once, as a sweep, to validate it, or for its Sobol indices.
+// Running a scenario: once, as a sweep, to fit it, to validate it, or for its Sobol indices.
 #include <fmt/core.h>
 #include <pthread.h>
 
@@ -93,6 +93,10 @@ std::string version() { return mcsim::version(); }
 
 Result Scenario::run(const Options& options) const {
   return in_engine([&] { return answer("run", state_->model, options); });
+}
+
+Result Scenario::fit(const Options& options) const {
+  return in_engine([&] { return answer("fit", state_->model, options); });
 }
 
 validation::ScenarioReport Internals::validate(const Scenario& scenario, const Options& options, double alpha) {

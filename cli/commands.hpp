@@ -16,6 +16,7 @@ int run_command(const std::vector<std::string>& arguments);
 int check_command(const std::vector<std::string>& arguments);
 int validate_command(const std::vector<std::string>& arguments);
 int replay_command(const std::vector<std::string>& arguments);
+int fit_command(const std::vector<std::string>& arguments);
 int importance_command(const std::vector<std::string>& arguments);
 int merge_command(const std::vector<std::string>& arguments);
 int report_command(const std::vector<std::string>& arguments);

@@ -117,7 +117,7 @@ int call_if_due(const std::vector<std::string>& words, const std::function<int()
   const auto keeps_ranks_apart = [](const std::string& word) {
     return word == "--help" || word == "-h" || word == "--shard" || word.starts_with("--shard=");
   };
-  const bool is_shared = !words.empty() && (words[0] == "run" || words[0] == "importance");
+  const bool is_shared = !words.empty() && (words[0] == "run" || words[0] == "fit" || words[0] == "importance");
   if (!is_shared || std::ranges::any_of(words, keeps_ranks_apart)) return command();
   const Launch launch = find_launch();
   return launch.size <= 1 || start_mpi(launch) ? command() : kExitDone;

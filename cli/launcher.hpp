@@ -10,8 +10,8 @@
 namespace mcsim::cli {
 
 /// Calls the command, reports what it throws, and gives the exit status.
-/// Under a launcher, `run` and `importance` start MPI. With --shard, MCSIM_MPI=0 or any other command, each rank is on
-/// its own.
+/// Under a launcher, `run`, `fit` and `importance` start MPI. With --shard, MCSIM_MPI=0 or any other command, each rank
+/// is on its own.
 int launch(const std::vector<std::string>& words, const std::function<int()>& command);
 
 /// It is null unless this process is one of several MPI ranks.

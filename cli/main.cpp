@@ -24,6 +24,7 @@ constexpr std::array kCommands = {
     Command{"check", "compile scenarios without running them", check_command},
     Command{"validate", "test results against known values and the reference simulator", validate_command},
     Command{"replay", "show one path, step by step", replay_command},
+    Command{"fit", "find the parameters that match targets, or that optimise an output", fit_command},
     Command{"importance", "rank the random inputs by their Sobol indices", importance_command},
     Command{"merge", "join the shards of a run or a sweep", merge_command},
     Command{"report", "show a stored result as a table, or as a page with plots", report_command},

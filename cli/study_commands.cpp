@@ -1,7 +1,8 @@
-// `run` and `importance` turn their options into a request, and deliver the response.
+// `run`, `fit` and `importance` turn their options into a request, and deliver the response.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "base/files.hpp"
@@ -136,7 +137,8 @@ int study_command(const Usage& usage, const std::vector<std::string>& words) {
   Request request{.command = usage.command, .options = run_options(*arguments), .channel = mpi_channel()};
   read_checkpoint_options(*arguments, request.options);
   read_shard_option(*arguments, request);
-  request.model = (usage.command == "run" ? read_scenario : read_base_scenario)(arguments->operands[0], *arguments);
+  request.model =
+      (usage.command == "importance" ? read_base_scenario : read_scenario)(arguments->operands[0], *arguments);
   if (is_follower()) {
     execute(std::move(request));
     return kExitDone;
@@ -164,6 +166,16 @@ int run_command(const std::vector<std::string>& words) {
               study_options()};
   usage.options.push_back({"samples", "FILE", "write each path's outputs and inputs to a .csv or .npy file"});
   usage.options.push_back({"step-bias", nullptr, "also run at half the step, and estimate the discretisation error"});
+  return study_command(usage, words);
+}
+
+int fit_command(const std::vector<std::string>& words) {
+  Usage usage{
+      "fit", "FILE",
+      "Finds the parameters that the file's 'fit' section asks for, each with its error bar, and then runs the\n"
+      "scenario with them on fresh paths. The status is 1 if the fit fails, and the best point so far is shown.",
+      study_options()};
+  std::erase_if(usage.options, [](const Option& option) { return std::string_view(option.name) == "shard"; });
   return study_command(usage, words);
 }
 

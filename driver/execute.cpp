@@ -36,7 +36,7 @@ void write_shard(Procedure& procedure, const Execution& execution, const std::st
 
 Response execute(Request request) {
   RunOptions& options = request.options;
-  if (request.command != "run") request.model.sweep.reset();
+  if (request.command == "importance") request.model.sweep.reset();
   if (backend_of(request.model, options) == kReferenceBackend) options.simulator = validation::run_reference;
   check_request(request);
   const bool has_fewer_paths = allow_for_checkpoint_of_stream_1(request.model, options);

@@ -18,7 +18,8 @@ class Channel;
 }
 
 struct Request {
-  std::string command = "run";  ///< "importance" asks for Sobol indices, at the base parameters of a sweep.
+  /// It may also be "fit", or "importance", which asks for Sobol indices at the base parameters of a sweep.
+  std::string command = "run";
   Model model;
   RunOptions options;                   ///< execute() sets its `ranks` and its `simulator`.
   std::string shard_file;               ///< A shard is written here once it is whole, for merge_shards() to read.

@@ -131,6 +131,7 @@ void bind_job(nb::module_& module) {
       .def("set_array", set_array)
       .def("fill_in", fill_in)
       .def("start_run", [](Job& job, const Options& options) { job.start(&Scenario::run, options); })
+      .def("start_fit", [](Job& job, const Options& options) { job.start(&Scenario::fit, options); })
       .def("start_importance", [](Job& job, const Options& options) { job.start(Internals::sobol_indices, options); })
       .def("start_validate", start_validate)
       .def("stop", &Job::stop)

@@ -338,10 +338,54 @@ void fields(Form& form, InputCorrelation& x) {
   form.field("pearson", x.pearson);
 }
 
+void fields(Form& form, FittedParameter& x) {
+  form.field("value", x.value);
+  form.field("stderr", x.standard_error);
+  form.field("ci", x.ci);
+  if (form.optional("data_stderr", x.data_error, !std::isnan(x.data_error))) form.field("data_ci", x.data_ci);
+  form.field("state", x.state);
+  form.subject(x.name, kMissing);
+  form.row({"fitted", bare(0, x.value, x.standard_error, x.ci), name_of(x.state)});
+  if (!std::isnan(x.data_error)) form.row({"fitted_to_data", bare(0, x.value, x.data_error, x.data_ci)});
+}
+
+void fields(Form& form, FittedTarget& x) {
+  form.field("name", x.name);
+  form.optional("t", x.time, !std::isnan(x.time));
+  form.field("target", x.target);
+  form.optional("sd", x.sd, !std::isnan(x.sd));
+  mean_fields(form, x.estimate, "value");
+  form.subject(x.name, x.time);
+  form.row({"target", bare(0, x.target, x.sd)});
+}
+
+void fields(Form& form, FittedConstraint& x) {
+  form.wording("text", x.text);
+  mean_fields(form, x.estimate, "value");
+  form.field("limit", x.limit);
+  form.field("active", x.is_active);
+  form.subject(x.text, kMissing);
+  form.row(
+      {"constraint", bare(0, x.estimate.mean, x.estimate.standard_error, x.estimate.ci), x.is_active ? "active" : ""});
+}
+
+void fields(Form& form, FitResult& x) {
+  form.field("status", x.ending);
+  form.key("parameters");
+  form.by_name(x.parameters, &FittedParameter::name, [&](FittedParameter& parameter) { form.value(parameter); });
+  form.field("objective", x.objective);
+  form.field("iterations", x.iterations);
+  form.field("paths", x.paths);
+  form.wording("gradients", x.gradients);
+  form.optional("targets", x.targets);
+  form.optional("constraints", x.constraints);
+}
+
 void fields(Form& form, Result& x) {
   form.wording("name", x.name);
   heading_fields(form, x);
   estimate_fields(form, x);
+  form.optional("fit", x.fit);
   // These follow from the model and not from its paths.
   if (!form.is_digest()) form.optional("correlations", x.correlations);
   form.wording("warnings", x.warnings);

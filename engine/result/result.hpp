@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/enum_names.hpp"
+#include "engine/result/fit_result.hpp"
 #include "engine/stats/estimate.hpp"
 #include "models/lower/lower.hpp"
 #include "models/syntax/model.hpp"
@@ -157,6 +158,7 @@ struct Result {
   bool is_refined = true;         ///< If not, the run took the bare scheme, and its errors leave out the step error.
   bool missed_precision = false;  ///< decides the exit status, and is not in the result file
   std::vector<InputCorrelation> correlations;
+  std::optional<FitResult> fit;  ///< Only the closing run of a fit has it.
 };
 
 /// Tells whether a result file holds the parameter's hash in place of its values.

@@ -7,6 +7,7 @@
 #include "engine/run/loop.hpp"
 #include "engine/run/shards.hpp"
 #include "engine/store/stored_sweep.hpp"
+#include "engine/study/fit/fit.hpp"
 #include "engine/study/outside_run.hpp"
 #include "engine/study/sobol_indices/sobol_indices.hpp"
 #include "engine/study/staged/staged_run.hpp"
@@ -29,6 +30,7 @@ bool always(const Model& /*model*/, const RunOptions& /*options*/) { return true
 
 /// The first row that applies answers the command.
 constexpr std::array kMethods = {
+    MethodRow{"fit", always, make_fit},
     MethodRow{"importance", always, make_sobol_indices, "Sobol indices shard"},
     MethodRow{"run", [](const Model& model, const RunOptions&) { return model.sweep.has_value(); }, make_sweep,
               "sweep shard", [](const std::vector<std::string>& paths) -> Findings { return merge_sweep(paths); }},

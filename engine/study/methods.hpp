@@ -11,7 +11,7 @@
 
 namespace mcsim {
 
-/// `command` is "run" or "importance". The model and the options must outlive the procedure. Throws InputError.
+/// `command` is "run", "fit" or "importance". The model and the options must outlive the procedure. Throws InputError.
 std::unique_ptr<Procedure> make_procedure(std::string_view command, const Model& model, const RunOptions& options);
 
 /// Runs the procedure to its end, and gives its result. Throws InputError, PathError and BackendError.

@@ -140,6 +140,23 @@ struct Samples {
   std::vector<std::vector<double>> columns;  ///< one for each name
 };
 
+/// A parameter that a fit has found, or one element of it, such as "vol[3]". Its errors are NaNs unless the fit
+/// converged and determined it.
+struct FittedValue {
+  std::string name;
+  std::string state;  ///< It is "free", "at_lower_bound", "at_upper_bound" or "undetermined".
+  double value = 0, standard_error = 0, ci_low = 0, ci_high = 0;
+  double data_error = 0, data_ci_low = 0, data_ci_high = 0;  ///< These come from the targets' `sd`.
+};
+
+/// What `mcsim fit` finds.
+struct FitSummary {
+  std::string status;  ///< It is "converged", "not_converged", "infeasible", "path_failed" or "stopped".
+  std::vector<FittedValue> parameters;
+  double objective = 0;
+  std::uint64_t iterations = 0;
+};
+
 struct Importance;
 
 /// The result of a run, a sweep, or a point of a sweep. It never changes, and a copy is cheap. A member that is given a
@@ -182,6 +199,8 @@ class MCSIM_EXPORT Result {
   std::vector<Result> points() const;
   /// Gives the Sobol indices that were merged or read from a file. Throws InputError for any other result.
   Importance importance() const;
+  /// Throws InputError unless this is the result of a fit.
+  FitSummary fit() const;
   /// Empty unless Options::samples was set.
   const Samples& samples() const;
 
@@ -242,6 +261,9 @@ class MCSIM_EXPORT Scenario {
   /// fails. This and importance() take the base parameters of a sweep.
   Validation validate(const Options& options = {}, double alpha = 0.001) const;
   Importance importance(const Options& options = {}) const;
+  /// Finds the parameters that its `fit` section asks for, and gives a run with them, whose fit() lists them. A fit
+  /// that fails gives its best point so far, and no exception.
+  Result fit(const Options& options = {}) const;
 
  private:
   friend struct Internals;

@@ -7,7 +7,7 @@ result.outputs["call"].mean
 from mcsim import _core
 from mcsim._errors import Error, InputError, PathError, ResultWarning
 from mcsim._results import Importance, Record, Result, Validation, load
-from mcsim._studies import importance, merge, run, validate
+from mcsim._studies import fit, importance, merge, run, validate
 
 __version__ = _core.version()
 
@@ -20,6 +20,7 @@ __all__ = [
     "Result",
     "ResultWarning",
     "Validation",
+    "fit",
     "importance",
     "load",
     "merge",

@@ -177,7 +177,7 @@ class _Simulated:
 
 
 class Result(_Simulated):
-    """The result of a run or a sweep."""
+    """The result of a run, a sweep or a fit."""
 
     def __init__(self, typed: _core.Result, samples: Samples | None = None) -> None:
         super().__init__(typed)
@@ -186,6 +186,13 @@ class Result(_Simulated):
     @property
     def derived(self) -> Record:
         return self._section("derived")
+
+    @property
+    def fit(self) -> Record:
+        """Of a fit: its `status`, `parameters`, `objective`, `iterations`, and any `targets` and `constraints`."""
+        if "fit" not in self._file:
+            raise AttributeError("this result is not that of a fit: see mcsim.fit")
+        return self._section("fit")
 
     @property
     def tallies(self) -> Record:

@@ -68,6 +68,34 @@ def run(
     return result
 
 
+def fit(
+    scenario: Source,
+    /,
+    set: Mapping[str, Any] | None = None,
+    *,
+    paths: float | None = None,
+    seed: int | None = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    devices: Iterable[int] | int = (),
+    progress: Progress | None = None,
+    checkpoint: File | None = None,
+    checkpoint_seconds: float = 60,
+) -> Result:
+    """Find the parameters that the scenario's `fit` section asks for, and run it with them on fresh paths.
+
+    The result's `fit` has them. A fit that fails warns, and gives its best point so far with the status not_converged.
+    The arguments are those of `run`.
+    """
+    options = _options(paths, seed, backend, threads, devices)
+    _set_files(options, checkpoint, checkpoint_seconds, None, None)
+    job = job_for(scenario, set)
+    _finish(job, lambda: job.start_fit(options), progress, saves=checkpoint is not None)
+    result = Result(job.result())
+    _warn(result.warnings)
+    return result
+
+
 def validate(
     scenario: Source,
     /,

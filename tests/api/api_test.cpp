@@ -243,6 +243,18 @@ TEST_CASE("validate and importance") {
   CHECK(indices[1].total.mean == 0);
 }
 
+TEST_CASE("fit") {
+  const mcsim::Result result = line_with("fit: {parameters: {a: [0, 9]}, match: {y: 5}}").fit();
+  const mcsim::FitSummary fit = result.fit();
+  CHECK(fit.status == "converged");
+  const mcsim::FittedValue& a = fit.parameters.at(0);
+  CHECK(std::abs(a.value - 4) < 4.5 * a.standard_error);
+  CHECK(a.value == result.parameter("a"));
+  CHECK(mcsim::Result::from_json(result.json()).fit().parameters.at(0).ci_high == a.ci_high);
+  CHECK_THROWS_AS(line_with().fit(), mcsim::InputError);
+  CHECK_THROWS_AS(line_with().run().fit(), mcsim::InputError);
+}
+
 TEST_CASE("the manual shows the example that is built") {
   const std::string page = text_of("docs/cpp.md");
   const std::size_t start = page.find("```cpp\n") + 7;

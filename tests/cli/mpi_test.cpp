@@ -123,6 +123,8 @@ TEST_CASE("every kind of run gives the plain result on 3 ranks", "[mpi][slow]") 
       {draw + "outputs: {z: {value: x + y, quantiles: 0.9}}\nrun: {sampling: antithetic, paths: 50000}\n", "run"},
       {draw + "outputs: {z: x * y}\nrun: {sampling: latin_hypercube, paths: 50000}\n", "run"},
       {draw + "outputs: {z: x * y + x}\nrun: {paths: 50000}\n", "importance"},
+      {draw + "parameters: {a: 1}\noutputs: {z: (x + y - a)^2}\nfit: {parameters: {a: [0, 2]}, minimize: z}\n",
+       "fit --paths 3e6"},
       {"use: gbm\nsensitivities: [sigma]\n", "run --paths 5000"},
       {"use: heston\n", "run --paths 2000 --step-bias"},
       {"state: {S: 1}\nsde: {dS: 0.3*S*dW}\ntime: {end: 1, steps: 2}\nrun: {multilevel: true}\n"

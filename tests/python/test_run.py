@@ -2,6 +2,7 @@ import json
 import math
 import pickle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
@@ -271,6 +272,19 @@ def test_importance(command):
     assert found.digest == json.loads(command("importance", "sum.yaml", "--json").stdout)["digest"]
     found.save("indices.json")
     assert mcsim.load("indices.json").to_pandas()["factor"].tolist() == ["a", "b"]
+
+
+def test_fit(command: Any) -> None:
+    Path("line.yaml").write_text(
+        "parameters: {m: [0, 0], data: [1, 2]}\noutputs: {y: m + normal()}\n"
+        "fit: {parameters: {m: [-9, 9]}, match: {y: data}}\nrun: {paths: 2e4}\n"
+    )
+    found = mcsim.fit("line.yaml", set={"data": np.array([3.0, 4.0])})
+    m = found.fit.parameters.m
+    assert np.all(np.abs(m.value - [3, 4]) < 4.5 * m.stderr)
+    assert found.digest == json.loads(command("fit", "line.yaml", "--set", "data=[3, 4]", "--json").stdout)["digest"]
+    assert pickle.loads(pickle.dumps(found)).fit == found.fit
+    assert not hasattr(mcsim.run("line.yaml"), "fit")
 
 
 def test_sbml(command):

@@ -24,7 +24,7 @@ def without_unpinned(result):
 
 
 def result_of(scenario, options):
-    command = "importance" if scenario.stem == "sobol_indices" else "run"
+    command = {"sobol_indices": "importance", "fit": "fit"}.get(scenario.stem, "run")
     words = [os.environ["MCSIM_PROGRAM"], command, scenario, "--json", "--quiet", *options]
     return without_unpinned(json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout))
 

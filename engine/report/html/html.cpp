@@ -68,10 +68,11 @@ std::string command_of(FindingsView findings, const Result& run) {
   const auto* sweep = findings.as<SweepResult>();
   const Provenance& scenario = run.execution.scenario;
   const std::string file = scenario.file.empty() ? "FILE" : scenario.file;
-  std::string line = fmt::format("mcsim {} {} --seed {}", findings.as<SobolIndices>() != nullptr ? "importance" : "run",
-                                 shell_quoted(file.starts_with('-') ? "./" + file : file), run.seed);
+  const char* command = findings.as<SobolIndices>() != nullptr ? "importance" : run.fit ? "fit" : "run";
+  std::string line =
+      fmt::format("mcsim {} {} --seed {}", command, shell_quoted(file.starts_with('-') ? "./" + file : file), run.seed);
   const bool is_cut_short = run.status == Status::Interrupted || run.status == Status::TimeLimit;
-  if ((is_cut_short && sweep == nullptr) || scenario.file.empty()) {
+  if (!run.fit && ((is_cut_short && sweep == nullptr) || scenario.file.empty())) {
     line += fmt::format(" --paths {}", run.paths);
   } else if (scenario.paths) {
     line += fmt::format(" --paths {}", *scenario.paths);

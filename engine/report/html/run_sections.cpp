@@ -155,7 +155,7 @@ std::string convergence(const Result& result) {
 std::string sections_of(const Result& result) {
   Gallery plots;
   for (const auto draw : {series, histograms, vectors, tallies}) plots.append(draw(result));
-  return section("Results", result_tables(result)) + section("Plots", plots.html()) +
+  return fit_section(result) + section("Results", result_tables(result)) + section("Plots", plots.html()) +
          section("Quantiles and tails", tails(result)) + section("Sensitivities", sensitivities(result)) +
          section("Levels", levels(result)) + section("Step bias", step_bias(result)) +
          section("Convergence", convergence(result));

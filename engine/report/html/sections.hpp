@@ -11,4 +11,7 @@ std::string sections_of(const Result& result);
 std::string sections_of(const SweepResult& sweep);
 std::string sections_of(const SobolIndices& importance);
 
+/// Gives nothing unless the run closes a fit.
+std::string fit_section(const Result& result);
+
 }  // namespace mcsim::report

@@ -107,6 +107,9 @@ std::string correlation_table(const std::vector<InputCorrelation>& pairs) {
 
 std::string heading(const Result& result) {
   std::string text = result.name.empty() ? "" : excerpt(result.name, 100) + "\n";
+  if (result.fit) text += fit_tables(result);
+  if (result.fit && result.outputs.empty()) return text;
+  if (result.fit) text += "\nA run at these values, on fresh paths: ";
   text += fmt::format("{} path{}, seed {}", with_separators(result.paths), result.paths == 1 ? "" : "s", result.seed);
   if (result.failed_paths > 0) text += fmt::format(", {} failed and left out", with_separators(result.failed_paths));
   text +=
@@ -120,11 +123,13 @@ std::string heading(const Result& result) {
 std::string footing(const Result& result) {
   const Execution& execution = result.execution;
   if (result.paths == 0 || execution.simulate_seconds <= 0) return {};
+  const std::string device = excerpt(execution.device.empty() ? execution.backend : execution.device, 10'000);
+  // Most of a fit's time goes to paths that its result does not count.
+  if (result.fit) return fmt::format("\n{} on {}\n", readable_duration(execution.total_seconds), device);
   const auto rate = [&](std::uint64_t count) {
     return with_prefix(static_cast<double>(count) / execution.simulate_seconds);
   };
-  return fmt::format("\n{} on {}: {} paths/s{}\n", readable_duration(execution.total_seconds),
-                     excerpt(execution.device.empty() ? execution.backend : execution.device, 10'000),
+  return fmt::format("\n{} on {}: {} paths/s{}\n", readable_duration(execution.total_seconds), device,
                      rate(result.paths),
                      execution.steps > result.paths ? fmt::format(", {} steps/s", rate(execution.steps)) : "");
 }

@@ -52,6 +52,13 @@ std::string text_plot(const std::string& title, std::span<const double> x, std::
 /// Returns the blocks for tails, sensitivities, derived values, histograms and levels.
 std::string detail_tables(const Result& result);
 
+/// These are the parts of a fit. Each list of rows starts with its headings.
+std::string fit_summary(const FitResult& fit);
+std::vector<Row> fitted_parameter_rows(const Result& result);
+std::vector<Row> fitted_target_rows(const FitResult& fit);
+std::vector<Row> fitted_constraint_rows(const FitResult& fit);
+std::string fit_tables(const Result& result);
+
 std::string table_of(const Result& result);
 std::string table_of(const SobolIndices& importance);
 std::string table_of(const SweepResult& sweep);

@@ -75,6 +75,8 @@ TEST_CASE("a procedure that is cut short and made anew after every pass ends wit
       {"run", "outputs: {x: {value: X^2, precision: {abs: 0.001}}}\nrun: {sampling: sobol, replicates: 8}"},
       {"run", precise},
       {"importance", "outputs: {x: X, y: {value: X^2, at: [0.5, 1]}}\nrun: {paths: 3000}"},
+      {"fit",
+       "parameters: {m: 0}\noutputs: {x: (X - m)^2}\nfit: {parameters: {m: [-2, 2]}, minimize: x}\nrun: {paths: 3000}"},
   }));
   CAPTURE(command, rest);
   const Model model = read_model_text(walk + rest);
