@@ -177,7 +177,7 @@ class Differencer {
       rows += noise > 0 ? 1 : 0;
     }
     excess /= rng::sqrt(std::max(rows, 1.0));
-    const bool is_rough = narrow_noise > 1.2 * wide_noise;
+    const bool is_rough = narrow_noise > 1.06 * wide_noise;
     constexpr double kLeastWidth = 0x1p-16;
     if (excess > 1) {
       result_.better_widths[j] = std::max(width / std::clamp(1.5 * rng::sqrt(excess), 2.0, 16.0), kLeastWidth);

@@ -69,8 +69,12 @@ class LevelPlanner {
   }
 
   void add_measured(std::size_t level, Vector doubts) {
-    for (std::size_t j = 0; j < unknowns_ && level > 1; ++j)
-      doubts[j] = std::max(doubts[j], doubt_of(std::span(levels_).first(level + 1), j, order_, kSureClearance));
+    for (std::size_t j = 0; j < unknowns_; ++j) {
+      // Noise hides a doubt sooner than it hides the gap itself, so half of the gap stands in for it.
+      const double gap = doubt_of(std::span(levels_).subspan(level - 1, 2), j, order_, kSureClearance);
+      const double seen = level > 1 ? doubt_of(std::span(levels_).first(level + 1), j, order_, kSureClearance) : 0;
+      doubts[j] = std::max({doubts[j], gap / 2, seen});
+    }
     const double share = static_cast<double>(sample_.pairs[level - 1]) / static_cast<double>(sample_.paths);
     pairs_.push_back(
         {relative_variance(level) * share, std::max(levels_[level].steps_per_path, 3.0), std::move(doubts)});

@@ -31,11 +31,18 @@ std::uint64_t whole_batches(double paths) {
          kFewestPaths;
 }
 
-/// Tells whether the doubt of the steps outweighs the sampling error, as it may if earlier stages could not see it.
-bool needs_finer_levels(const AnswerErrors& errors) {
+/// Gives the standard error that is small enough for an unknown. One that is small beside the data's own is too.
+double aim_of(const Vector& x, const Surroundings& here, const AnswerErrors& errors, std::size_t j) {
+  constexpr double kRelativeError = 0.007;
+  return std::max(kRelativeError * std::max(rng::abs(x[j]), here.scales[j] / 2),
+                  errors.of_data.empty() ? 0 : errors.of_data[j] / 5);
+}
+
+/// Tells whether the doubt of the steps is too large, as it may be if earlier stages could not see it.
+bool needs_finer_levels(const Vector& x, const Surroundings& here, const AnswerErrors& errors) {
   for (std::size_t j = 0; j < errors.whole.size(); ++j) {
     const double sampling = rng::hypot(errors.of_values[j], errors.of_slopes[j]);
-    if (sampling > 0 && errors.of_steps[j] > 1.5 * sampling) return true;
+    if (sampling > 0 && errors.of_steps[j] > 1.5 * std::max(sampling, aim_of(x, here, errors, j))) return true;
   }
   return false;
 }
@@ -337,8 +344,15 @@ void Search::converge(const Surroundings& here, const TrustStep& step, const Sta
 
   const auto paths = static_cast<double>(state.values.paths);
   if (is_last_stage()) {
-    const double growth = std::exchange(state.may_grow, false) ? growth_for(here, errors) : 1;
-    const bool may_improve = needs_finer_levels(errors) || (has_flat && state.slopes.paths < state.values.paths);
+    // After a leap in the paths, Newton's step would be too long to take on trust. So a stage comes in between.
+    double growth = state.may_grow ? growth_for(here, errors) : 1;
+    if (growth > 1.5 * kStageGrowth) {
+      growth /= 6;
+    } else if (growth > 1) {
+      state.may_grow = false;
+    }
+    const bool may_improve =
+        needs_finer_levels(state.x, here, errors) || (has_flat && state.slopes.paths < state.values.paths);
     if (growth == 1 && !(may_improve && state.repeats++ < 2)) {
       state.ending = FitResult::Ending::Converged;
       return;
@@ -373,19 +387,16 @@ bool Search::is_last_stage() const {
 
 /// Gives the factor of the paths that brings each error to its aim, as far as a bounded amount of work can.
 double Search::growth_for(const Surroundings& here, const AnswerErrors& errors) const {
-  constexpr double kRelativeError = 0.007, kMostGrowth = 128, kMostSteps = 0x1p34, kLeastStepsAPath = 128;
+  constexpr double kMostPaths = 0x1p27, kMostSteps = 0x1p34, kLeastStepsAPath = 128;
   double excess = 0;
   for (std::size_t j = 0; j < state.x.size(); ++j) {
-    // An error that is small beside the data's own is small enough.
-    const double aim = std::max(kRelativeError * std::max(rng::abs(state.x[j]), here.scales[j] / 2),
-                                errors.of_data.empty() ? 0 : errors.of_data[j] / 5);
     // The plan of the levels sees to the doubt of the steps.
     const double sampling = rng::hypot(errors.of_values[j], errors.of_slopes[j]);
-    if (!errors.is_undetermined[j]) excess = std::max(excess, squared(sampling / aim));
+    if (!errors.is_undetermined[j]) excess = std::max(excess, squared(sampling / aim_of(state.x, here, errors, j)));
   }
   const auto paths = static_cast<double>(state.values.paths);
   double growth = 1;
-  for (double more = 2, left = excess; left > 1 && more <= kMostGrowth; more *= 1.125) {
+  for (double more = 2, left = excess; left > 1 && more * paths <= kMostPaths; more *= 1.125) {
     const LevelPlan plan = plan_levels(state.values, errors.levels, state.step_doubts, more, step_order_);
     const double of_slopes = here.derivatives.points * std::min(paths_for_slopes(here, errors, more), more * paths);
     if ((more * paths + of_slopes) * std::max(plan.steps_per_path, kLeastStepsAPath) > kMostSteps) break;
@@ -398,7 +409,9 @@ double Search::growth_for(const Surroundings& here, const AnswerErrors& errors) 
 /// Gives the paths that keep the slopes' share of each variance under a fifth, once the values have so many times
 /// theirs.
 double Search::paths_for_slopes(const Surroundings& here, const AnswerErrors& errors, double growth) const {
-  if (std::ranges::count(errors.is_undetermined, true) > 0) return rng::infinity();
+  // A direction that seems flat may only need better slopes.
+  if (std::ranges::count(errors.is_undetermined, true) > 0)
+    return static_cast<double>(kStageGrowth * state.slopes.paths);
   double ratio = 0;
   for (std::size_t j = 0; j < state.x.size(); ++j) {
     if (errors.of_slopes[j] > 0) ratio = std::max(ratio, squared(errors.of_slopes[j] / errors.of_values[j]));
@@ -407,13 +420,17 @@ double Search::paths_for_slopes(const Surroundings& here, const AnswerErrors& er
   double noise = 0, lasting = 1;
   for (const Vector& error : here.model.values.errors) noise += dot(error, goal_.change_of_weights(error));
   if (steers_only()) lasting = std::max(1 - noise / goal_.cost(state.settled.values), 0.0);
-  return 4 * ratio * static_cast<double>(state.slopes.paths) * (lasting * growth + 1 - lasting);
+  const double wanted = 4 * ratio * static_cast<double>(state.slopes.paths) * (lasting * growth + 1 - lasting);
+  if (!steers_only()) return wanted;
+  // That forecast is rough, so slopes that only steer take from a quarter to all of as many paths as the values do.
+  const double most = growth * static_cast<double>(state.values.paths) / here.derivatives.points;
+  return std::clamp(wanted, most / 4, most);
 }
 
 /// A stage that would come close to the last one is left out.
 std::uint64_t Search::next_paths() const {
   const std::uint64_t grown = kStageGrowth * state.values.paths;
-  return (state.values.paths < kUsualLastPaths ? 2 : 16) * grown >= state.last_paths ? state.last_paths : grown;
+  return 3 * grown >= state.last_paths ? state.last_paths : grown;
 }
 
 void Search::begin_stage(double slope_paths) {

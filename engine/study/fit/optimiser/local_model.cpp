@@ -66,15 +66,15 @@ Matrix LocalModel::hessian(const Goal& goal, const Vector& multipliers) const {
 double LocalModel::noise_of_curvature(const Goal& goal, const Vector& multipliers, const Vector& v) const {
   const auto square = [&](const Vector& change) { return dot(change, goal.change_of_weights(change)); };
   Noisy first, second;
-  double of_slopes = 0;
+  double of_slopes = 0, bias = 0;
   for (std::size_t i = 0; i < size(); ++i) {
     add_scaled(first, v[i], slopes[i]);
-    if (!slope_doubts.empty()) of_slopes += v[i] * v[i] * square(slope_doubts[i]);
+    if (!slope_doubts.empty()) bias += v[i] * v[i] * square(slope_doubts[i]);
     for (std::size_t j = 0; j <= i && !curvatures.empty(); ++j)
       add_scaled(second, (i == j ? 1 : 2) * v[i] * v[j], curvatures[i][j]);
   }
   for (const Vector& error : first.errors) of_slopes += square(error);
-  return 9 * of_slopes + 2 * second.error_of(weights_of_curvatures(goal, values.value, multipliers));
+  return 2 * bias + 9 * of_slopes + 2 * second.error_of(weights_of_curvatures(goal, values.value, multipliers));
 }
 
 }  // namespace mcsim::fitting
