@@ -8,6 +8,7 @@
 
 #include "engine/run/path_error.hpp"
 #include "engine/run/plot_data.hpp"
+#include "engine/store/run_state.hpp"
 #include "engine/study/fit/findings.hpp"
 #include "engine/study/fit/prober.hpp"
 #include "engine/study/fit/search.hpp"
@@ -20,6 +21,8 @@ namespace {
 struct StoredFit {
   SearchState state;
   std::vector<Readings::Entry> readings;
+  std::vector<Probe> wanted;
+  ProbeProgress progress;  ///< It is that of the first probe that is wanted.
   std::uint64_t paths_done = 0;
   std::string closing_run;  ///< It is the payload of that run's own checkpoint.
   std::string backend, device;
@@ -29,6 +32,9 @@ struct StoredFit {
 void stored_fields(Archive& archive, StoredFit& x) {
   archive.field("state", x.state);
   archive.field("readings", x.readings);
+  archive.field("wanted", x.wanted);
+  archive.field("units", x.progress.units);
+  archive.field("batches", x.progress.totals.groups);
   archive.field("paths_done", x.paths_done);
   archive.field("closing_run", x.closing_run);
   archive.field("backend", x.backend);
@@ -92,14 +98,16 @@ class FitProcedure final : public Procedure {
   }
 
   void accept(std::vector<Outcome> outcomes) override {
-    if (!search_.is_over()) return prober_.accept(readings_.wanted.front(), std::move(outcomes));
-    in_closing_run([&] { closing_->accept(std::move(outcomes)); });
+    if (search_.is_over()) return in_closing_run([&] { closing_->accept(std::move(outcomes)); });
+    prober_.accept(readings_.wanted.front(), std::move(outcomes));
+    ++revision_;
   }
 
   Progress progress(std::uint64_t running) const override {
     if (!search_.is_over()) {
       const bool counts = !readings_.wanted.empty() && readings_.wanted.front().kind != Probe::Kind::Plan;
-      const std::uint64_t done = paths_done_ + (counts ? running * context_.numbering.paths_per_unit : 0);
+      const std::uint64_t units = running + kFitBatches * prober_.progress.units;
+      const std::uint64_t done = paths_done_ + (counts ? units * context_.numbering.paths_per_unit : 0);
       std::uint64_t wanted = 0;
       for (const Probe& probe : readings_.wanted) wanted += probe.paths;
       return {done, paths_done_ + std::max(wanted, search_.paths_ahead()) + context_.plain.run.paths};
@@ -131,8 +139,8 @@ class FitProcedure final : public Procedure {
   std::uint64_t revision() const override { return revision_ + (closing_ ? closing_->revision() : 0); }
 
   void save(StoredFile& file, const Execution& execution) override {
-    StoredFit stored{search_.state,    readings_.known,           paths_done_, {}, execution.backend,
-                     execution.device, execution.simulate_seconds};
+    StoredFit stored{search_.state,     readings_.known,  readings_.wanted,          prober_.progress, paths_done_, {},
+                     execution.backend, execution.device, execution.simulate_seconds};
     if (closing_ && closing_->revision() > 0) {
       StoredFile part = closing_->identity();
       closing_->save(part, execution);
@@ -152,6 +160,8 @@ class FitProcedure final : public Procedure {
     Archive(file.payload, file.path).value(stored);
     search_.state = std::move(stored.state);
     readings_.known = std::move(stored.readings);
+    readings_.wanted = std::move(stored.wanted);
+    prober_.progress = std::move(stored.progress);
     paths_done_ = stored.paths_done;
     ++revision_;
     if (!stored.closing_run.empty()) {

@@ -43,7 +43,9 @@ Prober::Prober(const RunContext& context, const Problem& problem)
 std::vector<Pass> Prober::next(const Probe& probe) {
   if (reading_) return {};
   try {
-    return probe.kind == Probe::Kind::Plan ? next_of_pilot(probe) : batches_of(probe);
+    if (probe.kind == Probe::Kind::Plan) return next_of_pilot(probe);
+    if (!job_) compile(probe);
+    if (job_) return next_round(probe);
   } catch (const InputError& error) {
     reading_ = Reading{.failure = failure_text(error)};
   } catch (const PathError& error) {
@@ -54,6 +56,8 @@ std::vector<Pass> Prober::next(const Probe& probe) {
 
 Reading Prober::take() {
   pilot_.reset();
+  job_.reset();
+  progress = {};
   return std::exchange(reading_, {}).value();
 }
 
@@ -76,8 +80,7 @@ std::vector<ColumnPilot> Prober::column_pilots(const Probe& probe, std::size_t c
   return pilots_at_anchor_[probe.level];
 }
 
-// Batch b starts where replicate b would, so a larger probe has the paths of a smaller one in the same batches.
-std::vector<Pass> Prober::batches_of(const Probe& probe) {
+void Prober::compile(const Probe& probe) {
   const ExperimentOptions design{.seed = seed_, .paths = probe.paths, .level = probe.level, .is_pair = probe.is_pair};
   std::optional<Experiment> experiment;
   if (probe.kind == Probe::Kind::Tangents) {
@@ -88,25 +91,33 @@ std::vector<Pass> Prober::batches_of(const Probe& probe) {
   }
   if (!experiment) {
     reading_ = Reading{.failure = "the paths have no derivatives"};
-    return {};
+    return;
   }
   // The batches tell every covariance, so the sketches need no batches of their own, and no products are summed.
   experiment->batch_column = -1;
   std::vector<ColumnPilot> pilots = column_pilots(probe, experiment->columns.size());
   code_ = std::make_shared<const Code>(RunPlan(std::move(*experiment), std::move(pilots), false));
   const RunPlan& plan = code_->plan;
-  const auto job = std::make_shared<CompiledJob>(
-      code_, Job{code_->optimised.program, code_->optimised.setup, seed_,
-                 pilot_tally_scales(plan.experiment.model.program, seed_, &context_.stop()),
-                 context_.model.run.skip_failures, Folds{.sketches = plan.folds.sketches}});
+  job_ = std::make_shared<CompiledJob>(code_,
+                                       Job{code_->optimised.program, code_->optimised.setup, seed_,
+                                           pilot_tally_scales(plan.experiment.model.program, seed_, &context_.stop()),
+                                           context_.model.run.skip_failures, Folds{.sketches = plan.folds.sketches}});
+  // A checkpoint can be written only between rounds.
+  constexpr std::uint64_t kFirstRoundUnits = 64;
+  most_units_ = context_.options.checkpoint ? kFirstRoundUnits : kReplicateStride;
+}
 
+// Batch b starts where replicate b would, so a larger probe has the paths of a smaller one in the same batches.
+std::vector<Pass> Prober::next_round(const Probe& probe) {
+  round_units_ = std::min(most_units_, units_in_batch(probe, code_->plan) - progress.units);
+  round_stopwatch_ = {};
   // A core runs so many steps in about the time that a GPU takes to load a job.
   constexpr double kFewSteps = 0x1p21;
   const bool is_short = static_cast<double>(probe.paths) * grids_of(probe) * steps_on_level_0_.value_or(1) < kFewSteps;
   std::vector<Pass> passes;
   for (std::uint64_t batch = 0; batch < kFitBatches; ++batch) {
-    passes.push_back({.job = job,
-                      .range = {batch * kReplicateStride, units_in_batch(probe, plan)},
+    passes.push_back({.job = job_,
+                      .range = {batch * kReplicateStride + progress.units, round_units_},
                       .route = is_short ? Pass::Route::Cores : Pass::Route::Any,
                       .condense = [](Totals& totals) { totals.tallies = {}; }});
   }
@@ -115,15 +126,20 @@ std::vector<Pass> Prober::batches_of(const Probe& probe) {
 
 void Prober::accept(const Probe& probe, std::vector<Outcome> outcomes) {
   if (pilot_) return pilot_->levels.accept(std::move(outcomes));
-  RunTotals totals;
-  for (Outcome& outcome : outcomes) {
-    if (outcome.stop && outcome.stop->first_failed) {
-      reading_ = Reading{.failure = failure_of(*outcome.stop->first_failed)};
-      return;
-    }
-    totals.groups.push_back(std::move(outcome.totals));
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.stop || !outcome.stop->first_failed) continue;
+    reading_ = Reading{.failure = failure_of(*outcome.stop->first_failed)};
+    return;
   }
-  if (totals.counts().paths < kFitBatches * units_in_batch(probe, code_->plan)) return;
+  if (std::ranges::any_of(outcomes, [&](const Outcome& outcome) { return outcome.totals.paths < round_units_; }))
+    return;
+  RunTotals& totals = progress.totals;
+  totals.groups.resize(kFitBatches);
+  for (std::size_t b = 0; b < kFitBatches; ++b) totals.groups[b].merge(outcomes[b].totals);
+  progress.units += round_units_;
+  // The clock decides only where the paths are cut, and none of the numbers.
+  if (round_stopwatch_.seconds() < context_.options.checkpoint_seconds / 8) most_units_ *= 4;
+  if (progress.units < units_in_batch(probe, code_->plan)) return;
   steps_on_level_0_ = static_cast<double>(totals.counts().steps) / static_cast<double>(probe.paths) / grids_of(probe);
   try {
     reading_ = read_batches(problem_, probe, code_->plan, totals);

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.hpp"
+#include "engine/estimate/run_totals.hpp"
 #include "engine/run/path_error.hpp"
 #include "engine/run/run_context.hpp"
 #include "engine/schedule/pass.hpp"
@@ -21,6 +23,12 @@ namespace mcsim::fitting {
 std::string failure_text(const InputError& error);
 std::string failure_text(const PathError& error);
 
+/// It is what a probe has added up so far, which a checkpoint keeps.
+struct ProbeProgress {
+  std::uint64_t units = 0;  ///< Each batch has run so many.
+  RunTotals totals;
+};
+
 class Prober {
  public:
   /// Both must outlive it.
@@ -31,6 +39,9 @@ class Prober {
   /// Passes that were cut short are dropped.
   void accept(const Probe& probe, std::vector<Outcome> outcomes);
   Reading take();
+
+  /// It belongs to the probe that next() was last given, or after a resume to the one that it will be given first.
+  ProbeProgress progress;
 
  private:
   struct Code {
@@ -47,7 +58,8 @@ class Prober {
   };
 
   std::vector<Pass> next_of_pilot(const Probe& probe);
-  std::vector<Pass> batches_of(const Probe& probe);
+  void compile(const Probe& probe);
+  std::vector<Pass> next_round(const Probe& probe);
   std::vector<ColumnPilot> column_pilots(const Probe& probe, std::size_t columns);
   std::string failure_of(std::uint64_t program_path) const;
 
@@ -57,6 +69,9 @@ class Prober {
   const RunOptions options_;
   std::unique_ptr<Pilot> pilot_;
   std::shared_ptr<const Code> code_;
+  std::shared_ptr<CompiledJob> job_;
+  std::uint64_t most_units_ = 0, round_units_ = 0;  // A round may give each batch so many, and this one does.
+  Stopwatch round_stopwatch_;
   std::optional<Reading> reading_;
   Vector anchor_;
   std::map<int, std::vector<ColumnPilot>> pilots_at_anchor_;  // The key is the level.

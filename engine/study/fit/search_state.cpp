@@ -44,14 +44,18 @@ void stored_fields(Archive& archive, SearchState& state) {
   archive.field("ending", state.ending);
 }
 
-void stored_fields(Archive& archive, Readings::Entry& entry) {
-  auto& [probe, reading] = entry;
+void stored_fields(Archive& archive, Probe& probe) {
   archive.field("kind", probe.kind);
   archive.field("x", probe.x);
   archive.field("paths", probe.paths);
   archive.field("level", probe.level);
   archive.field("is_pair", probe.is_pair);
   archive.field("anchor", probe.anchor);
+}
+
+void stored_fields(Archive& archive, Readings::Entry& entry) {
+  auto& [probe, reading] = entry;
+  archive.field("probe", probe);
   archive.field("value", reading.numbers.value);
   archive.field("errors", reading.numbers.errors);
   archive.field("base", reading.plan.base);

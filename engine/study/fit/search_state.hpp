@@ -49,6 +49,7 @@ struct SearchState {
 };
 
 void stored_fields(Archive& archive, SearchState& state);
+void stored_fields(Archive& archive, Probe& probe);
 void stored_fields(Archive& archive, Readings::Entry& entry);
 
 }  // namespace mcsim::fitting
