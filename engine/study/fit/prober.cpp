@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "engine/cpu/cpu_backend.hpp"
 #include "engine/estimate/tally_scales.hpp"
 #include "engine/study/fit/batch_values.hpp"
 #include "engine/study/fit/tangents.hpp"
@@ -113,7 +114,9 @@ std::vector<Pass> Prober::next_round(const Probe& probe) {
   round_stopwatch_ = {};
   // A core runs so many steps in about the time that a GPU takes to load a job.
   constexpr double kFewSteps = 0x1p21;
-  const bool is_short = static_cast<double>(probe.paths) * grids_of(probe) * steps_on_level_0_.value_or(1) < kFewSteps;
+  const int cores = context_.hardware.threads > 0 ? context_.hardware.threads : cpu::usable_cores();
+  const bool is_short =
+      static_cast<double>(probe.paths) * grids_of(probe) * steps_on_level_0_.value_or(1) < kFewSteps * cores;
   std::vector<Pass> passes;
   for (std::uint64_t batch = 0; batch < kFitBatches; ++batch) {
     passes.push_back({.job = job_,
