@@ -24,8 +24,9 @@ class Search {
   SearchState state;
 
  private:
+  static constexpr double kFirstRadius = 0.5, kFirstWidth = 1.0 / 32;
+
   bool is_within_noise(const Surroundings& here, const StationaryPoint& point) const;
-  void plan_stage(Readings& readings);
   std::optional<Surroundings> look_around(Readings& readings);
   void note_failure(const std::string& failure, const Vector& x);
   void fail_here(const std::string& failure);
@@ -37,6 +38,9 @@ class Search {
   bool scans(const Surroundings& here, Readings& readings);
   void converge(const Surroundings& here, const TrustStep& step, const StationaryPoint& point, Readings& readings);
   void give_up_stage(const Surroundings& here, bool is_feasible, Readings& readings);
+
+  void plan_stage(Readings& readings);
+  void end_stage(const Surroundings& here, const AnswerErrors& errors);
   bool is_last_stage() const;
   bool steers_only() const;
   double growth_for(const Surroundings& here, const AnswerErrors& errors) const;
