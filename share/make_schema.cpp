@@ -74,7 +74,7 @@ Json record_schema() {
     }
   });
   // These have a short form too. One schema with several types gives clearer messages than anyOf does.
-  if (kIsOneOf<Record, Numbers, Output, Derived, Expectation>) {
+  if (kIsOneOf<Record, Numbers, Output, Derived, Expectation, Fit::Target>) {
     schema.update({{"type", or_scalar({"object", "array"})}, {"items", expression_reference()}});
   } else if (std::is_same_v<Record, HistogramRequest>) {
     schema.update({{"type", {"object", "boolean", "string"}}, {"pattern", kFlagPattern}});
