@@ -8,6 +8,7 @@
 
 #include "base/int128.hpp"
 #include "engine/store/stored_model.hpp"
+#include "models/estimators/sensitivities/sensitivities.hpp"
 
 namespace mcsim {
 namespace {
@@ -64,6 +65,12 @@ RunContext::RunContext(const Model& scenario, const RunOptions& run_options)
 }
 
 RunContext::~RunContext() = default;
+
+Experiment RunContext::design(ExperimentOptions how) const {
+  if (!surveys_) surveys_ = std::make_unique<estimators::Surveys>();
+  how.surveys = surveys_.get();
+  return design_experiment(model, plain, how);
+}
 
 const std::atomic<bool>& RunContext::stop() const {
   static const std::atomic<bool> kNever = false;

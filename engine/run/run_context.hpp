@@ -21,6 +21,9 @@ class RunContext {
   RunContext(const Model& scenario, const RunOptions& run_options);
   ~RunContext();
 
+  /// Throws InputError.
+  Experiment design(ExperimentOptions how) const;
+
   /// It is set by an interrupt, or when the time is up.
   const std::atomic<bool>& stop() const;
   /// Gives the status of a run that stop() has ended.
@@ -50,6 +53,7 @@ class RunContext {
  private:
   class Deadline;
   std::unique_ptr<Deadline> deadline_;
+  mutable std::unique_ptr<estimators::Surveys> surveys_;
 };
 
 /// Gives the back end that the options name, or else the model.

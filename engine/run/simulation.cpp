@@ -50,8 +50,7 @@ void return_large_blocks() {
 }  // namespace
 
 Simulation::Simulation(const RunContext& context, const ExperimentOptions& design, std::vector<ColumnPilot> pilots)
-    : Simulation(context, design_experiment(context.model, context.plain, design), std::move(pilots),
-                 design.record_inputs) {
+    : Simulation(context, context.design(design), std::move(pilots), design.record_inputs) {
   design_ = design;
 }
 
@@ -116,10 +115,9 @@ void Simulation::lend_state(const std::function<void(RunState&)>& use) {
 Job Simulation::specimen() {
   if (plan_.numbering.replicates == 0) return job_->job();
   if (!with_random_draws_) {
-    Model model = context_.model;
-    model.run.sampling = Sampling::Random;
-    with_random_draws_ =
-        std::make_unique<Optimised>(design_experiment(model, context_.plain, design_.value()).model.program);
+    ExperimentOptions without_points = design_.value();
+    without_points.keeps_random_draws = true;
+    with_random_draws_ = std::make_unique<Optimised>(context_.design(without_points).model.program);
   }
   return {with_random_draws_->program, with_random_draws_->setup, context_.seed, pilot_scales_};
 }
@@ -260,7 +258,7 @@ void Simulation::fail(std::uint64_t program_path) const {
   for (int partner = 0; design_ && plan_.numbering.paths_per_unit > 1 && partner < 2 && !failure; ++partner) {
     ExperimentOptions alone = *design_;
     alone.partner = partner;
-    const Experiment experiment = design_experiment(context_.model, context_.plain, alone);
+    const Experiment experiment = context_.design(alone);
     failure = ir::Evaluator(experiment.model.program)
                   .run_path(context_.seed, program_path, {.abort = context_.options.interrupt})
                   .failure;

@@ -129,7 +129,9 @@ class Grids {
                   .by_quantile = model.run.sampling != Sampling::Random,
                   .refinement = 1 << options.level} {
     if (has_paired_leaps_ && (options.is_pair || options.step_bias)) lowering_.leap_coupling = 2 << options.level;
-    if (!model.sensitivities.empty()) sensitivities_.emplace(model, lowering_);
+    Surveys own;
+    if (!model.sensitivities.empty())
+      sensitivities_ = (options.surveys != nullptr ? *options.surveys : own).for_grid(model, lowering_);
   }
 
   LoweredModel lower_halved(int halvings, LoweredModel* plain = nullptr) const {
@@ -176,7 +178,7 @@ class Grids {
   const ExperimentOptions& options_;
   bool has_paired_leaps_;
   LowerOptions lowering_;
-  std::optional<Sensitivities> sensitivities_;
+  std::shared_ptr<const Sensitivities> sensitivities_;
 };
 
 }  // namespace
@@ -189,7 +191,7 @@ Experiment design_experiment(const Model& model, LoweredModel plain, const Exper
   }
   const estimators::Grids grids(model, options);
   const Sampling sampling = model.run.sampling;
-  const bool is_stratified = sampling == Sampling::Sobol || sampling == Sampling::LatinHypercube;
+  const bool is_stratified = sampling >= Sampling::Sobol && !options.keeps_random_draws;
   LoweredModel lowered = grids.lower_halved(0, &plain);
   const estimators::DrawCounts draws =
       is_stratified ? estimators::count_draws(lowered.program) : estimators::DrawCounts();

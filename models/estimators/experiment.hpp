@@ -80,6 +80,10 @@ struct ColumnPlan {
   int copy_of = -1;
 };
 
+namespace estimators {
+class Surveys;
+}
+
 /// A step can be halved this many times.
 inline constexpr int kMostHalvings = 24;
 
@@ -99,8 +103,12 @@ struct ExperimentOptions {
   int halvings = 0;
   /// With antithetic pairs, to look at one path: a unit then holds only this partner, 0 or 1.
   std::optional<int> partner;
+  /// It leaves out Sobol points and hypercubes, and so gives the same columns from independent paths.
+  bool keeps_random_draws = false;
   /// If set, it sees each lowering of the model's own path first, and may add origins to it.
   std::function<void(LoweredModel&)> on_lowered;
+  /// If set, it keeps what other experiments on the same model can use again.
+  estimators::Surveys* surveys = nullptr;
 };
 
 struct Experiment {

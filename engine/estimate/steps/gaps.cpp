@@ -117,6 +117,7 @@ class GapMeter {
         for (std::size_t k = 0; k < of_coarse.size(); ++k) {
           const Estimate slope = means_.of(of_fine[k], fine, true);
           Gap& of_slope = add(*plan++, means_.of(of_coarse[k], coarse, true), slope);
+          of_slope.is_sensitivity = true;
           slope_gap_sds_[{output.first_column + i, of_coarse[k].key}] = of_slope.error * root_of_paths_;
           allow_for_unseen_change(of_slope, slope);
         }
@@ -131,6 +132,7 @@ class GapMeter {
         add_with_levels(coarse, fine);
         level_.gaps.back().may_ask_for_level = !coarse.slope;
       }
+      level_.gaps.back().is_sensitivity = coarse.slope.has_value();
     }
   }
 

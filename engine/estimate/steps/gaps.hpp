@@ -19,6 +19,7 @@ struct Gap {
   bool has_evidence = false;         ///< More than a handful of paths make the spread.
   double allowed = __builtin_inf();  ///< A `precision` allows the estimate this error.
   bool joins_last = false;           ///< It is a tally's bin that is judged together with the bin before it.
+  bool is_sensitivity = false;
   /// The sensitivity of a quantile is too erratic on a few pairs to ask for a finer level. That of the mean may.
   bool may_ask_for_level = true;
 };

@@ -65,11 +65,19 @@ class Planner {
   }
 
   std::optional<PilotRequest> think() {
-    find_targets();
+    // Sensitivities can be many, and their gaps may never grow quiet, so they have no say in the base, and may ask for
+    // only a few levels more than the values need. What doubt that leaves is in their intervals.
+    constexpr std::size_t kLevelsForSensitivities = 2;
+    find_targets(false);
     choose_base();
     share_out();
-    const int next = goal_.least_base + static_cast<int>(levels_.size());
     plan_.is_settled = can_tell() && is_doubt_small();
+    if (levels_for_values_ == 0 && plan_.is_settled) levels_for_values_ = levels_.size();
+    const bool has_enough = levels_.size() >= levels_for_values_ + kLevelsForSensitivities;
+    find_targets(true);
+    share_out();
+    const int next = goal_.least_base + static_cast<int>(levels_.size());
+    plan_.is_settled = plan_.is_settled && (has_enough || is_doubt_small());
     if (!plan_.is_settled && next <= goal_.most_level && can_afford_next_level()) return first_look_at(next);
     for (std::size_t level = base_; level < levels_.size(); ++level) {
       const int number = goal_.least_base + static_cast<int>(level);
@@ -112,11 +120,12 @@ class Planner {
     return *best;
   }
 
-  void find_targets() {
+  void find_targets(bool with_sensitivities) {
     targets_.assign(estimates(), 0);
     double largest = 0;
     for (const Gap& gap : levels_.back()->gaps) largest = std::max(largest, rng::abs(gap.value));
     for (std::size_t i = 0; i < estimates(); ++i) {
+      if (levels_[0]->gaps[i].is_sensitivity && !with_sensitivities) continue;
       const LevelGaps& witness = witness_of(i);
       // Sobol points and hypercubes gain more in a long run than in a pilot.
       const bool is_stratified = goal_.model.run.sampling >= Sampling::Sobol;
@@ -228,7 +237,8 @@ class Planner {
     // Where most pieces end at a jump or an event, halving the steps leaves most of them as they are.
     if (goal_.plain.cuts_steps && cost(last) < 1.4 * cost(last - 1)) return false;
     const auto is_unstable = [](const Gap& gap) {
-      return gap.has_evidence && !(gap.spread < 3 * gap.coarse_spread && gap.coarse_spread < 3 * gap.spread);
+      return gap.has_evidence && !gap.is_sensitivity &&
+             !(gap.spread < 3 * gap.coarse_spread && gap.coarse_spread < 3 * gap.spread);
     };
     return 2 * steps_on(last) >= kTellingSteps && std::ranges::none_of(levels_[last]->gaps, is_unstable);
   }
@@ -292,6 +302,7 @@ class Planner {
   std::vector<const LevelGaps*> levels_;  // They start at the goal's least base.
   std::vector<double> targets_;           // Each is the standard error that the run's own paths will give.
   std::size_t base_ = 0;
+  std::size_t levels_for_values_ = 0;  // With so many, all but the sensitivities were first settled.
   StepPlan plan_;
 };
 

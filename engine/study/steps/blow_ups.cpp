@@ -14,7 +14,7 @@ std::optional<int> level_that_mends(const RunContext& context, ExperimentOptions
   std::uint64_t failing_steps = 0;
   try {
     for (design.halvings = 1; design.halvings <= kMostTries && failing_steps < kMostFailingSteps; ++design.halvings) {
-      const Experiment experiment = design_experiment(context.model, context.plain, design);
+      const Experiment experiment = context.design(design);
       const ir::PathResult result =
           ir::Evaluator(experiment.model.program)
               .run_path(context.seed, numbering.program_path(path), {.abort = &context.stop()});

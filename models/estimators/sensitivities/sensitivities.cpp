@@ -152,4 +152,36 @@ void Sensitivities::plan(const SensitivityGrid& grid, Composition& path, Derived
   runs.finish();
 }
 
+std::shared_ptr<const Sensitivities> Surveys::for_grid(const Model& model, const LowerOptions& grid) {
+  LowerOptions coarse = grid;
+  coarse.leap_coupling = 0;
+  coarse.refinement = 1;
+  while (coarse.refinement < grid.refinement && !is_stable(model, coarse.refinement)) coarse.refinement *= 2;
+  const std::shared_ptr<const Sensitivities> shared = on(model, coarse);
+  return shared->serves_other_grids() ? shared : on(model, grid);
+}
+
+std::shared_ptr<const Sensitivities> Surveys::on(const Model& model, const LowerOptions& grid) {
+  const auto found = std::ranges::find(known_, grid, [](const auto& entry) { return entry.first; });
+  if (found != known_.end()) return found->second;
+  return known_.emplace_back(grid, std::make_shared<const Sensitivities>(model, grid)).second;
+}
+
+/// A grid is stable if no path fails on it, and half its step gives each column about the same spread.
+bool Surveys::is_stable(const Model& model, int refinement) {
+  constexpr int kPaths = 256;
+  const auto [entry, is_new] = are_stable_.try_emplace(refinement, false);
+  if (!is_new) return entry->second;
+  const LoweredModel lowered = lower(model, {.refinement = refinement});
+  const Pilot coarse = run_pilot(lowered.program, kPaths);
+  const Pilot fine = run_pilot(lower(model, {.refinement = 2 * refinement}).program, kPaths);
+  if (std::ranges::count(coarse, std::vector<double>()) > 0) return false;
+  for (int column = 0; column < lowered.program.columns; ++column) {
+    const double one = mean_deviation(counted_values(coarse, column)),
+                 other = mean_deviation(counted_values(fine, column));
+    if (one > 0 && other > 0 && (one > 3 * other || other > 3 * one)) return false;
+  }
+  return entry->second = true;
+}
+
 }  // namespace mcsim::estimators

@@ -42,6 +42,29 @@ std::set<int> find_ties(const ir::Program& program) {
   return ties;
 }
 
+bool is_root(const ir::Statement& s) {
+  return s.kind == ir::Statement::Kind::Compute && s.op == ir::Op::Sqrt && !s.operands[0].is_literal();
+}
+
+/// Lists the square roots whose argument comes down to 0 by chance, as Heston's variance may.
+std::set<int> find_roots_of_zero(const ir::Program& program) {
+  bool has_root = false;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_root |= is_root(s); });
+  if (!has_root) return {};
+  std::map<int, std::map<std::size_t, int>> zeros;  // Each root has a count for each path.
+  const Pilot pilot =
+      run_pilot(program, 256, [&](std::size_t path, const ir::Statement& s, const ir::Evaluator& values) {
+        if (is_root(s) && values.value(s.operands[0]) == 0) ++zeros[s.operands[0].temp][path];
+      });
+  std::set<int> roots;
+  for (const auto& [temp, counts] : zeros) {
+    const auto differs = [first = counts.begin()->second](const auto& entry) { return entry.second != first; };
+    if (counts.size() * 20 > pilot.size() && (counts.size() < pilot.size() || std::ranges::any_of(counts, differs)))
+      roots.insert(temp);
+  }
+  return roots;
+}
+
 std::vector<std::vector<double>> probabilities_of(const OutputLayout& output) {
   std::vector<std::vector<double>> all = output.requests.derived_levels;
   for (const auto list : {&Requests::quantiles, &Requests::tail_means, &Requests::lower_tail_means}) {
@@ -69,6 +92,7 @@ Survey::Survey(const Model& model, const MovedModels& models)
   }
   std::ranges::sort(columns_);
   find_reaches();
+  if (!is_of_stream_1_) find_wild_tangents();
   if (!is_of_stream_1_) choose_boundaries();
   // One element may reach less than all of them together do, and a difference must know its own domain.
   for (const Request& request : models.requests()) {
@@ -108,6 +132,17 @@ void Survey::look_alone(int direction) {
                       moves_levels(models_.centre(), near)};
 }
 
+/// A root's slope has no bound near 0, so tangents that pass there have no variance. Differences stay bounded.
+void Survey::find_wild_tangents() {
+  constexpr std::size_t kMostAffordable = 8;
+  for (const int temp : find_roots_of_zero(models_.centre().program)) {
+    for (int direction = 0; direction < std::ssize(axes_); ++direction) {
+      if (has(axes_[direction].reaches->temps[temp], Reach::Slope)) wild_.insert(direction);
+    }
+  }
+  if (wild_.size() > kMostAffordable) wild_.clear();
+}
+
 void Survey::choose_boundaries() {
   windows_.emplace();  // So the routes show what the boundaries could serve.
   std::set<const Reaches*> served;
@@ -139,7 +174,7 @@ void Survey::choose_boundaries() {
 bool Survey::has_tangent(int direction, int column, bool is_first_order) const {
   const Axis& axis = axes_[direction];
   const Reach ways = reach(direction, column);
-  if (has(ways, Reach::Rough)) return false;
+  if (has(ways, Reach::Rough) || (ways != Reach::None && wild_.contains(direction))) return false;
   // The host's numbers are differenced in setup, which only a sweep backwards can use.
   if (has(ways, Reach::Host) && !(is_first_order && axis.is_joint && allows_backwards_)) return false;
   return !has(ways, Reach::Steps) ||
@@ -173,7 +208,8 @@ void Survey::choose_steps() {
       for (const int direction : route_of(request, column).differences) {
         differenced[direction].insert(column);
         if (std::ranges::count(request.directions, direction) == 2) twice[direction].insert(column);
-        if (request.directions.size() == 2 || has(reach(direction, column), Reach::Steps | Reach::Rough))
+        if (request.directions.size() == 2 || wild_.contains(direction) ||
+            has(reach(direction, column), Reach::Steps | Reach::Rough))
           is_noisy.insert(direction);
       }
     }

@@ -234,6 +234,24 @@ run: {method: euler)";
   CHECK(slopes_in(run_text(text + ", refine: false}", 20'000)).at("logarithm by k").estimate.mean < -1.9);
 }
 
+TEST_CASE("a variance that reaches 0 takes differences, and its sensitivities do not drive the steps", "[slow]") {
+  const auto heston = [](const std::string& xi, const std::string& rest) {
+    return run_text("parameters: {v0: 0.04, xi: " + xi + R"(}
+state: {x: 0, v: v0}
+sde: {dx: -pos(v)/2*dt + sqrt(pos(v))*dW1, dv: 1.5*(0.06 - pos(v))*dt + xi*sqrt(pos(v))*dW2}
+time: {end: 2}
+outputs: {x: x}
+)" + rest,
+                    20'000);
+  };
+  const Result wild = heston("0.5", "sensitivities: [v0, xi]");
+  CHECK(slopes_in(wild).at("x by v0").method == "finite_difference");
+  check_slopes(wild, {{"x by v0", -(1 - std::exp(-3)) / 3}});
+  // There are nine runs to a path.
+  CHECK(wild.execution.private_steps < 9 * 8 * heston("0.5", "").execution.private_steps);
+  CHECK(slopes_in(heston("0.1", "sensitivities: [v0]")).at("x by v0").method == "pathwise");
+}
+
 TEST_CASE("the shipped autocallable's gamma is sharp", "[slow]") {
   Model model = read_model("configs/autocallable.yaml");
   model.sensitivities = {{{{"spot[0]"}, {"spot[0]"}}}};
