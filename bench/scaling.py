@@ -48,7 +48,7 @@ def with_steps(bench: Bench, device: Device) -> Iterator[Row]:
 
 def with_state(bench: Bench, device: Device) -> Iterator[Row]:
     """Ornstein-Uhlenbeck processes, each with its own noise and drawn to their mean, so that none can run alone."""
-    for size in (2, 16, 17, 32, 64, 112, 120, 500, 2000):
+    for size in (2, 16, 17, 32, 64, 120, 128, 500, 2000):
         scenario = (
             f"state: {{x: zeros({size})}}\nnoise: {{dW: {{size: {size}}}}}\n"
             "sde: {dx: (1 + 0.5*mean(x) - x)*dt + 0.3*dW}\n"

@@ -10,7 +10,7 @@ namespace {
 
 /// A shared launch takes passes until it has this many paths, which fill a card a few times over, or this many passes.
 constexpr std::uint64_t kPathsALaunch = 1 << 20;
-constexpr std::size_t kMostPassesALaunch = 256;
+constexpr std::size_t kMostPassesALaunch = 1024;
 /// With this many launches waiting for each GPU, the other cores start parts, so that the queue never runs dry.
 constexpr std::size_t kQueuedLaunches = 8;
 

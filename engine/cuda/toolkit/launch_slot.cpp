@@ -8,7 +8,7 @@ namespace {
 
 /// A launch has about this many blocks for each that the card holds, so that they end close together.
 constexpr u64 kBlocksAPlace = 4;
-constexpr std::size_t kUsualJobs = 256, kRecordsAtFirst = 3 << 20;
+constexpr std::size_t kUsualJobs = 1024, kRecordsAtFirst = 3 << 20;
 
 int steps_of(const Job& job) { return static_cast<int>(job.setup.value(job.program.steps)); }
 
