@@ -1,6 +1,7 @@
 #include "models/estimators/pilot.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -8,10 +9,14 @@
 #include "models/ir/evaluator.hpp"
 
 namespace mcsim::estimators {
+namespace {
+
+constexpr double kBudget = 4e6;  // statements
+constexpr std::uint64_t kSeed = 0x70696c6f74;
+
+}  // namespace
 
 Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch) {
-  constexpr double kBudget = 4e6;  // statements
-  constexpr std::uint64_t kSeed = 0x70696c6f74;
   const DrawCounts draw_counts = count_draws(program);
   Pilot pilot;
   if (draw_counts.other_work + draw_counts.step_work > 10 * kBudget) return pilot;
@@ -24,6 +29,30 @@ Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch) 
     const ir::PathResult path = evaluator.run_path(kSeed, pilot.size(), observer);
     work += draw_counts.other_work +
             draw_counts.step_work * std::min(static_cast<double>(path.steps), program.steps.number);
+    pilot.push_back(path.failure ? std::vector<double>() : path.columns);
+  }
+  return pilot;
+}
+
+Pilot run_measured_pilot(const ir::Program& program, int most_paths, const PilotWatcher& watch) {
+  constexpr double kEnoughPaths = 512;
+  const DrawCounts counts = count_draws(program);
+  if ((counts.other_work + counts.step_work * counts.steps) * kEnoughPaths <= kBudget ||
+      (counts.stops && counts.step_work * kEnoughPaths * 100 <= kBudget))
+    return run_pilot(program, most_paths, watch);
+  ir::Evaluator evaluator(program);
+  evaluator.run_setup();
+  Pilot pilot;
+  double work = 0;
+  std::atomic<bool> is_too_long = false;
+  ir::PathObserver observer{.abort = &is_too_long};
+  observer.alter = [&](const ir::Statement& s, double& /*result*/) {
+    if (++work > 2 * kBudget) is_too_long = true;
+    if (watch) watch(pilot.size(), s, evaluator);
+  };
+  while (work < kBudget && std::ssize(pilot) < most_paths) {
+    const ir::PathResult path = evaluator.run_path(kSeed, pilot.size(), observer);
+    if (is_too_long) return pilot.empty() && !watch ? run_pilot(program, most_paths) : pilot;
     pilot.push_back(path.failure ? std::vector<double>() : path.columns);
   }
   return pilot;

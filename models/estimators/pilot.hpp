@@ -18,6 +18,9 @@ using PilotWatcher = std::function<void(std::size_t path, const ir::Statement&, 
 /// never by the clock. Very long paths are cut short.
 Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch = {});
 
+/// It is the same, but counts the work that paths really do, where their branches make it look too much.
+Pilot run_measured_pilot(const ir::Program& program, int most_paths, const PilotWatcher& watch = {});
+
 /// A column's values on the paths that count it.
 std::vector<double> counted_values(const Pilot& pilot, int column);
 

@@ -98,7 +98,11 @@ Value linear_tangent(Op op, const std::vector<Value>& x, const std::vector<Value
 }
 
 Value tangent_of_operation(Op op, const std::vector<Value>& x, const std::vector<Value>& dx, Value y) {
-  const Value tangent = linear_tangent(op, x, dx, y);
+  // An infinity that gives 0, as in 1/(1 + exp(1000)), takes its infinite tangent with it.
+  std::vector<Value> passed = dx;
+  const bool may_vanish = (op == Op::Divide || op == Op::Exp) && !dx.back().is(0);
+  if (may_vanish) passed.back() = select(equal(partial(op, x, y, x.size() - 1), 0), 0, dx.back());
+  const Value tangent = linear_tangent(op, x, passed, y);
   // At its corner, each of these does to the tangents what it does to the values.
   if (op == Op::Min || op == Op::Max) return select(equal(x[0], x[1]), compute(op, dx), tangent);
   if (op == Op::Pos || op == Op::Abs) return select(equal(x[0], 0), compute(op, dx), tangent);

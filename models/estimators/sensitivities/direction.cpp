@@ -185,15 +185,17 @@ MovedModels::Symmetry MovedModels::symmetry_of(int parameter) {
   if (!is_new || matrix.shape.size() != 2 || matrix.shape[0] != matrix.shape[1] || matrix.shape[0] < 2)
     return entry->second;
   if (is_used_as_correlations(model_, matrix.name)) return entry->second = Symmetry::Correlations;
+  const std::ptrdiff_t failures = count_failures(lower(model_, options_).program);
   // Any other use, as for a covariance, shows by refusing a matrix that is moved out of symmetry.
   const auto takes = [&](std::initializer_list<int> elements) {
     std::vector<double> shifts(matrix.values.size());
-    for (const int element : elements) shifts[element] = 1e-5 * std::max(std::abs(matrix.values[0]), 1e-300);
+    for (const int element : elements)
+      shifts[element] =
+          1e-5 * std::max(std::sqrt(std::abs(matrix.values[0] * matrix.values[matrix.shape[1] + 1])), 1e-300);
     Model moved = model_;
     move_numbers(moved.parameters[parameter].value, matrix.shape, std::move(shifts));
     try {
-      lower(moved, options_);
-      return true;
+      return count_failures(lower(moved, options_).program) <= failures;
     } catch (const InputError&) {
       return false;
     }
@@ -203,8 +205,13 @@ MovedModels::Symmetry MovedModels::symmetry_of(int parameter) {
 }
 
 const Pilot& MovedModels::centre_pilot() const {
-  if (!centre_pilot_) centre_pilot_ = run_pilot(centre_.program, kStepPilotPaths);
+  if (!centre_pilot_) centre_pilot_ = pilot_of(centre_);
   return *centre_pilot_;
+}
+
+Pilot MovedModels::pilot_of(const LoweredModel& moved) const {
+  return model_.is_of_stream_1 ? run_pilot(moved.program, kStepPilotPaths)
+                               : run_measured_pilot(moved.program, kStepPilotPaths);
 }
 
 Model MovedModels::model_at(const Shifts& shifts) const {

@@ -48,6 +48,7 @@ class MovedModels {
   /// Nothing is moved in it. It has the plain lowering's values, and statement for statement the moved models' form.
   const LoweredModel& centre() const { return centre_; }
   const Pilot& centre_pilot() const;
+  Pilot pilot_of(const LoweredModel& moved) const;
 
   /// Parameters that are defined by a moved one follow it. The values of a table that has a direction are a parameter.
   Model model_at(const Shifts& shifts) const;

@@ -75,14 +75,15 @@ EstimateSum EstimateSums::derivative(const Ingredient& x, const Request& request
   const auto [first, second] = columns_of(x);
   const Derivation derivation = runs_.derive(request, route, {first, second});
   if (!x.level) return of_mean(x.column, derivation, weight, request);
-  const double step = route.tangent ? runs_.step_along_tangent(*route.tangent, first) : 0;
+  const double step = route.tangent ? runs_.step_along_tangent(*route.tangent, *x.level) : 0;
   EstimateSum sum;
   if (route.differences.empty() && weight == &Term::correction) {
-    // The copies' bias is of the third order in their step. It is far under this share of their second difference.
-    constexpr double kShareOfBend = 0.2;
-    sum.emplace_back(x, -2 * kShareOfBend / step);
+    // A quantile's bias is far under its second difference. Beside a cap, only one copy of a tail mean is right, so
+    // there the interval must reach the slope of each side.
+    const double share_of_bend = x.level->kind == DerivedPlan::Level::Kind::Quantile ? 0.2 : 2;
+    sum.emplace_back(x, -2 * share_of_bend / step);
     for (const double sign : {-1, 1})
-      sum.emplace_back(moved_level(*x.level, derivation.terms[0], sign * step, request), kShareOfBend / step);
+      sum.emplace_back(moved_level(*x.level, derivation.terms[0], sign * step, request), share_of_bend / step);
     return sum;
   }
   for (const Term& term : derivation.terms) {

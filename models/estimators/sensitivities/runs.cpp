@@ -11,6 +11,32 @@
 #include "models/ir/passes.hpp"
 
 namespace mcsim::estimators {
+namespace {
+
+/// Each path has a value and a speed. Both are judged near the quantile, since a far tail may inflate either.
+double spread_over_speed(std::vector<std::pair<double, double>> paths, double p) {
+  constexpr double kFewestRanks = 8;
+  if (paths.empty()) return 0;
+  std::ranges::sort(paths);
+  const auto count = static_cast<double>(paths.size());
+  const double half = std::max(count * std::min(p, 1 - p) / 2, kFewestRanks);
+  const auto at = [&](double rank) { return paths[static_cast<std::size_t>(std::clamp(rank, 0.0, count - 1))].first; };
+  std::vector<double> values, near_speeds, speeds;
+  for (const auto& [value, speed] : paths) {
+    const bool is_near = std::abs(static_cast<double>(values.size()) - p * count) <= half;
+    values.push_back(value);
+    if (speed > 0) speeds.push_back(speed);
+    if (speed > 0 && is_near) near_speeds.push_back(speed);
+  }
+  double spread = mean_deviation(values);
+  for (const double sign : {-1, 1}) {
+    const double width = 4 * std::abs(at(p * count + sign * half) - at(p * count));
+    if (width > 0) spread = std::min(spread, width);
+  }
+  return spread / average(near_speeds.empty() ? speeds : near_speeds);
+}
+
+}  // namespace
 
 SensitivityRuns::SensitivityRuns(const MovedModels& models, const Survey& survey, const SensitivityGrid& grid,
                                  Composition& path)
@@ -100,18 +126,23 @@ Derivation SensitivityRuns::derive(const Request& request, const Route& route, c
   return derivation;
 }
 
-double SensitivityRuns::step_along_tangent(int direction, int column) {
+double SensitivityRuns::step_along_tangent(int direction, const DerivedPlan::Level& level) {
   constexpr double kShareOfSpread = 0.05, kShareOfSize = 0.01;
+  // A tail mean is an average over many paths however short the step is, and only the sketch's bins limit that.
+  const double shortening = level.kind == DerivedPlan::Level::Kind::Quantile ? 1 : 32;
   const std::vector<Direction>& all = models_.directions();
   if (!pilot_of_tangents_)
-    pilot_of_tangents_ = run_pilot(differentiate(with_seeds_marked(models_.centre(), all), all), 1024);
-  std::vector<double> speeds;
+    pilot_of_tangents_ = run_measured_pilot(differentiate(with_seeds_marked(models_.centre(), all), all), 1024);
+  std::vector<std::pair<double, double>> paths;  // Each has its value and its speed.
   for (const std::vector<double>& path : *pilot_of_tangents_) {
-    if (!path.empty() && !std::isnan(path[column]))
-      speeds.push_back(std::abs(path[(direction + 1) * models_.centre().program.columns + column]));
+    if (path.empty() || std::isnan(path[level.column])) continue;
+    const double speed = std::abs(path[(direction + 1) * models_.centre().program.columns + level.column]);
+    paths.emplace_back(path[level.column], speed);
   }
-  const double step = kShareOfSpread * mean_deviation(counted_values(*pilot_of_tangents_, column)) / average(speeds);
-  return step > 0 && step < HUGE_VAL ? step : kShareOfSize * all[direction].size();
+  const double step = kShareOfSpread * spread_over_speed(std::move(paths), level.p);
+  if (!(step > 0 && step < HUGE_VAL)) return kShareOfSize * all[direction].size() / shortening;
+  // Levels whose steps are equal share their copies.
+  return std::ldexp(1, std::ilogb(1.5 * step)) / shortening;
 }
 
 /// A tangent costs about half a run, and a sweep backwards two and a half. The sweep also needs memory for its loops.

@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "models/estimators/experiment.hpp"
 #include "models/estimators/pilot.hpp"
 #include "models/estimators/sensitivities/derivation.hpp"
 #include "models/estimators/sensitivities/differentiate.hpp"
@@ -32,8 +33,8 @@ class SensitivityRuns {
   Term term_at(const MovedModels::Shifts& shifts, std::optional<int> tangent = {});
   /// Adds the runs and the tangents that the derivatives of these columns need.
   Derivation derive(const Request& request, const Route& route, const std::vector<int>& columns);
-  /// Gives how far along its tangent a column moves by a twentieth of its spread.
-  double step_along_tangent(int direction, int column);
+  /// Gives how far along their tangents the values near a level may move.
+  double step_along_tangent(int direction, const DerivedPlan::Level& level);
   /// Tells whether the direction moves anything that the paths read.
   bool moves_paths(int direction) const { return !slopes_[direction].empty(); }
 

@@ -173,8 +173,8 @@ bool Surveys::is_stable(const Model& model, int refinement) {
   const auto [entry, is_new] = are_stable_.try_emplace(refinement, false);
   if (!is_new) return entry->second;
   const LoweredModel lowered = lower(model, {.refinement = refinement});
-  const Pilot coarse = run_pilot(lowered.program, kPaths);
-  const Pilot fine = run_pilot(lower(model, {.refinement = 2 * refinement}).program, kPaths);
+  const Pilot coarse = run_measured_pilot(lowered.program, kPaths);
+  const Pilot fine = run_measured_pilot(lower(model, {.refinement = 2 * refinement}).program, kPaths);
   if (std::ranges::count(coarse, std::vector<double>()) > 0) return false;
   for (int column = 0; column < lowered.program.columns; ++column) {
     const double one = mean_deviation(counted_values(coarse, column)),

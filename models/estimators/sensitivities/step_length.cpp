@@ -59,7 +59,7 @@ std::vector<Pilot> moved_pilots(const MovedModels& models, int direction, int si
   std::vector<Pilot> pilots;
   for (const double sign : sides_of(side)) {
     const std::optional<LoweredModel> moved = models.try_at({{direction, sign * step}});
-    pilots.push_back(moved ? run_pilot(moved->program, kStepPilotPaths) : Pilot());
+    pilots.push_back(moved ? models.pilot_of(*moved) : Pilot());
   }
   return pilots;
 }
@@ -67,7 +67,7 @@ std::vector<Pilot> moved_pilots(const MovedModels& models, int direction, int si
 /// Of one column, over all sides. A path that enters or leaves a `given` moves by 1.
 struct Movement {
   double paths = 0, distance = 0;
-  double distance_while_counted = 0;
+  double compared = 0, distance_while_counted = 0;  // These are of the paths that count it on both sides.
 };
 
 Movement movement(const Pilot& centre, const std::vector<Pilot>& sides, int column) {
@@ -77,6 +77,7 @@ Movement movement(const Pilot& centre, const std::vector<Pilot>& sides, int colu
       if (centre[i].empty() || moved[i].empty()) continue;
       const double from = centre[i][column];
       const double to = moved[i][column];
+      if (!std::isunordered(from, to)) total.compared += 1;
       if (from == to || (std::isnan(from) && std::isnan(to))) continue;
       total.paths += 1;
       total.distance += std::isunordered(from, to) ? 1 : std::abs(to - from);
@@ -156,13 +157,22 @@ std::vector<double> ways_of_setup(const ir::Program& program) {
   return ways;
 }
 
+/// Gives the mean absolute deviation, unless a few far values make most of it.
+double spread_of_bulk(std::vector<double> values) {
+  const double deviation = mean_deviation(values);
+  std::ranges::sort(values);
+  const double middle_half = values.empty() ? 0 : values[values.size() * 3 / 4] - values[values.size() / 4];
+  return middle_half > 0 ? std::min(deviation, 2 * middle_half) : deviation;
+}
+
 /// Gives how far a path moves on average, in its column's mean absolute deviations, for the column that moves most.
 double relative_movement(const Pilot& centre, const std::vector<Pilot>& sides, const std::vector<int>& columns) {
   double most = 0;
   for (const int column : columns) {
-    const std::vector<double> values = counted_values(centre, column);
-    const double spread = mean_deviation(values), moves = static_cast<double>(values.size() * sides.size());
-    if (spread > 0) most = std::max(most, movement(centre, sides, column).distance_while_counted / moves / spread);
+    const double spread = spread_of_bulk(counted_values(centre, column));
+    const Movement moved = movement(centre, sides, column);
+    if (spread > 0)
+      most = std::max(most, moved.compared > 0 ? moved.distance_while_counted / moved.compared / spread : HUGE_VAL);
   }
   return most;
 }
@@ -230,9 +240,9 @@ std::vector<int> find_kinks(const MovedModels& models, int direction, const std:
 bool may_have_kink(const MovedModels& models, const Neighbourhood& near, const std::vector<int>& columns) {
   constexpr int kPaths = 256;
   if (near.side != 0 || columns.empty()) return false;
-  const Pilot centre = run_pilot(models.centre().program, kPaths);
-  const std::vector<Pilot> sides = {run_pilot(near.models[0].program, kPaths),
-                                    run_pilot(near.models[1].program, kPaths)};
+  const Pilot centre = run_measured_pilot(models.centre().program, kPaths);
+  const std::vector<Pilot> sides = {run_measured_pilot(near.models[0].program, kPaths),
+                                    run_measured_pilot(near.models[1].program, kPaths)};
   return std::ranges::any_of(columns, [&](int column) {
     double size = 0;
     for (const double x : counted_values(centre, column)) size += std::abs(x);
@@ -244,6 +254,9 @@ double lengthen_step(const MovedModels& models, int direction, int side, const s
   constexpr double kWantedMovement = 0.09, kMostGrowth = 64, kRoom = 12;
   constexpr int kMostTries = 8;
   const Pilot& centre = models.centre_pilot();
+  // A few paths may all agree by chance, whatever the step.
+  constexpr std::size_t kFewestPaths = 32;
+  if (centre.size() < kFewestPaths) return step;
   const std::vector<double> ways = ways_of_setup(models.centre().program);
   std::vector<int> rare;
   std::ranges::copy_if(columns, std::back_inserter(rare), [&](int column) { return is_rare(centre, column); });
@@ -295,7 +308,7 @@ double choose_step(const MovedModels& models, int direction, int side, const std
     std::vector<Pilot> values;
     std::vector<Pilot> flags;
     for (const double sign : sides_of(side)) {
-      values.push_back(run_pilot(models.lower_at({{direction, sign * step}}).program, kStepPilotPaths));
+      values.push_back(models.pilot_of(models.lower_at({{direction, sign * step}})));
       flags.push_back(counted_flags(values.back()));
     }
     double too_far = std::max(excess(centre, values, columns), excess(counted_flags(centre), flags, columns));

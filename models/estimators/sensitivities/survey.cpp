@@ -38,31 +38,48 @@ std::set<int> find_ties(const ir::Program& program) {
   });
   bool has_corner = false;
   ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_corner |= is_corner(s); });
-  if (has_corner) run_pilot(program, 128, note);
+  if (has_corner) run_measured_pilot(program, 128, note);
   return ties;
 }
 
-bool is_root(const ir::Statement& s) {
-  return s.kind == ir::Statement::Kind::Compute && s.op == ir::Op::Sqrt && !s.operands[0].is_literal();
-}
+/// These are temporaries at which a tangent can mislead, though no test is made of them.
+struct Singularities {
+  std::set<int> zeros_under_roots;  ///< They come down to 0 by chance, as Heston's variance may.
+  std::set<int> poles;              ///< They are divisors that change their sign by chance, as in abs(z)/z.
+};
 
-/// Lists the square roots whose argument comes down to 0 by chance, as Heston's variance may.
-std::set<int> find_roots_of_zero(const ir::Program& program) {
-  bool has_root = false;
-  ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_root |= is_root(s); });
-  if (!has_root) return {};
-  std::map<int, std::map<std::size_t, int>> zeros;  // Each root has a count for each path.
-  const Pilot pilot =
-      run_pilot(program, 256, [&](std::size_t path, const ir::Statement& s, const ir::Evaluator& values) {
-        if (is_root(s) && values.value(s.operands[0]) == 0) ++zeros[s.operands[0].temp][path];
-      });
-  std::set<int> roots;
+Singularities find_singularities(const ir::Program& program) {
+  const auto watched = [&](const ir::Statement& s) {
+    const bool is_one = s.kind == ir::Statement::Kind::Compute && (s.op == ir::Op::Sqrt || s.op == ir::Op::Divide);
+    return is_one && !is_uniform(program, s.operands.back()) ? s.operands.back().temp : -1;
+  };
+  bool has_any = false;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_any |= watched(s) >= 0; });
+  if (!has_any) return {};
+  using Counts = std::map<std::size_t, int>;  // The key is a path.
+  std::map<int, Counts> zeros, negatives;
+  std::set<int> positives;
+  const auto note = [&](std::size_t path, const ir::Statement& s, const ir::Evaluator& values) {
+    const int temp = watched(s);
+    if (temp < 0) return;
+    const double x = values.value({temp});
+    if (s.op == ir::Op::Sqrt && x == 0) ++zeros[temp][path];
+    if (s.op == ir::Op::Divide && x < 0) ++negatives[temp][path];
+    if (s.op == ir::Op::Divide && x > 0) positives.insert(temp);
+  };
+  const std::size_t paths = run_measured_pilot(program, 256, note).size();
+  const auto is_by_chance = [&](const Counts& counts) {
+    const auto differs = [&](const auto& entry) { return entry.second != counts.begin()->second; };
+    return counts.size() < paths || std::ranges::any_of(counts, differs);
+  };
+  Singularities found;
   for (const auto& [temp, counts] : zeros) {
-    const auto differs = [first = counts.begin()->second](const auto& entry) { return entry.second != first; };
-    if (counts.size() * 20 > pilot.size() && (counts.size() < pilot.size() || std::ranges::any_of(counts, differs)))
-      roots.insert(temp);
+    if (counts.size() * 20 > paths && is_by_chance(counts)) found.zeros_under_roots.insert(temp);
   }
-  return roots;
+  for (const auto& [temp, counts] : negatives) {
+    if (positives.contains(temp) && is_by_chance(counts)) found.poles.insert(temp);
+  }
+  return found;
 }
 
 std::vector<std::vector<double>> probabilities_of(const OutputLayout& output) {
@@ -132,15 +149,20 @@ void Survey::look_alone(int direction) {
                       moves_levels(models_.centre(), near)};
 }
 
-/// A root's slope has no bound near 0, so tangents that pass there have no variance. Differences stay bounded.
+/// A root's slope has no bound near 0, so tangents that pass there have no variance, though their mean is right. At a
+/// pole the value may jump.
 void Survey::find_wild_tangents() {
   constexpr std::size_t kMostAffordable = 8;
-  for (const int temp : find_roots_of_zero(models_.centre().program)) {
+  const auto add_directions_to = [&](const std::set<int>& temps) {
     for (int direction = 0; direction < std::ssize(axes_); ++direction) {
-      if (has(axes_[direction].reaches->temps[temp], Reach::Slope)) wild_.insert(direction);
+      const auto moves = [&](int temp) { return has(axes_[direction].reaches->temps[temp], Reach::Slope); };
+      if (std::ranges::any_of(temps, moves)) wild_.insert(direction);
     }
-  }
+  };
+  const Singularities found = find_singularities(models_.centre().program);
+  add_directions_to(found.zeros_under_roots);
   if (wild_.size() > kMostAffordable) wild_.clear();
+  add_directions_to(found.poles);
 }
 
 void Survey::choose_boundaries() {

@@ -62,7 +62,7 @@ class Survey {
   bool is_of_stream_1_, allows_backwards_;
   std::vector<int> columns_;   // These are the outputs' own.
   std::set<int> with_levels_;  // These columns have quantiles or tail means, which the boundaries' term cannot serve.
-  std::set<int> wild_;         // These directions' tangents have tails too heavy to use.
+  std::set<int> wild_;         // These directions' tangents pass a singularity.
   std::vector<Axis> axes_;
   std::vector<std::vector<int>> groups_;  // The directions of a group have the same reaches.
   std::optional<Windows> windows_;

@@ -34,8 +34,20 @@ Visits visits_on_pilot(const ir::Program& program, const std::set<Comparison>& c
     const double gap = values.value(s.operands[1]) - values.value(s.operands[0]);
     if (std::isfinite(gap)) visits[path].emplace(gap, site_of_temp[s.result]);
   };
-  visits.resize(run_pilot(program, kBoundaryPilotPaths, note).size());
+  visits.resize(run_measured_pilot(program, kBoundaryPilotPaths, note).size());
   return visits;
+}
+
+/// This is Kolmogorov's test, of whether the sizes of the gaps within reach are evenly spread. They come sorted by
+/// size.
+bool is_even(const std::vector<double>& gaps, double reach) {
+  constexpr double kMostByChance = 1.5;
+  const auto inside =
+      static_cast<double>(std::ranges::count_if(gaps, [&](double gap) { return std::abs(gap) <= reach; }));
+  double furthest = 0;
+  for (std::size_t i = 0; static_cast<double>(i) < inside; ++i)
+    furthest = std::max(furthest, std::abs(static_cast<double>(i) + 0.5 - inside * std::abs(gaps[i]) / reach));
+  return furthest <= kMostByChance * std::sqrt(inside);
 }
 
 /// Gives the width for one comparison, from its gaps on a pilot. It is 0 if the comparison never turns, and a NaN if
@@ -53,12 +65,17 @@ double width_for(std::vector<double> gaps, double wanted_near) {
   // In a tail the density changes fast, so the window holds little more than the tail itself.
   const double near = std::min(wanted_near, 1.2 * std::min(positive, count - positive));
   const double sd = std::sqrt(variance);
-  const double reach = near < kFewGaps ? 0.06 * sd : std::min(std::abs(gaps[static_cast<std::size_t>(near)]), 0.5 * sd);
+  double reach = near < kFewGaps ? 0.06 * sd : std::min(std::abs(gaps[static_cast<std::size_t>(near)]), 0.5 * sd);
+  // The density may have a peak far narrower than its spread. The pilot hardly sees the last of that, so go further.
+  std::erase_if(gaps, [&](double gap) { return std::abs(gap) > reach; });
+  if (std::ranges::adjacent_find(gaps) != gaps.end()) return NAN;
+  const double widest = reach;
+  while (!is_even(gaps, reach)) reach /= 2;
+  if (reach < widest) reach /= 2;
   std::erase_if(gaps, [&](double gap) { return std::abs(gap) > reach; });
   const auto above = std::ranges::count_if(gaps, [](double gap) { return gap > 0; }), below = std::ssize(gaps) - above;
   const bool has_edge = std::max(above, below) > 3 * std::min(above, below) + 8;
-  const bool has_atom = std::ranges::adjacent_find(gaps) != gaps.end();
-  return has_edge || has_atom ? NAN : reach / kFar;
+  return has_edge ? NAN : reach / kFar;
 }
 
 /// Sites that test one boundary must agree on its window, or else one would be turned without the other.
@@ -129,7 +146,8 @@ bool can_be_turned(const ir::Program& program, const Windows& windows) {
   const int has_failed = path.add_columns(1, {}, [&](Value) {
     return (path.recorded(0, program.columns) < kFar) & equal(path.recorded(turned, program.columns), 0);
   });
-  return std::ranges::count(counted_values(run_pilot(path.finish(), kBoundaryPilotPaths / 4), has_failed), 1) == 0;
+  return std::ranges::count(counted_values(run_measured_pilot(path.finish(), kBoundaryPilotPaths / 4), has_failed),
+                            1) == 0;
 }
 
 }  // namespace

@@ -78,9 +78,9 @@ Tensor eliminate(ir::Builder& builder, const Tensor& a, const Tensor& b) {
 }
 
 /// The last entry is a NaN if the matrix is not symmetric and semidefinite. The bounds are those of
-/// semidefinite_cholesky(), and a sensitivity may move one entry a little without its mirror.
+/// semidefinite_cholesky().
 Tensor factorise(ir::Builder& builder, const Tensor& a) {
-  constexpr double kZeroPivot = 1e-12, kNegativePivot = -1e-9, kZeroEntry = 2e-6, kAsymmetry = 1e-3;
+  constexpr double kZeroPivot = 1e-12, kNegativePivot = -1e-9, kZeroEntry = 2e-6, kAsymmetry = 1e-6;
   const int n = a.shape().rows;
   const Indices each{builder, n * n <= kShort};
   const Place factor(builder, a.shape());

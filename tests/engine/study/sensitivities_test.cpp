@@ -157,6 +157,33 @@ TEST_CASE("boundaries that lie side by side, or only happen to be equal, are tol
                {{"two by a", -bell(0.3) * share_below(-1)}});
 }
 
+TEST_CASE("sensitivities are right beside peaks, caps, far values, poles and overflows", "[slow]") {
+  const std::pair<const char*, Truths> cases[] = {
+      {"parameters: {m: 0, s: 0.1, k: 0.05}\nsensitivities: [m, s, k]\n"
+       "outputs: {x: '(normal(m, s) if bernoulli(0.2) else normal(m, 10)) > k'}",
+       {{"x by k", -2 * bell(0.5) - 0.08 * bell(0.005)}}},
+      {"parameters: {cap: 10}\nsensitivities: [cap]\n"
+       "outputs: {x: {value: 'min(pos(exponential(mean=5) - 5), cap)', tail_means: [0.99], quantiles: [0.99]}}",
+       {{"x, tail mean 0.99 by cap", 1}, {"x, quantile 0.99 by cap", 1}}},
+      {"parameters: {b: 1}\nsensitivities: [b]\n"
+       "outputs: {x: {value: '1000 if bernoulli(0.01) else normal(0, b)', quantiles: [0.891]}}",
+       {{"x, quantile 0.891 by b", kZ90}}},
+      {"parameters: {m: 1}\nsensitivities: [m]\ninputs: {z: 'normal(m, 1)'}\noutputs: {x: z + abs(z)/z}",
+       {{"x by m", 1 + 2 * bell(1)}}},
+      {"parameters: {m: 0}\nsensitivities: [m]\noutputs: {x: '1/(1 + exp(-1000*uniform(m - 1, m + 1)))'}",
+       {{"x by m", 0.5}}},
+      {"parameters: {C: [[1, 0.3], [0.3, 1]]}\nsensitivities: [C]\n"
+       "inputs: {z: 'cholesky(C) @ normal(zeros(2), 1)'}\noutputs: {x: 'z[0]*z[1]'}",
+       {{"x by C[0,1]", 1}}},
+      {"parameters: {s: 1.5}\nsensitivities: [s]\nstate: {x: 0, c: 0}\nsde: {dx: s*dW}\ntime: {end: 1}\n"
+       "events: [{when: x > 1, do: c = 1}]\noutputs: {c: c}\nrun: {paths: 5e4}",
+       {{"c by s", 2 * bell(1 / 1.5) / 2.25}}}};
+  for (const auto& [text, truths] : cases) {
+    CAPTURE(text);
+    check_slopes(run_text(text), truths);
+  }
+}
+
 TEST_CASE("a vector, a matrix and a table stand for each of their numbers") {
   const Result result = run_text(R"(
 parameters: {w: [1, 2], M: [[1, 2], [3, 4]], C: [[1, 0.5], [0.5, 1]]}
