@@ -26,7 +26,7 @@ std::string shown_name(const ParameterValue& parameter) {
 }
 
 std::string element_name(const ParameterValue& parameter, int element) {
-  const std::string name = shown_name(parameter);
+  std::string name = shown_name(parameter);
   if (parameter.shape.empty()) return name;
   if (parameter.shape.size() == 1) return fmt::format("{}[{}]", name, element);
   return fmt::format("{}[{},{}]", name, element / parameter.shape[1], element % parameter.shape[1]);

@@ -283,11 +283,11 @@ TEST_CASE("small passes of one size share a GPU's launches, and one that is sent
   Scheduler scheduler(false, 2);
   scheduler.add_thread(fake_plan());
   scheduler.add_thread(fake_plan({}, false, DeviceKind::Gpu));
-  const SmallParts parts(scheduler, 900, 20);
+  const SmallParts parts(scheduler, 2500, 20);
   for (std::size_t i = 0; i < parts.totals.size(); ++i)
     REQUIRE(parts.totals[i].paths == (i < 20 ? i + 1 : 100 + i % 2));
   CHECK(parts.totals[12] == totals_of({0, 13}));
-  CHECK(std::ranges::max(parts.totals, {}, &Totals::steps).steps == 256);
+  CHECK(std::ranges::max(parts.totals, {}, &Totals::steps).steps == 1024);
 }
 
 TEST_CASE("the cores take over the small passes of an optional GPU that fails") {

@@ -139,7 +139,7 @@ TEST_CASE("one more run serves the jumps of any number of parameters") {
   check_slopes(result, {{"call by sigma", 97.5 * bell(0.1)}, {"call by barrier", -0.25 * bell(0.1)}});
 }
 
-TEST_CASE("boundaries that lie side by side, or only happen to be equal, are told apart") {
+TEST_CASE("boundaries that lie side by side, or only happen to be equal, are told apart", "[slow]") {
   const auto result_with = [](const std::string& outputs) {
     return run_text(
         "parameters: {a: 0.3, b: 0.25, c: 0.3}\ninputs: {x: normal(), y: normal()}\n"
@@ -226,7 +226,7 @@ sensitivities: [p, k, alpha]
   for (const char* key : {"ratio by k", "link by k"}) CHECK(slopes.at(key).estimate.mean == 0);
 }
 
-TEST_CASE("the rates of a reaction network have sensitivities") {
+TEST_CASE("the rates of a reaction network have sensitivities", "[slow]") {
   const Result result = run_text(R"(
 parameters: {birth: 10, death: 0.5}
 state: {X: 0}
@@ -275,7 +275,7 @@ outputs: {x: x}
   CHECK(slopes_in(wild).at("x by v0").method == "finite_difference");
   check_slopes(wild, {{"x by v0", -(1 - std::exp(-3)) / 3}});
   // There are nine runs to a path.
-  CHECK(wild.execution.private_steps < 9 * 8 * heston("0.5", "").execution.private_steps);
+  CHECK(wild.execution.private_steps / 9 < 8 * heston("0.5", "").execution.private_steps);
   CHECK(slopes_in(heston("0.1", "sensitivities: [v0]")).at("x by v0").method == "pathwise");
 }
 
