@@ -49,7 +49,7 @@ derived:
   }
 }
 
-TEST_CASE("the intervals of derived quantiles and tail means cover, and are not much too wide") {
+TEST_CASE("the intervals of derived quantiles and tail means cover, and are not much too wide", "[slow]") {
   const Model model = read_model_text(R"(
 inputs: {x: exponential(rate=1)}
 outputs: {x: x, near: x + 1}

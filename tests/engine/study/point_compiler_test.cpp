@@ -42,7 +42,7 @@ std::uint64_t lowerings_of(const Model& model) {
 
 }  // namespace
 
-TEST_CASE("a point is lowered only if it changes a value that the lowering looks at") {
+TEST_CASE("a point is lowered only if it changes a value that the lowering looks at", "[slow]") {
   const std::string walk =
       "parameters: {s: 1, v: s^2, w: [1, 2], long: 's * linspace(0, 1, 40)', n: 4, rho: 0, k: 3, seed: 1}\n"
       "state: {X: 1, Y: 0}\nsde: {dX: -X*dt + v*dW1, dY: 'w[1]*dW2'}\ncorrelation: [[dW1, dW2, rho]]\n"

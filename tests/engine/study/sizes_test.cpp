@@ -78,7 +78,7 @@ TEST_CASE("a sweep holds a bounded number of bytes, and writes its files in piec
   CHECK(hash_text(streamed + archive.text()) == hash_text(to_payload(sweep)));
 }
 
-TEST_CASE("a sweep's design, points and states take no memory for each point") {
+TEST_CASE("a sweep's design, points and states take no memory for each point", "[slow]") {
   constexpr std::uint64_t kPoints = 100'000;
   const Model model =
       read_model_text("parameters: {a: 1}\noutputs: {x: a}\nsweep: {design: sobol, size: 100000, ranges: {a: [0, 1]}}");
