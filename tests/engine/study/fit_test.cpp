@@ -127,7 +127,7 @@ TEST_CASE("Heston's five parameters come from 15 quotes, each within 3%", "[.][f
     CHECK(result.fit.value().parameters[i].value == Approx(answer[i]).epsilon(0.03));
 }
 
-TEST_CASE("the interval of a fitted parameter covers over 200 seeds", "[fit][stat]") {
+TEST_CASE("the interval of a fitted parameter covers over 200 seeds", "[fit][stat][slow]") {
   const auto [text, truth] = GENERATE(table<std::string, double>({
       // Two residuals on the same paths are correlated, and no value of m meets both.
       {"parameters: {m: 1}\ninputs: {z: normal()}\noutputs: {x: '[m + z, m + z + normal()/4]'}\n"
