@@ -16,24 +16,16 @@ struct DerivedTerm {
   double standard_error;
 };
 
-DerivedTerm term_of_mean(const Quantity& quantity, const RunTotals& totals, Means& means,
-                         const Allowances* allowances) {
+DerivedTerm term_of_mean(const Quantity& quantity, Means& means, const Allowances* allowances) {
   Estimate e = means.of(quantity);
   if (allowances != nullptr) allowances->widen(e, quantity, false);
-  DerivedTerm term{{e.mean}, e.ci, e.standard_error};
-  const std::vector<Moments> parts = means.parts(quantity);
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (totals.groups[i].paths == 0) continue;
-    term.grouped.shares.push_back(parts[i].sum.value() - e.mean * static_cast<double>(parts[i].count));
-  }
-  return term;
+  return {{e.mean, means.excess_by_group(quantity, e.mean)}, e.ci, e.standard_error};
 }
 
 /// Gives nothing if the groups cannot tell how this term moves. Otherwise the shares have the length 1.
 std::vector<double> direction_of(std::vector<double> shares) {
   constexpr std::size_t kFewestGroups = 16;
-  double length = 0;
-  for (const double share : shares) length = rng::hypot(length, share);
+  const double length = length_of(shares);
   if (shares.size() < kFewestGroups || !(length > 0)) return {};
   for (double& share : shares) share /= length;
   return shares;
@@ -42,14 +34,13 @@ std::vector<double> direction_of(std::vector<double> shares) {
 /// Gives the size of the sum of errors that have these signed sizes. One of unknown direction adds to it in full.
 double joint_size(const std::vector<double>& sizes, const std::vector<std::vector<double>>& directions) {
   std::vector<double> sum;
-  double unknown = 0, known = 0;
+  double unknown = 0;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (directions[i].empty()) unknown += rng::abs(sizes[i]);
     sum.resize(std::max(sum.size(), directions[i].size()));
     for (std::size_t group = 0; group < directions[i].size(); ++group) sum[group] += sizes[i] * directions[i][group];
   }
-  for (const double part : sum) known = rng::hypot(known, part);
-  return known + unknown;
+  return length_of(sum) + unknown;
 }
 
 }  // namespace
@@ -61,8 +52,7 @@ Estimate estimate_with_levels(const RunPlan& plan, const RunTotals& totals, cons
   const double confidence = plan.experiment.model.run.confidence, z = -rng::norm_ppf((1 - confidence) / 2);
   Estimate e{0, kMissing, kMissing, {kMissing, kMissing}, kMissing, kMissing, kMissing};
   std::vector<DerivedTerm> terms;
-  for (const Quantity& quantity : derived.quantities)
-    terms.push_back(term_of_mean(quantity, totals, means, allowances));
+  for (const Quantity& quantity : derived.quantities) terms.push_back(term_of_mean(quantity, means, allowances));
   for (const DerivedPlan::Level& level : derived.levels) {
     const Quantity& quantity = plan.experiment.columns[level.column].value;
     LevelEstimate estimate = estimate_level(plan, totals, level);

@@ -60,6 +60,24 @@ Moments Means::pooled(const Quantity& quantity) const {
   return whole;
 }
 
+std::vector<double> Means::excess_by_group(const Quantity& quantity, double mean) const {
+  const std::vector<Moments> sums = parts(quantity);
+  std::vector<double> excess;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    if (totals_.groups[i].paths > 0) excess.push_back(sums[i].sum.value() - mean * static_cast<double>(sums[i].count));
+  }
+  return excess;
+}
+
+std::vector<double> Means::plain_means(const DerivedPlan& derived) const {
+  std::vector<double> means;
+  for (const Quantity& quantity : derived.quantities) {
+    const Moments sums = pooled(quantity);
+    means.push_back(sums.sum.value() / static_cast<double>(sums.count));
+  }
+  return means;
+}
+
 PairSums Means::pairs_within_units(const Quantity& first, const Quantity& second) const {
   PairSums all;
   for (const Totals& group : totals_.groups) {
@@ -144,12 +162,7 @@ Estimate Means::of_change(const Quantity& quantity) {
 // The correction takes away the bias of the second order. That of the fourth is under a quarter of it, as long as the
 // step or the window is short beside the distance over which the mean bends.
 void Means::allow_for_bias(const DerivedPlan& correction, Estimate& e) const {
-  std::vector<double> means;
-  for (const Quantity& quantity : correction.quantities) {
-    const Moments sums = pooled(quantity);
-    means.push_back(sums.sum.value() / static_cast<double>(sums.count));
-  }
-  const double bias = rng::abs(correction.value(means)) / 4;
+  const double bias = rng::abs(correction.value(plain_means(correction))) / 4;
   if (bias > 0) e.ci = {e.ci[0] - bias, e.ci[1] + bias};
 }
 

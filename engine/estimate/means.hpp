@@ -56,6 +56,10 @@ class Means {
   /// For each group.
   std::vector<Moments> parts(const Quantity& quantity) const;
   Moments pooled(const Quantity& quantity) const;
+  /// Gives, for each group that has paths, how far its sum exceeds that of as many values at this mean.
+  std::vector<double> excess_by_group(const Quantity& quantity, double mean) const;
+  /// Gives the means of the plan's quantities. It needs no sums of their products, which a correction lacks.
+  std::vector<double> plain_means(const DerivedPlan& derived) const;
 
  private:
   Estimate work_out(const Quantity& quantity);

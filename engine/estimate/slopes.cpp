@@ -15,12 +15,6 @@
 namespace mcsim {
 namespace {
 
-double length_of(const std::vector<double>& shares) {
-  double length = 0;
-  for (const double share : shares) length = rng::hypot(length, share);
-  return length;
-}
-
 class SlopeEstimator {
  public:
   SlopeEstimator(const RunPlan& plan, const RunTotals& totals, Means& means, const Allowances& allowances)
@@ -56,23 +50,15 @@ class SlopeEstimator {
   }
 
   std::vector<double> values_of(const DerivedPlan& derived) {
-    std::vector<double> values;
-    for (const Quantity& quantity : derived.quantities) {
-      const Moments sums = means_.pooled(quantity);
-      values.push_back(sums.sum.value() / static_cast<double>(sums.count));
-    }
+    std::vector<double> values = means_.plain_means(derived);
     for (const DerivedPlan::Level& level : derived.levels) values.push_back(grouped(level).value);
     return values;
   }
 
   std::vector<double> shares_of_mean(const Quantity& quantity, double mean) const {
-    const std::vector<Moments> parts = means_.parts(quantity);
     const auto count = static_cast<double>(means_.pooled(quantity).count);
-    std::vector<double> shares;
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      if (totals_.groups[i].paths > 0)
-        shares.push_back((parts[i].sum.value() - mean * static_cast<double>(parts[i].count)) / count);
-    }
+    std::vector<double> shares = means_.excess_by_group(quantity, mean);
+    for (double& share : shares) share /= count;
     return shares;
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/stats/sketch_estimate.hpp"
+#include "rng/math.hpp"
 
 namespace mcsim {
 namespace {
@@ -249,6 +250,12 @@ void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLa
   for (const double p : requests.tail_means) details.tail_means.push_back(tails.tail_mean(p, true));
   for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tails.tail_mean(p, false));
   if (requests.histogram) details.histogram = tails.histogram();
+}
+
+double length_of(const std::vector<double>& shares) {
+  double length = 0;
+  for (const double share : shares) length = rng::hypot(length, share);
+  return length;
 }
 
 std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,

@@ -23,6 +23,9 @@ struct GroupedEstimate {
   double grain = 0;  ///< A quantile has about this error from one path more or less, and from its place within a bin.
 };
 
+/// Gives the root of the sum of the squares.
+double length_of(const std::vector<double>& shares);
+
 /// Gives the column's quantiles, then its tail means, and then its lower tail means.
 std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
                                            int column);
