@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/run/run_context.hpp"
+#include "engine/study/learning/learning_run.hpp"
 #include "engine/study/steps/step_levels.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
 #include "models/ir/optimise.hpp"
@@ -40,7 +41,8 @@ std::string emit_code(const ir::Program& program, const std::string& form) {
   return ir::print(program);
 }
 
-Replay::Replay(const Model& model, const RunOptions& options, std::uint64_t path, std::optional<int> level) {
+Replay::Replay(const Model& written, const RunOptions& options, std::uint64_t path, std::optional<int> level) {
+  const Model model = with_learning(written, options);
   LoweredModel plain = lower(model);
   if (level && model.sde.empty() && !measures_step_error(model, plain)) {
     throw InputError({}, "--level halves the steps of an sde or of leaps, and this model has none to halve");

@@ -30,7 +30,7 @@ std::string emit_code(const ir::Program& program, const std::string& form);
 class Replay {
  public:
   /// `level` is for a multilevel run. Throws InputError.
-  Replay(const Model& model, const RunOptions& options, std::uint64_t path, std::optional<int> level);
+  Replay(const Model& written, const RunOptions& options, std::uint64_t path, std::optional<int> level);
 
   const LoweredModel& model() const { return experiment_.model; }
   std::uint64_t seed() const { return seed_; }

@@ -36,6 +36,18 @@ double least_paths_beside_branch(const Requests& requests, double paths, double 
   return std::min(to_rule_out / 2, rel > 0 ? paths / kMostHitsMissed / (rel * rel) : rng::infinity());
 }
 
+/// The gap to the dual bound widens the interval as much as this further standard error would.
+double error_of_gap(const Estimate& own, const std::optional<Dual>& dual, double z) {
+  return dual && !rng::is_nan(dual->mean) ? rng::abs(dual->mean - own.mean) / (2 * z) : 0;
+}
+
+std::string beyond_paths(const Estimate& own, const std::optional<Dual>& dual, double target) {
+  const std::string cause = own.regression_error >= target || !dual
+                                ? fmt::format("the conditional means leave an error of {:.3g}", own.regression_error)
+                                : fmt::format("a better rule could gain up to {:.3g}", rng::abs(dual->mean - own.mean));
+  return fmt::format("{}, so no number of paths reaches {:.3g}; more run.training_paths may", cause, target);
+}
+
 }  // namespace
 
 bool asks_for_precision(const Requests& requests) { return requests.absolute_precision || requests.relative_precision; }
@@ -65,7 +77,9 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
   for (const OutputLayout& output : plan.experiment.model.outputs) {
     for (int i = 0; i < output.columns() && asks_for_precision(output.requests); ++i) {
       const Estimate e = means.of(output, i).estimate;
-      const Estimate& whole = result.outputs[&output - plan.experiment.model.outputs.data()].estimates[i];
+      const OutputResult& shown = result.outputs[&output - plan.experiment.model.outputs.data()];
+      const Estimate& whole = shown.estimates[i];
+      const std::optional<Dual> dual = shown.details.empty() ? std::nullopt : shown.details[i].dual;
       const bool is_certain = plan.column_pilots[output.first_column + i].is_certain && paths > 0 && !(e.sd > 0);
       const auto missed = [&](const std::string& reason) {
         return fmt::format("{} did not reach its precision: {}", column_label(output.name, output.times, i), reason);
@@ -73,8 +87,12 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
       // More paths cannot narrow the allowance for those that failed.
       const double width = whole.ci[1] - whole.ci[0];
       const bool is_widened =
-          result.failed_paths == 0 && e.sd > 0 && !(width <= kWideInterval * 2 * z * whole.standard_error);
-      const double allowed = allowed_error(output.requests, whole.mean);
+          result.failed_paths == 0 && e.sd > 0 && !dual && !(width <= kWideInterval * 2 * z * whole.standard_error);
+      const double target = allowed_error(output.requests, whole.mean), taken = error_of_gap(whole, dual, z);
+      if (target > 0 && (taken >= target || whole.regression_error >= target)) {
+        return {missed(beyond_paths(whole, dual, target)), 1, false, false, rng::infinity()};
+      }
+      const double allowed = target - taken;
       const double allowed_width = kWideInterval * 2 * z * allowed;
       const bool is_too_wide = is_widened && !(width <= allowed_width);
       // The allowance for a branch falls as 1 / paths.

@@ -29,6 +29,7 @@ struct Shortfall {
   /// Sampling is already well within some target that is missed, so only shorter steps could meet it.
   bool is_up_to_steps = false;
   /// A branch that no path took keeps some target out of reach of fewer paths, whether they meet that branch or not.
+  /// It is infinite if what was learnt keeps one out of reach.
   double least_paths = 0;
 
   bool is_met() const { return warning.empty(); }

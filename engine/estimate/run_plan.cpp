@@ -9,6 +9,7 @@
 #include "models/estimators/gaps.hpp"
 #include "models/ir/cost.hpp"
 #include "models/ir/optimise.hpp"
+#include "models/ir/what_if.hpp"
 
 namespace mcsim {
 namespace {
@@ -17,12 +18,6 @@ static_assert(kPairBatches == kSketchBatches);
 
 constexpr int kSliceGroups = 32;
 constexpr std::uint64_t kFirstSlice = 8;
-
-bool has_draw(const ir::Block& block) {
-  bool found = false;
-  ir::for_each_statement(block, [&](const ir::Statement& s) { found = found || s.kind == ir::Statement::Kind::Draw; });
-  return found;
-}
 
 /// The pilot doubles until this holds. None of the limits is a time. A dear step counts as several.
 bool is_pilot_enough(const Totals& pilot, const std::vector<int>& columns, const ir::Program& program) {

@@ -69,6 +69,7 @@ void mean_fields(Form& form, Estimate& x, std::string_view key = "mean") {
   form.field(key, x.mean);
   form.field("stderr", x.standard_error);
   form.optional("step_error", x.step_error, !std::isnan(x.step_error));
+  form.optional("regression_error", x.regression_error, !std::isnan(x.regression_error));
   form.field("ci", x.ci);
 }
 
@@ -107,6 +108,7 @@ void fields(Form& form, LevelEstimate& x) {
   form.field("p", x.p);
   form.field("value", x.value);
   form.optional("step_error", x.step_error, !std::isnan(x.step_error));
+  form.optional("regression_error", x.regression_error, !std::isnan(x.regression_error));
   form.field("ci", x.ci);
   sensitivities_of_statistic(form, x.sensitivities);
 }
@@ -160,6 +162,16 @@ void level_fields(Form& form, LevelTerm& x, std::uint64_t level) {
   form.row({"level", x.estimate, "", static_cast<double>(level)});
 }
 
+/// With no bound it is null.
+void dual_value(Form& form, Dual& x, std::uint64_t count) {
+  if (!form.comes(Group::Record, !std::isnan(x.mean))) return form.value(x.mean);
+  form.group(Group::Record, [&] {
+    form.field("mean", x.mean);
+    form.field("stderr", x.standard_error);
+  });
+  form.row({"dual", bare(count, x.mean, x.standard_error)});
+}
+
 /// `count` is the number of the column's values.
 void detail_fields(Form& form, Details& x, std::uint64_t count) {
   const auto tail = [&](std::string_view key, std::string_view kind, std::vector<LevelEstimate>& estimates) {
@@ -171,6 +183,7 @@ void detail_fields(Form& form, Details& x, std::uint64_t count) {
     }
   };
   if (form.optional("gain", x.gain)) form.row({"gain", bare(count, *x.gain)});
+  if (form.has("dual", x.dual.has_value())) dual_value(form, x.dual ? *x.dual : x.dual.emplace(), count);
   form.optional("control_coefficient", x.control_coefficient);
   form.optional("control_coefficients", x.control_coefficients);
   tail("quantiles", "quantile", x.quantiles);
@@ -474,6 +487,23 @@ void fields(Form& form, ReplayedSeries& x) {
   form.field("paths", x.paths);
 }
 
+void fields(Form& form, DecisionPlot::Point& x) {
+  form.field("t", x.time);
+  form.field("features", x.features);
+  form.field("acts", x.acts);
+}
+
+void fields(Form& form, DecisionPlot& x) {
+  form.field("paths", x.paths);
+  form.field("times", x.times);
+  form.field("shares", x.shares);
+  form.field("features", x.features);
+  form.field("points", x.points);
+  const auto fits = [&](const DecisionPlot::Point& point) { return point.features.size() == x.features.size(); };
+  require_that(x.times.size() == x.shares.size() && std::ranges::all_of(x.points, fits),
+               "a decision's lists differ in length");
+}
+
 void fields(Form& form, Execution& x) {
   form.optional("version", x.version, true);
   form.field("backend", x.backend);
@@ -485,6 +515,7 @@ void fields(Form& form, Execution& x) {
     form.field("compile", x.compile_seconds);
     form.field("simulate", x.simulate_seconds);
     form.field("total", x.total_seconds);
+    form.optional("learning", x.learning_seconds, x.learning_seconds > 0);
   });
   form.optional("scenario", x.scenario, !x.scenario.file.empty());
   if (form.has("convergence", !x.convergence.empty())) {
@@ -492,6 +523,9 @@ void fields(Form& form, Execution& x) {
   }
   if (form.has("replayed", !x.replayed.empty())) {
     form.by_name(x.replayed, &ReplayedSeries::output, [&](ReplayedSeries& series) { form.value(series); });
+  }
+  if (form.has("decisions", !x.decisions.empty())) {
+    form.by_name(x.decisions, &DecisionPlot::decision, [&](DecisionPlot& plot) { form.value(plot); });
   }
 }
 

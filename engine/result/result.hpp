@@ -37,6 +37,7 @@ struct LevelEstimate {
   std::uint64_t beyond = 0;  ///< the samples in the tail that it rests on
   double step_error = kMissing;
   std::vector<SensitivityEstimate> sensitivities;
+  double regression_error = kMissing;
 };
 
 struct HistogramResult {
@@ -58,6 +59,11 @@ struct LevelTerm {
   Estimate estimate;
 };
 
+/// The bound on the optimum that lies on the far side from the rule's own mean. With no bound, both are NaNs.
+struct Dual {
+  double mean = kMissing, standard_error = kMissing;
+};
+
 /// What a column has beside its mean.
 struct Details {
   std::vector<LevelEstimate> quantiles, tail_means, lower_tail_means;
@@ -69,6 +75,7 @@ struct Details {
   std::optional<StepBias> step_bias;
   std::vector<LevelTerm> levels;
   double remaining_bias = 0;  ///< with levels: the estimated size of what finer ones would add
+  std::optional<Dual> dual;   ///< Only the output of the decisions has it.
 };
 
 struct DerivedResult {
@@ -128,6 +135,23 @@ struct ReplayedSeries {
   std::vector<Path> paths;
 };
 
+/// What some fresh paths did at one decision.
+struct DecisionPlot {
+  /// A path that could act had these values of the features.
+  struct Point {
+    double time = 0;
+    std::vector<double> features;
+    bool acts = false;
+  };
+  std::string decision;
+  std::uint64_t paths = 0;
+  std::vector<double> times, shares;  ///< This share of the paths acted at each time.
+  std::vector<std::string> features;  ///< There are none if the rule sees more than two.
+  /// With one feature, each point lies where the choice turns, and `acts` says whether the paths above it do. With
+  /// two, the points are paths at a few of the times.
+  std::vector<Point> points;
+};
+
 /// How the run went, which may differ between machines. The digest leaves it out.
 struct Execution {
   std::string backend, device;
@@ -139,7 +163,9 @@ struct Execution {
   std::uint64_t private_steps = 0;  ///< These were taken beyond `steps`, to measure and remove the step error.
   int stream = kStream;
   std::string version = mcsim::version();
-  std::string stored_digest;  ///< If the result was read from a file, this is the digest that the file states.
+  std::string stored_digest;    ///< If the result was read from a file, this is the digest that the file states.
+  double learning_seconds = 0;  ///< This part of the total went into the rule, its bound and the conditional means.
+  std::vector<DecisionPlot> decisions;
 };
 
 struct Result {

@@ -7,6 +7,7 @@
 
 #include "engine/run/plot_data.hpp"
 #include "engine/store/stored_model.hpp"
+#include "models/lower/learning/learnt.hpp"
 
 namespace mcsim {
 namespace {
@@ -33,10 +34,15 @@ ShardContent unpack_shard(const StoredFile& file) {
   return shard;
 }
 
+bool have_same_regressions(const RunState& one, const RunState& other) {
+  if (!one.regressions || !other.regressions) return one.regressions == other.regressions;
+  return one.regressions->rules == other.regressions->rules && one.regressions->means == other.regressions->means;
+}
+
 /// Adds the next shard, which was read from `path`.
 void join_shard(RunState& whole, const RunState& part, const std::string& path) {
   if (part.first_path != whole.end_path || part.layout != whole.layout || part.learnt != whole.learnt ||
-      part.level != whole.level || part.pairs.size() != whole.pairs.size() ||
+      !have_same_regressions(part, whole) || part.level != whole.level || part.pairs.size() != whole.pairs.size() ||
       !std::ranges::equal(part.column_pilots, whole.column_pilots, {}, &ColumnPilot::sketch, &ColumnPilot::sketch)) {
     refuse_stored(path, "this shard does not fit the ones before it", "run all shards with one release of mcsim");
   }
@@ -62,6 +68,7 @@ void join_shard(RunState& whole, const RunState& part, const std::string& path) 
 
 void save_state(StoredFile& file, RunState& state, const Execution& execution, const Model& written, bool step_bias) {
   state.execution = execution;
+  state.regressions = written.learnt;
   Archive archive;
   if (file.is_shard()) {
     ShardContent shard{std::move(state), file.shard == 1 ? std::optional(written) : std::nullopt, step_bias};

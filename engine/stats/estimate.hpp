@@ -23,6 +23,7 @@ struct Estimate {
   bool is_binary = false;         ///< every value is 0 or 1
   double step_error =
       kMissing;  ///< It is the part of the standard error that is not sampling, where steps are refined.
+  double regression_error = kMissing;  ///< Likewise, conditional means leave this part.
 };
 
 class Estimator {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/store/packed_bins.hpp"
+#include "engine/store/stored_learnt.hpp"
 
 namespace mcsim {
 
@@ -145,6 +146,9 @@ void stored_fields(Archive& archive, RunState& state) {
   archive.field("planned_for", state.planned_for);
   archive.field("least_base", state.least_base);
   archive.field("is_unsettled", state.is_unsettled);
+  std::optional<Learnt> regressions = state.regressions ? std::optional(*state.regressions) : std::nullopt;
+  archive.field("regressions", regressions);
+  if (archive.is_reading() && regressions) state.regressions = std::make_shared<const Learnt>(std::move(*regressions));
 }
 
 }  // namespace mcsim

@@ -1,6 +1,7 @@
 // What a checkpoint or a shard holds of a run.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "engine/estimate/run_plan.hpp"
@@ -37,6 +38,9 @@ struct RunState {
   std::uint64_t planned_for = 0;  ///< The levels were planned for a run of this many paths.
   int least_base = 0;
   bool is_unsettled = false;
+
+  /// The paths followed this rule and these conditional means, if the model has any.
+  std::shared_ptr<const Learnt> regressions;
 };
 
 void stored_fields(Archive& archive, RunState& state);

@@ -35,6 +35,9 @@ void store_member(Archive& archive, std::string_view key, std::shared_ptr<const 
   if (archive.is_reading()) shared = std::make_shared<const std::vector<double>>(std::move(values));
 }
 
+/// What was learnt is stored with the run's state.
+void store_member(Archive& /*archive*/, std::string_view /*key*/, std::shared_ptr<const Learnt>& /*learnt*/) {}
+
 /// Spearman's is stored as a flag of its own, as it was when it was the only measure.
 void store_member(Archive& archive, std::string_view key, Measure& measure) {
   bool is_spearman = measure == Measure::Spearman;

@@ -8,6 +8,7 @@
 #include "engine/run/shards.hpp"
 #include "engine/store/stored_sweep.hpp"
 #include "engine/study/fit/fit.hpp"
+#include "engine/study/learning/learning_run.hpp"
 #include "engine/study/outside_run.hpp"
 #include "engine/study/sobol_indices/sobol_indices.hpp"
 #include "engine/study/staged/staged_run.hpp"
@@ -27,13 +28,19 @@ struct MethodRow {
 };
 
 bool always(const Model& /*model*/, const RunOptions& /*options*/) { return true; }
+bool has_to_learn(const Model& model, const RunOptions& /*options*/) { return needs_learning(model); }
 
 /// The first row that applies answers the command.
 constexpr std::array kMethods = {
     MethodRow{"fit", always, make_fit},
+    MethodRow{
+        "importance", has_to_learn,
+        [](const Model& model, const RunOptions& options) { return make_learning_run("importance", model, options); }},
     MethodRow{"importance", always, make_sobol_indices, "Sobol indices shard"},
     MethodRow{"run", [](const Model& model, const RunOptions&) { return model.sweep.has_value(); }, make_sweep,
               "sweep shard", [](const std::vector<std::string>& paths) -> Findings { return merge_sweep(paths); }},
+    MethodRow{"run", has_to_learn,
+              [](const Model& model, const RunOptions& options) { return make_learning_run("run", model, options); }},
     MethodRow{"run", [](const Model&, const RunOptions& options) { return options.simulator != nullptr; },
               make_outside_run},
     MethodRow{"run", always, make_staged_run, "shard"},
@@ -77,7 +84,7 @@ Findings merge_shards(const std::vector<std::string>& paths) {
         std::ranges::find_if(files, [&](const StoredFile& file) { return file.stream != files[0].stream; });
     if (other != files.end()) refuse_mixed_streams(*other);
   }
-  const std::unique_ptr<Procedure> procedure = row.make(joined.model, joined.options);
+  const std::unique_ptr<Procedure> procedure = make_procedure(row.command, joined.model, joined.options);
   Findings findings = run_to_end(*procedure, procedure->resume(joined.checkpoint));
   change_header(findings, [&](auto& header) { header.execution.scenario = std::move(joined.scenario); });
   return findings;

@@ -16,18 +16,20 @@ class Mirror : public ir::Copy {
   Value rewrite(const ir::Statement& s, const Values& x) override {
     const Value result = Copy::rewrite(s, x);
     if (s.kind != Kind::Draw) return result;
-    if (s.law == ir::Law::Normal) return -result;
-    if (s.law == ir::Law::Uniform) return 1 - result;
-    if (s.law == ir::Law::Exponential) {
-      // The draw is -log(u). As everywhere, 1 - u is kept off 0 and 1.
-      return -log(min(max(-compute(ir::Op::Expm1, {-result}), 0x1p-53), 1 - 0x1p-53));
-    }
+    if (ir::takes_one_word(s.law)) return mirror_image(s.law, result);
     out.program().sites[site_of(s)].name = source.sites[s.target].name + "/partner";
     return result;
   }
 };
 
 }  // namespace
+
+Value mirror_image(ir::Law law, Value draw) {
+  if (law == ir::Law::Normal) return -draw;
+  if (law == ir::Law::Uniform) return 1 - draw;
+  // The draw is -log(u). As everywhere, 1 - u is kept off 0 and 1.
+  return -log(min(max(-compute(ir::Op::Expm1, {-draw}), 0x1p-53), 1 - 0x1p-53));
+}
 
 ir::Program antithetic_partner(const ir::Program& program) { return ir::rewritten<Mirror>(program); }
 

@@ -98,6 +98,9 @@ struct Probe {
     Time,   ///< t = operands[0], at the start and after each step; the State probes follow it
     State,  ///< name = operands[0]
     Draw,   ///< a random value = operands[0], then the arguments that it was drawn with
+    /// At t = operands[0], acting is expected to gain operands[1], and the Flag operands[2] says whether the path acts.
+    Decision,
+    Occasion,  ///< Only training sees these. models/lower/learning/occasions.hpp lists the operands.
   };
   Kind kind = Kind::State;
   std::string name;  ///< for a Draw, see models/lower/language/draw_names.hpp

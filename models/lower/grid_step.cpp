@@ -17,17 +17,17 @@ namespace {
 
 class GridStep {
  public:
-  GridStep(Lowering& lowering, Events& events, std::shared_ptr<const Clock> after)
+  GridStep(Lowering& lowering, Instant& instant, std::shared_ptr<const Clock> after)
       : lowering_(lowering),
         builder_(lowering.builder),
         grid_(lowering.grid.value()),
         piece_(lowering.piece.value()),
         parts_(lowering.parts),
         system_(lowering.sde),
-        events_(events),
+        instant_(instant),
         after_(std::move(after)) {
     if (system_ != nullptr && !system_->jumps().empty()) jumps_.emplace(*system_);
-    if (system_ != nullptr && !events.watched().empty()) crossings_.emplace(*system_, events);
+    if (system_ != nullptr && !instant.events().watched().empty()) crossings_.emplace(*system_, instant.events());
   }
 
   void emit() {
@@ -171,7 +171,7 @@ class GridStep {
     run_step(clock, !piece_.can_be_cut());
   }
 
-  /// At the end of a piece come the `step` that stands beside an sde, the events, the observers and the series.
+  /// At the end of a piece come the `step` that stands beside an sde, the instant, the observers and the series.
   void arrive(Value ends_step) {
     const Value point = whole_add(builder_.step_index(), 1);
     const Value is_date = ends_step & grid_.is_date(point);
@@ -180,8 +180,7 @@ class GridStep {
       grid_.pass_date(point);
     });
     builder_.append(std::move(parts_.before_events.block));
-    const Value going = lowering_.stopped ? !builder_.get(*lowering_.stopped) : 1.0;
-    builder_.branch(going, [&] { events_.emit(after_); });
+    instant_.emit(after_, lowering_.stopped ? !builder_.get(*lowering_.stopped) : 1.0);
     if (lowering_.options.trace) {
       const Value has_stopped = lowering_.stopped ? builder_.get(*lowering_.stopped) : 0.0;
       if_so(has_stopped | (ends_step & grid_.is_shown(point)), [&] { trace_state(lowering_, *after_); });
@@ -198,7 +197,7 @@ class GridStep {
   const Piece& piece_;
   PathParts& parts_;
   const SdeSystem* system_;
-  Events& events_;
+  Instant& instant_;
   std::shared_ptr<const Clock> after_;
   std::optional<JumpTimes> jumps_;
   std::optional<Crossings> crossings_;
@@ -209,8 +208,8 @@ class GridStep {
 
 }  // namespace
 
-void lower_grid_step(Lowering& lowering, Events& events, const std::shared_ptr<const Clock>& after) {
-  GridStep(lowering, events, after).emit();
+void lower_grid_step(Lowering& lowering, Instant& instant, const std::shared_ptr<const Clock>& after) {
+  GridStep(lowering, instant, after).emit();
 }
 
 }  // namespace mcsim

@@ -1,12 +1,12 @@
 // One step of a model on a time grid: the motion over each of its pieces, and what happens where a piece ends.
 #pragma once
 
-#include "models/lower/time/events.hpp"
+#include "models/lower/instant.hpp"
 
 namespace mcsim {
 
 /// Emits the step, with the lowering's PathParts in their places. `after` is the clock at a piece's end. If it finds
 /// that steps must be cut and the lowering's plan did not allow for that, it says so in the plan.
-void lower_grid_step(Lowering& lowering, Events& events, const std::shared_ptr<const Clock>& after);
+void lower_grid_step(Lowering& lowering, Instant& instant, const std::shared_ptr<const Clock>& after);
 
 }  // namespace mcsim

@@ -45,6 +45,8 @@ RunNumbers lower_run_numbers(Lowering& lowering) {
     if (row.name == "paths") numbers.paths = static_cast<std::uint64_t>(*number);
     if (row.name == "threads") numbers.threads = static_cast<int>(*number);
     if (row.name == "replicates") numbers.replicates = static_cast<int>(*number);
+    if (row.name == "training_paths") numbers.training_paths = static_cast<std::uint64_t>(*number);
+    if (row.name == "dual_paths") numbers.dual_paths = static_cast<std::uint64_t>(*number);
   });
   if (run.seed) numbers.seed = *run.seed;
   if (run.seed_expression) {
@@ -133,6 +135,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
     lowered.dt = lowering.grid->nominal_dt() / options.refinement;
     lowered.has_times_between_dates = !plan.extra_times.empty();
   }
+  lowered.occasions = lowering.occasions;
   lowered.cuts_steps = plan.cuts_steps;
   lowered.has_tested_noise = lowering.must_test_noise && !model.has_passed_noise_test;
   lowered.step_order = lowering.step_order;

@@ -89,6 +89,7 @@ struct RunNumbers {
   double max_steps = 1e8;
   int replicates = 32;
   int threads = 0;  ///< 0 for all that the process may use
+  std::optional<std::uint64_t> training_paths, dual_paths;
 };
 
 /// The Pearson correlation that a copula's own number gives two inputs. It is a NaN if they have none that is known.
@@ -96,6 +97,8 @@ struct InputCorrelation {
   std::string first, second;
   double stated = 0, pearson = 0;
 };
+
+struct Occasions;
 
 struct LoweredModel {
   ir::Program program;  ///< not optimised
@@ -115,7 +118,11 @@ struct LoweredModel {
   std::function<std::vector<InputCorrelation>()> input_correlations;
   /// Other values of the parameters lower to all the same, but for `parameters`, as long as they leave these alone.
   std::vector<ir::Observation> observations;
+  std::shared_ptr<const Occasions> occasions;  ///< They are those of the options' `subject`, if there is one.
 };
+
+/// A subject of learning is the rule of the decisions, or else a place among the conditional means.
+inline constexpr int kRule = -1;
 
 struct LowerOptions {
   bool trace = false;          ///< emit Trace statements; no number changes
@@ -130,6 +137,7 @@ struct LowerOptions {
   int leap_coupling = 0;
   /// Where it keeps their law, the draws that are no Brownian increments follow those of the grid with half the step.
   bool is_coarser_of_pair = false;
+  std::optional<int> subject;  ///< Each of its occasions shows all that training needs to know.
 
   bool operator==(const LowerOptions&) const = default;
 };

@@ -76,6 +76,8 @@ struct Lowering {
   bool must_test_noise = false;  ///< The scheme needs noise that commutes, and its form does not show that it does.
   std::optional<ir::Variable> pieces_taken;  ///< It is set if steps can be cut.
   std::optional<ir::Variable> stopped;       ///< if the model has a `stop`
+  std::map<std::string, ObserverList> observers_of_outputs;
+  std::shared_ptr<const Occasions> occasions;
   std::vector<std::string> warnings;
   std::vector<UnmeasuredPair> unmeasured_pairs;
 

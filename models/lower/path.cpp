@@ -41,8 +41,10 @@ void check_time_section(Lowering& lowering) {
       throw InputError(at, "refine: false takes one step for each date, and time gives no dates", "add steps or dt");
     }
   }
-  if (!lowering.grid->end() && !lowering.stopped) {
-    throw InputError(at, "this path would never end: time has no end or steps, and nothing says stop",
+  if (!lowering.grid->end() && !can_stop_undecided(model)) {
+    throw InputError(at,
+                     lowering.stopped ? "a path that never acts would never end: time has no end or steps"
+                                      : "this path would never end: time has no end or steps, and nothing says stop",
                      "add time: {steps: 100}, or a stop");
   }
 }
@@ -87,10 +89,10 @@ void prepend(ir::Builder& builder, ir::Block& block, const ir::Builder::Emit& em
   });
 }
 
-void lower_reactions_step(Lowering& lowering, ReactionMethod& reactions, Events& events,
+void lower_reactions_step(Lowering& lowering, ReactionMethod& reactions, Instant& instant,
                           const std::shared_ptr<const Clock>& after) {
   reactions.emit_step();
-  events.emit(after, [&] { reactions.emit_after_events(); });
+  instant.emit(after, 1, [&] { reactions.emit_after_events(); });
   trace_state(lowering, *after);
   lowering.builder.append(std::move(lowering.parts.step_observers.block));
   reactions.time().emit_step_end(std::move(lowering.parts.step_records.block));
@@ -152,23 +154,24 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   lowering.globals.start_path(start, std::move(groups.inputs));
   std::optional<SdeSystem> sde;
   if (!model.sde.empty()) lowering.sde = &sde.emplace(lowering, noises, std::move(groups.increments));
-  Events events(lowering);
+  Instant instant(lowering, end);
   // Outputs come before the step, which serves their observers.
   std::vector<OutputLayout> outputs = lower_outputs(lowering, end);
+  instant.prepare_decisions();
 
   builder.in_path(program.init, [&] {
     if (lowering.stopped) builder.set(*lowering.stopped, 0);
     builder.set(taken, 0);
     if (lowering.pieces_taken) builder.set(*lowering.pieces_taken, 0);
-    events.emit_at_start(start);
+    instant.emit_at_start(start);
     if (reactions) reactions->emit_start();
     trace_state(lowering, *start);
     builder.append(std::move(parts.start_observers.block));
     builder.append(std::move(parts.start_records.block));
   });
   builder.in_path(program.step, [&] {
-    reactions ? lower_reactions_step(lowering, *reactions, events, after_step)
-              : lower_grid_step(lowering, events, after_step);
+    reactions ? lower_reactions_step(lowering, *reactions, instant, after_step)
+              : lower_grid_step(lowering, instant, after_step);
     builder.set(taken, whole_add(builder.step_index(), 1));
   });
   prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });

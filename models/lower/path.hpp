@@ -30,7 +30,8 @@ std::vector<OutputLayout> lower_path(Lowering& lowering);
 void trace_state(Lowering& lowering, const Clock& clock);
 
 inline bool is_dynamic(const Model& model) {
-  return !model.sde.empty() || !model.reactions.empty() || model.step || !model.events.empty();
+  return !model.sde.empty() || !model.reactions.empty() || model.step || !model.events.empty() ||
+         !model.decisions.empty() || !model.conditional_means.empty();
 }
 
 }  // namespace mcsim

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "models/read/mentions.hpp"
@@ -55,7 +56,7 @@ void Draft::remove(const std::string& name) {
     (std::erase_if(sections, [&](const Named& entry) { return entry.name == name; }), ...);
   };
   erase_from(model.parameters, model.tables, model.functions, model.inputs, model.state, model.lets, model.noise,
-             model.tallies);
+             model.tallies, model.conditional_means);
   // The used file's equation and correlations for the name go with it. The using file's own are read later.
   erase_from(model.sde);
   const bool had_equation = own_names_.erase({"sde", name}) > 0;
@@ -157,6 +158,9 @@ Model Draft::finish() {
   check_equations();
   check_reactions();
   check_added_parameters();
+  // A conditional mean is infinite until its first time, which is how a read that comes too early is caught.
+  for (const ConditionalMean& mean : model.conditional_means)
+    model.state.push_back({{mean.name, mean.at}, {.at = mean.at, .number = HUGE_VAL}});
   return std::move(model);
 }
 

@@ -117,6 +117,24 @@ template <> inline constexpr auto kKeys<Event> = KeyTable("an event",
   row::key("from", &Event::from, "With 'every', the first time."),
   row::key("do", &Event::body, "The statements to run.", {.need = KeyNeed::Required, .stored_as = "body"}));
 
+template <> inline constexpr auto kKeys<Decision> = KeyTable("a decision",
+  row::key("at", &Decision::times, "It may fire at these times.", {.need = KeyNeed::OneOf}),
+  row::key("every", &Decision::every, "It may fire at this interval.", {.need = KeyNeed::OneOf}),
+  row::key("from", &Decision::from, "With 'every', the first time."),
+  row::key("if", &Decision::condition, "It may fire only where this holds."),
+  row::key("do", &Decision::body, "The statements to run.", {.need = KeyNeed::Required}),
+  row::by_hand("maximize", &Decision::maximize, "The output whose mean the rule makes large."),
+  row::by_hand("minimize", &Decision::minimize, "The output whose mean the rule makes small."),
+  row::by_hand("using", &Decision::visible, "All that the rule may see. By default it sees the whole path so far."),
+  row::key("discount", &Decision::discount, "Values are divided by this for the regression."));
+
+template <> inline constexpr auto kKeys<ConditionalMean> = KeyTable("a conditional mean",
+  row::key("of", &ConditionalMean::of, "An expression of the path's end.", {.need = KeyNeed::Required}),
+  row::key("at", &ConditionalMean::times, "The times at which it becomes the mean of that, given the path so far.",
+           {.need = KeyNeed::Required}),
+  row::by_hand("using", &ConditionalMean::visible, "All that is given. By default that is the whole path so far."),
+  row::key("discount", &ConditionalMean::discount, "Values are divided by this for the regression."));
+
 template <> inline constexpr auto kKeys<Time> = KeyTable("'time'",
   row::position(&Time::at),
   row::key("start", &Time::start, "When a path starts. The default is 0."),
@@ -214,7 +232,13 @@ template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
   row::key("multilevel", &RunSection::multilevel, "Shows each level of steps that the estimate is made of."),
   row::position_of("multilevel", &RunSection::multilevel_at),
   row::key("refine", &RunSection::refine,
-           "With false, the run takes one step a date, and its error bars leave out the step error."));
+           "With false, the run takes one step a date, and its error bars leave out the step error."),
+  row::key("training_paths", &RunSection::training_paths,
+           "The paths that decisions and conditional means are learnt on. The default suits the number of dates.",
+           {.bounds = WholeBounds{1, 100'000'000}}),
+  row::key("dual_paths", &RunSection::dual_paths,
+           "The outer paths of the bound on what a better rule could gain. With 0 there is no such bound.",
+           {.bounds = WholeBounds{0, 100'000'000}}));
 
 template <> inline constexpr auto kKeys<Sensitivity> = KeyTable("a sensitivity",
   row::by_hand("of", &Sensitivity::of, "A parameter or a table, or a pair for a second derivative.",
@@ -291,6 +315,11 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                "Statements that run at given times, or when a condition turns true.",
                {.each = "An event.", .schema = R"({"dependencies": {"from": ["every"]},
                                                    "items": {"dependencies": {"from": ["every"]}}})"}),
+  row::section("decisions", &Model::decisions, read_decisions,
+               "Events that fire only where that is expected to improve an output.", {.each = "A decision."}),
+  row::section("conditional_means", &Model::conditional_means, read_conditional_means,
+               "Values that become the mean of an expression of the path's end, given the path so far.",
+               {.defines_names = true, .each = "A conditional mean."}),
   row::section("time", &Model::time, read_time, "The span and the dates of a path."),
   row::section("tallies", &Model::tallies, read_tallies, "Binned sums, scored by tally(name, position, weight).",
                {.defines_names = true, .each = "A tally."}),
@@ -312,7 +341,8 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                               {"design": ["size", "ranges"], "size": ["design"], "ranges": ["design"]}})"}),
   row::part("data_files", &Model::data_files, KeyEffect::None),
   row::part("is_of_stream_1", &Model::is_of_stream_1, KeyEffect::None),
-  row::part("has_passed_noise_test", &Model::has_passed_noise_test, KeyEffect::None));
+  row::part("has_passed_noise_test", &Model::has_passed_noise_test, KeyEffect::None),
+  row::part("learnt", &Model::learnt, KeyEffect::None));
 // clang-format on
 
 }  // namespace mcsim

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -45,6 +46,7 @@ struct Mentions {
     add(level.second);
   }
   void add(const Data& /*numbers*/) {}
+  void add(const std::shared_ptr<const Learnt>& /*numbers*/) {}
 
   void add_swept_names(const Sweep& s) {
     const auto add_names = [&](const auto& entries) {

@@ -84,7 +84,7 @@ class ScenarioReader {
       std::string name = to_text(*entry.key);
       if (key == "functions") name = trimmed(std::string(name, 0, name.find('(')));
       if (key == "sde" && name.starts_with('d')) name.erase(0, 1);
-      const bool is_any_text = key == "outputs" || key == "derived" || key == "reactions";
+      const bool is_any_text = key == "outputs" || key == "derived" || key == "reactions" || key == "decisions";
       draft_.drop(key, entries, {is_any_text ? name : canonical_name(name), entry.key->at});
       return true;
     });

@@ -31,6 +31,10 @@ void read_step(const YamlNode& section, Draft& draft);
 void read_events(const YamlNode& section, Draft& draft);
 void read_time(const YamlNode& section, Draft& draft);
 
+// learning_sections.cpp
+void read_decisions(const YamlNode& section, Draft& draft);
+void read_conditional_means(const YamlNode& section, Draft& draft);
+
 // reaction_section.cpp
 void read_reactions(const YamlNode& section, Draft& draft);
 

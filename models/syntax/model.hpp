@@ -103,6 +103,25 @@ struct Event {
   Statements body;
 };
 
+/// A decision is an event that fires only where that is expected to improve an output. It has exactly one of times and
+/// every, and one of maximize and minimize.
+struct Decision : Named {
+  std::optional<Expr> times, every, from, condition;
+  Statements body;
+  std::optional<Named> maximize, minimize;
+  std::vector<Expr> visible;  ///< If there are any, the rule sees nothing else.
+  std::optional<Expr> discount;
+
+  const Named& objective() const { return maximize ? *maximize : minimize.value(); }
+};
+
+/// Each is also a state variable. Those stand last in the model's `state`, in the same order.
+struct ConditionalMean : Named {
+  Expr of, times;
+  std::vector<Expr> visible;
+  std::optional<Expr> discount;
+};
+
 /// Says when path_max, path_min, ever, first_time and an event's `when` look at the path of an sde.
 enum class Watch { Unsaid, Always, Dates };
 constexpr auto enum_names(Watch) { return std::array{"", "always", "dates"}; }
@@ -205,6 +224,7 @@ struct RunSection {
   bool multilevel = false;
   Position multilevel_at;
   std::optional<bool> refine;
+  std::optional<Expr> training_paths, dual_paths;
 
   /// If not, the run takes one step of the bare scheme for each date.
   bool refines() const { return refine.value_or(true); }
@@ -223,6 +243,8 @@ struct Sweep {
 };
 constexpr auto enum_names(Sweep::Design) { return std::array{"sobol", "latin_hypercube"}; }
 
+struct Learnt;
+
 struct Model {
   Position at;  ///< This stands for the whole file.
   std::string name, description;
@@ -236,6 +258,8 @@ struct Model {
   std::vector<Reaction> reactions;
   std::optional<Statements> step;
   std::vector<Event> events;
+  std::vector<Decision> decisions;
+  std::vector<ConditionalMean> conditional_means;
   std::optional<Time> time;
   std::vector<Tally> tallies;
   std::vector<Output> outputs;
@@ -249,7 +273,13 @@ struct Model {
   bool is_of_stream_1 = false;
   /// Milstein's test of the noise has passed on another point of a sweep, whose paths are the same.
   bool has_passed_noise_test = false;
+  /// It holds the rule and the conditional means. Until they are learnt, no decision fires.
+  std::shared_ptr<const Learnt> learnt;
 };
+
+inline bool needs_learning(const Model& model) {
+  return !model.learnt && !(model.decisions.empty() && model.conditional_means.empty());
+}
 
 /// Tells whether the model's dynamics are solved by a scheme, whose steps are not the model's own.
 inline bool has_scheme(const Model& model) { return !model.sde.empty() || model.run.method > Method::Ssa; }

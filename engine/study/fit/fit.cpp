@@ -249,6 +249,12 @@ void refuse_unfit(const Model& model, const RunOptions& options) {
     throw InputError(model.sweep->at, "a fit cannot go with a sweep",
                      "remove the sweep; to fit to several cases at once, make them the elements of a vector");
   }
+  if (needs_learning(model)) {
+    throw InputError(model.fit->at,
+                     "a fit cannot go with decisions or conditional means, which would have to be learnt again at each "
+                     "of its points",
+                     "use a sweep over the parameter, which does that");
+  }
   if (options.shard)
     refuse_to_store(options, {}, "a fit", "each iteration needs the paths of all shards", "use MPI ranks");
   if (options.simulator != nullptr) throw InputError({}, "the reference back end cannot run a fit");

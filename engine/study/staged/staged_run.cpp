@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/estimate/learning_errors.hpp"
 #include "engine/estimate/precision.hpp"
 #include "engine/estimate/summarise.hpp"
 #include "engine/run/plot_data.hpp"
@@ -194,6 +195,7 @@ class StagedRun final : public Procedure {
     Result result = summarise(context_.model, stage_.simulation->plan(), stage_.simulation->totals(),
                               [this] { return stage_.simulation->specimen(); });
     levels_.correct(result);
+    allow_for_learning(result, context_.model);
     return result;
   }
 

@@ -206,7 +206,7 @@ bool has_small_points(const RunContext& context) {
     return asks_for_precision(output.requests) || !output.requests.derived_levels.empty() ||
            ((has_pairs || !context.model.sensitivities.empty()) && output.requests.has_tails());
   };
-  return context.numbering.replicates == 0 && context.paths == context.paths_asked &&
+  return !needs_learning(context.model) && context.numbering.replicates == 0 && context.paths == context.paths_asked &&
          context.paths <= kMostSmallPaths && values <= kMostSmallValues &&
          std::ranges::none_of(plain.outputs, needs_rounds);
 }

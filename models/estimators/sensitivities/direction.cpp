@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "models/estimators/pilot.hpp"
 #include "models/ir/evaluator.hpp"
 #include "models/lower/language/names.hpp"
+#include "models/lower/learning/learnt.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -65,6 +67,23 @@ void move_numbers(Numbers& numbers, std::span<const int> shape, std::vector<doub
   sum.args.push_back(std::move(numbers.expr));
   sum.args.push_back(literal_of(shape, shifts, sum.at));
   numbers.expr = std::move(sum);
+}
+
+/// Moves the rule and the conditional means as training at the moved parameters did.
+std::shared_ptr<const Learnt> following(const std::shared_ptr<const Learnt>& centre,
+                                        const std::vector<Direction>& directions, const MovedModels::Shifts& shifts) {
+  const auto learnt = std::make_shared<Learnt>(*centre);
+  const auto follow = [&](Regression& regression) {
+    for (const auto& [direction, shift] : shifts) {
+      const auto slope =
+          std::ranges::find(regression.slopes, directions[direction].name, &Regression::Slope::direction);
+      for (std::size_t i = 0; slope != regression.slopes.end() && i < regression.table.size(); ++i)
+        regression.table[i] += shift * (slope->first[i] + (slope->second.empty() ? 0 : shift * slope->second[i]));
+    }
+  };
+  for (Rule& rule : learnt->rules) follow(rule.margin);
+  std::ranges::for_each(learnt->means, follow);
+  return learnt;
 }
 
 bool is_used_as_correlations(const Model& model, const std::string& name) {
@@ -224,6 +243,7 @@ Model MovedModels::model_at(const Shifts& shifts) const {
   Model moved = model_;
   for (auto& [parameter, own] : by_parameter)
     move_numbers(moved.parameters[parameter].value, parameters_[parameter].shape, std::move(own));
+  if (moved.learnt) moved.learnt = following(moved.learnt, directions_, shifts);
   return moved;
 }
 

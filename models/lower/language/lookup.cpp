@@ -36,6 +36,15 @@ bool is_event_time(const Expr& name, const Model& model) {
                              [&](const Event& event) { return event.times && event.times->at.line == name.at.line; });
 }
 
+Tensor read_state(int index, Lowering& lowering) {
+  Tensor value = lowering.globals.state(index).read();
+  if (const ConditionalMean* mean = conditional_mean_at(index, lowering.model)) {
+    lowering.builder.fail_if(equal(value.scalar(), std::numeric_limits<double>::infinity()),
+                             fmt::format("the conditional mean '{}' is read before its first time", mean->name));
+  }
+  return value;
+}
+
 Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context& context) {
   using Kind = Names::Kind;
   Lowering& lowering = *context.lowering;
@@ -53,7 +62,7 @@ Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context&
       return lowering.globals.input(entry.index);
     case Kind::State:
       if (context.state && context.state->contains(name.name)) return context.state->at(name.name);
-      return lowering.globals.state(entry.index).read();
+      return read_state(entry.index, lowering);
     case Kind::Let:
       return lowering.lets.read(name, context);
     case Kind::Table:
@@ -73,8 +82,7 @@ std::string hint_for_unknown(const std::string& name, const Context& context) {
   if (std::ranges::any_of(model.outputs, [&](const Output& output) { return output.name == name; })) {
     return "an output cannot be read; put the expression under let and use it in both places";
   }
-  const auto is_set_by = [&](const Event& event) { return assigned_names(event.body).contains(name); };
-  if ((model.step && assigned_names(*model.step).contains(name)) || std::ranges::any_of(model.events, is_set_by)) {
+  if (is_assigned(name, model)) {
     return "it is local to the statements that set it; to keep it, give it a starting value under state";
   }
   const std::vector<std::string> functions = builtin_function_names();

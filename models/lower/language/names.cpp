@@ -211,9 +211,30 @@ bool contains(const Statements& body, Stmt::Kind kind) {
   return found;
 }
 
+std::vector<const Statements*> bodies_of(const Model& model) {
+  std::vector<const Statements*> bodies;
+  if (model.step) bodies.push_back(&*model.step);
+  for (const Event& event : model.events) bodies.push_back(&event.body);
+  for (const Decision& decision : model.decisions) bodies.push_back(&decision.body);
+  return bodies;
+}
+
 bool can_stop(const Model& model) {
+  return std::ranges::any_of(bodies_of(model), [](const auto* body) { return contains(*body, Stmt::Kind::Stop); });
+}
+
+bool can_stop_undecided(const Model& model) {
   return (model.step && contains(*model.step, Stmt::Kind::Stop)) ||
          std::ranges::any_of(model.events, [](const Event& event) { return contains(event.body, Stmt::Kind::Stop); });
+}
+
+bool is_assigned(const std::string& name, const Model& model) {
+  return std::ranges::any_of(bodies_of(model), [&](const auto* body) { return assigned_names(*body).contains(name); });
+}
+
+const ConditionalMean* conditional_mean_at(int state, const Model& model) {
+  const std::ptrdiff_t place = state - (std::ssize(model.state) - std::ssize(model.conditional_means));
+  return place < 0 ? nullptr : &model.conditional_means[place];
 }
 
 const Expr& assigned_name(const Stmt& statement) {

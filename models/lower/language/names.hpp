@@ -76,8 +76,15 @@ void for_each_stmt(const Statements& body, const std::function<void(const Stmt&)
 
 bool contains(const Statements& body, Stmt::Kind kind);
 
-/// Tells whether the model's step or one of its events says `stop`.
+/// Lists the statements of the model's step, events and decisions.
+std::vector<const Statements*> bodies_of(const Model& model);
+/// These tell whether any of those says `stop`, any but a decision's does, or any assigns to the name.
 bool can_stop(const Model& model);
+bool can_stop_undecided(const Model& model);
+bool is_assigned(const std::string& name, const Model& model);
+
+/// Gives the conditional mean that has this place in the model's `state`, or null.
+const ConditionalMean* conditional_mean_at(int state, const Model& model);
 
 /// Returns the name that an Assign or an Update writes to.
 const Expr& assigned_name(const Stmt& statement);

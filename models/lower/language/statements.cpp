@@ -86,6 +86,8 @@ void lower_assignment(const Stmt& s, const Context& context) {
   }
   Globals& globals = context.lowering->globals;
   const int index = context.lowering->names.find(name.name)->index;
+  if (conditional_mean_at(index, context.lowering->model) != nullptr)
+    throw InputError(name.at, fmt::format("'{}' is a conditional mean, which cannot be assigned to", name.name));
   const Place& place = globals.state(index);
   if (!whole)
     return assign_part(

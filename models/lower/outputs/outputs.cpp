@@ -21,27 +21,6 @@ namespace {
 constexpr double kMaxColumns = 1e6;
 constexpr int kMaxSketchedColumns = 10'000;
 
-std::string element_name(std::string name, Shape shape, int element) {
-  if (shape.rank == 2) name += fmt::format("[{}]", element / shape.columns);
-  return shape.rank > 0 ? name + fmt::format("[{}]", element % shape.columns) : name;
-}
-
-/// At the start, or at a fixed end, t is the same for all paths. This clock hides that, since a path function reads t
-/// at other times too and must not take it for a constant.
-std::shared_ptr<const Clock> never_constant(ir::Builder& builder, const std::shared_ptr<const Clock>& plain) {
-  if (!plain) return nullptr;
-  Clock clock = *plain;
-  for (std::function<Value()>* reading : {&clock.t, &clock.step_index}) {
-    *reading = [&builder, read = *reading] {
-      const Value value = read();
-      const ir::Variable copy = builder.variable(value.type());
-      builder.set(copy, value);
-      return builder.get(copy);
-    };
-  }
-  return std::make_shared<Clock>(std::move(clock));
-}
-
 /// An output's columns are by element, and then by time. Those of each control follow, in the same order.
 class OutputLowering {
  public:
@@ -169,7 +148,7 @@ class OutputLowering {
 
   void record(Context context, Value time) {
     context.entry = "outputs." + output_.name;
-    context.observers = std::make_shared<ObserverCursor>(ObserverCursor{&observers_});
+    context.observers = std::make_shared<ObserverCursor>(ObserverCursor{&lowering_.observers_of_outputs[output_.name]});
     context.every_step = context.repeated = output_.times.has_value();
     if (!output_.given) return record_value(context, time);
     builder_.branch(
@@ -183,10 +162,14 @@ class OutputLowering {
   int first_column_;
   std::vector<double> times_;
   std::optional<Shape> shape_;
-  ObserverList observers_;
 };
 
 }  // namespace
+
+std::string element_name(std::string name, Shape shape, int element) {
+  if (shape.rank == 2) name += fmt::format("[{}]", element / shape.columns);
+  return shape.rank > 0 ? name + fmt::format("[{}]", element % shape.columns) : name;
+}
 
 std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_ptr<const Clock>& end) {
   LetReaders readers;

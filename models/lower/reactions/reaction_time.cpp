@@ -139,7 +139,7 @@ void ReactionTime::watch_condition(const Expr& condition) {
 
 std::function<Value()> ReactionTime::repeat(double first, double period, ir::Variable turns, const Event& event) {
   if (first < start_) throw InputError(event.from->at, fmt::format("the time {} is before the path's start", first));
-  if (!can_stop(lowering_.model)) {
+  if (!can_stop_undecided(lowering_.model)) {
     throw InputError(event.at, "this event repeats for ever, so the path would never end",
                      "give time an end, or add an event that says stop");
   }

@@ -143,11 +143,9 @@ bool suits_square_root_step(const SdeSystem& system, std::size_t i) {
   const Model& model = lowering.model;
   const std::string& name = model.sde[i].name;
   const Expr& start = model.state[system.states()[i]].value;
-  bool is_assigned = false;
-  for (std::size_t p = 0; p < system.jumps().size(); ++p) is_assigned = is_assigned || system.jump(p).of_equation[i];
-  if (model.step) is_assigned = is_assigned || assigned_names(*model.step).contains(name);
-  for (const Event& event : model.events) is_assigned = is_assigned || assigned_names(event.body).contains(name);
-  if (is_assigned || !is_constant(start, lowering.constants())) return false;
+  bool is_moved = is_assigned(name, model);
+  for (std::size_t p = 0; p < system.jumps().size(); ++p) is_moved = is_moved || system.jump(p).of_equation[i];
+  if (is_moved || !is_constant(start, lowering.constants())) return false;
 
   const Tensor first = lower_constant(start, lowering);
   Value is_sound = 0;

@@ -19,20 +19,14 @@ namespace {
 
 /// Events can set each other off in a chain through all of them, and for this many rounds more.
 constexpr int kSpareRounds = 1000;
-constexpr double kMaxEventTimes = 1e6;
 
 }  // namespace
 
 Events::Events(Lowering& lowering) : lowering_(lowering) {
-  const Timeline& timeline = *lowering.timeline;
   for (const Event& event : lowering.model.events) {
     if (event.when) triggers_.push_back(on_condition(triggers_.size()));
     if (event.every) triggers_.push_back(on_period(event));
-    if (!event.times) continue;
-    // An event past the end is no error, so that a run can be shortened without editing its events.
-    std::vector<double> times = constant_list(*event.times, lowering, "an event's time");
-    std::erase_if(times, [&](double time) { return timeline.end() && time > *timeline.end() + timeline.resolution(); });
-    triggers_.push_back(on_times(times, event.times->at));
+    if (event.times) triggers_.push_back(on_times(times_up_to_end(*event.times, lowering), event.times->at));
   }
 }
 
@@ -142,22 +136,10 @@ Events::Trigger Events::on_times(const std::vector<double>& times, const Positio
 
 Events::Trigger Events::on_period(const Event& event) {
   Timeline& timeline = *lowering_.timeline;
-  const double period = constant_number(*event.every, lowering_, "every");
-  if (period <= 0) throw InputError(event.every->at, fmt::format("every must be above 0, not {}", period));
-  const double first = event.from ? constant_number(*event.from, lowering_, "from") : timeline.start() + period;
-  const Position& first_at = event.from ? event.from->at : event.every->at;
-  if (timeline.end()) {
-    const double count = std::floor((*timeline.end() + timeline.resolution() - first) / period) + 1;
-    if (count > kMaxEventTimes) {
-      throw InputError(event.every->at,
-                       fmt::format("this event comes {:.0f} times; the limit is {:.0f}", count, kMaxEventTimes));
-    }
-    std::vector<double> times(static_cast<std::size_t>(std::max(count, 0.0)));
-    for (std::size_t i = 0; i < times.size(); ++i) times[i] = first + static_cast<double>(i) * period;
-    return on_times(times, first_at);
-  }
+  const Period period(*event.every, event.from, lowering_);
+  if (timeline.end()) return on_times(period.times(timeline), period.first_at);
   const ir::Variable turns = started_at(0, ir::Type::Real);
-  return {[turns, next_time = timeline.repeat(first, period, turns, event)](const Context& context) {
+  return {[turns, next_time = timeline.repeat(period.first, period.length, turns, event)](const Context& context) {
     const Value time = next_time();
     const Value due = context.clock->t() >= time;
     context.builder().set(turns, context.builder().get(turns) + due);

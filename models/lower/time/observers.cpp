@@ -38,7 +38,7 @@ Place running(const Watcher& watch, Looks looks, ir::Op op, const Gauge& value) 
   // A jump or a `step` may take the path somewhere that an event takes it away from at once.
   const Lowering& lowering = watch.lowering();
   const bool leaps = lowering.sde != nullptr && (lowering.model.step || !lowering.sde->jumps().empty());
-  if (leaps && looks != Looks::AtDates && !lowering.model.events.empty() &&
+  if (leaps && looks != Looks::AtDates && (!lowering.model.events.empty() || !lowering.model.decisions.empty()) &&
       reads_any(watch.lowering().names, watch.call.args[0], lowering.sde->moved())) {
     watch.during(watch.parts().before_events, [&](const Context& now) { look(now, false); });
   }

@@ -39,6 +39,20 @@ Context observer_context(const Context& call_site) {
 
 }  // namespace
 
+std::shared_ptr<const Clock> never_constant(ir::Builder& builder, const std::shared_ptr<const Clock>& plain) {
+  if (!plain) return nullptr;
+  Clock clock = *plain;
+  for (std::function<Value()>* reading : {&clock.t, &clock.step_index}) {
+    *reading = [&builder, read = *reading] {
+      const Value value = read();
+      const ir::Variable copy = builder.variable(value.type());
+      builder.set(copy, value);
+      return builder.get(copy);
+    };
+  }
+  return std::make_shared<Clock>(std::move(clock));
+}
+
 std::function<Tensor()> recomputation(const Expr& expr, const Context& context) {
   if (!context.observers || context.lowering->timeline == nullptr) return {};
   const Context anywhere = observer_context(context);

@@ -15,6 +15,10 @@ struct ObserverList {
 
 const std::vector<std::string>& path_function_names();
 
+/// At the start, or at a fixed end, t is the same for all paths. This clock hides that, since a path function reads t
+/// at other times too and must not take it for a constant.
+std::shared_ptr<const Clock> never_constant(ir::Builder& builder, const std::shared_ptr<const Clock>& plain);
+
 /// Makes a Binding::recompute. It is empty unless path functions are allowed here and the value is fixed along a path.
 std::function<Tensor()> recomputation(const Expr& expr, const Context& context);
 

@@ -1,9 +1,24 @@
-// A list of times that a path works through: the times of a series, or of an event.
+// A list of times that a path works through: the times of a series, an event or a decision.
 #pragma once
 
 #include "models/lower/language/context.hpp"
 
 namespace mcsim {
+
+class Timeline;
+
+/// A time past the end is left out, so that a run can be shortened without editing its events.
+std::vector<double> times_up_to_end(const Expr& list, Lowering& lowering);
+
+/// It holds the numbers of the keys `every` and `from`.
+struct Period {
+  Period(const Expr& every, const std::optional<Expr>& from, Lowering& lowering);
+  /// The timeline must have an end.
+  std::vector<double> times(const Timeline& timeline) const;
+
+  double length = 0, first = 0;
+  Position length_at, first_at;
+};
 
 class Schedule {
  public:

@@ -1,0 +1,274 @@
+#include "engine/study/learning/dual/dual_bound.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include "engine/study/learning/dual/choice_tree.hpp"
+#include "engine/study/learning/trials.hpp"
+#include "models/estimators/trials/branch.hpp"
+
+namespace mcsim::learning {
+namespace {
+
+using estimators::BranchDesign;
+using Node = ChoiceTree::Node;
+
+constexpr std::size_t kMostNodes = 256, kMostDecisionsAtOnce = 6;
+/// By default the bound takes as many steps as this many paths that never act.
+constexpr double kBudgetInPaths = 1e5;
+constexpr std::uint64_t kMostDefaultPaths = 4096, kMostValuesOfBatch = 1 << 24;
+/// Inner paths to the end come in groups of this size, and those of one date are this many.
+constexpr std::size_t kGroup = 8, kMostGroups = 256, kShortInnerPaths = 64;
+
+/// Its message says why there can be no bound.
+struct NoBound : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct MeanAndSpread {
+  explicit MeanAndSpread(std::span<const double> values) {
+    const auto count = static_cast<double>(values.size());
+    for (const double x : values) mean += x / count;
+    for (const double x : values) sd += (x - mean) * (x - mean) / std::max(count - 1, 1.0);
+    sd = std::sqrt(sd);
+  }
+  double mean = 0, sd = 0;
+};
+
+class DualBound {
+ public:
+  explicit DualBound(const Course& course)
+      : course_(course),
+        subject_(course.model, kRule, course.level),
+        occasions_(subject_.occasions),
+        runs_to_end_(occasions_.always_stop()),
+        are_totals_(runs_to_end_ ? std::vector<bool>(subject_.state.size)
+                                 : find_totals(subject_.program, subject_.state, occasions_.sites[0].choice)) {}
+
+  Task<Gap> run() {
+    const std::optional<std::uint64_t> asked = course_.context.plain.run.dual_paths;
+    std::vector<double> gaps;
+    std::uint64_t batch = runs_to_end_ ? 64 : 16, wanted = asked ? std::max<std::uint64_t>(*asked, 2) : batch;
+    for (int number = 0; gaps.size() < wanted; ++number) {
+      name_ = fmt::format("dual {}", number);
+      std::vector<double> start(subject_.state.size);
+      start[0] = -1;
+      trees_.assign(std::min(batch, wanted - gaps.size()), ChoiceTree(start));
+      co_await grow_trees();
+      if (runs_to_end_) {
+        co_await value_by_rule();
+      } else {
+        co_await value_by_outlook();
+      }
+      for (const ChoiceTree& tree : trees_) gaps.push_back(tree.gap(!runs_to_end_));
+      if (number > 0) continue;
+      const auto paths = static_cast<double>(gaps.size());
+      if (!asked)
+        wanted =
+            std::min(static_cast<std::uint64_t>(kBudgetInPaths * course_.steps_a_path * paths / std::max(steps_, 1.0)),
+                     kMostDefaultPaths);
+      batch = std::max(batch, static_cast<std::uint64_t>(kMostValuesOfBatch * paths / std::max(values_, 1.0)));
+    }
+    const MeanAndSpread gap(gaps);
+    co_return Gap{gap.mean, gap.sd / std::sqrt(static_cast<double>(gaps.size())), gaps.size()};
+  }
+
+ private:
+  /// It is the start of a branch, but for the node's state.
+  struct Start {
+    Node* node;
+    const std::vector<double>* orders;
+  };
+
+  const Trial& trial(const BranchDesign& design) {
+    const double dates = design.horizon || design.aim == BranchDesign::Aim::Advance ? occasions_.dates() : 4;
+    const std::pair key(design.aim, design.slots);
+    if (!trials_.contains(key))
+      trials_.try_emplace(key, branch_program(subject_, design), 2 * design.slots * course_.steps_a_path / dates);
+    return trials_.at(key);
+  }
+
+  /// Runs the starts of each list on the draws of its units, and gives their columns in the order of the list.
+  Task<Recorded> run_lists(BranchDesign design, const std::vector<std::vector<Start>>& lists,
+                           const std::string& purpose) {
+    std::size_t longest = 0;
+    for (const std::vector<Start>& list : lists) longest = std::max(longest, list.size());
+    // Few sizes of unit make few programs.
+    design.slots = longest <= 2 ? static_cast<int>(longest) : longest <= 8 ? 2 : longest <= 64 ? 8 : 32;
+    std::vector<Pass> passes;
+    for (std::size_t first = 0; first < longest; first += design.slots) {
+      std::vector<double> starts;
+      for (const std::vector<Start>& list : lists) {
+        for (std::size_t slot = first; slot < first + design.slots; ++slot) {
+          const Start& start = list[std::min(slot, list.size() - 1)];
+          starts.insert(starts.end(), start.orders->begin(), start.orders->end());
+          starts.insert(starts.end(), start.node->state.begin(), start.node->state.end());
+        }
+      }
+      values_ += static_cast<double>(starts.size());
+      passes.push_back(
+          trial(design).pass(course_.seed_for(name_ + purpose), lists.size() * design.repeats, std::move(starts)));
+    }
+    std::vector<Outcome> outcomes = co_await course_.runner.run(passes);
+    Recorded columns;
+    for (Outcome& outcome : outcomes) {
+      if (outcome.totals.failed_paths > 0) throw NoBound("some choices make a path fail");
+      steps_ += static_cast<double>(outcome.totals.steps);
+      std::ranges::move(outcome.totals.samples.columns, std::back_inserter(columns));
+    }
+    values_ += static_cast<double>(columns.size() * lists.size() * design.repeats);
+    co_return columns;
+  }
+
+  /// Lists the ways to choose among the decisions of a date. Nothing follows one that stops.
+  std::vector<std::vector<double>> choices_at(int date) const {
+    std::vector<std::vector<double>> going(1, std::vector<double>(occasions_.sites.size(), estimators::kWait)), stopped;
+    for (const Occasions::Occasion& occasion : occasions_.all) {
+      if (occasion.date != date) continue;
+      for (std::vector<double> orders : std::vector(going)) {
+        orders[occasion.site] = estimators::kAct;
+        (occasions_.sites[occasion.site].always_stops ? stopped : going).push_back(std::move(orders));
+      }
+      if (going.size() > 1U << kMostDecisionsAtOnce)
+        throw NoBound(fmt::format("over {} decisions come at one time", kMostDecisionsAtOnce));
+    }
+    going.insert(going.end(), stopped.begin(), stopped.end());
+    return going;
+  }
+
+  Task<bool> grow_trees() {
+    for (int date = 0; date < occasions_.dates(); ++date) {
+      const std::vector<std::vector<double>> choices = choices_at(date);
+      std::vector<std::vector<Start>> lists(trees_.size());
+      for (std::size_t path = 0; path < trees_.size(); ++path) {
+        std::vector<ChoiceTree::Layer>& layers = trees_[path].layers;
+        for (Node& node : layers.back().nodes) {
+          for (const std::vector<double>& orders : choices) lists[path].push_back({&node, &orders});
+        }
+        // A path that has ended keeps its place, since that decides the draws of the others.
+        if (lists[path].empty()) lists[path].push_back({layers[0].nodes.data(), choices.data()});
+      }
+      const BranchDesign design{BranchDesign::Aim::Advance};
+      const std::string purpose = " outer";
+      const Recorded columns = co_await run_lists(design, lists, purpose);
+      for (std::size_t path = 0; path < trees_.size(); ++path) add_layer(path, choices.size(), columns);
+    }
+    co_return true;
+  }
+
+  void add_layer(std::size_t path, std::size_t choices, const Recorded& columns) {
+    ChoiceTree& tree = trees_[path];
+    const std::size_t starts = tree.layers.back().nodes.size() * choices;
+    tree.add_layer();
+    std::vector<double> state(subject_.state.size);
+    for (std::size_t i = 0; i < starts; ++i) {
+      const auto read = [&](std::size_t column) {
+        return columns[i * (estimators::kAdvanceState + state.size()) + column][path];
+      };
+      if (read(estimators::kAdvanceObeyed) == 0) continue;
+      for (std::size_t k = 0; k < state.size(); ++k) state[k] = read(estimators::kAdvanceState + k);
+      tree.add(
+          {i / choices, std::span(state).first(read(estimators::kAdvanceHasEnded) == 0 ? state.size() : 0),
+           read(estimators::kAdvanceOutcome), read(estimators::kAdvanceOutlook), read(estimators::kAdvanceAgreed) != 0},
+          are_totals_);
+      if (i == 0) tree.layers.back().margin = read(estimators::kAdvanceMargin);
+    }
+    if (tree.layers.back().nodes.size() > kMostNodes)
+      throw NoBound(fmt::format("the choices can lead one path to over {} different states", kMostNodes));
+  }
+
+  /// A first group of inner paths tells how many it takes to be sure of the advantage's sign. Only those count, so the
+  /// estimate has no bias.
+  Task<bool> value_by_rule() {
+    constexpr double kSureAt = 3;
+    const std::vector<double> orders(occasions_.sites.size(), estimators::kFollowRule);
+    std::vector<ChoiceTree::Layer*> layers;
+    std::vector<std::vector<Start>> lists;
+    for (ChoiceTree& tree : trees_) {
+      for (ChoiceTree::Layer& layer : tree.layers) {
+        if (layer.nodes.empty() || layer.edges.size() < 2) continue;
+        layers.push_back(&layer);
+        lists.emplace_back(1, Start{layer.nodes.data(), &orders});
+      }
+    }
+    if (layers.empty()) co_return true;
+    const BranchDesign design{.aim = BranchDesign::Aim::Future, .repeats = kGroup};
+    std::string purpose = " first inner";
+    const Recorded first = co_await run_lists(design, lists, purpose);
+    std::vector<std::vector<Start>> groups;
+    std::vector<std::size_t> ends;
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      const MeanAndSpread waiting{std::span(first[0]).subspan(i * kGroup, kGroup)};
+      double distance = HUGE_VAL;
+      for (const ChoiceTree::Edge& edge : layers[i]->edges) {
+        if (edge.to < 0) distance = std::min(distance, std::abs(edge.reward - waiting.mean));
+      }
+      const double ratio =
+          waiting.sd > 0 ? kSureAt * waiting.sd / std::max(layers[i]->margin, distance - waiting.sd) : 0;
+      groups.insert(groups.end(),
+                    static_cast<std::size_t>(std::clamp<double>(std::ceil(ratio * ratio / kGroup), 1, kMostGroups)),
+                    lists[i]);
+      ends.push_back(groups.size() * kGroup);
+    }
+    purpose = " inner";
+    const Recorded values = co_await run_lists(design, groups, purpose);
+    for (std::size_t i = 0, begin = 0; i < layers.size(); begin = ends[i++])
+      layers[i]->nodes[0].value = MeanAndSpread(std::span(values[0]).subspan(begin, ends[i] - begin)).mean;
+    co_return true;
+  }
+
+  /// The nodes of one layer share their inner draws, since only the differences between them count.
+  Task<bool> value_by_outlook() {
+    const std::vector<double> orders(occasions_.sites.size(), estimators::kFollowRule);
+    const BranchDesign design{.aim = BranchDesign::Aim::Future, .horizon = 1, .repeats = kShortInnerPaths};
+    for (int date = 1; date <= occasions_.dates(); ++date) {
+      std::vector<std::vector<Start>> lists;
+      for (ChoiceTree& tree : trees_) {
+        if (!tree.layers[date].nodes.empty()) lists.emplace_back();
+        for (Node& node : tree.layers[date].nodes) lists.back().push_back({&node, &orders});
+      }
+      const std::string purpose = fmt::format(" inner {}", date);
+      const Recorded values = co_await run_lists(design, lists, purpose);
+      for (std::size_t i = 0; i < lists.size(); ++i) {
+        for (std::size_t slot = 0; slot < lists[i].size(); ++slot)
+          lists[i][slot].node->value =
+              MeanAndSpread(std::span(values[slot]).subspan(i * kShortInnerPaths, kShortInnerPaths)).mean;
+      }
+    }
+    co_return true;
+  }
+
+  const Course& course_;
+  const estimators::Subject subject_;
+  const Occasions& occasions_;
+  const bool runs_to_end_;
+  const std::vector<bool> are_totals_;
+  std::map<std::pair<BranchDesign::Aim, int>, Trial> trials_;
+  std::string name_;  // It names the batch in hand.
+  std::vector<ChoiceTree> trees_;
+  double steps_ = 0, values_ = 0;  // These count the work and the memory so far.
+};
+
+}  // namespace
+
+Task<Gap> bound_gap(const Course& course) {
+  if (course.context.plain.run.dual_paths == 0U) co_return Gap();
+  DualBound bound(course);
+  try {
+    co_return co_await bound.run();
+  } catch (const NoBound& reason) {
+    co_return Gap{
+        .warning = fmt::format(
+            "there is no bound on what a better rule could gain, since {}; so the interval of '{}' is open at one end",
+            reason.what(), course.model.outputs[0].name)};
+  }
+}
+
+}  // namespace mcsim::learning
