@@ -37,6 +37,7 @@ void stored_fields(Archive& archive, Rule& x) {
 void stored_fields(Archive& archive, Learnt& x) {
   archive.field("rules", x.rules);
   archive.field("means", x.means);
+  archive.field("default_paths", x.default_paths);
   archive.field("gap", x.gap);
   archive.field("gap_error", x.gap_error);
   archive.field("dual_paths", x.dual_paths);

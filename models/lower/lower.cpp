@@ -9,6 +9,7 @@
 #include "base/enum_names.hpp"
 #include "models/ir/tabulate.hpp"
 #include "models/lower/language/expression.hpp"
+#include "models/lower/learning/learnt.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs/outputs.hpp"
 #include "models/lower/path.hpp"
@@ -33,6 +34,8 @@ std::optional<double> bounded_number(const Row& row, Lowering& lowering) {
 RunNumbers lower_run_numbers(Lowering& lowering) {
   const RunSection& run = lowering.model.run;
   RunNumbers numbers;
+  if (const auto& learnt = lowering.model.learnt; learnt && learnt->default_paths > 0)
+    numbers.paths = learnt->default_paths;
   // max_steps goes first, since it also limits the loops that the other numbers may need. Splitting uses up none of it.
   const double splits = lowering.options.refinement;
   for_each_row<RunSection>([&](const auto& row) {

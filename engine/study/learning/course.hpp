@@ -45,6 +45,7 @@ struct Lesson {
   std::vector<std::string> warnings;
   std::uint64_t suited_paths = 0;  ///< The last round should have this many.
   double steps_a_path = 1;
+  double runs_a_path = 2;  ///< A training path costs as much as this many plain ones.
 };
 
 }  // namespace mcsim::learning

@@ -1,6 +1,7 @@
 #include "engine/study/learning/curriculum.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "engine/study/learning/mean_training.hpp"
 #include "engine/study/learning/refit_errors.hpp"
 #include "engine/study/learning/rule_training.hpp"
+#include "engine/study/learning/trials.hpp"
 #include "engine/study/steps/step_levels.hpp"
 #include "models/lower/learning/influences.hpp"
 
@@ -18,7 +20,7 @@ namespace {
 constexpr std::uint64_t kFirstRoundPaths = 2048;
 /// The middle round has this share of the last one's paths.
 constexpr std::uint64_t kMiddleShare = 6;
-constexpr double kMostDefaultSteps = 2e8;
+constexpr double kMostDefaultSteps = 3e8;
 
 std::shared_ptr<const Learnt> with_lesson(const Course& course, const Lesson& lesson) {
   const auto learnt = std::make_shared<Learnt>(*course.model.learnt);
@@ -45,6 +47,28 @@ Task<int> choose_level(const Course& course) {
   co_return levels.plan().sample_level;
 }
 
+/// The interval of an optimum also spans the gap, and yet should be about as narrow as that of a plain price. So a run
+/// takes as many times the usual paths as bring the standard error to a thousandth of the mean, within a limit.
+Task<std::uint64_t> choose_default_paths(const Course& course) {
+  constexpr std::uint64_t kTriedPaths = 4096;
+  constexpr double kShareOfMean = 1e-3, kMostTimes = 8, kVarianceWithStepError = 1.8;
+  const estimators::Subject subject(course.model, kRule, course.level);
+  const estimators::WalkDesign design{estimators::WalkDesign::Conduct::Obey,
+                                      std::vector<std::vector<int>>(subject.occasions.sites.size())};
+  std::vector<Pass> passes(
+      1, Trial(walk_program(subject, design), course.steps_a_path).pass(course.seed_for("spread"), kTriedPaths));
+  const std::vector<Outcome> outcomes = co_await course.runner.run(passes);
+  const std::vector<Moments>& columns = outcomes[0].totals.columns;
+  const Estimate outcome =
+      Estimator(kDefaultConfidence)(columns.empty() ? Moments() : columns[estimators::kWalkOutcome]);
+  const double ratio = outcome.sd / (kShareOfMean * outcome.mean);
+  const double wanted =
+      ratio * ratio * (measures_step_error(course.model, course.context.plain) ? kVarianceWithStepError : 1);
+  const std::uint64_t usual = RunNumbers().paths;
+  const double times = wanted > 0 ? std::min(std::ceil(wanted / static_cast<double>(usual)), kMostTimes) : 1;
+  co_return usual* static_cast<std::uint64_t>(times);
+}
+
 /// Leaves the course with all that it has learnt, and gives its last lesson.
 Task<Lesson> take_course(Course& course) {
   const Training train = course.subject == kRule ? train_rule : train_mean;
@@ -61,7 +85,7 @@ Task<Lesson> take_course(Course& course) {
   }
   course.steps_a_path = lesson.steps_a_path;
   const auto last_paths = [&] {
-    const auto affordable = static_cast<std::uint64_t>(kMostDefaultSteps / course.steps_a_path);
+    const auto affordable = static_cast<std::uint64_t>(kMostDefaultSteps / (lesson.steps_a_path * lesson.runs_a_path));
     return asked.value_or(std::max(std::min(lesson.suited_paths, affordable), kFirstRoundPaths));
   };
   round = Round{std::max(round.paths, last_paths() / kMiddleShare), "middle", lesson.rankings};
@@ -102,7 +126,10 @@ Task<std::shared_ptr<const Learnt>> learn_all(const RunContext& context, TaskRun
     if (subject != kRule) {
       fits_of_means[subject] = std::move(lesson.fits);
       of_last_mean.emplace(std::move(course));
-    } else if (bounds_errors) {
+      continue;
+    }
+    if (!model.run.paths) learnt->default_paths = co_await choose_default_paths(course);
+    if (bounds_errors) {
       const Gap gap = co_await bound_gap(course);
       learnt->gap = gap.mean;
       learnt->gap_error = gap.error;

@@ -50,7 +50,10 @@ std::uint64_t suited_paths_of_mean(const Ranking& ranking, int times) {
 }  // namespace
 
 Task<Lesson> train_mean(const Course& course, const Round& round) {
-  const estimators::Subject subject(course.model, course.subject, course.level);
+  estimators::Subject subject(course.model, course.subject, course.level);
+  // A parameter may move the standing against the features that it is made of, and their coefficients cannot follow
+  // that.
+  subject.occasions.sites[0].features[kStanding].is_ignored = !course.context.model.sensitivities.empty();
   const Occasions& occasions = subject.occasions;
   const Occasions::Site& site = occasions.sites[0];
   std::vector<Basis> bases;

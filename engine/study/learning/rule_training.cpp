@@ -17,11 +17,9 @@ namespace {
 using estimators::WalkDesign;
 
 /// A fork runs for this many dates, and the outlook stands for the rest. So its cost does not grow with the dates.
-constexpr int kForkDates = 12;
+constexpr int kForkDates = 8;
 /// A fit that only serves as a control, or to find the boundary, needs no more paths.
 constexpr std::size_t kRoughFitPaths = 4096;
-
-bool stops_for_known_value(const Occasions::Site& site) { return site.always_stops && site.knows_gain; }
 
 /// It holds what waiting and acting would bring to each path, less the controls, and over the discount.
 struct Returns {
@@ -35,7 +33,7 @@ class RuleRound {
         round_(round),
         subject_(course.model, kRule, course.level),
         occasions_(subject_.occasions),
-        forks_(!std::ranges::all_of(occasions_.sites, stops_for_known_value)),
+        forks_(!std::ranges::all_of(occasions_.sites, &Occasions::Site::stops_for_known_value)),
         seed_(course.seed_for(round.name)),
         learnt_(std::make_shared<Learnt>(*course.model.learnt)),
         surveys_(occasions_.sites.begin(), occasions_.sites.end()),
@@ -172,13 +170,14 @@ class RuleRound {
     seen.eligible.empty() ? guess_margin(occasion)
                           : fit_margin(rule.margin.basis, advantages, rule.margin.rows_of(occasion.own));
 
-    const bool is_of_waiting = stops_for_known_value(occasions_.sites[occasion.site]);
+    const bool is_of_waiting = occasions_.sites[occasion.site].stops_for_known_value();
     for (const std::uint32_t path : seen.present)
       targets_[path] = returns_.waiting[path] - seen.features[kStanding][path];
     const std::span<const double> rows = rule.margin.rows_of(occasion.own);
     for (const std::uint32_t path : seen.eligible) {
-      const bool acts = value_at(rule.margin.basis, rows, seen.features, path) > 0;
-      if (!is_of_waiting) targets_[path] += acts ? returns_.acting[path] - returns_.waiting[path] : 0;
+      const double margin = value_at(rule.margin.basis, rows, seen.features, path);
+      const bool acts = margin > 0;
+      if (!is_of_waiting) targets_[path] += acts ? returns_.acting[path] - returns_.waiting[path] - margin : 0;
       if (!forks_)
         futures_[path] = acts ? returns_.acting[path] * seen.discount(path) - seen.control[path] : futures_[path];
     }
@@ -224,10 +223,17 @@ class RuleRound {
     }
   }
 
-  std::uint64_t suited_paths() const {
+  /// Counts the steps of a path's forks and their mirror images, for each step of the path itself.
+  double cost_of_forks() const {
     const double dates = occasions_.dates();
-    const double paths = forks_ ? std::clamp(0x1p17 / std::min<double>(kForkDates, (dates + 1) / 2), 0x1p13, 0x1p16)
-                                : std::clamp(0x1p20 / dates, 0x1p13, 0x1p17);
+    return forks_ ? 4 * occasions_.count() / dates * std::min<double>(kForkDates, (dates + 1) / 2) : 0;
+  }
+
+  /// With more dates, each is learnt with less noise and matters less.
+  std::uint64_t suited_paths(const std::vector<Ranking>& rankings) const {
+    const auto features = static_cast<double>(std::ranges::max(rankings, {}, &Ranking::needed).needed);
+    const double wanted = forks_ ? 0x1p18 / cost_of_forks() : 0x1p18 * features / occasions_.dates();
+    const double paths = std::clamp(wanted, forks_ ? 0x1p12 : 0x1p13, 0x1p16);
     // Where few paths may act, it takes more to have as many to learn from.
     double share = 0;
     for (const Tally& tally : tallies_)
@@ -237,9 +243,10 @@ class RuleRound {
 
   Lesson lesson(const Walks& walks) {
     constexpr std::size_t kFewPaths = 200;
-    Lesson lesson{.rankings = round_.is_last ? round_.rankings : rankings_of(surveys_),
-                  .suited_paths = suited_paths(),
-                  .steps_a_path = walks.steps_a_path()};
+    Lesson lesson{.rankings = round_.is_last ? round_.rankings : rankings_of(surveys_)};
+    lesson.suited_paths = suited_paths(lesson.rankings);
+    lesson.steps_a_path = walks.steps_a_path();
+    lesson.runs_a_path = 2 + cost_of_forks();
     if (walks.warning()) lesson.warnings.push_back(*walks.warning());
     for (std::size_t site = 0; site < tallies_.size(); ++site) {
       // The forks' program still reads the tables where they are.

@@ -5,6 +5,7 @@
 
 #include "models/ir/flow.hpp"
 #include "models/ir/loops/effects.hpp"
+#include "models/lower/learning/learnt.hpp"
 
 namespace mcsim::estimators {
 namespace {
@@ -28,6 +29,16 @@ class TotalFinder : public ir::Flow<Dependence> {
 
   bool is_total() const {
     return output_ == kFree || (variables_[total_] == kShifted && (output_ == kShifted || output_ == kScaled));
+  }
+
+  void mark_features(Occasions& occasions) const {
+    ir::for_each_statement(program_.step, [&](const ir::Statement& s) {
+      if (s.kind != Kind::Trace) return;
+      std::vector<Feature>& features = occasions.sites[program_.probes[s.target].shape[0]].features;
+      // In the gain, the total cancels.
+      for (std::size_t i = kGain + 1; i < features.size(); ++i)
+        features[i].is_ignored |= as_control(of(s.operands[kFirstFeature + i])) != 0;
+    });
   }
 
  private:
@@ -74,7 +85,8 @@ class TotalFinder : public ir::Flow<Dependence> {
   }
 
   void follow_effect(const ir::Statement& s, Dependence read, Dependence control) override {
-    if (s.kind == Kind::Set && s.target == choice_) return raise(variables_[choice_], kFree);
+    if (s.kind == Kind::Set && s.target == choice_) return raise(variables_[choice_], kFree | control);
+    if (s.kind == Kind::Trace) raise(variables_[choice_], as_control(of(s.operands[kIsEligible])));
     if (s.kind == Kind::Record && s.operands[0].is_literal() && s.operands[0].number == 0)
       raise(output_, of(s.operands[1]) | control);
     Flow::follow_effect(s, merged(read), control);
@@ -105,12 +117,14 @@ CarriedState::CarriedState(const ir::Program& program) {
   for (const int array : arrays) size += program.arrays[array].size;
 }
 
-std::vector<bool> find_totals(ir::Program program, const CarriedState& state, int choice) {
+std::vector<bool> find_totals(ir::Program program, const CarriedState& state, Occasions& occasions) {
   program.init.clear();
   std::vector<bool> are_totals(state.size);
   for (std::size_t i = 0; i < state.variables.size(); ++i) {
     const int variable = state.variables[i];
-    are_totals[i + 1] = variable != program.stopped && TotalFinder(program, state, variable, choice).is_total();
+    const TotalFinder finder(program, state, variable, occasions.sites[0].choice);
+    are_totals[i + 1] = variable != program.stopped && finder.is_total();
+    if (are_totals[i + 1]) finder.mark_features(occasions);
   }
   return are_totals;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/ir/program.hpp"
+#include "models/lower/learning/occasions.hpp"
 
 namespace mcsim::estimators {
 
@@ -17,9 +18,9 @@ struct CarriedState {
   int size = 1;
 };
 
-/// Tells for each number of the list whether two paths that differ only there have the same future, but for a constant
-/// in column 0. That holds for a running total of the output, and for what the output does not depend on at all.
-/// The variable `choice` is taken to be set from outside.
-std::vector<bool> find_totals(ir::Program program, const CarriedState& state, int choice);
+/// Tells for each number of the list whether two paths that differ only there have the same future under the same
+/// choices, but for a constant in column 0. That holds for a running total of the output, and for what the output does
+/// not depend on at all. The features that read such a number are marked to be ignored.
+std::vector<bool> find_totals(ir::Program program, const CarriedState& state, Occasions& occasions);
 
 }  // namespace mcsim::estimators

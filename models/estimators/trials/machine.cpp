@@ -38,7 +38,12 @@ Subject::Subject(const Model& model, int subject, int level)
     : Subject(lower(model, {.refinement = 1 << level, .subject = subject})) {}
 
 Subject::Subject(LoweredModel lowered)
-    : program(without_dead_code(std::move(lowered.program))), occasions(*lowered.occasions), state(program) {}
+    : program(without_dead_code(std::move(lowered.program))),
+      occasions(*lowered.occasions),
+      state(program),
+      are_totals(state.size) {
+  if (occasions.sites[0].choice >= 0 && !occasions.always_stop()) are_totals = find_totals(program, state, occasions);
+}
 
 TrialMachine::TrialMachine(ir::Builder& builder, const Subject& trained, const Options& options)
     : Copy(builder, trained.program), subject(trained), options_(options) {

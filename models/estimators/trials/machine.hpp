@@ -26,6 +26,7 @@ struct Subject {
   ir::Program program;
   Occasions occasions;
   CarriedState state;
+  std::vector<bool> are_totals;  ///< They are looked for only if a path can go on after it has acted.
 
  private:
   explicit Subject(LoweredModel lowered);

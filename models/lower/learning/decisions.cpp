@@ -86,7 +86,7 @@ void Decisions::choose(int index, const Moment& now, Value own) {
     occasions_->sites[index].knows_gain = occasions_->sites[index].knows_gain && view.knows_gain;
     const Value margin = margin_of(index, own, view);
     builder.set(choice_, is_eligible & (margin > 0));
-    return sites_[index].show(own, is_eligible, margin, outlook_of(index, own, is_eligible, view), view);
+    return sites_[index].show(own, is_eligible, margin, outlook_of(index, own, is_eligible, margin, view), view);
   }
   builder.set(choice_, 0);
   builder.branch(is_eligible, [&] {
@@ -112,13 +112,16 @@ Value Decisions::margin_of(int index, Value own, const Sight::View& view) const 
   return select(clears, margin, std::numeric_limits<double>::quiet_NaN());
 }
 
-/// Where stopping brings a known value, the regression is of waiting alone, which has no corner.
-Value Decisions::outlook_of(int index, Value own, Value is_eligible, const Sight::View& view) const {
+/// The outlook has a corner where the choice turns, which is left out of its regression. Where stopping brings a known
+/// value, that regression is of waiting alone.
+Value Decisions::outlook_of(int index, Value own, Value is_eligible, Value margin, const Sight::View& view) const {
   const std::shared_ptr<const Learnt>& learnt = lowering_.model.learnt;
-  Value more = learnt ? fitted_value(lowering_.builder, learnt, learnt->rules[index].outlook, own, view.features) : 0.0;
-  if (occasions_->sites[index].always_stops && view.knows_gain)
-    more = select(is_eligible, max(more, view.features[kGain]), more);
-  return view.discount * (view.features[kStanding] + more);
+  const Value more =
+      learnt ? fitted_value(lowering_.builder, learnt, learnt->rules[index].outlook, own, view.features) : 0.0;
+  const auto with_standing = [&](Value x) { return view.discount * (view.features[kStanding] + x); };
+  if (occasions_->sites[index].stops_for_known_value())
+    return with_standing(select(is_eligible, max(more, view.features[kGain]), more));
+  return with_standing(more) + select(is_eligible & (margin > 0), margin, 0);
 }
 
 void Decisions::act(int index, const Moment& now, const ir::Builder::Emit& afterwards) const {

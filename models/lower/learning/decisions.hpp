@@ -20,7 +20,8 @@ class Decisions {
   std::vector<double> times_of(const Decision& decision) const;
   void choose(int index, const Moment& now, ir::Value own);
   ir::Value margin_of(int index, ir::Value own, const Sight::View& view) const;
-  ir::Value outlook_of(int index, ir::Value own, ir::Value is_eligible, const Sight::View& view) const;
+  ir::Value outlook_of(int index, ir::Value own, ir::Value is_eligible, ir::Value margin,
+                       const Sight::View& view) const;
   void act(int index, const Moment& now, const ir::Builder::Emit& afterwards) const;
 
   Lowering& lowering_;

@@ -89,8 +89,9 @@ struct Rule {
 };
 
 struct Learnt {
-  std::vector<Rule> rules;        ///< There is one for each decision.
-  std::vector<Regression> means;  ///< Each is a conditional mean over its discount.
+  std::vector<Rule> rules;          ///< There is one for each decision.
+  std::vector<Regression> means;    ///< Each is a conditional mean over its discount.
+  std::uint64_t default_paths = 0;  ///< If it is not 0, a run takes this many paths unless it is told otherwise.
 
   // The rest is what a result must allow for.
 

@@ -22,6 +22,7 @@ enum OccasionOperand {
 struct Feature {
   std::string name;
   bool is_derived = false;  ///< mcsim made it from others, as by sorting them.
+  bool is_ignored = false;  ///< No regression should use it.
 };
 
 struct Occasions {
@@ -37,6 +38,8 @@ struct Occasions {
     bool always_stops = false;
     bool knows_gain = false;  ///< No draw comes between acting and the output, so kGain is exact.
     int choice = -1;          ///< Whoever sets this Flag variable at the Trace decides whether the path acts.
+
+    bool stops_for_known_value() const { return always_stops && knows_gain; }
   };
   struct Occasion {
     int site = 0;

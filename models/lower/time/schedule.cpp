@@ -48,7 +48,8 @@ Schedule::Schedule(Lowering& lowering, const std::vector<double>& times, const P
   }
   points.push_back(__builtin_inf());  // This last entry is never due, so the cursor stays in range.
   points_ = builder_.data(std::make_shared<const std::vector<double>>(std::move(points)));
-  places_ = builder_.data(std::make_shared<const std::vector<double>>(order.begin(), order.end()));
+  if (!std::ranges::is_sorted(order))
+    places_ = builder_.data(std::make_shared<const std::vector<double>>(order.begin(), order.end()));
   builder_.in_path(builder_.program().init, [&] { builder_.set(cursor_, 0); });
 }
 
@@ -62,7 +63,7 @@ ir::Value Schedule::is_over() const { return equal(builder_.get(cursor_), size_)
 ir::Value Schedule::take() const {
   const ir::Value cursor = builder_.get(cursor_);
   builder_.set(cursor_, whole_add(cursor, 1));
-  return safe_index(builder_.load(places_, cursor), size_);
+  return safe_index(places_ ? builder_.load(*places_, cursor) : cursor, size_);
 }
 
 }  // namespace mcsim

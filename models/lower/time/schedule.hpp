@@ -35,7 +35,8 @@ class Schedule {
  private:
   ir::Builder& builder_;
   int size_;
-  ir::ArrayId points_{}, places_{};
+  ir::ArrayId points_{};
+  std::optional<ir::ArrayId> places_;  // There are none if the times were written in order.
   ir::Variable cursor_;
 };
 

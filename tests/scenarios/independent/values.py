@@ -266,9 +266,56 @@ def outbreak_response() -> Values:
     return {"died_out_early": died_out}
 
 
+def bermudan_swaption() -> Values:
+    """Uses backward induction on a grid of x exp(a t), which is a Brownian motion on a clock of its own."""
+    a, sigma, times, z = 0.03, 0.009, np.arange(1, 6, 0.5), np.linspace(-0.2, 0.2, 8001)
+
+    def variance(t: float) -> float:
+        return float(sigma**2 * np.expm1(2 * a * t) / (2 * a))
+
+    def bond(t: float, end: float) -> Any:
+        h, zero = -np.expm1(-a * end) / a, np.interp(end, [0, 1, 2, 5, 10], [0.028, 0.029, 0.031, 0.033, 0.035])
+        return np.exp(-zero * end - h * z - h**2 * variance(t) / 2)
+
+    value = np.zeros_like(z)
+    for before, t in reversed(list(zip([0, *times], times, strict=False))):
+        annuity = sum(0.5 * bond(t, end) for end in np.arange(t + 0.5, 6.25, 0.5))
+        value = np.maximum(value, 100 * (0.032 * annuity + bond(t, 6) - bond(t, t)))
+        kernel = stats.norm.pdf(z, scale=np.sqrt(variance(t) - variance(before)))
+        value = np.convolve(value, kernel / kernel.sum(), "same")
+    return {"price": value[len(z) // 2]}
+
+
+def exposure_profile() -> Values:
+    """The logarithm of the geometric mean is normal, and so is its mean given the fixings so far."""
+    r, sigma, weights = 0.03, 0.3, np.arange(12, 0, -1) / 12
+    centre, variances = np.log(100) + (r - sigma**2 / 2) * weights.sum() / 12, sigma**2 * weights**2 / 12
+
+    def value(months: int, p: float) -> Any:
+        known, left = np.sqrt(variances[:months].sum()), variances[months:].sum()
+        return np.exp(-r) * black(np.exp(centre + known * stats.norm.ppf(p) + left / 2), 100, np.sqrt(left))
+
+    return {"mean": value(0, 0.5)} | {f"quantile {p}": [value(months, p) for months in (3, 6, 9)] for p in (0.5, 0.95)}
+
+
+def maintenance_policy() -> Values:
+    """Uses dynamic programming, with the wear rounded to a fine grid."""
+    spacing, keep = 0.002, 0.99
+    wear = np.arange(0, 10 + spacing / 2, spacing)
+    bounds = np.minimum(wear + spacing / 2, 10)[None, :] - wear[:, None]
+    moves = np.diff(stats.gamma.cdf(bounds, 1 / 0.64, scale=0.64), prepend=0)
+    cost = np.zeros_like(wear)
+    for month in range(36, 0, -1):
+        cost = np.minimum(cost, keep**month * 20 + cost[0])
+        now = keep ** (month - 1)
+        cost = moves @ (now * 0.3 * wear + cost) + (1 - moves.sum(axis=1)) * (now * 100 + cost[0])
+    return {"cost": cost[0]}
+
+
 MODELS = [
     *(heston, local_volatility, double_well, repeated_dosing, autocallable, barrier_option, asian_call, basket),
     *(retirement_drawdown, michaelis_menten, schloegl, toggle_switch, epidemics, outbreak_response),
+    *(bermudan_swaption, exposure_profile, maintenance_policy),
 ]
 
 if __name__ == "__main__":

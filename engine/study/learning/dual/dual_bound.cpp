@@ -22,7 +22,7 @@ using Node = ChoiceTree::Node;
 
 constexpr std::size_t kMostNodes = 256, kMostDecisionsAtOnce = 6;
 /// By default the bound takes as many steps as this many paths that never act.
-constexpr double kBudgetInPaths = 1e5;
+constexpr double kBudgetInPaths = 8e4;
 constexpr std::uint64_t kMostDefaultPaths = 4096, kMostValuesOfBatch = 1 << 24;
 /// Inner paths to the end come in groups of this size, and those of one date are this many.
 constexpr std::size_t kGroup = 8, kMostGroups = 256, kShortInnerPaths = 64;
@@ -48,9 +48,7 @@ class DualBound {
       : course_(course),
         subject_(course.model, kRule, course.level),
         occasions_(subject_.occasions),
-        runs_to_end_(occasions_.always_stop()),
-        are_totals_(runs_to_end_ ? std::vector<bool>(subject_.state.size)
-                                 : find_totals(subject_.program, subject_.state, occasions_.sites[0].choice)) {}
+        runs_to_end_(occasions_.always_stop()) {}
 
   Task<Gap> run() {
     const std::optional<std::uint64_t> asked = course_.context.plain.run.dual_paths;
@@ -177,50 +175,78 @@ class DualBound {
       tree.add(
           {i / choices, std::span(state).first(read(estimators::kAdvanceHasEnded) == 0 ? state.size() : 0),
            read(estimators::kAdvanceOutcome), read(estimators::kAdvanceOutlook), read(estimators::kAdvanceAgreed) != 0},
-          are_totals_);
+          subject_.are_totals);
       if (i == 0) tree.layers.back().margin = read(estimators::kAdvanceMargin);
     }
     if (tree.layers.back().nodes.size() > kMostNodes)
       throw NoBound(fmt::format("the choices can lead one path to over {} different states", kMostNodes));
   }
 
-  /// A first group of inner paths tells how many it takes to be sure of the advantage's sign. Only those count, so the
-  /// estimate has no bias.
-  Task<bool> value_by_rule() {
-    constexpr double kSureAt = 3;
-    const std::vector<double> orders(occasions_.sites.size(), estimators::kFollowRule);
-    std::vector<ChoiceTree::Layer*> layers;
-    std::vector<std::vector<Start>> lists;
+  /// A date at which an outer path could stop.
+  struct Doubt {
+    ChoiceTree::Layer* layer = nullptr;
+    std::size_t date = 0;
+    /// By the rule's own margins, passing up the rule's earlier stops has cost this much. An error must exceed that
+    /// too.
+    double deficit = 0;
+  };
+
+  std::vector<Doubt> find_doubts() {
+    std::vector<Doubt> doubts;
     for (ChoiceTree& tree : trees_) {
-      for (ChoiceTree::Layer& layer : tree.layers) {
+      double deficit = 0;
+      for (std::size_t date = 1; date < tree.layers.size(); ++date) {
+        ChoiceTree::Layer& layer = tree.layers[date];
         if (layer.nodes.empty() || layer.edges.size() < 2) continue;
-        layers.push_back(&layer);
-        lists.emplace_back(1, Start{layer.nodes.data(), &orders});
+        doubts.push_back({&layer, date, deficit});
+        if (!layer.edges[0].is_rules) deficit += layer.margin;
       }
     }
-    if (layers.empty()) co_return true;
+    return doubts;
+  }
+
+  /// Gives the groups that it takes to be sure of each choice, from the values of a first group.
+  std::vector<std::size_t> count_groups(const std::vector<Doubt>& doubts, std::span<const double> first) const {
+    constexpr double kSureAt = 4;
+    std::vector<MeanAndSpread> waiting;
+    std::vector<double> variances(occasions_.dates() + 1), counts = variances;
+    for (const Doubt& doubt : doubts) {
+      const double sd = waiting.emplace_back(first.subspan(waiting.size() * kGroup, kGroup)).sd;
+      variances[doubt.date] += sd * sd;
+      ++counts[doubt.date];
+    }
+    std::vector<std::size_t> groups;
+    for (const Doubt& doubt : doubts) {
+      const MeanAndSpread& own = waiting[groups.size()];
+      // So few values may miss most of their spread, so those of the other outer paths count too.
+      const double sd = std::sqrt((own.sd * own.sd + variances[doubt.date] / counts[doubt.date]) / 2);
+      double distance = HUGE_VAL;
+      for (const ChoiceTree::Edge& edge : doubt.layer->edges) {
+        if (edge.to < 0) distance = std::min(distance, std::abs(edge.reward - own.mean));
+      }
+      const double ratio =
+          sd > 0 ? kSureAt * sd / (std::max(doubt.layer->margin, distance - sd) + doubt.deficit / 2) : 0;
+      groups.push_back(static_cast<std::size_t>(std::clamp<double>(std::ceil(ratio * ratio / kGroup), 1, kMostGroups)));
+    }
+    return groups;
+  }
+
+  /// The first group of inner paths only sizes the others, so the estimates have no bias.
+  Task<bool> value_by_rule() {
+    const std::vector<double> orders(occasions_.sites.size(), estimators::kFollowRule);
+    const std::vector<Doubt> doubts = find_doubts();
+    if (doubts.empty()) co_return true;
+    std::vector<std::vector<Start>> lists, groups;
+    for (const Doubt& doubt : doubts) lists.emplace_back(1, Start{doubt.layer->nodes.data(), &orders});
     const BranchDesign design{.aim = BranchDesign::Aim::Future, .repeats = kGroup};
     std::string purpose = " first inner";
     const Recorded first = co_await run_lists(design, lists, purpose);
-    std::vector<std::vector<Start>> groups;
-    std::vector<std::size_t> ends;
-    for (std::size_t i = 0; i < layers.size(); ++i) {
-      const MeanAndSpread waiting{std::span(first[0]).subspan(i * kGroup, kGroup)};
-      double distance = HUGE_VAL;
-      for (const ChoiceTree::Edge& edge : layers[i]->edges) {
-        if (edge.to < 0) distance = std::min(distance, std::abs(edge.reward - waiting.mean));
-      }
-      const double ratio =
-          waiting.sd > 0 ? kSureAt * waiting.sd / std::max(layers[i]->margin, distance - waiting.sd) : 0;
-      groups.insert(groups.end(),
-                    static_cast<std::size_t>(std::clamp<double>(std::ceil(ratio * ratio / kGroup), 1, kMostGroups)),
-                    lists[i]);
-      ends.push_back(groups.size() * kGroup);
-    }
+    const std::vector<std::size_t> counts = count_groups(doubts, first[0]);
+    for (std::size_t i = 0; i < doubts.size(); ++i) groups.insert(groups.end(), counts[i], lists[i]);
     purpose = " inner";
     const Recorded values = co_await run_lists(design, groups, purpose);
-    for (std::size_t i = 0, begin = 0; i < layers.size(); begin = ends[i++])
-      layers[i]->nodes[0].value = MeanAndSpread(std::span(values[0]).subspan(begin, ends[i] - begin)).mean;
+    for (std::size_t i = 0, begin = 0; i < doubts.size(); begin += counts[i++] * kGroup)
+      doubts[i].layer->nodes[0].value = MeanAndSpread(std::span(values[0]).subspan(begin, counts[i] * kGroup)).mean;
     co_return true;
   }
 
@@ -249,7 +275,6 @@ class DualBound {
   const estimators::Subject subject_;
   const Occasions& occasions_;
   const bool runs_to_end_;
-  const std::vector<bool> are_totals_;
   std::map<std::pair<BranchDesign::Aim, int>, Trial> trials_;
   std::string name_;  // It names the batch in hand.
   std::vector<ChoiceTree> trees_;

@@ -65,7 +65,10 @@ FeatureSurvey::Example FeatureSurvey::Example::part(const std::vector<int>& kept
 
 FeatureSurvey::FeatureSurvey(const Occasions::Site& site)
     : times_(site.times), keeps_payoff_(site.choice >= 0 && site.sees_all) {
-  for (int i = site.sees_all ? kGain : kStanding + 1; i < std::ssize(site.features); ++i) candidates_.push_back(i);
+  for (int i = site.sees_all ? kGain : kStanding + 1; i < std::ssize(site.features); ++i) {
+    if (!site.features[i].is_ignored) candidates_.push_back(i);
+  }
+  if (candidates_.empty()) candidates_.push_back(kStanding + 1);
   ranges_.resize(candidates_.size());
 }
 
@@ -81,7 +84,7 @@ void FeatureSurvey::add(const Observations& data, int effort) {
   const Observations sample =
       data.first(std::max<std::size_t>(share * 16 / std::max<std::size_t>(candidates_.size(), 16), 512));
   if (sample.paths.size() < 2) return;
-  Basis basis{candidates_, candidates_.size() > kManyCandidates ? 0 : 3};
+  Basis basis{candidates_, candidates_.size() > kManyCandidates ? 0 : effort > 1 && candidates_.size() <= 16 ? 7 : 3};
   int lead = -1;
   for (int i = 0; i < basis.size(); ++i) {
     const double* x = data.x[candidates_[i]];
@@ -148,9 +151,8 @@ Ranking FeatureSurvey::ranking() const {
   std::vector<double> scores(candidates_.size());
   for (bool is_needed = true; ranking.features.size() < kMostFeatures;) {
     for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = score_of(examples, i);
-    if (keeps_payoff_ && ranking.features.empty()) {
-      double& payoff = scores[scores[kGain] > -HUGE_VAL ? kGain : kStanding];
-      if (payoff > -HUGE_VAL) payoff = HUGE_VAL;
+    for (std::size_t i = 0; keeps_payoff_ && ranking.features.empty() && i < scores.size(); ++i) {
+      if (candidates_[i] <= kStanding && scores[i] > -HUGE_VAL) scores[i] = HUGE_VAL;
     }
     const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
     if (scores[best] == -HUGE_VAL) break;
@@ -165,6 +167,10 @@ Ranking FeatureSurvey::ranking() const {
     if (const Range& range = ranges_[best]; range.is_whole && range.high - range.low < 1024)
       ranking.whole.push_back({candidates_[best], range.low, static_cast<int>(range.high - range.low) + 1});
   }
+  // The standing is a function of the other features, so unless it is needed it adds nothing that they cannot.
+  ranking.features.erase(std::remove(ranking.features.begin() + static_cast<std::ptrdiff_t>(ranking.needed),
+                                     ranking.features.end(), kStanding),
+                         ranking.features.end());
   if (ranking.features.empty()) ranking = {{candidates_[0]}, 1};
   return ranking;
 }

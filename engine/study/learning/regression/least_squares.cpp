@@ -1,6 +1,7 @@
 #include "engine/study/learning/regression/least_squares.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "rng/math.hpp"
@@ -8,8 +9,9 @@
 namespace mcsim::learning {
 namespace {
 
-/// The sums are updated this many at a time, which the compiler does with SIMD.
-constexpr std::size_t kBlock = 4;
+/// The paths are taken this many at a time, so that the compiler can use SIMD.
+constexpr std::size_t kBatch = 64;
+using Batch = std::array<double, kBatch>;
 
 int cell_of(const Basis& basis, const FeatureColumns& x, std::size_t path) {
   int cell = 0;
@@ -56,20 +58,78 @@ void place_knots(std::vector<double> sample, std::size_t paths, std::span<double
 /// The stretches below the middle bend away from it downwards, so that each term is 0 on most paths.
 bool bends_downwards(int stretch, int knots) { return 2 * stretch + 1 < knots; }
 
-void add_scaled_row(double* __restrict sums, const double* __restrict terms, double factor, std::size_t first,
-                    std::size_t end) {
-  for (std::size_t j = first; j < end; j += kBlock) {
-    sums[j] += factor * terms[j];
-    sums[j + 1] += factor * terms[j + 1];
-    sums[j + 2] += factor * terms[j + 2];
-    sums[j + 3] += factor * terms[j + 3];
+/// Adds the product of each two terms to the upper triangle of `sums`. Each of eight lanes has a sum of its own, so the
+/// forms for all processors round alike.
+#ifdef __x86_64__
+__attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
+void add_products_of_terms(const Batch* terms, std::size_t count, double* sums) {
+  constexpr std::size_t kLanes = 8;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = i; j < count; ++j) {
+      std::array<double, kLanes> lanes{};
+#pragma GCC unroll 8
+      for (std::size_t first = 0; first < kBatch; first += kLanes) {
+        for (std::size_t k = 0; k < kLanes; ++k) lanes[k] += terms[i][first + k] * terms[j][first + k];
+      }
+      sums[i * count + j] +=
+          ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+    }
   }
+}
+
+/// Gives the term that has the curvature 1 between two knots, and is 0 on the side of `from`.
+Batch bend(const Batch& w, double from, double to) {
+  Batch term;
+  const double side = to < from ? -1 : 1, width = side * (to - from);
+  for (std::size_t i = 0; i < kBatch; ++i) {
+    const double depth = side * (w[i] - from), positive = depth > 0 ? depth : 0,
+                 inside = positive < width ? positive : width;
+    term[i] = inside * (depth - inside / 2);
+  }
+  return term;
+}
+
+Batch times(Batch a, const Batch& b) {
+  for (std::size_t i = 0; i < kBatch; ++i) a[i] *= b[i];
+  return a;
+}
+
+/// Lists the terms and then the target for up to a batch of paths, each times the root of the path's weight.
+void write_terms(const Basis& basis, const double* frame, const Observations& data, std::vector<Batch>& w,
+                 std::vector<Batch>& terms) {
+  Batch root{}, y{};
+  w.assign(basis.curves(), {});
+  for (std::size_t i = 0; i < data.paths.size(); ++i) {
+    root[i] = data.weights != nullptr ? std::sqrt(data.weights[data.paths[i]]) : 1;
+    y[i] = data.y[data.paths[i]];
+  }
+  for (int feature = 0; feature < basis.size(); ++feature) {
+    const double* x = data.x[basis.features[feature]];
+    for (std::size_t i = 0; i < data.paths.size(); ++i) w[feature][i] = x[data.paths[i]] - frame[feature];
+    for (std::size_t i = 0; i < kBatch && basis.has_index; ++i)
+      w.back()[i] += frame[basis.weights_at() + feature] * w[feature][i];
+  }
+  terms.assign(1, root);
+  for (int curve = 0; curve < basis.curves(); ++curve) {
+    terms.push_back(times(w[curve], root));
+    const double* knots = frame + basis.knots_at(curve);
+    for (int i = 0; i + 1 < basis.knots; ++i) {
+      const bool is_down = bends_downwards(i, basis.knots);
+      terms.push_back(times(bend(w[curve], knots[is_down ? i + 1 : i], knots[is_down ? i : i + 1]), root));
+    }
+  }
+  for (const std::vector<int>& factors : basis.products) {
+    Batch& product = terms.emplace_back(root);
+    for (const int factor : factors) product = times(product, w[factor]);
+  }
+  terms.push_back(times(y, root));
 }
 
 }  // namespace
 
 void lay_out_frame(const Basis& basis, const Observations& data, std::span<double> rows) {
-  const Observations sample = data.first(basis.knots > 7 ? 1 << 16 : 1 << 10);
+  const Observations sample = data.first(basis.knots > 7 ? 1 << 16 : 1 << 9);
   std::vector<double> values(sample.paths.size());
   for (int i = 0; i < basis.size(); ++i) {
     std::ranges::transform(sample.paths, values.begin(),
@@ -127,41 +187,23 @@ NormalEquations::NormalEquations(const Basis& basis, std::span<const double> row
     : basis_(basis),
       frame_(rows.data()),
       terms_(1 + basis.curves() * terms_of_curve() + static_cast<int>(basis.products.size())),
-      stride_((terms_ + kBlock) / kBlock * kBlock),
-      cells_(basis.cells(), {std::vector<double>((terms_ + 1) * stride_)}) {}
-
-void NormalEquations::write_terms(const FeatureColumns& x, std::size_t path, double* w, double* terms) const {
-  centre_features(basis_, frame_, x, path, w);
-  *terms++ = 1;
-  const int count = basis_.knots;
-  const double* knots = frame_ + basis_.knots_at(0);
-  for (int curve = 0, curves = basis_.curves(); curve < curves; ++curve, knots += count) {
-    *terms++ = w[curve];
-    for (int i = 0; i + 1 < count; ++i) {
-      const double depth = bends_downwards(i, count) ? knots[i + 1] - w[curve] : w[curve] - knots[i];
-      const double inside = std::min(std::max(depth, 0.0), knots[i + 1] - knots[i]);
-      *terms++ = inside * (depth - inside / 2);
-    }
-  }
-  for (const std::vector<int>& factors : basis_.products) *terms++ = product_of(factors, w);
-}
+      stride_(terms_ + 1),
+      cells_(basis.cells(), {std::vector<double>(stride_ * stride_)}) {}
 
 void NormalEquations::add(const Observations& data) {
-  std::vector<double> w(basis_.curves()), terms(stride_);
-  std::vector<std::size_t> used(stride_);
-  for (const std::uint32_t path : data.paths) {
-    write_terms(data.x, path, w.data(), terms.data());
-    terms[terms_] = data.y[path];
-    Cell& cell = cells_[cell_of(basis_, data.x, path)];
-    cell.paths += 1;
-    const double weight = data.weights != nullptr ? data.weights[path] : 1;
-    std::size_t count = 0;
-    for (int i = 0; i <= terms_; ++i) {
-      used[count] = i;
-      count += terms[i] != 0 ? 1 : 0;
-    }
-    for (const std::size_t i : std::span(used).first(count))
-      add_scaled_row(&cell.sums[i * stride_], terms.data(), weight * terms[i], i / kBlock * kBlock, stride_);
+  if (cells_.size() == 1) return add_to(cells_[0], data);
+  std::vector<std::vector<std::uint32_t>> paths(cells_.size());
+  for (const std::uint32_t path : data.paths) paths[cell_of(basis_, data.x, path)].push_back(path);
+  for (std::size_t i = 0; i < cells_.size(); ++i) add_to(cells_[i], {data.x, paths[i], data.y, data.weights});
+}
+
+void NormalEquations::add_to(Cell& cell, const Observations& data) const {
+  std::vector<Batch> w, terms;
+  cell.paths += static_cast<double>(data.paths.size());
+  for (std::size_t first = 0; first < data.paths.size(); first += kBatch) {
+    write_terms(basis_, frame_, Observations{data.x, data.paths.subspan(first), data.y, data.weights}.first(kBatch), w,
+                terms);
+    add_products_of_terms(terms.data(), stride_, cell.sums.data());
   }
 }
 
@@ -172,15 +214,15 @@ void NormalEquations::add(const NormalEquations& other) {
 /// This is Gaussian elimination with a ridge, which grows as the paths get few. A term that the ones before it leave
 /// nothing of gets no coefficient.
 std::vector<double> NormalEquations::coefficients_of(const Cell& cell) const {
-  constexpr double kLeastRidge = 1e-11;
+  constexpr double kLeastRidge = 1e-7, kRounding = 1e-11;
   const auto size = static_cast<std::size_t>(terms_);
   std::vector<double> a = cell.sums, own(size), coefficients(size);
   for (std::size_t i = 0; i < size; ++i) own[i] = a[i * stride_ + i];
   const double crowding = static_cast<double>(std::ranges::count_if(own, [](double x) { return x > 0; })) / cell.paths;
   for (std::size_t i = 0; i < size; ++i) {
     double* row = &a[i * stride_];
-    const bool is_lost = !(row[i] > kLeastRidge * own[i]);
-    if (i > 0) row[i] += own[i] * 0.01 * crowding * crowding;
+    const bool is_lost = !(row[i] > kRounding * own[i]);
+    if (i > 0) row[i] += own[i] * std::max(0.01 * crowding * crowding, kLeastRidge);
     if (is_lost) row[i] = 0;
     for (std::size_t j = i + 1; j < size && !is_lost; ++j) {
       const double factor = row[j] / row[i];
@@ -229,8 +271,7 @@ void NormalEquations::solve(std::span<double> rows) const {
   for (std::size_t i = 1; i < cells_.size(); ++i) all.add(cells_[i], 1);
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     Cell cell = cells_[i];
-    if (cells_.size() > 1 && all.paths > 0)
-      cell.add(all, std::min(terms_ / all.paths, 1.0) / (1 + cell.paths / (8.0 * terms_)));
+    if (cells_.size() > 1 && all.paths > 0) cell.add(all, std::min(terms_ / all.paths, 1.0));
     write_row(coefficients_of(cell), &rows[i * basis_.width()]);
   }
 }

@@ -54,7 +54,7 @@ class NormalEquations {
     void add(const Cell& other, double factor);
   };
 
-  void write_terms(const FeatureColumns& x, std::size_t path, double* w, double* terms) const;
+  void add_to(Cell& cell, const Observations& data) const;
   std::vector<double> coefficients_of(const Cell& cell) const;
   void write_row(const std::vector<double>& coefficients, double* row) const;
 
