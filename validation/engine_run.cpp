@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "engine/study/learning/learning_run.hpp"
 #include "models/ir/evaluator.hpp"
 #include "validation/check.hpp"
 #include "validation/differences.hpp"
@@ -74,8 +75,14 @@ EngineRun::EngineRun(const Model& model, const RunOptions& options, double quant
   Model asked = model;
   request_expected(asked, lowered, quantile_alpha);
   sensitivities = asked.sensitivities;
-  const bool is_reference = backend_of(model, options) == kReferenceBackend;
-  result = is_reference ? run_reference(asked, options) : run(asked, options);
+  RunOptions chosen = options;
+  if (backend_of(model, options) == kReferenceBackend) chosen.simulator = run_reference;
+  result = chosen.simulator && !needs_learning(asked) ? run_reference(asked, options) : run(asked, chosen);
+  // A result does not hold what its run has learnt, but learning again gives the same bits.
+  Model taught = model;
+  if (result.status != Status::Interrupted) taught.learnt = learnt = with_learning(asked, chosen).learnt;
+  if (needs_learning(model)) lowered = lower(taught);
+  minimises = !model.decisions.empty() && model.decisions[0].minimize;
   for (const Derived& entry : model.derived) {
     if (!entry.expect || !entry.expect->mean) continue;
     const reference::Value means = reference::evaluate_constant(model, *entry.expect->mean);
@@ -117,8 +124,9 @@ std::vector<EngineColumn> EngineRun::columns() const {
     for (int k = 0; k < lowered.outputs[i].columns(); ++k) {
       const Details& details = output.details.empty() ? none : output.details[k];
       const bool is_plain = result.sampling == Sampling::Random && lowered.outputs[i].controls.empty() &&
-                            !(output.estimates[k].step_error > 0);
-      all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain});
+                            !(output.estimates[k].step_error > 0) && !(output.estimates[k].regression_error > 0);
+      const int side_of_optimum = !details.dual ? 0 : minimises ? -1 : 1;
+      all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain, side_of_optimum});
     }
   }
   return all;
@@ -132,7 +140,9 @@ Margins EngineColumn::margins(const Summary& values, double degrees, double alph
   const auto at_least = [](double margin, double printed) {
     return std::isnan(printed) ? reference::kInfinity : std::max(margin, printed);
   };
-  return {at_least(own.below, estimate.mean - estimate.ci[0]), at_least(own.above, estimate.ci[1] - estimate.mean)};
+  // The end towards the optimum is that of the dual bound, which says nothing of the rule's own mean.
+  return {side_of_optimum < 0 ? own.below : at_least(own.below, estimate.mean - estimate.ci[0]),
+          side_of_optimum > 0 ? own.above : at_least(own.above, estimate.ci[1] - estimate.mean)};
 }
 
 double EngineColumn::step_margin(double alpha) const {

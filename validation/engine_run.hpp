@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "engine/study/methods.hpp"
@@ -19,10 +21,11 @@ struct EngineColumn {
   int index;  ///< among the output's times
   const Estimate& estimate;
   const Details& details;
-  bool is_plain;  ///< Its mean is that of independent paths, with no step error.
+  bool is_plain;  ///< Its mean is that of independent paths, with no error from steps or regressions.
+  int side_of_optimum = 0;  ///< It is 1 if the decisions make this column large, and -1 if they make it small.
 
   int place() const { return layout.first_column + index; }
-  /// Of the mean. `values` is the estimate's summary, with its range perhaps widened.
+  /// Of the mean, under the run's own rule. `values` is the estimate's summary, with its range perhaps widened.
   Margins margins(const Summary& values, double degrees, double alpha) const;
   /// Gives the margin of the mean for its step error alone.
   double step_margin(double alpha) const;
@@ -48,12 +51,14 @@ struct EngineRun {
   /// Paths that depend on each other may be worth as little as half their number, as antithetic pairs are.
   double worth_of_a_path() const { return result.sampling == Sampling::Random ? 1 : 0.5; }
 
-  LoweredModel lowered;  ///< plain
+  LoweredModel lowered;                  ///< plain
+  std::shared_ptr<const Learnt> learnt;  ///< It holds the run's rule and conditional means, if it has any.
   Result result;
   std::vector<Sensitivity> sensitivities;    ///< These are the model's, and those that an `expect` names.
   std::vector<std::vector<double>> samples;  ///< for each column, sorted
   std::vector<reference::Bounds> bounds;     ///< for each column
   std::vector<ExpectedDerived> expected_derived;
+  bool minimises = false;  ///< The decisions make their output small.
 };
 
 /// How many quantiles the EngineRun of this model has.

@@ -37,6 +37,13 @@ Unseen unseen_event(double trials, const Margins& reach, double alpha) {
   return {{reach.below * share, reach.above * share}, {0, std::max(reach.below, reach.above) * std::sqrt(share)}};
 }
 
+/// Gives the factor that takes one of the run's intervals to the level of a check.
+double stretch_of(const EngineRun& engine, double alpha) {
+  return std::max(
+      critical_value(reference::kInfinity, alpha) / critical_value(reference::kInfinity, 1 - engine.result.confidence),
+      1.0);
+}
+
 class ExpectedColumn {
  public:
   ExpectedColumn(CheckList& checks, const EngineRun& engine, const EngineColumn& column, double alpha)
@@ -82,8 +89,21 @@ class ExpectedColumn {
   }
 
   void check_mean(double known) {
-    const Margins margins = is_constant_ ? unseen_.mean : column_.margins(values_, mean_degrees(values_), alpha_);
+    Margins margins = is_constant_ ? unseen_.mean : column_.margins(values_, mean_degrees(values_), alpha_);
+    if (column_.side_of_optimum != 0) {
+      double& margin = column_.side_of_optimum > 0 ? margins.above : margins.below;
+      margin = margin_to_optimum(margin, column_.details.dual.value_or(Dual()));
+      if (std::isinf(margin) && column_.side_of_optimum * (known - values_.mean) > 0)
+        return leave("mean", Verdict::Weak, "the rule does not beat it, but there is no dual bound");
+    }
     add("mean", {values_.mean, known, margins, 0, gross_bias(values_)});
+  }
+
+  /// The optimum may lie as far out as the dual bound, and its error. `own` is the margin of the rule's mean.
+  double margin_to_optimum(double own, const Dual& dual) const {
+    const double printed = std::abs(column_.estimate.ci[column_.side_of_optimum > 0 ? 1 : 0] - dual.mean);
+    if (std::isnan(printed)) return reference::kInfinity;
+    return std::abs(dual.mean - values_.mean) + std::max(own, stretch_of(engine_, alpha_) * printed);
   }
 
   void check_sd(double known) {
@@ -152,9 +172,7 @@ void check_derived(const EngineRun& engine, const ExpectedDerived& known, double
   if (!std::isfinite(e.mean + e.standard_error))
     return checks.add_unjudged(subject, Verdict::Weak, "it has no value or no error bar");
   const double margin = critical_value(std::max(e.degrees_of_freedom, 1.0), alpha) * e.standard_error;
-  const double stretch = std::max(
-      critical_value(reference::kInfinity, alpha) / critical_value(reference::kInfinity, 1 - engine.result.confidence),
-      1.0);
+  const double stretch = stretch_of(engine, alpha);
   const auto at_least = [&](double printed) {
     return std::isnan(printed) ? reference::kInfinity : std::max(margin, stretch * printed);
   };

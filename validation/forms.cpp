@@ -43,6 +43,13 @@ Model bare_form(Model model) {
   model.time->watch = Watch::Dates;
   for (Function& function : model.functions) drop_bridges(function.body, model);
   for (Definition& let : model.lets) drop_bridges(let.value, model);
+  for (Decision& decision : model.decisions) {
+    for (Expr& expr : decision.visible) drop_bridges(expr, model);
+  }
+  for (ConditionalMean& mean : model.conditional_means) {
+    drop_bridges(mean.of, model);
+    for (Expr& expr : mean.visible) drop_bridges(expr, model);
+  }
   for (Output& output : model.outputs) {
     drop_bridges(output.value, model);
     if (output.given) drop_bridges(*output.given, model);

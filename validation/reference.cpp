@@ -7,6 +7,7 @@
 
 #include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
+#include "engine/estimate/learning_errors.hpp"
 #include "engine/result/statistics.hpp"
 #include "engine/run/plot_data.hpp"
 #include "validation/derived.hpp"
@@ -185,6 +186,7 @@ Result run_reference(const Model& model, const RunOptions& options) {
   }
   add_derived(model, lowered, totals, result);
   add_sensitivities(model, lowered, options, result);
+  allow_for_learning(result, model);
   result.warnings.insert(result.warnings.end(), left_out.begin(), left_out.end());
   if (totals.paths < paths) {
     result.status = is_interrupted() ? Status::Interrupted : Status::TimeLimit;

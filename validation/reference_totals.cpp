@@ -10,6 +10,7 @@
 
 #include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
+#include "validation/sights.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -145,7 +146,7 @@ std::vector<double> ReferenceTotals::sample(std::size_t column) const {
 
 ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter,
                                std::optional<int> splits)
-    : script(reference::make_script(model, {jitter, lowered.cuts_steps, splits})),
+    : script(reference::make_script(model, {jitter, lowered.cuts_steps, splits, sights_of(model)})),
       max_steps(lowered.run.max_steps * script->splits),
       at(model.at) {
   columns.count = lowered.program.columns;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace mcsim::validation {
 namespace {
@@ -43,6 +44,21 @@ class TapeGuide : public reference::Guide {
     return draw.numbers[0];
   }
 
+  bool decide(const std::string& decision, double margin) override {
+    decided_.insert(decision);
+    const auto& choices = tape_.stretches[points_].choices;
+    const auto found = choices.find(decision);
+    if (found == choices.end()) {
+      if (is_cut_short() && points_ + 1 == tape_.stretches.size()) throw EndOfTape();
+      note(points_, "whether the path may act on " + decision, 0, 1);
+      return false;
+    }
+    const Tape::Choice& engine = found->second;
+    compare(points_, "the margin of " + decision, engine.margin, margin);
+    compare(points_, "whether the path acts on " + decision, engine.acts, margin > 0);
+    return engine.acts;
+  }
+
   bool has_another_step() const override { return network_ && tape_.stretches[points_].t; }
 
   void reach(double t) override {
@@ -53,6 +69,7 @@ class TapeGuide : public reference::Guide {
       throw EndOfTape();
     }
     count_draws();
+    count_choices();
     compare(points_++, "t", *engine, t);
   }
 
@@ -141,12 +158,20 @@ class TapeGuide : public reference::Guide {
     }
   }
 
+  void count_choices() {
+    for (const auto& choice : tape_.stretches[points_].choices) {
+      if (!decided_.contains(choice.first)) note(points_, "whether the path may act on " + choice.first, 1, 0);
+    }
+    decided_.clear();
+  }
+
   const Tape& tape_;
   const std::optional<reference::Network>& network_;
   const std::vector<std::string>& sites_;
   double tolerance_;
   std::size_t points_ = 0;
   std::vector<std::size_t> taken_ = std::vector<std::size_t>(sites_.size());
+  std::set<std::string> decided_;  ///< These have come in the present stretch.
   std::vector<Mismatch> mismatches_;
 };
 
@@ -162,6 +187,8 @@ Tape record(ir::Evaluator& evaluator, std::uint64_t seed, std::uint64_t path, st
     if (is_full) return;
     if (probe.kind == ir::Probe::Kind::Draw) {
       stretches.back().draws[probe.name].push_back({&probe, {values.begin(), values.end()}});
+    } else if (probe.kind == ir::Probe::Kind::Decision) {
+      stretches.back().choices[probe.name] = {values[1], values[2] != 0};
     } else if (probe.kind == ir::Probe::Kind::Time) {
       stretches.back().t = values[0];
       stretches.emplace_back();

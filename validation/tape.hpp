@@ -18,9 +18,15 @@ struct Tape {
     const ir::Probe* probe = nullptr;
     std::vector<double> numbers;  ///< the value, then the arguments
   };
+  /// A path that could act found this margin.
+  struct Choice {
+    double margin = 0;
+    bool acts = false;
+  };
   /// The start, or a step, and the point that it ends at. The last stretch has the outputs' draws, and no point.
   struct Stretch {
     std::map<std::string, std::vector<Draw>> draws;
+    std::map<std::string, Choice> choices;  ///< They go by the decision's name.
     std::optional<double> t;
     std::map<std::string, std::vector<double>> variables;
   };

@@ -13,6 +13,7 @@
 #include "engine/run/path_error.hpp"
 #include "validation/forms.hpp"
 #include "validation/reference/script.hpp"
+#include "validation/sights.hpp"
 
 namespace mcsim::validation {
 
@@ -46,7 +47,7 @@ std::optional<EngineRun> run_other_form(const Model& form, std::uint64_t paths, 
 Checks check_leaps(const EngineRun& engine, const Model& model, const ValidateOptions& options) {
   constexpr std::uint64_t kPilotPaths = 8;
   const Check skipped = {.kind = "steps", .subject = "outputs", .note = "under ssa"};
-  const auto script = reference::make_script(model);
+  const auto script = reference::make_script(model, {.sights = sights_of(model)});
   if (script->reads_step_index || !script->network) return {};
   Checks checks;
   // A firing costs several times as much where a propensity depends on t.
@@ -144,9 +145,12 @@ Checks validate(const Model& model, const ValidateOptions& options) {
   share.alpha /= shares_of_alpha(model);
   EngineRun engine(model, options.run, share.alpha);
   end_if_interrupted(engine);
-  const Checks against_reference = check_against_reference(engine, model, share);
+  // Every other form of the model, and the reference, keep what the run has learnt.
+  Model taught = model;
+  taught.learnt = engine.learnt;
+  const Checks against_reference = check_against_reference(engine, taught, share);
   Checks checks = check_expectations(engine, share.alpha);
-  checks.push_back(check_same_draws(model, model, options));
+  checks.push_back(check_same_draws(taught, taught, options));
   append(checks, against_reference);
   if (options.compare_backends) checks.push_back(check_backends(model, options.run, paths_for_digests(engine.result)));
   return checks;

@@ -15,7 +15,15 @@ class OutsideRun final : public Procedure {
     return {};
   }
   void accept(std::vector<Outcome> /*outcomes*/) override {}
-  Findings finish(Execution /*execution*/) override { return std::move(result_); }
+  /// The simulator has timed its own run. Any learning came before it, on the engine.
+  Findings finish(Execution execution) override {
+    Execution& own = result_.execution;
+    own.learning_seconds = execution.learning_seconds;
+    own.simulate_seconds += execution.learning_seconds;
+    own.total_seconds += execution.learning_seconds;
+    own.decisions = std::move(execution.decisions);
+    return std::move(result_);
+  }
   Progress progress(std::uint64_t /*running*/) const override {
     return {result_.paths, result_.paths > 0 ? result_.paths : context_.paths};
   }

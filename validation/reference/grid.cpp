@@ -34,6 +34,11 @@ double Schedule::after(double time) const {
   return ticks->at(i) > time ? ticks->at(i) : ticks->at(i + 1) > time ? ticks->at(i + 1) : ticks->at(i + 2);
 }
 
+double Schedule::at(std::size_t index) const {
+  if (ticks) return ticks->at(static_cast<double>(index));
+  return index < times.size() ? times[index] : kInfinity;
+}
+
 Grid::Grid(const Numbers& numbers)
     : start_(numbers.start.value_or(0)), dt_(numbers.dt.value_or(1)), dates_{numbers.points} {
   std::optional<double> end = numbers.end, steps = numbers.steps;

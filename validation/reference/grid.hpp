@@ -1,6 +1,7 @@
 // The time grid, and a path's way along it.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Schedule {
 
   /// The first that is later than `time`, or infinity.
   double after(double time) const;
+  /// Gives the time that has so many before it, or infinity.
+  double at(std::size_t index) const;
 };
 
 class Grid {

@@ -85,6 +85,34 @@ Value Interpreter::evaluate(const Node& node) {
   }
 }
 
+Interpreter::Supposition::Supposition(Interpreter& in)
+    : in_(in),
+      slots_(in.slots),
+      memories_(in.memories),
+      stopped_(in.stopped),
+      steps_(in.steps_),
+      stack_size_(in.stack_.size()) {
+  in_.is_supposing_ = true;
+  in_.work += 8 + slots_.size() + 4 * memories_.size();
+}
+
+Interpreter::Supposition::~Supposition() {
+  in_.slots = std::move(slots_);
+  in_.memories = std::move(memories_);
+  in_.stopped = stopped_;
+  in_.steps_ = steps_;
+  in_.stack_.resize(stack_size_);
+  in_.is_supposing_ = false;
+}
+
+Value Interpreter::evaluate_or_nan(const Node& node) {
+  try {
+    return evaluate(node);
+  } catch (const PathFailure&) {
+    return std::nan("");
+  }
+}
+
 Value Interpreter::evaluate_undisturbed(const Node& node) {
   struct Restore {
     bool& flag;
@@ -149,6 +177,8 @@ Value Interpreter::compute(const Node& node) {
       return spread(returned_, node.value);
     case NodeKind::PathFunction:
       return recall(node);
+    case NodeKind::MeanValue:
+      return read_mean(node);
     default:
       return with_arguments(node);
   }
@@ -243,6 +273,13 @@ Value Interpreter::recall(const Node& node) {
   return elementwise(*seen, evaluate(*node.args[0]), [](double t, double never) { return std::isinf(t) ? never : t; });
 }
 
+Value Interpreter::read_mean(const Node& node) {
+  Value value = evaluate(*node.args[0]);
+  if (value.number() == kInfinity && !is_supposing_)
+    throw PathFailure("a conditional mean is read before its first time");
+  return value;
+}
+
 Interpreter::Flow Interpreter::execute(const Node& node) {
   ++work;
   try {
@@ -274,7 +311,7 @@ Interpreter::Flow Interpreter::execute(const Node& node) {
         stack_.push_back(evaluate(*node.args[0]));
         break;
       case NodeKind::Tally:
-        tally(node);
+        if (!is_supposing_) tally(node);
         break;
       default:
         return loop(node);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -23,6 +24,8 @@ class Guide {
   /// `own` is what the reference drew, for want of better.
   virtual double draw(int site, std::span<const std::string> argument_names, std::span<const double> arguments,
                       double own) = 0;
+  /// Tells whether the path acts, where the reference has found this margin.
+  virtual bool decide(const std::string& decision, double margin) = 0;
   virtual bool has_another_step() const = 0;
   /// At the start and after each step. The state follows.
   virtual void reach(double t) = 0;
@@ -55,6 +58,24 @@ class Interpreter {
    private:
     Interpreter& in_;
   };
+  /// Whatever happens while one of these lives is taken back at its end. Nothing is tallied, and a conditional mean may
+  /// be read before its first time.
+  class Supposition {
+   public:
+    explicit Supposition(Interpreter& in);
+    Supposition(const Supposition&) = delete;
+    ~Supposition();
+
+   private:
+    Interpreter& in_;
+    std::vector<Value> slots_;
+    std::vector<Memory> memories_;
+    bool stopped_;
+    double steps_;
+    std::size_t stack_size_;
+  };
+  /// Gives a NaN in place of failing the path. A Supposition must be alive.
+  Value evaluate_or_nan(const Node& node);
   /// With no jitter, for a comparison that is meant to be a tie.
   Value evaluate_undisturbed(const Node& node);
   /// Evaluates the node as far as it can be, and appends which side it is on of each of its switches in t.
@@ -97,6 +118,7 @@ class Interpreter {
   Value index(const Node& node);
   Value draw(const Node& node, std::span<const Value> arguments, const Level* levels);
   Value recall(const Node& node);
+  Value read_mean(const Node& node);
   Flow execute(const Node& node);
   Flow loop(const Node& node);
   void assign(const Node& node);
@@ -104,7 +126,7 @@ class Interpreter {
 
   const Script& script_;
   Random jitter_;
-  bool is_undisturbed_ = false;
+  bool is_undisturbed_ = false, is_supposing_ = false;
   double steps_ = 0, time_slack_ = 0;
   Vector* sides_ = nullptr;
   int standstills_ = 0;

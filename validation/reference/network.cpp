@@ -71,7 +71,12 @@ double NetworkStepper::next_threshold(const std::vector<Threshold>& thresholds, 
 
 double NetworkStepper::next_event(double t) {
   double next = next_threshold(network_.event_thresholds, t);
-  for (const Trigger& event : script_.events) next = std::min(next, event.schedule.after(t + network_slack(t)));
+  const auto await = [&](const auto& entries) {
+    for (const auto& entry : entries) next = std::min(next, entry.schedule.after(t + network_slack(t)));
+  };
+  await(script_.events);
+  await(script_.choices);
+  await(script_.means);
   return next;
 }
 

@@ -7,6 +7,7 @@
 
 #include "validation/reference/events.hpp"
 #include "validation/reference/jumps.hpp"
+#include "validation/reference/learners.hpp"
 #include "validation/reference/network.hpp"
 #include "validation/reference/sde.hpp"
 #include "validation/reference/switches.hpp"
@@ -25,10 +26,12 @@ class PathRunner::Walk {
         now_{grid_.first().t, script_.network ? network_slack(grid_.first().t) : grid_.slack()},
         events_(script_, in_, now_),
         watcher_(script_, in_),
+        learners_(script_, in_, events_, watcher_),
         last_date_(now_.t) {}
 
   void run() {
     script_.network ? run_network() : run_grid();
+    learners_.settle_means();
     read_outputs(kInfinity);
   }
 
@@ -126,13 +129,17 @@ class PathRunner::Walk {
     ++index_;
   }
 
-  /// Whatever the dynamics, the events come first, then the path functions, and then the series.
+  /// Whatever the dynamics, the events come first, then the decisions, the path functions, and then the series.
   void arrive(bool ends_step) {
     in_.set_time(now_.t, script_.network ? 0 : now_.slack);
     in_.slots[kDtSlot] = grid_.nominal_step();
     in_.slots[kStepIndexSlot] = static_cast<double>(index_);
     in_.work += 4;
+    learners_.update_means(Mean::Turn::BeforeEvents, now_);
     if (!script_.events.empty()) events_.fire(now_);
+    learners_.update_means(Mean::Turn::BeforeDecisions, now_);
+    learners_.decide(now_);
+    learners_.update_means(Mean::Turn::Last, now_);
     if (ends_step || in_.stopped) check_state();
     watcher_.look(now_);
     if (ends_step) read_outputs(now_.t + now_.slack);
@@ -172,6 +179,7 @@ class PathRunner::Walk {
   Instant now_;
   EventRunner events_;
   Watcher watcher_;
+  LearnerRunner learners_;
   std::optional<SdeStepper> stepper_;
   std::optional<JumpClocks> jumps_;
   double last_date_;

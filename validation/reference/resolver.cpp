@@ -165,7 +165,8 @@ const Node* Resolver::define_global(const std::string& name, const Position& at)
     const Node* start = resolve(definition->value, (state ? "state." : "inputs.") + name);
     shapes_.define(script_.slots, start);
     script_.variables.push_back({name, script_.slots, start, state != nullptr});
-    return variable(script_.slots++);
+    const Node* value = variable(script_.slots++);
+    return find_entry(model_.conditional_means, name) ? add({.kind = K::MeanValue, .at = at, .args = {value}}) : value;
   }
   if (find_entry(model_.noise, name) || name.starts_with("dW")) return variable(increments_[name] = script_.slots++);
   if (name == "t") return variable(kTimeSlot);

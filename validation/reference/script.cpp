@@ -71,8 +71,8 @@ class ScriptWriter {
   ScriptWriter(const Model& model, Script& script) : model_(model), script_(script), resolver_(model, script) {}
 
   void write(const ScriptOptions& options) {
-    script_.is_static =
-        model_.sde.empty() && model_.reactions.empty() && !model_.step && (model_.events.empty() || !model_.time);
+    const bool has_instants = !model_.events.empty() || !model_.decisions.empty() || !model_.conditional_means.empty();
+    script_.is_static = model_.sde.empty() && model_.reactions.empty() && !model_.step && !(has_instants && model_.time);
     write_grid();
     write_tallies();
     for (const Definition& input : model_.inputs) resolver_.global(input.name, input.at);
@@ -81,6 +81,9 @@ class ScriptWriter {
     if (!model_.sde.empty()) write_sde(script_.sde.emplace());
     if (model_.step) script_.step = resolver_.resolve(*model_.step, "step");
     write_events();
+    write_choices(options.sights.of_rule);
+    write_means(options.sights);
+    script_.learnt = model_.learnt;
     const Schedule readings = write_readings();
     if (!model_.reactions.empty()) write_network(script_.network.emplace(Network{.readings = readings}));
     mark_reads(script_);
@@ -380,18 +383,71 @@ class ScriptWriter {
     }
   }
 
+  /// The entry is an Event or a Decision.
+  template <class Entry>
+  Schedule times_of(const Entry& entry) {
+    if (entry.times) return schedule_of(list(*entry.times));
+    const auto every = number(entry.every);
+    if (!every) return {};
+    return {.ticks = Ticks(number(entry.from).value_or(script_.grid.first().t + *every), *every)};
+  }
+
   void write_events() {
     for (const Event& event : model_.events) {
       const std::string entry = "events." + std::to_string(script_.events.size());
       Trigger trigger;
       if (event.when) trigger.when = resolver_.resolve(*event.when, entry);
-      if (event.times) trigger.schedule = schedule_of(list(*event.times));
-      if (const auto every = number(event.every)) {
-        trigger.schedule.ticks = Ticks(number(event.from).value_or(script_.grid.first().t + *every), *every);
-      }
+      trigger.schedule = times_of(event);
       trigger.body = resolver_.resolve(event.body, entry);
       script_.grid.include(trigger.schedule);
       script_.events.push_back(std::move(trigger));
+    }
+  }
+
+  /// The entry is a Decision or a ConditionalMean.
+  template <class Entry>
+  Learner learner_of(const Entry& entry, Schedule schedule, const Expr& target, const Sights::Sight& sight) {
+    script_.grid.include(schedule);
+    Learner learner{entry.name, std::move(schedule), resolver_.resolve(target, "")};
+    if (entry.discount) learner.discount = resolver_.resolve(*entry.discount, "");
+    for (const Expr& expr : entry.visible.empty() ? sight.visible : entry.visible) {
+      const Node* value = resolver_.resolve(expr, "");
+      learner.visible.push_back({value, resolver_.shape_of(*value)});
+    }
+    return learner;
+  }
+
+  void write_choices(const Sights::Sight& sight) {
+    for (const Decision& decision : model_.decisions) {
+      const Output& output = *find_entry(model_.outputs, decision.objective().name);
+      Choice choice{learner_of(decision, times_of(decision), output.value, sight)};
+      choice.sign = decision.maximize ? 1 : -1;
+      if (decision.condition) choice.condition = resolver_.resolve(*decision.condition, "");
+      choice.body = resolver_.resolve(decision.body, "decisions." + decision.name);
+      script_.choices.push_back(std::move(choice));
+    }
+  }
+
+  Mean::Turn turn_of(const Mean& mean, const Sights::Sight& of_rule) const {
+    const auto reads = [&](const Node* node) { return node && mentions(*node, {mean.slot}); };
+    if (std::ranges::any_of(script_.events, [&](const Trigger& x) { return reads(x.when) || reads(x.body); }))
+      return Mean::Turn::BeforeEvents;
+    const bool steers =
+        of_rule.means_behind.contains(mean.name) ||
+        std::ranges::any_of(script_.choices, [&](const Choice& x) { return reads(x.condition) || reads(x.body); });
+    return steers ? Mean::Turn::BeforeDecisions : Mean::Turn::Last;
+  }
+
+  void write_means(const Sights& sights) {
+    for (const Sights::Sight& sight : sights.of_means) {
+      const ConditionalMean& entry = model_.conditional_means[sight.place];
+      Mean mean{learner_of(entry, schedule_of(list(entry.times)), entry.of, sight), sight.place,
+                variable(entry.name).slot};
+      mean.turn = turn_of(mean, sights.of_rule);
+      for (Mean& earlier : script_.means) {
+        if (sight.means_behind.contains(earlier.name)) earlier.turn = std::min(earlier.turn, mean.turn);
+      }
+      script_.means.push_back(std::move(mean));
     }
   }
 

@@ -50,6 +50,7 @@ struct Node {
     Call,           ///< what the statements in args return
     Comprehension,  ///< a list of what the For in args[0] yields
     PathFunction,   ///< reads watch `id`
+    MeanValue,      ///< args[0], the variable of a conditional mean, which must have had its first time
     Block,          ///< this and those below are statements
     Bind,           ///< slot `id` = args[0], whatever shape it had
     Assign,         ///< slot `id`, indexed by args[1...], = args[0]; or ops[0]= args[0]
@@ -174,6 +175,34 @@ struct Trigger {
   std::vector<int> deadline_slots;  ///< If the condition has a `t >= c`, these states decide it.
 };
 
+/// It is a decision or a conditional mean: something that the engine has learnt a function for.
+struct Learner {
+  struct Visible {
+    const Node* value = nullptr;
+    Value shape;
+  };
+  std::string name;
+  Schedule schedule;
+  const Node* target = nullptr;  ///< It is the output of a decision, or the `of` of a mean.
+  double sign = 1;               ///< It is -1 if the target is to be made small.
+  const Node* discount = nullptr;
+  std::vector<Visible> visible;
+};
+
+/// It is a decision.
+struct Choice : Learner {
+  const Node* condition = nullptr;
+  const Node* body = nullptr;
+};
+
+struct Mean : Learner {
+  /// Within an instant, a mean comes as late as its readers allow.
+  enum class Turn { BeforeEvents, BeforeDecisions, Last };
+  int place = 0;  ///< This is its place in the model's section.
+  int slot = 0;
+  Turn turn = Turn::Last;
+};
+
 /// What a path function follows.
 struct Watch {
   enum class Kind { At, Max, Min, Ever, FirstTime, Integral, Mean };
@@ -219,6 +248,9 @@ struct Script {
   std::optional<Network> network;
   const Node* step = nullptr;
   std::vector<Trigger> events;
+  std::vector<Choice> choices;
+  std::vector<Mean> means;               ///< Each comes after those that it depends on.
+  std::shared_ptr<const Learnt> learnt;  ///< Without it no decision fires, and a mean is what its `of` is so far.
   std::vector<Watch> watches;  ///< inner ones first
   std::vector<Histogram> tallies;
   std::vector<Reading> readings;  ///< in the order of time
@@ -230,11 +262,23 @@ struct Script {
   bool averages_over_time() const { return network || !grid.has_dates(); }
 };
 
+/// It says what the rule and each conditional mean see, unless `using` says otherwise.
+struct Sights {
+  struct Sight {
+    int place = 0;  ///< A mean has this place in the model's section.
+    std::vector<Expr> visible;
+    std::set<std::string> means_behind;  ///< It depends on these conditional means.
+  };
+  Sight of_rule;
+  std::vector<Sight> of_means;  ///< Each comes after those that it depends on.
+};
+
 struct ScriptOptions {
   std::uint64_t jitter = 0;
   /// This is Script::cuts_steps, unless the model has an sde and refines its steps, which are then always cut.
   bool cuts_steps = false;
   std::optional<int> splits;  ///< By default, an sde that is refined gets short steps.
+  Sights sights;              ///< A model with decisions or conditional means needs them.
 };
 
 /// An sde with no steps and no dt is solved on this many steps, before any are split.

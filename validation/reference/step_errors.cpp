@@ -43,7 +43,12 @@ bool can_leap(const Script& script, const Reading& reading) {
   };
   const auto event_leaps = [](const Trigger& event) { return has(event.when, kState) || event.body->has(kLeap); };
   if (has(reading.value, kLeap) || has(reading.given, kState) || has(script.step, kLeap)) return true;
-  if (std::ranges::any_of(script.events, event_leaps)) return true;
+  if (std::ranges::any_of(script.events, event_leaps) || !script.choices.empty()) return true;
+  const auto mean_leaps = [](const Mean& mean) {
+    return mean.target->has(kLeap) ||
+           std::ranges::any_of(mean.visible, [](const Learner::Visible& x) { return x.value->has(kLeap); });
+  };
+  if (std::ranges::any_of(script.means, mean_leaps)) return true;
   return script.sde && (std::ranges::any_of(script.sde->equations, equation_leaps) ||
                         std::ranges::any_of(script.sde->jumps,
                                             [](const Increment& noise) { return noise.rate->has(kState | kTime); }));
