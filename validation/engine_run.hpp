@@ -21,7 +21,7 @@ struct EngineColumn {
   int index;  ///< among the output's times
   const Estimate& estimate;
   const Details& details;
-  bool is_plain;  ///< Its mean is that of independent paths, with no error from steps or regressions.
+  bool is_plain;            ///< Its mean is that of independent paths, with no error from steps or regressions.
   int side_of_optimum = 0;  ///< It is 1 if the decisions make this column large, and -1 if they make it small.
 
   int place() const { return layout.first_column + index; }

@@ -94,7 +94,7 @@ class ExpectedColumn {
       double& margin = column_.side_of_optimum > 0 ? margins.above : margins.below;
       margin = margin_to_optimum(margin, column_.details.dual.value_or(Dual()));
       if (std::isinf(margin) && column_.side_of_optimum * (known - values_.mean) > 0)
-        return leave("mean", Verdict::Weak, "the rule does not beat it, but there is no dual bound");
+        return leave("mean", Verdict::Weak, "a better rule might reach it, and there is no dual bound");
     }
     add("mean", {values_.mean, known, margins, 0, gross_bias(values_)});
   }

@@ -72,7 +72,8 @@ class ScriptWriter {
 
   void write(const ScriptOptions& options) {
     const bool has_instants = !model_.events.empty() || !model_.decisions.empty() || !model_.conditional_means.empty();
-    script_.is_static = model_.sde.empty() && model_.reactions.empty() && !model_.step && !(has_instants && model_.time);
+    script_.is_static =
+        model_.sde.empty() && model_.reactions.empty() && !model_.step && !(has_instants && model_.time);
     write_grid();
     write_tallies();
     for (const Definition& input : model_.inputs) resolver_.global(input.name, input.at);

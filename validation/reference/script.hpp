@@ -251,7 +251,7 @@ struct Script {
   std::vector<Choice> choices;
   std::vector<Mean> means;               ///< Each comes after those that it depends on.
   std::shared_ptr<const Learnt> learnt;  ///< Without it no decision fires, and a mean is what its `of` is so far.
-  std::vector<Watch> watches;  ///< inner ones first
+  std::vector<Watch> watches;            ///< inner ones first
   std::vector<Histogram> tallies;
   std::vector<Reading> readings;  ///< in the order of time
 
