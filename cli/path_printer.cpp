@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "base/readable.hpp"
 #include "base/text.hpp"
@@ -30,7 +32,9 @@ std::string traced_number(double x, bool in_full) {
 
 }  // namespace
 
-PathPrinter::PathPrinter(const std::vector<OutputLayout>& outputs, bool csv) : csv_(csv) {
+PathPrinter::PathPrinter(const Model& model, const std::vector<OutputLayout>& outputs, bool csv)
+    : means_(model.conditional_means.size()), csv_(csv) {
+  for (const Decision& decision : model.decisions) decisions_.push_back(decision.name);
   for (const OutputLayout& output : outputs) {
     if (output.times.empty()) outputs_.names.push_back(output.name);
     for (const double t : output.times) outputs_.names.push_back(fmt::format("{} at {}", output.name, t));
@@ -39,7 +43,14 @@ PathPrinter::PathPrinter(const std::vector<OutputLayout>& outputs, bool csv) : c
 
 void PathPrinter::trace(const ir::Probe& probe, std::span<const double> values) {
   if (probe.kind == ir::Probe::Kind::Draw) return;
-  if (probe.kind == ir::Probe::Kind::Time && !row_.values.empty()) print_row();
+  if (probe.kind == ir::Probe::Kind::Decision) {
+    coming_choices_[probe.name] = {values[1], values[2] != 0};
+    return;
+  }
+  if (probe.kind == ir::Probe::Kind::Time) {
+    if (!row_.values.empty()) print_row();
+    choices_ = std::exchange(coming_choices_, {});
+  }
   add(probe.kind == ir::Probe::Kind::Input ? inputs_ : row_, probe, values);
 }
 
@@ -57,11 +68,39 @@ void PathPrinter::finish(const std::vector<double>& columns) {
   if (!csv_ && !columns.empty()) print_list("outputs", outputs_);
 }
 
+std::vector<std::string> PathPrinter::step_headings() const {
+  std::vector<std::string> headings = row_.names;
+  if (headings.empty()) return headings;
+  for (const std::string& name : decisions_) headings.insert(headings.end(), {"margin " + name, "acts " + name});
+  return headings;
+}
+
+std::vector<std::string> PathPrinter::step_cells() const {
+  const std::string none = csv_ ? "" : "-";
+  std::vector<std::string> cells(row_.names.size());
+  if (cells.empty()) return cells;
+  for (std::size_t i = 0; i < std::min(row_.values.size(), cells.size()); ++i) {
+    const bool is_unset_mean = i + means_ >= cells.size() && std::isinf(row_.values[i]);
+    cells[i] = is_unset_mean ? none : traced_number(row_.values[i], csv_);
+  }
+  for (const std::string& name : decisions_) {
+    const auto found = choices_.find(name);
+    if (found == choices_.end()) {
+      cells.resize(cells.size() + 2);
+      continue;
+    }
+    const auto [margin, acts] = found->second;
+    cells.push_back(std::isnan(margin) ? none : traced_number(margin, csv_));
+    cells.emplace_back(csv_ ? (acts ? "1" : "0") : (acts ? "yes" : "no"));
+  }
+  return cells;
+}
+
 void PathPrinter::print_header() {
   has_header_ = true;
   std::string line;
   if (csv_) {
-    for (const std::string& name : row_.names) line += "," + csv_text(name);
+    for (const std::string& name : step_headings()) line += "," + csv_text(name);
     for (const std::string& name : inputs_.names) line += "," + csv_text(name);
     // An output may have the name of a state variable or an input.
     for (const std::string& name : outputs_.names) line += "," + csv_text("output " + name);
@@ -69,7 +108,7 @@ void PathPrinter::print_header() {
     return;
   }
   if (!inputs_.names.empty()) print_list("inputs", inputs_);
-  for (const std::string& name : row_.names) line += fmt::format(" {:>{}}", name, kCellWidth);
+  for (const std::string& name : step_headings()) line += fmt::format(" {:>{}}", name, kCellWidth);
   if (!line.empty()) print("\n" + line + "\n");
 }
 
@@ -77,16 +116,18 @@ void PathPrinter::print_row() {
   if (!has_header_) print_header();
   std::string line;
   if (csv_) {
-    for (Cells* cells : {&row_, &inputs_, &outputs_}) {
+    for (const std::string& cell : step_cells()) line += "," + cell;
+    for (Cells* cells : {&inputs_, &outputs_}) {
       for (const double x : cells->values) line += "," + (cells == &outputs_ ? csv_number(x) : traced_number(x, true));
       line.append(cells->names.size() - std::min(cells->values.size(), cells->names.size()), ',');
     }
     line.erase(0, 1);
     inputs_.values.clear();
   } else {
-    for (std::size_t i = 0; i < std::min(row_.values.size(), row_.names.size()); ++i) {
-      line += fmt::format(" {:>{}}", traced_number(row_.values[i], false), std::max(kCellWidth, row_.names[i].size()));
-    }
+    const std::vector<std::string> headings = step_headings(), cells = step_cells();
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      line += fmt::format(" {:>{}}", cells[i], std::max(kCellWidth, headings[i].size()));
+    line.erase(line.find_last_not_of(' ') + 1);
   }
   row_.values.clear();
   if (!line.empty()) print(line + "\n");

@@ -39,7 +39,7 @@ int replay_command(const std::vector<std::string>& words) {
 
   const bool csv = arguments->has("csv");
   if (!csv) print(fmt::format("path {}, seed {}\n", *path, replay.seed()));
-  PathPrinter printer(replay.model().outputs, csv);
+  PathPrinter printer(scenario, replay.model().outputs, csv);
   ir::PathObserver observer{.abort = &interrupt_flag()};
   observer.trace = [&](const ir::Probe& probe, std::span<const double> values) { printer.trace(probe, values); };
   await_interrupts();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/readable.hpp"
 #include "base/text.hpp"
@@ -28,11 +29,15 @@ void for_each_detailed(const Result& result, const Visit& visit) {
   }
 }
 
+Row estimate_cells(Row labels, const Estimate& e) {
+  return with_regression_error(with_mean(std::move(labels), e), e.regression_error);
+}
+
 Row mean_row(const Result& result, const OutputResult& output, std::size_t column) {
   const Estimate& e = output.estimates[column];
   const auto bound = [&](double x) { return std::isnan(x) ? "" : bound_text(x, e); };
   const double gain = output.details.empty() ? kMissing : output.details[column].gain.value_or(kMissing);
-  Row row = with_mean({column_label(output.name, output.times, column)}, e);
+  Row row = estimate_cells({column_label(output.name, output.times, column)}, e);
   row.insert(row.end(), {rounded_to_error(e.sd, std::max(e.standard_error, e.sd / 100)), bound(e.min), bound(e.max),
                          e.count == result.paths - result.failed_paths ? "" : with_separators(e.count),
                          std::isnan(gain) ? "" : fmt::format("{:.3g}", gain)});
@@ -41,14 +46,16 @@ Row mean_row(const Result& result, const OutputResult& output, std::size_t colum
 
 std::string result_tables(const Result& result) {
   const std::string interval = interval_heading(result);
-  std::vector<Row> means = {{"output", "mean", "std error", interval, "sd", "min", "max", "paths counted", "gain"}};
+  std::vector<Row> means = {
+      {"output", "mean", "std error", interval, kRegressionHeading, "sd", "min", "max", "paths counted", "gain"}};
   for (const OutputResult& output : result.outputs) {
     const std::size_t columns = output.estimates.size();
     for (std::size_t i = columns <= kMostListedTimes ? 0 : columns - 1; i < columns; ++i)
       means.push_back(means.size() > kMostTableRows ? Row() : mean_row(result, output, i));
   }
-  std::vector<Row> derived = {{"derived", "value", "std error", interval}};
-  for (const DerivedResult& value : result.derived) derived.push_back(with_mean({excerpt(value.name)}, value.estimate));
+  std::vector<Row> derived = {{"derived", "value", "std error", interval, kRegressionHeading}};
+  for (const DerivedResult& value : result.derived)
+    derived.push_back(estimate_cells({excerpt(value.name)}, value.estimate));
   return table(means) + table(derived);
 }
 
@@ -62,11 +69,13 @@ Gallery histograms(const Result& result) {
 }
 
 std::string tails(const Result& result) {
-  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
+  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result), kRegressionHeading}};
   for_each_detailed(result, [&](const OutputResult& output, const Details& details) {
     for_each_tail(details, [&](const std::string& kind, const LevelEstimate& e) {
-      rows.push_back({last_label(output), percent(e.p) + " " + kind, rounded_to_error(e.value, rough_error(e)),
-                      interval_text(e.ci, rough_error(e))});
+      rows.push_back(
+          with_regression_error({last_label(output), percent(e.p) + " " + kind,
+                                 rounded_to_error(e.value, rough_error(e)), interval_text(e.ci, rough_error(e))},
+                                e.regression_error));
     });
   });
   return table(rows, 2);
@@ -100,12 +109,13 @@ Gallery tallies(const Result& result) {
 
 std::string sensitivities(const Result& result) {
   Gallery gallery;
-  std::vector<Row> rows = {{"of", "to", "method", "derivative", "std error", interval_heading(result)}};
+  std::vector<Row> rows = {
+      {"of", "to", "method", "derivative", "std error", interval_heading(result), kRegressionHeading}};
   for_each_detailed(result, [&](const OutputResult& output, const Details& details) {
     std::vector<BarGroup> groups;
     for (const auto& [key, method, estimate] : details.sensitivities) {
       groups.push_back({key, {estimate}});
-      rows.push_back(with_mean({last_label(output), excerpt(key), excerpt(method)}, estimate));
+      rows.push_back(estimate_cells({last_label(output), excerpt(key), excerpt(method)}, estimate));
     }
     if (groups.empty()) return;
     gallery.add([&] { return bar_figure(last_label(output), "derivative of the mean, per unit", groups); });
@@ -113,7 +123,7 @@ std::string sensitivities(const Result& result) {
   for (const StatisticView<const Result>& of : statistics_of(result)) {
     if (of.index + 1 < of.times) continue;
     for (const auto& [key, method, estimate] : of.sensitivities)
-      rows.push_back(with_mean({of.label(), excerpt(key), excerpt(method)}, estimate));
+      rows.push_back(estimate_cells({of.label(), excerpt(key), excerpt(method)}, estimate));
   }
   return gallery.html() + table(rows, 3);
 }
@@ -155,10 +165,10 @@ std::string convergence(const Result& result) {
 std::string sections_of(const Result& result) {
   Gallery plots;
   for (const auto draw : {series, histograms, vectors, tallies}) plots.append(draw(result));
-  return fit_section(result) + section("Results", result_tables(result)) + section("Plots", plots.html()) +
-         section("Quantiles and tails", tails(result)) + section("Sensitivities", sensitivities(result)) +
-         section("Levels", levels(result)) + section("Step bias", step_bias(result)) +
-         section("Convergence", convergence(result));
+  return fit_section(result) + section("Results", result_tables(result)) + decision_section(result) +
+         section("Plots", plots.html()) + section("Quantiles and tails", tails(result)) +
+         section("Sensitivities", sensitivities(result)) + section("Levels", levels(result)) +
+         section("Step bias", step_bias(result)) + section("Convergence", convergence(result));
 }
 
 }  // namespace mcsim::report

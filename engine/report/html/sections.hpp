@@ -13,5 +13,7 @@ std::string sections_of(const SobolIndices& importance);
 
 /// Gives nothing unless the run closes a fit.
 std::string fit_section(const Result& result);
+/// Gives nothing unless the model has decisions.
+std::string decision_section(const Result& result);
 
 }  // namespace mcsim::report

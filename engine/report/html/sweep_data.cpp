@@ -68,6 +68,8 @@ void for_each_quantity(const Result& point, const LastTimes& last_times, const V
   for (const OutputResult& output : point.outputs) {
     if (output.details.empty()) continue;
     const Details& details = output.details.back();
+    if (const Dual* dual = dual_of(output); dual != nullptr && !std::isnan(dual->mean))
+      visit(label_of(output) + ", dual bound", SweepQuantity::Value{dual->mean, dual->standard_error});
     for_each_tail(details, [&](const char* kind, const LevelEstimate& e) {
       visit(fmt::format("{}, {} {}", label_of(output), percent(e.p), kind),
             SweepQuantity::Value{e.value, rough_error(e), e.ci});

@@ -258,15 +258,18 @@ std::string sections_of(const SweepResult& sweep) {
   const SweepData data(sweep);
   Gallery plots;
   Gallery series;
+  std::string about_optimum;
   const auto sound = std::ranges::find_if(points, [](const SweptPoint& point) { return point.error.empty(); });
   if (sound != points.end()) {
     const SweepFigures figures(data, interval_heading(sound->result));
+    about_optimum = note(optimum_note(sound->result));
     for (const SweepQuantity& quantity : data.quantities) figures.add(quantity, plots);
     for (const OutputResult& output : sound->result.outputs) {
       if (output.times.size() > 1) series.add([&] { return swept_series_figure(data, output.name); });
     }
   }
-  return section("Sweep", plots.html() + note(data.has_more_quantities ? "The result file has further outputs." : "")) +
+  return section("Sweep", plots.html() + about_optimum +
+                              note(data.has_more_quantities ? "The result file has further outputs." : "")) +
          section("Over time", series.html()) + section("Failed points", failures_table(data)) +
          section("Points", points.empty() ? "" : points_table(data));
 }

@@ -20,20 +20,33 @@ bool is_error_misleading(const Estimate& e) {
   return e.standard_error >= 0 && !(e.ci[1] - e.ci[0] <= kWideErrors * e.standard_error);
 }
 
+std::string plus_or_minus(double mean, double error) {
+  return rounded_to_error(mean, error) + (std::isnan(mean) ? "" : " +- " + rounded_to_error(error, error));
+}
+
 std::string mean_cell(const Estimate& e) {
   const double error = e.standard_error;
-  std::string mean = rounded_to_error(e.mean, error);
-  if (std::isnan(e.mean)) return mean;
-  if (!is_error_misleading(e)) return mean + " +- " + rounded_to_error(error, error);
-  return mean + " in " + (std::isnan(e.ci[0]) && std::isnan(e.ci[1]) ? "[-, -]" : interval_text(e.ci, error));
+  if (std::isnan(e.mean) || !is_error_misleading(e)) return plus_or_minus(e.mean, error);
+  return rounded_to_error(e.mean, error) + " in " +
+         (std::isnan(e.ci[0]) && std::isnan(e.ci[1]) ? "[-, -]" : interval_text(e.ci, error));
 }
 
 /// Returns a heading, and the mean with its error, for each output and derived value. A series shows its last time.
+/// The output of decisions also has its dual bound, and the interval that covers its optimum.
 std::vector<std::pair<std::string, std::string>> table_cells(const Result& point) {
   std::vector<std::pair<std::string, std::string>> cells;
   const auto add = [&](const std::string& heading, const Estimate& e) { cells.emplace_back(heading, mean_cell(e)); };
   for (const OutputResult& output : point.outputs) {
-    add(excerpt(output.name) + (output.times.empty() ? "" : " (last)"), output.estimates.back());
+    const std::string name = excerpt(output.name);
+    const Estimate& e = output.estimates.back();
+    if (const Dual* dual = dual_of(output)) {
+      cells.emplace_back(name, plus_or_minus(e.mean, e.standard_error));
+      cells.emplace_back(name + " (dual bound)",
+                         std::isnan(dual->mean) ? "none" : plus_or_minus(dual->mean, dual->standard_error));
+      cells.emplace_back(name + " (optimum)", interval_text(e.ci, e.standard_error));
+    } else {
+      add(name + (output.times.empty() ? "" : " (last)"), e);
+    }
   }
   for (const DerivedResult& value : point.derived) add(excerpt(value.name), value.estimate);
   return cells;
@@ -49,6 +62,7 @@ std::string points_table(const SweepResult& sweep) {
   for (const std::string& name : sweep.swept) rows[0].push_back(excerpt(name));
   const std::size_t first_output = rows[0].size();
   bool has_more_outputs = false;
+  std::string about_optimum;
   for (const std::size_t i : shown) {
     const SweptPoint& point = sweep.points[i];
     Row row = {std::to_string(point.index)};
@@ -58,6 +72,10 @@ std::string points_table(const SweepResult& sweep) {
       row.push_back(is_number ? fmt::format("{:.14g}", value.values[0]) : excerpt(value_json(value), 30));
     }
     if (!point.error.empty()) row.emplace_back("failed");
+    if (std::ranges::any_of(point.result.outputs, dual_of)) {
+      about_optimum = fmt::format("(the optimum has a {}, which is open where there is no dual bound)\n",
+                                  interval_heading(point.result));
+    }
     for (const auto& [heading, cell] : table_cells(point.result)) {
       const std::size_t column =
           std::find(rows[0].begin() + std::ssize(sweep.swept) + 1, rows[0].end(), heading) - rows[0].begin();
@@ -70,7 +88,7 @@ std::string points_table(const SweepResult& sweep) {
     rows.push_back(std::move(row));
   }
   for (Row& row : rows) row.resize(std::max(rows[0].size(), first_output + 1));
-  return "\n" + aligned(rows) + note_on_omitted(shown.size(), sweep.points.size(), "points") +
+  return "\n" + aligned(rows) + note_on_omitted(shown.size(), sweep.points.size(), "points") + about_optimum +
          (has_more_outputs ? "(--json and -o give the other outputs)\n" : "");
 }
 

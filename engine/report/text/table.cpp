@@ -26,6 +26,7 @@ Row estimate_row(const std::string& label, const OutputResult& output, std::size
   const auto& bias = details.step_bias;
   return Row({label, rounded_to_error(e.mean, error), rounded_to_error(error, error),
               e.step_error > 0 ? rounded_to_error(e.step_error, error) : "",
+              e.regression_error > 0 ? rounded_to_error(e.regression_error, error) : "",
               bias ? rounded_to_error(bias->error, bias->standard_error) : "", interval_text(e.ci, error),
               rounded_to_error(e.sd, std::max(error, e.sd / 100)), bound_text(e.min, e), bound_text(e.max, e),
               with_separators(e.count), details.gain ? gain_text(*details.gain) : ""});
@@ -33,8 +34,8 @@ Row estimate_row(const std::string& label, const OutputResult& output, std::size
 
 /// The `count` column is shown only if a `given` left paths out, and any other only if a row fills it.
 std::string estimate_table(const Result& result, const std::string& label, std::vector<Row> rows) {
-  rows.insert(rows.begin(), Row{label, "mean", "std error", "step error", "step bias", interval_heading(result), "sd",
-                                "min", "max", "count", "gain"});
+  rows.insert(rows.begin(), Row{label, "mean", "std error", "step error", kRegressionHeading, "step bias",
+                                interval_heading(result), "sd", "min", "max", "count", "gain"});
   for (auto column = std::ssize(rows[0]); column-- > 1;) {
     const std::string usual = rows[0][column] == "count" ? with_separators(result.paths - result.failed_paths) : "";
     if (std::any_of(rows.begin() + 1, rows.end(), [&](const Row& row) { return row[column] != usual; })) continue;
@@ -126,11 +127,12 @@ std::string footing(const Result& result) {
   const std::string device = excerpt(execution.device.empty() ? execution.backend : execution.device, 10'000);
   // Most of a fit's time goes to paths that its result does not count.
   if (result.fit) return fmt::format("\n{} on {}\n", readable_duration(execution.total_seconds), device);
-  const auto rate = [&](std::uint64_t count) {
-    return with_prefix(static_cast<double>(count) / execution.simulate_seconds);
-  };
-  return fmt::format("\n{} on {}: {} paths/s{}\n", readable_duration(execution.total_seconds), device,
-                     rate(result.paths),
+  // Learning runs paths of its own. Its time overlaps both compiling and simulating, so it is taken from their total.
+  const double learning = execution.learning_seconds;
+  const double seconds = learning > 0 ? execution.total_seconds - learning : execution.simulate_seconds;
+  const auto rate = [&](std::uint64_t count) { return with_prefix(static_cast<double>(count) / seconds); };
+  return fmt::format("\n{} on {}: {}{} paths/s{}\n", readable_duration(execution.total_seconds), device,
+                     learning > 0 ? readable_duration(learning) + " of learning, then " : "", rate(result.paths),
                      execution.steps > result.paths ? fmt::format(", {} steps/s", rate(execution.steps)) : "");
 }
 
@@ -153,7 +155,8 @@ std::string table_of(const Result& result) {
   blocks += detail_tables(result);
   for (const TallyResult& tally : result.tallies) blocks += tally_table(tally);
   blocks += correlation_table(result.correlations);
-  return heading(result) + estimate_table(result, "output", std::move(scalars)) + blocks + footing(result);
+  return heading(result) + estimate_table(result, "output", std::move(scalars)) + optimum_table(result) + blocks +
+         footing(result);
 }
 
 }  // namespace mcsim

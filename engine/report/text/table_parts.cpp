@@ -25,16 +25,26 @@ void for_each_shown(const Result& result, const Visit& visit) {
   }
 }
 
+/// The last column is for regression errors, and is shown only if a row has one.
+std::string block_with_regression_errors(std::vector<Row> rows, std::size_t text_columns = 1) {
+  if (std::all_of(rows.begin() + 1, rows.end(), [](const Row& row) { return row.back().empty(); })) {
+    for (Row& row : rows) row.pop_back();
+  }
+  return block_of(rows, text_columns);
+}
+
 std::string tail_table(const Result& result) {
-  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result)}};
+  std::vector<Row> rows = {{"output", "statistic", "value", interval_heading(result), kRegressionHeading}};
   for (const OutputResult& output : result.outputs) {
     if (!output.times.empty() || output.details.empty()) continue;
     for_each_tail(output.details[0], [&](const char* kind, const LevelEstimate& e) {
-      rows.push_back({excerpt(output.name), fmt::format("{} {}", kind, e.p), rounded_to_error(e.value, rough_error(e)),
-                      interval_text(e.ci, rough_error(e))});
+      rows.push_back(
+          with_regression_error({excerpt(output.name), fmt::format("{} {}", kind, e.p),
+                                 rounded_to_error(e.value, rough_error(e)), interval_text(e.ci, rough_error(e))},
+                                e.regression_error));
     });
   }
-  return block_of(rows, 2);
+  return block_with_regression_errors(rows, 2);
 }
 
 /// Has a row for each time, with the digits that the intervals warrant.
@@ -54,18 +64,20 @@ std::string band_table(const OutputResult& output) {
 }
 
 std::string sensitivity_table(const Result& result) {
-  std::vector<Row> rows = {{"sensitivity of", "to", "method", "mean", "std error", interval_heading(result)}};
+  std::vector<Row> rows = {
+      {"sensitivity of", "to", "method", "mean", "std error", interval_heading(result), kRegressionHeading}};
+  const auto add = [&](const std::string& label, const SensitivityEstimate& e) {
+    rows.push_back(with_regression_error(with_mean({label, excerpt(e.key), excerpt(e.method)}, e.estimate),
+                                         e.estimate.regression_error));
+  };
   for_each_shown(result, [&](const std::string& label, const Details& details) {
-    for (const SensitivityEstimate& e : details.sensitivities) {
-      rows.push_back(with_mean({label, excerpt(e.key), excerpt(e.method)}, e.estimate));
-    }
+    for (const SensitivityEstimate& e : details.sensitivities) add(label, e);
   });
   for (const StatisticView<const Result>& of : statistics_of(result)) {
     if (of.sensitivities.empty() || std::ranges::count(rows_to_show(of.times), of.index) == 0) continue;
-    for (const SensitivityEstimate& e : of.sensitivities)
-      rows.push_back(with_mean({of.label(), excerpt(e.key), excerpt(e.method)}, e.estimate));
+    for (const SensitivityEstimate& e : of.sensitivities) add(of.label(), e);
   }
-  return block_of(rows, 3);
+  return block_with_regression_errors(rows, 3);
 }
 
 std::string step_gap_table(const Result& result) {
@@ -77,9 +89,10 @@ std::string step_gap_table(const Result& result) {
 }
 
 std::string derived_table(const Result& result) {
-  std::vector<Row> rows = {{"derived", "value", "std error", interval_heading(result)}};
-  for (const DerivedResult& value : result.derived) rows.push_back(with_mean({excerpt(value.name)}, value.estimate));
-  return block_of(rows);
+  std::vector<Row> rows = {{"derived", "value", "std error", interval_heading(result), kRegressionHeading}};
+  for (const auto& [name, e, sensitivities] : result.derived)
+    rows.push_back(with_regression_error(with_mean({excerpt(name)}, e), e.regression_error));
+  return block_with_regression_errors(rows);
 }
 
 /// Joins neighbouring bins until they fit.
@@ -153,6 +166,11 @@ std::string interval_text(const std::array<double, 2>& ci, double error) {
 Row with_mean(Row row, const Estimate& e) {
   const double error = e.standard_error;
   row.insert(row.end(), {rounded_to_error(e.mean, error), rounded_to_error(error, error), interval_text(e.ci, error)});
+  return row;
+}
+
+Row with_regression_error(Row row, double error) {
+  row.push_back(error > 0 ? rounded_to_error(error, error) : "");
   return row;
 }
 

@@ -35,6 +35,9 @@ std::string interval_text(const std::array<double, 2>& ci, double error);
 
 /// Appends the cells of a mean, its standard error and its interval.
 Row with_mean(Row row, const Estimate& e);
+/// Appends the part of an error that conditional means leave, or an empty cell if they leave none.
+Row with_regression_error(Row row, double error);
+inline constexpr const char* kRegressionHeading = "regression error";
 /// Writes a `min` or a `max`. One that is a short number, such as 0 or 1, needs no more digits.
 std::string bound_text(double bound, const Estimate& e);
 
@@ -51,6 +54,13 @@ std::string text_plot(const std::string& title, std::span<const double> x, std::
 
 /// Returns the blocks for tails, sensitivities, derived values, histograms and levels.
 std::string detail_tables(const Result& result);
+
+/// It is null unless the decisions improve this output.
+const Dual* dual_of(const OutputResult& output);
+/// These show the bounds on that output's optimum, if there is one. The rows start with their headings.
+std::vector<Row> optimum_rows(const Result& result);
+std::string optimum_note(const Result& result);
+std::string optimum_table(const Result& result);
 
 /// These are the parts of a fit. Each list of rows starts with its headings.
 std::string fit_summary(const FitResult& fit);
