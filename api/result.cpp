@@ -85,7 +85,8 @@ namespace {
 constexpr std::size_t kMostResultBytes = std::size_t{1} << 32U;
 
 Estimate public_estimate(double time, const mcsim::Estimate& e) {
-  return {time, e.count, e.mean, e.standard_error, e.ci[0], e.ci[1], e.sd, e.min, e.max, e.step_error};
+  return {time, e.count, e.mean, e.standard_error, e.ci[0],           e.ci[1],
+          e.sd, e.min,   e.max,  e.step_error,     e.regression_error};
 }
 
 std::vector<SensitivityEstimate> public_slopes(double time, const std::vector<mcsim::SensitivityEstimate>& estimates) {
@@ -98,7 +99,8 @@ std::vector<SensitivityEstimate> public_slopes(double time, const std::vector<mc
 std::vector<TailEstimate> public_tails(const std::vector<LevelEstimate>& estimates) {
   std::vector<TailEstimate> tails(estimates.size());
   std::ranges::transform(estimates, tails.begin(), [](const LevelEstimate& e) {
-    return TailEstimate{e.p, e.value, e.ci[0], e.ci[1], e.step_error, public_slopes(kMissing, e.sensitivities)};
+    return TailEstimate{
+        e.p, e.value, e.ci[0], e.ci[1], e.step_error, public_slopes(kMissing, e.sensitivities), e.regression_error};
   });
   return tails;
 }
@@ -176,6 +178,12 @@ std::vector<Estimate> Result::series(std::string_view output) const {
   });
 }
 
+std::optional<DualBound> Result::dual(std::string_view output) const {
+  const std::optional<Dual> found = state_->column(output, {}).second.dual;
+  if (!found) return std::nullopt;
+  return DualBound{found->mean, found->standard_error};
+}
+
 std::vector<TailEstimate> Result::quantiles(std::string_view output, std::optional<std::size_t> index) const {
   return public_tails(state_->column(output, index).second.quantiles);
 }
@@ -242,8 +250,8 @@ Importance Result::importance() const {
   for (const auto& [name, times, columns] : found->outputs) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const auto index = [time = times.empty() ? kMissing : times[i]](const mcsim::Estimate& e) {
-        return Estimate{time,    e.count,  e.mean,   e.standard_error, e.ci[0],
-                        e.ci[1], kMissing, kMissing, kMissing,         e.step_error};
+        return Estimate{time,     e.count,  e.mean,   e.standard_error, e.ci[0],           e.ci[1],
+                        kMissing, kMissing, kMissing, e.step_error,     e.regression_error};
       };
       for (std::size_t j = 0; j < found->factors.size(); ++j) {
         importance.indices.push_back(

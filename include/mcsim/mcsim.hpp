@@ -99,6 +99,13 @@ struct Estimate {
   double mean = 0, standard_error = 0, ci_low = 0, ci_high = 0, sd = 0, min = 0, max = 0;
   /// It is the part of the standard error that comes from the steps, and a NaN where they are not refined.
   double step_error = 0;
+  /// It is the part that comes from the regressions of conditional means, and a NaN where they leave none.
+  double regression_error = 0;
+};
+
+/// No rule for the decisions gives a better mean than this, but for its error. With no such bound, both are NaNs.
+struct DualBound {
+  double mean = 0, standard_error = 0;
 };
 
 /// The derivative of a mean, a quantile, a tail mean or a derived value. The key names the parameters, as in the result
@@ -113,6 +120,7 @@ struct TailEstimate {
   double p = 0, value = 0, ci_low = 0, ci_high = 0;
   double step_error = 0;
   std::vector<SensitivityEstimate> sensitivities;
+  double regression_error = 0;
 };
 
 /// A bin holds its lower edge, and the last one its upper edge too.
@@ -183,6 +191,9 @@ class MCSIM_EXPORT Result {
   /// A series gives its last time.
   Estimate estimate(std::string_view output) const;
   std::vector<Estimate> series(std::string_view output) const;
+  /// Only the output that the decisions improve has one. Its estimate is the learnt rule's, but with an interval that
+  /// covers the optimum.
+  std::optional<DualBound> dual(std::string_view output) const;
 
   /// These are empty unless the scenario asks for them. `index` counts the times of series(), and defaults to the last.
   std::vector<TailEstimate> quantiles(std::string_view output, std::optional<std::size_t> index = {}) const;

@@ -31,6 +31,9 @@ class Record(dict[str, Any]):
         parts = self.get("series", self.get("elements"))
         keys = list(self)
         if isinstance(parts, list) and isinstance(parts[0], Record):
+            # A time or an element that owes nothing to a regression lacks the key.
+            if name == "regression_error" and any(name in part for part in parts):
+                return _stacked([part.get(name) for part in parts], name)
             with contextlib.suppress(KeyError):
                 return _stacked([part[name] for part in parts], name)
             keys += parts[0]

@@ -28,6 +28,30 @@ std::string text_of(const std::string& file) {
   return text.str();
 }
 
+TEST_CASE("a dual bound and regression errors are read from a result") {
+  const std::string text = R"yaml(state: {x: 0, got: 0}
+step: x += normal()
+time: {steps: 2}
+conditional_means: {V: {of: got, at: [1]}}
+decisions:
+  take: {every: 1, if: x > 0, do: got = x - t/4; stop, maximize: got}
+outputs: {got: got, worth: {value: "at(V, 1)", quantiles: [0.25]}}
+run: {paths: 2000, training_paths: 2048, backend: cpu, dual_paths: )yaml";
+  const mcsim::Result fresh = mcsim::Scenario::from_text(text + "16}").run();
+  for (const mcsim::Result& result : {fresh, mcsim::Result::from_json(fresh.json())}) {
+    const mcsim::Estimate got = result.estimate("got"), worth = result.estimate("worth");
+    const mcsim::DualBound dual = result.dual("got").value();
+    CHECK((got.mean <= dual.mean && dual.mean < got.ci_high && got.standard_error <= dual.standard_error));
+    CHECK_FALSE(result.dual("worth"));
+    CHECK(std::isnan(got.regression_error));
+    CHECK((0 < worth.regression_error && worth.regression_error < worth.standard_error));
+    CHECK(result.quantiles("worth").at(0).regression_error > 0);
+    CHECK_THROWS_AS(result.dual("gat"), mcsim::InputError);
+  }
+  const mcsim::Result unbounded = mcsim::Scenario::from_text(text + "0}").run();
+  CHECK((std::isnan(unbounded.dual("got").value().mean) && std::isnan(unbounded.estimate("got").ci_high)));
+}
+
 TEST_CASE("parameters are set as numbers, expressions, vectors and matrices") {
   const mcsim::Scenario original = line_with();
   mcsim::Scenario numbers = original;
