@@ -29,6 +29,8 @@ correlation: [{of: [a, b], matrix: 0.5, measure: spearman, copula: t, df: 4}]
 state: {A: 1, B: 0}
 reactions: {r: {equation: A -> B, mass_action: 1}}
 events: [{at: 1, do: A = 1}]
+decisions: {act: {at: 1, do: stop, maximize: o, using: [A]}}
+conditional_means: {V: {of: A, at: [1], using: B}}
 time: {end: 1, watch: always}
 outputs:
   o: {value: 1, histogram: {bins: 2}, control: {value: 1, mean: 1}, precision: {abs: 1}, expect: {mean: 1}}
@@ -56,6 +58,13 @@ MISTAKES = [
     "step: {if x > 0: stop}",
     "events: [{when: t > 1}]",
     "events: {at: 1, from: 0, do: stop}",
+    "decisions: {d: {at: 1, do: stop}}",
+    "decisions: {d: {at: 1, do: stop, maximize: x, minimize: x}}",
+    "decisions: {d: {do: stop, maximize: x}}",
+    "decisions: {d: {at: 1, from: 0, do: stop, maximize: x}}",
+    "decisions: {d: {at: 1, do: stop, maximize: x, using: []}}",
+    "conditional_means: {V: {of: 1}}",
+    "conditional_means: {V: {of: 1, at: 1, using: {a: 1}}}",
     "time: 10",
     "tallies: {h: {bins: 3}}",
     "outputs: {x: {quantiles: [0.5]}}",
