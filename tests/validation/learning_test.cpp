@@ -184,6 +184,13 @@ TEST_CASE("an expected optimum must lie between the rule's mean and its dual bou
   CHECK(verdict_on_optimum(replaced(least, "89/128", "-0.75"), 16) == Verdict::Failed);
 
   SECTION("a poor rule is not blamed for its gap") { CHECK(verdict_on_optimum(blind, 64) != Verdict::Failed); }
+  SECTION("the optimum may lie anywhere in a wide gap") {
+    EngineRun run(briefly_trained(replaced(kThreeOffers, "89/128", "0.75")), {.paths = 20'000});
+    OutputResult& got = run.result.outputs[0];
+    got.details.at(0).dual.value().mean += 0.06;
+    got.estimates[0].ci[1] += 0.06;
+    CHECK(check_expectations(run, 1e-6).at(0).verdict == Verdict::Passed);
+  }
   SECTION("with no bound, only the rule's side can fail") {
     CHECK(verdict_on_optimum(replaced(kThreeOffers, "89/128", "0.75"), 0) == Verdict::Weak);
     CHECK(verdict_on_optimum(replaced(kThreeOffers, "89/128", "0.66"), 0) == Verdict::Failed);
@@ -195,7 +202,7 @@ TEST_CASE("an expected value allows for the regression's error, and for no more"
     const EngineRun run(briefly_trained(text), {.paths = 400'000});
     const Estimate& e = run.result.outputs[0].estimates[0];
     REQUIRE(e.regression_error > 3 * e.sd / std::sqrt(e.count));
-    const Check check = check_expectations(run, 1e-6).at(0);
+    Check check = check_expectations(run, 1e-6).at(0);
     CHECK(check.detectable > 4 * e.regression_error);
     return check;
   };

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/lower/learning/learnt.hpp"
 #include "validation/reference/features.hpp"
 
 namespace mcsim::reference {
