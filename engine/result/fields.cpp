@@ -211,7 +211,7 @@ void output_value(Form& form, OutputResult& x) {
     form.row({"output", estimate});
     const std::size_t keys_before = form.keys_met();
     if (form.is_reading() || !x.details.empty()) detail_fields(form, form.entry(x.details, i), estimate.count);
-    has_details = has_details || form.keys_met() > keys_before;
+    has_details = has_details || form.keys_met() > keys_before || (!x.details.empty() && x.details[i].dual);
   });
   if (form.is_reading() && !has_details) x.details = std::vector<Details>();
 }

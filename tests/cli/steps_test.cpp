@@ -14,10 +14,12 @@ Json digest_of(const Folder& folder, const std::string& line) {
 constexpr const char* kLogistic =
     "state: {x: 1}\nsde: {dx: x*(3 - x)*dt + x*dW}\ntime: {end: 10, steps: 40}\noutputs: {x: x, square: x^2}\n";
 
-TEST_CASE("refined steps give one digest on any threads, from shards, and from a checkpoint that is extended",
-          "[slow]") {
+TEST_CASE(
+    "refined steps and learnt rules give one digest on any threads, from shards, and from a checkpoint that is "
+    "extended",
+    "[slow]") {
   const Folder folder;
-  const std::string name = GENERATE("refined", "refined_leaps", "sweep_refined");
+  const std::string name = GENERATE("refined", "refined_leaps", "sweep_refined", "decisions", "sweep_decisions");
   CAPTURE(name);
   folder.write("s.yaml", read_text("tests/splits/" + name + ".yaml"));
   const Json plain = digest_of(folder, "run s.yaml --paths 6001 --threads 1");

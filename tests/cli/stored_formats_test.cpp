@@ -127,6 +127,15 @@ TEST_CASE("a result and a checkpoint with refined steps lose nothing") {
   CHECK(Json::parse(resumed.out)["digest"] == fresh["digest"]);
 }
 
+TEST_CASE("a checkpoint goes on under the rule and the conditional means that it holds") {
+  const Folder folder;
+  copy_stored_files(folder);
+  const Exit resumed = folder.shell("mcsim run learnt.yaml --json --checkpoint learnt-format-2.checkpoint");
+  CHECK(holds(resumed.err, "which holds 500 paths"));
+  CHECK(Json::parse(resumed.out)["digest"] == Json::parse(folder.read("learnt-format-2.json"))["digest"]);
+  CHECK_FALSE(is_accused(folder, folder.read("learnt-format-2.json")));
+}
+
 TEST_CASE("checkpoints and shards of 0.1 with an sde give the numbers that they had, and are not extended") {
   const Folder folder;
   copy_stored_files(folder);

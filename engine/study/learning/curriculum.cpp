@@ -128,7 +128,7 @@ Task<std::shared_ptr<const Learnt>> learn_all(const RunContext& context, TaskRun
       of_last_mean.emplace(std::move(course));
       continue;
     }
-    if (!model.run.paths) learnt->default_paths = co_await choose_default_paths(course);
+    learnt->default_paths = co_await choose_default_paths(course);
     if (bounds_errors) {
       const Gap gap = co_await bound_gap(course);
       learnt->gap = gap.mean;

@@ -64,7 +64,10 @@ class LearningRun final : public Procedure {
 
   StoredFile identity() const override { return run_->identity(); }
   std::uint64_t revision() const override { return has_learnt_ ? run_->revision() : 0; }
-  void save(StoredFile& file, const Execution& execution) override { run_->save(file, execution); }
+  void save(StoredFile& file, const Execution& execution) override {
+    file.paths = run_->identity().paths;  // The default is known only once the rule is.
+    run_->save(file, execution);
+  }
 
   Execution resume(const StoredFile& file) override {
     RunState state;

@@ -65,7 +65,7 @@ Task<Lesson> train_mean(const Course& course, const Round& round) {
   lesson.fits = empty_fits(lesson.rankings[0], round, site.times);
 
   FeatureSurvey survey(site);
-  std::vector<double> targets(round.paths);
+  std::vector<double> targets(round.paths), controls(round.paths);
   for (int own = site.times; own-- > 0;) {
     const Walks::Seen seen = co_await walks.at(own);
     if (seen.present.empty()) {
@@ -74,9 +74,11 @@ Task<Lesson> train_mean(const Course& course, const Round& round) {
                          occasions.all[own].time, site.name));
       continue;
     }
-    for (const std::uint32_t path : seen.present)
-      targets[path] =
-          (walks.outcomes()[path] - walks.final_controls()[path] + seen.control[path]) / seen.discount(path);
+    for (const std::uint32_t path : seen.present) {
+      targets[path] = walks.outcomes()[path] / seen.discount(path);
+      controls[path] = (walks.final_controls()[path] - seen.control[path]) / seen.discount(path);
+    }
+    subtract_controls(seen.present, controls, targets);
     const Observations data{seen.features, seen.present, targets.data()};
     if (!round.is_last && survey.wants(own)) survey.add(data, kSurveyEffort);
     fit_occasion(lesson.fits, own, data, round.frames != nullptr);

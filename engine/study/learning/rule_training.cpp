@@ -130,16 +130,20 @@ class RuleRound {
 
   void look_ahead(int number, const Walks& walks, Walks::Seen& seen) {
     const std::vector<double>& outcomes = walks.outcomes();
-    for (std::size_t path = futures_.size(); path < round_.paths; ++path)
-      futures_.push_back(outcomes[path] - walks.final_controls()[path]);
+    if (futures_.empty()) {
+      futures_ = outcomes;
+      final_controls_ = walks.final_controls();
+    }
     const double *gain = seen.features[kGain], *standing = seen.features[kStanding];
     bool never_falls = true, is_never_negative = true;
     for (const std::uint32_t path : seen.present) {
-      returns_.waiting[path] = (futures_[path] + seen.control[path]) / seen.discount(path);
+      returns_.waiting[path] = futures_[path] / seen.discount(path);
+      targets_[path] = (final_controls_[path] - seen.control[path]) / seen.discount(path);
       returns_.acting[path] = standing[path] + gain[path];
       never_falls &= outcomes[path] / seen.discount(path) >= standing[path];
       is_never_negative &= outcomes[path] >= 0;
     }
+    subtract_controls(seen.present, targets_, returns_.waiting);
     // Where acting brings no more than never acting surely does, the least noise in a regression would end the path.
     const Occasions::Occasion& occasion = occasions_.all[number];
     if (!occasions_.sites[occasion.site].sees_all || seen.present.empty()) return;
@@ -178,8 +182,9 @@ class RuleRound {
       const double margin = value_at(rule.margin.basis, rows, seen.features, path);
       const bool acts = margin > 0;
       if (!is_of_waiting) targets_[path] += acts ? returns_.acting[path] - returns_.waiting[path] - margin : 0;
-      if (!forks_)
-        futures_[path] = acts ? returns_.acting[path] * seen.discount(path) - seen.control[path] : futures_[path];
+      if (forks_ || !acts) continue;
+      futures_[path] = returns_.acting[path] * seen.discount(path);
+      final_controls_[path] = seen.control[path];
     }
     if (seen.present.empty()) return;
     const Observations values{seen.features, seen.present, targets_.data()};
@@ -281,8 +286,8 @@ class RuleRound {
   std::optional<Trial> fork_trial_;
   std::vector<FeatureSurvey> surveys_;
   std::vector<Tally> tallies_;
-  /// With no forks, this is what each path gets under the new rule, less its control up to where it gets it.
-  std::vector<double> futures_;
+  /// With no forks, these are what each path gets under the new rule, and its control up to where it gets it.
+  std::vector<double> futures_, final_controls_;
   Returns returns_;
   std::vector<double> targets_, margins_;
 };

@@ -56,6 +56,7 @@ Influences::Influences(const Model& model) : model_(model), names_(model) {
   }
   if (!model.decisions.empty()) add(causes_[kRuleName], target_of(kRule));
   for (const ConditionalMean& mean : model.conditional_means) {
+    causes_[mean.name].clear();  // The lowering refuses an assignment to it.
     add_subject(mean.name, mean);
     add(causes_[mean.name], mean.of);
   }

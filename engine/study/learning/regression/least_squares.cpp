@@ -276,6 +276,21 @@ void NormalEquations::solve(std::span<double> rows) const {
   }
 }
 
+void subtract_controls(std::span<const std::uint32_t> paths, const std::vector<double>& controls,
+                       std::vector<double>& values) {
+  double value_sum = 0, control_sum = 0, products = 0, squares = 0;
+  for (const std::uint32_t path : paths) {
+    const double value = values[path] - values[paths[0]];
+    value_sum += value;
+    control_sum += controls[path];
+    products += value * controls[path];
+    squares += controls[path] * controls[path];
+  }
+  const double share = (products - value_sum * control_sum / static_cast<double>(paths.size())) / squares;
+  if (!(share > 0)) return;
+  for (const std::uint32_t path : paths) values[path] -= std::min(share, 1.0) * controls[path];
+}
+
 void fit_rows(const Basis& basis, const Observations& data, std::span<double> rows) {
   NormalEquations equations(basis, rows);
   equations.add(data);

@@ -65,6 +65,11 @@ class NormalEquations {
   std::vector<Cell> cells_;
 };
 
+/// Takes from each value the share of its control that leaves the least spread. That is nearly all of it, unless the
+/// control was made from a poor fit.
+void subtract_controls(std::span<const std::uint32_t> paths, const std::vector<double>& controls,
+                       std::vector<double>& values);
+
 /// Fits the data within the frame that the rows have.
 void fit_rows(const Basis& basis, const Observations& data, std::span<double> rows);
 
