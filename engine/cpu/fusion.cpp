@@ -20,13 +20,14 @@ Op on_reals(Op op) {
 bool is_arithmetic(Op op) { return op == Op::Add || op == Op::Subtract || op == Op::Multiply; }
 
 bool can_fuse(Op term, Op op) {
-  if (term == Op::Abs && op == Op::Less) return true;
+  if ((term == Op::Abs && op == Op::Less) || (term == Op::Multiply && op == Op::Select)) return true;
   if (term == Op::Abs || term == Op::Select) return on_reals(op) == Op::Add;
   return is_arithmetic(on_reals(term)) && (is_arithmetic(on_reals(op)) || op == Op::Fma);
 }
 
 Outer outer_of(Op op, int place) {
   if (op == Op::Less) return Outer::Below;
+  if (op == Op::Select) return Outer::Choice;
   if (op == Op::Subtract) return place == 0 ? Outer::Minuend : Outer::Subtrahend;
   if (op == Op::Fma) return place == 2 ? Outer::Addend : Outer::Factor;
   return op == Op::Add ? Outer::Sum : Outer::Product;
@@ -47,7 +48,7 @@ void take_inputs(Instruction& term, Outer outer, std::span<const Register> x, in
 
 /// A choice among three scalars, which may then take a sum too.
 bool fuse_choice(Instruction& term, Op op, std::span<const Register> x, int place) {
-  if (term.opcode == Opcode::Fused && term.outer == Outer::Choice && on_reals(op) == Op::Add) {
+  if (term.opcode == Opcode::Fused && term.outer == Outer::Choice && term.op == Op::Select && on_reals(op) == Op::Add) {
     take_inputs(term, Outer::ChoiceAndSum, x, place);
     return true;
   }
@@ -64,6 +65,7 @@ bool fuse(Instruction& term, Op op, std::span<const Register> x, int place) {
   if (term.opcode != Opcode::Compute || !can_fuse(term.op, op)) return false;
   const Outer outer = outer_of(on_reals(op), place);
   if (outer == Outer::Below && place != 0) return false;
+  if (outer == Outer::Choice && (place != 2 || x[1].bank != Bank::Scalars)) return false;
   if (outer == Outer::Addend && x[0].bank != Bank::Vectors && x[1].bank != Bank::Vectors) return false;
   term.op = on_reals(term.op);
   take_inputs(term, outer, x, place);

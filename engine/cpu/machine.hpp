@@ -62,7 +62,7 @@ enum class Outer : std::uint8_t {
   Factor,        ///< fma(t, c, d)
   Addend,        ///< fma(c, d, t)
   Below,         ///< t < c
-  Choice,        ///< c ? d : t
+  Choice,        ///< c ? d : t, where t is a choice between scalars or a product
   ChoiceAndSum,  ///< (c ? d : t) + e
 };
 

@@ -144,13 +144,25 @@ struct DivideBy {
           outside |= bits(x[lane + k] * inverse[lane + k]) - bits(0x1p-256);
           y[k / kPackWidth] = rng::math::corrected_quotient(x[lane + k], d[lane + k], inverse[lane + k]);
         });
-        if (lanes_with_sign(outside << 1 | outside << 2) != 0) {
+        if (lanes_with_sign(outside << 1 | outside << 2) != 0 &&
+            has_rare_lane(active, [&](int k) MCSIM_LAMBDA { return x[lane + k] * inverse[lane + k]; })) {
           return MapOrdinary<Core, IsOrdinary>::with_rare_lanes(i, out, lane, active, x, d, inverse);
         }
         for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, y[k / kPackWidth]); });
       });
     });
     return i + 1;
+  }
+
+  /// Idle lanes often hold zeros, which must not send their strip the slow way.
+  template <class F>
+  MCSIM_INLINE static bool has_rare_lane(u32 active, const F& quotient) {
+    u32 rare = 0;
+    for_packs([&](int k) MCSIM_LAMBDA {
+      const WordPack outside = bits(quotient(k)) - bits(0x1p-256);
+      rare |= lanes_with_sign(outside << 1 | outside << 2) << k;
+    });
+    return (rare & active) != 0;
   }
 
   struct Core {

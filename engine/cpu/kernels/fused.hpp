@@ -82,6 +82,23 @@ struct Choice {
   }
 };
 
+/// A scalar in the chosen lanes, and a product in the others. Most steps of a sweep backwards are such.
+struct ProductUnlessChosen {
+  template <bool B>
+  static const Instruction* run(const Instruction* i, Machine& m) {
+    double* const out = m.vectors + i->out.index;
+    const Input<true> a(m, i->x[0]);
+    const Input<B> b(m, i->x[1]);
+    const Chosen chosen(m, i->x[2]);
+    const Pack other = Input<false>(m, i->x[3])[0];
+    for_strips(m, [&](std::ptrdiff_t lane) MCSIM_LAMBDA {
+      const auto choose = chosen.strip(lane);
+      for_packs([&](int k) MCSIM_LAMBDA { store(out + lane + k, choose(k, other, a[lane + k] * b[lane + k])); });
+    });
+    return i + 1;
+  }
+};
+
 /// Every check that a number is finite is one.
 struct SizeBelow {
   template <bool B>
@@ -96,7 +113,7 @@ struct SizeBelow {
 
 inline Kernel fused_kernel(const Instruction& i) {
   if (i.outer == Outer::Below) return for_banks<SizeBelow, 1>(i.x + 1);
-  if (i.outer == Outer::Choice) return Choice::run<>;
+  if (i.outer == Outer::Choice) return i.op == Op::Select ? Choice::run<> : for_banks<ProductUnlessChosen, 1>(i.x + 1);
   if (i.outer == Outer::ChoiceAndSum) return for_banks<Choice, 1>(i.x + 5);
   if (i.op == Op::Select) return for_banks<SelectAndAdd, 3>(i.x + 1);
   if (i.op == Op::Abs) return map<2>(i, [](Pack a, Pack term) { return rng::abs(a) + term; });

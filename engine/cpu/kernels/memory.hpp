@@ -13,6 +13,13 @@ MCSIM_INLINE void for_active_packs(const Machine& m, const F& f) {
                            MCSIM_LAMBDA { for_packs([&](int k) MCSIM_LAMBDA { f(lane + k, active >> k); }); });
 }
 
+/// A gather takes as long for one active lane as for all, so a few lanes are quicker one by one.
+MCSIM_INLINE bool has_few_active_lanes(const Machine& m) {
+  const int active =
+      __builtin_popcountll(static_cast<u64>(m.active)) + __builtin_popcountll(static_cast<u64>(m.active >> 64));
+  return 3 * active <= m.end - m.begin;
+}
+
 inline const Instruction* load_scalar(const Instruction* i, Machine& m) {
   m.scalars[i->out.index] =
       m.tables[i->target].values[static_cast<int>(m.scalars[i->x[0].index] + m.scalars[i->x[1].index])];
@@ -24,6 +31,11 @@ inline const Instruction* load_lanes(const Instruction* i, Machine& m) {
   const Input<true> index(m, i->x[0]);
   const double offset = m.scalars[i->x[1].index];
   double* const out = m.vectors + i->out.index;
+  if (has_few_active_lanes(m)) {
+    const double* const indices = m.vectors + i->x[0].index;
+    for_active_lanes(m, [&](std::ptrdiff_t lane) { out[lane] = values[static_cast<i64>(indices[lane] + offset)]; });
+    return i + 1;
+  }
   for_active_packs(m, [&](std::ptrdiff_t lane, u32 active)
                           MCSIM_LAMBDA { store(out + lane, gather(values, to_words(index[lane] + offset), active)); });
   return i + 1;
@@ -77,6 +89,13 @@ inline const Instruction* load_row(const Instruction* i, Machine& m) {
   const double offset = m.scalars[i->x[1].index];
   if (i->x[0].bank == Bank::Vectors) {
     const double* const first = Row(m, i, 0).lanes;
+    if (has_few_active_lanes(m)) {
+      const double* const rows = m.vectors + i->x[0].index;
+      const std::ptrdiff_t length = m.row_length;
+      for_active_lanes(
+          m, [&](std::ptrdiff_t lane) { out[lane] = first[static_cast<i64>(rows[lane] + offset) * length + lane]; });
+      return i + 1;
+    }
     const Input<true> rows(m, i->x[0]);
     const u64 length = m.row_length;
     for_active_packs(m, [&](std::ptrdiff_t lane, u32 active) MCSIM_LAMBDA {

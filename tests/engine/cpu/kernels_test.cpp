@@ -110,6 +110,16 @@ TEST_CASE("every fused pair rounds twice, with its term in any place and scalars
   }).check(40);
 }
 
+TEST_CASE("a choice between a number and a product keeps the product's NaN out of the chosen lanes") {
+  Recorder([](Recorder& r) {
+    const Value x = r.draw(Law::Normal), root = sqrt(x);
+    r.record(select(x < 0, 0, root * x));
+    r.record(select(x < 0, 2, 3 * root) + x);
+    r.record(select(x < 0, x, root * 5));
+    r.record(select(x > 0, root * 7, 1));
+  }).check(200);
+}
+
 TEST_CASE("a chain of selections among a few numbers gives that of the last flag that is 1") {
   Recorder([](Recorder& r) {
     const double numbers[] = {0, 1, -1, -0.0, 2};
