@@ -85,15 +85,24 @@ Value Composition::input(ir::Builder& builder) {
 }
 
 int Composition::add_columns(int count, const Position& at, Formula formula) {
-  computed_.push_back({columns_, count, at, std::move(formula)});
-  return std::exchange(columns_, columns_ + count);
+  const int first = reserve_columns(count);
+  fill_columns(at, [this, first, count, formula = std::move(formula)] {
+    repeat(builder_, count, [&](Value i) { builder_.record(whole_add(i, first), formula(i)); });
+  });
+  return first;
+}
+
+int Composition::reserve_columns(int count) { return std::exchange(columns_, columns_ + count); }
+
+void Composition::fill_columns(const Position& at, std::function<void()> record) {
+  computed_.push_back({at, std::move(record)});
 }
 
 void Composition::emit_columns() {
   repeat(builder_, own_columns_, [&](Value i) { builder_.record(i, recorded(0, i)); });
   for (const Columns& columns : computed_) {
     const ir::Builder::At at(builder_, columns.at);
-    repeat(builder_, columns.count, [&](Value i) { builder_.record(whole_add(i, columns.first), columns.formula(i)); });
+    columns.record();
   }
 }
 

@@ -28,6 +28,9 @@ class Composition {
   int runs() const { return static_cast<int>(runs_.size()); }
   /// Gives the first of the new columns.
   int add_columns(int count, const Position& at, Formula formula);
+  /// The same in two steps, for columns that are not neighbours. `record` must record each of them once.
+  int reserve_columns(int count);
+  void fill_columns(const Position& at, std::function<void()> record);
 
   // For formulas.
   ir::Builder& builder() { return builder_; }
@@ -44,9 +47,8 @@ class Composition {
     Place records;
   };
   struct Columns {
-    int first, count;
     Position at;
-    Formula formula;
+    std::function<void()> record;
   };
   void emit_columns();
 

@@ -39,7 +39,10 @@ class WithDistance : public AtBoundaries {
 
   void emit_scope(const ir::Block& block) override {
     emit(block);
-    if (&block == &source.finish) out.record(source.columns, out.get(nearest_));
+    if (&block != &source.finish) return;
+    // The choice changes no value. It gives a far path no adjoint, so that a sweep backwards passes it over.
+    const Value nearest = out.get(nearest_);
+    out.record(source.columns, select(nearest < kFar, nearest, kFar));
   }
 
   Value rewrite(const ir::Statement& s, const Values& x) override {

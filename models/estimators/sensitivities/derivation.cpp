@@ -24,9 +24,12 @@ Value Derivation::emit(Composition& path, double Term::*weight, const Reading& r
   return sum + select(counts, (is_estimate ? weights.estimate : weights.correction) * jump * speed, 0);
 }
 
+std::string message_of_infinite_derivative(const std::string& key) {
+  return fmt::format("this output's derivative by {} is not finite", key);
+}
+
 Value checked_derivative(ir::Builder& builder, Value counted, Value derivative, const std::string& key) {
-  builder.fail_if(counted & !is_finite(derivative), fmt::format("this output's derivative by {} is not finite", key),
-                  {{"derivative", derivative}});
+  builder.fail_if(counted & !is_finite(derivative), message_of_infinite_derivative(key), {{"derivative", derivative}});
   return derivative;
 }
 

@@ -22,6 +22,7 @@ struct Derivation {
 
   /// Emits the derivative, or else its correction.
   ir::Value emit(Composition& path, double Term::*weight, const Reading& read) const;
+  bool is_one_tangent() const { return terms.size() == 1 && !has_correction(); }
   bool has_correction() const { return turned_run >= 0 || terms[0].correction != 0; }
 
   std::vector<Term> terms;
@@ -29,6 +30,7 @@ struct Derivation {
   int distance_column = 0;  ///< Run 0 has the distance to the nearest boundary there.
 };
 
+std::string message_of_infinite_derivative(const std::string& key);
 /// Fails a path that counts the derivative, unless that is finite.
 ir::Value checked_derivative(ir::Builder& builder, ir::Value counted, ir::Value derivative, const std::string& key);
 

@@ -1,13 +1,10 @@
 #include "models/estimators/sensitivities/differentiate.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
-#include "models/estimators/sensitivities/seeds.hpp"
+#include "models/estimators/sensitivities/directional_tangents.hpp"
 #include "models/ir/copy.hpp"
-#include "models/ir/tangents.hpp"
 
 namespace mcsim::estimators {
 
@@ -17,91 +14,19 @@ namespace {
 
 class WithTangents : public ir::Copy {
  public:
-  /// Only what the direction reaches has a tangent; that of all else is 0.
-  struct Along {
-    Value parameter, element, mirror;
-    int first_column = 0;
-    Values temps;
-    std::map<int, ir::Variable> variables;
-    std::map<int, ir::ArrayId> arrays;
-  };
-
   WithTangents(ir::Builder& out, const ir::Program& source, std::span<const Direction> directions)
-      : Copy(out, source), seeds_(source) {
-    for (const Direction& d : directions) add_direction(d.parameter, d.element, d.mirror);
-  }
+      : Copy(out, source), tangents_(out, source, directions, [this](const ir::Array& a) { return array_like(a); }) {}
 
-  /// If the three are no literals, setup decides which direction it is.
-  void add_direction(Value parameter, Value element, Value mirror) {
-    Along along{parameter, element, mirror, static_cast<int>(directions_.size() + 1) * source.columns,
-                Values(source.temps.size())};
-    std::set<int> temps, arrays;
-    for (const auto& [temp, seed] : seeds_.temps) {
-      if (!own_part(along, seed.first, seed.second).is(0)) temps.insert(temp);
-    }
-    for (const auto& [array, own] : seeds_.arrays) {
-      if (!parameter.is_literal() || parameter.is(own)) arrays.insert(array);
-    }
-    const Activity activity(source, temps, arrays);
-    for (int i = 0; i < std::ssize(source.variables); ++i) {
-      if (activity.variables[i] && source.variables[i] == ir::Type::Real) along.variables[i] = out.variable();
-    }
-    for (int i = 0; i < std::ssize(source.arrays); ++i) {
-      if (activity.arrays[i]) along.arrays[i] = array_like(source.arrays[i]);
-    }
-    directions_.push_back(std::move(along));
-  }
-
-  const Along& last_direction() const { return directions_.back(); }
-  const Seeds& seeds() const { return seeds_; }
+  DirectionalTangents& tangents() { return tangents_; }
 
  private:
-  /// Gives 1 if that element of that parameter is what moves.
-  static Value own_part(const Along& along, int parameter, Value element) {
-    const Value is_parameter = equal(along.parameter, parameter);
-    if (is_parameter.is(0)) return 0;
-    const bool has_mirror = !along.mirror.is_literal() || !along.element.is(along.mirror.operand().number);
-    return is_parameter & (equal(element, along.element) | (has_mirror ? equal(element, along.mirror) : 0.0));
-  }
-
   Value rewrite(const ir::Statement& s, const Values& x) override {
     const Value result = Copy::rewrite(s, x);
-    for (Along& along : directions_) {
-      Values dx;
-      for (const ir::Operand& operand : s.operands)
-        dx.push_back(operand.is_literal() ? 0.0 : along.temps[operand.temp]);
-      if (s.result < 0) {
-        emit_effect(along, s, x, dx);
-      } else if (source.temps[s.result].type == ir::Type::Real) {
-        const Value passed_on = tangent(along, s, x, dx, result), own = seed_of(along, s, x);
-        along.temps[s.result] = own.is(0) ? passed_on : passed_on.is(0) ? own : own + passed_on;
-      }
-    }
+    tangents_.follow(s, x, result);
     return result;
   }
 
-  Value seed_of(const Along& along, const ir::Statement& s, const Values& x) const {
-    if (const auto seed = seeds_.temps.find(s.result); seed != seeds_.temps.end())
-      return own_part(along, seed->second.first, seed->second.second);
-    const bool loads_seed = s.kind == Kind::Load && seeds_.arrays.contains(s.target);
-    return loads_seed ? own_part(along, seeds_.arrays.at(s.target), x[0]) : 0.0;
-  }
-
-  Value tangent(const Along& along, const ir::Statement& s, const Values& x, const Values& dx, Value result) {
-    if (s.kind == Kind::Get && along.variables.contains(s.target)) return out.get(along.variables.at(s.target));
-    if (s.kind == Kind::Load && along.arrays.contains(s.target)) return out.load(along.arrays.at(s.target), x[0]);
-    const bool moves = std::ranges::any_of(dx, [](Value d) { return !d.is(0); });
-    return s.kind == Kind::Compute && moves ? tangent_of_operation(s.op, x, dx, result) : 0.0;
-  }
-
-  void emit_effect(const Along& along, const ir::Statement& s, const Values& x, const Values& dx) {
-    if (s.kind == Kind::Set && along.variables.contains(s.target)) out.set(along.variables.at(s.target), dx[0]);
-    if (s.kind == Kind::Store && along.arrays.contains(s.target)) out.store(along.arrays.at(s.target), x[0], dx[1]);
-    if (s.kind == Kind::Record) out.record(whole_add(x[0], along.first_column), dx[1]);
-  }
-
-  Seeds seeds_;
-  std::vector<Along> directions_;
+  DirectionalTangents tangents_;
 };
 
 /// These are the Reals and the arrays of setup that the paths read.
@@ -134,10 +59,11 @@ std::vector<SetupSlopes> slopes_of_setup(const ir::Program& program, std::span<c
   setup.init = setup.step = setup.finish = {};
   ir::Builder out;
   const Value parameter = out.parameter(0), element = out.parameter(0), mirror = out.parameter(0);
-  WithTangents tangents(out, setup, {});
+  WithTangents copy(out, setup, {});
+  DirectionalTangents& tangents = copy.tangents();
   tangents.add_direction(parameter, element, mirror);
-  tangents.emit_as_program();
-  const WithTangents::Along& along = tangents.last_direction();
+  copy.emit_as_program();
+  const DirectionalTangents::Along& along = tangents.directions().back();
 
   std::vector<SetupSlopes> all;
   for (const Direction& direction : directions) {

@@ -125,15 +125,14 @@ Ingredient EstimateSums::moved_level(DerivedPlan::Level level, const Term& term,
   if (term.run == 0 && step == 0) return {0, level};
   const auto [entry, is_new] = copies_.try_emplace({level.column, term.run, term.offset, step});
   if (is_new) {
-    const auto formula = [=, &path = runs_.path(), column = level.column, name = request.key](Value) {
-      const Value value = path.recorded(term.run, column);
-      if (step == 0) return value;
-      const Value copy = fma(path.builder().parameter(step), path.recorded(term.run, column + term.offset), value);
-      return checked_derivative(path.builder(), !is_nan(value), copy, name);
+    const auto value = [&path = runs_.path(), term, column = level.column](Value) {
+      return path.recorded(term.run, column);
     };
+    const int copy = step == 0
+                         ? runs_.path().add_columns(1, request.at, value)
+                         : runs_.tangent_columns().add_moved_copy(level.column, term, step, request.at, request.key);
     entry->second = static_cast<int>(experiment_.columns.size());
-    experiment_.columns.push_back(
-        {.value = {runs_.path().add_columns(1, request.at, formula)}, .copy_of = level.column});
+    experiment_.columns.push_back({.value = {copy}, .copy_of = level.column});
   }
   level.column = entry->second;
   return {0, level};

@@ -90,6 +90,18 @@ LoopState LoopStates::of(const ir::Statement& loop, const ir::Statement* outer) 
   return state;
 }
 
+StorageSet LoopStates::shared_with_outside(const ir::Statement& loop) const {
+  using enum ir::Statement::Kind;
+  StorageSet found;
+  ir::for_each_statement(loop.body, [&](const ir::Statement& s) {
+    if ((s.kind == Get || s.kind == Set) && !is_inside(variable_uses_[s.target], loop))
+      found.variables.insert(s.target);
+    const bool uses_array = (s.kind == Load || s.kind == Store) && !program_.arrays[s.target].shared;
+    if (uses_array && !is_inside(array_uses_[s.target], loop)) found.arrays.insert(s.target);
+  });
+  return found;
+}
+
 void LoopStates::choose_slots(const ir::Statement& loop, LoopState& state) const {
   constexpr double kMostKnownTurns = 1 << 20, kMostSavedAtEachTurn = 4096;
   constexpr int kSlotsOfOpenLoop = 128;

@@ -34,6 +34,8 @@ class LoopStates {
 
   /// `outer` is the loop around this one, if any, of which one turn is being reversed.
   LoopState of(const ir::Statement& loop, const ir::Statement* outer) const;
+  /// Gives the storage of the paths that both this loop and other code use.
+  StorageSet shared_with_outside(const ir::Statement& loop) const;
 
  private:
   struct Span {

@@ -16,14 +16,14 @@ Value whole_quotient(Value x, int divisor) { return compute(ir::Op::WholePart, {
 Value whole_min(Value a, Value b) { return select(a < b, a, b); }
 Value counted_down(Value count, Value turn) { return whole_subtract(whole_subtract(count, 1), turn); }
 
-bool may_leave(const ir::Statement& s, std::set<int> own_loops = {}) {
+}  // namespace
+
+bool Rerun::may_leave(const ir::Statement& s, std::set<int> own_loops) {
   if (s.kind == ir::Statement::Kind::Break) return !own_loops.contains(s.target);
   if (s.kind == ir::Statement::Kind::Loop) own_loops.insert(s.target);
   const auto leaves = [&](const ir::Statement& inner) { return may_leave(inner, own_loops); };
   return std::ranges::any_of(s.body, leaves) || std::ranges::any_of(s.otherwise, leaves);
 }
-
-}  // namespace
 
 bool Rerun::is_true_loop(const ir::Statement& s) {
   return s.kind == Kind::Loop && !(s.operands[0].is_literal() && s.operands[0].number == 1);
@@ -98,12 +98,13 @@ void Rerun::run_frame(const ir::Statement* loop, const std::function<void()>& fo
   frame_ = outer;
 }
 
-void Rerun::run_path(const std::function<void()>& afterwards) {
-  // A loop may be kept before one of its variables is first set.
-  for (const int id : ir::Effects({.kind = Kind::If, .body = source.finish}).set_variables) out.set(variable(id), 0);
+void Rerun::clear_variables_of(const ir::Block& block) {
+  for (const int id : ir::Effects({.kind = Kind::If, .body = block}).set_variables) out.set(variable(id), 0);
+}
+
+void Rerun::run_and_keep(const std::function<void()>& forwards, const std::function<void()>& afterwards) {
   mode_ = {.has_effects = true, .keeps_values = true};
-  run_frame(
-      nullptr, [&] { emit(source.finish); }, afterwards);
+  run_frame(nullptr, forwards, afterwards);
   mode_ = {};
 }
 
@@ -230,16 +231,19 @@ Rerun::Storage Rerun::fresh_storage(const Tape& tape) {
   return storage;
 }
 
-void Rerun::for_each_turn_backwards(const ir::Statement& loop, const std::function<void()>& afterwards) {
+void Rerun::for_each_turn_backwards(const ir::Statement& loop, const std::function<Value()>& is_needed,
+                                    const std::function<void()>& afterwards) {
   const Tape& tape = frame_->tapes.at(&loop);
   for (const int temp : tape.state.outer_temps) bind(temp, value_of({temp}));
   const Storage storage = fresh_storage(tape);
   const auto reverse_turn = [&](const Slots& slots, Value slot, Value turn) {
-    restore(storage, slots, slot);
-    const Mode outer = std::exchange(mode_, {storage});
-    run_frame(
-        &loop, [&] { emit_turn(loop, turn, {.storage = storage, .keeps_values = true}); }, afterwards);
-    mode_ = outer;
+    out.branch(is_needed(), [&] {
+      restore(storage, slots, slot);
+      const Mode outer = std::exchange(mode_, {storage});
+      run_frame(
+          &loop, [&] { emit_turn(loop, turn, {.storage = storage, .keeps_values = true}); }, afterwards);
+      mode_ = outer;
+    });
   };
   if (tape.state.stride > 1) return run_segments_backwards(loop, tape, fresh_storage(tape), reverse_turn);
   const bool has_limit = may_end_early(loop) && tape.state.has_known_turns;

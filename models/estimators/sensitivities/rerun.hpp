@@ -12,9 +12,10 @@
 
 namespace mcsim::estimators {
 
-/// A frame is the whole path, or one turn of a loop. It keeps the values of its own statements in variables. Of a loop
-/// inside it, it keeps only enough to run each turn again, as a frame of its own. No draw is kept, since each can be
-/// made again from its address. Every copy has storage of its own, so the optimiser drops whatever is not needed.
+/// A frame is what run_and_keep() emits, or one turn of a loop. It keeps the values of its own statements in variables.
+/// Of a loop inside it, it keeps only enough to run each turn again, as a frame of its own. No draw is kept, since each
+/// can be made again from its address. Every copy has storage of its own, so the optimiser drops whatever is not
+/// needed.
 class Rerun : public ir::Copy {
  public:
   /// The source's path is its finish block.
@@ -24,16 +25,25 @@ class Rerun : public ir::Copy {
   /// Tells whether a loop's turns will be run again.
   virtual bool is_wanted(const ir::Statement& loop) const = 0;
 
-  /// Emits the path with all its effects. Then `afterwards` may ask for its values.
-  void run_path(const std::function<void()>& afterwards);
-  /// Emits the turns that a loop of this frame took, last first, with no effects. `afterwards` follows each.
-  void for_each_turn_backwards(const ir::Statement& loop, const std::function<void()>& afterwards);
+  /// A loop may be kept before one of its variables is first set, so this must come before run_and_keep().
+  void clear_variables_of(const ir::Block& block);
+  /// `forwards` emits statements, with all their effects. Then `afterwards` may ask for their values.
+  void run_and_keep(const std::function<void()>& forwards, const std::function<void()>& afterwards);
+  bool is_keeping() const { return frame_ != nullptr; }
+  /// Emits the turns that a loop of this frame took, last first, with no effects. `afterwards` follows each. A turn is
+  /// left out unless `is_needed` gives 1 before it.
+  void for_each_turn_backwards(const ir::Statement& loop, const std::function<ir::Value()>& is_needed,
+                               const std::function<void()>& afterwards);
 
   ir::Value value_of(ir::Operand x);
   /// For a statement that may leave its block, gives the Flag that says that it did not.
   std::optional<ir::Value> went_on_after(const ir::Statement& s);
 
+  /// Tells whether it holds a Break from a loop around it, other than from these.
+  static bool may_leave(const ir::Statement& s, std::set<int> own_loops = {});
+  static bool may_end_early(const ir::Statement& loop);
   static bool is_true_loop(const ir::Statement& s);
+  const LoopStates& loop_states() const { return states_; }
   ir::Value rewrite(const ir::Statement& s, const Values& x) override;
 
  private:
@@ -68,7 +78,6 @@ class Rerun : public ir::Copy {
   };
 
   void find_counted_values();
-  static bool may_end_early(const ir::Statement& loop);
   ir::Value turns_of(const ir::Statement& loop);
   void count_down(ir::Value count, std::optional<ir::Value> limit, const std::function<void(ir::Value)>& body);
   void run_frame(const ir::Statement* loop, const std::function<void()>& forwards,

@@ -8,6 +8,7 @@
 
 #include "models/estimators/sensitivities/backward.hpp"
 #include "models/estimators/sensitivities/seeds.hpp"
+#include "models/estimators/sensitivities/swept_loops.hpp"
 #include "models/ir/passes.hpp"
 
 namespace mcsim::estimators {
@@ -34,6 +35,17 @@ double spread_over_speed(std::vector<std::pair<double, double>> paths, double p)
     if (width > 0) spread = std::min(spread, width);
   }
   return spread / average(near_speeds.empty() ? speeds : near_speeds);
+}
+
+bool has_room_for_tapes(const ir::Program& program) {
+  constexpr double kMostElements = 200'000;
+  std::set<int> arrays;
+  ir::for_each_path_statement(program, [&](const ir::Statement& s) {
+    if (s.kind == ir::Statement::Kind::Store) arrays.insert(s.target);
+  });
+  double elements = 0;
+  for (const int array : arrays) elements += program.arrays[array].size;
+  return elements <= kMostElements;
 }
 
 }  // namespace
@@ -145,33 +157,36 @@ double SensitivityRuns::step_along_tangent(int direction, const DerivedPlan::Lev
   return std::ldexp(1, std::ilogb(1.5 * step)) / shortening;
 }
 
-/// A tangent costs about half a run, and a sweep backwards two and a half. The sweep also needs memory for its loops.
+/// Sweeps the whole path if it has few outputs, and else those of its loops that have few results.
 std::optional<ir::Program> SensitivityRuns::try_backwards(const std::vector<int>& tangents) const {
-  constexpr std::size_t kTangentsForASweep = 5;
-  constexpr double kMostElements = 200'000;
   const bool is_needed = std::ranges::any_of(tangents, [&](int direction) { return is_from_host(direction); });
-  if (!is_needed && (!survey_.allows_backwards() || tangents.size() <= kTangentsForASweep * wanted_.size())) return {};
+  if (!is_needed && (!survey_.allows_backwards() || tangents.size() <= kTangentsForASweep)) return {};
   std::vector<SetupSlopes> slopes;
   slopes.reserve(tangents.size());
   for (const int direction : tangents) slopes.push_back(slopes_[direction]);
-  ir::Program program = differentiate_backwards(own_block_, slopes, {wanted_.begin(), wanted_.end()});
-  ir::remove_dead_code(program);
-  std::set<int> arrays;
-  ir::for_each_path_statement(program, [&](const ir::Statement& s) {
-    if (s.kind == ir::Statement::Kind::Store) arrays.insert(s.target);
-  });
-  double elements = 0;
-  for (const int array : arrays) elements += program.arrays[array].size;
-  return is_needed || elements <= kMostElements ? std::optional(std::move(program)) : std::nullopt;
+  std::optional<ir::Program> program =
+      is_needed || tangents.size() > kTangentsForASweep * wanted_.size()
+          ? differentiate_backwards(own_block_, slopes, {wanted_.begin(), wanted_.end()})
+          : differentiate_with_swept_loops(own_block_, directions_of(tangents), slopes);
+  if (!program) return {};
+  ir::remove_dead_code(*program);
+  return is_needed || has_room_for_tapes(*program) ? std::move(program) : std::nullopt;
+}
+
+std::vector<Direction> SensitivityRuns::directions_of(const std::vector<int>& tangents) const {
+  std::vector<Direction> directions;
+  directions.reserve(tangents.size());
+  for (const int direction : tangents) directions.push_back(models_.directions()[direction]);
+  return directions;
 }
 
 void SensitivityRuns::finish() {
+  tangent_columns_.finish();
   for (const auto& [shifts, run] : runs_) {
     std::optional<ir::Program> program = run.index == 0 ? try_backwards(run.tangents) : std::nullopt;
-    std::vector<Direction> tangents;
-    for (const int direction : run.tangents) tangents.push_back(models_.directions()[direction]);
-    path_.run(run.index) =
-        program ? std::move(*program) : differentiate(run.index == 0 ? own_ : program_at(shifts), tangents);
+    path_.run(run.index) = program
+                               ? std::move(*program)
+                               : differentiate(run.index == 0 ? own_ : program_at(shifts), directions_of(run.tangents));
   }
 }
 

@@ -12,6 +12,7 @@
 #include "models/estimators/sensitivities/derivation.hpp"
 #include "models/estimators/sensitivities/differentiate.hpp"
 #include "models/estimators/sensitivities/survey.hpp"
+#include "models/estimators/sensitivities/tangent_columns.hpp"
 
 namespace mcsim::estimators {
 
@@ -28,6 +29,7 @@ class SensitivityRuns {
   const MovedModels& models() const { return models_; }
   const Survey& survey() const { return survey_; }
   Composition& path() { return path_; }
+  TangentColumns& tangent_columns() { return tangent_columns_; }
 
   /// Gives the values of the run with these shifts, or else their tangents along a direction.
   Term term_at(const MovedModels::Shifts& shifts, std::optional<int> tangent = {});
@@ -53,11 +55,13 @@ class SensitivityRuns {
   ir::Program own_program_at(const MovedModels::Shifts& shifts) const;
   bool is_from_host(int direction) const;
   std::optional<ir::Program> try_backwards(const std::vector<int>& tangents) const;
+  std::vector<Direction> directions_of(const std::vector<int>& tangents) const;
 
   const MovedModels& models_;
   const Survey& survey_;
   const SensitivityGrid& grid_;
   Composition& path_;
+  TangentColumns tangent_columns_{path_};
   ir::Program own_, own_block_;  // The second is the first as one block.
   std::vector<SetupSlopes> slopes_;
   std::map<MovedModels::Shifts, Run> runs_;

@@ -8,6 +8,7 @@
 
 #include "models/estimators/sensitivities/runs.hpp"
 #include "models/estimators/sensitivities/statistics.hpp"
+#include "models/ir/tensor.hpp"
 
 namespace mcsim::estimators {
 
@@ -95,6 +96,15 @@ class SensitivityPlanner {
 
   /// Adds the columns of the estimate, or else those of its correction. Returns the first.
   int add_sums(const Stretch& stretch, const Derivation& derivation, double Term::*weight, const std::string& key) {
+    // A long stretch is a loop already.
+    if (derivation.is_one_tangent() && stretch.count <= kShort) {
+      const auto add = [&](int i) {
+        return runs_.tangent_columns().add_derivative(stretch.first + i, derivation.terms[0], stretch.at, key);
+      };
+      const int first = add(0);
+      for (int i = 1; i < stretch.count; ++i) add(i);
+      return first;
+    }
     return path_.add_columns(stretch.count, stretch.at, [=, &path = path_, first = stretch.first](Value i) {
       const auto read = [&](int run, int offset) { return path.recorded(run, whole_add(i, first + offset)); };
       const Value counted = !is_nan(read(0, 0)), sum = derivation.emit(path, weight, read);

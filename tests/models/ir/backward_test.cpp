@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "models/estimators/sensitivities/seeds.hpp"
+#include "models/estimators/sensitivities/swept_loops.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/random_program.hpp"
@@ -36,14 +38,9 @@ bool sits_on_corner(const ir::Program& program, const Activity& activity, std::u
   return sits;
 }
 
-void compare_modes(const ir::Program& marked, const std::vector<Direction>& directions, bool skips_corners,
-                   Agreement& agreement) {
-  std::vector<int> columns(marked.columns);
-  std::iota(columns.begin(), columns.end(), 0);
-  const ir::Program block = as_one_block(marked);
-  const ir::Program forwards = differentiate(marked, directions);
-  const ir::Program backwards =
-      ir::optimise_verified(differentiate_backwards(block, slopes_of_setup(block, directions), columns));
+void compare_with_tangents(const ir::Program& swept, const ir::Program& marked,
+                           const std::vector<Direction>& directions, bool skips_corners, Agreement& agreement) {
+  const ir::Program forwards = differentiate(marked, directions), backwards = ir::optimise_verified(swept);
   std::set<int> seeds;
   for (const auto& [temp, seed] : Seeds(marked).temps) seeds.insert(temp);
   const Activity activity(marked, seeds, {});
@@ -65,18 +62,38 @@ void compare_modes(const ir::Program& marked, const std::vector<Direction>& dire
   }
 }
 
+void compare_modes(const ir::Program& marked, const std::vector<Direction>& directions, bool skips_corners,
+                   Agreement& agreement) {
+  std::vector<int> columns(marked.columns);
+  std::iota(columns.begin(), columns.end(), 0);
+  const ir::Program block = as_one_block(marked);
+  compare_with_tangents(differentiate_backwards(block, slopes_of_setup(block, directions), columns), marked, directions,
+                        skips_corners, agreement);
+}
+
+std::optional<ir::Program> with_swept_loops(const ir::Program& marked, const std::vector<Direction>& directions) {
+  const ir::Program block = as_one_block(marked);
+  return differentiate_with_swept_loops(block, directions, slopes_of_setup(block, directions));
+}
+
+/// Each of its parameters gives `copies` directions.
+std::pair<ir::Program, std::vector<Direction>> marked_random_program(std::uint64_t seed, int copies) {
+  LoweredModel model{test::random_program(seed)};
+  std::vector<Direction> directions;
+  for (const ir::Statement& s : model.program.setup) {
+    if (s.kind != ir::Statement::Kind::Compute || s.op != ir::Op::Parameter) continue;
+    directions.insert(directions.end(), copies, {{}, static_cast<int>(model.parameters.size())});
+    model.parameters.push_back({.values = {0}, .temps = {s.result}});
+  }
+  return {with_seeds_marked(model, directions), directions};
+}
+
 TEST_CASE("both modes of differentiation agree on random programs") {
   int moving = 0;
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
-    LoweredModel model{test::random_program(seed)};
-    std::vector<Direction> directions;
-    for (const ir::Statement& s : model.program.setup) {
-      if (s.kind != ir::Statement::Kind::Compute || s.op != ir::Op::Parameter) continue;
-      directions.push_back({{}, static_cast<int>(model.parameters.size())});
-      model.parameters.push_back({.values = {0}, .temps = {s.result}});
-    }
+    const auto [marked, directions] = marked_random_program(seed, 1);
     Agreement agreement;
-    compare_modes(with_seeds_marked(model, directions), directions, true, agreement);
+    compare_modes(marked, directions, true, agreement);
     CAPTURE(seed);
     CHECK(agreement.differing == 0);
     moving += agreement.moving;
@@ -101,6 +118,47 @@ TEST_CASE("both modes agree on long paths, open loops, long vectors and tables")
   compare_modes(with_seeds_marked(models.centre(), models.directions()), models.directions(), false, agreement);
   CHECK(agreement.differing == 0);
   CHECK(agreement.moving >= 12);
+}
+
+TEST_CASE("tangents around swept loops agree with plain tangents on random programs") {
+  int swept = 0, moving = 0;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const auto [marked, directions] = marked_random_program(seed, 3);
+    const std::optional<ir::Program> program = with_swept_loops(marked, directions);
+    if (!program) continue;
+    Agreement agreement;
+    compare_with_tangents(*program, marked, directions, true, agreement);
+    CAPTURE(seed);
+    CHECK(agreement.differing == 0);
+    ++swept;
+    moving += agreement.moving;
+  }
+  CHECK(swept > 20);
+  CHECK(moving > 500);
+}
+
+TEST_CASE("a loop with few results is swept, wherever its inputs come from") {
+  const std::string text = GENERATE(
+      // A valuation on each step reads a table, the state and a value of the step.
+      "tables: {f: {x: 'linspace(0, 30, 18)', y: p}}\nstate: {x: 0.1, book: 0}\nstep: |\n  x = 0.9*x + p[3]*normal()\n"
+      "  book = sum(exp(-f(i)*x)*cos(book) for i in range(30))/30\ntime: {steps: 4}\n"
+      "outputs: {a: {value: book, at: [1, 4]}}",
+      // The steps themselves have two results, and may stop.
+      "state: {x: 1, y: 0, k: 0}\nstep: |\n  x += p[k]*sin(y) + 0.3*normal()\n  y += x*p[17 - k]\n  k += 1\n"
+      "  if x < 0.5: stop\ntime: {steps: 17}\noutputs: {a: 'x*p', b: y}",
+      // Some paths take no turn, or leave a result as it was.
+      "state: {x: 1, y: 'p[0]'}\nstep: |\n  for i in range(poisson(1.5)):\n    x = sin(x + dot(p, p)*normal())\n"
+      "    if x > 0.5: y = exp(-x*y*p[i % 18])\ntime: {steps: 3}\noutputs: {a: {value: 'x + y', at: [1, 3]}}");
+  CAPTURE(text);
+  const MovedModels models(read_model_text("parameters: {p: 'linspace(0.1, 0.4, 18)'}\nsensitivities: [p]\n" + text),
+                           {});
+  const ir::Program marked = with_seeds_marked(models.centre(), models.directions());
+  const std::optional<ir::Program> program = with_swept_loops(marked, models.directions());
+  REQUIRE(program);
+  Agreement agreement;
+  compare_with_tangents(program.value(), marked, models.directions(), false, agreement);
+  CHECK(agreement.differing == 0);
+  CHECK(agreement.moving >= 50);
 }
 
 }  // namespace
