@@ -33,6 +33,7 @@ Program optimise(const Program& program, const PassObserver& after_pass) {
     run(name, [&](Program& p) { has_changed = pass(p); });
     if (has_changed) tidy();
   };
+  run_and_tidy("take_turns_in_twos", take_turns_in_twos);
   run_and_tidy("hoist_from_loops", hoist_from_loops);
   run_and_tidy("fuse_loops", fuse_loops);
   run_and_tidy("defer_dear_branches", defer_dear_branches);

@@ -11,6 +11,8 @@ namespace mcsim::ir {
 /// Emits the program again, with variables' known values forwarded and repeated operations merged. The builder then
 /// folds and hoists what that uncovers. What no statement names is left out.
 Program simplify(const Program& program);
+/// Likewise, but each failure keeps the values that its message shows, so the result can stand for a lowering.
+Program simplify_keeping_messages(const Program& program);
 
 /// Removes what no record, tally or failure depends on.
 void remove_dead_code(Program& program);
@@ -37,6 +39,9 @@ void use_reciprocals(Program& program);
 void draw_before_branches(Program& program);
 
 // Each of these tells whether it has left anything for simplify() to tidy.
+
+/// Takes two turns at a time of a small loop that treats its even and odd turns differently.
+bool take_turns_in_twos(Program& program);
 
 /// Joins loops that use the same elements of an array, and takes an element from where it was last read or written.
 bool fuse_loops(Program& program);

@@ -23,6 +23,8 @@ struct Effects {
 /// Tells whether `later` may run before `earlier`. Uses of the `ignored` arrays do not count.
 bool may_swap(const Effects& earlier, const Effects& later, const std::set<int>& ignored = {});
 
+inline bool computes(const Statement& s, Op op) { return s.kind == Statement::Kind::Compute && s.op == op; }
+
 bool has_loop(const Block& block);
 /// Tells whether a loop takes all of its turns, and each of them to the end.
 bool runs_in_full(const Statement& loop);

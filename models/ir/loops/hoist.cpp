@@ -17,8 +17,6 @@ using Kind = Statement::Kind;
 /// A choice among fewer values is cheaper than a load.
 constexpr std::size_t kFewestChoices = 6;
 
-bool computes(const Statement& s, Op op) { return s.kind == Kind::Compute && s.op == op; }
-
 class Hoister {
  public:
   explicit Hoister(Program& program) : program_(program) {}

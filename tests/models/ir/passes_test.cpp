@@ -1,11 +1,13 @@
 // Every pass leaves a valid program.
 #include <set>
+#include <string>
 
 #include "models/estimators/antithetic.hpp"
 #include "models/estimators/compose.hpp"
 #include "models/estimators/coupling.hpp"
 #include "models/estimators/experiment.hpp"
 #include "models/estimators/stratify.hpp"
+#include "models/ir/evaluator.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/scenarios/files.hpp"
 #include "tests/support/random_program.hpp"
@@ -27,8 +29,8 @@ TEST_CASE("the observer of the optimiser sees each pass") {
   ir::optimise(test::random_program(0), [&](std::string_view pass, const ir::Program&) { seen.insert(pass); });
   CHECK(seen == std::set<std::string_view>{"expand_tables", "flatten_exits", "simplify", "remove_dead_code",
                                            "apply_facts", "defer_nan_checks", "merge_checks", "use_reciprocals",
-                                           "hoist_from_loops", "fuse_loops", "defer_dear_branches", "make_index_tables",
-                                           "draw_before_branches"});
+                                           "take_turns_in_twos", "hoist_from_loops", "fuse_loops",
+                                           "defer_dear_branches", "make_index_tables", "draw_before_branches"});
 }
 
 TEST_CASE("random programs stay valid through the passes of the optimiser and the estimators") {
@@ -40,6 +42,28 @@ TEST_CASE("random programs stay valid through the passes of the optimiser and th
     const estimators::PointSet points{seed % 2 == 0 ? Sampling::Sobol : Sampling::LatinHypercube, seed, 64};
     ir::optimise_verified(estimators::stratify(program, estimators::count_draws(program), points), "stratify");
   }
+}
+
+TEST_CASE("the finer grid of a pair takes its steps in twos, and keeps its values and failures") {
+  const std::string steps = GENERATE("1", "6", "7");
+  const ir::Program fine = lower(read_model_text("state: {x: 1}\nstep: x = sqrt(x + normal()) + exp(-t)*uniform()\n"
+                                                 "time: {end: 1, steps: " +
+                                                 steps + "}\noutputs: {y: x}"))
+                               .program;
+  const ir::Program pair = estimators::side_by_side(fine, estimators::follow_coarser_grid(fine, false));
+  const ir::Program optimised = ir::optimise_verified(pair);
+  int roots = 0;
+  ir::for_each_path_statement(optimised, [&](const ir::Statement& s) { roots += s.op == ir::Op::Sqrt ? 1 : 0; });
+  CHECK(roots == 3);
+  ir::Evaluator before(pair), after(optimised);
+  std::set<bool> have_failed;
+  for (int path = 0; path < 50; ++path) {
+    const ir::PathResult expected = before.run_path(1, path), found = after.run_path(1, path);
+    REQUIRE(found.failure.has_value() == expected.failure.has_value());
+    if (!expected.failure) CHECK(found.columns == expected.columns);
+    have_failed.insert(expected.failure.has_value());
+  }
+  CHECK(have_failed.size() == 2);
 }
 
 TEST_CASE("every shipped scenario stays valid through them, with each estimator that it allows", "[slow]") {
