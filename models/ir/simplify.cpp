@@ -10,8 +10,8 @@ namespace {
 
 class Simplifier : public Copy {
  public:
-  Simplifier(Builder& out, const Program& source)
-      : Copy(out, source), known_(source.variables.size()), left_(source.labels) {
+  Simplifier(Builder& out, const Program& source, bool keeps_messages)
+      : Copy(out, source), keeps_messages_(keeps_messages), known_(source.variables.size()), left_(source.labels) {
     const auto note_break = [&](const Statement& s) {
       if (s.kind == Kind::Break) left_[s.target] = true;
     };
@@ -136,12 +136,15 @@ class Simplifier : public Copy {
         rewrite_loop(s, x[0]);
         return {};
       case Kind::Fail:
-        return x[0].is(0) ? Value() : merged(s, std::span(x).first(1), [&] { return Copy::rewrite(s, {x[0]}); });
+        return x[0].is(0) ? Value() : merged(s, std::span(x).first(1), [&] {
+          return Copy::rewrite(s, keeps_messages_ ? x : Values{x[0]});
+        });
       default:
         return copied();
     }
   }
 
+  bool keeps_messages_;
   std::vector<std::optional<Value>> known_;  ///< by the source's variable
   std::vector<bool> left_;                   ///< whether a Break names the source's label
   std::map<Signature, Value> seen_;
@@ -152,6 +155,8 @@ class Simplifier : public Copy {
 
 }  // namespace
 
-Program simplify(const Program& program) { return rewritten<Simplifier>(program); }
+Program simplify(const Program& program) { return rewritten<Simplifier>(program, false); }
+
+Program simplify_keeping_messages(const Program& program) { return rewritten<Simplifier>(program, true); }
 
 }  // namespace mcsim::ir

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "models/estimators/sensitivities/adjoints.hpp"
+#include "models/ir/passes.hpp"
 #include "models/ir/tensor.hpp"
 
 namespace mcsim::estimators {
@@ -51,7 +52,8 @@ ir::Program as_one_block(const ir::Program& program) {
   out.program().reported_steps = static_cast<int>(steps);
   out.program().columns = program.columns;
   out.program().tally_sizes = program.tally_sizes;
-  return std::move(out.program());
+  // Equal values must become one now, since their adjoints differ, and no later pass can merge the work on those.
+  return ir::simplify_keeping_messages(out.program());
 }
 
 ir::Program differentiate_backwards(const ir::Program& program, std::span<const SetupSlopes> slopes,

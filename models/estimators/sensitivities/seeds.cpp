@@ -61,8 +61,15 @@ ir::Program with_seeds_marked(LoweredModel model, std::span<const Direction> dir
       for (const int element : {direction.element, direction.mirror})
         temps[parameter.temps[element]] = {direction.parameter, element};
     } else if (marked_arrays.insert(parameter.array).second) {
-      // An array has no origin of its own, so a load stands for it.
-      program.temps[ir::append_load(program, program.setup, parameter.array, {}, ir::Type::Real).temp].uniform = true;
+      // An array has no origin of its own, so a load stands for it. A parameter as its index keeps it from being merged
+      // with another load.
+      const auto uniform = [&](ir::Operand x) { return program.temps[x.temp].uniform = true, x; };
+      const auto computed = [&](ir::Op op, std::vector<ir::Operand> x, ir::Type type) {
+        return uniform(ir::append(program, program.setup, {.op = op, .operands = std::move(x)}, type));
+      };
+      const ir::Operand first =
+          computed(ir::Op::Index, {computed(ir::Op::Parameter, {{}}, ir::Type::Real), {.number = 1}}, ir::Type::Whole);
+      uniform(ir::append_load(program, program.setup, parameter.array, first, ir::Type::Real));
       mark(program.setup.back(), direction.parameter, 0);
     }
   }

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "models/estimators/pilot.hpp"
+#include "models/estimators/sensitivities/sightings.hpp"
 #include "models/ir/evaluator.hpp"
 
 namespace mcsim::estimators {
@@ -237,12 +238,10 @@ std::vector<int> find_kinks(const MovedModels& models, int direction, const std:
   return kinks;
 }
 
-bool may_have_kink(const MovedModels& models, const Neighbourhood& near, const std::vector<int>& columns) {
-  constexpr int kPaths = 256;
+bool may_have_kink(const Pilot& centre, const Neighbourhood& near, const std::vector<int>& columns) {
   if (near.side != 0 || columns.empty()) return false;
-  const Pilot centre = run_measured_pilot(models.centre().program, kPaths);
-  const std::vector<Pilot> sides = {run_measured_pilot(near.models[0].program, kPaths),
-                                    run_measured_pilot(near.models[1].program, kPaths)};
+  const std::vector<Pilot> sides = {run_measured_pilot(near.models[0].program, kShortPilotPaths),
+                                    run_measured_pilot(near.models[1].program, kShortPilotPaths)};
   return std::ranges::any_of(columns, [&](int column) {
     double size = 0;
     for (const double x : counted_values(centre, column)) size += std::abs(x);

@@ -11,8 +11,9 @@ namespace mcsim::estimators {
 std::vector<int> find_jumps(const MovedModels& models, int direction, int side, const std::vector<int>& columns);
 /// Those whose slope jumps there, for a parameter that can move both ways.
 std::vector<int> find_kinks(const MovedModels& models, int direction, const std::vector<int>& columns);
-/// Tells quickly whether any of these columns may have such a kink between the two neighbours.
-bool may_have_kink(const MovedModels& models, const Neighbourhood& near, const std::vector<int>& columns);
+/// Tells quickly whether any of these columns may have such a kink between the two neighbours. `centre` is a short
+/// pilot of the model itself.
+bool may_have_kink(const Pilot& centre, const Neighbourhood& near, const std::vector<int>& columns);
 
 /// Gives a step that is short enough for differences of these columns. docs/sensitivities.md has the rule.
 double choose_step(const MovedModels& models, int direction, int side, const std::vector<int>& columns);

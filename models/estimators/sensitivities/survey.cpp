@@ -18,70 +18,6 @@ constexpr std::size_t kMostLookedAtAlone = 3;
 /// Up to this many directions that make paths jump take differences, which are less noisy than the boundaries' term.
 constexpr std::size_t kMostDifferenced = 2;
 
-bool is_corner(const ir::Statement& s) {
-  using enum ir::Op;
-  return s.kind == ir::Statement::Kind::Compute && (s.op == Min || s.op == Max || s.op == Pos || s.op == Abs);
-}
-
-/// Lists the corners that setup or a short pilot sits on exactly. Any in a loop of setup may be such.
-std::set<int> find_ties(const ir::Program& program) {
-  std::set<int> ties;
-  const auto note = [&](std::size_t /*path*/, const ir::Statement& s, const ir::Evaluator& values) {
-    if (is_corner(s) && values.value(s.operands[0]) == (s.operands.size() > 1 ? values.value(s.operands[1]) : 0))
-      ties.insert(s.result);
-  };
-  ir::Evaluator setup(program);
-  setup.run_setup();
-  ir::for_each_statement(program.setup, [&](const ir::Statement& s) {
-    if (is_corner(s) && !program.temps[s.result].uniform) ties.insert(s.result);
-    note(0, s, setup);
-  });
-  bool has_corner = false;
-  ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_corner |= is_corner(s); });
-  if (has_corner) run_measured_pilot(program, 128, note);
-  return ties;
-}
-
-/// These are temporaries at which a tangent can mislead, though no test is made of them.
-struct Singularities {
-  std::set<int> zeros_under_roots;  ///< They come down to 0 by chance, as Heston's variance may.
-  std::set<int> poles;              ///< They are divisors that change their sign by chance, as in abs(z)/z.
-};
-
-Singularities find_singularities(const ir::Program& program) {
-  const auto watched = [&](const ir::Statement& s) {
-    const bool is_one = s.kind == ir::Statement::Kind::Compute && (s.op == ir::Op::Sqrt || s.op == ir::Op::Divide);
-    return is_one && !is_uniform(program, s.operands.back()) ? s.operands.back().temp : -1;
-  };
-  bool has_any = false;
-  ir::for_each_path_statement(program, [&](const ir::Statement& s) { has_any |= watched(s) >= 0; });
-  if (!has_any) return {};
-  using Counts = std::map<std::size_t, int>;  // The key is a path.
-  std::map<int, Counts> zeros, negatives;
-  std::set<int> positives;
-  const auto note = [&](std::size_t path, const ir::Statement& s, const ir::Evaluator& values) {
-    const int temp = watched(s);
-    if (temp < 0) return;
-    const double x = values.value({temp});
-    if (s.op == ir::Op::Sqrt && x == 0) ++zeros[temp][path];
-    if (s.op == ir::Op::Divide && x < 0) ++negatives[temp][path];
-    if (s.op == ir::Op::Divide && x > 0) positives.insert(temp);
-  };
-  const std::size_t paths = run_measured_pilot(program, 256, note).size();
-  const auto is_by_chance = [&](const Counts& counts) {
-    const auto differs = [&](const auto& entry) { return entry.second != counts.begin()->second; };
-    return counts.size() < paths || std::ranges::any_of(counts, differs);
-  };
-  Singularities found;
-  for (const auto& [temp, counts] : zeros) {
-    if (counts.size() * 20 > paths && is_by_chance(counts)) found.zeros_under_roots.insert(temp);
-  }
-  for (const auto& [temp, counts] : negatives) {
-    if (positives.contains(temp) && is_by_chance(counts)) found.poles.insert(temp);
-  }
-  return found;
-}
-
 std::vector<std::vector<double>> probabilities_of(const OutputLayout& output) {
   std::vector<std::vector<double>> all = output.requests.derived_levels;
   for (const auto list : {&Requests::quantiles, &Requests::tail_means, &Requests::lower_tail_means}) {
@@ -109,6 +45,7 @@ Survey::Survey(const Model& model, const MovedModels& models)
   }
   std::ranges::sort(columns_);
   find_reaches();
+  if (!is_of_stream_1_) sightings_ = watch_short_pilot(models.centre().program);
   if (!is_of_stream_1_) find_wild_tangents();
   if (!is_of_stream_1_) choose_boundaries();
   // One element may reach less than all of them together do, and a difference must know its own domain.
@@ -159,10 +96,9 @@ void Survey::find_wild_tangents() {
       if (std::ranges::any_of(temps, moves)) wild_.insert(direction);
     }
   };
-  const Singularities found = find_singularities(models_.centre().program);
-  add_directions_to(found.zeros_under_roots);
+  add_directions_to(sightings_.zeros_under_roots);
   if (wild_.size() > kMostAffordable) wild_.clear();
-  add_directions_to(found.poles);
+  add_directions_to(sightings_.poles);
 }
 
 void Survey::choose_boundaries() {
@@ -222,6 +158,11 @@ Route Survey::route_of(const Request& request, int column) const {
   return route;
 }
 
+const Pilot& Survey::short_pilot() {
+  if (sightings_.pilot.empty()) sightings_.pilot = run_measured_pilot(models_.centre().program, kShortPilotPaths);
+  return sightings_.pilot;
+}
+
 void Survey::choose_steps() {
   std::map<int, std::set<int>> differenced, twice;
   std::set<int> is_noisy;
@@ -242,8 +183,9 @@ void Survey::choose_steps() {
     axis.jumps = find_jumps(models_, direction, axis.side, columns);
     std::erase_if(columns, [&](int column) { return std::ranges::count(axis.jumps, column) > 0; });
     axis.step = choose_step(models_, direction, axis.side, columns);
-    const bool may_kink = twice.contains(direction) ||
-                          (!is_of_stream_1_ && may_have_kink(models_, find_neighbourhood(models_, direction), columns));
+    const bool may_kink =
+        twice.contains(direction) ||
+        (!is_of_stream_1_ && may_have_kink(short_pilot(), find_neighbourhood(models_, direction), columns));
     if (axis.side == 0 && may_kink) axis.kinks = find_kinks(models_, direction, columns);
     if (is_noisy.contains(direction) && !is_of_stream_1_ && !columns.empty())
       axis.step = lengthen_step(models_, direction, axis.side, columns, axis.step);
@@ -252,15 +194,14 @@ void Survey::choose_steps() {
 
 /// A tangent takes one side of a corner, which is wrong if many paths sit on it and its sides differ.
 void Survey::look_for_ties() {
-  const std::set<int> ties = find_ties(models_.centre().program);
   for (const std::vector<int>& group : groups_) {
     const auto meets_tie = [&](int direction) {
-      return std::ranges::any_of(ties,
+      return std::ranges::any_of(sightings_.ties,
                                  [&](int temp) { return has(axes_[direction].reaches->temps[temp], Reach::Slope); });
     };
     if (std::ranges::none_of(group, meets_tie)) continue;
     const std::optional<Neighbourhood> near = find_joint_neighbourhood(models_, group);
-    if (!near || !may_have_kink(models_, *near, columns_)) continue;
+    if (!near || !may_have_kink(short_pilot(), *near, columns_)) continue;
     for (const int direction : group) axes_[direction].kinks = find_kinks(models_, direction, columns_);
   }
 }

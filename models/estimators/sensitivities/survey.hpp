@@ -9,6 +9,7 @@
 #include "models/estimators/sensitivities/boundaries.hpp"
 #include "models/estimators/sensitivities/differences.hpp"
 #include "models/estimators/sensitivities/reach.hpp"
+#include "models/estimators/sensitivities/sightings.hpp"
 
 namespace mcsim::estimators {
 
@@ -56,6 +57,7 @@ class Survey {
   void choose_boundaries();
   bool has_tangent(int direction, int column, bool is_first_order) const;
   void look_for_ties();
+  const Pilot& short_pilot();
   void choose_steps();
 
   const MovedModels& models_;
@@ -63,6 +65,7 @@ class Survey {
   std::vector<int> columns_;   // These are the outputs' own.
   std::set<int> with_levels_;  // These columns have quantiles or tail means, which the boundaries' term cannot serve.
   std::set<int> wild_;         // These directions' tangents pass a singularity.
+  Sightings sightings_;
   std::vector<Axis> axes_;
   std::vector<std::vector<int>> groups_;  // The directions of a group have the same reaches.
   std::optional<Windows> windows_;

@@ -96,6 +96,22 @@ TEST_CASE("derivatives are right at edges, far from 0, and through other paramet
   }
 }
 
+TEST_CASE("hundreds of derivatives make a short program, which names the one that is not finite") {
+  const Experiment experiment = design(R"yaml(
+parameters: {p: 'linspace(-1.9, 0, 20)'}
+state: {x: 0, book: 0}
+step: |
+  x += normal()
+  book = sum(exp(-x*x)*sqrt(-p[i]) for i in range(20))
+time: {steps: 8}
+outputs: {a: {value: book, at: [1, 2, 3, 4, 5, 6, 7, 8], quantiles: [0.5]}}
+sensitivities: [p]
+)yaml");
+  CHECK(ir::count_path_statements(ir::optimise_verified(experiment.model.program)) < 1500);
+  const ir::PathResult path = ir::Evaluator(experiment.model.program).run_path(0, 0);
+  CHECK(path.failure.value_or(ir::Failure()).message.find("derivative by p[19] is not finite") != std::string::npos);
+}
+
 TEST_CASE("a parameter that moves a given moves the conditional mean") {
   const Experiment experiment = design(
       "parameters: {p: 0.5}\ninputs: {U: uniform()}\noutputs: {a: {value: U, given: U > p}}\nsensitivities: [p]\n"
