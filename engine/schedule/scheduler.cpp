@@ -39,8 +39,10 @@ bool SchedulerState::is_idle() const {
   return open_.empty() && small_.empty() && ended_.empty() && callbacks_ == 0 && launching_.empty() && !has_parts_left_;
 }
 
-/// Small passes need no limit, since a core launches them before it starts another part.
+/// Parts whose passes share launches may be many, and are limited only for the sake of memory.
 bool SchedulerState::may_start_part() const {
+  constexpr std::size_t kMostWaitingAGpu = 2048;
+  if (!launchers_.empty() && small_.size() >= kMostWaitingAGpu * launchers_.size()) return false;
   const std::size_t others = launchers_.empty() ? small_.size() + ended_.size() + callbacks_ : 0;
   return has_parts_left_ && open_.size() + others < most_parts_;
 }

@@ -10,9 +10,11 @@ namespace {
 
 /// A shared launch takes passes until it has this many paths, which fill a card a few times over, or this many passes.
 constexpr std::uint64_t kPathsALaunch = 1 << 20;
-constexpr std::size_t kMostPassesALaunch = 1024;
-/// With this many launches waiting for each GPU, the other cores start parts, so that the queue never runs dry.
-constexpr std::size_t kQueuedLaunches = 8;
+constexpr std::size_t kMostPassesALaunch = 256;
+/// So many launches keep a GPU full. A core waits for each, so more would only keep cores from other work.
+constexpr std::size_t kLaunchesAGpu = 8;
+/// One launch in this many takes the passes that have waited longest, so that rare sizes are not all left to the end.
+constexpr std::size_t kLaunchesForOldest = 16;
 
 template <class Action>
 std::exception_ptr attempt(const Action& action) {
@@ -58,8 +60,8 @@ int cores_that_fit(const Job& job, int wanted) {
 
 }  // namespace
 
-// A core first finishes what is begun. It would sooner start another part than share one, since sharing costs a worker
-// and a merge.
+// A core first keeps the GPUs busy, and then finishes what is begun. It would sooner start another part than share one,
+// since sharing costs a worker and a merge.
 bool SchedulerState::serve(Thread& thread) {
   std::shared_ptr<Device> device;
   const std::exception_ptr error = attempt([&] { device = thread.plan.open(); });
@@ -70,7 +72,7 @@ bool SchedulerState::serve(Thread& thread) {
   while (!is_dismissed_ && !thread.is_lost) {
     const bool has_worked =
         !is_cancelled_ &&
-        (thread.is_core() ? (has_parts_ && continue_procedure(lock)) || launch_small_passes(lock, false) ||
+        (thread.is_core() ? launch_small_passes(lock, false) || (has_parts_ && continue_procedure(lock)) ||
                                 work_on_pass(thread, lock, false) || start_part(lock) ||
                                 launch_small_passes(lock, true) || work_on_pass(thread, lock, true)
                           : prepare_launches(thread, lock) || work_on_pass(thread, lock, true));
@@ -119,10 +121,9 @@ bool SchedulerState::start_part(Lock& lock) {
 
 /// The core waits for the launch. Several cores do so at once, which keeps the card full while others read totals.
 bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
-  if (launchers_.empty() || small_.empty()) return false;
-  const std::size_t queue = kQueuedLaunches * launchers_.size();
-  if (!even_few && launching_.size() >= queue && small_.size() < queue * kMostPassesALaunch && may_start_part())
-    return false;
+  if (small_.empty() || launching_.size() >= kLaunchesAGpu * launchers_.size()) return false;
+  // The cores that are busy with parts are about to bring more passes.
+  if (even_few && callbacks_ > 0 && !launching_.empty()) return false;
   // Only passes of one size share a kernel's launch, so the others wait for more of their own size.
   const auto is_full = [](std::uint64_t size, std::size_t passes) {
     return size * passes >= kPathsALaunch || passes >= kMostPassesALaunch;
@@ -130,7 +131,8 @@ bool SchedulerState::launch_small_passes(Lock& lock, bool even_few) {
   const auto full =
       std::ranges::find_if(small_of_size_, [&](const auto& entry) { return is_full(entry.first, entry.second); });
   if (!even_few && full == small_of_size_.end()) return false;
-  const std::uint64_t size = full != small_of_size_.end() ? full->first : small_.front().passes[0].pass.range.count;
+  const bool takes_oldest = full == small_of_size_.end() || (launches_ + 1) % kLaunchesForOldest == 0;
+  const std::uint64_t size = takes_oldest ? small_.front().passes[0].pass.range.count : full->first;
   Batches taken;
   for (auto next = small_.begin(); next != small_.end() && !is_full(size, taken.size());) {
     const auto batch = next++;

@@ -1,6 +1,7 @@
 #include "engine/schedule/worker_pool.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <utility>
@@ -22,11 +23,21 @@ constexpr double kProjectionSeconds = 0.03;
 /// A GPU loads a kernel and data for each job that shares no launch, so jobs that are shorter stay on the cores.
 constexpr double kGpuJobSeconds = 0.03;
 /// A batch that lasts this long is worth a GPU, however many short jobs came before it, as they do in a fit.
-constexpr double kLongBatchSeconds = 0.1;
+constexpr double kLongBatchSeconds = 0.01;
 /// The first GPU has this long to start and to show in the forecast, before others are thought of.
 constexpr double kFirstGpuSeconds = 2;
 /// Parts that keep all cores busy for this long run in turn, and shorter ones side by side.
 constexpr double kLargePartSeconds = 0.25;
+
+/// glibc grows a thread's heap by a few pages at a time, with a system call that holds up the other threads' page
+/// faults. Room that is not used takes no memory. Setting it also fixes the size from which blocks are mapped singly,
+/// so that is set to about the most that glibc would raise it to.
+void grow_heaps_in_large_steps() {
+#ifdef __GLIBC__
+  mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 30 << 20);
+#endif
+}
 
 }  // namespace
 
@@ -35,6 +46,12 @@ bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements) {
   // A context and a small kernel take half a second, and NVRTC about 12 s for 10,000 statements.
   const double start_seconds = 0.5 + 1e-3 * static_cast<double>(path_statements);
   return path_statements <= kMostStatements && seconds_left > 1.5 * start_seconds;
+}
+
+// A search, such as a fit, gives each of its stages several times the paths of the last, and sees only one stage ahead.
+double likely_seconds_left(double projected, double seconds_so_far, std::size_t jobs) {
+  constexpr std::size_t kJobsOfASearch = 100;
+  return jobs < kJobsOfASearch ? projected : std::max(projected, 2 * seconds_so_far);
 }
 
 WorkerPool::WorkerPool(Hardware hardware, const std::vector<std::shared_ptr<Device>>& ranks, const Backend* gpus)
@@ -80,6 +97,7 @@ bool WorkerPool::suits_gpus(const Tick& tick, double seconds_left) const {
   // A job that has not ended yet may be a long one, so it is left out of the count.
   const bool has_long_jobs = seconds > kGpuJobSeconds * static_cast<double>(tick.jobs - 1) ||
                              (since_batch_ && since_batch_->seconds() > kLongBatchSeconds);
+  if (since_batch_) seconds_left = likely_seconds_left(seconds_left, seconds, tick.jobs);
   return (tick.has_small_passes || has_long_jobs) &&
          is_gpu_worth_starting(seconds_left, ir::count_path_statements(tick.job->job().program));
 }
@@ -107,6 +125,7 @@ std::vector<Outcome> WorkerPool::run(std::vector<Pass> passes, const std::atomic
 }
 
 void WorkerPool::run_parts(std::function<bool()> start_part, const OnTick& on_tick) {
+  if (hardware_.needs_gpus()) grow_heaps_in_large_steps();
   // Cores that only prepare work for GPUs are added while those start, so that they are ready when the GPUs are.
   while (hardware_.needs_gpus() && cores_ < most_cores_) add_core();
   scheduler_.supply_parts(std::move(start_part));

@@ -18,6 +18,8 @@ namespace mcsim {
 
 /// Whether a GPU can still save time, when the cores need `seconds_left` more for a program of this size.
 bool is_gpu_worth_starting(double seconds_left, std::size_t path_statements);
+/// Corrects the time that a run of so many jobs, one after another, has projected from its progress.
+double likely_seconds_left(double projected, double seconds_so_far, std::size_t jobs);
 
 /// What one process has done, in the words of a result's `execution`.
 struct Usage {

@@ -4,8 +4,10 @@
 #include <bit>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <boost/range/iterator_range_core.hpp>
+#include <map>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "rng/laws.hpp"
 #include "rng/math.hpp"
@@ -99,14 +101,18 @@ std::array<double, 2> Estimator::binomial_interval(double hits, double count) co
 }
 
 std::array<double, 2> Estimator::student_interval(double mean, double standard_error,
-                                                  std::uint64_t degrees_of_freedom) {
-  const auto [entry, is_new] = student_factors_.try_emplace(degrees_of_freedom);
+                                                  std::uint64_t degrees_of_freedom) const {
+  // The quantile is dear, and most columns, and most points of a sweep, share it.
+  constexpr std::size_t kMostKept = 1024;
+  thread_local std::map<std::pair<double, std::uint64_t>, double> factors;
+  if (factors.size() == kMostKept) factors.clear();
+  const auto [entry, is_new] = factors.try_emplace({tail_, degrees_of_freedom});
   if (is_new) entry->second = rng::student_t_quantile(1 - tail_, tail_, static_cast<double>(degrees_of_freedom));
   const double half_width = entry->second * standard_error;
   return {mean - half_width, mean + half_width};
 }
 
-Estimate Estimator::operator()(const Moments& moments) {
+Estimate Estimator::operator()(const Moments& moments) const {
   Estimate estimate{moments.count, kMissing, kMissing, {kMissing, kMissing}, kMissing, kMissing, kMissing};
   if (moments.count == 0) return estimate;
   const BigInt n = moments.count;

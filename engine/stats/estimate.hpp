@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -32,16 +31,15 @@ class Estimator {
 
   /// The mean is rounded once, and the sd and the standard error are within 1 ULP. The interval is Student's, or
   /// binomial if every value is 0 or 1. One value has no spread, and none has no mean either.
-  Estimate operator()(const Moments& moments);
+  Estimate operator()(const Moments& moments) const;
 
   /// mean +- Student's t times the error.
-  std::array<double, 2> student_interval(double mean, double standard_error, std::uint64_t degrees_of_freedom);
+  std::array<double, 2> student_interval(double mean, double standard_error, std::uint64_t degrees_of_freedom) const;
   /// For the share of hits among `count` independent trials. Neither number need be whole.
   std::array<double, 2> binomial_interval(double hits, double count) const;
 
  private:
   double tail_;
-  std::map<std::uint64_t, double> student_factors_;  // by degrees of freedom, since most columns share them
 };
 
 /// For the covariance of two means, when the values come in independent clusters. If a cluster holds N values of the

@@ -86,7 +86,7 @@ class FitProcedure final : public Procedure {
         iterate();
         continue;
       }
-      std::vector<Pass> passes = prober_.next(readings_.wanted.front());
+      std::vector<Pass> passes = prober_.next(readings_.wanted);
       if (!passes.empty()) return passes;
       // An interrupt may have cut a pilot short, so the reading is not kept. The loop runs no pass after one.
       if (context_.stop()) return {Pass{}};

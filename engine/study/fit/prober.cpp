@@ -39,13 +39,15 @@ Prober::Prober(const RunContext& context, const Problem& problem)
     : context_(context),
       problem_(problem),
       seed_(ir::site_key(context.seed, "fit")),
-      options_{.seed = seed_, .interrupt = &context.stop()} {}
+      options_{.seed = seed_, .interrupt = &context.stop()},
+      cores_(context.hardware.threads > 0 ? context.hardware.threads : cpu::usable_cores()) {}
 
-std::vector<Pass> Prober::next(const Probe& probe) {
+std::vector<Pass> Prober::next(std::span<const Probe> wanted) {
+  const Probe& probe = wanted.front();
   if (reading_) return {};
   try {
     if (probe.kind == Probe::Kind::Plan) return next_of_pilot(probe);
-    if (!job_) compile(probe);
+    if (!job_) compile(wanted);
     if (job_) return next_round(probe);
   } catch (const InputError& error) {
     reading_ = Reading{.failure = failure_text(error)};
@@ -71,8 +73,8 @@ std::vector<Pass> Prober::next_of_pilot(const Probe& probe) {
   return {};
 }
 
-std::vector<ColumnPilot> Prober::column_pilots(const Probe& probe, std::size_t columns) {
-  if (!problem_.has_levels()) return std::vector<ColumnPilot>(columns);
+std::vector<ColumnPilot> Prober::column_pilots(const Probe& probe) {
+  if (!problem_.has_levels()) return {};
   if (std::exchange(anchor_, probe.anchor) != probe.anchor) pilots_at_anchor_.clear();
   if (!pilots_at_anchor_.contains(probe.level)) {
     const Model model = problem_.search_model_at(anchor_);
@@ -81,7 +83,8 @@ std::vector<ColumnPilot> Prober::column_pilots(const Probe& probe, std::size_t c
   return pilots_at_anchor_[probe.level];
 }
 
-void Prober::compile(const Probe& probe) {
+/// Gives null if the probe asks for tangents that the paths do not have. Several threads may call it at once.
+std::shared_ptr<const Prober::Code> Prober::code_of(const Probe& probe, std::vector<ColumnPilot> pilots) const {
   const ExperimentOptions design{.seed = seed_, .paths = probe.paths, .level = probe.level, .is_pair = probe.is_pair};
   std::optional<Experiment> experiment;
   if (probe.kind == Probe::Kind::Tangents) {
@@ -90,14 +93,37 @@ void Prober::compile(const Probe& probe) {
     const Model model = problem_.search_model_at(probe.x);
     experiment = design_experiment(model, lower(model), design);
   }
-  if (!experiment) {
+  if (!experiment) return nullptr;
+  // The batches tell every covariance, so the sketches need no batches of their own, and no products are summed.
+  experiment->batch_column = -1;
+  if (!problem_.has_levels()) pilots.resize(experiment->columns.size());
+  return std::make_shared<const Code>(RunPlan(std::move(*experiment), std::move(pilots), false));
+}
+
+// A short probe takes longer to compile than to run, so other cores compile those that follow and share its pilots.
+void Prober::compile_ahead(std::span<const Probe> wanted, const std::vector<ColumnPilot>& pilots) {
+  const Probe& first = wanted.front();
+  std::erase_if(ahead_, [&](const CodeAhead& ahead) { return std::ranges::count(wanted, ahead.probe) == 0; });
+  for (const Probe& probe : wanted.first(std::min<std::size_t>(wanted.size(), cores_)).subspan(1)) {
+    const bool shares_pilots = !problem_.has_levels() || (probe.level == first.level && probe.anchor == first.anchor);
+    if (probe.kind == Probe::Kind::Plan || !shares_pilots || std::ranges::count(ahead_, probe, &CodeAhead::probe) > 0)
+      continue;
+    ahead_.push_back(
+        {probe, std::async(std::launch::async | std::launch::deferred, &Prober::code_of, this, probe, pilots)});
+  }
+}
+
+void Prober::compile(std::span<const Probe> wanted) {
+  const Probe& probe = wanted.front();
+  std::vector<ColumnPilot> pilots = column_pilots(probe);
+  compile_ahead(wanted, pilots);
+  const auto ahead =
+      std::ranges::find_if(ahead_, [&](const CodeAhead& x) { return x.probe == probe && x.code.valid(); });
+  code_ = ahead != ahead_.end() ? ahead->code.get() : code_of(probe, std::move(pilots));
+  if (!code_) {
     reading_ = Reading{.failure = "the paths have no derivatives"};
     return;
   }
-  // The batches tell every covariance, so the sketches need no batches of their own, and no products are summed.
-  experiment->batch_column = -1;
-  std::vector<ColumnPilot> pilots = column_pilots(probe, experiment->columns.size());
-  code_ = std::make_shared<const Code>(RunPlan(std::move(*experiment), std::move(pilots), false));
   const RunPlan& plan = code_->plan;
   job_ = std::make_shared<CompiledJob>(code_,
                                        Job{code_->optimised.program, code_->optimised.setup, seed_,
@@ -114,9 +140,8 @@ std::vector<Pass> Prober::next_round(const Probe& probe) {
   round_stopwatch_ = {};
   // A core runs so many steps in about the time that a GPU takes to load a job.
   constexpr double kFewSteps = 0x1p21;
-  const int cores = context_.hardware.threads > 0 ? context_.hardware.threads : cpu::usable_cores();
   const bool is_short =
-      static_cast<double>(probe.paths) * grids_of(probe) * steps_on_level_0_.value_or(1) < kFewSteps * cores;
+      static_cast<double>(probe.paths) * grids_of(probe) * steps_on_level_0_.value_or(1) < kFewSteps * cores_;
   std::vector<Pass> passes;
   for (std::uint64_t batch = 0; batch < kFitBatches; ++batch) {
     passes.push_back({.job = job_,

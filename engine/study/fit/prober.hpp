@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,8 +37,8 @@ class Prober {
   /// Both must outlive it.
   Prober(const RunContext& context, const Problem& problem);
 
-  /// Gives the next passes of this probe, or none once take() has its reading.
-  std::vector<Pass> next(const Probe& probe);
+  /// Gives the next passes of the first probe, or none once take() has its reading. The others are likely to follow.
+  std::vector<Pass> next(std::span<const Probe> wanted);
   /// Passes that were cut short are dropped.
   void accept(const Probe& probe, std::vector<Outcome> outcomes);
   Reading take();
@@ -49,6 +52,10 @@ class Prober {
     RunPlan plan;
     Optimised optimised;
   };
+  struct CodeAhead {
+    Probe probe;
+    std::future<std::shared_ptr<const Code>> code;
+  };
   /// It is the pilot that plans the steps, as a run at the probe's point would.
   struct Pilot {
     Pilot(Model at_point, const RunOptions& options) : model(std::move(at_point)), context(model, options) {}
@@ -58,15 +65,19 @@ class Prober {
   };
 
   std::vector<Pass> next_of_pilot(const Probe& probe);
-  void compile(const Probe& probe);
+  std::shared_ptr<const Code> code_of(const Probe& probe, std::vector<ColumnPilot> pilots) const;
+  void compile_ahead(std::span<const Probe> wanted, const std::vector<ColumnPilot>& pilots);
+  void compile(std::span<const Probe> wanted);
   std::vector<Pass> next_round(const Probe& probe);
-  std::vector<ColumnPilot> column_pilots(const Probe& probe, std::size_t columns);
+  std::vector<ColumnPilot> column_pilots(const Probe& probe);
   std::string failure_of(std::uint64_t program_path) const;
 
   const RunContext& context_;
   const Problem& problem_;
   const std::uint64_t seed_;
   const RunOptions options_;
+  const int cores_;
+  std::list<CodeAhead> ahead_;
   std::unique_ptr<Pilot> pilot_;
   std::shared_ptr<const Code> code_;
   std::shared_ptr<CompiledJob> job_;

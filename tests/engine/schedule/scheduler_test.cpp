@@ -287,7 +287,7 @@ TEST_CASE("small passes of one size share a GPU's launches, and one that is sent
   for (std::size_t i = 0; i < parts.totals.size(); ++i)
     REQUIRE(parts.totals[i].paths == (i < 20 ? i + 1 : 100 + i % 2));
   CHECK(parts.totals[12] == totals_of({0, 13}));
-  CHECK(std::ranges::max(parts.totals, {}, &Totals::steps).steps == 1024);
+  CHECK(std::ranges::max(parts.totals, {}, &Totals::steps).steps == 256);
 }
 
 TEST_CASE("the cores take over the small passes of an optional GPU that fails") {
@@ -460,6 +460,9 @@ TEST_CASE("a GPU is started only if it can pay for its compilation") {
   CHECK_FALSE(is_gpu_worth_starting(10, 10'000));
   CHECK(is_gpu_worth_starting(100, 10'000));
   CHECK_FALSE(is_gpu_worth_starting(1e6, 20'001));
+  // Only a search is likely to outlast its projection.
+  CHECK_FALSE(is_gpu_worth_starting(likely_seconds_left(0.1, 1, 10), 50));
+  CHECK(is_gpu_worth_starting(likely_seconds_left(0.1, 1, 200), 50));
 }
 
 }  // namespace
