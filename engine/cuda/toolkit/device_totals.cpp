@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 namespace mcsim::cuda {
 namespace {
@@ -114,11 +115,16 @@ DeviceSketches::DeviceSketches(const std::vector<Folds::Sketched>& sketches, con
 std::vector<Sketch> DeviceSketches::collect() {
   std::vector<Sketch> sketches(layouts_.size());
   if (sketches.empty()) return sketches;
-  std::size_t i = 0;
-  for (const auto& [index, cell] : gatherer_.gather(cells_.data(), cells_.size(), stream_)) {
-    while (index >= first_cells_[i + 1]) ++i;
-    sketches[i].bins.push_back({static_cast<int>(index - first_cells_[i]), cell.count, cell.offsets,
-                                0 - value_of_key(cell.minus_lowest), value_of_key(cell.highest)});
+  std::span<const Indexed<SketchCell>> rest = gatherer_.gather(cells_.data(), cells_.size(), stream_);
+  for (std::size_t i = 0; i < sketches.size(); ++i) {
+    const std::span own(rest.begin(),
+                        std::ranges::lower_bound(rest, first_cells_[i + 1], {}, &Indexed<SketchCell>::index));
+    rest = rest.subspan(own.size());
+    sketches[i].bins.reserve(own.size());
+    for (const auto& [index, cell] : own) {
+      sketches[i].bins.push_back({static_cast<int>(index - first_cells_[i]), cell.count, cell.offsets,
+                                  0 - value_of_key(cell.minus_lowest), value_of_key(cell.highest)});
+    }
   }
   return sketches;
 }

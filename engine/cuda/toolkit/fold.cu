@@ -144,15 +144,16 @@ void fold_columns(const double* records, u32 rows, ColumnWords* columns, std::si
 }
 
 template <class T>
-std::vector<Indexed<T>> Gatherer<T>::gather(const T* items, std::size_t count, const Stream& stream) {
+std::span<const Indexed<T>> Gatherer<T>::gather(const T* items, std::size_t count, const Stream& stream) {
   const auto first = thrust::make_transform_iterator(thrust::counting_iterator<u64>(0), WithIndex<T>{items});
-  std::vector<Indexed<T>> found;
+  std::size_t found = 0;
   call_thrust([&] {
     const auto policy = thrust::cuda::par_nosync(workspace_).on(stream.get());
-    found.resize(thrust::copy_if(policy, first, first + count, gathered_.data(), IsInUse{}) - gathered_.data());
+    found = thrust::copy_if(policy, first, first + count, gathered_.data(), IsInUse{}) - gathered_.data();
   });
-  stream.download(found.data(), gathered_.data(), found.size() * sizeof(Indexed<T>));
-  return found;
+  if (on_host_.size() < found) on_host_.resize(found);
+  stream.download(on_host_.data(), gathered_.data(), found * sizeof(Indexed<T>));
+  return {on_host_.data(), found};
 }
 
 template class Gatherer<u64>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "engine/cuda/toolkit/runtime.hpp"
@@ -47,11 +48,12 @@ class Gatherer {
   explicit Gatherer(std::size_t capacity = 0) : gathered_(capacity) {}
 
   std::size_t capacity() const { return gathered_.size(); }
-  /// Returns the items that are not empty, in order. `count` is at most the capacity.
-  std::vector<Indexed<T>> gather(const T* items, std::size_t count, const Stream& stream);
+  /// Returns the items that are not empty, in order. `count` is at most the capacity. They last until the next call.
+  std::span<const Indexed<T>> gather(const T* items, std::size_t count, const Stream& stream);
 
  private:
   DeviceArray<Indexed<T>> gathered_;
+  std::vector<Indexed<T>> on_host_;  // It is kept, since fresh pages take longer than the copy does.
   Workspace workspace_;
 };
 

@@ -3,19 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/int128.hpp"
+#include "engine/cpu/cpu_backend.hpp"
 #include "engine/schedule/worker_pool.hpp"
 #include "engine/study/steps/blow_ups.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
 
+namespace {
+
+bool has_sketches(const RunContext& context) {
+  return std::ranges::any_of(context.plain.outputs, &Requests::has_tails, &OutputLayout::requests);
+}
+
+}  // namespace
+
 std::vector<ColumnPilot> pilot_columns_on(const RunContext& context, int level) {
-  if (level == 0 || std::ranges::none_of(context.plain.outputs, &Requests::has_tails, &OutputLayout::requests)) {
+  if (level == 0 || !has_sketches(context))
     return pilot_columns(context.model, context.plain, context.seed, context.stop());
-  }
   return pilot_columns(context.model, lower(context.model, {.refinement = 1 << level}), context.seed, context.stop());
 }
 
@@ -26,8 +35,22 @@ ExperimentOptions StepLevels::design_of(int level) const {
   return {.seed = context_.seed, .level = level, .is_pair = true};
 }
 
+/// A core takes longer over a level's sketches than a GPU over its pilot, so idle cores work on the next levels'.
+std::vector<ColumnPilot> StepLevels::column_pilots_on(int level) {
+  constexpr int kLevelsAhead = 4;
+  if (!context_.hardware.needs_gpus() || context_.options.is_sweep_point || !has_sketches(context_))
+    return pilot_columns_on(context_, level);
+  const int cores = context_.hardware.threads > 0 ? context_.hardware.threads : cpu::usable_cores();
+  for (int next = level; next <= level + std::min(kLevelsAhead, cores - 1); ++next) {
+    if (pilots_ahead_.contains(next) || (next > level && next > most_level_)) continue;
+    pilots_ahead_[next] =
+        std::async(std::launch::async | std::launch::deferred, pilot_columns_on, std::cref(context_), next);
+  }
+  return pilots_ahead_.at(level).get();
+}
+
 StepLevels::Pairs& StepLevels::add_pairs(int level, std::optional<std::vector<ColumnPilot>> pilots) {
-  if (!pilots) pilots = pilot_columns_on(context_, level);
+  if (!pilots) pilots = column_pilots_on(level);
   return all_pairs_.emplace_back(Pairs{level, Simulation(context_, design_of(level), std::move(*pilots))});
 }
 

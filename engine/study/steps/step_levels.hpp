@@ -1,7 +1,9 @@
 // The pairs of grids by which a run measures its step error: first the pilot that plans them, and then the rest.
 #pragma once
 
+#include <future>
 #include <list>
+#include <map>
 
 #include "engine/estimate/steps/correction.hpp"
 #include "engine/estimate/steps/planner.hpp"
@@ -46,6 +48,7 @@ class StepLevels {
   };
 
   ExperimentOptions design_of(int level) const;
+  std::vector<ColumnPilot> column_pilots_on(int level);
   Pairs& add_pairs(int level, std::optional<std::vector<ColumnPilot>> pilots = {});
   Pairs& pairs_on_the_way_to(int level, std::uint64_t paths);
   std::uint64_t end_of_share(const Pairs& pairs, std::uint64_t paths, std::uint64_t shard) const;
@@ -56,6 +59,7 @@ class StepLevels {
   const bool is_needed_;
   int least_base_ = 0, most_level_ = kMostHalvings - 2, blow_ups_ = 0;
   PilotResults known_;
+  std::map<int, std::shared_future<std::vector<ColumnPilot>>> pilots_ahead_;  // The key is the level.
   std::list<Pairs> all_pairs_;
   StepPlan plan_;
   std::uint64_t planned_for_ = 0;  // It is 0 while a new plan is called for.
