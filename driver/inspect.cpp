@@ -71,7 +71,7 @@ ir::PathResult Replay::run(const ir::PathObserver& observer) const {
   if (result.failure || result.aborted) return result;
   for (const OutputLayout& output : experiment_.model.outputs) {
     for (int i = 0; i < output.columns(); ++i) {
-      result.columns.push_back(recorded[experiment_.columns[output.first_column + i].value[0]]);
+      result.columns.push_back(recorded[experiment_.columns[output.first_column + i].shown()[0]]);
     }
   }
   return result;

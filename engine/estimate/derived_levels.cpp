@@ -57,7 +57,7 @@ Estimate estimate_with_levels(const RunPlan& plan, const RunTotals& totals, cons
     const Quantity& quantity = plan.experiment.columns[level.column].value;
     LevelEstimate estimate = estimate_level(plan, totals, level);
     const double error = (estimate.ci[1] - estimate.ci[0]) / (2 * z);
-    if (allowances != nullptr && level.kind != DerivedPlan::Level::Kind::Quantile) {
+    if (allowances != nullptr && level.kind != DerivedPlan::Level::Kind::Quantile && plan.experiment.weight.empty()) {
       Details details;
       auto& list = level.kind == DerivedPlan::Level::Kind::TailMean ? details.tail_means : details.lower_tail_means;
       list = {estimate};

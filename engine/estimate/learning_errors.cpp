@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/weighted_results.hpp"
 #include "engine/result/statistics.hpp"
 #include "models/lower/learning/learnt.hpp"
 #include "rng/math.hpp"
@@ -17,6 +18,7 @@ void allow_for_regressions(Result& result, const std::vector<double>& errors) {
     if (!(error > 0)) return;
     if (x.regression_error != nullptr) *x.regression_error = error;
     if (x.standard_error != nullptr) *x.standard_error = rng::hypot(*x.standard_error, error);
+    if (x.level != nullptr) move_contributions(*x.level, 0, z * error);
     if (x.ci == nullptr) return;
     *x.ci = {x.value - rng::hypot(x.value - (*x.ci)[0], z * error),
              x.value + rng::hypot((*x.ci)[1] - x.value, z * error)};
@@ -41,13 +43,15 @@ void allow_for_better_rules(Result& result, const Decision& decision, const Lear
 }  // namespace
 
 void for_each_interval(Result& result, const std::function<void(const IntervalView&)>& visit) {
-  const auto visit_mean = [&](Estimate& e) { visit({e.mean, &e.ci, &e.standard_error, &e.regression_error}); };
+  const auto visit_mean = [&](Estimate& e) {
+    visit({e.mean, &e.ci, &e.standard_error, &e.regression_error, &e.step_error});
+  };
   for (OutputResult& output : result.outputs) {
     std::ranges::for_each(output.estimates, visit_mean);
     for (Details& details : output.details) {
       for (SensitivityEstimate& sensitivity : details.sensitivities) visit_mean(sensitivity.estimate);
       for (auto* list : {&details.quantiles, &details.tail_means, &details.lower_tail_means}) {
-        for (LevelEstimate& e : *list) visit({e.value, &e.ci, nullptr, &e.regression_error});
+        for (LevelEstimate& e : *list) visit({e.value, &e.ci, nullptr, &e.regression_error, &e.step_error, &e});
       }
     }
   }
@@ -57,13 +61,15 @@ void for_each_interval(Result& result, const std::function<void(const IntervalVi
   }
   for (TallyResult& tally : result.tallies) {
     for (std::size_t bin = 0; bin < tally.mean.size(); ++bin)
-      visit({tally.mean[bin], nullptr, &tally.standard_error[bin]});
+      visit({tally.mean[bin], nullptr, &tally.standard_error[bin], nullptr,
+             tally.step_error.empty() ? nullptr : &tally.step_error[bin]});
   }
 }
 
 void allow_for_learning(Result& result, const Model& model) {
   if (!model.learnt) return;
   allow_for_regressions(result, model.learnt->errors);
+  correct_rare_steps(model, result);
   if (!model.decisions.empty()) allow_for_better_rules(result, model.decisions[0], *model.learnt);
   result.warnings.insert(result.warnings.end(), model.learnt->warnings.begin(), model.learnt->warnings.end());
 }

@@ -10,9 +10,10 @@ namespace mcsim {
 
 /// It refers to one estimate of a result. A member is null if the estimate has no such thing.
 struct IntervalView {
-  double value = 0;
+  double& value;
   std::array<double, 2>* ci = nullptr;
-  double *standard_error = nullptr, *regression_error = nullptr;
+  double *standard_error = nullptr, *regression_error = nullptr, *step_error = nullptr;
+  LevelEstimate* level = nullptr;
 };
 
 /// The order is part of the stored format, through Learnt::errors.

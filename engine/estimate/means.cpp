@@ -31,6 +31,15 @@ double effect_of(const DerivedPlan& derived, std::vector<double> means, std::siz
   return (above - derived.value(means)) * (error / (high - low));
 }
 
+/// A ratio has no values of its own, so it takes the shape of its numerator's, at its own scale.
+Estimate as_ratio(const Estimate& numerator, Estimate ratio) {
+  const double scale = numerator.standard_error > 0 ? ratio.standard_error / numerator.standard_error : 0;
+  ratio.sd = scale * numerator.sd;
+  ratio.min = ratio.mean + scale * (numerator.min - numerator.mean);
+  ratio.max = ratio.mean + scale * (numerator.max - numerator.mean);
+  return ratio;
+}
+
 }  // namespace
 
 double largest_share(const Estimate& estimate) {
@@ -199,6 +208,7 @@ OutputMean Means::of(const OutputLayout& output, int column) {
   const ColumnPlan& plan = plan_.experiment.columns[output.first_column + column];
   OutputMean mean{of(plan.value), std::vector<double>(plan.controls.size())};
   Estimate& e = mean.estimate;
+  if (plan.weighted && plan.weighted->is_conditional && e.count > 0) e = as_ratio(e, of(mean_of(plan), true));
   if (plan.controls.empty() || e.degrees_of_freedom < 2) return mean;
 
   const auto degrees = static_cast<std::uint64_t>(e.degrees_of_freedom);

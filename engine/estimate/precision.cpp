@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/tails.hpp"
 #include "engine/estimate/warnings.hpp"
 #include "rng/math.hpp"
 
@@ -48,6 +49,30 @@ std::string beyond_paths(const Estimate& own, const std::optional<Dual>& dual, d
   return fmt::format("{}, so no number of paths reaches {:.3g}; more run.training_paths may", cause, target);
 }
 
+/// The standard error of a quantile or a tail mean is read off its interval.
+void add_shortfall_of_tails(const OutputLayout& output, int column, const Details& details, double z, double paths,
+                            Shortfall& shortfall) {
+  for (const auto* list : {&details.quantiles, &details.tail_means, &details.lower_tail_means}) {
+    for (const LevelEstimate& level : *list) {
+      const double error = (level.ci[1] - level.ci[0]) / (2 * z), allowed = allowed_error(output.requests, level.value);
+      const bool is_known = !rng::is_nan(error) && level.beyond >= kFewTailMeanSamples;
+      if (is_known && error <= allowed) continue;
+      const double factor = is_known && allowed > 0 ? error / allowed * (error / allowed) : 2;
+      shortfall.is_searching = shortfall.is_searching || !is_known || allowed == 0;
+      if (level.step_error >= allowed && error < 1.1 * level.step_error) shortfall.least_paths = rng::infinity();
+      if (factor <= shortfall.factor) continue;
+      shortfall.factor = factor;
+      shortfall.warning = fmt::format(
+          "{} did not reach its precision at the level {}: {}", column_label(output.name, output.times, column),
+          level.p,
+          is_known
+              ? fmt::format("the standard error is {:.3g} and the target {:.3g}, which would need about {:.2g} paths",
+                            error, allowed, factor * paths)
+              : "too few paths lie in the tail");
+    }
+  }
+}
+
 }  // namespace
 
 bool asks_for_precision(const Requests& requests) { return requests.absolute_precision || requests.relative_precision; }
@@ -78,6 +103,10 @@ Shortfall find_shortfall(const RunPlan& plan, const RunTotals& totals, const Res
     for (int i = 0; i < output.columns() && asks_for_precision(output.requests); ++i) {
       const Estimate e = means.of(output, i).estimate;
       const OutputResult& shown = result.outputs[&output - plan.experiment.model.outputs.data()];
+      if (output.requests.is_precision_of_tails) {
+        add_shortfall_of_tails(output, i, shown.details[i], z, paths, shortfall);
+        continue;
+      }
       const Estimate& whole = shown.estimates[i];
       const std::optional<Dual> dual = shown.details.empty() ? std::nullopt : shown.details[i].dual;
       const bool is_certain = plan.column_pilots[output.first_column + i].is_certain && paths > 0 && !(e.sd > 0);

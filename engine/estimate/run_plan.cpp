@@ -106,7 +106,7 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
     for (int i = 0; i < output.columns(); ++i) {
       const int index = output.first_column + i;
       const ColumnPlan& column = experiment.columns[index];
-      add_pairs(column.value, column.value);
+      add_pairs(mean_of(column));
       for (const Quantity& control : column.controls) {
         for (const Quantity& other : column.controls) add_pairs(control, other);
         add_pairs(column.value, control);
@@ -119,7 +119,7 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
       add_sketches(index);
       if (!with_samples) continue;
       add_sample(output.times.empty() ? output.name : fmt::format("{} at {}", output.name, output.times[i]),
-                 column.value);
+                 column.shown());
     }
   }
   for (int index = 0; index < std::ssize(experiment.columns); ++index) {
@@ -128,6 +128,7 @@ RunPlan::RunPlan(Experiment designed, std::vector<ColumnPilot> pilots, bool with
   for (const DerivedPlan& derived : experiment.derived) add_pairs(derived);
   if (!with_samples) return;
   for (const auto& [name, quantity] : experiment.inputs) add_sample(name, quantity);
+  if (!experiment.weight.empty()) add_sample("weight", experiment.weight);
 }
 
 void RunPlan::add_pilots_of_copies() {
@@ -144,7 +145,7 @@ void RunPlan::add_pilots_of_copies() {
 
 void RunPlan::add_sketches(int column) {
   const std::optional<SketchPlan>& sketch = column_pilots[column].sketch;
-  if (!sketch) return;
+  if (!sketch || experiment.columns[column].bins) return;
   sketch_index[column] = static_cast<int>(folds.sketches.size());
   const int batches = experiment.batch_column;
   // A moved copy's sketch is coarse already.

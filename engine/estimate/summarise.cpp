@@ -10,6 +10,7 @@
 #include "engine/estimate/slopes.hpp"
 #include "engine/estimate/tails.hpp"
 #include "engine/estimate/warnings.hpp"
+#include "engine/estimate/weighted_results.hpp"
 #include "rng/math.hpp"
 
 namespace mcsim {
@@ -26,7 +27,8 @@ class Summariser {
   Summariser(const Model& model, const RunPlan& plan, const RunTotals& totals, const Specimen& specimen)
       : model_(model), plan_(plan), totals_(totals), means_(plan, totals) {
     // The paths of such a file cannot be run again, and it keeps the intervals that it had.
-    if (!model.is_of_stream_1) allowances_.emplace(plan, totals, means_, specimen);
+    // Steered paths have been to the branches that plain ones would miss.
+    if (!model.is_of_stream_1 && !model.rare) allowances_.emplace(plan, totals, means_, specimen);
   }
 
   Result result() {
@@ -61,6 +63,8 @@ class Summariser {
       const auto complaint = control_complaints_.find(lowered.outputs[output].first_column + static_cast<int>(column));
       return complaint == control_complaints_.end() ? "" : complaint->second;
     });
+    if (is_weighted(model_)) show_own_spreads(plan_, means_, result);
+    if (model_.rare) add_rare_result(model_, plan_, result);
     return result;
   }
 
@@ -84,7 +88,8 @@ class Summariser {
       if (has_details) output.details.push_back(details(layout, i, mean));
       if (allowances_) {
         const ColumnPlan& column = plan_.experiment.columns[layout.first_column + i];
-        allowances_->widen(output.estimates.back(), column.value, !column.controls.empty());
+        if (!column.weighted || !column.weighted->is_conditional)
+          allowances_->widen(output.estimates.back(), column.value, !column.controls.empty());
         if (has_details) widen(output.details.back(), column);
       }
       if (mean.is_all_control) {
@@ -103,6 +108,7 @@ class Summariser {
   }
 
   void widen(Details& details, const ColumnPlan& column) const {
+    if (column.weighted) return;
     allowances_->widen_tail_means(details, column.value);
     if (details.histogram) allowances_->widen(*details.histogram, column.value);
     for (std::size_t i = 0; i < column.sensitivities.size(); ++i) {
@@ -134,7 +140,7 @@ class Summariser {
     const ColumnPlan& column = plan_.experiment.columns[layout.first_column + index];
     const Estimate& e = mean.estimate;
     Details details;
-    if (has_gain(column)) {
+    if (has_gain(column) && !column.weighted) {
       const double ratio = e.sd / e.standard_error;
       details.gain = ratio * ratio / static_cast<double>(e.count);
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/estimate/weighted_tails.hpp"
 #include "engine/stats/sketch_estimate.hpp"
 #include "rng/math.hpp"
 
@@ -103,7 +104,11 @@ class Tails {
 
   HistogramResult histogram() const {
     const Histogram all = histogram_of(plan_, all_.sketch);
-    HistogramResult result{all.edges, all.counts, {}, all.below, all.above};
+    HistogramResult result{all.edges,
+                           {all.counts.begin(), all.counts.end()},
+                           {},
+                           static_cast<double>(all.below),
+                           static_cast<double>(all.above)};
     std::vector<Histogram> parts;
     for (const Group& group : groups_) parts.push_back(histogram_of(plan_, group.sketch));
     const auto count = static_cast<double>(all_.moments.count);
@@ -237,19 +242,27 @@ class Tails {
   SketchReader reader_;
 };
 
+/// Gives what `read` finds with the column's reader, which is of weighted bins or else of a sketch.
+template <class Read>
+auto with_tails(const RunPlan& plan, const RunTotals& totals, int column, const Read& read) {
+  if (plan.experiment.columns[column].bins) return read(WeightedTails(plan, totals, column));
+  return read(Tails(plan, totals, column));
+}
+
 }  // namespace
 
 void estimate_tails(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output, int column,
                     bool keeps_failures_out, Details& details) {
   const Requests& requests = output.requests;
   if (!requests.has_tails()) return;
-  Tails tails(plan, totals, output.first_column + column);
   const auto failed =
       static_cast<double>(keeps_failures_out ? 0 : totals.counts().failed_paths * plan.numbering.paths_per_unit);
-  for (const double p : requests.quantiles) details.quantiles.push_back(tails.quantile(p, failed));
-  for (const double p : requests.tail_means) details.tail_means.push_back(tails.tail_mean(p, true));
-  for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tails.tail_mean(p, false));
-  if (requests.histogram) details.histogram = tails.histogram();
+  with_tails(plan, totals, output.first_column + column, [&](auto&& tails) {
+    for (const double p : requests.quantiles) details.quantiles.push_back(tails.quantile(p, failed));
+    for (const double p : requests.tail_means) details.tail_means.push_back(tails.tail_mean(p, true));
+    for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tails.tail_mean(p, false));
+    if (requests.histogram) details.histogram = tails.histogram();
+  });
 }
 
 double length_of(const std::vector<double>& shares) {
@@ -262,41 +275,49 @@ std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals&
                                            int column) {
   const Requests& requests = output.requests;
   if (!requests.has_tails()) return {};
-  const Tails tails(plan, totals, output.first_column + column);
-  std::vector<GroupedEstimate> all;
-  all.reserve(requests.quantiles.size() + requests.tail_means.size() + requests.lower_tail_means.size());
-  for (const double p : requests.quantiles) all.push_back(tails.grouped_quantile(p));
-  for (const double p : requests.tail_means) all.push_back(tails.grouped_tail_mean(p, true));
-  for (const double p : requests.lower_tail_means) all.push_back(tails.grouped_tail_mean(p, false));
-  return all;
+  return with_tails(plan, totals, output.first_column + column, [&](const auto& tails) {
+    std::vector<GroupedEstimate> all;
+    all.reserve(requests.quantiles.size() + requests.tail_means.size() + requests.lower_tail_means.size());
+    for (const double p : requests.quantiles) all.push_back(tails.grouped_quantile(p));
+    for (const double p : requests.tail_means) all.push_back(tails.grouped_tail_mean(p, true));
+    for (const double p : requests.lower_tail_means) all.push_back(tails.grouped_tail_mean(p, false));
+    return all;
+  });
 }
 
 LevelEstimate estimate_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level) {
-  Tails tails(plan, totals, level.column);
-  if (level.kind != DerivedPlan::Level::Kind::Quantile)
-    return tails.tail_mean(level.p, level.kind == DerivedPlan::Level::Kind::TailMean);
-  return tails.quantile(level.p, static_cast<double>(totals.counts().failed_paths * plan.numbering.paths_per_unit));
+  return with_tails(plan, totals, level.column, [&](auto&& tails) {
+    if (level.kind != DerivedPlan::Level::Kind::Quantile)
+      return tails.tail_mean(level.p, level.kind == DerivedPlan::Level::Kind::TailMean);
+    return tails.quantile(level.p, static_cast<double>(totals.counts().failed_paths * plan.numbering.paths_per_unit));
+  });
 }
 
 GroupedEstimate grouped_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level) {
-  const Tails tails(plan, totals, level.column);
-  if (level.kind == DerivedPlan::Level::Kind::Quantile) return tails.grouped_quantile(level.p);
-  return tails.grouped_tail_mean(level.p, level.kind == DerivedPlan::Level::Kind::TailMean);
+  return with_tails(plan, totals, level.column, [&](const auto& tails) {
+    if (level.kind == DerivedPlan::Level::Kind::Quantile) return tails.grouped_quantile(level.p);
+    return tails.grouped_tail_mean(level.p, level.kind == DerivedPlan::Level::Kind::TailMean);
+  });
 }
 
-std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
-                                               int column, const std::vector<double>& edges) {
-  const Tails tails(plan, totals, output.first_column + column);
-  // A bin holds its lower edge, and the last one its upper edge too.
+std::vector<double> tops_of_histogram(const std::vector<double>& edges) {
   std::vector<double> tops;
   tops.reserve(edges.size() + 1);
   for (const double edge : edges) tops.push_back(edge == edges.back() ? edge : std::nextafter(edge, -rng::infinity()));
   tops.push_back(rng::infinity());
-  std::vector<GroupedEstimate> all;
-  all.reserve(tops.size());
-  for (std::size_t i = 0; i < tops.size(); ++i)
-    all.push_back(tails.grouped_share(i == 0 ? -rng::infinity() : tops[i - 1], tops[i]));
-  return all;
+  return tops;
+}
+
+std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
+                                               int column, const std::vector<double>& edges) {
+  const std::vector<double> tops = tops_of_histogram(edges);
+  return with_tails(plan, totals, output.first_column + column, [&](const auto& tails) {
+    std::vector<GroupedEstimate> all;
+    all.reserve(tops.size());
+    for (std::size_t i = 0; i < tops.size(); ++i)
+      all.push_back(tails.grouped_share(i == 0 ? -rng::infinity() : tops[i - 1], tops[i]));
+    return all;
+  });
 }
 
 }  // namespace mcsim

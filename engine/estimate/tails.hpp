@@ -34,6 +34,10 @@ std::vector<GroupedEstimate> grouped_tails(const RunPlan& plan, const RunTotals&
 LevelEstimate estimate_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level);
 GroupedEstimate grouped_level(const RunPlan& plan, const RunTotals& totals, const DerivedPlan::Level& level);
 
+/// Gives the greatest value below the edges, in each bin, and above them. A bin holds its lower edge, and the last one
+/// its upper edge too.
+std::vector<double> tops_of_histogram(const std::vector<double>& edges);
+
 /// Gives the shares of the column's values below the edges, between each two of them, and above them.
 std::vector<GroupedEstimate> grouped_histogram(const RunPlan& plan, const RunTotals& totals, const OutputLayout& output,
                                                int column, const std::vector<double>& edges);

@@ -35,6 +35,13 @@ void warn_of_count(Result& result, std::uint64_t count, std::string_view consequ
   }
 }
 
+/// Gives the line that would send the paths to the output's hits, or into its tail.
+std::string rare_advice(const OutputResult& output, const RunPlan& plan) {
+  const bool is_one_number = output.times.empty() && output.name.find('[') == std::string::npos;
+  return is_one_number && plan.experiment.weight.empty() ? fmt::format(", or add the line 'rare: {}'", output.name)
+                                                         : "";
+}
+
 std::string too_few_hits(const Estimate& e) {
   const auto count = static_cast<double>(e.count);
   const double rarer = rng::round(std::min(e.mean, 1 - e.mean) * count);
@@ -172,11 +179,14 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan,
     // The early times of a series often have no hits, and its last one speaks for it.
     const Estimate& e = estimates[column];
     if (!e.is_binary) return heavy_tail(e);
-    return too_few_hits(estimates.back()).empty() ? "" : too_few_hits(e);
+    const std::string text = too_few_hits(estimates.back()).empty() ? "" : too_few_hits(e);
+    return text.empty() || e.mean > 0.5 ? text : text + rare_advice(outputs[i], plan);
   });
   warn_of_columns(result, [&](std::size_t i, std::size_t column) {
     const bool is_certain = plan.column_pilots[plan.experiment.model.outputs[i].first_column + column].is_certain;
-    return outputs[i].details.empty() || is_certain ? "" : thin_tail(outputs[i].details[column]);
+    const std::string text = outputs[i].details.empty() || is_certain ? "" : thin_tail(outputs[i].details[column]);
+    const std::string advice = rare_advice(outputs[i], plan);
+    return text.empty() || advice.empty() ? text : text + "; give more paths" + advice;
   });
   warn_of_columns(result, [&](std::size_t i, std::size_t column) {
     const bool is_removed = result.is_refined && plan.experiment.model.step_order > 0;

@@ -104,6 +104,11 @@ void fields(Form& form, Estimate& x) {
   spread_fields(form, x);
 }
 
+void fields(Form& form, Contribution& x) {
+  form.field("value", x.value);
+  form.field("ci", x.ci);
+}
+
 void fields(Form& form, LevelEstimate& x) {
   form.field("p", x.p);
   form.field("value", x.value);
@@ -111,6 +116,7 @@ void fields(Form& form, LevelEstimate& x) {
   form.optional("regression_error", x.regression_error, !std::isnan(x.regression_error));
   form.field("ci", x.ci);
   sensitivities_of_statistic(form, x.sensitivities);
+  form.optional("contributions", x.contributions);
 }
 
 void fields(Form& form, SensitivityEstimate& x) {
@@ -120,11 +126,21 @@ void fields(Form& form, SensitivityEstimate& x) {
 }
 
 void fields(Form& form, HistogramResult& x) {
+  form.optional("weighted", x.is_weighted, x.is_weighted);
+  const auto count = [&](double& value) {
+    if (x.is_weighted) return form.value(value);
+    auto whole = static_cast<std::uint64_t>(value);
+    form.value(whole);
+    if (form.is_reading()) value = static_cast<double>(whole);
+  };
   form.field("edges", x.edges);
-  form.field("counts", x.counts);
+  form.key("counts");
+  form.list(x.counts, count);
   form.field("stderr", x.standard_errors);
-  form.field("below", x.below);
-  form.field("above", x.above);
+  form.key("below");
+  count(x.below);
+  form.key("above");
+  count(x.above);
   const std::size_t bins = x.counts.size();
   require_that((bins == 0 || x.edges.size() == bins + 1) && x.standard_errors.size() == bins,
                "a histogram's lists differ in length");
@@ -141,8 +157,8 @@ void fields(Form& form, StepBias& x) {
 namespace {
 
 void histogram_rows(Form& form, const HistogramResult& x, double count) {
-  const auto share = [&](std::uint64_t inside, double error) {
-    return bare(inside, static_cast<double>(inside) / count, error / count);
+  const auto share = [&](double inside, double error) {
+    return bare(static_cast<std::uint64_t>(x.is_weighted ? count : inside), inside / count, error / count);
   };
   for (std::size_t i = 0; i < x.counts.size(); ++i) {
     form.row({.kind = "histogram",
@@ -180,6 +196,10 @@ void detail_fields(Form& form, Details& x, std::uint64_t count) {
       form.row({kind, bare(count, e.value, kMissing, e.ci), "", e.p});
       for (const SensitivityEstimate& slope : e.sensitivities)
         form.row({std::string(kind) + "_sensitivity", slope.estimate, fmt::format("{}:{}", e.p, slope.key)});
+      for (std::size_t i = 0; i < e.contributions.size(); ++i) {
+        const Contribution& part = e.contributions[i];
+        form.row({"contribution", bare(count, part.value, kMissing, part.ci), std::to_string(i), e.p});
+      }
     }
   };
   if (form.optional("gain", x.gain)) form.row({"gain", bare(count, *x.gain)});
@@ -394,11 +414,21 @@ void fields(Form& form, FitResult& x) {
   form.optional("constraints", x.constraints);
 }
 
+void fields(Form& form, RareResult& x) {
+  form.field("output", x.output);
+  form.field("method", x.method);
+  form.field("regions", x.regions);
+  form.field("effective_sample_size", x.effective_size);
+  form.field("gain", x.gain);
+  form.field("learning_steps", x.learning_steps);
+}
+
 void fields(Form& form, Result& x) {
   form.wording("name", x.name);
   heading_fields(form, x);
   estimate_fields(form, x);
   form.optional("fit", x.fit);
+  form.optional("rare", x.rare);
   // These follow from the model and not from its paths.
   if (!form.is_digest()) form.optional("correlations", x.correlations);
   form.wording("warnings", x.warnings);

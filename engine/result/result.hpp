@@ -13,6 +13,7 @@
 #include "engine/result/fit_result.hpp"
 #include "engine/stats/estimate.hpp"
 #include "models/lower/lower.hpp"
+#include "models/lower/rare/steering.hpp"
 #include "models/syntax/model.hpp"
 
 namespace mcsim {
@@ -30,6 +31,12 @@ struct SensitivityEstimate {
   Estimate estimate;
 };
 
+/// The part of a tail mean that one element of a vector makes.
+struct Contribution {
+  double value = 0;
+  std::array<double, 2> ci{};
+};
+
 /// A quantile, or a tail mean.
 struct LevelEstimate {
   double p = 0, value = 0;
@@ -38,13 +45,15 @@ struct LevelEstimate {
   double step_error = kMissing;
   std::vector<SensitivityEstimate> sensitivities;
   double regression_error = kMissing;
+  std::vector<Contribution> contributions;
 };
 
 struct HistogramResult {
   std::vector<double> edges;
-  std::vector<std::uint64_t> counts;
+  std::vector<double> counts;
   std::vector<double> standard_errors;  ///< of the counts
-  std::uint64_t below = 0, above = 0;
+  double below = 0, above = 0;
+  bool is_weighted = false;  ///< If so, each path counts by its weight, and the counts need not be whole.
 };
 
 struct StepBias {
@@ -168,6 +177,16 @@ struct Execution {
   std::vector<DecisionPlot> decisions;
 };
 
+/// How the paths were sent to a rare event, and what that gained.
+struct RareResult {
+  std::string output;
+  RareMethod method = RareMethod::None;
+  std::uint64_t regions = 0;
+  double effective_size = 0;  ///< So many hits of plain paths would give the same sampling error.
+  double gain = 0;            ///< Plain paths would take this many times the steps, with those of the learning.
+  std::uint64_t learning_steps = 0;
+};
+
 struct Result {
   std::string name;
   Status status = Status::Complete;
@@ -185,6 +204,7 @@ struct Result {
   bool missed_precision = false;  ///< decides the exit status, and is not in the result file
   std::vector<InputCorrelation> correlations;
   std::optional<FitResult> fit;  ///< Only the closing run of a fit has it.
+  std::optional<RareResult> rare;
 };
 
 /// Tells whether a result file holds the parameter's hash in place of its values.

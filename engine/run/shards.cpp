@@ -36,7 +36,9 @@ ShardContent unpack_shard(const StoredFile& file) {
 
 bool have_same_regressions(const RunState& one, const RunState& other) {
   if (!one.regressions || !other.regressions) return one.regressions == other.regressions;
-  return one.regressions->rules == other.regressions->rules && one.regressions->means == other.regressions->means;
+  return one.regressions->rules == other.regressions->rules && one.regressions->means == other.regressions->means &&
+         one.regressions->steering == other.regressions->steering &&
+         one.regressions->columns == other.regressions->columns;
 }
 
 /// Adds the next shard, which was read from `path`.

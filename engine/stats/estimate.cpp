@@ -196,6 +196,20 @@ int read_bin(std::span<const TallySums* const> parts, int size, int bin, int usu
 
 }  // namespace
 
+std::vector<std::vector<double>> sums_by_batch(std::span<const TallySums* const> parts, int size, double scale,
+                                               std::size_t batches) {
+  const int usual_unit = 1023 - static_cast<int>(std::bit_cast<std::uint64_t>(scale) >> 52);
+  std::vector rounded(batches, std::vector<double>(size));
+  std::vector<BigInt> sums(batches);
+  for (int bin = 0; bin < size && batches > 0; ++bin) {
+    const int unit = read_bin(parts, size, bin, usual_unit, sums);
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+      if (sums[batch] != 0) rounded[batch][bin] = ratio({sums[batch], unit}, 1);
+    }
+  }
+  return rounded;
+}
+
 // With B batches of n_b paths and sums S_b, the variance of one path is sum((S_b - n_b S / N)^2 / n_b) / (B - 1).
 TallyEstimate estimate_tally(std::span<const TallySums* const> parts, int size, double scale,
                              std::span<const std::uint64_t> batch_sizes, std::uint64_t counted) {

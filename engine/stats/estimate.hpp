@@ -62,6 +62,9 @@ struct TallyEstimate {
 /// There is one part that holds all the batches, or one for each batch.
 TallyEstimate estimate_tally(std::span<const TallySums* const> parts, int size, double scale,
                              std::span<const std::uint64_t> batch_sizes, std::uint64_t counted);
+/// Gives each batch's sum in each bin, by batches. The parts are as above.
+std::vector<std::vector<double>> sums_by_batch(std::span<const TallySums* const> parts, int size, double scale,
+                                               std::size_t batches);
 /// Of the batches that the paths 0 to paths - 1 fall in.
 std::vector<std::uint64_t> tally_batch_sizes(std::uint64_t paths);
 /// Gives each bin that reads 0 +- 0 the error `one_hit`, or a missing one if nothing was scored.

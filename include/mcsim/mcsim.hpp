@@ -126,9 +126,9 @@ struct TailEstimate {
 /// A bin holds its lower edge, and the last one its upper edge too.
 struct HistogramEstimate {
   std::vector<double> edges;
-  std::vector<std::uint64_t> counts;
+  std::vector<double> counts;           ///< They are whole, unless the paths have weights.
   std::vector<double> standard_errors;  ///< of the counts
-  std::uint64_t below = 0, above = 0;
+  double below = 0, above = 0;
 };
 
 /// Each bin's mean per path. A map goes row by row: bin (i, j) is at i * (y_edges.size() - 1) + j.

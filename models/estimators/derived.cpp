@@ -304,7 +304,7 @@ class DerivedEntry {
       return conditional ? binary(std::move(sum), Operator::Divide, raw({x, y, 0, 0})) : sum;
     };
     if (call.name == "mean") {
-      if (!conditional) return estimate_of({x}, call.at);
+      if (!conditional) return estimate_of({moments_.column_of_mean(x)}, call.at);
       return binary({.at = call.at, .number = moments_.centre(x)}, Operator::Add, mean({x, x, 1, 0}));
     }
     const auto central = [&](const Moment& product, const Moment& a, const Moment& b) {
@@ -372,8 +372,9 @@ int DerivedPlanner::column_of(Moment moment, const Position& at) {
   if (!is_new) return entry->second;
   moment.x_centre = centre(moment.x);
   moment.y_centre = centre(moment.y);
-  entry->second = path_.add_columns(1, at, [&path = path_, moment](Value) {
-    const Value value = emit_moment(path, moment);
+  const int weight = weighted_ != nullptr ? weighted_->model.weight_column : -1;
+  entry->second = path_.add_columns(1, at, [&path = path_, moment, weight](Value) {
+    const Value plain = emit_moment(path, moment), value = weight < 0 ? plain : plain * path.recorded(0, weight);
     path.builder().fail_if(!is_finite(value), "an output is too large for its square to be a finite number");
     return value;
   });

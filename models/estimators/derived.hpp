@@ -25,6 +25,11 @@ class DerivedPlanner {
  public:
   DerivedPlanner(const Model& model, const std::vector<OutputLayout>& outputs, Composition& path);
 
+  /// From now on each moment counts by the path's weight. The experiment's columns must be the weighted ones.
+  void weigh(const Experiment& experiment) { weighted_ = &experiment; }
+  /// Gives the column whose mean is that of one of the model's, if all paths count.
+  int column_of_mean(int column) const { return weighted_ != nullptr ? weighted_->columns[column].value[0] : column; }
+
   /// Adds the columns of the moments that the entries need. The model may have its parameters moved.
   /// Throws InputError.
   std::vector<DerivedPlan> plan(const Model& model);
@@ -42,6 +47,7 @@ class DerivedPlanner {
   const std::vector<OutputLayout>& outputs_;
   Composition& path_;
   Pilot pilot_;
+  const Experiment* weighted_ = nullptr;
   std::map<std::array<int, 4>, int> columns_;  // The key has a moment's columns and powers.
   std::map<int, Moment> moments_;
 };

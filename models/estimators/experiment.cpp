@@ -10,11 +10,13 @@
 #include "models/estimators/coupling.hpp"
 #include "models/estimators/derived.hpp"
 #include "models/estimators/jumps.hpp"
+#include "models/estimators/rare/weights.hpp"
 #include "models/estimators/refusals.hpp"
 #include "models/estimators/sensitivities/sensitivities.hpp"
 #include "models/estimators/stratify.hpp"
 #include "models/ir/copy.hpp"
 #include "models/ir/evaluator.hpp"
+#include "models/lower/learning/learnt.hpp"
 
 namespace mcsim {
 namespace estimators {
@@ -67,6 +69,9 @@ void for_each_quantity(Experiment& experiment, const Visit& visit) {
     visit(column.value);
     std::ranges::for_each(column.controls, visit);
     if (column.refinement_gap) visit(*column.refinement_gap);
+    if (auto& weighted = column.weighted) {
+      for (Quantity* quantity : {&weighted->raw, &weighted->square, &weighted->weight}) visit(*quantity);
+    }
     for (ColumnPlan::Derivative& derivative : column.sensitivities) {
       visit(derivative.quantity);
       if (derivative.of_means) std::ranges::for_each(derivative.of_means->quantities, visit);
@@ -75,6 +80,7 @@ void for_each_quantity(Experiment& experiment, const Visit& visit) {
   }
   for_each_derived(experiment, [&](DerivedPlan& derived) { std::ranges::for_each(derived.quantities, visit); });
   for (auto& [name, quantity] : experiment.inputs) visit(quantity);
+  visit(experiment.weight);
 }
 
 void add_partner(Experiment& experiment) {
@@ -98,6 +104,9 @@ void add_finer_grid(Experiment& experiment, Experiment finer) {
   for_each_derived(finer, [&](DerivedPlan& derived) {
     for (DerivedPlan::Level& level : derived.levels) level.column += static_cast<int>(experiment.columns.size());
   });
+  for (ColumnPlan& column : finer.columns) {
+    if (column.bins) column.bins->change = static_cast<int>(program.tally_sizes.size());
+  }
   std::ranges::move(finer.columns, std::back_inserter(experiment.columns));
   std::ranges::move(finer.derived, std::back_inserter(experiment.derived));
   program = compared(program, finer.model.program);
@@ -126,8 +135,9 @@ class Grids {
         has_paired_leaps_(!model.reactions.empty() && model.run.refines()),
         lowering_{.trace = options.trace,
                   .record_inputs = options.record_inputs,
-                  .by_quantile = model.run.sampling != Sampling::Random,
-                  .refinement = 1 << options.level} {
+                  .by_quantile = model.run.sampling != Sampling::Random || model.rare.has_value(),
+                  .refinement = 1 << options.level,
+                  .shows_progress = model.rare.has_value()} {
     if (has_paired_leaps_ && (options.is_pair || options.step_bias)) lowering_.leap_coupling = 2 << options.level;
     Surveys own;
     if (!model.sensitivities.empty())
@@ -147,9 +157,16 @@ class Grids {
     plan_plain_columns(experiment);
     Composition path(std::move(experiment.model.program));
     DerivedPlanner derived(model_, experiment.model.outputs, path);
+    if (is_weighted(model_) || has_contributions(model_)) plan_weights(model_, path, experiment);
+    if (is_weighted(model_)) derived.weigh(experiment);
     experiment.derived = derived.plan(model_);
     const auto followed = [&](ir::Program program) { return follow(std::move(program), halvings); };
     path.run(0) = followed(std::move(path.run(0)));
+    if (is_weighted(model_)) {
+      experiment.model.program = std::move(path.run(0));
+      path.run(0) = steered(model_, experiment.model);
+      experiment.weight = {experiment.model.weight_column};
+    }
     if (sensitivities_) sensitivities_->plan({halved(halvings), followed}, path, derived, experiment);
     if (options_.step_bias && halvings == 0) {
       ir::Program finer = follow(lower_halved(1).program, 1);
@@ -160,18 +177,18 @@ class Grids {
     return experiment;
   }
 
+  ir::Program follow(ir::Program program, int halvings) const {
+    for (int i = halvings; i > 0 && !has_paired_leaps_; --i)
+      program = follow_coarser_grid(program, !model_.sde.empty(), i);
+    return program;
+  }
+
  private:
   LowerOptions halved(int halvings) const {
     LowerOptions how = lowering_;
     how.refinement <<= halvings;
     how.is_coarser_of_pair = options_.is_pair && halvings == 0 && !model_.sde.empty();
     return how;
-  }
-
-  ir::Program follow(ir::Program program, int halvings) const {
-    for (int i = halvings; i > 0 && !has_paired_leaps_; --i)
-      program = follow_coarser_grid(program, !model_.sde.empty(), i);
-    return program;
   }
 
   const Model& model_;
@@ -181,10 +198,28 @@ class Grids {
   std::shared_ptr<const Sensitivities> sensitivities_;
 };
 
+/// A mixture tilts the draws of the model's own steps, which shorter ones then follow. Copies need no such tie.
+ExperimentOptions on_steered_grid(ExperimentOptions options, RareMethod method, int level) {
+  options.level = method == RareMethod::ImportanceSampling ? 0 : level;
+  options.halvings = level - options.level;
+  return options;
+}
+
 }  // namespace
 }  // namespace estimators
 
-Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& options) {
+LoweredModel lower_for_steering(const Model& model, RareMethod method, int level) {
+  const ExperimentOptions options = estimators::on_steered_grid({}, method, level);
+  const estimators::Grids grids(model, options);
+  LoweredModel lowered = grids.lower_halved(options.halvings);
+  lowered.program = grids.follow(std::move(lowered.program), options.halvings);
+  return lowered;
+}
+
+Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& asked) {
+  const Steering* steering = model.rare && model.learnt ? &model.learnt->steering : nullptr;
+  const ExperimentOptions options =
+      steering != nullptr ? estimators::on_steered_grid(asked, steering->method, steering->level) : asked;
   estimators::refuse_unsound(model, options);
   if (options.level + options.halvings >= kMostHalvings) {
     throw InputError(model.at, fmt::format("a step cannot be halved {} times", kMostHalvings));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,7 @@
 
 #include "models/estimators/output_kinds.hpp"
 #include "models/lower/lower.hpp"
+#include "models/lower/rare/steering.hpp"
 
 namespace mcsim {
 
@@ -71,6 +73,19 @@ struct ColumnPlan {
     double rounding = 0;
     int family = -1;  ///< Pathwise derivatives by the elements of one parameter have the same number here.
   };
+  /// Under weights, `value` is centre + weight * (raw - centre), and `square` is weight * (raw - centre)^2.
+  struct Weighted {
+    Quantity raw, square, weight;
+    double centre = 0;
+    bool is_conditional = false;  ///< Its means are then taken over the weight of the paths that count.
+  };
+  /// With weights or contributions, tallies take the place of a sketch. For each bin, the first has the weight, and
+  /// the weight times the distance from the bin's lower edge. The next has the weighted parts, by the fewer edges.
+  struct Bins {
+    std::shared_ptr<const WeightedColumn> plan;
+    int tally = 0, parts = 0;
+    int change = 0;  ///< On the finer grid of a pair, the tallies this many places on must be added to those.
+  };
   Quantity value;
   std::vector<Quantity> controls;  ///< their known means are in the output's layout
   std::vector<Derivative> sensitivities;
@@ -78,7 +93,21 @@ struct ColumnPlan {
   std::optional<Quantity> refinement_gap;
   /// After the model's own columns come moved copies of some, whose quantiles give sensitivities.
   int copy_of = -1;
+  std::optional<Weighted> weighted;
+  std::optional<Bins> bins;
+
+  /// Gives what a path shows of it in the samples and in a replay.
+  const Quantity& shown() const { return weighted ? weighted->raw : value; }
 };
+
+/// Gives the column's mean, which is a ratio if it has both weights and a `given`.
+inline DerivedPlan mean_of(const ColumnPlan& column) {
+  if (!column.weighted || !column.weighted->is_conditional) return plain_mean(column.value);
+  return {
+      "", {column.value, column.weighted->weight}, [centre = column.weighted->centre](std::span<const double> means) {
+        return centre + (means[0] - centre) / means[1];
+      }};
+}
 
 namespace estimators {
 class Surveys;
@@ -130,6 +159,8 @@ struct Experiment {
   /// gaps of quantiles, which two sketches alone cannot tell.
   int batch_column = -1;
 
+  Quantity weight;  ///< It is empty unless the paths have weights.
+
   bool derives_from_levels() const {
     return std::ranges::any_of(derived, [](const DerivedPlan& plan) { return !plan.levels.empty(); });
   }
@@ -138,12 +169,15 @@ struct Experiment {
 /// The units of a pair take turns at so many batches.
 inline constexpr int kPairBatches = 32;
 
-/// Tells whether a run of the model has a step error that it must measure. `plain` is lower(model).
+/// Tells whether a run of the model has a step error that pairs of grids must measure. `plain` is lower(model).
 inline bool measures_step_error(const Model& model, const LoweredModel& plain) {
-  return plain.step_order > 0 && (model.run.refines() || model.run.multilevel);
+  return plain.step_order > 0 && (model.run.refines() || model.run.multilevel) && !model.rare;
 }
 
+/// Gives the path that a steering of this method and level is for, which traces its progress.
+LoweredModel lower_for_steering(const Model& model, RareMethod method, int level);
+
 /// `plain` is lower(model). Throws InputError, also for a combination that would give a wrong number or error bar.
-Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& options);
+Experiment design_experiment(const Model& model, LoweredModel plain, const ExperimentOptions& asked);
 
 }  // namespace mcsim

@@ -5,6 +5,7 @@ namespace {
 
 /// A control that has no coefficient counts for nothing.
 DerivedPlan controlled_mean(const ColumnPlan& column, const std::vector<double>& coefficients) {
+  if (column.weighted) return mean_of(column);
   DerivedPlan plan{"", {column.value}, [=](std::span<const double> means) {
                      double mean = means[0];
                      for (std::size_t i = 0; i < coefficients.size(); ++i) mean -= coefficients[i] * means[i + 1];

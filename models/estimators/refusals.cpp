@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace mcsim::estimators {
 namespace {
 
@@ -46,9 +48,33 @@ void check_skipping(const Model& model, const ExperimentOptions& options) {
             "which paths fail depends on the parameters, and the derivatives would miss that");
 }
 
+void check_weights(const Model& model, const ExperimentOptions& options) {
+  const Position& at = model.rare ? model.rare->output.at : model.weight->at;
+  const auto refuse_if = [&](bool present, std::string_view what) {
+    if (!present) return;
+    throw InputError(at, fmt::format("'{}' cannot go with {}", model.rare ? "rare" : "weight", what),
+                     "leave out one of the two");
+  };
+  const auto has_control = [](const Output& output) { return !output.controls.empty(); };
+  refuse_if(!model.sensitivities.empty(), "sensitivities");
+  refuse_if(has_regressions(model), "decisions or conditional means");
+  refuse_if(std::ranges::any_of(model.outputs, has_control), "a control");
+  refuse_if(options.step_bias, "--step-bias");
+  if (!model.rare) return;
+  refuse_if(model.weight.has_value(), "a 'weight' of your own");
+  refuse_if(model.run.sampling != Sampling::Random, "any sampling but random");
+  refuse_if(model.run.multilevel, "multilevel");
+  refuse_if(model.run.skip_failures, "on_failure: skip");
+}
+
 }  // namespace
 
 void refuse_unsound(const Model& model, const ExperimentOptions& options) {
+  if (is_weighted(model)) check_weights(model, options);
+  for (const Output& output : model.outputs) {
+    if (output.contributions && !model.sensitivities.empty())
+      throw InputError(output.contributions->at, "'contributions' cannot go with sensitivities", "use two runs");
+  }
   if (model.run.multilevel) check_multilevel(model, options);
   if (options.step_bias) check_step_bias(model);
   if (model.run.skip_failures) check_skipping(model, options);

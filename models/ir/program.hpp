@@ -101,6 +101,7 @@ struct Probe {
     /// At t = operands[0], acting is expected to gain operands[1], and the Flag operands[2] says whether the path acts.
     Decision,
     Occasion,  ///< Only training sees these. models/lower/learning/occasions.hpp lists the operands.
+    Progress,  ///< The path has come operands[0] of the way to its rare event. See models/lower/rare/progress.hpp.
   };
   Kind kind = Kind::State;
   std::string name;  ///< for a Draw, see models/lower/language/draw_names.hpp

@@ -46,12 +46,12 @@ Block duplicate(Program& program, Block block) {
 }
 
 std::optional<std::vector<Value>> what_if(Builder& builder, const std::function<std::vector<Value>()>& emit,
-                                          const Block& unset) {
+                                          const Block& unset, bool may_draw) {
   const Program& program = builder.program();
   const auto old_variables = std::ssize(program.variables), old_arrays = std::ssize(program.arrays);
   std::vector<Value> values;
   Block block = builder.capture([&] { values = emit(); });
-  if (has_draw(block)) return {};
+  if (!may_draw && has_draw(block)) return {};
   remove_outward_effects(block, false);
 
   const Effects effects = effects_of_block(block), left_alone = effects_of_block(unset);

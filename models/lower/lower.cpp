@@ -139,6 +139,8 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
     lowered.has_times_between_dates = !plan.extra_times.empty();
   }
   lowered.occasions = lowering.occasions;
+  lowered.weight_column = lowering.weight_column;
+  lowered.progress_follows_path = lowering.progress_follows_path;
   lowered.cuts_steps = plan.cuts_steps;
   lowered.has_tested_noise = lowering.must_test_noise && !model.has_passed_noise_test;
   lowered.step_order = lowering.step_order;

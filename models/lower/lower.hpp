@@ -41,6 +41,7 @@ struct Requests {
   std::vector<double> quantiles, tail_means, lower_tail_means;  ///< probabilities, in (0, 1)
   std::optional<Histogram> histogram;
   std::optional<double> absolute_precision, relative_precision;
+  bool is_precision_of_tails = false;
   /// Each quantile or tail mean that `derived` takes of the output has its probabilities here.
   std::vector<std::vector<double>> derived_levels;
 
@@ -66,6 +67,7 @@ struct OutputLayout {
   std::vector<Expected> expected;  ///< one for each column, or none
   Requests requests;
   std::vector<std::vector<ControlColumn>> controls;  ///< Each control has one for each column.
+  int first_part = 0, parts = 0;                     ///< These are the columns of its `contributions`.
   int columns() const { return times.empty() ? 1 : static_cast<int>(times.size()); }
 };
 
@@ -119,6 +121,9 @@ struct LoweredModel {
   /// Other values of the parameters lower to all the same, but for `parameters`, as long as they leave these alone.
   std::vector<ir::Observation> observations;
   std::shared_ptr<const Occasions> occasions;  ///< They are those of the options' `subject`, if there is one.
+  int weight_column = -1;                      ///< A weighted model records its `weight` here, or else 1.
+  /// The progress that was asked for is towards something that may happen at any time, and not only at the end.
+  bool progress_follows_path = false;
 };
 
 /// A subject of learning is the rule of the decisions, or else a place among the conditional means.
@@ -137,7 +142,8 @@ struct LowerOptions {
   int leap_coupling = 0;
   /// Where it keeps their law, the draws that are no Brownian increments follow those of the grid with half the step.
   bool is_coarser_of_pair = false;
-  std::optional<int> subject;  ///< Each of its occasions shows all that training needs to know.
+  std::optional<int> subject;   ///< Each of its occasions shows all that training needs to know.
+  bool shows_progress = false;  ///< The path traces its progress towards the rare event.
 
   bool operator==(const LowerOptions&) const = default;
 };

@@ -77,6 +77,9 @@ struct Lowering {
   std::optional<ir::Variable> pieces_taken;  ///< It is set if steps can be cut.
   std::optional<ir::Variable> stopped;       ///< if the model has a `stop`
   std::map<std::string, ObserverList> observers_of_outputs;
+  std::map<const Expr*, std::shared_ptr<Observer>> observers_of_rare;  ///< The key is a call in the rare output.
+  bool progress_follows_path = false;
+  int weight_column = -1;
   std::shared_ptr<const Occasions> occasions;
   std::vector<std::string> warnings;
   std::vector<UnmeasuredPair> unmeasured_pairs;

@@ -11,6 +11,7 @@
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/outputs/outputs.hpp"
+#include "models/lower/rare/progress.hpp"
 #include "models/lower/reactions/methods.hpp"
 #include "models/lower/sde/system.hpp"
 #include "models/lower/time/watching.hpp"
@@ -158,6 +159,8 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   // Outputs come before the step, which serves their observers.
   std::vector<OutputLayout> outputs = lower_outputs(lowering, end);
   instant.prepare_decisions();
+  std::optional<ProgressTracer> progress;
+  if (lowering.options.shows_progress) progress.emplace(lowering, outputs, end);
 
   builder.in_path(program.init, [&] {
     if (lowering.stopped) builder.set(*lowering.stopped, 0);
@@ -168,12 +171,15 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     trace_state(lowering, *start);
     builder.append(std::move(parts.start_observers.block));
     builder.append(std::move(parts.start_records.block));
+    if (progress) progress->emit_at_start(start);
   });
   builder.in_path(program.step, [&] {
     reactions ? lower_reactions_step(lowering, *reactions, instant, after_step)
               : lower_grid_step(lowering, instant, after_step);
     builder.set(taken, whole_add(builder.step_index(), 1));
+    if (progress) progress->emit_after_step(after_step);
   });
+  if (progress) prepend(builder, program.finish, [&] { progress->emit_at_end(); });
   prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });
   prepend(builder, program.finish, [&] {
     lowering.work.emit_final_check(end->index());
@@ -209,6 +215,10 @@ std::vector<OutputLayout> lower_path(Lowering& lowering) {
   } else {
     lowering.globals.start_path(nullptr, lower_correlations(lowering, {}).inputs);
     outputs = lower_outputs(lowering, nullptr);
+    if (lowering.options.shows_progress) {
+      ProgressTracer progress(lowering, outputs, nullptr);
+      prepend(lowering.builder, lowering.builder.program().finish, [&] { progress.emit_at_end(); });
+    }
   }
   prepend(lowering.builder, lowering.builder.program().init, [&] {
     lowering.work.emit_start();

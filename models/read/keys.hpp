@@ -176,7 +176,9 @@ template <> inline constexpr auto kKeys<Control> = KeyTable("'control'",
 template <> inline constexpr auto kKeys<Precision> = KeyTable("'precision'",
   row::position(&Precision::at),
   row::key("abs", &Precision::absolute, "The standard error to reach.", {.stored_as = "absolute"}),
-  row::key("rel", &Precision::relative, "The same, as a share of the mean.", {.stored_as = "relative"}));
+  row::key("rel", &Precision::relative, "The same, as a share of the mean.", {.stored_as = "relative"}),
+  row::key("of", &Precision::is_of_tails, "Whether that is the error of the mean, or of each quantile and tail mean.",
+           {.words = {"mean", "tails"}}));
 
 template <> inline constexpr auto kKeys<Output> = KeyTable("an output",
   row::key("value", &Output::value, "The expression. A vector gives one output for each element.",
@@ -192,7 +194,14 @@ template <> inline constexpr auto kKeys<Output> = KeyTable("an output",
   row::by_hand("histogram", &Output::histogram, "true, or {range: [a, b], bins: n}."),
   row::by_hand("control", &Output::controls, "A control variate, or a list of them.", {.each = "A control variate."}),
   row::by_hand("precision", &Output::precision, "Runs until the standard error is this small.",
-               {.schema = R"({"type": "object", "minProperties": 1})"}));
+               {.schema = R"({"type": "object", "minProperties": 1})"}),
+  row::key("contributions", &Output::contributions,
+           "A vector that sums to the value. Each tail mean is split among its elements."));
+
+template <> inline constexpr auto kKeys<Rare> = KeyTable("'rare'",
+  row::by_hand("output", &Rare::output, "An output that is seldom other than 0, or that has far quantiles.",
+               {.need = KeyNeed::Required}),
+  row::key("progress", &Rare::progress, "A number that grows towards the event. By default it comes from the output."));
 
 template <> inline constexpr auto kKeys<Derived> = KeyTable("a derived value",
   row::key("value", &Derived::value, "The expression. A vector gives one value for each element.",
@@ -330,6 +339,9 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                {.defines_names = true, .each = "A tally."}),
   row::section("outputs", &Model::outputs, read_outputs, "What to estimate. Each is evaluated when its path ends.",
                {.each = "An expression, or a mapping with 'value' and what to estimate of it."}),
+  row::section("rare", &Model::rare, read_rare, "The output whose rare values the paths are sent to, with weights.",
+               {.schema = R"({"type": ["object", "null", "string", "number", "boolean"]})"}),
+  row::section("weight", &Model::weight, read_weight, "Each path's likelihood ratio, evaluated when the path ends."),
   row::section("derived", &Model::derived, read_derived,
                "Functions of the outputs' mean, var, sd, cov, corr, quantile and tail_mean.",
                {.each = "As in mean(benefit)/mean(cost)."}),

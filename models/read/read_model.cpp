@@ -95,7 +95,7 @@ class ScenarioReader {
   void drop_nulls(std::string_view key, Member& member, const YamlNode& section) {
     if (!section.is_null || key == "name") return;
     member = Member{};
-    if (key == "step" || key == "events" || key == "correlation" || key == "time")
+    if (key == "step" || key == "events" || key == "correlation" || key == "time" || key == "weight")
       draft_.forget_inherited_expectations();
   }
 

@@ -90,11 +90,12 @@ Control to_control(const YamlNode& node) {
 }
 
 Precision to_precision(const YamlNode& node) {
-  if (node.kind != YamlNode::Kind::Map || node.entries.empty()) {
+  Precision precision = node.kind == YamlNode::Kind::Map ? to_record<Precision>(node) : Precision();
+  if (!precision.absolute && !precision.relative) {
     throw InputError(node.at, "'precision' needs 'abs' or 'rel'",
                      "{abs: 0.01} asks for a standard error of 0.01, and {rel: 0.01} for a hundredth of the mean");
   }
-  return to_record<Precision>(node);
+  return precision;
 }
 
 Expectation to_expectation(const YamlNode& node) {
@@ -127,6 +128,13 @@ Output to_output(const YamlEntry& entry) {
   }
   if (const YamlNode* precision = fields.find("precision")) output.precision = to_precision(*precision);
   if (const YamlNode* expect = fields.find("expect")) output.expect = to_expectation(*expect);
+  if (output.contributions && (!output.tail_means || output.times)) {
+    throw InputError(output.contributions->at, "'contributions' splits the 'tail_means' of an output with no 'at'");
+  }
+  if (output.precision && output.precision->is_of_tails && !output.quantiles && !output.tail_means &&
+      !output.lower_tail_means) {
+    throw InputError(output.precision->at, "'of: tails' needs 'quantiles', 'tail_means' or 'lower_tail_means'");
+  }
   return output;
 }
 
@@ -162,6 +170,22 @@ void read_outputs(const YamlNode& section, Draft& draft) {
     // The derived values so far are those of used files, which may rest on the output that is replaced.
     for (Derived& derived : draft.model.derived) derived.expect.reset();
   }
+}
+
+void read_rare(const YamlNode& section, Draft& draft) {
+  if (section.kind == YamlNode::Kind::List) {
+    throw InputError(section.at, "'rare' names one output",
+                     "for several events, make an output that joins them with or");
+  }
+  Rare rare;
+  const YamlNode& name = section.kind == YamlNode::Kind::Map ? read_keys(section, rare).required("output") : section;
+  rare.output = {to_text(name), name.at};
+  draft.model.rare = std::move(rare);
+}
+
+void read_weight(const YamlNode& section, Draft& draft) {
+  draft.model.weight = to_expression(section);
+  draft.forget_inherited_expectations();
 }
 
 void read_derived(const YamlNode& section, Draft& draft) {

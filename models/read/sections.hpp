@@ -41,6 +41,8 @@ void read_reactions(const YamlNode& section, Draft& draft);
 // result_sections.cpp
 void read_tallies(const YamlNode& section, Draft& draft);
 void read_outputs(const YamlNode& section, Draft& draft);
+void read_rare(const YamlNode& section, Draft& draft);
+void read_weight(const YamlNode& section, Draft& draft);
 void read_derived(const YamlNode& section, Draft& draft);
 void read_sensitivities(const YamlNode& section, Draft& draft);
 

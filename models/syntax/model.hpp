@@ -3,6 +3,7 @@
 // Every member of these structs needs a row in models/read/keys.hpp, or the build fails.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -161,6 +162,7 @@ struct Control {
 struct Precision {
   Position at;
   std::optional<Expr> absolute, relative;
+  bool is_of_tails = false;  ///< It bounds the errors of the quantiles and tail means, and not that of the mean.
 };
 
 struct Output : Named {
@@ -171,6 +173,13 @@ struct Output : Named {
   std::optional<HistogramRequest> histogram;
   std::vector<Control> controls;
   std::optional<Precision> precision;
+  std::optional<Expr> contributions;  ///< It is a vector that sums to the value.
+};
+
+/// Paths are sent to where this output is not 0, or into its far tail.
+struct Rare {
+  Named output;
+  std::optional<Expr> progress;
 };
 
 struct Derived : Named {
@@ -263,6 +272,8 @@ struct Model {
   std::optional<Time> time;
   std::vector<Tally> tallies;
   std::vector<Output> outputs;
+  std::optional<Rare> rare;
+  std::optional<Expr> weight;
   std::vector<Derived> derived;
   std::vector<Sensitivity> sensitivities;
   std::optional<Fit> fit;
@@ -273,12 +284,20 @@ struct Model {
   bool is_of_stream_1 = false;
   /// Milstein's test of the noise has passed on another point of a sweep, whose paths are the same.
   bool has_passed_noise_test = false;
-  /// It holds the rule and the conditional means. Until they are learnt, no decision fires.
+  /// It holds what the run must find out before its paths. Until then, no decision fires and no path is steered.
   std::shared_ptr<const Learnt> learnt;
 };
 
+inline bool has_regressions(const Model& model) { return !model.decisions.empty() || !model.conditional_means.empty(); }
+
+inline bool is_weighted(const Model& model) { return model.rare || model.weight; }
+
+inline bool has_contributions(const Model& model) {
+  return std::ranges::any_of(model.outputs, [](const Output& output) { return output.contributions.has_value(); });
+}
+
 inline bool needs_learning(const Model& model) {
-  return !model.learnt && !(model.decisions.empty() && model.conditional_means.empty());
+  return !model.learnt && (has_regressions(model) || is_weighted(model) || has_contributions(model));
 }
 
 /// Tells whether the model's dynamics are solved by a scheme, whose steps are not the model's own.

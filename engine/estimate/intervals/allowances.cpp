@@ -294,7 +294,7 @@ void Allowances::widen(HistogramResult& histogram, const Quantity& quantity) con
   if (failed == 0) return;
   const auto count = static_cast<double>(means_.pooled(quantity).count);
   for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin) {
-    const auto inside = static_cast<double>(histogram.counts[bin]);
+    const double inside = histogram.counts[bin];
     histogram.standard_errors[bin] += failed / (failed + count) * std::max(inside, count - inside) / z_;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/estimate/weighted_results.hpp"
 #include "engine/result/statistics.hpp"
 #include "rng/math.hpp"
 
@@ -105,6 +106,7 @@ class Corrector {
   void correct_tail(LevelEstimate& e) {
     const StepCorrection correction = add_up_gaps(next_gaps(), order_, kClearance);
     e.step_error = step_error_of(correction, (e.ci[1] - e.ci[0]) / (2 * z_));
+    move_contributions(e, correction.change, z_ * e.step_error);
     move(e.value, e.ci, correction.change, e.step_error);
   }
 
@@ -139,9 +141,9 @@ class Corrector {
     const auto count = static_cast<double>(output.estimates[column].count);
     for (std::size_t bin = 0; bin < corrections.size(); ++bin) {
       const bool is_inner = bin > 0 && bin + 1 < corrections.size();
-      std::uint64_t& inside = is_inner ? histogram.counts[bin - 1] : bin == 0 ? histogram.below : histogram.above;
-      inside = static_cast<std::uint64_t>(
-          std::max(rng::round(static_cast<double>(inside) + trust * count * corrections[bin].change), 0.0));
+      double& inside = is_inner ? histogram.counts[bin - 1] : bin == 0 ? histogram.below : histogram.above;
+      inside = std::max(inside + trust * count * corrections[bin].change, 0.0);
+      if (!histogram.is_weighted) inside = rng::round(inside);
       if (!is_inner) continue;
       double& error = histogram.standard_errors[bin - 1];
       error = rng::hypot(error, count * rng::sqrt(trust) * step_error_of(corrections[bin], kMissing));

@@ -74,8 +74,8 @@ class GapMeter {
     for (const OutputLayout& output : outputs_) {
       for (int i = 0; i < output.columns(); ++i) add_tails(output, i);
     }
-    const std::size_t tallies = experiment_.model.tallies.size();
-    for (std::size_t i = 0; i < tallies; ++i) add_tally(i, tallies + i);
+    const std::size_t tallies = experiment_.model.program.tally_sizes.size() / 2;
+    for (std::size_t i = 0; i < experiment_.model.tallies.size(); ++i) add_tally(i, tallies + i);
     return std::move(level_);
   }
 
@@ -109,8 +109,9 @@ class GapMeter {
         Gap& gap = add(*plan++, coarse, fine);
         path_gap_sds_[output.first_column + i] = gap.error * root_of_paths_;
         allow_for_unseen_change(gap, fine);
-        if (asks_for_precision(output.requests)) gap.allowed = allowed_error(output.requests, fine.mean);
-        level_.sd_changes.push_back(gap.has_evidence ? fine.sd - coarse.sd : 0);
+        if (asks_for_precision(output.requests) && !output.requests.is_precision_of_tails)
+          gap.allowed = allowed_error(output.requests, fine.mean);
+        level_.sd_changes.push_back(gap.has_evidence && experiment_.weight.empty() ? fine.sd - coarse.sd : 0);
 
         const auto& of_coarse = experiment_.columns[output.first_column + i].sensitivities;
         const auto& of_fine = experiment_.columns[finer(output).first_column + i].sensitivities;

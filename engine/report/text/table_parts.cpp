@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/readable.hpp"
@@ -100,18 +101,20 @@ std::string histogram_table(const std::string& label, const HistogramResult& his
   constexpr std::size_t kLongestBar = 40;
   const std::size_t bins = histogram.counts.size();
   const std::size_t stride = (bins + kMostRows - 1) / kMostRows;
-  std::vector<std::pair<std::string, std::uint64_t>> lines = {{"below", histogram.below}};
+  std::vector<std::pair<std::string, double>> lines = {{"below", histogram.below}};
   for (std::size_t i = 0; i < bins; i += stride) {
     const std::size_t end = std::min(i + stride, bins);
     lines.emplace_back(fmt::format("[{:.8g}, {:.8g})", histogram.edges[i], histogram.edges[end]),
-                       std::accumulate(&histogram.counts[i], histogram.counts.data() + end, std::uint64_t{0}));
+                       std::accumulate(&histogram.counts[i], histogram.counts.data() + end, 0.0));
   }
   lines.emplace_back("above", histogram.above);
-  std::uint64_t most = 1;
+  double most = std::numeric_limits<double>::min();
   for (const auto& line : lines) most = std::max(most, line.second);
-  std::vector<Row> rows = {{label, "", "count"}};
+  std::vector<Row> rows = {{label, "", histogram.is_weighted ? "weight" : "count"}};
   for (const auto& [span, count] : lines) {
-    rows.push_back({span, std::string((count * kLongestBar + most / 2) / most, '#'), with_separators(count)});
+    rows.push_back(
+        {span, std::string(std::lround(count * kLongestBar / most), '#'),
+         histogram.is_weighted ? fmt::format("{:.4g}", count) : with_separators(static_cast<std::uint64_t>(count))});
   }
   return block_of(rows, 2) + (stride > 1 ? fmt::format("({} bins to a row; --json and -o give each)\n", stride) : "");
 }

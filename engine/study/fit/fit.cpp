@@ -249,6 +249,9 @@ void refuse_unfit(const Model& model, const RunOptions& options) {
     throw InputError(model.sweep->at, "a fit cannot go with a sweep",
                      "remove the sweep; to fit to several cases at once, make them the elements of a vector");
   }
+  if (is_weighted(model) || has_contributions(model))
+    throw InputError(model.fit->at, "a fit cannot go with 'rare', 'weight' or 'contributions'",
+                     "leave them out for the fit");
   if (needs_learning(model)) {
     throw InputError(model.fit->at,
                      "a fit cannot go with decisions or conditional means, which would have to be learnt again at each "

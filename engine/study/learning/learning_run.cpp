@@ -10,14 +10,27 @@
 #include "engine/study/learning/curriculum.hpp"
 #include "engine/study/learning/decision_plots.hpp"
 #include "engine/study/methods.hpp"
+#include "engine/study/rare/weight_learning.hpp"
 
 namespace mcsim {
 namespace {
+
+Task<std::shared_ptr<const Learnt>> learn(const RunContext& context, TaskRunner& runner, bool bounds_errors) {
+  std::shared_ptr<const Learnt> learnt = std::make_shared<const Learnt>();
+  if (has_regressions(context.model)) learnt = co_await learning::learn_all(context, runner, bounds_errors);
+  if (is_weighted(context.model) || has_contributions(context.model))
+    learnt = co_await rare::learn_weights(context, runner, *learnt);
+  co_return learnt;
+}
 
 class LearningRun final : public Procedure {
  public:
   LearningRun(std::string_view command, const Model& model, const RunOptions& options)
       : command_(command), context_(model, options), options_(options), model_(model), task_(prepare()) {
+    if (command != "run" && is_weighted(model)) {
+      throw InputError(model.rare ? model.rare->output.at : model.weight->at, "Sobol indices cannot go with weights",
+                       "leave out 'rare' and 'weight'");
+    }
     options_.interrupt = &context_.stop();
     // Until all is learnt, a run in which no decision fires stands in. It has the same identity, and its refusals come
     // before the training.
@@ -84,7 +97,7 @@ class LearningRun final : public Procedure {
  private:
   Task<std::vector<DecisionPlot>> prepare() {
     if (!has_learnt_) {
-      const std::shared_ptr<const Learnt> learnt = co_await learning::learn_all(context_, runner_, command_ == "run");
+      const std::shared_ptr<const Learnt> learnt = co_await learn(context_, runner_, command_ == "run");
       hand_over(learnt);
       has_learnt_ = true;
     }
@@ -125,7 +138,7 @@ Model with_learning(Model model, const RunOptions& options) {
   const RunContext context(written, options);
   WorkerPool pool(Hardware{std::string(backends().front().name), context.hardware.threads});
   TaskRunner runner;
-  const Task<std::shared_ptr<const Learnt>> task = learning::learn_all(context, runner, false);
+  const Task<std::shared_ptr<const Learnt>> task = learn(context, runner, false);
   for (std::vector<Pass> passes = runner.next(task); !passes.empty(); passes = runner.next(task)) {
     runner.accept(pool.run(std::move(passes), context.stop(), [](const Tick&) { return 0.0; }));
     if (context.stop()) throw InputError({}, "the learning was interrupted");

@@ -28,7 +28,12 @@ struct TrialCode {
 
 }  // namespace
 
-Trial::Trial(const ir::Program& program, double steps) : optimised_(ir::optimise(program)), steps_(steps) {}
+Trial::Trial(const ir::Program& program, double steps, std::vector<int> sampled)
+    : optimised_(ir::optimise(program)), steps_(steps), sampled_(std::move(sampled)) {
+  if (!sampled_.empty()) return;
+  sampled_.resize(optimised_.columns);
+  std::iota(sampled_.begin(), sampled_.end(), 0);
+}
 
 Pass Trial::pass(std::uint64_t seed, std::uint64_t units, std::vector<double> starts) const {
   ir::Program program = optimised_;
@@ -37,9 +42,9 @@ Pass Trial::pass(std::uint64_t seed, std::uint64_t units, std::vector<double> st
     if (array.data == estimators::stand_in_for_starts()) array = {static_cast<int>(data->size()), true, data};
   }
   const auto code = std::make_shared<const TrialCode>(std::move(program));
-  Folds folds{.sampled = std::vector<int>(optimised_.columns)};
-  std::iota(folds.sampled.begin(), folds.sampled.end(), 0);
-  return {std::make_shared<CompiledJob>(code, Job{code->program, code->setup, seed, {}, true, std::move(folds)}),
+  const std::vector<double> tally_scales(optimised_.tally_sizes.size(), 1);
+  return {std::make_shared<CompiledJob>(
+              code, Job{code->program, code->setup, seed, tally_scales, true, {.sampled = sampled_}}),
           {0, units},
           static_cast<double>(units) * steps_ < kStepsWorthAKernel ? Pass::Route::Cores : Pass::Route::Any};
 }

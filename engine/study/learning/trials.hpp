@@ -16,8 +16,8 @@ using Recorded = std::vector<std::vector<double>>;
 
 class Trial {
  public:
-  /// A unit is expected to take this many steps.
-  Trial(const ir::Program& program, double steps);
+  /// A unit is expected to take this many steps. The `sampled` columns are handed over, or else all.
+  Trial(const ir::Program& program, double steps, std::vector<int> sampled = {});
 
   /// `starts` are those of branch.hpp.
   Pass pass(std::uint64_t seed, std::uint64_t units, std::vector<double> starts = {}) const;
@@ -25,6 +25,7 @@ class Trial {
  private:
   ir::Program optimised_;
   double steps_;
+  std::vector<int> sampled_;
 };
 
 /// The walks of one round. If all that they record would take too much memory, they run again for each part of it.

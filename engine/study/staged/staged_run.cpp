@@ -12,6 +12,7 @@
 #include "engine/estimate/learning_errors.hpp"
 #include "engine/estimate/precision.hpp"
 #include "engine/estimate/summarise.hpp"
+#include "engine/estimate/weighted_results.hpp"
 #include "engine/run/plot_data.hpp"
 #include "engine/run/shards.hpp"
 #include "engine/run/simulation.hpp"
@@ -201,7 +202,9 @@ class StagedRun final : public Procedure {
 
   Shortfall find_shortfall(const Result& result) const {
     if (!has_precision_) return {};
-    return mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), result);
+    Shortfall shortfall = mcsim::find_shortfall(stage_.simulation->plan(), stage_.simulation->totals(), result);
+    if (!rare_complaint(result).empty()) shortfall.is_searching = true;
+    return shortfall;
   }
 
   Result result_so_far() {
@@ -228,19 +231,28 @@ class StagedRun final : public Procedure {
   std::optional<Status> judge() {
     const std::uint64_t paths = end_of(stage_);
     const bool is_at_cap = paths == own_.first + own_.count;
-    if (has_precision_) shortfall_ = find_shortfall(judged_.emplace(summary()));
+    const bool is_rare = context_.model.rare && !context_.options.shard;
+    if (has_precision_ || is_rare) shortfall_ = find_shortfall(judged_.emplace(summary()));
+    if (is_rare && !rare_complaint(*judged_).empty()) {
+      const bool is_over = is_at_cap || judged_->rare->method == RareMethod::None ||
+                           context_.is_search_over(paths, judged_->execution.steps);
+      return is_over ? std::optional(Status::NotConverged) : std::nullopt;
+    }
     // The length of a path is only estimated, so a run that is near its floor has reached it.
     const bool is_long_enough =
         is_at_cap || context_.model.is_of_stream_1 || static_cast<double>(paths) >= 0.9 * least_paths();
     if (has_precision_ ? shortfall_.is_met() && is_long_enough : is_at_cap) return Status::Complete;
     const bool gives_up =
         (shortfall_.is_searching && context_.is_search_over(paths, stage_.simulation->totals().counts().steps)) ||
-        (shortfall_.is_up_to_steps && !levels_.plan().is_settled) ||
+        (shortfall_.is_up_to_steps && (!levels_.plan().is_settled || context_.model.rare)) ||
         (is_long_enough && shortfall_.least_paths > static_cast<double>(own_.first + own_.count));
     return is_at_cap || gives_up ? std::optional(Status::NotConverged) : std::nullopt;
   }
 
+  /// Under `rare`, the few paths that look for other regions must have had their turn.
   double least_paths() const {
+    constexpr double kLeastSteeredPaths = 4096;
+    if (context_.model.rare) return kLeastSteeredPaths;
     return least_precise_paths(stage_.simulation->totals().counts(), context_.numbering.paths_per_unit);
   }
 
@@ -279,7 +291,12 @@ class StagedRun final : public Procedure {
     for (std::string& warning : stage_.simulation->warnings()) result.warnings.push_back(std::move(warning));
     const Shortfall shortfall = status_ ? shortfall_ : find_shortfall(result);
     result.missed_precision = !shortfall.is_met();
-    if (result.missed_precision) result.warnings.push_back(shortfall.warning);
+    if (std::string complaint = rare_complaint(result); !complaint.empty()) {
+      result.missed_precision = true;
+      result.warnings.push_back(std::move(complaint));
+    } else if (result.missed_precision) {
+      result.warnings.push_back(shortfall.warning);
+    }
     if (result.paths == context_.paths && context_.paths != context_.paths_asked) {
       result.warnings.push_back(fmt::format("paths was raised from {} to {}, to make {}", context_.paths_asked,
                                             result.paths,

@@ -44,6 +44,7 @@ using TensorMap = std::map<std::string, Tensor>;
 struct ObserverCursor {
   ObserverList* list = nullptr;
   std::size_t next = 0;
+  bool shares_those_of_rare = false;  ///< A call that stands in the rare output reads that output's observer.
 };
 
 struct Context {

@@ -1,4 +1,4 @@
-// What regression has found out about a model: the rule of its decisions, and its conditional means.
+// What a run finds out before its paths: the rule of its decisions, its conditional means, and the way to a rare event.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 #include <vector>
+
+#include "models/lower/rare/steering.hpp"
 
 namespace mcsim {
 
@@ -92,6 +94,8 @@ struct Learnt {
   std::vector<Rule> rules;          ///< There is one for each decision.
   std::vector<Regression> means;    ///< Each is a conditional mean over its discount.
   std::uint64_t default_paths = 0;  ///< If it is not 0, a run takes this many paths unless it is told otherwise.
+  Steering steering;
+  std::vector<WeightedColumn> columns;  ///< They are by the outputs' columns, if any has weights or contributions.
 
   // The rest is what a result must allow for.
 
@@ -101,6 +105,7 @@ struct Learnt {
   /// The conditional means leave this standard error in each estimate, in the order of for_each_interval().
   std::vector<double> errors;
   std::vector<std::string> warnings;
+  RareFindings rare;
 };
 
 }  // namespace mcsim

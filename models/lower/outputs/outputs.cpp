@@ -49,6 +49,8 @@ class OutputLowering {
       const int first = i * columns_each();
       OutputLayout& layout = layouts.emplace_back(OutputLayout{name, output_.at, first_column_ + first, times_});
       layout.requests = requests;
+      layout.first_part = first_control_column(controls());
+      layout.parts = parts_;
       layout.controls.resize(control_means.size());
       for (int column = first; column < first + columns_each(); ++column) {
         if (!expected.empty()) layout.expected.push_back(expected[column]);
@@ -111,6 +113,24 @@ class OutputLowering {
     builder_.program().columns = first_column_ + parts * shape_->size() * columns_each();
     record_each(values, first_column_, time, require_finite("output"));
     for (int k = 0; k < controls(); ++k) record_control(k, context, time);
+    if (output_.contributions) record_parts(context);
+  }
+
+  void record_parts(Context context) {
+    context.entry = "contributions." + output_.name;
+    const Tensor parts = lower_expression(*output_.contributions, context).stored(builder_);
+    if (shape_->rank != 0 || parts.shape().rank != 1) {
+      throw InputError(
+          output_.contributions->at,
+          fmt::format("'contributions' is a vector that sums to one number; here it is {}, and the value {}",
+                      describe(parts.shape()), describe(*shape_)));
+    }
+    parts_ = parts.shape().size();
+    builder_.program().columns += parts_;
+    repeat(builder_, parts_, [&](Value i) {
+      require_finite("a contribution to")(parts[i]);
+      builder_.record(whole_add(i, first_control_column(controls())), parts[i]);
+    });
   }
 
   void record_control(int index, const Context& context, Value time) {
@@ -139,6 +159,8 @@ class OutputLowering {
     const Value not_counted = std::numeric_limits<double>::quiet_NaN();
     record_each(not_counted, first_column_, time, [](Value) {});
     for (int k = 0; k < controls(); ++k) record_each(not_counted, first_control_column(k), time, [](Value) {});
+    repeat(builder_, parts_,
+           [&](Value i) { builder_.record(whole_add(i, first_control_column(controls())), not_counted); });
   }
 
   /// `time` is the place in the list of times.
@@ -162,7 +184,25 @@ class OutputLowering {
   int first_column_;
   std::vector<double> times_;
   std::optional<Shape> shape_;
+  int parts_ = 0;
 };
+
+void record_weight(Lowering& lowering, Context at_end) {
+  ir::Builder& builder = lowering.builder;
+  lowering.weight_column = builder.program().columns++;
+  builder.in_path(builder.program().finish, [&] {
+    const std::optional<Expr>& own = lowering.model.weight;
+    if (!own) return builder.record(lowering.weight_column, 1);
+    const ir::Builder::At at(builder, own->at);
+    at_end.entry = "weight";
+    // No output has an empty name.
+    at_end.observers = std::make_shared<ObserverCursor>(ObserverCursor{&lowering.observers_of_outputs[""]});
+    const Value weight = lower_number(*own, at_end, "a path's weight");
+    builder.fail_if(!(is_finite(weight) & (weight >= 0)), "a path's weight must be finite and not below 0",
+                    {{"weight", weight}});
+    builder.record(lowering.weight_column, weight);
+  });
+}
 
 }  // namespace
 
@@ -187,6 +227,7 @@ std::vector<OutputLayout> lower_outputs(Lowering& lowering, const std::shared_pt
     one.lower(end, at_end);
     one.append_layouts(layouts);
   }
+  if (is_weighted(lowering.model)) record_weight(lowering, at_end);
   std::set<std::string_view> names;
   int sketched = 0;
   for (const OutputLayout& layout : layouts) {

@@ -60,6 +60,7 @@ Requests lower_requests(Lowering& lowering, const Output& output) {
   if (output.precision) {
     requests.absolute_precision = target(lowering, output.precision->absolute);
     requests.relative_precision = target(lowering, output.precision->relative);
+    requests.is_precision_of_tails = output.precision->is_of_tails;
   }
   return requests;
 }

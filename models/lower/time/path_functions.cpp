@@ -81,6 +81,9 @@ Tensor lower_path_function(const Expr& call, const Context& context) {
   }
   require_arguments(call, arguments, arguments);
   ir::Builder& builder = context.builder();
+  Lowering& lowering = *context.lowering;
+  if (context.observers->shares_those_of_rare && lowering.observers_of_rare.contains(&call))
+    return lowering.observers_of_rare.at(&call)->read(context);
   auto& observers = context.observers->list->observers;
   const std::size_t index = context.observers->next++;
   if (index == observers.size()) {
@@ -91,6 +94,8 @@ Tensor lower_path_function(const Expr& call, const Context& context) {
     }
     context.lowering->timeline->watch_comparisons(call.args[0], observer_context(context));
     start_observer(*observer, call, observer_context(context));
+    if (lowering.model.rare && context.entry == "outputs." + lowering.model.rare->output.name)
+      lowering.observers_of_rare.try_emplace(&call, observer);
   }
   const Observer& observer = *observers[index];
   if (!observer.faults->empty()) {
