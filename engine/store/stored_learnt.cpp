@@ -44,7 +44,7 @@ void stored_fields(Archive& archive, Component& x) {
   archive.field("share", x.share);
   archive.field("mean", x.mean);
   archive.field("sd", x.sd);
-  archive.field("is_spike", x.is_spike);
+  archive.field("chances", x.chances);
 }
 
 void stored_fields(Archive& archive, Splitting& x) {

@@ -12,6 +12,11 @@ namespace {
 
 double square(double x) { return x * x; }
 
+/// Gives the density of a normal law at z, over the standard one. It is kept well within the range of a double.
+double density_ratio(double mean, double sd, double z) {
+  return rng::exp(std::min((z * z - square((z - mean) / sd)) / 2, 500.0)) / sd;
+}
+
 /// Gives each component's part of the density at a point.
 class Densities {
  public:
@@ -20,7 +25,7 @@ class Densities {
       double& log_scale = log_scales_.emplace_back(rng::log(component.share));
       std::vector<double>& inverses = inverse_sds_.emplace_back();
       for (const double sd : component.sd) {
-        if (sd != 1) log_scale -= rng::log(sd);
+        if (component.chances.empty()) log_scale -= rng::log(sd);
         inverses.push_back(1 / sd);
       }
     }
@@ -29,7 +34,7 @@ class Densities {
   /// Gives the logarithm of the mixture's density over the standard normal one. The parts then add up to 1.
   double log_ratio_at(std::span<const double> z) {
     for (std::size_t c = 0; c < parts_.size(); ++c)
-      parts_[c] = log_scales_[c] + (mixture_[c].is_spike ? of_spike(z) : of(c, z));
+      parts_[c] = log_scales_[c] + (mixture_[c].chances.empty() ? of(c, z) : of_sparse(mixture_[c], z));
     const double greatest = std::ranges::max(parts_);
     double sum = 0;
     for (double& part : parts_) sum += part = rng::exp(part - greatest);
@@ -46,12 +51,14 @@ class Densities {
     return sum / 2;
   }
 
-  static double of_spike(std::span<const double> z) {
-    constexpr double kRate = (1 - 1 / (Component::kSpikeWidth * Component::kSpikeWidth)) / 2;
-    double greatest = 0, sum = 0;
-    for (const double x : z) greatest = std::max(greatest, x * x);
-    for (const double x : z) sum += rng::exp(kRate * (x * x - greatest));
-    return kRate * greatest + rng::log(sum / (Component::kSpikeWidth * static_cast<double>(z.size())));
+  /// It takes a logarithm only when the product nears the ends of the range.
+  static double of_sparse(const Component& law, std::span<const double> z) {
+    double sum = 0, product = 1;
+    for (std::size_t i = 0; i < z.size(); ++i) {
+      product *= 1 - law.chances[i] + law.chances[i] * density_ratio(law.mean[i], law.sd[i], z[i]);
+      if (product > 1e50 || product < 1e-50) sum += rng::log(std::exchange(product, 1));
+    }
+    return sum + rng::log(product);
   }
 
   const Mixture& mixture_;
@@ -64,26 +71,43 @@ struct ComponentSums {
   std::vector<double> first, second;
 };
 
-/// Noise in each of many coordinates would multiply the variance of the weights. So the shifts that could be noise are
-/// shrunk together (James and Stein, 1961), and an sd leaves 1 only on clear evidence. It is never less, since a
-/// narrower law gives weights of infinite variance.
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// Noise in each of many coordinates would multiply the variance of the weights. So the estimates that could be those
+/// of one common value are shrunk towards their mean (James and Stein, 1961). Each has this standard error.
+void shrink(std::vector<double>& values, double error) {
+  constexpr double kClearErrors = 3.5;
+  const double median = median_of(values);
+  std::vector<double*> alike;
+  double mean = 0, spread = 0;
+  for (double& value : values) {
+    if (rng::abs(value - median) < kClearErrors * error) mean += *alike.emplace_back(&value);
+  }
+  const auto count = static_cast<double>(alike.size());
+  if (count <= 3) return;
+  mean /= count;
+  for (const double* value : alike) spread += square(*value - mean);
+  const double kept = std::max(1 - (count - 3) * square(error) / spread, 0.0);
+  for (double* value : alike) *value = mean + kept * (*value - mean);
+}
+
+/// No sd is under 1, since a narrower law can give weights of infinite variance.
 void set_from(const ComponentSums& sums, Component& component) {
-  constexpr double kLeastPoints = 5, kClearErrors = 3.5;
+  constexpr double kLeastPoints = 5;
   const double points = square(sums.weight) / sums.squared_weight;
   if (!(points >= kLeastPoints)) return;
-  double unclear = 0, unclear_squares = 0;
-  const auto is_unclear = [&](double shift) { return square(shift) * points < square(kClearErrors); };
-  const double margin =
-      component.mean.size() > 2 ? rng::sqrt(4 * rng::log(static_cast<double>(component.mean.size())) / points) : 0;
+  std::vector<double> variances;
   for (std::size_t i = 0; i < component.mean.size(); ++i) {
     const double mean = component.mean[i] = sums.first[i] / sums.weight;
-    const double variance = sums.second[i] / sums.weight - mean * mean;
-    component.sd[i] = variance > 1 + margin ? rng::sqrt(variance) : 1;
-    unclear += is_unclear(mean) ? 1 : 0;
-    unclear_squares += is_unclear(mean) ? mean * mean : 0;
+    variances.push_back(std::max(sums.second[i] / sums.weight - mean * mean, 0.0) * points / (points - 1));
   }
-  const double kept = unclear > 2 ? std::max(1 - (unclear - 2) / (points * unclear_squares), 0.0) : 1;
-  for (double& mean : component.mean) mean *= is_unclear(mean) ? kept : 1;
+  const double usual = std::max(median_of(variances), 1.0);
+  shrink(component.mean, rng::sqrt(usual / points));
+  shrink(variances, usual * rng::sqrt(2 / points));
+  for (std::size_t i = 0; i < variances.size(); ++i) component.sd[i] = rng::sqrt(std::max(variances[i], 1.0));
 }
 
 /// Takes one step of expectation and maximisation.
@@ -136,18 +160,60 @@ Mixture spread_over(std::span<const Point> points, int count, Dice& dice) {
 double Dice::uniform() { return rng::uniform(static_cast<rng::u64>(engine_())); }
 double Dice::normal() { return rng::norm_ppf(uniform()); }
 
-Component centred_component(int dimensions, double share, double sd, bool is_spike) {
-  return {share, std::vector<double>(dimensions), std::vector<double>(dimensions, sd), is_spike};
+Component centred_component(int dimensions, double share, double sd) {
+  return {share, std::vector<double>(dimensions), std::vector<double>(dimensions, sd)};
+}
+
+Component spike(int dimensions, double share) {
+  constexpr double kWidth = 5;
+  Component law = centred_component(dimensions, share, kWidth);
+  law.chances.assign(dimensions, std::min(1.0 / dimensions, 0.9));
+  return law;
 }
 
 std::vector<double> draw_from(const Mixture& mixture, Dice& dice) {
   const Component* picked = mixture.data();
   for (double left = dice.uniform(); picked != &mixture.back() && (left -= picked->share) > 0;) ++picked;
   std::vector<double> z(picked->mean.size());
-  for (std::size_t i = 0; i < z.size(); ++i) z[i] = picked->mean[i] + picked->sd[i] * dice.normal();
-  if (picked->is_spike)
-    z[static_cast<std::size_t>(dice.uniform() * static_cast<double>(z.size()))] *= Component::kSpikeWidth;
+  for (std::size_t i = 0; i < z.size(); ++i) {
+    z[i] = dice.normal();
+    if (picked->chances.empty() || dice.uniform() < picked->chances[i]) z[i] = picked->mean[i] + picked->sd[i] * z[i];
+  }
   return z;
+}
+
+// Each step of expectation and maximisation asks how likely each coordinate of each point is to have been moved.
+void fit_pooled(std::span<const Point> points, const std::vector<std::size_t>& groups, Component& law) {
+  constexpr int kSteps = 6;
+  constexpr double kMostChance = 0.98, kMostValues = 3e5;
+  struct Sums {
+    double all = 0, moved = 0, first = 0, second = 0;
+  };
+  const auto stride =
+      static_cast<std::size_t>(rng::ceil(static_cast<double>(points.size() * groups.size()) / kMostValues));
+  law.chances.resize(groups.size());
+  for (int step = 0; step < kSteps; ++step) {
+    std::vector<Sums> of_groups(std::ranges::max(groups) + 1), of_coordinates(groups.size());
+    for (std::size_t k = 0; k < points.size(); k += stride) {
+      for (std::size_t i = 0; i < groups.size(); ++i) {
+        const double z = points[k].z[i], odds = step == 0 ? square(z * z / 4)
+                                                          : law.chances[i] / (1 - law.chances[i]) *
+                                                                density_ratio(law.mean[i], law.sd[i], z);
+        const double moved = points[k].weight * (odds / (1 + odds));
+        for (Sums* sums : {&of_groups[groups[i]], &of_coordinates[i]})
+          *sums = {sums->all + points[k].weight, sums->moved + moved, sums->first + moved * z,
+                   sums->second + moved * z * z};
+      }
+    }
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const Sums &group = of_groups[groups[i]], &own = of_coordinates[i];
+      if (!(group.moved > 0)) continue;
+      law.mean[i] = group.first / group.moved;
+      law.sd[i] = rng::sqrt(std::max(group.second / group.moved - square(law.mean[i]), 1.0));
+      // A coordinate that these points have not moved may still be moved in a twin of their region.
+      law.chances[i] = std::min(0.7 * group.moved / group.all + 0.3 * own.moved / own.all, kMostChance);
+    }
+  }
 }
 
 void weigh_by(const Mixture& mixture, std::span<Point> points) {
@@ -187,7 +253,7 @@ Mixture fit_mixture(std::span<const Point> points, Dice& dice) {
 }
 
 void refit(Mixture& mixture, std::size_t first_free, std::span<const Point> points) {
-  constexpr int kSteps = 6;
+  constexpr int kSteps = 5;
   for (int step = 0; step < kSteps; ++step) improve(mixture, first_free, points);
 }
 

@@ -30,7 +30,9 @@ struct Point {
 
 using Mixture = std::vector<Component>;
 
-Component centred_component(int dimensions, double share, double sd, bool is_spike = false);
+Component centred_component(int dimensions, double share, double sd);
+/// About one of its coordinates is very wide, and the others are plain.
+Component spike(int dimensions, double share);
 std::vector<double> draw_from(const Mixture& mixture, Dice& dice);
 /// Sets each weight to the standard normal density at the point, over the mixture's.
 void weigh_by(const Mixture& mixture, std::span<Point> points);
@@ -39,6 +41,8 @@ double effective_size(std::span<const Point> points);
 
 /// Fits as many components as predict the second half of the points best from the first.
 Mixture fit_mixture(std::span<const Point> points, Dice& dice);
+/// Fits a sparse law whose coordinates have one mean and one sd in each of the numbered groups.
+void fit_pooled(std::span<const Point> points, const std::vector<std::size_t>& groups, Component& law);
 /// Fits all the shares again, and the components from `first_free` on.
 void refit(Mixture& mixture, std::size_t first_free, std::span<const Point> points);
 

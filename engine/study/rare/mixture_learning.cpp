@@ -13,10 +13,9 @@
 namespace mcsim::rare {
 namespace {
 
-/// The mixture starts with a spike, the plain law and two wide ones. They keep at least these shares. The plain law
-/// bounds the weights, and the others go on looking for regions that the search has missed.
-constexpr std::array kGuardShares = {0.05, 0.1, 0.03, 0.04};
-constexpr std::array kGuardSds = {1.0, 1.0, 2.0, 4.0};
+/// The mixture starts with a spike, a pooled law, the plain law and two wide ones. They keep at least these shares. The
+/// plain law bounds the weights, and the others go on looking for regions that the search has missed.
+constexpr std::array kGuardShares = {0.05, 0.06, 0.1, 0.03, 0.04};
 constexpr std::size_t kGuards = kGuardShares.size();
 /// The fitted components share this part equally, so that one of little weight is still measured.
 constexpr double kEvenShare = 0.08;
@@ -42,6 +41,42 @@ double threshold_for(std::vector<Point>& points, double chance) {
   const auto last =
       std::find_if(points.begin(), points.end() - 1, [&](const Point& point) { return (wanted -= point.weight) <= 0; });
   return last->progress;
+}
+
+/// A fit to a few points of great weight would be worse than the last, so the greatest weights are made equal.
+void clip_weights(std::vector<Point>& points) {
+  constexpr std::size_t kEqualWeights = 30;
+  std::ranges::stable_sort(points, std::greater(), &Point::weight);
+  const double most = points[std::min(kEqualWeights, points.size() / 4)].weight;
+  for (Point& point : points) point.weight = std::min(point.weight, most);
+}
+
+/// The elements of a vector often play one part, so that a region has many twins, as when any five of eight must fail.
+/// The pooled law reaches them all, since it treats the elements of each vector alike, and all lone numbers too.
+void pool(const std::vector<Point>& points, const std::vector<DrawBlock>& blocks, Mixture& mixture) {
+  std::vector<std::size_t> groups;
+  for (std::size_t b = 0; b < blocks.size(); ++b)
+    groups.insert(groups.end(), blocks[b].size(), blocks[b].size() > 1 ? b + 1 : 0);
+  fit_pooled(points, groups, mixture[1]);
+}
+
+/// The laws are fitted to clipped weights. The shares come from the full ones and from the laws as they were, which
+/// have not seen these points. In few dimensions, a point of great weight starts a component of its own.
+void improve_on(std::vector<Point> points, const std::vector<DrawBlock>& blocks, Mixture& mixture) {
+  constexpr double kGreatWeight = 0.15;
+  constexpr std::size_t kFewDimensions = 10;
+  const std::vector<Point> unclipped = points;
+  Mixture before = mixture = with_least_shares(std::move(mixture));
+  refit(before, before.size(), unclipped);
+  clip_weights(points);
+  pool(points, blocks, mixture);
+  refit(mixture, kGuards, points);
+  for (std::size_t c = 0; c < mixture.size(); ++c) mixture[c].share = 0.2 * mixture[c].share + 0.8 * before[c].share;
+  const Point& heaviest = *std::ranges::max_element(unclipped, {}, &Point::weight);
+  double total = 0;
+  for (const Point& point : unclipped) total += point.weight;
+  if (heaviest.weight > kGreatWeight * total && heaviest.z.size() <= kFewDimensions)
+    mixture.push_back({0.01, heaviest.z, std::vector<double>(heaviest.z.size(), 1)});
 }
 
 /// Components that lie in about the same direction from the origin are parts of one region.
@@ -87,10 +122,10 @@ Task<Way> learn_mixture(Errand& errand, const RareTarget& target, Steering steer
   if (found.empty()) co_return way;
 
   const int dimensions = search.dimensions();
-  Mixture mixture;
-  for (std::size_t c = 0; c < kGuards; ++c)
-    mixture.push_back(centred_component(dimensions, 1e-12, kGuardSds[c], c == 0));
+  Mixture mixture(2, spike(dimensions, 0));
+  for (const double sd : {1.0, 2.0, 4.0}) mixture.push_back(centred_component(dimensions, 0, sd));
   for (Component& component : fit_mixture(found, search.dice())) mixture.push_back(std::move(component));
+  pool(found, steering.blocks, mixture);
   const int count = std::clamp(100 * dimensions, 3000, 15'000);
   for (int round = 1; round <= kMostRefits; ++round) {
     const Mixture drawn = with_least_shares(mixture);
@@ -104,7 +139,7 @@ Task<Way> learn_mixture(Errand& errand, const RareTarget& target, Steering steer
       if (!target.is_tail()) point.weight *= point.size;
     }
     const double size = effective_size(points);
-    if (size > 0) refit(mixture, kGuards, points);
+    if (size > 0) improve_on(std::move(points), steering.blocks, mixture);
     if (round >= kLeastRefits && size >= std::clamp(3.0 * dimensions, 100.0, 400.0)) break;
   }
   way.regions = count_regions(mixture);

@@ -120,7 +120,7 @@ Task<std::vector<Point>> Search::follow_progress(Way& way) {
 /// In many dimensions a point that is wide in all of them says little of where the event begins.
 Task<std::vector<Point>> Search::look_far() {
   constexpr int kMostWideDimensions = 20;
-  Mixture wide(1, centred_component(dimensions_, 1, 1, true));
+  Mixture wide(1, spike(dimensions_, 1));
   if (dimensions_ <= kMostWideDimensions) {
     wide[0].share = 0.25;
     for (const double sd : {2.0, 3.0, 4.0, 5.0, 7.0}) wide.push_back(centred_component(dimensions_, 0.15, sd));

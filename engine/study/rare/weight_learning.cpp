@@ -48,6 +48,7 @@ struct Rung {
   std::optional<Result> result;  ///< It is set if the grid has been run, and no path has failed.
   Estimate estimate;
   double allowed_error = 0;
+  bool has_failed = false;
 };
 
 class Ladder {
@@ -62,19 +63,25 @@ class Ladder {
   /// Under a scheme, the grid is halved until one halving changes the estimate by little. The run then takes a much
   /// finer one, whose bias is a small and known share of its difference from that grid.
   Task<Learnt> climb() {
-    constexpr int kMostRungs = 12, kMostBlindRungs = 4;
+    constexpr int kMostRungs = 12, kMostBlindRungs = 3;
     const int finer = order_ >= 1.5 ? 2 : order_ >= 1 ? 3 : 4;
     Rung coarse = co_await learn_on(first_.level);
     if (order_ == 0) co_return finished(coarse, 0);
-    co_await run(coarse, finer);
-    for (int rungs = 1;; ++rungs) {
+    for (int rungs = 1, blind = 0;; ++rungs) {
       Rung next = co_await learn_on(first_.level + rungs);
-      co_await run(next, finer - 1);
-      const bool is_last = rungs == (next.result ? kMostRungs : kMostBlindRungs) || rungs > kMostRungs ||
-                           next.way.steps_a_unit * (1 << finer) * kLeastDefaultPaths > kMostSteps;
-      if (!next.result && (is_last || rungs > kMostBlindRungs)) co_return finished(next, 0);
+      const bool is_dear = next.way.steps_a_unit * (1 << finer) * kLeastDefaultPaths > kMostSteps;
+      const bool is_last = rungs == kMostRungs || is_dear;
+      // The learning's own rough chances spare the runs on grids that are plainly too coarse.
+      const double ratio = next.way.steering.chance / coarse.way.steering.chance;
+      if (is_last || (ratio > 0.5 && ratio < 2)) {
+        if (!coarse.result) co_await run(coarse, finer);
+        co_await run(next, finer - 1);
+      }
       if (coarse.result && next.result && (is_last || is_settled(coarse, next, finer)))
         co_return corrected(coarse, next, finer);
+      // With no hits, or with paths that fail, the run itself will say so.
+      blind = next.way.steering.method == RareMethod::None || next.has_failed ? blind + 1 : 0;
+      if (is_last || blind == kMostBlindRungs) co_return finished(next, 0);
       coarse = std::move(next);
     }
   }
@@ -97,7 +104,7 @@ class Ladder {
 
   /// Runs the grid to the output's precision, or else for as many paths as the run would take so many halvings on.
   Task<bool> run(Rung& rung, int halvings) {
-    if (rung.way.steering.method == RareMethod::None) co_return false;
+    if (rung.way.steering.method == RareMethod::None || rung.has_failed) co_return false;
     const Requests& requests = errand_.context.plain.outputs[target_.output].requests;
     const bool has_precision = asks_for_precision(requests) && requests.is_precision_of_tails == target_.is_tail();
     const double steps_a_unit = rung.way.steps_a_unit * (1 << halvings);
@@ -116,6 +123,7 @@ class Ladder {
           simulation.accept(std::move(outcomes));
         } catch (const PathError&) {
           rung.result.reset();  // The steps may be too long to be stable.
+          rung.has_failed = true;
           co_return false;
         }
       }

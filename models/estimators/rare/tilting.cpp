@@ -1,5 +1,6 @@
 #include "models/estimators/rare/tilting.hpp"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -89,55 +90,59 @@ class TiltedPath final : public PathAtPoint {
     if (mixture_.empty()) return;
     means_ = table([](const Component& c, auto& all) { all.insert(all.end(), c.mean.begin(), c.mean.end()); });
     sds_ = table([](const Component& c, auto& all) { all.insert(all.end(), c.sd.begin(), c.sd.end()); });
-    draw_point();
-    out.set(weight_, 1 / density_ratio());
+    chances_ = table([](const Component& c, auto& all) { all.insert(all.end(), c.chances.begin(), c.chances.end()); });
+    const auto sparse =
+        static_cast<int>(std::ranges::count_if(mixture_, [](const Component& c) { return !c.chances.empty(); }));
+    draw_point(sparse);
+    out.set(weight_, 1 / density_ratio(sparse));
   }
 
-  /// The first component is the spike.
-  void draw_point() {
-    const auto uniform = [&](const char* name) { return out.draw(ir::Law::Uniform, out.site({name}), 0, 0); };
+  void draw_point(int sparse) {
     const ir::ArrayId ends =
         table([](const Component& c, auto& all) { all.push_back((all.empty() ? 0 : all.back()) + c.share); });
-    const Value chosen = safe_index(out.search(ends, uniform("rare.component")), static_cast<double>(mixture_.size()));
-    const Value spike = select(equal(chosen, 0), floor(uniform("rare.spike") * dimensions), -1);
-    const int site = out.site({"rare.point", ir::Site::Pairing::Visit});
+    const Value pick = out.draw(ir::Law::Uniform, out.site({"rare.component"}), 0, 0);
+    const Value chosen = safe_index(out.search(ends, pick), static_cast<double>(mixture_.size()));
+    const auto draw_at = [&](const char* name, ir::Law law, Value i) {
+      return out.draw(law, out.site({name, ir::Site::Pairing::Visit}), 0, i);
+    };
     point_ = out.array(dimensions);
     out.loop(dimensions, [&](Value i, ir::Label) {
-      const Value place = whole_add(whole_multiply(chosen, dimensions), i);
-      const Value sd = select(equal(i, spike), Component::kSpikeWidth, out.load(sds_, place));
-      out.store(point_, i, fma(sd, out.draw(ir::Law::Normal, site, 0, i), out.load(means_, place)));
+      const Value place = whole_add(whole_multiply(chosen, dimensions), i),
+                  plain = draw_at("rare.point", ir::Law::Normal, i);
+      const Value is_moved = out.choose(
+          chosen < sparse, [&] { return draw_at("rare.sparse", ir::Law::Uniform, i) < out.load(chances_, place); },
+          [] { return Value(1); });
+      out.store(point_, i, select(is_moved, fma(out.load(sds_, place), plain, out.load(means_, place)), plain));
     });
   }
 
   /// Emits the mixture's density at the point, over the standard normal one.
-  Value density_ratio() {
-    constexpr double kWidth = Component::kSpikeWidth;
+  Value density_ratio(int sparse) {
     const ir::ArrayId log_scales = table([](const Component& c, auto& all) {
       all.push_back(rng::log(c.share));
-      for (const double sd : c.sd) all.back() -= rng::log(sd);
+      for (const double sd : c.sd) all.back() -= c.chances.empty() ? rng::log(sd) : 0;
     });
     const ir::Variable total = out.variable(), exponent = out.variable();
     out.set(total, 0);
-    out.loop(dimensions, [&](Value i, ir::Label) {
-      const Value z = out.load(point_, i);
-      out.set(total, out.get(total) + exp(z * z * ((1 - 1 / (kWidth * kWidth)) / 2)));
-    });
-    out.set(total, out.get(total) * out.parameter(mixture_[0].share / (kWidth * dimensions)));
-    out.loop(static_cast<double>(mixture_.size() - 1), [&](Value turn, ir::Label) {
-      const Value component = whole_add(turn, 1);
-      out.set(exponent, out.load(log_scales, component));
-      out.loop(dimensions, [&](Value i, ir::Label) {
-        const Value place = whole_add(whole_multiply(component, dimensions), i);
-        const Value z = out.load(point_, i), own = (z - out.load(means_, place)) / out.load(sds_, place);
-        out.set(exponent, fma(z - own, (z + own) / 2, out.get(exponent)));
+    for (const bool is_sparse : {true, false}) {
+      out.loop(is_sparse ? sparse : static_cast<int>(mixture_.size()) - sparse, [&](Value turn, ir::Label) {
+        const Value component = whole_add(turn, is_sparse ? 0 : sparse);
+        out.set(exponent, out.load(log_scales, component));
+        out.loop(dimensions, [&](Value i, ir::Label) {
+          const Value place = whole_add(whole_multiply(component, dimensions), i), sd = out.load(sds_, place);
+          const Value z = out.load(point_, i), own = (z - out.load(means_, place)) / sd;
+          Value term = (z - own) * (z + own) / 2;
+          if (is_sparse) term = log(fma(out.load(chances_, place), exp(term) / sd, 1 - out.load(chances_, place)));
+          out.set(exponent, out.get(exponent) + term);
+        });
+        out.set(total, out.get(total) + exp(out.get(exponent)));
       });
-      out.set(total, out.get(total) + exp(out.get(exponent)));
-    });
+    }
     return out.get(total);
   }
 
   const std::vector<Component>& mixture_;
-  ir::ArrayId point_{}, means_{}, sds_{};
+  ir::ArrayId point_{}, means_{}, sds_{}, chances_{};
   ir::Variable weight_{};
 };
 

@@ -223,9 +223,17 @@ ProgressTracer::Found ProgressTracer::of_comparison(const Expr& comparison, bool
       const Tensor now = value_of(side.args[0]), level = value_of(other);
       return latched(comparison, is_wanted, i == 0 ? margins(0, now, level) : margins(0, level, now));
     }
-    if (is("ever") || is("first_time")) return latched(comparison, is_wanted, towards(side.args[0], true));
-    if (const Found flag = of_flag(side, false)) return latched(comparison, is_wanted, flag);
     const bool wants_less = (comparison.ops[0] <= Operator::LessEqual) == ((i == 0) == is_wanted);
+    if (is("ever") || is("first_time")) {
+      Found approach = towards(side.args[0], true);
+      if (approach && is("first_time") && wants_less) {
+        approach = elementwise(builder, {*approach, context_.clock->t(), value_of(other)}, [](const auto& x) {
+                     return select(x[1] > x[2], -kFullProgress, x[0]);
+                   }).stored(builder);
+      }
+      return latched(comparison, is_wanted, approach);
+    }
+    if (const Found flag = of_flag(side, false)) return latched(comparison, is_wanted, flag);
     if (side.kind != Kind::Name || side.name != "t" || lowering_.names.find("t") != nullptr || !wants_less) continue;
     if (Found stops = of_guards([](const Stmt& s) { return s.kind == Stmt::Kind::Stop; })) return stops;
   }

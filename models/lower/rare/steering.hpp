@@ -19,12 +19,12 @@ struct DrawBlock {
   bool operator==(const DrawBlock&) const = default;
 };
 
-/// A normal law with independent coordinates. In a spike, one of them, picked at random, has the sd kSpikeWidth.
+/// A law with independent normal coordinates. In a sparse one, each follows its law only with its own chance, and is
+/// otherwise a standard normal.
 struct Component {
-  static constexpr double kSpikeWidth = 5;
   double share = 0;
   std::vector<double> mean, sd;
-  bool is_spike = false;
+  std::vector<double> chances;  ///< It is empty unless the law is sparse.
   bool operator==(const Component&) const = default;
 };
 
@@ -41,7 +41,7 @@ struct Steering {
   RareMethod method = RareMethod::None;
   int level = 0;  ///< The model's steps are halved this many times.
   std::vector<DrawBlock> blocks;
-  std::vector<Component> mixture;
+  std::vector<Component> mixture;  ///< The sparse components come first.
   Splitting splitting;
   double chance = 0;     ///< It is roughly that of the event, or of the tail.
   double mean_size = 0;  ///< It is roughly the mean of an event's absolute value.
