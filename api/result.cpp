@@ -99,8 +99,10 @@ std::vector<SensitivityEstimate> public_slopes(double time, const std::vector<mc
 std::vector<TailEstimate> public_tails(const std::vector<LevelEstimate>& estimates) {
   std::vector<TailEstimate> tails(estimates.size());
   std::ranges::transform(estimates, tails.begin(), [](const LevelEstimate& e) {
-    return TailEstimate{
+    TailEstimate tail{
         e.p, e.value, e.ci[0], e.ci[1], e.step_error, public_slopes(kMissing, e.sensitivities), e.regression_error};
+    for (const auto& [value, ci] : e.contributions) tail.contributions.push_back({value, ci[0], ci[1]});
+    return tail;
   });
   return tails;
 }
@@ -184,6 +186,14 @@ std::optional<DualBound> Result::dual(std::string_view output) const {
   return DualBound{found->mean, found->standard_error};
 }
 
+std::optional<RareSummary> Result::rare() const {
+  const std::optional<RareResult>& found = state_->run().rare;
+  if (!found) return std::nullopt;
+  return RareSummary{found->output,  std::string(name_of(found->method)),
+                     found->regions, found->effective_size,
+                     found->gain,    found->learning_steps};
+}
+
 std::vector<TailEstimate> Result::quantiles(std::string_view output, std::optional<std::size_t> index) const {
   return public_tails(state_->column(output, index).second.quantiles);
 }
@@ -199,7 +209,8 @@ std::vector<TailEstimate> Result::lower_tail_means(std::string_view output, std:
 std::optional<HistogramEstimate> Result::histogram(std::string_view output, std::optional<std::size_t> index) const {
   const std::optional<HistogramResult> found = state_->column(output, index).second.histogram;
   if (!found) return std::nullopt;
-  return HistogramEstimate{found->edges, found->counts, found->standard_errors, found->below, found->above};
+  return HistogramEstimate{found->edges, found->counts, found->standard_errors,
+                           found->below, found->above,  found->is_weighted};
 }
 
 std::vector<SensitivityEstimate> Result::sensitivities(std::string_view output,

@@ -35,6 +35,7 @@ std::string traced_number(double x, bool in_full) {
 PathPrinter::PathPrinter(const Model& model, const std::vector<OutputLayout>& outputs, bool csv)
     : means_(model.conditional_means.size()), csv_(csv) {
   for (const Decision& decision : model.decisions) decisions_.push_back(decision.name);
+  if (is_weighted(model)) weight_.names = {"path weight"};
   for (const OutputLayout& output : outputs) {
     if (output.times.empty()) outputs_.names.push_back(output.name);
     for (const double t : output.times) outputs_.names.push_back(fmt::format("{} at {}", output.name, t));
@@ -64,8 +65,13 @@ void PathPrinter::add(Cells& cells, const ir::Probe& probe, std::span<const doub
 
 void PathPrinter::finish(const std::vector<double>& columns) {
   outputs_.values = columns;
+  if (!weight_.names.empty() && !columns.empty()) {
+    weight_.values = {columns.back()};
+    outputs_.values.pop_back();
+  }
   if (!has_header_ || !row_.values.empty()) print_row();
   if (!csv_ && !columns.empty()) print_list("outputs", outputs_);
+  if (!csv_ && !weight_.values.empty()) print(fmt::format("\nweight {}\n", weight_.values[0]));
 }
 
 std::vector<std::string> PathPrinter::step_headings() const {
@@ -104,6 +110,7 @@ void PathPrinter::print_header() {
     for (const std::string& name : inputs_.names) line += "," + csv_text(name);
     // An output may have the name of a state variable or an input.
     for (const std::string& name : outputs_.names) line += "," + csv_text("output " + name);
+    for (const std::string& name : weight_.names) line += "," + csv_text(name);
     print_data(line.erase(0, 1) + "\n");
     return;
   }
@@ -117,7 +124,7 @@ void PathPrinter::print_row() {
   std::string line;
   if (csv_) {
     for (const std::string& cell : step_cells()) line += "," + cell;
-    for (Cells* cells : {&inputs_, &outputs_}) {
+    for (Cells* cells : {&inputs_, &outputs_, &weight_}) {
       for (const double x : cells->values) line += "," + (cells == &outputs_ ? csv_number(x) : traced_number(x, true));
       line.append(cells->names.size() - std::min(cells->values.size(), cells->names.size()), ',');
     }

@@ -20,7 +20,7 @@ class PathPrinter {
   PathPrinter(const Model& model, const std::vector<OutputLayout>& outputs, bool csv);
 
   void trace(const ir::Probe& probe, std::span<const double> values);
-  /// The columns are empty if the path did not reach its end.
+  /// Any weight follows the outputs. The columns are empty if the path did not reach its end.
   void finish(const std::vector<double>& columns);
 
  private:
@@ -46,7 +46,7 @@ class PathPrinter {
   std::size_t means_;  // So many of the last state variables are conditional means.
   bool csv_;
   bool has_header_ = false;
-  Cells inputs_, row_, outputs_;
+  Cells inputs_, row_, outputs_, weight_;
   Choices choices_, coming_choices_;  // A decision is traced before the row of its time begins.
   std::string last_name_;             // of the last probe, and how many of its elements have come
   int elements_seen_ = 0;

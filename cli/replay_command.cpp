@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <string>
+
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/path_printer.hpp"
@@ -39,6 +41,10 @@ int replay_command(const std::vector<std::string>& words) {
 
   const bool csv = arguments->has("csv");
   if (!csv) print(fmt::format("path {}, seed {}\n", *path, replay.seed()));
+  if (replay.is_split()) {
+    const std::string note = "under splitting, this path is one picked from many copies, so its steps are not shown";
+    csv ? print_warnings({note}) : print(note + "\n");
+  }
   PathPrinter printer(scenario, replay.model().outputs, csv);
   ir::PathObserver observer{.abort = &interrupt_flag()};
   observer.trace = [&](const ir::Probe& probe, std::span<const double> values) { printer.trace(probe, values); };

@@ -9,6 +9,7 @@
 #include "engine/study/steps/step_levels.hpp"
 #include "engine/study/sweep/sweep_points.hpp"
 #include "models/ir/optimise.hpp"
+#include "models/lower/learning/learnt.hpp"
 #include "models/read/mentions.hpp"
 
 namespace mcsim {
@@ -42,11 +43,13 @@ std::string emit_code(const ir::Program& program, const std::string& form) {
 }
 
 Replay::Replay(const Model& written, const RunOptions& options, std::uint64_t path, std::optional<int> level) {
+  if (level && written.rare) throw InputError({}, "--level cannot go with 'rare', which picks its own steps");
   const Model model = with_learning(written, options);
   LoweredModel plain = lower(model);
   if (level && model.sde.empty() && !measures_step_error(model, plain)) {
     throw InputError({}, "--level halves the steps of an sde or of leaps, and this model has none to halve");
   }
+  is_split_ = model.rare && model.learnt->steering.method == RareMethod::Splitting;
   seed_ = options.seed.value_or(plain.run.seed);
   const Numbering numbering = numbering_of(model.run.sampling, plain.run.replicates);
   const ExperimentOptions design{.seed = seed_,
@@ -74,6 +77,7 @@ ir::PathResult Replay::run(const ir::PathObserver& observer) const {
       result.columns.push_back(recorded[experiment_.columns[output.first_column + i].shown()[0]]);
     }
   }
+  if (!experiment_.weight.empty()) result.columns.push_back(recorded[experiment_.weight[0]]);
   return result;
 }
 

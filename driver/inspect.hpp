@@ -34,12 +34,15 @@ class Replay {
 
   const LoweredModel& model() const { return experiment_.model; }
   std::uint64_t seed() const { return seed_; }
-  /// The result's columns are those of the outputs, or none if the path did not reach its end.
+  /// Tells whether the path is split into copies, of which one is picked. It then shows no steps.
+  bool is_split() const { return is_split_; }
+  /// The result's columns are those of the outputs and then any weight, or none if the path did not reach its end.
   ir::PathResult run(const ir::PathObserver& observer) const;
 
  private:
   Experiment experiment_;
   std::uint64_t seed_ = 0, program_path_ = 0;
+  bool is_split_ = false;
 };
 
 }  // namespace mcsim

@@ -18,7 +18,7 @@ inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 enum class Verdict { Skipped, Weak, Passed, Failed };
 
 struct Check {
-  std::string kind;     ///< "expect", "same draws", "own draws", "steps" or "cpu = gpu"
+  std::string kind;     ///< "expect", "same draws", "own draws", "other seeds", "steps" or "cpu = gpu"
   std::string subject;  ///< such as "call: mean"
   Verdict verdict = Verdict::Skipped;
   double observed = kNoNumber;    ///< by the engine

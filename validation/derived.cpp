@@ -5,19 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "validation/reference/resolver.hpp"
 #include "validation/statistics.hpp"
+#include "validation/weighted_sample.hpp"
 
 namespace mcsim::validation {
 namespace {
 
 constexpr std::size_t kGroups = 50;
 
-/// The count, and the sums of x, y, xx, yy and xy.
-using PairSums = std::array<long double, 6>;
+/// The count, the weight that a chance of 1 stands for, and the weighted sums of x, y, xx, yy and xy.
+using PairSums = std::array<long double, 7>;
 
 /// A call such as cov(x, y). One that has a single argument takes it for both.
 struct Statistic {
@@ -27,8 +29,13 @@ struct Statistic {
   std::array<PairSums, kGroups> groups{};
   double p = 0;
   std::vector<std::pair<double, std::size_t>> sorted;  ///< For a quantile or a tail mean, each value with its group.
+  std::optional<WeightedSample> weighted;              ///< It takes the place of that under a `weight`.
 
   double level_without(std::size_t left_out) const {
+    if (weighted) {
+      const WeightedSample rest = weighted->without(left_out, kGroups);
+      return function == "quantile" ? rest.quantile(p) : rest.tail_mean(p, function == "tail_mean").mean;
+    }
     std::vector<double> values;
     for (const auto& [value, group] : sorted) {
       if (group != left_out) values.push_back(value);
@@ -49,8 +56,8 @@ struct Statistic {
     for (std::size_t group = 0; group < kGroups; ++group) {
       for (std::size_t i = 0; i < sums.size() && group != left_out; ++i) sums[i] += groups[group][i];
     }
-    const auto [n, x, y, xx, yy, xy] = sums;
-    const long double covariance = (xy - x * y / n) / (n - 1);
+    const auto [count, n, x, y, xx, yy, xy] = sums;
+    const long double covariance = (xy - x * y / n) / (n - n / count);
     return static_cast<double>(function == "mean"   ? origin + x / n
                                : function == "sd"   ? std::sqrt(covariance)
                                : function == "corr" ? (xy - x * y / n) / std::sqrt((xx - x * x / n) * (yy - y * y / n))
@@ -125,16 +132,25 @@ class Formula {
     const int column = static_cast<int>(place.number);
     if (!is_level(function)) return add_up(statistic, first < 0 ? column : first, column);
     statistic.p = place.number;
-    const std::size_t width = lowered_.program.columns;
-    for (std::size_t row = 0; row * width < rows_.size(); ++row) {
-      if (!std::isnan(rows_[row * width + first]))
-        statistic.sorted.emplace_back(rows_[row * width + first], row % kGroups);
-    }
-    std::ranges::sort(statistic.sorted);
+    const double in_tail = model_.weight
+                               ? statistic.weighted.emplace(model_, lowered_, rows_, first).paths_beyond(statistic.p)
+                               : sort_values(statistic, first);
     // An error that rests on the few values in a tail is itself uncertain.
-    const double in_tail = std::min(statistic.p, 1 - statistic.p) * static_cast<double>(statistic.sorted.size());
     degrees_ = std::min(degrees_, std::max(std::sqrt(in_tail) / 2, 1.0));
   }
+
+  /// Returns how many of them lie in the tail.
+  double sort_values(Statistic& statistic, int column) const {
+    const std::size_t width = lowered_.program.columns;
+    for (std::size_t row = 0; row * width < rows_.size(); ++row) {
+      if (!std::isnan(rows_[row * width + column]))
+        statistic.sorted.emplace_back(rows_[row * width + column], row % kGroups);
+    }
+    std::ranges::sort(statistic.sorted);
+    return std::min(statistic.p, 1 - statistic.p) * static_cast<double>(statistic.sorted.size());
+  }
+
+  bool is_conditional(int column) const { return WeightedSample(model_, lowered_, {}, column).is_conditional(); }
 
   static bool is_level(const std::string& function) {
     return function == "quantile" || function.ends_with("tail_mean");
@@ -173,14 +189,18 @@ class Formula {
     const std::size_t width = lowered_.program.columns;
     std::array<RunningSums, 2> margins;
     long double second_origin = 0;
+    // Weights that need not add up to 1 would weigh an origin too.
+    const bool is_ratio = !model_.weight || is_conditional(first) || is_conditional(second);
     for (std::size_t row = 0, counted = 0; row * width < rows_.size(); ++row) {
       const double a = rows_[row * width + first], b = rows_[row * width + second];
       if (std::isunordered(a, b)) continue;
-      if (counted++ == 0) std::tie(statistic.origin, second_origin) = std::pair(a, b);
-      margins[0].add(a);
-      margins[1].add(b);
+      if (counted++ == 0 && is_ratio) std::tie(statistic.origin, second_origin) = std::pair(a, b);
+      const double w = model_.weight ? rows_[row * width + lowered_.weight_column] : 1;
+      margins[0].add(w * a);
+      margins[1].add(w * b);
       const long double x = a - statistic.origin, y = b - second_origin;
-      for (int i = 0; const long double term : {1.0L, x, y, x * x, y * y, x * y}) {
+      for (int i = 0;
+           const long double term : {1.0L, is_ratio ? w : 1.0L, w * x, w * y, w * x * x, w * y * y, w * x * y}) {
         statistic.groups[row % kGroups][i++] += term;
       }
     }
@@ -188,6 +208,7 @@ class Formula {
       const Summary values = margin.summary();
       degrees_ = std::min(degrees_, statistic.function == "mean" ? mean_degrees(values) : variance_degrees(values));
     }
+    if (!is_ratio && statistic.function != "mean" && !are_weights_normalised(lowered_, rows_)) degrees_ = 0;
   }
 
   const Model& model_;

@@ -77,11 +77,15 @@ EngineRun::EngineRun(const Model& model, const RunOptions& options, double quant
   sensitivities = asked.sensitivities;
   RunOptions chosen = options;
   if (backend_of(model, options) == kReferenceBackend) chosen.simulator = run_reference;
-  result = chosen.simulator && !needs_learning(asked) ? run_reference(asked, options) : run(asked, chosen);
-  // A result does not hold what its run has learnt, but learning again gives the same bits.
-  Model taught = model;
-  if (result.status != Status::Interrupted) taught.learnt = learnt = with_learning(asked, chosen).learnt;
-  if (needs_learning(model)) lowered = lower(taught);
+  result = chosen.simulator && !has_regressions(asked) ? run_reference(asked, options) : run(asked, chosen);
+  // A result does not hold what its run has learnt, but learning again gives the same bits. What it has learnt about
+  // weights holds for this form of the model alone.
+  if (has_regressions(model) && result.status != Status::Interrupted) {
+    Model taught = model;
+    taught.learnt = learnt = with_learning(asked, chosen).learnt;
+    if (needs_learning(model)) lowered = lower(taught);
+  }
+  has_weights = model.weight || result.rare;
   minimises = !model.decisions.empty() && model.decisions[0].minimize;
   for (const Derived& entry : model.derived) {
     if (!entry.expect || !entry.expect->mean) continue;
@@ -116,6 +120,20 @@ void EngineRun::take_samples(std::uint64_t paths) {
   for (std::vector<double>& sample : samples) std::ranges::sort(sample);
 }
 
+double EngineRun::stretch_to(double alpha) const {
+  return std::max(
+      critical_value(reference::kInfinity, alpha) / critical_value(reference::kInfinity, 1 - result.confidence), 1.0);
+}
+
+Margins EngineRun::margins_of(double value, const std::array<double, 2>& ci, double alpha) const {
+  const double stretch =
+      std::max(critical_value(kBatchDegrees, alpha) / critical_value(kBatchDegrees, 1 - result.confidence), 1.0);
+  const auto margin = [&](double end) {
+    return std::isnan(end) ? reference::kInfinity : stretch * std::abs(end - value);
+  };
+  return {margin(ci[0]), margin(ci[1])};
+}
+
 std::vector<EngineColumn> EngineRun::columns() const {
   static const Details none;
   std::vector<EngineColumn> all;
@@ -126,15 +144,23 @@ std::vector<EngineColumn> EngineRun::columns() const {
       const bool is_plain = result.sampling == Sampling::Random && lowered.outputs[i].controls.empty() &&
                             !(output.estimates[k].step_error > 0) && !(output.estimates[k].regression_error > 0);
       const int side_of_optimum = !details.dual ? 0 : minimises ? -1 : 1;
-      all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain, side_of_optimum});
+      all.push_back({lowered.outputs[i], k, output.estimates[k], details, is_plain && !has_weights, side_of_optimum,
+                     has_weights});
     }
   }
   return all;
 }
 
+// Weights that do not add up to 1 can take a mean out of the values' range.
+double EngineColumn::gross_bias() const {
+  const double gross = validation::gross_bias(summary_of(estimate));
+  return has_weights && !(gross > 0) ? std::abs(estimate.mean) / 10 : gross;
+}
+
 Margins EngineColumn::margins(const Summary& values, double degrees, double alpha) const {
-  const Margins own =
-      is_plain ? mean_margins(values, degrees, alpha) : reported_margins(estimate, values, degrees, alpha);
+  const Margins own = has_weights ? weighted_margins(estimate, alpha)
+                      : is_plain  ? mean_margins(values, degrees, alpha)
+                                  : reported_margins(estimate, values, degrees, alpha);
   if (!(estimate.standard_error > 0)) return own;
   // The run's interval may allow for what its sample lacks, and an end that is a NaN is open.
   const auto at_least = [](double margin, double printed) {

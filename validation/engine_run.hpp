@@ -1,6 +1,7 @@
 // What the engine made of a model, with the error bars that the checks need.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -15,15 +16,21 @@ namespace mcsim::validation {
 /// The engine's finite differences are allowed this relative error for their step.
 inline constexpr double kDifferenceError = 1e-3;
 
+/// The errors of tallies, and of weighted tails, come from the spread of 32 batches.
+inline constexpr double kBatchDegrees = 31;
+
 /// One output at one time.
 struct EngineColumn {
   const OutputLayout& layout;
   int index;  ///< among the output's times
   const Estimate& estimate;
   const Details& details;
-  bool is_plain;            ///< Its mean is that of independent paths, with no error from steps or regressions.
-  int side_of_optimum = 0;  ///< It is 1 if the decisions make this column large, and -1 if they make it small.
+  bool is_plain;             ///< Its mean is that of independent paths, with no error from steps or regressions.
+  int side_of_optimum = 0;   ///< It is 1 if the decisions make this column large, and -1 if they make it small.
+  bool has_weights = false;  ///< Its sd and extremes are then those of the values, and not of the terms of its mean.
 
+  /// Gives the size of a bias in the mean that would be gross.
+  double gross_bias() const;
   int place() const { return layout.first_column + index; }
   /// Of the mean, under the run's own rule. `values` is the estimate's summary, with its range perhaps widened.
   Margins margins(const Summary& values, double degrees, double alpha) const;
@@ -48,6 +55,10 @@ struct EngineRun {
   void take_samples(std::uint64_t paths);
 
   std::vector<EngineColumn> columns() const;
+  /// Gives the factor that takes one of the run's intervals to the level of a check.
+  double stretch_to(double alpha) const;
+  /// Takes an interval that comes from the spread of batches to that level. An end that is a NaN is open.
+  Margins margins_of(double value, const std::array<double, 2>& ci, double alpha) const;
   /// Paths that depend on each other may be worth as little as half their number, as antithetic pairs are.
   double worth_of_a_path() const { return result.sampling == Sampling::Random ? 1 : 0.5; }
 
@@ -58,6 +69,7 @@ struct EngineRun {
   std::vector<std::vector<double>> samples;  ///< for each column, sorted
   std::vector<reference::Bounds> bounds;     ///< for each column
   std::vector<ExpectedDerived> expected_derived;
+  bool has_weights = false;
   bool minimises = false;  ///< The decisions make their output small.
 };
 

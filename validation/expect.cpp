@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/estimate/weighted_results.hpp"
 #include "validation/levels.hpp"
 #include "validation/validate.hpp"
 
@@ -37,13 +38,6 @@ Unseen unseen_event(double trials, const Margins& reach, double alpha) {
   return {{reach.below * share, reach.above * share}, {0, std::max(reach.below, reach.above) * std::sqrt(share)}};
 }
 
-/// Gives the factor that takes one of the run's intervals to the level of a check.
-double stretch_of(const EngineRun& engine, double alpha) {
-  return std::max(
-      critical_value(reference::kInfinity, alpha) / critical_value(reference::kInfinity, 1 - engine.result.confidence),
-      1.0);
-}
-
 class ExpectedColumn {
  public:
   ExpectedColumn(CheckList& checks, const EngineRun& engine, const EngineColumn& column, double alpha)
@@ -55,6 +49,7 @@ class ExpectedColumn {
         alpha_(alpha) {
     const bool is_random = !engine.lowered.program.sites.empty();
     is_constant_ = !has_spread(values_) && (values_.count > 1 || !is_random);
+    if (column.has_weights && column.estimate.standard_error > 0) is_constant_ = false;
     if (!is_constant_ || !is_random) return;
     const Margins reach = reach_of_a_hit(values_.mean, expected_, engine.bounds[column.place()]);
     unseen_ = unseen_event(values_.count * engine.worth_of_a_path(), reach, alpha);
@@ -96,17 +91,19 @@ class ExpectedColumn {
       if (std::isinf(margin) && column_.side_of_optimum * (known - values_.mean) > 0)
         return leave("mean", Verdict::Weak, "a better rule might reach it, and there is no dual bound");
     }
-    add("mean", {values_.mean, known, margins, 0, gross_bias(values_)});
+    add("mean", {values_.mean, known, margins, 0, column_.gross_bias()});
   }
 
   /// The optimum may lie as far out as the dual bound, and its error. `own` is the margin of the rule's mean.
   double margin_to_optimum(double own, const Dual& dual) const {
     const double printed = std::abs(column_.estimate.ci[column_.side_of_optimum > 0 ? 1 : 0] - dual.mean);
     if (std::isnan(printed)) return reference::kInfinity;
-    return std::abs(dual.mean - values_.mean) + std::max(own, stretch_of(engine_, alpha_) * printed);
+    return std::abs(dual.mean - values_.mean) + std::max(own, engine_.stretch_to(alpha_) * printed);
   }
 
   void check_sd(double known) {
+    if (column_.has_weights)
+      return leave("sd", Verdict::Skipped, "under weights it has no error bar; expect it of a derived sd()");
     const double sd = values_.count > 1 ? values_.sd() : 0;
     Summary values = values_;
     values.count *= engine_.worth_of_a_path();
@@ -131,6 +128,10 @@ class ExpectedColumn {
     const LevelEstimate* tail = find_level(column_.details.tail_means, p);
     if (!tail) return leave(statistic, Verdict::Skipped, "the run gives none");
     if (is_constant_) return add(statistic, {tail->value, known, {unseen_.mean.below, unseen_.mean.above / (1 - p)}});
+    if (column_.has_weights) {
+      return add(statistic, {tail->value, known, engine_.margins_of(tail->value, tail->ci, alpha_),
+                             1e-12 * std::abs(known), gross_level_bias(known, values_)});
+    }
     const auto terms = tail_summary(*tail, true, column_.details, values_, engine_.result.confidence);
     if (!terms) return leave(statistic, Verdict::Weak, "too few paths in the tail");
     add(statistic, {tail->value, known, score_margins(*terms, mean_degrees(*terms), alpha_), 1e-12 * std::abs(known),
@@ -172,7 +173,7 @@ void check_derived(const EngineRun& engine, const ExpectedDerived& known, double
   if (!std::isfinite(e.mean + e.standard_error))
     return checks.add_unjudged(subject, Verdict::Weak, "it has no value or no error bar");
   const double margin = critical_value(std::max(e.degrees_of_freedom, 1.0), alpha) * e.standard_error;
-  const double stretch = stretch_of(engine, alpha);
+  const double stretch = engine.stretch_to(alpha);
   const auto at_least = [&](double printed) {
     return std::isnan(printed) ? reference::kInfinity : std::max(margin, stretch * printed);
   };
@@ -197,8 +198,10 @@ Checks check_expectations(const EngineRun& engine, double alpha) {
   const double each = alpha / static_cast<double>(std::max<std::size_t>(tests, 1));
   CheckList checks("expect");
   if (engine.result.status == Status::NotConverged) {
-    checks.add_unjudged("precision", Verdict::Failed,
-                        fmt::format("the target was not reached in {} paths", engine.result.paths));
+    const std::string complaint = rare_complaint(engine.result);
+    checks.add_unjudged(
+        "precision", Verdict::Failed,
+        complaint.empty() ? fmt::format("the target was not reached in {} paths", engine.result.paths) : complaint);
   } else if (engine.result.missed_precision) {
     checks.add_unjudged("precision", Verdict::Weak, "time_limit came before the target was reached");
   }

@@ -53,9 +53,16 @@ Model bare_form(Model model) {
   for (Output& output : model.outputs) {
     drop_bridges(output.value, model);
     if (output.given) drop_bridges(*output.given, model);
+    if (output.contributions) drop_bridges(*output.contributions, model);
     output.controls.clear();
   }
+  if (model.weight) drop_bridges(*model.weight, model);
   return without_targets(std::move(model));
+}
+
+Model plain_form(Model model) {
+  model.rare.reset();
+  return model;
 }
 
 Model refined_form(Model model) {

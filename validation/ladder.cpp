@@ -46,7 +46,8 @@ class Climber {
     bool is_sound = true;
     try {
       const std::vector<double>& row = runner.run();
-      std::ranges::copy(row, climb.rows[rung].data() + path * row.size());
+      std::ranges::transform(row, climb.rows[rung].data() + path * row.size(),
+                             [&](double x) { return runner.weight() * x; });
     } catch (const reference::PathFailure&) {
       is_sound = false;
     }

@@ -6,6 +6,7 @@
 
 #include "validation/own_estimators.hpp"
 #include "validation/validate.hpp"
+#include "validation/weighted_draws.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -105,7 +106,6 @@ class TwoRuns {
   // The engine reports no extremes for a bin. The reference's serve if it scored there often enough; else one path's
   // score is at most about the standard error times the paths.
   void compare_tally(int index) {
-    constexpr double kBatchDegrees = 31;
     const TallyResult& tally = engine_.result.tallies[index];
     const auto n = static_cast<double>(engine_.result.paths - engine_.result.failed_paths);
     const std::uint64_t m = reference_.paths - reference_.failed_paths;
@@ -158,10 +158,14 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
   } catch (const reference::Interrupted&) {
     return unjudged("a path is too long for the reference");
   }
-  const double paths = std::min(static_cast<double>(engine.result.paths), options.work / pilot.work_per_path);
-  if (paths < 2) return unjudged("too few paths");
   const double columns = engine.lowered.program.columns;
-  const auto sampled = static_cast<std::uint64_t>(std::min({paths, kMostSampledPaths, kMostSampledValues / columns}));
+  const double most_sampled = std::min(kMostSampledPaths, kMostSampledValues / columns);
+  // Plain paths see less of a rare event than the run's do, so they are not held to its count.
+  double paths = std::min(engine.result.rare ? most_sampled : static_cast<double>(engine.result.paths),
+                          options.work / pilot.work_per_path);
+  if (engine.has_weights) paths = std::min(paths, most_sampled);
+  if (paths < 2) return unjudged("too few paths");
+  const auto sampled = static_cast<std::uint64_t>(std::min(paths, most_sampled));
 
   // A rare failure is the model's, and the two need only agree on how rare it is.
   const ReferenceTotals reference =
@@ -170,6 +174,7 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
                        .threads = options.run.threads.value_or(engine.lowered.run.threads),
                        .skip_failures = true,
                        .sampled_paths = sampled});
+  if (engine.has_weights) return compare_weighted(engine, reference_model, reference, pilot, options.alpha);
   // Single paths of a refined run keep the bias that its estimates have lost.
   if (!leaps || !engine.result.is_refined) engine.take_samples(sampled);
   return TwoRuns(engine, reference_model, reference, pilot, options.alpha).compare(options.work);

@@ -12,6 +12,7 @@
 #include "validation/levels.hpp"
 #include "validation/reference/resolver.hpp"
 #include "validation/statistic_slopes.hpp"
+#include "validation/weighted_draws.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -171,6 +172,7 @@ double count_estimators(const EngineRun& engine) {
     const Details& details = column.details;
     count += details.quantiles.size() + details.tail_means.size() + details.lower_tail_means.size() +
              details.sensitivities.size();
+    count += details.tail_means.size() * column.layout.parts;
   }
   for (const StatisticView<const Result>& statistic : statistics_of(engine.result))
     count += statistic.sensitivities.size();
@@ -178,7 +180,12 @@ double count_estimators(const EngineRun& engine) {
 }
 
 void compare_estimators(const OwnDraws& runs, CheckList& checks) {
-  for (const EngineColumn& column : runs.engine.columns()) compare_levels(runs, column, checks);
+  for (const EngineColumn& column : runs.engine.columns()) {
+    compare_levels(runs, column, checks);
+    if (column.layout.parts == 0) continue;
+    const WeightedSample sample(runs.model, runs.engine.lowered, runs.reference.rows, column.place());
+    compare_contributions(runs.engine, column, sample, runs.alpha, checks);
+  }
   for (const Derived& entry : runs.model.derived) {
     try {
       for (const DerivedResult& theirs :

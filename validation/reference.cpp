@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
@@ -15,6 +17,7 @@
 #include "validation/levels.hpp"
 #include "validation/reference_totals.hpp"
 #include "validation/statistic_slopes.hpp"
+#include "validation/weighted_sample.hpp"
 
 namespace mcsim::validation {
 namespace {
@@ -37,6 +40,36 @@ Estimate estimate_from(const Summary& values, double confidence) {
           values.count - 1};
 }
 
+Estimate weighted_estimate(const WeightedSample& sample, double confidence) {
+  Estimate estimate = estimate_from(sample.mean(), confidence);
+  const Summary values = sample.values();
+  estimate.sd = std::sqrt(std::max(sample.variance().mean, 0.0));
+  estimate.min = values.min;
+  estimate.max = values.max;
+  return estimate;
+}
+
+Details weighted_levels(const WeightedSample& sample, const Requests& requests, double confidence) {
+  const auto tail_mean = [&](double p, bool is_upper) {
+    const Estimate e = estimate_from(sample.tail_mean(p, is_upper), confidence);
+    return LevelEstimate{p, e.mean, e.ci};
+  };
+  Details details;
+  for (const double p : requests.quantiles) details.quantiles.push_back(sample.quantile(p, 1 - confidence));
+  for (const double p : requests.tail_means) details.tail_means.push_back(tail_mean(p, true));
+  for (const double p : requests.lower_tail_means) details.lower_tail_means.push_back(tail_mean(p, false));
+  return details;
+}
+
+void add_contributions(const WeightedSample& sample, double confidence, Details& details) {
+  for (LevelEstimate& tail : details.tail_means) {
+    for (const Summary& terms : sample.contributions(tail.p)) {
+      const Estimate e = estimate_from(terms, confidence);
+      tail.contributions.push_back({e.mean, e.ci});
+    }
+  }
+}
+
 std::vector<std::string> warnings_on_requests(const Model& model, const reference::Script& script) {
   std::vector<std::string> warnings;
   const auto leave_out = [&](const std::string& what) {
@@ -47,6 +80,12 @@ std::vector<std::string> warnings_on_requests(const Model& model, const referenc
         fmt::format("the reference back end splits each step in {} and leaves the step error that "
                     "remains, so its error bars cover sampling only",
                     script.splits));
+  }
+  if (model.rare) {
+    warnings.push_back(fmt::format(
+        "the reference back end leaves out 'rare' and runs plain paths, which may never reach '{}'; use the back end "
+        "cpu for that",
+        model.rare->output.name));
   }
   if (model.run.multilevel) leave_out("the levels of 'multilevel'");
   if (model.run.sampling != Sampling::Random) leave_out("'sampling' other than random");
@@ -63,23 +102,46 @@ bool has_levels(const OutputLayout& layout) {
   return !requests.quantiles.empty() || !requests.tail_means.empty() || !requests.lower_tail_means.empty();
 }
 
-/// Quantiles, tail means and derived values come from all the paths' values, held in memory.
+/// Quantiles, tail means, derived values and weighted means come from all the paths' values, held in memory.
 std::uint64_t paths_to_keep(const Model& model, const LoweredModel& lowered, std::uint64_t paths) {
   constexpr std::uint64_t kMostValues = 100'000'000;
-  if (model.derived.empty() && std::ranges::none_of(lowered.outputs, has_levels)) return 0;
+  if (model.derived.empty() && !model.weight && std::ranges::none_of(lowered.outputs, has_levels)) return 0;
   const std::uint64_t most = kMostValues / lowered.program.columns;
   if (paths <= most) return paths;
   throw InputError(model.at,
-                   "the reference back end keeps every path for 'quantiles', 'tail_means' and 'derived', and these "
-                   "would not fit",
+                   "the reference back end keeps every path for 'quantiles', 'tail_means', 'derived' and 'weight', and "
+                   "these would not fit",
                    fmt::format("use at most {} paths, or the back end cpu", most));
 }
 
-bool misses(const Requests& requests, const Estimate& estimate) {
+/// Judges the last column that the output has so far.
+bool misses(const Requests& requests, const OutputResult& output, double confidence) {
   if (!requests.absolute_precision && !requests.relative_precision) return false;
-  const double target = std::max(requests.absolute_precision.value_or(0),
-                                 requests.relative_precision.value_or(0) * std::abs(estimate.mean));
-  return !(estimate.standard_error > 0 && estimate.standard_error <= target);
+  const auto target = [&](double value) {
+    return std::max(requests.absolute_precision.value_or(0), requests.relative_precision.value_or(0) * std::abs(value));
+  };
+  const Estimate& e = output.estimates.back();
+  if (!requests.is_precision_of_tails) return !(e.standard_error > 0 && e.standard_error <= target(e.mean));
+  const double z = critical_value(reference::kInfinity, 1 - confidence);
+  const auto is_loose = [&](const LevelEstimate& x) { return !(x.ci[1] - x.ci[0] <= 2 * z * target(x.value)); };
+  const Details& details = output.details.back();
+  return std::ranges::any_of(details.quantiles, is_loose) || std::ranges::any_of(details.tail_means, is_loose) ||
+         std::ranges::any_of(details.lower_tail_means, is_loose);
+}
+
+void add_column(const Model& model, const LoweredModel& lowered, const ReferenceTotals& totals,
+                const OutputLayout& layout, OutputResult& output) {
+  const int column = layout.first_column + static_cast<int>(output.estimates.size());
+  const double confidence = lowered.run.confidence;
+  std::optional<WeightedSample> sample;
+  if (model.weight || layout.parts > 0) sample.emplace(model, lowered, totals.rows, column);
+  const bool has_weights = sample && model.weight;
+  output.estimates.push_back(has_weights ? weighted_estimate(*sample, confidence)
+                                         : estimate_from(totals.columns[column].summary(), confidence));
+  if (!has_levels(layout)) return;
+  output.details.push_back(has_weights ? weighted_levels(*sample, layout.requests, confidence)
+                                       : sample_levels(totals.sample(column), layout.requests, confidence));
+  if (sample) add_contributions(*sample, confidence, output.details.back());
 }
 
 void add_derived(const Model& model, const LoweredModel& lowered, const ReferenceTotals& totals, Result& result) {
@@ -131,6 +193,8 @@ void add_sensitivities(const Model& model, const LoweredModel& lowered, const Ru
 
 Result run_reference(const Model& model, const RunOptions& options) {
   const Stopwatch total;
+  if (model.weight && !model.sensitivities.empty())
+    throw InputError(model.weight->at, "'weight' cannot go with sensitivities", "leave out one of the two");
   const LoweredModel lowered = lower(model);
   const ReferenceModel reference(model, lowered);
   const std::vector<std::string> left_out = warnings_on_requests(model, *reference.script);
@@ -161,14 +225,12 @@ Result run_reference(const Model& model, const RunOptions& options) {
                    .warnings = lowered.warnings};
   result.is_refined = model.run.refines() || model.run.multilevel || !has_scheme(model);
   for (const OutputLayout& layout : lowered.outputs) {
-    auto& [name, times, estimates, details] = result.outputs.emplace_back(OutputResult{layout.name, layout.times});
+    OutputResult& output = result.outputs.emplace_back(OutputResult{layout.name, layout.times});
     for (int i = 0; i < layout.columns(); ++i) {
-      estimates.push_back(estimate_from(totals.columns[layout.first_column + i].summary(), result.confidence));
-      result.missed_precision |= misses(layout.requests, estimates.back());
-      if (!has_levels(layout)) continue;
-      details.push_back(sample_levels(totals.sample(layout.first_column + i), layout.requests, result.confidence));
+      add_column(model, lowered, totals, layout, output);
+      result.missed_precision |= misses(layout.requests, output, result.confidence);
     }
-    if (std::ranges::any_of(estimates, [](const Estimate& estimate) { return estimate.count < 2; })) {
+    if (std::ranges::any_of(output.estimates, [](const Estimate& estimate) { return estimate.count < 2; })) {
       result.warnings.push_back(fmt::format("too few paths were counted for '{}' to have an error bar", layout.name));
     }
   }

@@ -98,7 +98,7 @@ class ChunkedRun {
       const std::vector<double>& row = runner.run();
       const auto& deposits = runner.interpreter().deposits;
       chunk.rows.insert(chunk.rows.end(), row.begin(), row.end());
-      chunk.deposits.insert(chunk.deposits.end(), deposits.begin(), deposits.end());
+      for (const auto& [place, score] : deposits) chunk.deposits.emplace_back(place, runner.weight() * score);
       chunk.steps += model_.script->is_static ? 1 : runner.steps();
     } catch (const reference::PathFailure& failure) {
       if (!job_.skip_failures) throw PathError(path, failure.at.file ? failure.at : model_.at, failure.what());
@@ -150,10 +150,12 @@ ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, 
       max_steps(lowered.run.max_steps * script->splits),
       at(model.at) {
   columns.count = lowered.program.columns;
+  columns.weight = lowered.weight_column;
   auto layout = lowered.outputs.begin();
   for (const Output& output : model.outputs) {
     std::vector<int>& first = columns.first.emplace_back();
     const bool is_number = layout != lowered.outputs.end() && layout->name == output.name;
+    columns.first_part.push_back(is_number ? layout->first_part : 0);
     if (is_number) first.push_back(layout++->first_column);
     while (!is_number && layout != lowered.outputs.end() && layout->name.starts_with(output.name + "[")) {
       first.push_back(layout++->first_column);

@@ -37,7 +37,7 @@ struct ReferenceJob {
 
 struct ReferenceTotals {
   std::uint64_t paths = 0, failed_paths = 0, steps = 0;
-  std::vector<RunningSums> columns;
+  std::vector<RunningSums> columns;               ///< They leave out the weights, which the tallies have.
   std::vector<std::vector<RunningSums>> tallies;  ///< for each bin, of the paths that scored in it
   std::vector<double> rows;                       ///< all the columns of each sampled path that did not fail
 

@@ -128,6 +128,18 @@ Margins reported_margins(const Estimate& estimate, Summary values, double degree
   return wilson_margins(values, critical_value(std::min(degrees, estimate.degrees_of_freedom), alpha));
 }
 
+// Terms of one sign have the typical size variance / mean, and the greatest is taken to be a few times that.
+Margins weighted_margins(const Estimate& estimate, double alpha) {
+  constexpr double kSpreads = 8, kTypicalTerms = 3;
+  const double error = estimate.standard_error, count = static_cast<double>(estimate.count);
+  if (std::isnan(error) || count < 2) return kNoBounds;
+  if (error == 0) return {};
+  const double spread = error * std::sqrt(count), near = kSpreads * spread;
+  const double far = std::max(near, kTypicalTerms * spread * (spread / std::max(std::abs(estimate.mean), error)));
+  const Summary terms = {count, 0, square_of(spread), estimate.max <= 0 ? -far : -near, estimate.min >= 0 ? far : near};
+  return wilson_margins(terms, critical_value(estimate.degrees_of_freedom, alpha));
+}
+
 // The variance is the mean of the squared deviations. Their own variance is bounded by their range, and by the
 // sample's fourth moment.
 Margins sd_margins(const Summary& values, std::span<const double> sample, double degrees, double alpha) {

@@ -66,6 +66,8 @@ Margins mean_margins(const Summary& values, double degrees, double alpha);
 Margins score_margins(const Summary& values, double degrees, double alpha);
 /// The same, on the estimate's own standard error and degrees of freedom: for paths that are not independent.
 Margins reported_margins(const Estimate& estimate, Summary values, double degrees, double alpha);
+/// The same, for a mean of weighted values, whose greatest term is not known.
+Margins weighted_margins(const Estimate& estimate, double alpha);
 /// `sample`, some of the values, narrows the margins. It may be empty.
 Margins sd_margins(const Summary& values, std::span<const double> sample, double degrees, double alpha);
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "models/estimators/derived.hpp"
 #include "validation/forms.hpp"
 #include "validation/ladder.hpp"
 #include "validation/reference/step_errors.hpp"
@@ -31,14 +32,14 @@ void stretch(Summary& values, double low, double high) {
 
 Margins margins_of(const EngineColumn& column, double alpha) {
   const Summary values = summary_of(column.estimate);
-  if (!(values.max > values.min)) return widened({}, column.step_margin(alpha));
+  if (!(values.max > values.min) && !column.has_weights) return widened({}, column.step_margin(alpha));
   return column.margins(values, mean_degrees(values), alpha);
 }
 
 /// For a constant, a bias of a tenth of it is gross.
-double scale_of(const Summary& values) {
-  const double gross = gross_bias(values);
-  return gross > 0 ? gross : std::abs(values.mean) / 10;
+double scale_of(const EngineColumn& column) {
+  const double gross = column.gross_bias();
+  return gross > 0 ? gross : std::abs(column.estimate.mean) / 10;
 }
 
 /// The continuous model's mean, by the reference.
@@ -141,6 +142,10 @@ class StepCheck {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const EngineColumn& column = columns_[i];
       const std::string subject = base_name(column.layout) + ": mean";
+      if (model_.weight && estimators::entry_of(model_, column.layout).given) {
+        checks.add_unjudged(subject, Verdict::Skipped, "with 'weight' and 'given' it is a ratio");
+        continue;
+      }
       const auto found = ladder.extrapolate(climb, column.place());
       if (!found || column.estimate.count == 0 || climb.blow_ups > 0) {
         checks.add_unjudged(subject, Verdict::Weak,
@@ -151,8 +156,7 @@ class StepCheck {
       const double doubt = kDoubtFactor * (std::abs(found->doubt.mean) + error_of(found->doubt));
       const Margins margins = widened(difference_margins(margins_of(column, alpha_), limit.margins), doubt);
       checks.add(subject, part_name(column.layout, column.index),
-                 {column.estimate.mean, limit.mean, margins, rounding_of(found->finest),
-                  scale_of(summary_of(column.estimate))});
+                 {column.estimate.mean, limit.mean, margins, rounding_of(found->finest), scale_of(column)});
     }
     Checks all = checks.finish();
     for (Check& check : all) {
@@ -197,8 +201,8 @@ Checks check_against_run(const EngineRun& engine, const EngineRun& other, const 
       checks.add_unjudged(subject, Verdict::Weak, "too few paths");
       continue;
     }
-    const double degrees = std::max(mean_degrees(a), mean_degrees(b)), scale = scale_of(b);
-    const bool are_constant = a.min == a.max && b.min == b.max;
+    const double degrees = std::max(mean_degrees(a), mean_degrees(b)), scale = scale_of(theirs[i]);
+    const bool are_constant = a.min == a.max && b.min == b.max && !ours[i].has_weights;
     share_range(a, b);
     const Margins margins =
         are_constant ? widened({}, theirs[i].step_margin(alpha))

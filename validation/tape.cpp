@@ -105,7 +105,13 @@ class TapeGuide : public reference::Guide {
         const std::string when = output.times.empty() ? "" : fmt::format(" at t = {:g}", output.times[i]);
         note(points_, "the output " + output.name + when, engine, own);
       }
+      for (int i = 0; i < output.parts; ++i) {
+        compare(points_, fmt::format("contribution {} to {}", i, output.name),
+                tape_.result.columns[output.first_part + i], columns[output.first_part + i]);
+      }
     }
+    if (const int weight = lowered.weight_column; weight >= 0)
+      compare(points_, "the weight", tape_.result.columns[weight], columns[weight]);
     std::map<std::pair<int, int>, std::pair<double, double>> scores;
     for (const auto& [place, weight] : tape_.deposits) scores[place].first = weight;
     for (const auto& [place, weight] : deposits) scores[place].second = weight;

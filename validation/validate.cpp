@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "engine/result/findings.hpp"
 #include "engine/run/path_error.hpp"
@@ -97,11 +98,23 @@ Checks check_against_reference(EngineRun& engine, const Model& model, const Vali
   return checks;
 }
 
-/// `expect` and `own draws` have a share of alpha each, as has each part of `steps`. So have each run's intervals for
-/// quantiles, on which several checks may rest.
+/// Plain paths cannot see a rare event, so the run is repeated. A region that one learning misses, another may find.
+Checks check_repeats(const EngineRun& engine, const Model& model, ValidateOptions options) {
+  constexpr std::uint64_t kRepeats = 2;
+  std::vector<EngineRun> others;
+  for (std::uint64_t i = 1; i <= kRepeats; ++i) {
+    options.run.seed = engine.result.seed ^ i;
+    end_if_interrupted(others.emplace_back(model, options.run, options.alpha / kRepeats));
+  }
+  return check_other_seeds(engine, others, options.alpha);
+}
+
+/// `expect`, `own draws` and `other seeds` have a share of alpha each, as has each part of `steps`. So have each run's
+/// intervals for quantiles, on which several checks may rest.
 int shares_of_alpha(const Model& model) {
   const int sde = model.sde.empty() ? 0 : 1, steps = !has_scheme(model) ? 0 : model.run.refines() ? 1 : 2;
-  return 2 + steps + (count_quantiles(model) > 0 ? 1 + sde : 0);
+  const int rare = model.rare ? 1 : 0;
+  return 2 + rare + steps + (count_quantiles(model) > 0 ? 1 + sde + rare : 0);
 }
 
 /// Enough for about a second of the CPU.
@@ -150,8 +163,9 @@ Checks validate(const Model& model, const ValidateOptions& options) {
   taught.learnt = engine.learnt;
   const Checks against_reference = check_against_reference(engine, taught, share);
   Checks checks = check_expectations(engine, share.alpha);
-  checks.push_back(check_same_draws(taught, taught, options));
+  checks.push_back(check_same_draws(plain_form(taught), plain_form(taught), options));
   append(checks, against_reference);
+  if (engine.result.rare) append(checks, check_repeats(engine, model, share));
   if (options.compare_backends) checks.push_back(check_backends(model, options.run, paths_for_digests(engine.result)));
   return checks;
 }

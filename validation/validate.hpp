@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "engine/study/methods.hpp"
 #include "validation/check.hpp"
@@ -38,6 +39,9 @@ Checks check_steps(const EngineRun& engine, const EngineRun* bare, const Model& 
 
 /// The run's means against those of another of the engine's, which has no step bias. `how` names that, as in "by ssa".
 Checks check_against_run(const EngineRun& engine, const EngineRun& other, const std::string& how, double alpha);
+
+/// A run with `rare` against the average of others with other seeds, each of which has learnt for itself.
+Checks check_other_seeds(const EngineRun& engine, const std::vector<EngineRun>& others, double alpha);
 
 /// All of the above, and the digests from the CPU and from a GPU. Throws InputError, PathError and BackendError.
 Checks validate(const Model& model, const ValidateOptions& options = {});

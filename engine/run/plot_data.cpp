@@ -59,6 +59,8 @@ void move_to_result(std::vector<Convergence>& convergence, const RunPlan& plan, 
 
 std::vector<ReplayedSeries> replay_series(const RunPlan& plan, const Optimised& code, std::uint64_t seed,
                                           std::uint64_t paths, double run_seconds) {
+  // Paths that have weights do not follow the law that the figure shows.
+  if (!plan.experiment.weight.empty()) return {};
   std::vector<const OutputLayout*> layouts;
   std::vector<ReplayedSeries> replayed;
   for (const OutputLayout& layout : plan.experiment.model.outputs) {

@@ -30,6 +30,11 @@ struct MethodRow {
 bool always(const Model& /*model*/, const RunOptions& /*options*/) { return true; }
 bool has_to_learn(const Model& model, const RunOptions& /*options*/) { return needs_learning(model); }
 
+/// Another simulator follows the rule and the conditional means, but has no use for what is learnt about weights.
+bool has_to_learn_for_run(const Model& model, const RunOptions& options) {
+  return needs_learning(model) && (options.simulator == nullptr || has_regressions(model));
+}
+
 /// The first row that applies answers the command.
 constexpr std::array kMethods = {
     MethodRow{"fit", always, make_fit},
@@ -39,7 +44,7 @@ constexpr std::array kMethods = {
     MethodRow{"importance", always, make_sobol_indices, "Sobol indices shard"},
     MethodRow{"run", [](const Model& model, const RunOptions&) { return model.sweep.has_value(); }, make_sweep,
               "sweep shard", [](const std::vector<std::string>& paths) -> Findings { return merge_sweep(paths); }},
-    MethodRow{"run", has_to_learn,
+    MethodRow{"run", has_to_learn_for_run,
               [](const Model& model, const RunOptions& options) { return make_learning_run("run", model, options); }},
     MethodRow{"run", [](const Model&, const RunOptions& options) { return options.simulator != nullptr; },
               make_outside_run},

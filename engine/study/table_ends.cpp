@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/estimate/run_plan.hpp"
 #include "engine/estimate/tally_scales.hpp"
 #include "models/estimators/draw_counts.hpp"
+#include "models/estimators/experiment.hpp"
 #include "models/lower/language/tables.hpp"
 #include "models/lower/lower.hpp"
 
@@ -21,8 +23,11 @@ std::string first_table_failure(const Model& model, std::uint64_t seed, std::uin
                                 const std::atomic<bool>& stop) {
   constexpr double kMostStatements = 1e8;
   constexpr int kMostOtherFailures = 16;
-  const ir::Program program = lower(model).program;
-  const estimators::DrawCounts counts = estimators::count_draws(program);
+  LoweredModel plain = lower(model);
+  const estimators::DrawCounts counts = estimators::count_draws(plain.program);
+  // Paths that are sent to a rare event go where plain ones do not.
+  const ir::Program program =
+      model.rare ? design_experiment(model, std::move(plain), {.seed = seed}).model.program : std::move(plain.program);
   const Optimised code(program);
   const Job job{code.program, code.setup, seed, pilot_tally_scales(program, seed, &stop)};
   const std::unique_ptr<Worker> worker = cpu::prepare(job, cpu::chosen_simd())();

@@ -115,12 +115,28 @@ struct SensitivityEstimate {
   Estimate estimate;
 };
 
+/// The part of a tail mean that one element of the output's `contributions` makes.
+struct TailContribution {
+  double value = 0, ci_low = 0, ci_high = 0;
+};
+
 /// A quantile or a tail mean. An interval lacks an end if too few paths lie beyond it.
 struct TailEstimate {
   double p = 0, value = 0, ci_low = 0, ci_high = 0;
   double step_error = 0;
   std::vector<SensitivityEstimate> sensitivities;
   double regression_error = 0;
+  std::vector<TailContribution> contributions;  ///< They add up to the value. Only an upper tail mean can have them.
+};
+
+/// How the paths were sent to the output that `rare` names.
+struct RareSummary {
+  std::string output;
+  std::string method;  ///< It is "importance_sampling", "splitting", or "none" if the event was not found.
+  std::uint64_t regions = 0;
+  double effective_sample_size = 0;  ///< So many hits of plain paths would give the same sampling error.
+  double gain = 0;                   ///< Plain paths would take this many times the steps, with those of the learning.
+  std::uint64_t learning_steps = 0;
 };
 
 /// A bin holds its lower edge, and the last one its upper edge too.
@@ -129,6 +145,7 @@ struct HistogramEstimate {
   std::vector<double> counts;           ///< They are whole, unless the paths have weights.
   std::vector<double> standard_errors;  ///< of the counts
   double below = 0, above = 0;
+  bool is_weighted = false;  ///< If so, each path counts by its weight.
 };
 
 /// Each bin's mean per path. A map goes row by row: bin (i, j) is at i * (y_edges.size() - 1) + j.
@@ -194,6 +211,8 @@ class MCSIM_EXPORT Result {
   /// Only the output that the decisions improve has one. Its estimate is the learnt rule's, but with an interval that
   /// covers the optimum.
   std::optional<DualBound> dual(std::string_view output) const;
+  /// Only a run of a scenario with `rare` has one.
+  std::optional<RareSummary> rare() const;
 
   /// These are empty unless the scenario asks for them. `index` counts the times of series(), and defaults to the last.
   std::vector<TailEstimate> quantiles(std::string_view output, std::optional<std::size_t> index = {}) const;

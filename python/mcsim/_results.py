@@ -198,6 +198,12 @@ class Result(_Simulated):
         return self._section("fit")
 
     @property
+    def rare(self) -> Record | None:
+        """Under `rare`: its `output`, `method`, `regions`, `effective_sample_size`, `gain` and `learning_steps`."""
+        rare: Record | None = self._file.get("rare")
+        return rare
+
+    @property
     def tallies(self) -> Record:
         return self._section("tallies")
 

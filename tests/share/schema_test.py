@@ -34,6 +34,9 @@ conditional_means: {V: {of: A, at: [1], using: B}}
 time: {end: 1, watch: always}
 outputs:
   o: {value: 1, histogram: {bins: 2}, control: {value: 1, mean: 1}, precision: {abs: 1}, expect: {mean: 1}}
+  tail: {value: 1, tail_means: [0.9], contributions: p, precision: {rel: 1, of: tails}}
+rare: {output: o, progress: A}
+weight: 1
 derived: {d: {value: mean(o), expect: 1}}
 sensitivities: [{of: p, step: 1}]
 fit: {parameters: {p: [0, 1]}, match: {o: {to: 1, sd: 1}}}

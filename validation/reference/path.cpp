@@ -33,6 +33,7 @@ class PathRunner::Walk {
     script_.network ? run_network() : run_grid();
     learners_.settle_means();
     read_outputs(kInfinity);
+    if (runner_.map_.weight >= 0) read_weight();
   }
 
  private:
@@ -169,7 +170,24 @@ class PathRunner::Walk {
         if (!std::isfinite(x)) throw PathFailure("an output is not a finite number", reading.value->at);
         runner_.columns_[first + reading.place] = x;
       }
+      if (reading.parts) read_parts(reading);
     }
+  }
+
+  void read_parts(const Reading& reading) {
+    const Value parts = in_.evaluate(*reading.parts);
+    for (int column = runner_.map_.first_part[reading.output]; const double x : parts.elements()) {
+      if (!std::isfinite(x)) throw PathFailure("a contribution is not a finite number", reading.parts->at);
+      runner_.columns_[column++] = x;
+    }
+  }
+
+  void read_weight() {
+    const Interpreter::Standstill still(in_);
+    const double weight = script_.weight ? in_.evaluate(*script_.weight).number() : 1;
+    if (!(weight >= 0) || std::isinf(weight))
+      throw PathFailure("a path's weight must be finite and not below 0", script_.weight->at);
+    runner_.columns_[runner_.map_.weight] = weight;
   }
 
   PathRunner& runner_;

@@ -458,12 +458,15 @@ class ScriptWriter {
     for (int i = 0; const Output& output : model_.outputs) {
       const Node* value = resolver_.resolve(output.value, "outputs." + output.name);
       const Node* given = output.given ? resolver_.resolve(*output.given, "outputs." + output.name) : nullptr;
+      const Node* parts =
+          output.contributions ? resolver_.resolve(*output.contributions, "contributions." + output.name) : nullptr;
       for (int place = 0; const double time : output.times ? list(*output.times) : Vector{kInfinity}) {
-        script_.readings.push_back({time, i, place++, value, given});
+        script_.readings.push_back({time, i, place++, value, given, parts});
         if (output.times) all_times.push_back(time);
       }
       ++i;
     }
+    if (model_.weight) script_.weight = resolver_.resolve(*model_.weight, "weight");
     std::ranges::stable_sort(script_.readings, {}, &Reading::time);
     for (const Watch& watch : script_.watches) {
       if (watch.kind == Watch::Kind::At) all_times.push_back(watch.time);

@@ -230,6 +230,7 @@ struct Reading {
   int place = 0;  ///< among the output's times, as they were written
   const Node* value = nullptr;
   const Node* given = nullptr;
+  const Node* parts = nullptr;  ///< It is the vector of its `contributions`.
 };
 
 struct Script {
@@ -254,6 +255,7 @@ struct Script {
   std::vector<Watch> watches;            ///< inner ones first
   std::vector<Histogram> tallies;
   std::vector<Reading> readings;  ///< in the order of time
+  const Node* weight = nullptr;   ///< It is read when the path ends.
 
   /// If not 0, operands that are not whole are moved by a few ULPs at random. What then changes is rounding's work.
   std::uint64_t jitter = 0;

@@ -151,11 +151,15 @@ std::string histogram_figure(const OutputResult& output, std::size_t column) {
   std::ranges::transform(histogram.counts, shares.begin(), share);
   std::ranges::transform(histogram.standard_errors, errors.begin(), share);
   const Bars bars(histogram.edges, shares, errors);
-  Chart chart = bars.chart(excerpt(output.name), "share of paths in a bin", kRoomForLabels);
+  Chart chart =
+      bars.chart(excerpt(output.name), histogram.is_weighted ? "weighted share in a bin" : "share of paths in a bin",
+                 kRoomForLabels);
 
   std::string caption = bars.caption();
   for (const auto& [count, side] : {std::pair(histogram.below, "below"), {histogram.above, "above"}}) {
-    if (count > 0) caption += fmt::format("{:.3g}% of the paths lie {} the range. ", 100 * share(count), side);
+    if (count > 0)
+      caption += fmt::format("{:.3g}% of the {} {} the range. ", 100 * share(count),
+                             histogram.is_weighted ? "weight lies" : "paths lie", side);
   }
   std::vector<std::pair<double, std::string>> marks;
   const auto add_mark = [&](const std::string& name, double value, double error) {

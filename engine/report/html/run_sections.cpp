@@ -81,6 +81,24 @@ std::string tails(const Result& result) {
   return table(rows, 2);
 }
 
+std::string rare_event(const Result& result) {
+  if (!result.rare) return {};
+  return table(rare_rows(result), 2) +
+         note(
+             "Paths were sent to the event, with weights. So many hits of plain paths as the effective sample size "
+             "would give the same sampling error. Plain paths would take the gain times the steps, learning included.");
+}
+
+std::string contributions(const Result& result) {
+  constexpr std::size_t kMostElements = 100;
+  std::string html;
+  for_each_split_tail(result, [&](const OutputResult& output, const LevelEstimate& tail_mean) {
+    const std::vector<Row> rows = contribution_rows(result, output, tail_mean, kMostElements);
+    html += table(rows) + note(thinning_note(rows.size() - 1, tail_mean.contributions.size(), "elements: the largest"));
+  });
+  return html;
+}
+
 Gallery series(const Result& result) {
   Gallery gallery;
   for (const OutputResult& output : result.outputs) {
@@ -166,7 +184,8 @@ std::string sections_of(const Result& result) {
   Gallery plots;
   for (const auto draw : {series, histograms, vectors, tallies}) plots.append(draw(result));
   return fit_section(result) + section("Results", result_tables(result)) + decision_section(result) +
-         section("Plots", plots.html()) + section("Quantiles and tails", tails(result)) +
+         section("Rare event", rare_event(result)) + section("Plots", plots.html()) +
+         section("Quantiles and tails", tails(result)) + section("Contributions", contributions(result)) +
          section("Sensitivities", sensitivities(result)) + section("Levels", levels(result)) +
          section("Step bias", step_bias(result)) + section("Convergence", convergence(result));
 }

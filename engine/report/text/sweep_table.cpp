@@ -32,6 +32,7 @@ std::string mean_cell(const Estimate& e) {
 }
 
 /// Returns a heading, and the mean with its error, for each output and derived value. A series shows its last time.
+/// A rare output whose event was not found says so, since its mean of 0 is no estimate.
 /// The output of decisions also has its dual bound, and the interval that covers its optimum.
 std::vector<std::pair<std::string, std::string>> table_cells(const Result& point) {
   std::vector<std::pair<std::string, std::string>> cells;
@@ -44,6 +45,8 @@ std::vector<std::pair<std::string, std::string>> table_cells(const Result& point
       cells.emplace_back(name + " (dual bound)",
                          std::isnan(dual->mean) ? "none" : plus_or_minus(dual->mean, dual->standard_error));
       cells.emplace_back(name + " (optimum)", interval_text(e.ci, e.standard_error));
+    } else if (point.rare && point.rare->output == output.name && std::isnan(e.standard_error)) {
+      cells.emplace_back(name, "not found");
     } else {
       add(name + (output.times.empty() ? "" : " (last)"), e);
     }

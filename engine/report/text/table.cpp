@@ -13,11 +13,6 @@
 namespace mcsim {
 namespace {
 
-std::string gain_text(double gain) {
-  if (gain != gain) return "-";
-  return gain >= 100 && gain < 1e9 ? rounded_to_error(gain, gain) : fmt::format("{:.3g}", gain);
-}
-
 Row estimate_row(const std::string& label, const OutputResult& output, std::size_t i) {
   static const Details kNoDetails;
   const Estimate& e = output.estimates[i];
@@ -155,8 +150,8 @@ std::string table_of(const Result& result) {
   blocks += detail_tables(result);
   for (const TallyResult& tally : result.tallies) blocks += tally_table(tally);
   blocks += correlation_table(result.correlations);
-  return heading(result) + estimate_table(result, "output", std::move(scalars)) + optimum_table(result) + blocks +
-         footing(result);
+  return heading(result) + estimate_table(result, "output", std::move(scalars)) + optimum_table(result) +
+         block_of(rare_rows(result), 2) + blocks + footing(result);
 }
 
 }  // namespace mcsim

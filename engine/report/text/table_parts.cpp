@@ -96,8 +96,8 @@ std::string derived_table(const Result& result) {
   return block_with_regression_errors(rows);
 }
 
-/// Joins neighbouring bins until they fit.
-std::string histogram_table(const std::string& label, const HistogramResult& histogram) {
+/// Joins neighbouring bins until they fit. A sum of weights says little, so it is shown over the `paths` that count.
+std::string histogram_table(const std::string& label, const HistogramResult& histogram, double paths) {
   constexpr std::size_t kLongestBar = 40;
   const std::size_t bins = histogram.counts.size();
   const std::size_t stride = (bins + kMostRows - 1) / kMostRows;
@@ -110,11 +110,11 @@ std::string histogram_table(const std::string& label, const HistogramResult& his
   lines.emplace_back("above", histogram.above);
   double most = std::numeric_limits<double>::min();
   for (const auto& line : lines) most = std::max(most, line.second);
-  std::vector<Row> rows = {{label, "", histogram.is_weighted ? "weight" : "count"}};
+  std::vector<Row> rows = {{label, "", histogram.is_weighted ? "weighted share" : "count"}};
   for (const auto& [span, count] : lines) {
-    rows.push_back(
-        {span, std::string(std::lround(count * kLongestBar / most), '#'),
-         histogram.is_weighted ? fmt::format("{:.4g}", count) : with_separators(static_cast<std::uint64_t>(count))});
+    rows.push_back({span, std::string(std::lround(std::fmax(count, 0.0) / most * kLongestBar), '#'),
+                    histogram.is_weighted ? fmt::format("{:.3g}", count / paths)
+                                          : with_separators(static_cast<std::uint64_t>(count))});
   }
   return block_of(rows, 2) + (stride > 1 ? fmt::format("({} bins to a row; --json and -o give each)\n", stride) : "");
 }
@@ -184,7 +184,7 @@ std::string bound_text(double bound, const Estimate& e) {
 }
 
 std::string detail_tables(const Result& result) {
-  std::string text = tail_table(result);
+  std::string text = tail_table(result) + contribution_tables(result);
   for (const OutputResult& output : result.outputs) text += band_table(output);
   text += derived_table(result) + sensitivity_table(result) + step_gap_table(result);
   // A series shows only its last time. The files have the others.
@@ -193,7 +193,8 @@ std::string detail_tables(const Result& result) {
     const Details& last = output.details.back();
     const std::string label =
         excerpt(output.name) + (output.times.empty() ? "" : fmt::format(" at {:.10g}", output.times.back()));
-    if (last.histogram && output.estimates.back().count > 0) text += histogram_table(label, *last.histogram);
+    if (last.histogram && output.estimates.back().count > 0)
+      text += histogram_table(label, *last.histogram, static_cast<double>(output.estimates.back().count));
     if (!last.levels.empty()) text += level_table(label, last);
   }
   return text;

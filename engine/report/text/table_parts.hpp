@@ -62,6 +62,25 @@ std::vector<Row> optimum_rows(const Result& result);
 std::string optimum_note(const Result& result);
 std::string optimum_table(const Result& result);
 
+std::string gain_text(double gain);
+/// Gives the headings, and a row if the run has `rare`.
+std::vector<Row> rare_rows(const Result& result);
+
+/// Calls visit(output, tail_mean) for each tail mean that has contributions.
+template <class Visit>
+void for_each_split_tail(const Result& result, const Visit& visit) {
+  for (const OutputResult& output : result.outputs) {
+    if (output.details.empty()) continue;
+    for (const LevelEstimate& e : output.details[0].tail_means) {
+      if (!e.contributions.empty()) visit(output, e);
+    }
+  }
+}
+/// Gives the headings, and a row for each element, or for the `most` that are largest.
+std::vector<Row> contribution_rows(const Result& result, const OutputResult& output, const LevelEstimate& tail_mean,
+                                   std::size_t most);
+std::string contribution_tables(const Result& result);
+
 /// These are the parts of a fit. Each list of rows starts with its headings.
 std::string fit_summary(const FitResult& fit);
 std::vector<Row> fitted_parameter_rows(const Result& result);
