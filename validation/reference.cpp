@@ -138,6 +138,11 @@ void add_column(const Model& model, const LoweredModel& lowered, const Reference
   const bool has_weights = sample && model.weight;
   output.estimates.push_back(has_weights ? weighted_estimate(*sample, confidence)
                                          : estimate_from(totals.columns[column].summary(), confidence));
+  // As in the engine, a rare event that no path had has no estimate.
+  if (Estimate& e = output.estimates.back();
+      model.rare && model.rare->output.name == layout.name && e.min == 0 && e.max == 0) {
+    e.standard_error = e.ci[1] = kMissing;
+  }
   if (!has_levels(layout)) return;
   output.details.push_back(has_weights ? weighted_levels(*sample, layout.requests, confidence)
                                        : sample_levels(totals.sample(column), layout.requests, confidence));

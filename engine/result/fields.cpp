@@ -198,7 +198,7 @@ void detail_fields(Form& form, Details& x, std::uint64_t count) {
         form.row({std::string(kind) + "_sensitivity", slope.estimate, fmt::format("{}:{}", e.p, slope.key)});
       for (std::size_t i = 0; i < e.contributions.size(); ++i) {
         const Contribution& part = e.contributions[i];
-        form.row({"contribution", bare(count, part.value, kMissing, part.ci), std::to_string(i), e.p});
+        form.row({"contribution", bare(count, part.value, kMissing, part.ci), fmt::format("{}:{}", e.p, i)});
       }
     }
   };

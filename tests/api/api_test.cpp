@@ -53,33 +53,28 @@ run: {paths: 2000, training_paths: 2048, backend: cpu, dual_paths: )yaml";
 }
 
 TEST_CASE("a rare event has its summary, its contributions and its weighted histogram") {
-  const mcsim::Result fresh = mcsim::Scenario::from_text(R"(
+  const mcsim::Result fresh = mcsim::Scenario::from_text(R"yaml(
 inputs: {x: "normal([0, 0], [1, 2])"}
 outputs:
-  loss: {
-value:
-  sum(x), tail_means : [0.9999], contributions : x, histogram : {
-  bins:
-    2, range : [ 0, 20 ]
-  }
-}
+  loss: {value: sum(x), tail_means: [0.9999], contributions: x, histogram: {bins: 2, range: [0, 20]}}
 rare: loss
 run: {paths: 2e4, backend: cpu}
-)").run();
+)yaml")
+                                  .run();
   for (const mcsim::Result& result : {fresh, mcsim::Result::from_json(fresh.json())}) {
-  const mcsim::RareSummary rare = result.rare().value();
-  CHECK((rare.output == "loss" && rare.method == "importance_sampling" && rare.regions == 1));
-  CHECK((rare.effective_sample_size > 100 && rare.gain > 1 && rare.learning_steps > 0));
-  // The parts of a sum of normals go by their variances.
-  const mcsim::TailEstimate tail = result.tail_means("loss").at(0);
-  REQUIRE(tail.contributions.size() == 2);
-  const mcsim::TailContribution second = tail.contributions[1];
-  CHECK(std::abs(second.value - 0.8 * tail.value) < second.ci_high - second.ci_low);
-  const mcsim::HistogramEstimate histogram = result.histogram("loss").value();
-  CHECK(histogram.is_weighted);
-  CHECK(std::abs(histogram.counts.at(1) / 2e4 - std::erfc(std::sqrt(10.0)) / 2) < 1e-6);
-}
-CHECK_FALSE(line_with().run().rare());
+    const mcsim::RareSummary rare = result.rare().value();
+    CHECK((rare.output == "loss" && rare.method == "importance_sampling" && rare.regions == 1));
+    CHECK((rare.effective_sample_size > 100 && rare.gain > 1 && rare.learning_steps > 0));
+    // The parts of a sum of normals go by their variances.
+    const mcsim::TailEstimate tail = result.tail_means("loss").at(0);
+    REQUIRE(tail.contributions.size() == 2);
+    const mcsim::TailContribution second = tail.contributions[1];
+    CHECK(std::abs(second.value - 0.8 * tail.value) < second.ci_high - second.ci_low);
+    const mcsim::HistogramEstimate histogram = result.histogram("loss").value();
+    CHECK(histogram.is_weighted);
+    CHECK(std::abs(histogram.counts.at(1) / 2e4 - std::erfc(std::sqrt(10.0)) / 2) < 1e-6);
+  }
+  CHECK_FALSE(line_with().run().rare());
 }
 
 TEST_CASE("parameters are set as numbers, expressions, vectors and matrices") {

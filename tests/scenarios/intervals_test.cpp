@@ -232,7 +232,7 @@ TEST_CASE("paths that fail and are left out widen histograms, tallies and Sobol 
   const HistogramResult& histogram = result.outputs[0].details[0].histogram.value();
   const auto count = static_cast<double>(result.paths - result.failed_paths);
   for (std::size_t bin = 0; bin < 20; ++bin) {
-    CHECK(std::abs(static_cast<double>(histogram.counts[bin]) - count / 20) < 2 * histogram.standard_errors[bin]);
+    CHECK(std::abs(histogram.counts[bin] - count / 20) < 2 * histogram.standard_errors[bin]);
     CHECK(std::abs(result.tallies[0].mean[bin] - 7.0 / 20) < 2 * result.tallies[0].standard_error[bin]);
   }
 

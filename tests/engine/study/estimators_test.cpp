@@ -37,7 +37,7 @@ TEST_CASE("every kind of sampling gives one digest on any threads, and whole row
   CHECK(std::abs(first_estimate(result).sd / std::sqrt(8) - 1) < 0.03);
   const HistogramResult histogram = result.outputs[0].details[1].histogram.value();
   CHECK(std::accumulate(histogram.counts.begin(), histogram.counts.end(), histogram.below + histogram.above) ==
-        result.paths);
+        static_cast<double>(result.paths));
 }
 
 TEST_CASE("a run that its time limit cuts short is a shorter run") {
