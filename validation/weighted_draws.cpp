@@ -61,7 +61,9 @@ class WeightedRuns {
   void compare_column(const EngineColumn& column) {
     const std::string name = base_name(column.layout), part = part_name(column.layout, column.index);
     const WeightedSample sample(model_, engine_.lowered, reference_.rows, column.place());
-    if (sample.values().count < 2 || column.estimate.count < 2) return leave(name + ": mean");
+    // A ratio has no value if the paths that count have no weight.
+    if (sample.values().count < 2 || column.estimate.count < 2 || std::isnan(sample.mean().mean))
+      return leave(name + ": mean");
     compare_mean(name + ": mean", part, column, sample);
     if (model_.weight) compare_sd(name + ": sd", part, column, sample);
     compare_levels(name, part, column, sample);

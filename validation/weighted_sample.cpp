@@ -54,6 +54,7 @@ Summary WeightedSample::average(const std::function<double(const Point&)>& term)
   for (const Point& point : points_) sums.add(point.weight * term(point));
   if (!is_conditional_) return sums.summary();
   const auto mean_weight = static_cast<double>(whole() / static_cast<long double>(points_.size()));
+  if (!(mean_weight > 0)) return {static_cast<double>(points_.size()), kMissing, kMissing, kMissing, kMissing};
   const double ratio = sums.summary().mean / mean_weight;
   RunningSums deviations;
   for (const Point& point : points_) deviations.add(point.weight * (term(point) - ratio) / mean_weight);

@@ -102,7 +102,10 @@ TEST_CASE("a sweep's checkpoints and shards of format 2 lose nothing") {
     const Exit exit = folder.shell("rm -f out.csv; mcsim " + line + " --json -o out.csv");
     INFO(line << "\n" << exit.err);
     CHECK(holds(exit.err, mention));
-    return std::tuple(exit.status, Json::parse(exit.out)["digest"], Json::parse(exit.out)["warnings"],
+    // A stored point keeps the warnings of its own release, which gave no such advice.
+    const std::regex advice("; give more paths, or add the line 'rare: \\w+'");
+    const Json result = Json::parse(exit.out);
+    return std::tuple(exit.status, result["digest"], std::regex_replace(result["warnings"].dump(), advice, ""),
                       folder.read("out.csv"));
   };
   const std::string rich = "run rich.yaml --step-bias";

@@ -102,6 +102,23 @@ derived: {v: var(x)}
   CHECK(verdict_on(checks, "v: derived") == Verdict::Weak);
 }
 
+TEST_CASE("an output whose given leaves no weight is weak") {
+  const Checks checks = validate(
+      read_model_text("inputs: {u: uniform()}\nweight: 2*(u > 0.5)\noutputs: {low: {value: u, given: u < 0.5}}"),
+      quick_options(2000));
+  CHECK(verdict_on(checks, "low: mean") == Verdict::Weak);
+}
+
+TEST_CASE("the steps of an sde are checked under its weight") {
+  const std::string text =
+      "state: {x: 0}\nsde: {dx: -x*dt + dW}\ntime: {end: 1, steps: 4}\nweight: 2*(x > 0)\noutputs: {x: x}";
+  const ValidateOptions options = quick_options(20'000, 2e7);
+  const EngineRun engine(read_model_text(text), options.run);
+  CHECK(verdict_on(check_steps(engine, nullptr, read_model_text(text), options), "x: mean") != Verdict::Failed);
+  const Model unweighted = read_model_text(replaced(text, "2*(x > 0)", "1"));
+  CHECK(verdict_on(check_steps(engine, nullptr, unweighted, options), "x: mean") == Verdict::Failed);
+}
+
 TEST_CASE("contributions are checked on the same draws and on the reference's own") {
   const Model model = read_model_text(kParts);
   const Model swapped = read_model_text(replaced(kParts, "contributions: x", R"(contributions: "[x[1], x[0]]")"));
