@@ -55,6 +55,7 @@ class Summariser {
       if (allowances_) allowances_->widen(bins);
       result.tallies.push_back({lowered.tallies[i], std::move(bins.mean), std::move(bins.standard_error)});
     }
+    if (model_.rare) result.rare = {model_.rare->output.name};
     warn_of_missing_numbers(result);
     warn_of_weak_estimates(result, plan_, [&](const Quantity& quantity) {
       return allowances_ ? allowances_->complaint(quantity) : std::string();

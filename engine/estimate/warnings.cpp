@@ -178,6 +178,7 @@ void warn_of_weak_estimates(Result& result, const RunPlan& plan,
     if (std::string text = complaint(plan.experiment.columns[place].value); !text.empty()) return text;
     // The early times of a series often have no hits, and its last one speaks for it.
     const Estimate& e = estimates[column];
+    if (result.rare && result.rare->output == outputs[i].name && e.is_binary) return {};
     if (!e.is_binary) return heavy_tail(e);
     const std::string text = too_few_hits(estimates.back()).empty() ? "" : too_few_hits(e);
     return text.empty() || e.mean > 0.5 ? text : text + rare_advice(outputs[i], plan);

@@ -221,7 +221,7 @@ class StagedRun final : public Procedure {
     execution.convergence = pauses_.take_convergence();
     if (!stage_.simulation) return;
     const Simulation& simulation = *stage_.simulation;
-    if (!levels_.plan().pairs.empty())
+    if (!levels_.plan().pairs.empty() || context_.model.rare)
       move_to_result(execution.convergence, simulation.plan(), simulation.totals(), result);
     execution.replayed =
         replay_series(simulation.plan(), simulation.code(), context_.seed, result.paths, context_.stopwatch.seconds());

@@ -1,0 +1,1 @@
+use: ../../splits/rare_copies.yaml
