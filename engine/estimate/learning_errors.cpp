@@ -23,15 +23,28 @@ void allow_for_regressions(Result& result, const std::vector<double>& errors) {
   });
 }
 
+/// The outer paths are few, so a better rule may gain in events that none of them met. The run shows how rare the
+/// events are that make the output's spread, and how much of its mean they hold. If no gap was seen at all, its chance
+/// may still be 3 in the number of outer paths.
+double error_of_unseen_gaps(const Estimate& own, const Learnt& learnt) {
+  constexpr double kRare = 1e-4, kErrorOfNoneSeen = 1.5, kRounding = 1e-9;
+  if (!(own.sd > 0) || learnt.dual_paths == 0) return 0;
+  const double size = std::max(own.max - own.mean, own.mean - own.min), chance = (own.sd / size) * (own.sd / size);
+  const auto paths = static_cast<double>(learnt.dual_paths);
+  const bool saw_none = learnt.gap <= kRounding * own.sd;
+  if (!(chance < kRare)) return saw_none ? own.sd * kErrorOfNoneSeen / paths : 0;
+  return size * std::min(chance, kErrorOfNoneSeen / paths) * (saw_none ? 1 : rng::exp(-chance * paths));
+}
+
 void allow_for_better_rules(Result& result, const Decision& decision, const Learnt& learnt) {
   OutputResult& output = *std::ranges::find(result.outputs, decision.objective().name, &OutputResult::name);
   Estimate& own = output.estimates[0];
   const double sign = decision.maximize ? 1 : -1;
-  const Dual dual{own.mean + sign * learnt.gap, rng::hypot(own.standard_error, learnt.gap_error)};
-  const double doubt =
-      learnt.dual_paths > 1
-          ? Estimator(result.confidence).student_interval(0, learnt.gap_error, learnt.dual_paths - 1)[1]
-          : kMissing;
+  const double gap_error = rng::hypot(learnt.gap_error, error_of_unseen_gaps(own, learnt));
+  const Dual dual{own.mean + sign * learnt.gap, rng::hypot(own.standard_error, gap_error)};
+  const double doubt = learnt.dual_paths > 1
+                           ? Estimator(result.confidence).student_interval(0, gap_error, learnt.dual_paths - 1)[1]
+                           : kMissing;
   double& far_end = own.ci[decision.maximize ? 1 : 0];
   far_end = dual.mean + sign * rng::hypot(far_end - own.mean, doubt);
   output.details.resize(1);

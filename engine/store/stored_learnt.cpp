@@ -15,6 +15,7 @@ void stored_fields(Archive& archive, Basis& x) {
   archive.field("products", x.products);
   archive.field("has_index", x.has_index);
   archive.field("splits", x.splits);
+  archive.field("has_range", x.has_range);
 }
 
 void stored_fields(Archive& archive, Regression::Slope& x) {

@@ -10,11 +10,12 @@
 namespace mcsim::reference {
 namespace {
 
-constexpr std::size_t kLongestSorted = 16, kLongestListed = 64;
+constexpr std::size_t kLongestSorted = 16, kLongestListed = 64, kRoomOfMean = 256;
 
-void append_features(const Value& value, Vector& features) {
+void append_features(const Value& value, bool is_of_mean, Vector& features) {
   const std::span<const double> x = value.elements();
-  if (x.size() <= kLongestListed) features.insert(features.end(), x.begin(), x.end());
+  if (x.size() <= kLongestListed || (is_of_mean && features.size() + x.size() <= kRoomOfMean))
+    features.insert(features.end(), x.begin(), x.end());
   if (x.size() > kLongestSorted) {
     features.push_back(std::accumulate(x.begin(), x.end(), kInfinity, least));
     features.push_back(std::accumulate(x.begin(), x.end(), -kInfinity, greatest));
@@ -59,7 +60,7 @@ View view_of(const Learner& learner, const Node* act, Interpreter& in, Watcher& 
   view.features[kStanding] = learner.sign * standing / view.discount;
   if (knows_gain) view.features[kGain] = learner.sign * (acted - standing) / view.discount;
   for (const auto& [node, shape] : learner.visible)
-    append_features(spread(in.evaluate_or_nan(*node), shape), view.features);
+    append_features(spread(in.evaluate_or_nan(*node), shape), act == nullptr, view.features);
   for (double& x : view.features) x = std::isfinite(x) ? x : 0;
   in.work += 4 * view.features.size();
   return view;

@@ -49,6 +49,8 @@ Fitted fitted_at(const Regression& regression, std::size_t occasion, std::span<c
     for (const int factor : factors) term *= centred[factor];
     add(term);
   }
+  if (basis.has_range)
+    sum = std::min<long double>(std::max<long double>(sum, row[basis.range_at()]), row[basis.range_at() + 1]);
   return {static_cast<double>(sum), static_cast<double>(size)};
 }
 

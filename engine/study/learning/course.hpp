@@ -30,7 +30,8 @@ Course course_on(const RunContext& context, TaskRunner& runner, Model model, int
 struct Round {
   std::uint64_t paths = 0;
   std::string name;
-  std::vector<Ranking> rankings;  ///< There is one for each site, or none in the first round.
+  /// There is one for each site, and for a rule then one for each outlook. The first round has none.
+  std::vector<Ranking> rankings;
   bool is_last = false;
   /// If set, the fits keep the frames of these, so that their tables can be compared.
   const std::vector<Regression>* frames = nullptr;

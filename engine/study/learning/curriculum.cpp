@@ -10,6 +10,7 @@
 #include "engine/study/learning/mean_training.hpp"
 #include "engine/study/learning/refit_errors.hpp"
 #include "engine/study/learning/rule_training.hpp"
+#include "engine/study/learning/stretched_fit.hpp"
 #include "engine/study/learning/trials.hpp"
 #include "engine/study/steps/step_levels.hpp"
 #include "models/lower/learning/influences.hpp"
@@ -117,13 +118,17 @@ Task<std::shared_ptr<const Learnt>> learn_all(const RunContext& context, TaskRun
     if (!has_occasions) {
       learnt->warnings.emplace_back("all the times of the decisions lie past the end");
       learnt->gap = 0;
-      learnt->dual_paths = 2;
+      learnt->dual_paths = UINT32_MAX;  // The gap is as sure as any number of paths could make it.
       continue;
     }
     Lesson lesson = co_await take_course(course);
     learnt = std::make_shared<Learnt>(*course.model.learnt);
     learnt->warnings.insert(learnt->warnings.end(), lesson.warnings.begin(), lesson.warnings.end());
     if (subject != kRule) {
+      if (bounds_errors) {
+        Regression stretched = co_await stretched_fit(course);
+        lesson.fits.push_back(std::move(stretched));
+      }
       fits_of_means[subject] = std::move(lesson.fits);
       of_last_mean.emplace(std::move(course));
       continue;

@@ -26,7 +26,8 @@ class Plotter {
     plot_.shares.insert(plot_.shares.begin(),
                         static_cast<double>(std::ranges::count_if(seen.eligible, acts)) / kPlottedPaths);
     for (int feature = 0; feature < std::ssize(site_.features); ++feature) {
-      if (!site_.features[feature].is_derived && is_worth_an_axis(seen, feature)) axes_.insert(feature);
+      if (!site_.features[feature].is_derived && !site_.features[feature].is_hidden && is_worth_an_axis(seen, feature))
+        axes_.insert(feature);
     }
     if (axes_.size() > 2 || (site_.times - 1 - occasion.own) % (1 + site_.times / kMostBoundaryTimes) != 0) return;
     std::vector<DecisionPlot::Point>& points = seen_.emplace_back();

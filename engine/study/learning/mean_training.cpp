@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
+#include <span>
 
 #include "engine/study/learning/trials.hpp"
 
@@ -41,19 +43,47 @@ void fit_occasion(std::vector<Regression>& fits, int own, const Observations& da
   fit_rows(richer.basis, data, richer.rows_of(own));
 }
 
-/// The cost of a fit grows as the square of its terms.
+/// A mean lies within the range of its `of`, but the extremes of a sample are not that range. So this gives the
+/// greatest of sign * value only if many paths reach it; or else 0 if none passes that; or else no bound. A round with
+/// a moved parameter is given the bound at the centre, and keeps its kind.
+double bound_of(const Observations& data, double sign, const double* centre) {
+  constexpr std::size_t kManyPaths = 16;
+  double extreme = -DBL_MAX;
+  std::size_t reached = 0;
+  for (const std::uint32_t path : data.paths) {
+    if (const double y = sign * data.y[path]; y >= extreme) {
+      reached = y == extreme ? reached + 1 : 1;
+      extreme = y;
+    }
+  }
+  if (centre != nullptr) return *centre == 0 || *centre == sign * DBL_MAX ? *centre : sign * extreme;
+  return sign * (reached >= kManyPaths ? extreme : extreme <= 0 ? 0 : DBL_MAX);
+}
+
+void set_ranges(std::vector<Regression>& fits, int own, const Observations& data, bool has_frames) {
+  const double* centre = &fits[0].rows_of(own)[fits[0].basis.range_at()];
+  const double low = bound_of(data, -1, has_frames ? centre : nullptr),
+               high = bound_of(data, 1, has_frames ? centre + 1 : nullptr);
+  for (Regression& fit : fits) {
+    const std::span<double> rows = fit.rows_of(own);
+    for (std::size_t place = fit.basis.range_at(); place < rows.size(); place += fit.basis.width()) {
+      rows[place] = low;
+      rows[place + 1] = high;
+    }
+  }
+}
+
+/// The cost of a fit grows as the square of its terms. Yet each term adds its noise, so many need more paths again.
 std::uint64_t suited_paths_of_mean(const Ranking& ranking, int times) {
-  const double paths = 0x1p22 / times / static_cast<double>(ranking.needed * (ranking.needed + 1) / 2);
+  const auto needed = static_cast<double>(ranking.needed);
+  const double paths = std::max(0x1p23 / (needed * (needed + 1)), 0x1p11 * needed) / times;
   return static_cast<std::uint64_t>(std::clamp(paths, 0x1p15, 0x1p21));
 }
 
 }  // namespace
 
 Task<Lesson> train_mean(const Course& course, const Round& round) {
-  estimators::Subject subject(course.model, course.subject, course.level);
-  // A parameter may move the standing against the features that it is made of, and their coefficients cannot follow
-  // that.
-  subject.occasions.sites[0].features[kStanding].is_ignored = !course.context.model.sensitivities.empty();
+  const estimators::Subject subject(course.model, course.subject, course.level);
   const Occasions& occasions = subject.occasions;
   const Occasions::Site& site = occasions.sites[0];
   std::vector<Basis> bases;
@@ -78,8 +108,9 @@ Task<Lesson> train_mean(const Course& course, const Round& round) {
       targets[path] = walks.outcomes()[path] / seen.discount(path);
       controls[path] = (walks.final_controls()[path] - seen.control[path]) / seen.discount(path);
     }
-    subtract_controls(seen.present, controls, targets);
     const Observations data{seen.features, seen.present, targets.data()};
+    set_ranges(lesson.fits, own, data, round.frames != nullptr);
+    subtract_controls(seen.present, controls, targets);
     if (!round.is_last && survey.wants(own)) survey.add(data, kSurveyEffort);
     fit_occasion(lesson.fits, own, data, round.frames != nullptr);
   }

@@ -40,7 +40,8 @@ Task<std::vector<double>> estimates_of(const Course& course, const Model& model,
   co_return values;
 }
 
-/// The parts show the noise, and the richer basis the bias. The noise is scaled as Student's interval would be.
+/// The parts show the noise, which is scaled as Student's interval would be. Noise also spreads a fit, and that shifts
+/// a quantile in inverse proportion to the paths. The richer basis and the stretched fit each show the bias.
 double error_of_refits(const std::vector<std::vector<double>>& estimates, std::size_t place, double confidence) {
   const auto change = [&](std::size_t fit) {
     return place < estimates[fit].size() ? estimates[fit][place] - estimates[0][place] : kMissing;
@@ -51,8 +52,9 @@ double error_of_refits(const std::vector<std::vector<double>>& estimates, std::s
   }
   const Estimate spread = Estimator(confidence)(parts);
   const double noise = spread.sd > 0 ? (spread.ci[1] - spread.ci[0]) / (-2 * rng::norm_ppf((1 - confidence) / 2)) : 0;
-  const double bias = change(kRefitParts + 1);
-  return rng::hypot(noise, std::isfinite(bias) ? bias : 0);
+  const auto size = [](double x) { return std::isfinite(x) ? std::abs(x) : 0; };
+  const double shift = size(spread.mean) / (kRefitParts - 1);
+  return rng::hypot(rng::hypot(noise, shift), std::max(size(change(kRefitParts + 1)), size(change(kRefitParts + 2))));
 }
 
 }  // namespace
@@ -64,6 +66,10 @@ Task<std::vector<double>> measure_refits(const Course& course, Model model,
   std::vector<ColumnPilot> pilots;
   std::vector<std::vector<double>> estimates;
   for (std::size_t fit = 0; fit < fits[0].size(); ++fit) {
+    if (fit > 0 && std::ranges::all_of(fits, [&](const auto& own) { return own[fit] == own[0]; })) {
+      estimates.push_back(estimates[0]);
+      continue;
+    }
     const auto learnt = std::make_shared<Learnt>(*model.learnt);
     for (std::size_t mean = 0; mean < fits.size(); ++mean) learnt->means[mean] = fits[mean][fit];
     model.learnt = learnt;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -26,6 +27,15 @@ struct Returns {
   std::vector<double> waiting, acting;
 };
 
+/// An outlook stands for the rest of a path, and is no part of the rule. So it sees what `using` hides.
+Occasions seen_by_outlooks(Occasions occasions) {
+  for (Occasions::Site& site : occasions.sites) {
+    site.sees_payoff = true;
+    for (Feature& feature : site.features) feature.is_hidden = false;
+  }
+  return occasions;
+}
+
 class RuleRound {
  public:
   RuleRound(const Course& course, const Round& round)
@@ -33,10 +43,12 @@ class RuleRound {
         round_(round),
         subject_(course.model, kRule, course.level),
         occasions_(subject_.occasions),
+        in_full_(seen_by_outlooks(occasions_)),
         forks_(!std::ranges::all_of(occasions_.sites, &Occasions::Site::stops_for_known_value)),
         seed_(course.seed_for(round.name)),
         learnt_(std::make_shared<Learnt>(*course.model.learnt)),
         surveys_(occasions_.sites.begin(), occasions_.sites.end()),
+        outlook_surveys_(in_full_.sites.begin(), in_full_.sites.end()),
         tallies_(occasions_.sites.size()),
         returns_{std::vector<double>(round.paths), std::vector<double>(round.paths)},
         targets_(round.paths),
@@ -48,11 +60,14 @@ class RuleRound {
                          : bases.empty() ? WalkDesign::Conduct::Wander
                                          : WalkDesign::Conduct::Explore;
     Walks walks(course_, subject_,
-                {conduct, features_to_show(occasions_, round_.is_last ? bases : std::vector<Basis>())}, round_.paths,
-                seed_);
+                {conduct, features_to_show(occasions_, round_.is_last ? joined(bases) : std::vector<Basis>())},
+                round_.paths, seed_);
     if (bases.empty()) {
       const std::vector<Ranking> rankings = co_await first_rankings(walks, occasions_);
-      bases = bases_on(rankings);
+      std::vector<Ranking> of_outlooks = rankings;
+      if (!std::ranges::all_of(occasions_.sites, &Occasions::Site::sees_all))
+        of_outlooks = co_await first_rankings(walks, in_full_);
+      bases = bases_on(with_outlooks(rankings, of_outlooks));
     }
     start_rules(bases);
     for (int number = occasions_.count(); number-- > 0;) {
@@ -82,11 +97,33 @@ class RuleRound {
     return bases;
   }
 
+  /// Where nothing is hidden, the margin's ranking serves the outlook too.
+  std::vector<Ranking> with_outlooks(const std::vector<Ranking>& of_margins,
+                                     const std::vector<Ranking>& of_outlooks) const {
+    std::vector<Ranking> all = of_margins;
+    for (std::size_t site = 0; site < of_margins.size(); ++site)
+      all.push_back(occasions_.sites[site].sees_all ? of_margins[site] : of_outlooks[site]);
+    return all;
+  }
+
+  /// Gives each site a basis that lists the features of its margin and of its outlook.
+  static std::vector<Basis> joined(const std::vector<Basis>& bases) {
+    std::vector<Basis> both(bases.size() / 2);
+    for (std::size_t i = 0; i < bases.size(); ++i)
+      std::ranges::copy(bases[i].features, std::back_inserter(both[i % both.size()].features));
+    return both;
+  }
+
   void start_rules(const std::vector<Basis>& bases) {
-    for (std::size_t site = 0; site < bases.size(); ++site) {
-      Regression empty{bases[site]};
-      empty.table.resize(occasions_.sites[site].times * empty.stride());
-      learnt_->rules[site] = {round_.frames != nullptr ? (*round_.frames)[site] : empty, {}, empty};
+    const std::size_t sites = occasions_.sites.size();
+    for (std::size_t site = 0; site < sites; ++site) {
+      const auto empty = [&](const Basis& basis) {
+        Regression fit{basis};
+        fit.table.resize(occasions_.sites[site].times * fit.stride());
+        return fit;
+      };
+      learnt_->rules[site] = {
+          round_.frames != nullptr ? (*round_.frames)[site] : empty(bases[site]), {}, empty(bases[sites + site])};
       if (!forks_) learnt_->rules[site].floors.assign(std::size_t{2} * occasions_.sites[site].times, -HUGE_VAL);
     }
   }
@@ -146,7 +183,7 @@ class RuleRound {
     subtract_controls(seen.present, targets_, returns_.waiting);
     // Where acting brings no more than never acting surely does, the least noise in a regression would end the path.
     const Occasions::Occasion& occasion = occasions_.all[number];
-    if (!occasions_.sites[occasion.site].sees_all || seen.present.empty()) return;
+    if (!occasions_.sites[occasion.site].sees_payoff || seen.present.empty()) return;
     double* floors = &learnt_->rules[occasion.site].floors[std::size_t{2} * occasion.own];
     if (never_falls) floors[0] = 0;
     if (is_never_negative) floors[1] = 0;
@@ -188,7 +225,8 @@ class RuleRound {
     }
     if (seen.present.empty()) return;
     const Observations values{seen.features, seen.present, targets_.data()};
-    if (is_surveyed && forks_) surveys_[occasion.site].add(values);
+    const bool sees_all = occasions_.sites[occasion.site].sees_all;
+    if (is_surveyed && (forks_ || !sees_all)) (sees_all ? surveys_ : outlook_surveys_)[occasion.site].add(values);
     lay_out_frame(rule.outlook.basis, values, rule.outlook.rows_of(occasion.own));
     fit_rows(rule.outlook.basis, forks_ ? values : values.first(rough_paths(rule.outlook.basis)),
              rule.outlook.rows_of(occasion.own));
@@ -234,11 +272,13 @@ class RuleRound {
     return forks_ ? 4 * occasions_.count() / dates * std::min<double>(kForkDates, (dates + 1) / 2) : 0;
   }
 
-  /// With more dates, each is learnt with less noise and matters less.
+  /// With more dates, each is learnt with less noise and matters less. But with very many, a rule that stops has as
+  /// many chances to stop by mistake.
   std::uint64_t suited_paths(const std::vector<Ranking>& rankings) const {
     const auto features = static_cast<double>(std::ranges::max(rankings, {}, &Ranking::needed).needed);
     const double wanted = forks_ ? 0x1p18 / cost_of_forks() : 0x1p18 * features / occasions_.dates();
-    const double paths = std::clamp(wanted, forks_ ? 0x1p12 : 0x1p13, 0x1p16);
+    const double least = forks_ ? 0x1p12 : std::clamp(0x1p7 * occasions_.dates(), 0x1p13, 0x1p15);
+    const double paths = std::clamp(wanted, least, 0x1p16);
     // Where few paths may act, it takes more to have as many to learn from.
     double share = 0;
     for (const Tally& tally : tallies_)
@@ -248,7 +288,8 @@ class RuleRound {
 
   Lesson lesson(const Walks& walks) {
     constexpr std::size_t kFewPaths = 200;
-    Lesson lesson{.rankings = round_.is_last ? round_.rankings : rankings_of(surveys_)};
+    Lesson lesson{.rankings = round_.is_last ? round_.rankings
+                                             : with_outlooks(rankings_of(surveys_), rankings_of(outlook_surveys_))};
     lesson.suited_paths = suited_paths(lesson.rankings);
     lesson.steps_a_path = walks.steps_a_path();
     lesson.runs_a_path = 2 + cost_of_forks();
@@ -280,11 +321,12 @@ class RuleRound {
   const Round& round_;
   const estimators::Subject subject_;
   const Occasions& occasions_;
+  const Occasions in_full_;
   const bool forks_;
   const std::uint64_t seed_;
   const std::shared_ptr<Learnt> learnt_;  // The new rule, which is complete from the occasion in hand to the last.
   std::optional<Trial> fork_trial_;
-  std::vector<FeatureSurvey> surveys_;
+  std::vector<FeatureSurvey> surveys_, outlook_surveys_;
   std::vector<Tally> tallies_;
   /// With no forks, these are what each path gets under the new rule, and its control up to where it gets it.
   std::vector<double> futures_, final_controls_;

@@ -36,6 +36,7 @@ class Branch final : public TrialMachine {
     obeyed_ = started_at(1, ir::Type::Flag);
     agreed_ = started_at(1, ir::Type::Flag);
     margin_ = started_at(DBL_MAX);
+    discount_ = started_at(1);
   }
 
   Value choose(int site, const Values& seen) override {
@@ -46,6 +47,7 @@ class Branch final : public TrialMachine {
     out.set(obeyed_, out.get(obeyed_) & (may_act | not_equal(order, kAct)));
     out.set(agreed_, out.get(agreed_) & equal(acts, would_act));
     out.set(margin_, select(may_act, min(abs(seen[kMargin]), out.get(margin_)), out.get(margin_)));
+    out.set(discount_, seen[kDiscount]);
     return acts;
   }
 
@@ -60,6 +62,7 @@ class Branch final : public TrialMachine {
     out.record(kAdvanceObeyed, out.get(obeyed_));
     out.record(kAdvanceAgreed, out.get(agreed_));
     out.record(kAdvanceMargin, out.get(margin_));
+    out.record(kAdvanceDiscount, out.get(discount_));
     for_each_number(false, [&](Value place, Value value) { out.record(whole_add(place, kAdvanceState), value); });
     out.record(kAdvanceOutcome,
                out.choose(
@@ -71,7 +74,7 @@ class Branch final : public TrialMachine {
   const int sites_;
   const ir::ArrayId starts_;
   std::vector<ir::Variable> orders_;
-  ir::Variable obeyed_{}, agreed_{}, margin_{};
+  ir::Variable obeyed_{}, agreed_{}, margin_{}, discount_{};
 };
 
 /// Gives a branch the start and the columns of one slot of its unit.

@@ -33,6 +33,7 @@ enum AdvanceColumn {
   kAdvanceObeyed,  ///< It is 0 if the path was told to act where it may not.
   kAdvanceAgreed,  ///< It is 1 if the rule would have done the same.
   kAdvanceMargin,  ///< It is the size of the closest of the rule's margins.
+  kAdvanceDiscount,
   kAdvanceState,
 };
 

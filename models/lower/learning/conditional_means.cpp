@@ -67,11 +67,9 @@ ConditionalMeans::ConditionalMeans(Lowering& lowering, const std::shared_ptr<con
       if (lowering.stopped) builder.branch(!entry.site.is_over(), [&] { assign(entry, entry.sight.emit_target(end)); });
     });
     if (lowering.options.subject != index) continue;
-    const Occasions::Site site{{mean.name, mean.at},
-                               entry.sight.features(),
-                               entry.site.times(),
-                               mean.visible.empty(),
-                               mean.discount.has_value()};
+    const Hidden hidden = influences.hidden_from(index, mean.visible, mean.discount);
+    const Occasions::Site site{{mean.name, mean.at},       entry.sight.features(), entry.site.times(),
+                               hidden.expressions.empty(), !hidden.tells_payoff,   mean.discount.has_value()};
     lowering.occasions = std::make_shared<Occasions>(Occasions{{site}, OccasionSite::number({&entry.site})});
   }
 }

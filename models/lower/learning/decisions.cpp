@@ -1,6 +1,5 @@
 #include "models/lower/learning/decisions.hpp"
 
-#include <algorithm>
 #include <limits>
 
 #include "models/lower/language/expression.hpp"
@@ -13,32 +12,26 @@ namespace mcsim {
 
 using ir::Value;
 
-namespace {
-
-bool always_stops(const Statements& body) {
-  return std::ranges::any_of(body, [](const Stmt& s) {
-    return s.kind == Stmt::Kind::Stop ||
-           (s.kind == Stmt::Kind::If && always_stops(s.body) && always_stops(s.otherwise));
-  });
-}
-
-}  // namespace
-
 Decisions::Decisions(Lowering& lowering) : lowering_(lowering), choice_(lowering.builder.variable(ir::Type::Flag)) {
   const Model& model = lowering.model;
   const Output& output = objective_of(model);
   const Sight::Target target{output.value, "outputs." + output.name, lowering.observers_of_outputs[output.name],
                              model.decisions[0].maximize ? 1.0 : -1.0};
-  const std::vector<Expr> all = Influences(model).visible_to(kRule);
+  Influences influences(model);
+  const std::vector<Expr> all = influences.visible_to(kRule);
+  const bool is_trained = lowering.options.subject == kRule;
+  std::vector<Hidden> hidden;
   std::vector<OccasionSite*> sites;
   for (const Decision& decision : model.decisions) {
     const ir::Builder::At at(lowering.builder, decision.at);
     const Position& times_at = (decision.times ? decision.times : decision.from ? decision.from : decision.every)->at;
     sites.push_back(&sites_.emplace_back(lowering, times_of(decision), times_at));
+    hidden.push_back(is_trained ? influences.hidden_from(kRule, decision.visible, decision.discount, decision.body)
+                                : Hidden());
     sights_.emplace_back(lowering, decision, target, decision.visible.empty() ? all : decision.visible,
-                         decision.discount);
+                         decision.discount, hidden.back().expressions);
   }
-  if (lowering.options.subject != kRule) return;
+  if (!is_trained) return;
   lowering.occasions = occasions_ =
       std::make_shared<Occasions>(Occasions{{}, OccasionSite::number(sites), target.sign});
   for (std::size_t i = 0; i < sites.size(); ++i) {
@@ -46,7 +39,8 @@ Decisions::Decisions(Lowering& lowering) : lowering_(lowering), choice_(lowering
     occasions_->sites.push_back({{decision.name, decision.at},
                                  sights_[i].features(),
                                  sites[i]->times(),
-                                 decision.visible.empty(),
+                                 hidden[i].expressions.empty(),
+                                 !hidden[i].tells_payoff,
                                  decision.discount.has_value(),
                                  always_stops(decision.body),
                                  true,
@@ -119,8 +113,11 @@ Value Decisions::outlook_of(int index, Value own, Value is_eligible, Value margi
   const Value more =
       learnt ? fitted_value(lowering_.builder, learnt, learnt->rules[index].outlook, own, view.features) : 0.0;
   const auto with_standing = [&](Value x) { return view.discount * (view.features[kStanding] + x); };
-  if (occasions_->sites[index].stops_for_known_value())
-    return with_standing(select(is_eligible, max(more, view.features[kGain]), more));
+  if (const Occasions::Site& site = occasions_->sites[index]; site.stops_for_known_value()) {
+    // A rule that sees less than its outlook does cannot be trusted to take the better of the two.
+    const Value gain = view.features[kGain];
+    return with_standing(select(is_eligible, site.sees_all ? max(more, gain) : select(margin > 0, gain, more), more));
+  }
   return with_standing(more) + select(is_eligible & (margin > 0), margin, 0);
 }
 

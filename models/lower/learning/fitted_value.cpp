@@ -49,7 +49,7 @@ Value fitted_value(ir::Builder& builder, const std::shared_ptr<const Learnt>& ow
     for (std::size_t i = 1; i < factors.size(); ++i) product = product * w[factors[i]];
     sum = fma(entry(row, place++), product, sum);
   }
-  return sum;
+  return basis.has_range ? min(max(sum, entry(row, basis.range_at())), entry(row, basis.range_at() + 1)) : sum;
 }
 
 }  // namespace mcsim

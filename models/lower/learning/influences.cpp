@@ -42,6 +42,13 @@ const Output& objective_of(const Model& model) {
   return *output;
 }
 
+bool always_stops(const Statements& body) {
+  return std::ranges::any_of(body, [](const Stmt& s) {
+    return s.kind == Stmt::Kind::Stop ||
+           (s.kind == Stmt::Kind::If && always_stops(s.body) && always_stops(s.otherwise));
+  });
+}
+
 Influences::Influences(const Model& model) : model_(model), names_(model) {
   follow_dynamics();
   const auto add_subject = [&](const std::string& name, const auto& entry) {
@@ -177,6 +184,45 @@ std::vector<Expr> Influences::visible_to(int subject) {
     return !is_closed;
   });
   return visible;
+}
+
+/// Tells whether the name is a state that keeps its first number for as long as the path goes on.
+bool Influences::is_steady(const std::string& name) const {
+  if (!names_.is(name, Names::Kind::State) || !model_.reactions.empty()) return false;
+  const int index = names_.find(name)->index;
+  bool changes = model_.state[index].value.kind != Expr::Kind::Number ||
+                 conditional_mean_at(index, model_) != nullptr ||
+                 std::ranges::find(model_.sde, name, &Definition::name) != model_.sde.end();
+  for (const Statements* body : bodies_of(model_)) {
+    if (always_stops(*body)) continue;
+    for_each_stmt(*body, [&](const Stmt& s) {
+      changes |= (s.kind == Stmt::Kind::Assign || s.kind == Stmt::Kind::Update) && assigned_name(s).name == name;
+    });
+  }
+  return !changes;
+}
+
+Hidden Influences::hidden_from(int subject, const std::vector<Expr>& listed, const std::optional<Expr>& discount,
+                               const Statements& action) {
+  Hidden hidden;
+  if (listed.empty()) return hidden;
+  NameSet names;
+  for (Expr& expr : visible_to(subject)) {
+    const auto is_it = [&](const Expr& x) { return x.kind == Expr::Kind::Name && x.name == expr.name; };
+    if (expr.kind != Expr::Kind::Name) {
+      hidden.tells_payoff = true;  // It is a path function of the target.
+    } else if (std::ranges::any_of(listed, is_it) || is_steady(expr.name)) {
+      continue;
+    } else {
+      names.insert(expr.name);
+    }
+    hidden.expressions.push_back(std::move(expr));
+  }
+  const auto read = [&](const Expr& expr) { hidden.tells_payoff |= names_.reaches_any(expr, names); };
+  read(target_of(subject));
+  if (discount) read(*discount);
+  for_each_stmt(action, [&](const Stmt& s) { std::ranges::for_each(s.exprs, read); });
+  return hidden;
 }
 
 }  // namespace mcsim

@@ -14,6 +14,14 @@ namespace mcsim {
 /// Gives the output that the decisions improve. Throws InputError unless all name the same one, and it suits them.
 const Output& objective_of(const Model& model);
 
+bool always_stops(const Statements& body);
+
+/// It is what a `using` keeps from a decision or a conditional mean.
+struct Hidden {
+  std::vector<Expr> expressions;
+  bool tells_payoff = false;  ///< The gain or the standing may give some of it away.
+};
+
 /// A subject is kRule, or a place among the conditional means.
 class Influences {
  public:
@@ -24,6 +32,9 @@ class Influences {
   /// Gives what a subject sees unless `using` says otherwise: the state and the inputs that can influence it, and the
   /// path functions in its output or its `of`.
   std::vector<Expr> visible_to(int subject);
+  /// Gives the part of that which `listed` leaves out. `action` is a decision's `do`.
+  Hidden hidden_from(int subject, const std::vector<Expr>& listed, const std::optional<Expr>& discount,
+                     const Statements& action = {});
   /// Tells whether the subject depends on the name, or is that name's conditional mean.
   bool depends_on(int subject, const std::string& name);
 
@@ -35,6 +46,7 @@ class Influences {
   void follow(const Statements& body, const NameSet& conditions);
   void follow_dynamics();
   NameSet behind(int subject);
+  bool is_steady(const std::string& name) const;
 
   const Model& model_;
   Names names_;

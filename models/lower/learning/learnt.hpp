@@ -35,6 +35,7 @@ struct Basis {
   std::vector<std::vector<int>> products;  ///< Each lists places in `features`.
   bool has_index = false;                  ///< A last curve is of a weighted sum of the w.
   std::vector<Split> splits;
+  bool has_range = false;  ///< A row ends with the least and the greatest value that the function may take.
 
   int size() const { return static_cast<int>(features.size()); }
   int curves() const { return size() + (has_index ? 1 : 0); }
@@ -50,7 +51,8 @@ struct Basis {
   int knots_at(int curve) const { return size() * (has_index ? 2 : 1) + curve * knots; }
   int pieces_at(int curve) const { return knots_at(curves()) + curve * 3 * (knots + 1); }
   int products_at() const { return pieces_at(curves()); }
-  int width() const { return products_at() + static_cast<int>(products.size()); }
+  int range_at() const { return products_at() + static_cast<int>(products.size()); }
+  int width() const { return range_at() + (has_range ? 2 : 0); }
 
   bool operator==(const Basis&) const = default;
 };

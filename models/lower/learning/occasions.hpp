@@ -23,6 +23,7 @@ struct Feature {
   std::string name;
   bool is_derived = false;  ///< mcsim made it from others, as by sorting them.
   bool is_ignored = false;  ///< No regression should use it.
+  bool is_hidden = false;   ///< `using` leaves it out, so only a rule's outlook may use it.
 };
 
 struct Occasions {
@@ -30,10 +31,12 @@ struct Occasions {
   struct Site : Named {
     /// After kGain and kStanding come the elements of each visible expression. Those of a vector of up to 16 are
     /// followed by themselves in rising order, and those of a longer one by their least, greatest and mean. A vector of
-    /// over 64 gives only these three. A value that is not finite counts as 0.
+    /// over 64 gives only these three, unless a mean has room for it among 256 features. A value that is not finite
+    /// counts as 0. The hidden features come last, and only training has them.
     std::vector<Feature> features;
     int times = 0;
-    bool sees_all = true;  ///< If not, `using` hides kGain and kStanding.
+    bool sees_all = true;     ///< No `using` leaves out anything that matters.
+    bool sees_payoff = true;  ///< If not, `using` hides kGain and kStanding too.
     bool has_discount = false;
     bool always_stops = false;
     bool knows_gain = false;  ///< No draw comes between acting and the output, so kGain is exact.

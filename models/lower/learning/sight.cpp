@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "models/ir/what_if.hpp"
@@ -18,7 +19,10 @@ using ir::Value;
 namespace {
 
 constexpr int kMostListed = 64;
-constexpr std::size_t kMostFeatures = 512;
+/// Nothing like a dual bound makes up for what a mean does not see, so it lists longer vectors within this many
+/// features.
+constexpr int kRoomOfMean = 256;
+constexpr std::ptrdiff_t kMostFeatures = 512;
 
 /// Gives a label for a plot, such as "S", "S[1]" or "path_max(S)".
 std::string label_of(const Expr& expr) {
@@ -40,8 +44,12 @@ std::string label_of(const Expr& expr) {
 }  // namespace
 
 Sight::Sight(Lowering& lowering, const Named& owner, Target target, std::vector<Expr> visible,
-             const std::optional<Expr>& discount)
-    : lowering_(lowering), target_(std::move(target)), visible_(std::move(visible)), discount_(discount) {
+             const std::optional<Expr>& discount, std::vector<Expr> hidden)
+    : lowering_(lowering),
+      target_(std::move(target)),
+      visible_(std::move(visible)),
+      hidden_(std::move(hidden)),
+      discount_(discount) {
   const std::shared_ptr<const Clock>& clock = lowering.parts.step_observers.clock;
   ir::Block unused;
   lowering.builder.in_path(unused, [&] {
@@ -49,11 +57,11 @@ Sight::Sight(Lowering& lowering, const Named& owner, Target target, std::vector<
     emit_visible(clock);
     emit_discount({clock});
   });
-  if (features_.size() <= kMostFeatures) return;
-  throw InputError(
-      owner.at,
-      fmt::format("'{}' would look at {} numbers; the limit is {}", owner.name, features_.size(), kMostFeatures),
-      "list those that matter under 'using'");
+  const std::ptrdiff_t seen = std::ranges::count(features_, false, &Feature::is_hidden);
+  if (seen <= kMostFeatures) return;
+  throw InputError(owner.at,
+                   fmt::format("'{}' would look at {} numbers; the limit is {}", owner.name, seen, kMostFeatures),
+                   "list those that matter under 'using'");
 }
 
 Context Sight::context_at(const std::shared_ptr<const Clock>& clock, ObserverList& observers) const {
@@ -64,7 +72,7 @@ Context Sight::context_at(const std::shared_ptr<const Clock>& clock, ObserverLis
 
 Value Sight::emit_target(const std::shared_ptr<const Clock>& clock) const {
   Context context = context_at(clock, target_.observers);
-  const bool is_output = target_.entry.starts_with("outputs.");
+  const bool is_output = target_.is_output();
   if (!is_output) context = context.without_draws("the 'of' of a conditional mean");
   const Value value = lower_number(target_.value, context, is_output ? "the output of a decision" : "'of'");
   return target_.sign < 0 ? -value : value;
@@ -89,10 +97,12 @@ std::vector<Value> Sight::emit_visible(const std::shared_ptr<const Clock>& clock
     values.push_back(value);
     features_.push_back({std::move(name), is_derived});
   };
-  for (const Expr& expr : visible_) {
+  const auto look_at = [&](const Expr& expr) {
     const Tensor x = lower_expression(expr, context).stored(builder);
     const Shape shape = x.shape();
-    for (int i = 0; i < shape.size() && shape.size() <= kMostListed; ++i) {
+    const bool is_listed =
+        shape.size() <= kMostListed || (!target_.is_output() && std::ssize(features_) + shape.size() <= kRoomOfMean);
+    for (int i = 0; i < shape.size() && is_listed; ++i) {
       const int row = i / shape.columns;
       add(x.at(row, i % shape.columns), element_name(label_of(expr), shape, i), false);
     }
@@ -103,7 +113,11 @@ std::vector<Value> Sight::emit_visible(const std::shared_ptr<const Clock>& clock
       const Tensor in_order = sorted(builder, x);
       for (int i = 0; i < shape.size(); ++i) add(in_order[i], "", true);
     }
-  }
+  };
+  std::ranges::for_each(visible_, look_at);
+  const std::size_t seen = features_.size();
+  std::ranges::for_each(hidden_, look_at);
+  for (std::size_t i = seen; i < features_.size(); ++i) features_[i].is_hidden = true;
   return values;
 }
 

@@ -26,6 +26,8 @@ class Sight {
     std::string entry;
     ObserverList& observers;
     double sign = 1;
+
+    bool is_output() const { return entry.starts_with("outputs."); }
   };
   struct View {
     ir::Value discount = 1;
@@ -35,7 +37,7 @@ class Sight {
 
   /// Starts the observers that it needs, so it must go before the step is lowered. Throws InputError.
   Sight(Lowering& lowering, const Named& owner, Target target, std::vector<Expr> visible,
-        const std::optional<Expr>& discount);
+        const std::optional<Expr>& discount, std::vector<Expr> hidden = {});
   Sight(const Sight&) = delete;
   Sight& operator=(const Sight&) = delete;
 
@@ -51,7 +53,7 @@ class Sight {
 
   Lowering& lowering_;
   Target target_;
-  const std::vector<Expr> visible_;
+  const std::vector<Expr> visible_, hidden_;
   const std::optional<Expr>& discount_;
   ObserverList observers_;
   std::vector<Feature> features_;

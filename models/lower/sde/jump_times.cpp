@@ -27,8 +27,19 @@ JumpTimes::JumpTimes(const SdeSystem& system)
 
 // The draws are numbered along the path and not by step, so a path has the same jumps on any grid.
 Value JumpTimes::draw_threshold(const Process& process) const {
+  if (lowering_.options.subject) return 0;  // Training draws it anew before each wait.
   return lowering_.sites.named("jumps." + process.noise->name, lowering_.on_path("sde", nullptr))
       ->draw({.repeated = true}, ir::Law::Exponential);
+}
+
+// Training puts paths aside and takes them up again, so their state must not foretell the next jump. What is left of an
+// exponential is a fresh one, so the law of the path is the same.
+void JumpTimes::forget_thresholds(const Process& process) const {
+  Context context = lowering_.on_path("sde", lowering_.piece->clock(0));
+  context.every_step = true;
+  const auto draws = lowering_.sites.named("jumps." + process.noise->name, context);
+  repeat(builder_, process.left.shape().size(),
+         [&](Value i) { process.left.set(0.0, i, draws->draw({.repeated = true}, ir::Law::Exponential)); });
 }
 
 std::vector<Tensor> JumpTimes::rates(const std::shared_ptr<const Clock>& clock) const {
@@ -54,6 +65,7 @@ Value JumpTimes::wait() {
     const Process& process = processes_[p];
     const ir::Builder::At at(builder_, process.noise->rate.value().at);
     process.rates.write(now[p]);
+    if (lowering_.options.subject) forget_thresholds(process);
     repeat(builder_, process.left.shape().size(), [&](Value i) {
       const Value rate = process.rates.at(0.0, i);
       builder_.fail_if(!((rate >= 0) & is_finite(rate)), "a jump rate must be finite and at least 0", {{"rate", rate}});

@@ -25,6 +25,7 @@ class JumpTimes {
   };
 
   ir::Value draw_threshold(const Process& process) const;
+  void forget_thresholds(const Process& process) const;
 
   const SdeSystem& system_;
   Lowering& lowering_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -42,6 +43,17 @@ struct MeanAndSpread {
   double mean = 0, sd = 0;
 };
 
+/// Where few outer paths show a gap, they say little of its mean. So this gives more of them: within the budget, or
+/// some way beyond it if there is hardly any gap to see.
+std::uint64_t paths_to_find(const std::vector<double>& gaps, std::uint64_t affordable) {
+  constexpr std::ptrdiff_t kFew = 64, kHardlyAny = 3;
+  constexpr std::uint64_t kMostPaths = 16'384, kMostBudgets = 4, kAlwaysAffordable = 128;
+  const std::ptrdiff_t seen = std::ranges::count_if(gaps, [](double gap) { return gap > 0; });
+  const std::uint64_t most = seen < kHardlyAny ? std::max(kMostBudgets * affordable, kAlwaysAffordable) : affordable;
+  const std::uint64_t twice = 2 * gaps.size();
+  return seen < kFew && twice <= std::min(most, kMostPaths) ? twice : gaps.size();
+}
+
 class DualBound {
  public:
   explicit DualBound(const Course& course)
@@ -53,7 +65,7 @@ class DualBound {
   Task<Gap> run() {
     const std::optional<std::uint64_t> asked = course_.context.plain.run.dual_paths;
     std::vector<double> gaps;
-    std::uint64_t batch = runs_to_end_ ? 64 : 16, wanted = asked ? std::max<std::uint64_t>(*asked, 2) : batch;
+    std::uint64_t batch = first_batch(), wanted = asked ? std::max<std::uint64_t>(*asked, 2) : batch;
     for (int number = 0; gaps.size() < wanted; ++number) {
       name_ = fmt::format("dual {}", number);
       std::vector<double> start(subject_.state.size);
@@ -66,12 +78,12 @@ class DualBound {
         co_await value_by_outlook();
       }
       for (const ChoiceTree& tree : trees_) gaps.push_back(tree.gap(!runs_to_end_));
-      if (number > 0) continue;
       const auto paths = static_cast<double>(gaps.size());
-      if (!asked)
-        wanted =
-            std::min(static_cast<std::uint64_t>(kBudgetInPaths * course_.steps_a_path * paths / std::max(steps_, 1.0)),
-                     kMostDefaultPaths);
+      const auto affordable =
+          static_cast<std::uint64_t>(kBudgetInPaths * course_.steps_a_path * paths / std::max(steps_, 1.0));
+      if (!asked && number == 0) wanted = std::min(affordable, kMostDefaultPaths);
+      if (!asked && gaps.size() >= wanted) wanted = paths_to_find(gaps, affordable);
+      if (number > 0) continue;
       batch = std::max(batch, static_cast<std::uint64_t>(kMostValuesOfBatch * paths / std::max(values_, 1.0)));
     }
     const MeanAndSpread gap(gaps);
@@ -84,6 +96,9 @@ class DualBound {
     Node* node;
     const std::vector<double>* orders;
   };
+
+  /// It runs before the cost is known, and that of inner paths to the end grows as the square of the dates.
+  std::uint64_t first_batch() const { return runs_to_end_ ? std::clamp(4096 / occasions_.dates(), 16, 64) : 16; }
 
   const Trial& trial(const BranchDesign& design) {
     const double dates = design.horizon || design.aim == BranchDesign::Aim::Advance ? occasions_.dates() : 4;

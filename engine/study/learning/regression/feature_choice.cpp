@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <numeric>
 
@@ -9,7 +10,13 @@ namespace mcsim::learning {
 namespace {
 
 constexpr int kSurveyedOccasions = 6;
-constexpr std::size_t kMostFeatures = 24;
+constexpr std::size_t kMostFeaturesOfRule = 24;
+/// Where a mean needs this many features, its spread is likely shared among more, each of which is hard to tell from
+/// chance.
+constexpr std::size_t kManyFeatures = 12;
+/// A feature is needed if its chi-squared is above the first for each term, and by the second in all. The margins are
+/// wide, since the noise differs between paths.
+constexpr double kByChance = 2.5, kMargin = 10;
 
 /// Adds each product of `degree` factors among the first `count` features, but for powers of one, which its curve
 /// covers.
@@ -64,9 +71,9 @@ FeatureSurvey::Example FeatureSurvey::Example::part(const std::vector<int>& kept
 }
 
 FeatureSurvey::FeatureSurvey(const Occasions::Site& site)
-    : times_(site.times), keeps_payoff_(site.choice >= 0 && site.sees_all) {
-  for (int i = site.sees_all ? kGain : kStanding + 1; i < std::ssize(site.features); ++i) {
-    if (!site.features[i].is_ignored) candidates_.push_back(i);
+    : times_(site.times), is_of_mean_(site.choice < 0), keeps_payoff_(!is_of_mean_ && site.sees_payoff) {
+  for (int i = site.sees_payoff ? kGain : kStanding + 1; i < std::ssize(site.features); ++i) {
+    if (!site.features[i].is_ignored && !site.features[i].is_hidden) candidates_.push_back(i);
   }
   if (candidates_.empty()) candidates_.push_back(kStanding + 1);
   ranges_.resize(candidates_.size());
@@ -81,10 +88,12 @@ bool FeatureSurvey::wants(int own) const {
 void FeatureSurvey::add(const Observations& data, int effort) {
   constexpr std::size_t kPaths = 24'576, kManyCandidates = 64;
   const std::size_t share = kPaths * effort / std::min(times_, kSurveyedOccasions);
-  const Observations sample =
-      data.first(std::max<std::size_t>(share * 16 / std::max<std::size_t>(candidates_.size(), 16), 512));
+  const bool is_thorough = effort > 1;
+  const std::size_t width = std::clamp<std::size_t>(candidates_.size(), 16, is_thorough ? kManyCandidates : SIZE_MAX);
+  const Observations sample = data.first(std::max<std::size_t>(share * 16 / width, 512));
   if (sample.paths.size() < 2) return;
-  Basis basis{candidates_, candidates_.size() > kManyCandidates ? 0 : effort > 1 && candidates_.size() <= 16 ? 7 : 3};
+  Basis basis{candidates_,
+              is_thorough ? (candidates_.size() <= 16 ? 7 : 3) : (candidates_.size() <= kManyCandidates ? 3 : 0)};
   int lead = -1;
   for (int i = 0; i < basis.size(); ++i) {
     const double* x = data.x[candidates_[i]];
@@ -121,9 +130,7 @@ void FeatureSurvey::add(const Observations& data, int effort) {
 }
 
 /// Gives how far the candidate's chi-squared is above what chance may give, or -infinity if it adds no linear term.
-/// The margins are wide, since the noise differs between paths.
 double FeatureSurvey::score_of(const std::vector<Example>& examples, std::size_t candidate) {
-  constexpr double kByChance = 2.5, kMargin = 10;
   double of_line = -kMargin, of_curve = -kMargin;
   bool is_new = false;
   for (const Example& example : examples) {
@@ -149,14 +156,18 @@ Ranking FeatureSurvey::ranking() const {
   Ranking ranking;
   std::vector<Example> examples = examples_;
   std::vector<double> scores(candidates_.size());
-  for (bool is_needed = true; ranking.features.size() < kMostFeatures;) {
+  const auto has_room = [&] {
+    return ranking.features.size() < std::max(kMostFeaturesOfRule, is_of_mean_ ? 2 * ranking.needed : 0);
+  };
+  for (bool is_needed = true; has_room();) {
     for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = score_of(examples, i);
     for (std::size_t i = 0; keeps_payoff_ && ranking.features.empty() && i < scores.size(); ++i) {
       if (candidates_[i] <= kStanding && scores[i] > -HUGE_VAL) scores[i] = HUGE_VAL;
     }
     const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
     if (scores[best] == -HUGE_VAL) break;
-    is_needed = is_needed && (scores[best] > 0 || ranking.features.empty());
+    const double least_score = is_of_mean_ && ranking.needed >= kManyFeatures ? -kMargin : 0;
+    is_needed = is_needed && (scores[best] > least_score || ranking.features.empty());
     ranking.features.push_back(candidates_[best]);
     for (Example& example : examples) {
       if (!example.is_new(example.terms[best][0])) continue;
@@ -182,7 +193,9 @@ std::vector<Ranking> rankings_of(const std::vector<FeatureSurvey>& surveys) {
 }
 
 Basis basis_for_rule(const Ranking& ranking, std::size_t paths) {
-  Basis basis = basis_on(ranking, ranking.needed, 7, paths);
+  // The payoff has the margin's corners. Without it, a lone curve must find them.
+  const bool is_unaided = ranking.needed == 1 && ranking.features[0] > kStanding;
+  Basis basis = basis_on(ranking, ranking.needed, is_unaided ? 31 : 7, paths);
   add_products(basis, 2, 6);
   add_products(basis, 3, 2);
   return basis;
@@ -190,6 +203,7 @@ Basis basis_for_rule(const Ranking& ranking, std::size_t paths) {
 
 Basis basis_for_mean(const Ranking& ranking, std::size_t paths) {
   Basis basis = basis_on(ranking, ranking.needed, ranking.needed <= 2 ? 15 : 7, paths);
+  basis.has_range = true;
   basis.has_index = basis.size() > 1;
   add_products(basis, 2, 6);
   add_products(basis, 3, 3);
@@ -198,7 +212,10 @@ Basis basis_for_mean(const Ranking& ranking, std::size_t paths) {
 
 Basis richer_basis_for_mean(const Ranking& ranking, std::size_t paths) {
   constexpr std::size_t kFurtherFeatures = 3;
-  Basis basis = basis_on(ranking, ranking.needed + kFurtherFeatures, ranking.needed <= 2 ? 31 : 15, paths);
+  Basis basis = ranking.needed < 2 * kManyFeatures
+                    ? basis_on(ranking, ranking.needed + kFurtherFeatures, ranking.needed <= 2 ? 31 : 15, paths)
+                    : basis_on(ranking, ranking.needed * 3 / 2, 7, paths);
+  basis.has_range = true;
   basis.has_index = basis.size() > 1;
   add_products(basis, 2, 9);
   add_products(basis, 3, 4);

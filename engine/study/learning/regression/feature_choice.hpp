@@ -46,7 +46,7 @@ class FeatureSurvey {
   static double score_of(const std::vector<Example>& examples, std::size_t candidate);
 
   int times_;
-  bool keeps_payoff_;
+  bool is_of_mean_, keeps_payoff_;
   std::vector<int> candidates_;
   std::vector<Range> ranges_;
   std::vector<Example> examples_;
@@ -56,7 +56,7 @@ std::vector<Ranking> rankings_of(const std::vector<FeatureSurvey>& surveys);
 
 Basis basis_for_rule(const Ranking& ranking, std::size_t paths);
 Basis basis_for_mean(const Ranking& ranking, std::size_t paths);
-/// It has twice the knots, more products, and features that did not seem to be needed.
+/// It has more products, features that did not seem to be needed, and twice the knots unless the features are many.
 Basis richer_basis_for_mean(const Ranking& ranking, std::size_t paths);
 
 }  // namespace mcsim::learning

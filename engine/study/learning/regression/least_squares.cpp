@@ -239,7 +239,7 @@ std::vector<double> NormalEquations::coefficients_of(const Cell& cell) const {
 }
 
 void NormalEquations::write_row(const std::vector<double>& coefficients, double* row) const {
-  std::fill(row + basis_.pieces_at(0), row + basis_.width(), 0.0);
+  std::fill(row + basis_.pieces_at(0), row + basis_.range_at(), 0.0);
   const double* next = &coefficients[1];
   for (int curve = 0; curve < basis_.curves(); ++curve, next += terms_of_curve()) {
     const double* knots = row + basis_.knots_at(curve);

@@ -27,7 +27,7 @@ struct Observations {
 /// Chooses the centres, the index and the knots, and writes them into each of the occasion's rows.
 void lay_out_frame(const Basis& basis, const Observations& data, std::span<double> rows);
 
-/// Gives what the program's fitted_value() gives, but for rounding.
+/// Gives what the program's fitted_value() gives, but for rounding. It serves the bases of rules.
 double value_at(const Basis& basis, std::span<const double> rows, const FeatureColumns& x, std::size_t path);
 
 /// The sums of products of the terms and the target, for each cell. The terms are 1; for each curve, w and then one for
