@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/estimators/sensitivities/step_length.hpp"
+#include "models/lower/language/names.hpp"
 #include "models/read/mentions.hpp"
 
 namespace mcsim::learning {
@@ -78,6 +79,23 @@ std::ptrdiff_t count_occasions(const Model& model, int subject) {
 }
 
 }  // namespace
+
+bool moves_standing(const Course& course) {
+  Model asked = course.model;
+  asked.sensitivities = course.context.model.sensitivities;
+  if (asked.sensitivities.empty()) return false;
+  const MovedModels models(asked, {});
+  const Model lifted = models.model_at({});
+  NameSet moved;
+  for (const estimators::Direction& direction : models.directions())
+    moved.insert(lifted.parameters[direction.parameter].name);
+  Names names(lifted);
+  for (const auto& parameter : lifted.parameters) {
+    if (names.reaches_any(parameter.value.expr, NameSet(moved), Names::Through::All)) moved.insert(parameter.name);
+  }
+  const ConditionalMean& mean = lifted.conditional_means[course.subject];
+  return names.reaches_any(mean.of, moved) || (mean.discount && names.reaches_any(*mean.discount, moved));
+}
 
 Task<std::vector<Regression>> with_slopes(const Course& course, Training train, const Round& last,
                                           std::vector<Regression> fits) {

@@ -15,4 +15,7 @@ using Training = Task<Lesson> (*)(const Course&, const Round&);
 Task<std::vector<Regression>> with_slopes(const Course& course, Training train, const Round& last,
                                           std::vector<Regression> fits);
 
+/// Tells whether a parameter of the sensitivities stands in the `of` or the discount of the course's mean.
+bool moves_standing(const Course& course);
+
 }  // namespace mcsim::learning

@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <span>
 
+#include "engine/study/learning/following.hpp"
 #include "engine/study/learning/trials.hpp"
 
 namespace mcsim::learning {
@@ -83,7 +84,9 @@ std::uint64_t suited_paths_of_mean(const Ranking& ranking, int times) {
 }  // namespace
 
 Task<Lesson> train_mean(const Course& course, const Round& round) {
-  const estimators::Subject subject(course.model, course.subject, course.level);
+  estimators::Subject subject(course.model, course.subject, course.level);
+  // If a parameter moves the standing against the features that it is made of, their coefficients cannot follow that.
+  subject.occasions.sites[0].features[kStanding].is_ignored = !round.is_last && moves_standing(course);
   const Occasions& occasions = subject.occasions;
   const Occasions::Site& site = occasions.sites[0];
   std::vector<Basis> bases;
