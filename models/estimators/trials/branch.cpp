@@ -1,7 +1,10 @@
 #include "models/estimators/trials/branch.hpp"
 
 #include <cfloat>
+#include <span>
 #include <utility>
+
+#include "models/estimators/antithetic.hpp"
 
 namespace mcsim::estimators {
 
@@ -16,20 +19,21 @@ class Branch final : public TrialMachine {
 
   Branch(ir::Builder& builder, const Subject& trained, const BranchDesign& design)
       : TrialMachine(builder, trained,
-                     {.has_control = design.aim != Aim::Advance,
+                     {.has_control = design.aim == Aim::Fork || design.aim == Aim::Future,
                       .is_first_date_given = design.aim != Aim::Future,
                       .horizon = design.aim == Aim::Advance ? 1 : design.horizon}),
         design_(design),
         sites_(static_cast<int>(trained.occasions.sites.size())),
+        lead_(sites_ + (design.aim == Aim::Variant ? 1 : 0)),
         starts_(builder.data(stand_in_for_starts())) {}
 
  private:
   Value entry(Value place) {
-    const Value first = safe_index(out.path_index() * (sites_ + subject.state.size), ir::kMaxCount);
+    const Value first = safe_index(out.path_index() * (lead_ + subject.state.size), ir::kMaxCount);
     return out.load(starts_, whole_add(first, place));
   }
 
-  Value start_at(Value place) override { return entry(whole_add(place, sites_)); }
+  Value start_at(Value place) override { return entry(whole_add(place, lead_)); }
 
   void begin() override {
     for (int site = 0; site < sites_; ++site) orders_.push_back(started_at(entry(site)));
@@ -37,6 +41,22 @@ class Branch final : public TrialMachine {
     agreed_ = started_at(1, ir::Type::Flag);
     margin_ = started_at(DBL_MAX);
     discount_ = started_at(1);
+    has_chosen_ = started_at(0, ir::Type::Flag);
+  }
+
+  /// Each odd variant is the mirror image of the one before it, where the law has one.
+  Value draw(const ir::Statement& s, const Values& x) override {
+    if (design_.aim != Aim::Variant) return TrialMachine::draw(s, x);
+    const int partner = partner_site(s);
+    const auto of_variant = [&] {
+      const bool has_mirror = ir::takes_one_word(s.law);
+      const Value variant = entry(sites_), even = 2 * floor(variant / 2);
+      const Value visit =
+          whole_add(whole_multiply(x[1], kVariants), safe_index(has_mirror ? even : variant, kVariants));
+      const Value drawn = out.draw(s.law, partner, x[0], visit, std::span(x).subspan(2));
+      return has_mirror ? select(variant > even, mirror_image(s.law, drawn), drawn) : drawn;
+    };
+    return out.choose(out.get(has_chosen_), of_variant, [&] { return TrialMachine::draw(s, x); });
   }
 
   Value choose(int site, const Values& seen) override {
@@ -47,6 +67,7 @@ class Branch final : public TrialMachine {
     out.set(obeyed_, out.get(obeyed_) & (may_act | not_equal(order, kAct)));
     out.set(agreed_, out.get(agreed_) & equal(acts, would_act));
     out.set(margin_, select(may_act, min(abs(seen[kMargin]), out.get(margin_)), out.get(margin_)));
+    out.set(has_chosen_, 1);
     out.set(discount_, seen[kDiscount]);
     return acts;
   }
@@ -72,9 +93,10 @@ class Branch final : public TrialMachine {
 
   const BranchDesign& design_;
   const int sites_;
+  const int lead_;  // A start has this many numbers before its state.
   const ir::ArrayId starts_;
   std::vector<ir::Variable> orders_;
-  ir::Variable obeyed_{}, agreed_{}, margin_{}, discount_{};
+  ir::Variable obeyed_{}, agreed_{}, margin_{}, discount_{}, has_chosen_{};
 };
 
 /// Gives a branch the start and the columns of one slot of its unit.

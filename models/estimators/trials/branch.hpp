@@ -12,6 +12,8 @@ namespace mcsim::estimators {
 /// The start of a branch is one of these for each decision, and then the numbers of a CarriedState.
 enum Order { kWait, kAct, kFollowRule };
 
+inline constexpr int kVariants = 64;
+
 struct BranchDesign {
   enum class Aim {
     /// It gives the outcome, less its control. The draws up to the first date are the same as on the walk of its
@@ -19,6 +21,9 @@ struct BranchDesign {
     Fork,
     Future,   ///< It is the same, but those draws are random too.
     Advance,  ///< It ends at the first date, and gives the columns below.
+    /// It gives the outcome. Its start has a number below kVariants after the orders. Starts that differ only there
+    /// share their draws up to the first choice, and no later ones.
+    Variant,
   };
   Aim aim = Aim::Future;
   std::optional<int> horizon;  ///< At this many dates, the outlook stands for the outcome.

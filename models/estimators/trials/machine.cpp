@@ -200,6 +200,12 @@ Value TrialMachine::rewrite(const ir::Statement& s, const Values& x) {
   }
 }
 
+int TrialMachine::partner_site(const ir::Statement& s) {
+  if (!partner_sites_.contains(s.target))
+    partner_sites_[s.target] = out.site({source.sites[s.target].name + "/partner", source.sites[s.target].pairing});
+  return partner_sites_[s.target];
+}
+
 /// A sampler that rejects has no mirror image, so an independent draw takes its place.
 Value TrialMachine::draw(const ir::Statement& s, const Values& x) {
   if (!options_.has_control) return Copy::rewrite(s, x);
@@ -208,11 +214,10 @@ Value TrialMachine::draw(const ir::Statement& s, const Values& x) {
     return out.choose(
         is_real(), [&] { return drawn; }, [&] { return mirror_image(s.law, drawn); });
   }
-  if (!partner_sites_.contains(s.target))
-    partner_sites_[s.target] = out.site({source.sites[s.target].name + "/partner", source.sites[s.target].pairing});
+  const int partner = partner_site(s);
   return out.choose(
       is_real(), [&] { return Copy::rewrite(s, x); },
-      [&] { return out.draw(s.law, partner_sites_[s.target], x[0], x[1], std::span(x).subspan(2)); });
+      [&] { return out.draw(s.law, partner, x[0], x[1], std::span(x).subspan(2)); });
 }
 
 }  // namespace mcsim::estimators

@@ -54,7 +54,10 @@ class TrialMachine : public ir::Copy {
   virtual ir::Value choose(int site, const Values& seen) = 0;
   /// Records the columns, and gives their number.
   virtual int end() = 0;
+  virtual ir::Value draw(const ir::Statement& s, const Values& x);
 
+  /// Gives a site whose draws are independent of those of this statement.
+  int partner_site(const ir::Statement& s);
   /// Calls visit(place, value) for each number of the present state, or of that which is kept.
   void for_each_number(bool is_kept, const std::function<void(ir::Value, ir::Value)>& visit);
   /// Emits the output of the path if it ended now. Nothing in that can fail.
@@ -77,7 +80,6 @@ class TrialMachine : public ir::Copy {
 
   void emit_scope(const ir::Block& block) override;
   ir::Value rewrite(const ir::Statement& s, const Values& x) override;
-  ir::Value draw(const ir::Statement& s, const Values& x);
   void emit_start();
   void emit_turn();
   void note_outlook(ir::Value value);

@@ -44,6 +44,7 @@ Decisions::Decisions(Lowering& lowering) : lowering_(lowering), choice_(lowering
                                  decision.discount.has_value(),
                                  always_stops(decision.body),
                                  true,
+                                 false,
                                  static_cast<int>(choice_)});
   }
 }
@@ -78,6 +79,7 @@ void Decisions::choose(int index, const Moment& now, Value own) {
   if (occasions_) {
     const Sight::View view = look();
     occasions_->sites[index].knows_gain = occasions_->sites[index].knows_gain && view.knows_gain;
+    occasions_->sites[index].draws |= view.draws;
     const Value margin = margin_of(index, own, view);
     builder.set(choice_, is_eligible & (margin > 0));
     return sites_[index].show(own, is_eligible, margin, outlook_of(index, own, is_eligible, margin, view), view);

@@ -40,6 +40,7 @@ struct Occasions {
     bool has_discount = false;
     bool always_stops = false;
     bool knows_gain = false;  ///< No draw comes between acting and the output, so kGain is exact.
+    bool draws = false;       ///< Its statements or the output draw.
     int choice = -1;          ///< Whoever sets this Flag variable at the Trace decides whether the path acts.
 
     bool stops_for_known_value() const { return always_stops && knows_gain; }

@@ -136,7 +136,7 @@ Sight::View Sight::emit(const Moment& now, const ir::Builder::Emit& act) {
   const auto target = [&] { return std::vector{emit_target(now.clock)}; };
   const auto standing = supposing({}, target), acted = act ? supposing(act, target) : std::nullopt;
 
-  View view{emit_discount(now), {0, 0}, acted && is_current};
+  View view{emit_discount(now), {0, 0}, acted && is_current, !acted};
   const auto discounted = [&](Value x) { return discount_ ? x / view.discount : x; };
   if (standing) view.features[kStanding] = discounted(standing->front());
   if (standing && acted) view.features[kGain] = discounted(acted->front() - standing->front());

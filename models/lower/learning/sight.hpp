@@ -32,7 +32,7 @@ class Sight {
   struct View {
     ir::Value discount = 1;
     std::vector<ir::Value> features;
-    bool knows_gain = false;
+    bool knows_gain = false, draws = false;
   };
 
   /// Starts the observers that it needs, so it must go before the step is lowered. Throws InputError.

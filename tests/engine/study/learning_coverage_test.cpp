@@ -127,6 +127,27 @@ TEST_CASE("the dual bound does not foresee a jump") {
   CHECK(result.outputs[0].estimates[0].ci[1] < 1.03 * 1.417100);
 }
 
+TEST_CASE("the dual bound does not foresee the draws of a choice or of the output", "[slow]") {
+  // Each of ten turns may draw x again, at a cost.
+  double best = 0;
+  for (double worth = 0.5, turn = 0; turn < 10; ++turn) {
+    best = worth - 0.05;
+    worth = (1 + best * best) / 2;
+  }
+  const Result rolls = run_learnt(
+      "state: {x: 0, n: 0}\ntime: {steps: 10}\nstep: n += 0\noutputs: {v: x - 0.05*n}\n"
+      "decisions: {roll: {every: 1, do: x = uniform(); n += 1, maximize: v}}",
+      100'000);
+  check_rule(rolls, best, 5e-3);
+  CHECK(rolls.outputs[0].details[0].dual.value_or(Dual()).mean == Approx(best).epsilon(0.05));
+  const Result noisy = run_learnt(
+      "state: {X: 0}\nsde: {dX: dW}\ntime: {end: 1}\noutputs: {v: abs(X) - t + normal()}\n"
+      "decisions: {sell: {every: 0.1, do: stop, maximize: v}}",
+      100'000);
+  CHECK(noisy.outputs[0].details[0].dual.value_or(Dual()).mean ==
+        Approx(noisy.outputs[0].estimates[0].mean).margin(0.02));
+}
+
 TEST_CASE("the interval of an optimum allows for events that no outer path met", "[slow]") {
   check_covers(run_learnt("state: {v: 0}\nstep: 'if bernoulli(1e-6): v = -1e6; stop'\ntime: {steps: 10}\n"
                           "decisions: {insure: {at: [0], do: v = -5; stop, maximize: out}}\noutputs: {out: v}",

@@ -72,7 +72,8 @@ TEST_CASE("a fit gives back a function that its basis holds, whatever the rank o
 
 TEST_CASE("the programs of training keep the rules of the IR") {
   const std::string vectors =
-      "inputs: {u: 'gamma(mean=2, sd=1)'}\nstate: {x: zeros(20), n: 2, got: 0}\nstep: x += normal(zeros(20), u)\ntime: {steps: "
+      "inputs: {u: 'gamma(mean=2, sd=1)'}\nstate: {x: zeros(20), n: 2, got: 0}\nstep: x += normal(zeros(20), u)\ntime: "
+      "{steps: "
       "3}\n"
       "decisions:\n  take: {at: [0, 2], if: n > 0, do: 'got += x[0]; n -= 1; x[1] = 0', maximize: got}\n"
       "outputs: {got: 'got + path_max(x[1])'}\nrun: {training_paths: 64}";
@@ -83,7 +84,7 @@ TEST_CASE("the programs of training keep the rules of the IR") {
   CHECK(ir::verify(lower(model, {.trace = true}).program) == std::nullopt);
   for (const Conduct conduct : {Conduct::Wait, Conduct::Explore})
     CHECK(ir::verify(walk_program(subject, {conduct, {{0, 1, 2}}, 0, 2})) == std::nullopt);
-  for (const Aim aim : {Aim::Fork, Aim::Future, Aim::Advance})
+  for (const Aim aim : {Aim::Fork, Aim::Future, Aim::Advance, Aim::Variant})
     CHECK(ir::verify(branch_program(subject, {aim, 2, aim == Aim::Fork ? 1 : 2})) == std::nullopt);
 }
 

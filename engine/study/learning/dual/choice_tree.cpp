@@ -25,7 +25,8 @@ void ChoiceTree::add_layer() {
 
 void ChoiceTree::add(const Choice& choice, const std::vector<bool>& are_totals) {
   Layer& layer = layers.back();
-  Edge& edge = layer.edges.emplace_back(Edge{choice.from, -1, choice.outcome, choice.outlook, choice.is_rules});
+  Edge& edge =
+      layer.edges.emplace_back(Edge{choice.from, -1, choice.outcome, choice.outlook, choice.is_rules, choice.way});
   if (choice.state.empty()) return;
   // With no standing to compare, the totals must be equal too.
   const bool has_standing = !std::isnan(choice.outcome);
@@ -44,7 +45,7 @@ double ChoiceTree::gap(bool is_from_outlook) const {
   for (std::size_t date = layers.size() - 1; date > 0; --date) {
     const Layer& layer = layers[date];
     const auto value_of = [&](const Edge& edge) {
-      return edge.reward + (edge.to < 0 ? 0 : layer.nodes[edge.to].value);
+      return edge.expected.value_or(edge.reward + (edge.to < 0 ? 0 : layer.nodes[edge.to].value));
     };
     const std::size_t before = layers[date - 1].nodes.size();
     std::vector<double> baselines(before), best_before(before, -HUGE_VAL), by_rule_before(before);

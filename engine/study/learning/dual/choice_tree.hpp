@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,7 @@ class ChoiceTree {
     double outcome = 0;             ///< If the path goes on, this is its standing.
     double outlook = 0;             ///< It is that of the path before it chose.
     bool is_rules = false;
+    std::size_t way = 0;  ///< It numbers the orders that were given.
   };
   struct Edge {
     std::size_t from = 0;
@@ -31,6 +33,9 @@ class ChoiceTree {
     double reward = 0;  ///< It is the outcome, or else what the choice brings beyond the node's standing.
     double outlook = 0;
     bool is_rules = false;
+    std::size_t way = 0;
+    /// Where a choice draws, this is the mean of the value that it leads to, and stands for that.
+    std::optional<double> expected;
   };
   struct Layer {
     std::vector<Node> nodes;

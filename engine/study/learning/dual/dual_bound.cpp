@@ -60,7 +60,10 @@ class DualBound {
       : course_(course),
         subject_(course.model, kRule, course.level),
         occasions_(subject_.occasions),
-        runs_to_end_(occasions_.always_stop()) {}
+        runs_to_end_(occasions_.always_stop()),
+        // A second decision of a date could answer the draws of the first, which orders given beforehand cannot.
+        averages_choices_(std::ranges::any_of(occasions_.sites, &Occasions::Site::draws) &&
+                          (runs_to_end_ || occasions_.count() == occasions_.dates())) {}
 
   Task<Gap> run() {
     const std::optional<std::uint64_t> asked = course_.context.plain.run.dual_paths;
@@ -72,9 +75,10 @@ class DualBound {
       start[0] = -1;
       trees_.assign(std::min(batch, wanted - gaps.size()), ChoiceTree(start));
       co_await grow_trees();
+      if (averages_choices_) co_await average_choices();
       if (runs_to_end_) {
         co_await value_by_rule();
-      } else {
+      } else if (!averages_choices_) {
         co_await value_by_outlook();
       }
       for (const ChoiceTree& tree : trees_) gaps.push_back(tree.gap(!runs_to_end_));
@@ -187,14 +191,48 @@ class DualBound {
       };
       if (read(estimators::kAdvanceObeyed) == 0) continue;
       for (std::size_t k = 0; k < state.size(); ++k) state[k] = read(estimators::kAdvanceState + k);
-      tree.add(
-          {i / choices, std::span(state).first(read(estimators::kAdvanceHasEnded) == 0 ? state.size() : 0),
-           read(estimators::kAdvanceOutcome), read(estimators::kAdvanceOutlook), read(estimators::kAdvanceAgreed) != 0},
-          subject_.are_totals);
+      tree.add({i / choices, std::span(state).first(read(estimators::kAdvanceHasEnded) == 0 ? state.size() : 0),
+                read(estimators::kAdvanceOutcome), read(estimators::kAdvanceOutlook),
+                read(estimators::kAdvanceAgreed) != 0, i % choices},
+               subject_.are_totals);
       if (i == 0) tree.layers.back().margin = read(estimators::kAdvanceMargin);
     }
     if (tree.layers.back().nodes.size() > kMostNodes)
       throw NoBound(fmt::format("the choices can lead one path to over {} different states", kMostNodes));
+  }
+
+  /// Hindsight would gain from the draws of a choice and of the output, so each choice is worth its mean over them.
+  Task<bool> average_choices() {
+    constexpr std::size_t kVariants = estimators::kVariants;
+    const BranchDesign design{.aim = BranchDesign::Aim::Variant, .horizon = 2};
+    const std::string purpose = " outer";
+    for (int date = 0; date < occasions_.dates(); ++date) {
+      std::vector<std::vector<double>> variants;
+      for (const std::vector<double>& orders : choices_at(date)) {
+        for (std::size_t i = 0; i < kVariants; ++i) variants.emplace_back(orders).push_back(static_cast<double>(i));
+      }
+      std::vector<std::vector<Start>> lists(trees_.size());
+      std::vector<std::vector<ChoiceTree::Edge*>> edges(trees_.size());
+      for (std::size_t path = 0; path < trees_.size(); ++path) {
+        std::vector<ChoiceTree::Layer>& layers = trees_[path].layers;
+        for (ChoiceTree::Edge& edge : layers[date + 1].edges) {
+          if (runs_to_end_ && edge.to >= 0) continue;
+          edges[path].push_back(&edge);
+          for (std::size_t i = 0; i < kVariants; ++i)
+            lists[path].push_back({&layers[date].nodes[edge.from], &variants[edge.way * kVariants + i]});
+        }
+        if (lists[path].empty()) lists[path].push_back({layers[0].nodes.data(), variants.data()});
+      }
+      const Recorded values = co_await run_lists(design, lists, purpose);
+      for (std::size_t path = 0; path < trees_.size(); ++path) {
+        for (std::size_t column = 0; ChoiceTree::Edge * edge : edges[path]) {
+          double sum = 0;
+          for (std::size_t i = 0; i < kVariants; ++i) sum += values[column++][path];
+          edge->expected = sum / kVariants;
+        }
+      }
+    }
+    co_return true;
   }
 
   /// A date at which an outer path could stop.
@@ -237,7 +275,7 @@ class DualBound {
       const double sd = std::sqrt((own.sd * own.sd + variances[doubt.date] / counts[doubt.date]) / 2);
       double distance = HUGE_VAL;
       for (const ChoiceTree::Edge& edge : doubt.layer->edges) {
-        if (edge.to < 0) distance = std::min(distance, std::abs(edge.reward - own.mean));
+        if (edge.to < 0) distance = std::min(distance, std::abs(edge.expected.value_or(edge.reward) - own.mean));
       }
       const double ratio =
           sd > 0 ? kSureAt * sd / (std::max(doubt.layer->margin, distance - sd) + doubt.deficit / 2) : 0;
@@ -289,7 +327,7 @@ class DualBound {
   const Course& course_;
   const estimators::Subject subject_;
   const Occasions& occasions_;
-  const bool runs_to_end_;
+  const bool runs_to_end_, averages_choices_;
   std::map<std::pair<BranchDesign::Aim, int>, Trial> trials_;
   std::string name_;  // It names the batch in hand.
   std::vector<ChoiceTree> trees_;
