@@ -16,7 +16,7 @@
 namespace mcsim::validation {
 namespace {
 
-Model briefly_trained(const std::string& text, int dual_paths = 16) {
+Model briefly_trained(const std::string& text, int dual_paths = 1024) {
   return read_model_text(text + "run: {training_paths: 2048, backend: cpu, dual_paths: " + std::to_string(dual_paths) +
                          "}\n");
 }
@@ -177,11 +177,11 @@ TEST_CASE("an expected optimum must lie between the rule's mean and its dual bou
   // Blind to the offers, the best rule gets 1/2.
   const std::string blind = replaced(kThreeOffers, "every: 1,", "every: 1, using: [t],");
   const std::string least = replaced(replaced(kThreeOffers, "got = offer", "got = -offer"), "maximize", "minimize");
-  CHECK(verdict_on_optimum(replaced(kThreeOffers, "89/128", "0.66"), 16) == Verdict::Failed);
-  CHECK(verdict_on_optimum(replaced(kThreeOffers, "89/128", "0.75"), 16) == Verdict::Failed);
-  CHECK(verdict_on_optimum(replaced(least, "89/128", "-89/128"), 16) == Verdict::Passed);
-  CHECK(verdict_on_optimum(replaced(least, "89/128", "-0.66"), 16) == Verdict::Failed);
-  CHECK(verdict_on_optimum(replaced(least, "89/128", "-0.75"), 16) == Verdict::Failed);
+  CHECK(verdict_on_optimum(replaced(kThreeOffers, "89/128", "0.66"), 1024) == Verdict::Failed);
+  CHECK(verdict_on_optimum(replaced(kThreeOffers, "89/128", "0.75"), 1024) == Verdict::Failed);
+  CHECK(verdict_on_optimum(replaced(least, "89/128", "-89/128"), 1024) == Verdict::Passed);
+  CHECK(verdict_on_optimum(replaced(least, "89/128", "-0.66"), 1024) == Verdict::Failed);
+  CHECK(verdict_on_optimum(replaced(least, "89/128", "-0.75"), 1024) == Verdict::Failed);
 
   SECTION("a poor rule is not blamed for its gap") { CHECK(verdict_on_optimum(blind, 64) != Verdict::Failed); }
   SECTION("the optimum may lie anywhere in a wide gap") {

@@ -68,7 +68,7 @@ TEST_CASE("the interval of a conditional mean allows for what no basis holds", "
   CHECK(ratio_of_quantiles(result) < 0.9);
 }
 
-TEST_CASE("a sensitivity that leaves a mean's 'of' alone leaves its estimates alone") {
+TEST_CASE("a sensitivity that leaves a mean's 'of' alone leaves its estimates alone", "[slow]") {
   const std::string text = with_factors(4, "sum(X^2)", "sum(X^2) + n*s^2", 4096);
   const OutputResult plain = run_hard(text, 5000).outputs[0];
   const OutputResult moved = run_hard(text + "sensitivities: [s]", 5000).outputs[0];

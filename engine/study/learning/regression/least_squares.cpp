@@ -37,11 +37,18 @@ double product_of(const std::vector<int>& factors, const double* w) {
 }
 
 /// Knots lie at evenly spaced normal scores of the distinct values, so that the tails have some too. Where there are
-/// few paths, some knots coincide, and the stretches between them have no term.
-void place_knots(std::vector<double> sample, std::size_t paths, std::span<double> knots) {
+/// few paths, some knots coincide, and the stretches between them have no term. Values count as one if they differ by
+/// less than the share `blur` of their range.
+void place_knots(std::vector<double> sample, double blur, std::size_t paths, std::span<double> knots) {
   constexpr double kPathsAKnot = 60, kPathsBeyond = 30;
   std::ranges::sort(sample);
-  sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
+  // A stretch between two such values would get a huge curvature.
+  const double least_gap = blur * (sample.back() - sample.front());
+  std::size_t distinct = 1;
+  for (const double x : sample) {
+    if (x - sample[distinct - 1] > least_gap) sample[distinct++] = x;
+  }
+  sample.resize(distinct);
   const auto size = static_cast<double>(knots.size()), count = static_cast<double>(paths);
   const double used = std::min(size, rng::floor(count / kPathsAKnot));
   const double widest = -rng::norm_ppf(std::clamp(kPathsBeyond / count, size > 7 ? 5e-4 : 1e-2, 0.25));
@@ -152,8 +159,12 @@ void lay_out_frame(const Basis& basis, const Observations& data, std::span<doubl
     for (int curve = 0; curve < basis.curves(); ++curve)
       arguments[curve].push_back(std::isfinite(w[curve]) ? w[curve] : 0);
   }
-  for (int curve = 0; curve < basis.curves(); ++curve)
-    place_knots(std::move(arguments[curve]), data.paths.size(), rows.subspan(basis.knots_at(curve), basis.knots));
+  // Rounding blurs a feature. The ridge blurs the index more, as it leaves small weights on what does not matter.
+  constexpr double kBlurOfFeature = 1e-12, kBlurOfIndex = 1e-5;
+  for (int curve = 0; curve < basis.curves(); ++curve) {
+    place_knots(std::move(arguments[curve]), curve < basis.size() ? kBlurOfFeature : kBlurOfIndex, data.paths.size(),
+                rows.subspan(basis.knots_at(curve), basis.knots));
+  }
   for (std::size_t row = basis.width(); row < rows.size(); row += basis.width())
     std::copy_n(rows.begin(), basis.pieces_at(0), &rows[row]);
 }
