@@ -1,5 +1,7 @@
 #include "models/lower/learning/fitted_value.hpp"
 
+#include <cstddef>
+
 namespace mcsim {
 
 using ir::Value;
@@ -14,8 +16,8 @@ Value fitted_value(ir::Builder& builder, const std::shared_ptr<const Learnt>& ow
   if (regression.table.empty()) return 0;
   const Basis& basis = regression.basis;
   // A sensitivity may move the end past one more date than was learnt.
-  const auto occasions = static_cast<double>(regression.table.size() / regression.stride());
-  Value cell = safe_index(occasion, occasions);
+  const std::size_t occasions = regression.table.size() / regression.stride();
+  Value cell = safe_index(occasion, static_cast<double>(occasions));
   for (const Basis::Split& split : basis.splits) {
     const Value level = min(compute(ir::Op::WholePart, {features[split.feature] - split.low}), split.count - 1);
     cell = whole_add(whole_multiply(cell, split.count), safe_index(level, split.count));
