@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -42,36 +43,51 @@ struct MeanAndSpread {
   double mean = 0, sd = 0;
 };
 
+/// Where few outer paths show a gap, they say little of its mean. So this gives more of them: within the budget, or
+/// some way beyond it if there is hardly any gap to see.
+std::uint64_t paths_to_find(const std::vector<double>& gaps, std::uint64_t affordable) {
+  constexpr std::ptrdiff_t kFew = 64, kHardlyAny = 3;
+  constexpr std::uint64_t kMostPaths = 16'384, kMostBudgets = 4, kAlwaysAffordable = 128;
+  const std::ptrdiff_t seen = std::ranges::count_if(gaps, [](double gap) { return gap > 0; });
+  const std::uint64_t most = seen < kHardlyAny ? std::max(kMostBudgets * affordable, kAlwaysAffordable) : affordable;
+  const std::uint64_t twice = 2 * gaps.size();
+  return seen < kFew && twice <= std::min(most, kMostPaths) ? twice : gaps.size();
+}
+
 class DualBound {
  public:
   explicit DualBound(const Course& course)
       : course_(course),
         subject_(course.model, kRule, course.level),
         occasions_(subject_.occasions),
-        runs_to_end_(occasions_.always_stop()) {}
+        runs_to_end_(occasions_.always_stop()),
+        // A second decision of a date could answer the draws of the first, which orders given beforehand cannot.
+        averages_choices_(std::ranges::any_of(occasions_.sites, &Occasions::Site::draws) &&
+                          (runs_to_end_ || occasions_.count() == occasions_.dates())) {}
 
   Task<Gap> run() {
     const std::optional<std::uint64_t> asked = course_.context.plain.run.dual_paths;
     std::vector<double> gaps;
-    std::uint64_t batch = runs_to_end_ ? 64 : 16, wanted = asked ? std::max<std::uint64_t>(*asked, 2) : batch;
+    std::uint64_t batch = first_batch(), wanted = asked ? std::max<std::uint64_t>(*asked, 2) : batch;
     for (int number = 0; gaps.size() < wanted; ++number) {
       name_ = fmt::format("dual {}", number);
       std::vector<double> start(subject_.state.size);
       start[0] = -1;
       trees_.assign(std::min(batch, wanted - gaps.size()), ChoiceTree(start));
       co_await grow_trees();
+      if (averages_choices_) co_await average_choices();
       if (runs_to_end_) {
         co_await value_by_rule();
-      } else {
+      } else if (!averages_choices_) {
         co_await value_by_outlook();
       }
       for (const ChoiceTree& tree : trees_) gaps.push_back(tree.gap(!runs_to_end_));
-      if (number > 0) continue;
       const auto paths = static_cast<double>(gaps.size());
-      if (!asked)
-        wanted =
-            std::min(static_cast<std::uint64_t>(kBudgetInPaths * course_.steps_a_path * paths / std::max(steps_, 1.0)),
-                     kMostDefaultPaths);
+      const auto affordable =
+          static_cast<std::uint64_t>(kBudgetInPaths * course_.steps_a_path * paths / std::max(steps_, 1.0));
+      if (!asked && number == 0) wanted = std::min(affordable, kMostDefaultPaths);
+      if (!asked && gaps.size() >= wanted) wanted = paths_to_find(gaps, affordable);
+      if (number > 0) continue;
       batch = std::max(batch, static_cast<std::uint64_t>(kMostValuesOfBatch * paths / std::max(values_, 1.0)));
     }
     const MeanAndSpread gap(gaps);
@@ -84,6 +100,9 @@ class DualBound {
     Node* node;
     const std::vector<double>* orders;
   };
+
+  /// It runs before the cost is known, and that of inner paths to the end grows as the square of the dates.
+  std::uint64_t first_batch() const { return runs_to_end_ ? std::clamp(4096 / occasions_.dates(), 16, 64) : 16; }
 
   const Trial& trial(const BranchDesign& design) {
     const double dates = design.horizon || design.aim == BranchDesign::Aim::Advance ? occasions_.dates() : 4;
@@ -172,14 +191,48 @@ class DualBound {
       };
       if (read(estimators::kAdvanceObeyed) == 0) continue;
       for (std::size_t k = 0; k < state.size(); ++k) state[k] = read(estimators::kAdvanceState + k);
-      tree.add(
-          {i / choices, std::span(state).first(read(estimators::kAdvanceHasEnded) == 0 ? state.size() : 0),
-           read(estimators::kAdvanceOutcome), read(estimators::kAdvanceOutlook), read(estimators::kAdvanceAgreed) != 0},
-          subject_.are_totals);
+      tree.add({i / choices, std::span(state).first(read(estimators::kAdvanceHasEnded) == 0 ? state.size() : 0),
+                read(estimators::kAdvanceOutcome), read(estimators::kAdvanceOutlook),
+                read(estimators::kAdvanceAgreed) != 0, i % choices},
+               subject_.are_totals);
       if (i == 0) tree.layers.back().margin = read(estimators::kAdvanceMargin);
     }
     if (tree.layers.back().nodes.size() > kMostNodes)
       throw NoBound(fmt::format("the choices can lead one path to over {} different states", kMostNodes));
+  }
+
+  /// Hindsight would gain from the draws of a choice and of the output, so each choice is worth its mean over them.
+  Task<bool> average_choices() {
+    constexpr std::size_t kVariants = estimators::kVariants;
+    const BranchDesign design{.aim = BranchDesign::Aim::Variant, .horizon = 2};
+    const std::string purpose = " outer";
+    for (int date = 0; date < occasions_.dates(); ++date) {
+      std::vector<std::vector<double>> variants;
+      for (const std::vector<double>& orders : choices_at(date)) {
+        for (std::size_t i = 0; i < kVariants; ++i) variants.emplace_back(orders).push_back(static_cast<double>(i));
+      }
+      std::vector<std::vector<Start>> lists(trees_.size());
+      std::vector<std::vector<ChoiceTree::Edge*>> edges(trees_.size());
+      for (std::size_t path = 0; path < trees_.size(); ++path) {
+        std::vector<ChoiceTree::Layer>& layers = trees_[path].layers;
+        for (ChoiceTree::Edge& edge : layers[date + 1].edges) {
+          if (runs_to_end_ && edge.to >= 0) continue;
+          edges[path].push_back(&edge);
+          for (std::size_t i = 0; i < kVariants; ++i)
+            lists[path].push_back({&layers[date].nodes[edge.from], &variants[edge.way * kVariants + i]});
+        }
+        if (lists[path].empty()) lists[path].push_back({layers[0].nodes.data(), variants.data()});
+      }
+      const Recorded values = co_await run_lists(design, lists, purpose);
+      for (std::size_t path = 0; path < trees_.size(); ++path) {
+        for (std::size_t column = 0; ChoiceTree::Edge * edge : edges[path]) {
+          double sum = 0;
+          for (std::size_t i = 0; i < kVariants; ++i) sum += values[column++][path];
+          edge->expected = sum / kVariants;
+        }
+      }
+    }
+    co_return true;
   }
 
   /// A date at which an outer path could stop.
@@ -222,7 +275,7 @@ class DualBound {
       const double sd = std::sqrt((own.sd * own.sd + variances[doubt.date] / counts[doubt.date]) / 2);
       double distance = HUGE_VAL;
       for (const ChoiceTree::Edge& edge : doubt.layer->edges) {
-        if (edge.to < 0) distance = std::min(distance, std::abs(edge.reward - own.mean));
+        if (edge.to < 0) distance = std::min(distance, std::abs(edge.expected.value_or(edge.reward) - own.mean));
       }
       const double ratio =
           sd > 0 ? kSureAt * sd / (std::max(doubt.layer->margin, distance - sd) + doubt.deficit / 2) : 0;
@@ -274,7 +327,7 @@ class DualBound {
   const Course& course_;
   const estimators::Subject subject_;
   const Occasions& occasions_;
-  const bool runs_to_end_;
+  const bool runs_to_end_, averages_choices_;
   std::map<std::pair<BranchDesign::Aim, int>, Trial> trials_;
   std::string name_;  // It names the batch in hand.
   std::vector<ChoiceTree> trees_;
