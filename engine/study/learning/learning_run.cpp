@@ -15,10 +15,11 @@
 namespace mcsim {
 namespace {
 
-Task<std::shared_ptr<const Learnt>> learn(const RunContext& context, TaskRunner& runner, bool bounds_errors) {
+Task<std::shared_ptr<const Learnt>> learn(const RunContext& context, TaskRunner& runner, bool bounds_errors,
+                                          bool has_weights) {
   std::shared_ptr<const Learnt> learnt = std::make_shared<const Learnt>();
   if (has_regressions(context.model)) learnt = co_await learning::learn_all(context, runner, bounds_errors);
-  if (is_weighted(context.model) || has_contributions(context.model))
+  if (has_weights && (is_weighted(context.model) || has_contributions(context.model)))
     learnt = co_await rare::learn_weights(context, runner, *learnt);
   co_return learnt;
 }
@@ -27,10 +28,7 @@ class LearningRun final : public Procedure {
  public:
   LearningRun(std::string_view command, const Model& model, const RunOptions& options)
       : command_(command), context_(model, options), options_(options), model_(model), task_(prepare()) {
-    if (command != "run" && is_weighted(model)) {
-      throw InputError(model.rare ? model.rare->output.at : model.weight->at, "Sobol indices cannot go with weights",
-                       "leave out 'rare' and 'weight'");
-    }
+    if (command != "run") leave_out_weights();
     options_.interrupt = &context_.stop();
     // Until all is learnt, a run in which no decision fires stands in. It has the same identity, and its refusals come
     // before the training.
@@ -69,6 +67,7 @@ class LearningRun final : public Procedure {
     change_header(findings, [&](auto& header) {
       if constexpr (std::is_same_v<decltype(header), Result&>) {
         if (header.status == Status::Interrupted) header.status = context_.status_when_stopped();
+        if (context_.model.rare && !model_.rare) header.warnings.emplace_back("these are plain paths, without 'rare'");
         if (!has_learnt_) header.warnings.emplace_back("the run ended while it was still learning");
       }
     });
@@ -95,9 +94,17 @@ class LearningRun final : public Procedure {
   }
 
  private:
+  /// Sobol indices need plain paths. Without `rare` the model is the same, but without its own `weight` it is not.
+  void leave_out_weights() {
+    if (model_.weight) throw InputError(model_.weight->at, "Sobol indices cannot go with a 'weight'");
+    model_.rare.reset();
+    for (Output& output : model_.outputs) output.contributions.reset();
+  }
+
   Task<std::vector<DecisionPlot>> prepare() {
     if (!has_learnt_) {
-      const std::shared_ptr<const Learnt> learnt = co_await learn(context_, runner_, command_ == "run");
+      const std::shared_ptr<const Learnt> learnt =
+          co_await learn(context_, runner_, command_ == "run", command_ == "run");
       hand_over(learnt);
       has_learnt_ = true;
     }
@@ -138,7 +145,7 @@ Model with_learning(Model model, const RunOptions& options) {
   const RunContext context(written, options);
   WorkerPool pool(Hardware{std::string(backends().front().name), context.hardware.threads});
   TaskRunner runner;
-  const Task<std::shared_ptr<const Learnt>> task = learn(context, runner, false);
+  const Task<std::shared_ptr<const Learnt>> task = learn(context, runner, false, true);
   for (std::vector<Pass> passes = runner.next(task); !passes.empty(); passes = runner.next(task)) {
     runner.accept(pool.run(std::move(passes), context.stop(), [](const Tick&) { return 0.0; }));
     if (context.stop()) throw InputError({}, "the learning was interrupted");
