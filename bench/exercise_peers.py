@@ -1,4 +1,4 @@
-"""Longstaff and Schwartz's lower bound as a user would write it: a rule from training paths, and a price from fresh ones.
+"""Longstaff and Schwartz's lower bound as a user would write it: a rule from training paths, a price from fresh ones.
 
 Usage: exercise_peers.py MODULE PATHS. Prints a line of JSON. Numba and QuantLib price the put of bermudan-put.yaml on
 one core, and CuPy the call of max-call-5.yaml. A first, small run compiles, and is not timed.
@@ -58,7 +58,8 @@ def with_numba() -> Pricer:
                 price *= math.exp(drift + spread * random.standard_normal())
                 x = price / STRIKE - 1
                 paid = -STRIKE * x * discounts[date]
-                if x < 0 and paid > cubics[date, 0] + x * (cubics[date, 1] + x * (cubics[date, 2] + x * cubics[date, 3])):
+                c = cubics[date]
+                if x < 0 and paid > c[0] + x * (c[1] + x * (c[2] + x * c[3])):
                     total, squares = total + paid, squares + paid * paid
                     break
         return total / paths, math.sqrt((squares / paths - (total / paths) ** 2) / paths)

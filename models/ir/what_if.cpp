@@ -37,7 +37,8 @@ Block duplicate(Program& program, Block block) {
     if (s.kind == Statement::Kind::Loop) labels[s.target] = program.labels++;
     if (s.kind == Statement::Kind::Loop || s.kind == Statement::Kind::Break) s.target = labels.at(s.target);
     if (s.result < 0) return;
-    program.temps.push_back(Temp(program.temps[s.result]));
+    const Temp like = program.temps[s.result];
+    program.temps.push_back(like);
     const int fresh = static_cast<int>(program.temps.size()) - 1;
     temps[std::exchange(s.result, fresh)] = {fresh};
   });

@@ -76,12 +76,13 @@ bool add_knots(Sighting& seen, double least, std::vector<double>& knots) {
     beyond = sum;
   }
   const std::size_t before = knots.size();
-  for (auto next = candidates.rbegin(); next != candidates.rend(); ++next) {
+  std::reverse(candidates.begin(), candidates.end());
+  for (const Candidate& next : candidates) {
     const double last = seen.steps[knots.size()];
-    if (next->at_or_beyond > kHalf * last || last <= least) continue;
-    knots.push_back(next->progress);
-    seen.steps.back() = next->at_or_beyond;
-    seen.steps.push_back(next->beyond);
+    if (next.at_or_beyond > kHalf * last || last <= least) continue;
+    knots.push_back(next.progress);
+    seen.steps.back() = next.at_or_beyond;
+    seen.steps.push_back(next.beyond);
   }
   return knots.size() > before;
 }

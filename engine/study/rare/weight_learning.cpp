@@ -74,8 +74,10 @@ class Ladder {
       // The learning's own rough chances spare the runs on grids that are plainly too coarse.
       const double ratio = next.way.steering.chance / coarse.way.steering.chance;
       if (is_last || (ratio > 0.5 && ratio < 2)) {
-        if (!coarse.result) co_await run(coarse, finer);
-        co_await run(next, finer - 1);
+        const std::uint64_t before = errand_.steps;
+        co_await run(next, finer - 1, kMostSteps);
+        // A grid on which one step passes many knots is dearer than a finer one, and then is of no use.
+        if (!coarse.result && next.result) co_await run(coarse, finer, 4 * static_cast<double>(errand_.steps - before));
       }
       if (coarse.result && next.result && (is_last || is_settled(coarse, next, finer)))
         co_return corrected(coarse, next, finer);
@@ -103,7 +105,7 @@ class Ladder {
   }
 
   /// Runs the grid to the output's precision, or else for as many paths as the run would take so many halvings on.
-  Task<bool> run(Rung& rung, int halvings) {
+  Task<bool> run(Rung& rung, int halvings, double most_steps) {
     if (rung.way.steering.method == RareMethod::None || rung.has_failed) co_return false;
     const Requests& requests = errand_.context.plain.outputs[target_.output].requests;
     const bool has_precision = asks_for_precision(requests) && requests.is_precision_of_tails == target_.is_tail();
@@ -131,8 +133,9 @@ class Ladder {
       rung.estimate = rare_estimate(*rung.result, target_);
       rung.allowed_error = has_precision ? allowed_error(requests, rung.estimate.mean) : rung.estimate.standard_error;
       const double excess = rung.estimate.standard_error / rung.allowed_error;
-      if (paths >= most || (excess <= 1 && rare_complaint(*rung.result).empty())) break;
-      paths = std::min(paths * (excess > 1 ? std::clamp(excess * excess, 1.2, 8.0) : 2), most);
+      const double affordable = paths * most_steps / static_cast<double>(simulation.totals().counts().steps);
+      if (paths >= most || affordable < 1.2 * paths || (excess <= 1 && rare_complaint(*rung.result).empty())) break;
+      paths = std::min(paths * (excess > 1 ? std::clamp(excess * excess, 1.2, 8.0) : 2), std::min(most, affordable));
     }
     errand_.steps += simulation.totals().counts().steps;
     co_return true;
@@ -145,6 +148,8 @@ class Ladder {
     const double gap = rng::abs(next.estimate.mean - coarse.estimate.mean);
     const double doubt = gap / (1 - rng::pow(2.0, -order_)) * rng::pow(2.0, -order_ * finer) / 2;
     const double noise = rng::hypot(coarse.estimate.standard_error, next.estimate.standard_error);
+    if (!(coarse.estimate.standard_error <= 3 * std::max(next.allowed_error, next.estimate.standard_error)))
+      return false;
     return gap <= 2 * noise ||
            (doubt <= next.allowed_error / 3 && gap <= kGreatestChange * rng::abs(next.estimate.mean));
   }

@@ -105,7 +105,7 @@ class Tree : public SteeredPath {
   Value draw(const ir::Statement& s, const Values& x) override {
     Values own = x;
     if (!turn_.is(0)) own[0] = turn_;
-    const WideDraws::Drawn drawn = wide_.widen(s, own, Copy::rewrite(s, own), turn_.is(0));
+    const WideDraws::Drawn drawn = wide_.widen(s, own, plain_draw(s, own), turn_.is(0));
     if (drawn.ratio.is(1)) return drawn.value;
     for (const ir::Variable scaled : {ratio, weight_}) out.set(scaled, out.get(scaled) * drawn.ratio);
     return drawn.value;

@@ -26,6 +26,8 @@ class SteeredPath : public ir::Copy {
   /// Sites no longer draw in the order that they promised.
   ir::Program take_program();
 
+  ir::Value plain_draw(const ir::Statement& s, const Values& x) { return Copy::rewrite(s, x); }
+
   virtual ir::Value weight() = 0;
   virtual ir::Value draw(const ir::Statement& s, const Values& x) = 0;
   ir::Value rewrite(const ir::Statement& s, const Values& x) override;

@@ -53,11 +53,11 @@ class PathAtPoint : public SteeredPath {
  private:
   Value draw(const ir::Statement& s, const Values& x) override {
     const auto found = blocks_.find(source.sites[s.target].name);
-    if (found == blocks_.end()) return Copy::rewrite(s, x);
+    if (found == blocks_.end()) return plain_draw(s, x);
     const DrawBlock& block = found->second.first;
     const Value place = safe_index(x[0] * block.visits + x[1] + found->second.second, dimensions);
     return out.choose((x[0] < block.steps) & (x[1] < block.visits), [&] { return at_score(s.law, coordinate(place)); },
-                      [&] { return Copy::rewrite(s, x); });
+                      [&] { return plain_draw(s, x); });
   }
 
   std::map<std::string, std::pair<DrawBlock, int>> blocks_;  // Each has the place of its first coordinate.
