@@ -58,8 +58,9 @@ def with_numba() -> Pricer:
                 price *= math.exp(drift + spread * random.standard_normal())
                 x = price / STRIKE - 1
                 paid = -STRIKE * x * discounts[date]
-                c = cubics[date]
-                if x < 0 and paid > c[0] + x * (c[1] + x * (c[2] + x * c[3])):
+                if x < 0 and paid > cubics[date, 0] + x * (
+                    cubics[date, 1] + x * (cubics[date, 2] + x * cubics[date, 3])
+                ):
                     total, squares = total + paid, squares + paid * paid
                     break
         return total / paths, math.sqrt((squares / paths - (total / paths) ** 2) / paths)
