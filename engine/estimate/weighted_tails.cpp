@@ -65,12 +65,24 @@ WeightedTails::WeightedTails(const RunPlan& plan, const RunTotals& totals, int c
   }
 }
 
-/// The values of a bin are taken to be evenly spread. An outer bin reaches twice as far as its mean.
+/// An outer bin reaches twice as far as its mean.
 std::array<double, 2> WeightedTails::ends_of(std::size_t bin) const {
   const std::vector<double>& edges = plan_.edges;
   const double reach = all_[2 * bin] > 0 ? 2 * all_[2 * bin + 1] / all_[2 * bin] : 0;
   if (bin == 0) return {edges[0] + reach, edges[0]};
   return {edges[bin - 1], bin == edges.size() || reach == 0 ? edges[bin - 1] + reach : edges[bin]};
+}
+
+/// If the density in a bin goes as 1 + b (x - 1/2) for x from 0 to 1, its mean is 1/2 + b/12. This gives that b.
+double WeightedTails::tilt_of(std::size_t bin) const {
+  const auto [low, high] = ends_of(bin);
+  if (plan_.is_whole || bin == 0 || !(high > low) || !(all_[2 * bin] > 0)) return 0;
+  return std::clamp(12 * (all_[2 * bin + 1] / all_[2 * bin] / (high - low) - 0.5), -2.0, 2.0);
+}
+
+/// A place in a bin is in doubt by half of the most that the tilt can move it.
+double WeightedTails::doubt_in(std::size_t bin) const {
+  return rng::abs(tilt_of(bin)) * (ends_of(bin)[1] - ends_of(bin)[0]) / 16;
 }
 
 WeightedTails::Cut WeightedTails::cut_at(double chance, bool upper) const {
@@ -86,7 +98,7 @@ WeightedTails::Cut WeightedTails::cut_at(double chance, bool upper) const {
     }
     const double share = upper ? 1 - wanted / weight : wanted / weight;
     const auto [low, high] = ends_of(bin);
-    const double value = low + share * (high - low);
+    const double value = low + (share + tilt_of(bin) * share * (1 - share) / 2) * (high - low);
     return {bin, share, plan_.is_whole && high - low >= 1 ? std::min(rng::floor(value), rng::ceil(high) - 1) : value};
   }
   return {0, 0, kMissing};
@@ -144,7 +156,7 @@ LevelEstimate WeightedTails::quantile(double p, double failed) const {
     const double half = (ends_of(cut.bin)[0] == ends_of(cut.bin)[1] ? side : half_width(beyond)) + failed / size_;
     const Cut moved = cut_at(is_outer ? chance - half : chance + half, upper);
     const bool is_open = moved.bin == (end == 0 ? 0 : plan_.edges.size()) && all_[2 * moved.bin + 1] != 0;
-    if (!is_open) estimate.ci[end] = moved.value;
+    if (!is_open) estimate.ci[end] = moved.value + (end == 0 ? -doubt_in(cut.bin) : doubt_in(cut.bin));
   }
   return estimate;
 }
@@ -169,7 +181,9 @@ GroupedEstimate WeightedTails::grouped_tail_mean(double p, bool upper) const {
 
 LevelEstimate WeightedTails::tail_mean(double p, bool upper) const {
   const GroupedEstimate x = grouped_tail_mean(p, upper);
-  LevelEstimate estimate{p, x.value, {x.value - half_width(x), x.value + half_width(x)}, quantile(p, 0).beyond};
+  const std::size_t bin = cut_at(std::min(p, 1 - p), p > 0.5).bin;
+  const double half = half_width(x) + 2 * doubt_in(bin) * all_[2 * bin] / (size_ * (upper ? 1 - p : p));
+  LevelEstimate estimate{p, x.value, {x.value - half, x.value + half}, quantile(p, 0).beyond};
   if (upper && !parts_by_batch_.empty() && !rng::is_nan(x.value)) estimate.contributions = contributions(p, x.value);
   return estimate;
 }

@@ -34,6 +34,8 @@ class WeightedTails {
   };
 
   std::array<double, 2> ends_of(std::size_t bin) const;
+  double tilt_of(std::size_t bin) const;
+  double doubt_in(std::size_t bin) const;
   Cut cut_at(double chance, bool upper) const;
   double weight_beyond(const Sums& sums, const Cut& cut, bool upper) const;
   double excess_beyond(const Sums& sums, const Cut& cut, bool upper) const;

@@ -10,6 +10,7 @@
 #include "models/estimators/coupling.hpp"
 #include "models/estimators/derived.hpp"
 #include "models/estimators/jumps.hpp"
+#include "models/estimators/rare/tilting.hpp"
 #include "models/estimators/rare/weights.hpp"
 #include "models/estimators/refusals.hpp"
 #include "models/estimators/sensitivities/sensitivities.hpp"
@@ -213,6 +214,7 @@ LoweredModel lower_for_steering(const Model& model, RareMethod method, int level
   const estimators::Grids grids(model, options);
   LoweredModel lowered = grids.lower_halved(options.halvings);
   lowered.program = grids.follow(std::move(lowered.program), options.halvings);
+  if (method == RareMethod::ImportanceSampling) lowered.program = estimators::with_draws_by_quantile(lowered.program);
   return lowered;
 }
 

@@ -129,7 +129,8 @@ Output to_output(const YamlEntry& entry) {
   if (const YamlNode* precision = fields.find("precision")) output.precision = to_precision(*precision);
   if (const YamlNode* expect = fields.find("expect")) output.expect = to_expectation(*expect);
   if (output.contributions && (!output.tail_means || output.times)) {
-    throw InputError(output.contributions->at, "'contributions' splits the 'tail_means' of an output with no 'at'");
+    throw InputError(output.contributions->at, "'contributions' splits the 'tail_means' of an output",
+                     output.times ? "it cannot go with 'at'" : "for a lower tail, negate the value and its parts");
   }
   if (output.precision && output.precision->is_of_tails && !output.quantiles && !output.tail_means &&
       !output.lower_tail_means) {

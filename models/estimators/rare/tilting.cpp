@@ -8,6 +8,7 @@
 
 #include "models/estimators/rare/steered_path.hpp"
 #include "models/estimators/trials/branch.hpp"
+#include "models/ir/copy.hpp"
 #include "models/lower/rare/progress.hpp"
 #include "rng/math.hpp"
 
@@ -23,6 +24,26 @@ Value at_score(ir::Law law, Value z) {
   if (law == ir::Law::Exponential) return max(-compute(ir::Op::LogNormCdf, {-z}), 0x1p-53);
   return min(max(compute(ir::Op::NormCdf, {z}), 0x1p-53), 1 - 0x1p-53);
 }
+
+class ByQuantile : public ir::Copy {
+ public:
+  using Copy::Copy;
+
+ private:
+  Value rewrite(const ir::Statement& s, const Values& x) override {
+    if (s.kind != Kind::Draw || ir::takes_one_word(s.law) || s.law == ir::Law::WholeBetween) return Copy::rewrite(s, x);
+    const Value p = out.draw(ir::Law::Uniform, site_of(s), x[0], x[1]), q = 1 - p, a = x[2];
+    const auto gamma = [&](Value shape) {
+      return select(equal(shape, 0), 0, compute(ir::Op::GammaQuantile, {p, q, shape}));
+    };
+    if (s.law == ir::Law::Gamma) return gamma(a);
+    if (s.law == ir::Law::StudentScale) return sqrt(a / 2 / gamma(a / 2));
+    if (s.law == ir::Law::Beta) return compute(ir::Op::BetaQuantile, {p, q, a, x[3]});
+    if (s.law == ir::Law::Poisson) return select(equal(a, 0), 0, compute(ir::Op::PoissonQuantile, {p, q, a}));
+    const Value is_certain = equal(a, 0) | equal(x[3], 0) | equal(x[3], 1);
+    return select(is_certain, a * x[3], compute(ir::Op::BinomialQuantile, {p, q, a, x[3]}));
+  }
+};
 
 class PathAtPoint : public SteeredPath {
  protected:
@@ -185,6 +206,8 @@ int count_coordinates(const std::vector<DrawBlock>& blocks) {
   for (const DrawBlock& block : blocks) count += block.size();
   return count;
 }
+
+ir::Program with_draws_by_quantile(const ir::Program& program) { return ir::rewritten<ByQuantile>(program); }
 
 ir::Program tilted(const LoweredModel& lowered, const Steering& steering) {
   ir::Builder out;

@@ -8,6 +8,9 @@
 
 namespace mcsim::estimators {
 
+/// A sampler that rejects has no rank to tilt, so this draws each such law by its quantile. The two below need that.
+ir::Program with_draws_by_quantile(const ir::Program& program);
+
 /// Gives the path under the steering's mixture, with its likelihood ratio in the weight's column.
 ir::Program tilted(const LoweredModel& lowered, const Steering& steering);
 

@@ -166,8 +166,8 @@ ir::Program steered(const Model& model, const LoweredModel& lowered) {
                                                : with_weighted_tallies(lowered.program, lowered.weight_column);
   }
   const Steering steering = model.learnt ? model.learnt->steering : Steering();
-  if (steering.method != RareMethod::Splitting) return tilted(lowered, steering);
-  return split(lowered, rare_target(model, lowered.outputs), steering);
+  if (steering.method == RareMethod::Splitting) return split(lowered, rare_target(model, lowered.outputs), steering);
+  return tilted({.program = with_draws_by_quantile(lowered.program), .weight_column = lowered.weight_column}, steering);
 }
 
 }  // namespace mcsim::estimators

@@ -181,6 +181,9 @@ ProgressTracer::Found ProgressTracer::of_name(const Expr& name, bool is_wanted) 
   if (const Expr* let = lowering_.names.let_named_by(name)) return towards(*let, is_wanted);
   if (!lowering_.names.is(name.name, Names::Kind::Input)) return latched(name, is_wanted, of_flag(name, true));
   const Expr& definition = lowering_.model.inputs[lowering_.names.find(name.name)->index].value;
+  if (is_builtin_call(definition, "bernoulli", context_))
+    return apply_operator(lowering_.builder, Operator::Multiply, value_of(name), Value(is_wanted ? 1 : -1))
+        .stored(lowering_.builder);
   return draws(definition) ? Found() : towards(definition, is_wanted);
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <string>
 
+#include "engine/store/stored_learnt.hpp"
 #include "engine/study/learning/learning_run.hpp"
 #include "models/estimators/experiment.hpp"
 #include "models/ir/optimise.hpp"
@@ -66,6 +67,33 @@ TEST_CASE("the progress of a static event comes from its expression") {
   }));
   CAPTURE(event);
   check_chance(run_rare(kTwoNormals, event), chance, RareMethod::ImportanceSampling);
+}
+
+TEST_CASE("draws that reject are tilted too, and a bare Bernoulli draw is its own progress") {
+  const char* copula =
+      "inputs: {a: uniform(), b: uniform(), z: uniform()}\n"
+      "correlation: [{of: [a, b], matrix: 0.5, copula: t, df: 4}]";
+  check_chance(run_rare(copula, "a < 1e-8 or z < 1e-9"), 1.1e-8, RareMethod::ImportanceSampling);
+  check_chance(run_rare("state: {n: 0}\nstep: n += poisson(0.5)\ntime: {steps: 2}", "n == 11"), std::exp(-1) / 39916800,
+               RareMethod::ImportanceSampling);
+  check_chance(run_rare("inputs: {f: bernoulli(1e-9)}", "f"), 1e-9, RareMethod::ImportanceSampling);
+}
+
+TEST_CASE("a weighted quantile is placed within its bin, even where its error is far smaller", "[slow]") {
+  const Result result = run_text(
+      "inputs: {x: \"normal(3.5, 1)\"}\nweight: exp(6.125 - 3.5*x)\n"
+      "outputs: {x: {value: x, quantiles: [0.9999]}}\nrun: {sampling: sobol}",
+      1 << 21);
+  check_level(result.outputs[0].details[0].quantiles[0], -rng::norm_ppf(1e-4), 2e-4);
+}
+
+TEST_CASE("a stored steering reads back as it was") {
+  Learnt learnt = *with_learning(read_model("tests/splits/rare_copies.yaml"), {.backend = "cpu"}).learnt, again;
+  Archive written;
+  written.value(learnt);
+  Archive(written.text(), "stored").value(again);
+  CHECK(again.steering.splitting.depths.size() > 10);
+  CHECK(again.steering == learnt.steering);
 }
 
 TEST_CASE("an event with many twin regions is found in all of them", "[slow]") {
