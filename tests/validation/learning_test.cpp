@@ -161,7 +161,7 @@ outputs: {paid: paid, worth: {value: worth, at: [1, 2]}}
   CHECK_FALSE(check.note.ends_with("rounding"));
 }
 
-TEST_CASE("validate passes a rule and a conditional mean that are right") {
+TEST_CASE("validate passes a rule and a conditional mean that are right", "[slow]") {
   const std::string under_sde = replaced(kMartingale, "step: x += normal()", "sde: {dx: dW}");
   for (const std::string& text : {std::string(kThreeOffers), std::string(kMartingale), under_sde}) {
     ValidateOptions options = quick_options(20'000, 2e6);
@@ -173,7 +173,7 @@ TEST_CASE("validate passes a rule and a conditional mean that are right") {
   }
 }
 
-TEST_CASE("an expected optimum must lie between the rule's mean and its dual bound") {
+TEST_CASE("an expected optimum must lie between the rule's mean and its dual bound", "[slow]") {
   // Blind to the offers, the best rule gets 1/2.
   const std::string blind = replaced(kThreeOffers, "every: 1,", "every: 1, using: [t],");
   const std::string least = replaced(replaced(kThreeOffers, "got = offer", "got = -offer"), "maximize", "minimize");
@@ -197,7 +197,7 @@ TEST_CASE("an expected optimum must lie between the rule's mean and its dual bou
   }
 }
 
-TEST_CASE("an expected value allows for the regression's error, and for no more") {
+TEST_CASE("an expected value allows for the regression's error, and for no more", "[slow]") {
   const auto check_of = [](const std::string& text) {
     const EngineRun run(briefly_trained(text), {.paths = 400'000});
     const Estimate& e = run.result.outputs[0].estimates[0];
@@ -212,7 +212,7 @@ TEST_CASE("an expected value allows for the regression's error, and for no more"
   CHECK(check_of(replaced(chance, "1/sqrt(2*pi)", "0.9")).verdict == Verdict::Failed);
 }
 
-TEST_CASE("a fault in the rule or in a conditional mean is caught") {
+TEST_CASE("a fault in the rule or in a conditional mean is caught", "[slow]") {
   const Model right = with_learning(briefly_trained(kThreeOffers), {});
   const auto scaled = [](double factor) {
     return [factor](Learnt& learnt) {
@@ -241,7 +241,7 @@ TEST_CASE("a fault in the rule or in a conditional mean is caught") {
   CHECK(verdict_on(check_own_draws(contrary, right, options), "got: mean") == Verdict::Failed);
 }
 
-TEST_CASE("the reference back end follows the learnt rule, and keeps its bound") {
+TEST_CASE("the reference back end follows the learnt rule, and keeps its bound", "[slow]") {
   const EngineRun run(briefly_trained(kThreeOffers), {.paths = 20'000, .backend = "reference"});
   CHECK(run.result.execution.backend == "reference");
   CHECK(run.result.execution.learning_seconds > 0);

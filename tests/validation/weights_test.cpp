@@ -72,7 +72,7 @@ TEST_CASE("the reference does not normalise weights, but under a given") {
   CHECK(result.outputs[1].estimates[0].mean == 2);
 }
 
-TEST_CASE("a wrong weight fails every check of it, and the right one none") {
+TEST_CASE("a wrong weight fails every check of it, and the right one none", "[slow]") {
   const Model model = read_model_text(kShifted), wrong = read_model_text(replaced(kShifted, "0.5 - x", "0.5 - 0.5*x"));
   const ValidateOptions options = quick_options(50'000, 2e7);
   EngineRun engine(model, options.run);
@@ -89,7 +89,7 @@ TEST_CASE("a wrong weight fails every check of it, and the right one none") {
   CHECK(check_same_draws(model, wrong).note.ends_with("the weight differs"));
 }
 
-TEST_CASE("weights that do not average 1 raise no false alarm") {
+TEST_CASE("weights that do not average 1 raise no false alarm", "[slow]") {
   const Checks checks = validate(read_model_text(R"yaml(
 inputs: {x: "normal(5, 1)"}
 weight: 3*uniform()
@@ -109,7 +109,7 @@ TEST_CASE("an output whose given leaves no weight is weak") {
   CHECK(verdict_on(checks, "low: mean") == Verdict::Weak);
 }
 
-TEST_CASE("the steps of an sde are checked under its weight") {
+TEST_CASE("the steps of an sde are checked under its weight", "[slow]") {
   const std::string text =
       "state: {x: 0}\nsde: {dx: -x*dt + dW}\ntime: {end: 1, steps: 4}\nweight: 2*(x > 0)\noutputs: {x: x}";
   const ValidateOptions options = quick_options(20'000, 2e7);
@@ -135,7 +135,7 @@ TEST_CASE("contributions are checked on the same draws and on the reference's ow
   CHECK(check_same_draws(model, swapped).verdict == Verdict::Failed);
 }
 
-TEST_CASE("an event that plain paths cannot see is checked by expect and by other seeds") {
+TEST_CASE("an event that plain paths cannot see is checked by expect and by other seeds", "[slow]") {
   const ValidateOptions options = quick_options(20'000);
   const Checks checks = validate(beyond(6), options);
   INFO(shown(checks));
@@ -152,7 +152,7 @@ TEST_CASE("an event that plain paths cannot see is checked by expect and by othe
   CHECK(any_failed(check_other_seeds(biased, others, options.alpha)));
 }
 
-TEST_CASE("a mild event is checked against plain paths, and so is one that is not as rare as they say") {
+TEST_CASE("a mild event is checked against plain paths, and so is one that is not as rare as they say", "[slow]") {
   const ValidateOptions options = quick_options(20'000, 1e7);
   EngineRun engine(beyond(2), options.run);
   CHECK(verdict_on(check_own_draws(engine, beyond(2), options), "far: mean") == Verdict::Passed);

@@ -117,7 +117,7 @@ TEST_CASE("a rule with 'using' finds the corners of its margin", "[slow]") {
              0.197733, 0.01);
 }
 
-TEST_CASE("the dual bound does not foresee a jump") {
+TEST_CASE("the dual bound does not foresee a jump", "[slow]") {
   // The best is to sell at t = 3, for 3 exp(-3/4).
   const Result result = run_hard(
       "state: {alive: 1}\nnoise: {dN: {rate: 0.1*(1 + t)}}\nsde: {dalive: -alive*dN}\ntime: {end: 10}\n"
@@ -127,7 +127,7 @@ TEST_CASE("the dual bound does not foresee a jump") {
   CHECK(result.outputs[0].estimates[0].ci[1] < 1.03 * 1.417100);
 }
 
-TEST_CASE("the dual bound does not foresee the draws of a choice or of the output", "[slow]") {
+TEST_CASE("the dual bound does not foresee the draws of a choice or of the output", "[slow]", "[slow]") {
   // Each of ten turns may draw x again, at a cost.
   double best = 0;
   for (double worth = 0.5, turn = 0; turn < 10; ++turn) {

@@ -88,7 +88,7 @@ TEST_CASE("the programs of training keep the rules of the IR") {
     CHECK(ir::verify(branch_program(subject, {aim, 2, aim == Aim::Fork ? 1 : 2})) == std::nullopt);
 }
 
-TEST_CASE("a rule does not depend on the paths, the sampling or the other outputs") {
+TEST_CASE("a rule does not depend on the paths, the sampling or the other outputs", "[slow]") {
   const auto rules_of = [](const std::string& text, std::uint64_t paths) {
     return with_learning(read_model_text(text), {.paths = paths, .backend = "cpu"}).learnt->rules;
   };
@@ -129,7 +129,7 @@ TEST_CASE("a decision that cannot act, or cannot matter, is named and never fire
   check_bounds(run_learnt(with_offers("every: 1, if: t > 1, do: got = offer; stop, maximize: got")), 5.0 / 8);
 }
 
-TEST_CASE("choices that lead to too many states leave the interval open, and say so") {
+TEST_CASE("choices that lead to too many states leave the interval open, and say so", "[slow]") {
   const Result result = run_learnt(
       "state: {x: 0}\nstep: x = x/2 + normal()\ntime: {steps: 12}\ndecisions:\n  push: {every: 1, do: x += 1, "
       "minimize: cost}\n"
@@ -141,7 +141,7 @@ TEST_CASE("choices that lead to too many states leave the interval open, and say
   CHECK(digest(read_findings(to_json(result))) == digest(result));
 }
 
-TEST_CASE("a precision that the gap prevents ends as not converged") {
+TEST_CASE("a precision that the gap prevents ends as not converged", "[slow]") {
   const auto status_for = [](const char* visible) {
     const std::string take = fmt::format("every: 1, do: got = offer; stop, using: [{}], maximize: got", visible);
     return run(read_model_text(with_offers(take, "{got: {value: got, precision: {rel: 0.005}}}")), {.backend = "cpu"});
