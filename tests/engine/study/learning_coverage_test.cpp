@@ -127,7 +127,7 @@ TEST_CASE("the dual bound does not foresee a jump", "[slow]") {
   CHECK(result.outputs[0].estimates[0].ci[1] < 1.03 * 1.417100);
 }
 
-TEST_CASE("the dual bound does not foresee the draws of a choice or of the output", "[slow]", "[slow]") {
+TEST_CASE("the dual bound does not foresee the draws of a choice or of the output", "[slow]") {
   // Each of ten turns may draw x again, at a cost.
   double best = 0;
   for (double worth = 0.5, turn = 0; turn < 10; ++turn) {
