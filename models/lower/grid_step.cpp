@@ -1,9 +1,8 @@
 #include "models/lower/grid_step.hpp"
 
+#include "models/lower/arrival.hpp"
 #include "models/lower/language/draw_names.hpp"
-#include "models/lower/language/statements.hpp"
 #include "models/lower/lowering.hpp"
-#include "models/lower/path.hpp"
 #include "models/lower/sde/crossings.hpp"
 #include "models/lower/sde/jump_times.hpp"
 #include "models/lower/sde/sde.hpp"
@@ -17,15 +16,14 @@ namespace {
 
 class GridStep {
  public:
-  GridStep(Lowering& lowering, Instant& instant, std::shared_ptr<const Clock> after)
+  GridStep(Lowering& lowering, Instant& instant)
       : lowering_(lowering),
         builder_(lowering.builder),
         grid_(lowering.grid.value()),
         piece_(lowering.piece.value()),
         parts_(lowering.parts),
         system_(lowering.sde),
-        instant_(instant),
-        after_(std::move(after)) {
+        instant_(instant) {
     if (system_ != nullptr && !system_->jumps().empty()) jumps_.emplace(*system_);
     if (system_ != nullptr && !instant.events().watched().empty()) crossings_.emplace(*system_, instant.events());
   }
@@ -44,7 +42,7 @@ class GridStep {
     if (system_ != nullptr) lowering_.sites.trace(draw_names::piece_length(), piece_.length());
     system_ != nullptr ? system_->set_state(motion_->next(normals)) : run_lone_step();
     builder_.append(std::move(parts_.piece_end.block));
-    arrive(1);
+    arrive(lowering_, instant_, 1);
   }
 
  private:
@@ -131,7 +129,7 @@ class GridStep {
 
       const Value ends_step = equal(length, left) & !is_cut;
       piece_.finish(ends_step);
-      arrive(ends_step);
+      arrive(lowering_, instant_, ends_step);
       builder_.branch(lowering_.stopped ? ends_step | builder_.get(*lowering_.stopped) : ends_step,
                       [&] { builder_.leave(pieces); });
     });
@@ -153,43 +151,13 @@ class GridStep {
     return normals.read();
   }
 
-  void run_step(const Clock& clock, bool is_every_time) const {
-    const Model& model = lowering_.model;
-    if (!model.step) return;
-    Context context = lowering_.on_path("step", std::make_shared<Clock>(clock));
-    context.every_step = true;
-    context.conditional = !is_every_time;
-    context.repeated = system_ == nullptr && piece_.can_be_cut();
-    builder_.once([&](ir::Label on_stop) { lower_statements(*model.step, context, on_stop); });
-  }
-
   void run_lone_step() const {
     Clock clock = *grid_.clock_at([this] { return builder_.step_index(); });
     clock.t = [this] { return lowering_.time_arithmetic.note_time(piece_.start(), grid_.slack()); };
     clock.dt = [this] { return piece_.length(); };
     clock.numbers_draws_along_path = false;
-    run_step(clock, !piece_.can_be_cut());
+    run_step(lowering_, clock, !piece_.can_be_cut());
   }
-
-  /// At the end of a piece come the `step` that stands beside an sde, the instant, the observers and the series.
-  void arrive(Value ends_step) {
-    const Value point = whole_add(builder_.step_index(), 1);
-    const Value is_date = ends_step & grid_.is_date(point);
-    if_so(is_date, [&] {
-      if (system_ != nullptr && lowering_.model.step) run_step(grid_.clock_of_date(*after_), is_date.is(1));
-      grid_.pass_date(point);
-    });
-    builder_.append(std::move(parts_.before_events.block));
-    instant_.emit(after_, lowering_.stopped ? !builder_.get(*lowering_.stopped) : 1.0);
-    if (lowering_.options.trace) {
-      const Value has_stopped = lowering_.stopped ? builder_.get(*lowering_.stopped) : 0.0;
-      if_so(has_stopped | (ends_step & grid_.is_shown(point)), [&] { trace_state(lowering_, *after_); });
-    }
-    builder_.append(std::move(parts_.step_observers.block));
-    builder_.append(std::move(parts_.step_records.block));
-  }
-
-  void if_so(Value flag, const ir::Builder::Emit& emit) const { flag.is(1) ? emit() : builder_.branch(flag, emit); }
 
   Lowering& lowering_;
   ir::Builder& builder_;
@@ -198,7 +166,6 @@ class GridStep {
   PathParts& parts_;
   const SdeSystem* system_;
   Instant& instant_;
-  std::shared_ptr<const Clock> after_;
   std::optional<JumpTimes> jumps_;
   std::optional<Crossings> crossings_;
   std::optional<SdeMotion> motion_;
@@ -208,8 +175,6 @@ class GridStep {
 
 }  // namespace
 
-void lower_grid_step(Lowering& lowering, Instant& instant, const std::shared_ptr<const Clock>& after) {
-  GridStep(lowering, instant, after).emit();
-}
+void lower_grid_step(Lowering& lowering, Instant& instant) { GridStep(lowering, instant).emit(); }
 
 }  // namespace mcsim

@@ -7,6 +7,6 @@ namespace mcsim {
 
 /// Emits the step, with the lowering's PathParts in their places. `after` is the clock at a piece's end. If it finds
 /// that steps must be cut and the lowering's plan did not allow for that, it says so in the plan.
-void lower_grid_step(Lowering& lowering, Instant& instant, const std::shared_ptr<const Clock>& after);
+void lower_grid_step(Lowering& lowering, Instant& instant);
 
 }  // namespace mcsim

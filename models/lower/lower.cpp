@@ -147,6 +147,7 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   lowered.tallies = lowering.tallies.layouts();
   lowered.warnings = idle_sections(lowering);
   lowered.warnings.insert(lowered.warnings.end(), lowering.warnings.begin(), lowering.warnings.end());
+  lowered.warnings.insert(lowered.warnings.end(), model.notices.begin(), model.notices.end());
   lowered.input_correlations = [pairs = std::move(lowering.unmeasured_pairs)] { return pearson_correlations(pairs); };
   lowering.builder.finish_setup();
   lowered.observations = std::move(lowering.builder.observations());

@@ -67,6 +67,8 @@ struct Lowering {
   std::optional<Piece> piece;
   Timeline* timeline = nullptr;  ///< It is the grid, or the reactions' time, and null for a static model.
   const SdeSystem* sde = nullptr;
+  /// Those states that equations change are moved. They flow if they do so between jumps too.
+  NameSet moved, flowing;
   PathParts parts;
   std::vector<TimeReader> time_readers;  ///< Pieces end where these observers and events switch.
   /// Bridges of one noisy equation from one side have one entry here. Any other bridge has its own.

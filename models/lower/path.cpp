@@ -115,9 +115,9 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   ir::Program& program = builder.program();
   const Model& model = lowering.model;
   const ir::Builder::At at(builder, dynamics_position(model));
-  if (can_stop(model) || !model.reactions.empty()) lowering.stopped = builder.variable(ir::Type::Flag);
+  if (can_stop(model) || steps_by_firings(model)) lowering.stopped = builder.variable(ir::Type::Flag);
   std::unique_ptr<ReactionMethod> reactions;
-  if (model.reactions.empty()) {
+  if (!steps_by_firings(model)) {
     lowering.timeline = &lowering.grid.emplace(lowering);
     check_time_section(lowering);
     check_own_dt(lowering);
@@ -154,7 +154,11 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   CorrelatedGroups groups = lower_correlations(lowering, noises.scalar_brownian);
   lowering.globals.start_path(start, std::move(groups.inputs));
   std::optional<SdeSystem> sde;
-  if (!model.sde.empty()) lowering.sde = &sde.emplace(lowering, noises, std::move(groups.increments));
+  if (!model.sde.empty()) {
+    lowering.sde = &sde.emplace(lowering, noises, std::move(groups.increments));
+    lowering.moved = sde->moved();
+    lowering.flowing = sde->flowing();
+  }
   Instant instant(lowering, end);
   // Outputs come before the step, which serves their observers.
   std::vector<OutputLayout> outputs = lower_outputs(lowering, end);
@@ -174,8 +178,7 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     if (progress) progress->emit_at_start(start);
   });
   builder.in_path(program.step, [&] {
-    reactions ? lower_reactions_step(lowering, *reactions, instant, after_step)
-              : lower_grid_step(lowering, instant, after_step);
+    reactions ? lower_reactions_step(lowering, *reactions, instant, after_step) : lower_grid_step(lowering, instant);
     builder.set(taken, whole_add(builder.step_index(), 1));
     if (progress) progress->emit_after_step(after_step);
   });

@@ -103,9 +103,8 @@ void Draft::check_equations() const {
 }
 
 void Draft::check_reactions() const {
-  if (!model.reactions.empty() && (!model.sde.empty() || model.step)) {
-    throw InputError(model.reactions[0].at,
-                     fmt::format("'reactions' cannot stand beside '{}'", model.step ? "step" : "sde"),
+  if (steps_by_firings(model) && model.step) {
+    throw InputError(model.reactions[0].at, "'reactions' cannot stand beside 'step'",
                      "'events' can change the state of a reaction network");
   }
   const auto check = [&](const Reaction::Term& term) {

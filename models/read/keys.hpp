@@ -97,7 +97,8 @@ template <> inline constexpr auto kKeys<Noise> = KeyTable("a noise",
   row::key("repair", &Noise::repair, "Takes the nearest valid correlation matrix, however far that is."));
 
 template <> inline constexpr auto kKeys<Reaction::Term> = KeyTable("a term",
-  row::part("species", &Reaction::Term::species), row::part("count", &Reaction::Term::count));
+  row::part("species", &Reaction::Term::species), row::part("count", &Reaction::Term::count),
+  row::part("index", &Reaction::Term::index), row::part("coefficient", &Reaction::Term::coefficient));
 
 template <> inline constexpr auto kKeys<Reaction> = KeyTable("a reaction",
   row::by_hand("equation", nullptr, "As in 2 A + B -> C. An empty side is blank or 0.",
@@ -107,7 +108,13 @@ template <> inline constexpr auto kKeys<Reaction> = KeyTable("a reaction",
   row::key("mass_action", &Reaction::mass_action,
            "The rate constant, which is multiplied by the number of ways to pick the reactants.",
            {.need = KeyNeed::OneOf}),
-  row::key("propensity", &Reaction::propensity, "The whole rate.", {.need = KeyNeed::OneOf}));
+  row::key("propensity", &Reaction::propensity, "The whole rate.", {.need = KeyNeed::OneOf}),
+  row::key("after", &Reaction::after, "Each individual leaves the one reactant this long after it came.",
+           {.need = KeyNeed::OneOf}),
+  row::key("delay", &Reaction::delay, "The reactants go at once, and the products come this much later."),
+  row::by_hand("for", &Reaction::loops, "Makes a family of reactions, as in a in range(16); or a list of such loops.",
+               {.schema = R"({"type": ["array", "string"], "items": {"type": "string"}})"}),
+  row::key("if", &Reaction::condition, "With 'for', the family has only the members for which this holds."));
 
 template <> inline constexpr auto kKeys<Event> = KeyTable("an event",
   row::position(&Event::at),
@@ -115,7 +122,13 @@ template <> inline constexpr auto kKeys<Event> = KeyTable("an event",
   row::key("at", &Event::times, "Fires at these times.", {.need = KeyNeed::OneOf, .stored_as = "times"}),
   row::key("every", &Event::every, "Fires at this interval.", {.need = KeyNeed::OneOf}),
   row::key("from", &Event::from, "With 'every', the first time."),
-  row::key("do", &Event::body, "The statements to run.", {.need = KeyNeed::Required, .stored_as = "body"}));
+  row::key("do", &Event::body, "The statements to run.", {.need = KeyNeed::Required, .stored_as = "body"}),
+  row::key("delay", &Event::delay, "The statements run this long after the event is set off."),
+  row::key("priority", &Event::priority, "Of the events that are due together, the highest fires first."),
+  row::by_hand("keep", &Event::kept, "Values that are taken when the event is set off, for 'do' to read.",
+               {.each = "An expression."}),
+  row::key("cancellable", &Event::is_cancellable, "Drops an event that waits if its 'when' turns false."),
+  row::key("skip_start", &Event::skips_start, "A 'when' that is true at the start does not set the event off."));
 
 template <> inline constexpr auto kKeys<Decision> = KeyTable("a decision",
   row::key("at", &Decision::times, "It may fire at these times.", {.need = KeyNeed::OneOf}),
@@ -229,7 +242,7 @@ template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
                 .schema = R"({"type": ["array", "integer", "string"], "uniqueItems": true})"}),
   row::key("method", &RunSection::method,
            "For an SDE, in place of mcsim's choice: euler, milstein or weak2. "
-           "For reactions: ssa (default), tau_leap or langevin."),
+           "For reactions: ssa (default), tau_leap, langevin or ode."),
   row::position_of("method", &RunSection::method_at),
   row::key("on_failure", &RunSection::skip_failures, "Whether a failed path ends the run, the default, or is left out.",
            {.stored_as = "skip_failures", .words = {"error", "skip"}}),
@@ -249,7 +262,12 @@ template <> inline constexpr auto kKeys<RunSection> = KeyTable("'run'",
            {.bounds = WholeBounds{1, 100'000'000}}),
   row::key("dual_paths", &RunSection::dual_paths,
            "The outer paths of the bound on what a better rule could gain. With 0 there is no such bound.",
-           {.bounds = WholeBounds{0, 100'000'000}}));
+           {.bounds = WholeBounds{0, 100'000'000}}),
+  row::key("tolerance", &RunSection::tolerance, "The relative error of a step of the ode solver. The default is 1e-8.",
+           {.schema = R"({"exclusiveMinimum": 0, "exclusiveMaximum": 1})"}),
+  row::key("max_pending", &RunSection::max_pending,
+           "A path fails if more than this many delayed reactions, or firings of one event, wait at once.",
+           {.bounds = WholeBounds{1, 1'000'000}}));
 
 template <> inline constexpr auto kKeys<Sensitivity> = KeyTable("a sensitivity",
   row::by_hand("of", &Sensitivity::of, "A parameter or a table, or a pair for a second derivative.",
@@ -357,6 +375,7 @@ template <> inline constexpr auto kKeys<Model> = KeyTable("a scenario",
                {.schema = R"({"type": ["object", "null"], "dependencies":
                               {"design": ["size", "ranges"], "size": ["design"], "ranges": ["design"]}})"}),
   row::part("data_files", &Model::data_files, KeyEffect::None),
+  row::part("notices", &Model::notices, KeyEffect::None),
   row::part("is_of_stream_1", &Model::is_of_stream_1, KeyEffect::None),
   row::part("has_passed_noise_test", &Model::has_passed_noise_test, KeyEffect::None),
   row::part("learnt", &Model::learnt, KeyEffect::None));

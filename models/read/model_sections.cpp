@@ -77,6 +77,10 @@ Event to_event(const YamlNode& node) {
   Event event{node.at};
   const Fields fields = read_keys(node, event);
   if (event.from && !event.every) throw InputError(fields.required("from").at, "'from' needs 'every'");
+  if (const YamlNode* kept = fields.find("keep")) {
+    for (const YamlEntry& entry : to_entries(*kept, "'keep'"))
+      event.kept.push_back({to_name(*entry.key), to_expression(*entry.value)});
+  }
   return event;
 }
 

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
 #include "models/read/values.hpp"
 #include "models/syntax/names.hpp"
+#include "models/syntax/parse.hpp"
 
 namespace mcsim {
 namespace {
@@ -92,7 +94,9 @@ class EquationParser {
     std::vector<Reaction::Term> terms;
     for (bool more = true; more; more = take({"+"})) {
       Reaction::Term added = term();
-      const auto same = std::ranges::find(terms, added.species.name, [](const auto& t) { return t.species.name; });
+      const auto same = std::ranges::find_if(terms, [&](const Reaction::Term& other) {
+        return other.species.name == added.species.name && other.is_plain() && added.is_plain();
+      });
       if (same == terms.end()) {
         terms.push_back(std::move(added));
       } else if ((same->count += added.count) > kMaxStoichiometry) {
@@ -103,32 +107,87 @@ class EquationParser {
   }
 
   static InputError bad_count(const Position& at) {
-    return {at, fmt::format("the count of a species in an equation is a whole number from 1 to {}", kMaxStoichiometry)};
+    return {at, fmt::format("the count of a species in an equation is a number above 0, and at most {}",
+                            kMaxStoichiometry)};
+  }
+
+  Expr take_expression(std::size_t length) {
+    const Position at = here();
+    const Snippet text{std::string(rest().substr(0, length)), at};
+    offset_ += length;
+    return parse_expression(text);
+  }
+
+  /// Gives the length of the text up to the bracket that closes the one at `open`, both included.
+  std::size_t length_through_brackets(std::size_t open) {
+    const std::string_view text = rest();
+    int depth = 0;
+    for (std::size_t i = open; i < text.size(); ++i) {
+      depth += text[i] == '(' || text[i] == '[' ? 1 : text[i] == ')' || text[i] == ']' ? -1 : 0;
+      if (depth == 0 && !text.substr(i + 1).starts_with('[')) return i + 1;
+    }
+    offset_ += open;
+    throw InputError(here(), fmt::format("this '{}' is never closed", text[open]));
   }
 
   /// The lexer of expressions cannot serve here, since it takes the 2E1 of `2E1 -> D` for twenty.
+  void read_count(Reaction::Term& term) {
+    const Position start = here();
+    const std::string_view digits = rest().substr(0, rest().find_first_not_of("0123456789."));
+    if (rest().starts_with('(')) {
+      term.coefficient = take_expression(length_through_brackets(0));
+    } else if (!digits.empty()) {
+      double number = 0;
+      const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+      if (end != digits.data() + digits.size() || number <= 0 || number > kMaxStoichiometry) throw bad_count(start);
+      offset_ += digits.size();
+      if (number == std::floor(number)) {
+        term.count = static_cast<int>(number);
+      } else {
+        term.coefficient = Expr{.at = start, .number = number};
+      }
+    } else {
+      return;
+    }
+    take({"*", "\u00D7", "\u00B7"});
+  }
+
   Reaction::Term term() {
     Reaction::Term result;
-    const Position start = here();
-    if (const std::string_view number = rest().substr(0, rest().find_first_not_of("0123456789.")); !number.empty()) {
-      const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), result.count);
-      const bool whole = error == std::errc() && number.find_first_not_of(".0", end - number.data()) == number.npos;
-      if (!whole || result.count < 1 || result.count > kMaxStoichiometry) throw bad_count(start);
-      offset_ += number.size();
-      take({"*", "\u00D7", "\u00B7"});
-    }
+    read_count(result);
     const std::string_view text = rest();
     std::size_t length = 0;
     while (continues_name(character_at(text, length).code)) length += character_at(text, length).bytes;
     if (!is_name(text.substr(0, length))) throw unexpected("the name of a species");
     result.species = {canonical_name(text.substr(0, length)), here()};
-    offset_ += length;
+    if (!trimmed(text.substr(length)).starts_with('[')) {
+      offset_ += length;
+      return result;
+    }
+    const Expr element = take_expression(length_through_brackets(text.find('[')));
+    if (element.kind != Expr::Kind::Index || element.args[0].kind != Expr::Kind::Name) {
+      throw InputError(result.species.at, "a species is one element, as in S[a] or S[a, b]", "'for' makes a family");
+    }
+    result.index.assign(element.args.begin() + 1, element.args.end());
     return result;
   }
 
   const YamlNode& node_;
   std::size_t offset_ = 0;
 };
+
+/// A clause is read as the comprehension "[0 for CLAUSE]".
+Definition to_loop(const YamlNode& node) {
+  constexpr std::string_view kOpening = "[0 for ";
+  const Position& at = node.at;
+  const Expr loop =
+      parse_expression({fmt::format("{}{}]", kOpening, to_text(node)), at, {{kOpening.size(), at.line, at.column}}});
+  if (loop.kind != Expr::Kind::Comprehension || loop.args.size() != 2 || loop.args[0].kind != Expr::Kind::Number) {
+    throw InputError(at, "a loop is written as in 'a in range(16)'",
+                     "give 'for' a list for several loops, and put a condition under the key 'if'");
+  }
+  return {{loop.name, at}, loop.args[1]};
+}
 
 Reaction to_reaction(const YamlEntry& entry) {
   if (entry.value->kind != YamlNode::Kind::Map) {
@@ -143,6 +202,9 @@ Reaction to_reaction(const YamlEntry& entry) {
   Reaction reaction{{to_text(*entry.key), entry.key->at}};
   const Fields fields = read_keys(*entry.value, reaction);
   EquationParser(fields.required("equation")).parse(reaction);
+  if (const YamlNode* loops = fields.find("for")) {
+    for (const YamlNode* clause : to_items(*loops)) reaction.loops.push_back(to_loop(*clause));
+  }
   return reaction;
 }
 

@@ -86,15 +86,21 @@ struct Noise : Named {
   bool repair = false;
 };
 
-/// A reaction has exactly one of mass_action and propensity.
-/// A species stands at most once on each side, and is a state variable.
+/// A reaction has exactly one of mass_action, propensity and after. With loops, it stands for a family of reactions.
 struct Reaction : Named {
+  /// A species is a state variable, or an element of one. Plain terms of one name stand once on each side.
   struct Term {
     Named species;
     int count = 1;
+    std::vector<Expr> index;
+    std::optional<Expr> coefficient;  ///< This stands in place of a count that is no literal whole number.
+
+    bool is_plain() const { return index.empty() && !coefficient; }
   };
   std::vector<Term> reactants, products;
-  std::optional<Expr> mass_action, propensity;
+  std::optional<Expr> mass_action, propensity, after, delay;
+  std::vector<Definition> loops;  ///< Each is a name with the vector that it goes through, the outermost first.
+  std::optional<Expr> condition;  ///< The family has only the members for which this holds.
 };
 
 /// An event has exactly one of when, times and every.
@@ -102,6 +108,10 @@ struct Event {
   Position at;
   std::optional<Expr> when, times, every, from;
   Statements body;
+  std::optional<Expr> delay, priority;
+  std::vector<Definition> kept;  ///< These are evaluated when the event is set off, and the body reads them.
+  bool is_cancellable = false;   ///< While it waits, it is dropped if its condition turns false.
+  bool skips_start = false;      ///< Its condition counts as true just before the start.
 };
 
 /// A decision is an event that fires only where that is expected to improve an output. It has exactly one of times and
@@ -208,10 +218,11 @@ struct Fit {
   std::vector<Expr> constraints;
 };
 
-/// Default lets mcsim choose for an sde, and stands for ssa with reactions. The methods for reactions come last.
-enum class Method { Default, Euler, Milstein, Weak2, Ssa, TauLeap, Langevin };
+/// Default lets mcsim choose for an sde, and stands for ssa with reactions. Ode serves both. The methods for
+/// reactions alone come last.
+enum class Method { Default, Euler, Milstein, Weak2, Ode, Ssa, TauLeap, Langevin };
 constexpr auto enum_names(Method) {
-  return std::array{"", "euler", "milstein", "weak2", "ssa", "tau_leap", "langevin"};
+  return std::array{"", "euler", "milstein", "weak2", "ode", "ssa", "tau_leap", "langevin"};
 }
 
 enum class Sampling { Random, Antithetic, Sobol, LatinHypercube };
@@ -234,6 +245,7 @@ struct RunSection {
   Position multilevel_at;
   std::optional<bool> refine;
   std::optional<Expr> training_paths, dual_paths;
+  std::optional<Expr> tolerance, max_pending;
 
   /// If not, the run takes one step of the bare scheme for each date.
   bool refines() const { return refine.value_or(true); }
@@ -280,6 +292,7 @@ struct Model {
   RunSection run;
   std::optional<Sweep> sweep;
   std::vector<std::string> data_files;  ///< The files that were read are noted, so that no result overwrites one.
+  std::vector<std::string> notices;     ///< These say what the reader chose for the user. The result shows them.
   /// A file of stream 1 holds sums of this model. No path of it will run, so no time that it names is refused.
   bool is_of_stream_1 = false;
   /// Milstein's test of the noise has passed on another point of a sweep, whose paths are the same.
@@ -300,8 +313,14 @@ inline bool needs_learning(const Model& model) {
   return !model.learnt && (has_regressions(model) || is_weighted(model) || has_contributions(model));
 }
 
+/// Tells whether the state moves by differential equations, which may be the rate equations of reactions.
+inline bool has_equations(const Model& model) { return !model.sde.empty() || model.run.method == Method::Ode; }
+
+/// Tells whether time passes from one firing or leap to the next, and not over a grid.
+inline bool steps_by_firings(const Model& model) { return !model.reactions.empty() && !has_equations(model); }
+
 /// Tells whether the model's dynamics are solved by a scheme, whose steps are not the model's own.
-inline bool has_scheme(const Model& model) { return !model.sde.empty() || model.run.method > Method::Ssa; }
+inline bool has_scheme(const Model& model) { return has_equations(model) || model.run.method > Method::Ssa; }
 
 inline bool gives_dates(const Model& model) {
   return model.time && (model.time->steps || model.time->dt || model.time->points);

@@ -23,6 +23,7 @@ class ReactionTime : public Timeline {
   void expect_event(double time) override;
   void watch_condition(const Expr& condition) override;
   void watch_comparisons(const Expr& expr, const Context& context) override;
+  void wait_for(const std::function<ir::Value()>& deadline) override { deadlines_.push_back(deadline); }
   std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) override;
 
   /// Returns the length of a step, if time.dt or time.steps gives one.

@@ -41,7 +41,7 @@ Events::Trigger Events::on_condition(std::size_t index) {
   const Expr& condition = lowering_.model.events[index].when.value();
   lowering_.timeline->watch_condition(condition);
   const Looks looks = looks_at(lowering_, condition, "this event");
-  const bool at_dates = looks == Looks::AtDates && reads_any(lowering_.names, condition, lowering_.sde->moved());
+  const bool at_dates = looks == Looks::AtDates && reads_any(lowering_.names, condition, lowering_.moved);
   const bool follows_time =
       !at_dates && lowering_.grid && lowering_.grid->flows() && reads_time(lowering_.names, condition);
 
@@ -113,7 +113,7 @@ void Events::find_deadlines(const Expr& condition, Trigger& trigger, NameSet& op
   if (op == Operator::NotEqual || !(is_upper || op == Operator::Equal) || reads_time(names, deadline)) return;
 
   for (const std::string& name : names.reached_by(condition)) {
-    const bool flows = lowering_.sde != nullptr && lowering_.sde->flowing().contains(name);
+    const bool flows = lowering_.flowing.contains(name);
     if (names.is(name, Names::Kind::State) && !flows) trigger.deadline_states.push_back(names.find(name)->index);
   }
   std::optional<TimeGrid>& grid = lowering_.grid;

@@ -37,6 +37,9 @@ class Timeline {
   virtual void expect_event(double /*time*/) {}
   /// Makes steps end where this condition of the time turns true, if they can. Throws InputError.
   virtual void watch_condition(const Expr& /*condition*/) {}
+  /// Makes steps end at the time that `deadline` emits, which may be infinite, and which events may change. A grid
+  /// does this through Lowering::time_readers instead.
+  virtual void wait_for(const std::function<ir::Value()>& /*deadline*/) {}
   /// Serves an event that repeats on a path with no end. It makes steps end at the event's times, and returns a
   /// function that emits the next one. `turns` counts the firings so far. Throws InputError.
   virtual std::function<ir::Value()> repeat(double first, double period, ir::Variable turns, const Event& event) = 0;

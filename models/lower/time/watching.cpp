@@ -110,7 +110,7 @@ void check_watch(const Lowering& lowering) {
   const Model& model = lowering.model;
   if (!model.time) return;
   const Time& time = *model.time;
-  if (time.watch == Watch::Dates && !model.reactions.empty()) {
+  if (time.watch == Watch::Dates && steps_by_firings(model)) {
     throw InputError(time.at, "reactions are watched at every firing, so they take no watch: dates",
                      "leave it out; at(x, time) looks at one time");
   }
@@ -126,7 +126,7 @@ void check_watch(const Lowering& lowering) {
 Looks looks_at(Lowering& lowering, const Expr& watched, std::string_view what) {
   const Model& model = lowering.model;
   const bool has_time = reads_time(lowering.names, watched);
-  if (!model.reactions.empty()) return has_time ? Looks::Always : Looks::AtPoints;
+  if (steps_by_firings(model)) return has_time ? Looks::Always : Looks::AtPoints;
   if (lowering.sde == nullptr) return Looks::AtPoints;
 
   const Watch watch = watch_of(model);
