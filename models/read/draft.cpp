@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "models/read/firing_counts.hpp"
 #include "models/read/mentions.hpp"
 #include "models/read/values.hpp"
 
@@ -157,6 +158,7 @@ Model Draft::finish() {
   check_equations();
   check_reactions();
   check_added_parameters();
+  add_firing_counts(model);
   // A conditional mean is infinite until its first time, which is how a read that comes too early is caught.
   for (const ConditionalMean& mean : model.conditional_means)
     model.state.push_back({{mean.name, mean.at}, {.at = mean.at, .number = HUGE_VAL}});

@@ -4,60 +4,22 @@
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
-#include "models/read/keys.hpp"
+#include "models/read/for_each_expr.hpp"
 
 namespace mcsim {
 namespace {
 
-struct Mentions {
+template <class Part>
+std::set<std::string> names_in(const Part& part) {
   std::set<std::string> names;
-
-  template <class Part>
-  void add(const std::optional<Part>& part) {
-    if (part) add(*part);
-  }
-  template <class Part>
-  void add(const std::vector<Part>& parts) {
-    for (const Part& part : parts) add(part);
-  }
-  template <class Part>
-  void add(const Part& part) {
-    if constexpr (HasKeys<Part>) {
-      for_each_row<Part>([&]<class Row>(const Row& row) {
-        if constexpr (Row::kHasMember) add(part.*row.member);
-      });
-    } else {
-      static_assert(std::is_scalar_v<Part> || std::is_same_v<Part, std::string> || std::is_same_v<Part, Position>,
-                    "this struct needs a table in models/read/keys.hpp");
-    }
-  }
-
-  void add(const Expr& e) {
-    if (e.kind == Expr::Kind::Name) names.insert(e.name);
-    add(e.args);
-  }
-  void add(const std::pair<Expr, Expr>& level) {
-    add(level.first);
-    add(level.second);
-  }
-  void add(const Data& /*numbers*/) {}
-  void add(const std::shared_ptr<const Learnt>& /*numbers*/) {}
-
-  void add_swept_names(const Sweep& s) {
-    const auto add_names = [&](const auto& entries) {
-      for (const Named& entry : entries) names.insert(entry.name);
-    };
-    add_names(s.grid);
-    add_names(s.columns);
-    add_names(s.ranges);
-    for (const auto& point : s.points) add_names(point);
-  }
-};
+  for_each_expr(part, [&](const Expr& node) {
+    if (node.kind == Expr::Kind::Name) names.insert(node.name);
+  });
+  return names;
+}
 
 /// Adds the names that the definitions of these names mention, and so on.
 std::set<std::string> with_names_behind(std::set<std::string> names,
@@ -65,10 +27,10 @@ std::set<std::string> with_names_behind(std::set<std::string> names,
   for (std::vector<std::string> unopened(names.begin(), names.end()); !unopened.empty();) {
     const auto [first, last] = definitions.equal_range(unopened.back());
     unopened.pop_back();
-    Mentions found;
-    for (auto definition = first; definition != last; ++definition) found.add(definition->second);
-    for (const std::string& name : found.names) {
-      if (names.insert(name).second) unopened.push_back(name);
+    for (auto definition = first; definition != last; ++definition) {
+      for (const std::string& name : names_in(definition->second)) {
+        if (names.insert(name).second) unopened.push_back(name);
+      }
     }
   }
   return names;
@@ -93,10 +55,16 @@ std::set<std::string> names_in_force(Model model) {
 }  // namespace
 
 std::set<std::string> mentioned_names(const Model& model) {
-  Mentions mentions;
-  mentions.add(model);
-  if (model.sweep) mentions.add_swept_names(*model.sweep);
-  return std::move(mentions.names);
+  std::set<std::string> names = names_in(model);
+  if (!model.sweep) return names;
+  const auto add = [&](const auto& entries) {
+    for (const Named& entry : entries) names.insert(entry.name);
+  };
+  add(model.sweep->grid);
+  add(model.sweep->columns);
+  add(model.sweep->ranges);
+  for (const auto& point : model.sweep->points) add(point);
+  return names;
 }
 
 bool paths_depend_on(Model model, const std::vector<std::string>& parameters) {

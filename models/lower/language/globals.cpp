@@ -9,6 +9,9 @@
 #include "models/lower/language/calls.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/outputs/outputs.hpp"
+#include "models/lower/reactions/family.hpp"
+#include "models/syntax/firings.hpp"
 
 namespace mcsim {
 
@@ -24,6 +27,12 @@ int first_row(const CorrelatedGroup& group, std::size_t member) {
   return row;
 }
 
+Shape shape_of_firings(const std::string& state, Lowering& lowering) {
+  const Reaction& reaction =
+      *std::ranges::find(lowering.model.reactions, state, [](const Reaction& each) { return firings_name(each.name); });
+  return reaction.loops.empty() ? Shape() : Shape::vector(std::max(Family(lowering, reaction).size(), 1));
+}
+
 }  // namespace
 
 Globals::Globals(Lowering& lowering)
@@ -31,6 +40,7 @@ Globals::Globals(Lowering& lowering)
       parameters_(lowering.model.parameters.size()),
       inputs_(lowering.model.inputs.size()),
       state_(lowering.model.state.size()) {
+  if (lowering.model.run.method == Method::Ode) return;
   for (const Reaction& reaction : lowering.model.reactions) {
     for (const auto* side : {&reaction.reactants, &reaction.products}) {
       for (const Reaction::Term& term : *side) species_.insert(term.species.name);
@@ -130,7 +140,8 @@ const Place& Globals::state(int index) {
   const auto lower = [&] {
     const Tensor value = lower_expression(entry.value, lowering_.on_path("state." + entry.name, clock_));
     check_starting_count(index, value);
-    state_[index].place = pool_ && value.is_scalar() ? pool_->element(index) : Place(builder, value.shape());
+    const Shape shape = counts_firings(entry.name) ? shape_of_firings(entry.name, lowering_) : value.shape();
+    state_[index].place = pool_ && shape.rank == 0 ? pool_->element(index) : Place(builder, shape);
     set_state(index, value);
   };
   resolve(state_[index], entry, [&] { builder.in_path(builder.program().init, lower); });
@@ -159,19 +170,18 @@ const Place& Globals::pool_state() {
 
 void Globals::check_starting_count(int index, const Tensor& value) const {
   const Definition& entry = lowering_.model.state[index];
-  if (!species_.contains(entry.name)) return;
-  if (!value.is_scalar()) {
+  if (!species_.contains(entry.name) || !value.is_uniform()) return;
+  const std::vector<double> counts = value.values(lowering_.builder);
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    const double count = counts[i];
+    const bool whole =
+        std::abs(count - std::rint(count)) <= kNearlyWhole || lowering_.model.run.method == Method::Langevin;
+    if (whole && count >= -kNearlyWhole && count < 0x1p53) continue;
     throw InputError(entry.value.at,
-                     fmt::format("species '{}' must be a number, and it is {}", entry.name, describe(value.shape())));
+                     fmt::format("species '{}' must start as a whole number from 0 to 2^53, not {}",
+                                 element_name(entry.name, value.shape(), static_cast<int>(i)), count),
+                     "species are counts of molecules or individuals; round(...) makes one from a concentration");
   }
-  if (!value.is_uniform()) return;
-  const double count = lowering_.builder.value_of(value.scalar());
-  const bool whole =
-      std::abs(count - std::rint(count)) <= kNearlyWhole || lowering_.model.run.method == Method::Langevin;
-  if (whole && count >= -kNearlyWhole && count < 0x1p53) return;
-  throw InputError(entry.value.at,
-                   fmt::format("species '{}' must start as a whole number from 0 to 2^53, not {}", entry.name, count),
-                   "species are counts of molecules or individuals; round(...) makes one from a concentration");
 }
 
 Value Globals::checked_count(const std::string& species, Value count) const {
@@ -183,8 +193,8 @@ Value Globals::checked_count(const std::string& species, Value count) const {
 
 Tensor Globals::checked_state(int index, const Tensor& value) const {
   const std::string& name = lowering_.model.state[index].name;
-  if (species_.contains(name)) return checked_count(name, value.scalar());
-  return without_nan(value, fmt::format("state '{}'", name));
+  if (!species_.contains(name)) return without_nan(value, fmt::format("state '{}'", name));
+  return elementwise(lowering_.builder, {value}, [this, &name](const auto& x) { return checked_count(name, x[0]); });
 }
 
 void Globals::set_state(int index, const Tensor& value) { state_[index].place->write(checked_state(index, value)); }
