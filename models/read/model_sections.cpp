@@ -77,6 +77,9 @@ Event to_event(const YamlNode& node) {
   Event event{node.at};
   const Fields fields = read_keys(node, event);
   if (event.from && !event.every) throw InputError(fields.required("from").at, "'from' needs 'every'");
+  if (event.is_cancellable && !event.when)
+    throw InputError(fields.required("cancellable").at, "'cancellable' needs 'when'");
+  if (event.skips_start && !event.when) throw InputError(fields.required("skip_start").at, "'skip_start' needs 'when'");
   if (const YamlNode* kept = fields.find("keep")) {
     for (const YamlEntry& entry : to_entries(*kept, "'keep'"))
       event.kept.push_back({to_name(*entry.key), to_expression(*entry.value)});

@@ -30,6 +30,9 @@ inline std::string halves(const std::string& site, int halving) { return site + 
 /// 0..j-1.
 inline const char* area_signs() { return "weak2.signs"; }
 
+/// Where k > 1 events tie for the highest priority, a uniform u is shown, and number floor(u k) of them fires.
+inline const char* event_tie() { return "events.tie"; }
+
 /// Each step of a reaction network shows the time at its end, even if nothing fired.
 inline const char* reaction_time() { return "reactions.time"; }
 
