@@ -37,6 +37,7 @@ Model without_targets(Model model) {
 }  // namespace
 
 Model bare_form(Model model) {
+  if (reference::takes_solver(model)) return model;
   model.run.refine = false;
   if (model.sde.empty() || !model.time) return model;
   if (!gives_dates(model)) model.time->steps = Expr{.at = model.time->at, .number = reference::kUndatedSteps};

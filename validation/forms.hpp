@@ -7,6 +7,7 @@ namespace mcsim::validation {
 
 /// The engine and the reference take the same steps on this form: it is not refined, and all is watched at the dates.
 /// An sde with no dates gets some. Precisions and controls are left out, since they are those of the continuous model.
+/// A model that takes the solver has no steps to share, and stays as it is.
 Model bare_form(Model model);
 
 /// No path is sent to a rare event.

@@ -65,7 +65,8 @@ class TwoRuns {
     const Summary shifts = sums.summary_among(std::max<std::size_t>(pilot_.shifts[column].size(), 2));
     const double size = std::max(std::abs(ours.min), std::abs(ours.max));
     if (ours.max - ours.min <= 1e-12 * size) {
-      return checks_.add(name + ": mean", part, {ours.mean, theirs.mean, {}, 1e-12 * size, 0});
+      const double of_solver = pilot_.leeway > 0 ? kRoundingFactor * shifts.mean + output.step_margin(alpha_) : 0;
+      return checks_.add(name + ": mean", part, {ours.mean, theirs.mean, {}, 1e-12 * size + of_solver, 0});
     }
 
     const double last_bits = 0x1p-50 * size;
@@ -149,8 +150,8 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
     return Checks{{.kind = "own draws", .subject = "outputs", .verdict = Verdict::Weak, .note = reason}};
   };
   const ReferenceModel model(reference_model, engine.lowered);
-  const bool leaps =
-      has_scheme(reference_model) && model.script->network && model.script->network->method != Method::Langevin;
+  const bool leaps = has_scheme(reference_model) && model.script->steps_by_firings() &&
+                     model.script->network.value().method != Method::Langevin;
   if (leaps && model.script->reads_step_index) return unjudged("step_index counts leaps, and the reference takes none");
   Pilot pilot;
   try {
@@ -158,6 +159,7 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
   } catch (const reference::Interrupted&) {
     return unjudged("a path is too long for the reference");
   }
+  if (pilot.has_slid) return unjudged(kSlidingNote);
   const double columns = engine.lowered.program.columns;
   const double most_sampled = std::min(kMostSampledPaths, kMostSampledValues / columns);
   // Plain paths see less of a rare event than the run's do, so they are not held to its count.

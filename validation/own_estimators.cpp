@@ -74,7 +74,9 @@ void compare_derived(const OwnDraws& runs, const DerivedResult& theirs, CheckLis
   const double our_degrees = std::min(a.degrees_of_freedom, b.degrees_of_freedom * ratio);
   const double margin = std::hypot(critical_value(our_degrees, runs.alpha) * a.standard_error,
                                    critical_value(b.degrees_of_freedom, runs.alpha) * error);
-  checks.add(subject, "", {a.mean, b.mean, {margin, margin}, 1e-9 * std::abs(b.mean), error * std::sqrt(paths)});
+  checks.add(
+      subject, "",
+      {a.mean, b.mean, {margin, margin}, (1e-9 + runs.pilot.leeway) * std::abs(b.mean), error * std::sqrt(paths)});
 }
 
 /// The elements of one vector or table make one check.
@@ -98,7 +100,8 @@ void compare_slope(const OwnDraws& runs, const EngineColumn& column, const Sensi
   const double degrees = std::max(mean_degrees(ours), mean_degrees(theirs)),
                scale = gross_slope_bias(ours, theirs.mean);
   // A difference of large values leaves their rounding.
-  const double rounding = 1e-13 * slope.gain * std::max(std::abs(column.estimate.min), std::abs(column.estimate.max));
+  const double rounding = (1e-13 + runs.pilot.leeway / 100) * slope.gain *
+                          std::max(std::abs(column.estimate.min), std::abs(column.estimate.max));
   const double error = (sensitivity.method == "pathwise" ? 1e-6 : kDifferenceError) * std::abs(theirs.mean);
   const bool is_constant = ours.max - ours.min <= error + rounding && theirs.max - theirs.min <= rounding;
   share_range(ours, theirs);
@@ -122,7 +125,8 @@ void compare_slope(const OwnDraws& runs, const StatisticView<const Result>& of, 
   const double error = std::max(batch_error, ours.standard_error * std::sqrt(static_cast<double>(of.count) / paths));
   const double margin =
       critical_value(theirs.count - 1, runs.alpha) * std::hypot(ours.standard_error, error) + slope.bias;
-  const double rounding = 1e-12 * slope.gain * std::max(std::abs(of.ci[0]), std::abs(of.ci[1]));
+  const double rounding =
+      (1e-12 + runs.pilot.leeway / 100) * slope.gain * std::max(std::abs(of.ci[0]), std::abs(of.ci[1]));
   checks.add(subject, part_of("", sensitivity.key),
              {ours.mean,
               theirs.mean,

@@ -13,7 +13,10 @@ namespace mcsim::validation {
 struct Pilot {
   double paths = 0;
   double work_per_path = 0;
+  double leeway = 0;  ///< The engine's solver may err by this share of a value.
+  bool has_slid = false;
   /// For each column, sorted: how far each path's value moved when last bits were disturbed.
+  /// Under the solver, the state is disturbed by the tolerance too, and no shift counts as less than `leeway`.
   std::vector<std::vector<double>> shifts;
   /// For each column, the share of paths that were counted in one run and not in the other.
   std::vector<double> recounted;

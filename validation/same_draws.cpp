@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <limits>
+#include <optional>
 #include <tuple>
 
 #include "validation/forms.hpp"
@@ -47,6 +49,13 @@ class RoundingFilter {
   std::deque<ReferenceModel> jittered_;
 };
 
+constexpr const char* kWaitingNote = "the draws of a reaction's 'delay' or 'after' cannot be replayed";
+
+bool has_waiting_reactions(const Model& model) {
+  return std::ranges::any_of(model.reactions,
+                             [](const Reaction& reaction) { return reaction.delay || reaction.after; });
+}
+
 std::string place_of(const Tape& tape, std::size_t stretch) {
   const std::optional<double>& t = tape.stretches[stretch].t;
   if (!t) return "at its end";
@@ -58,7 +67,9 @@ Check compare_paths(const LoweredModel& lowered, const Model& reference_model, c
   // The reference takes derivatives numerically.
   const bool has_derivatives = reference_model.run.method == Method::Milstein ||
                                std::ranges::any_of(reference_model.noise, &Noise::is_stratonovich);
-  const double tolerance = has_derivatives ? 1e-7 : 1e-9;
+  // Two adaptive solvers share no steps, so only what a path draws and what it gives are compared.
+  const std::optional<reference::Solver>& solver = reference.script->solver;
+  const double tolerance = solver ? std::max(solver->leeway(), 1e-9) : has_derivatives ? 1e-7 : 1e-9;
   RoundingFilter filter(reference_model, lowered, tolerance);
   ir::Evaluator evaluator(lowered.program);
 
@@ -66,8 +77,9 @@ Check compare_paths(const LoweredModel& lowered, const Model& reference_model, c
   std::uint64_t path = 0, work = 0;
   std::size_t probes = 0, steps = 0, excused = 0;
   for (; path < kMostReplayedPaths && probes < kMostProbes && static_cast<double>(work) < options.work / 4; ++path) {
-    const Tape tape = record(evaluator, options.run.seed.value_or(lowered.run.seed), path, kMostProbes);
+    const Tape tape = record(evaluator, options.run.seed.value_or(lowered.run.seed), path, kMostProbes, !solver);
     Replay outcome = replay(tape, reference, lowered, tolerance);
+    if (outcome.has_slid) return {.kind = "same draws", .subject = "paths", .note = kSlidingNote};
     excused += outcome.mismatches.size();
     filter.apply(tape, outcome);
     if (!outcome.mismatches.empty()) {
@@ -81,16 +93,21 @@ Check compare_paths(const LoweredModel& lowered, const Model& reference_model, c
     probes += tape.size;
     steps += std::max<std::size_t>(tape.stretches.size(), 2) - 2;
     work += outcome.work;
+    if (solver && lowered.program.sites.empty())
+      work = std::numeric_limits<std::uint64_t>::max();  // All paths are one.
   }
   check.note = fmt::format("relative; {} paths", path);
   if (steps > 0) check.note += fmt::format(", {} steps", steps);
-  if (excused > 0) check.note += fmt::format("; {} differences put down to rounding", excused);
+  if (excused > 0)
+    check.note +=
+        fmt::format("; {} differences put down to {}", excused, solver ? "the solver's tolerance" : "rounding");
   return check;
 }
 
 }  // namespace
 
 Check check_same_draws(const Model& engine_model, const Model& reference_model, const ValidateOptions& options) {
+  if (has_waiting_reactions(engine_model)) return {.kind = "same draws", .subject = "paths", .note = kWaitingNote};
   LoweredModel lowered;
   try {
     lowered = lower(bare_form(engine_model), {.trace = true});
@@ -102,6 +119,7 @@ Check check_same_draws(const Model& engine_model, const Model& reference_model, 
 
 bool cuts_steps_alike(const Model& bare, std::uint64_t seed) {
   constexpr std::uint64_t kPaths = 8;
+  if (has_waiting_reactions(bare)) return false;
   const LoweredModel lowered = lower(bare, {.trace = true});
   const ReferenceModel reference(bare, lowered);
   ir::Evaluator evaluator(lowered.program);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 namespace mcsim::validation {
 namespace {
@@ -45,15 +45,15 @@ class TapeGuide : public reference::Guide {
   }
 
   bool decide(const std::string& decision, double margin) override {
-    decided_.insert(decision);
+    const std::size_t ordinal = decided_[decision]++;
     const auto& choices = tape_.stretches[points_].choices;
     const auto found = choices.find(decision);
-    if (found == choices.end()) {
+    if (found == choices.end() || ordinal >= found->second.size()) {
       if (is_cut_short() && points_ + 1 == tape_.stretches.size()) throw EndOfTape();
       note(points_, "whether the path may act on " + decision, 0, 1);
       return false;
     }
-    const Tape::Choice& engine = found->second;
+    const Tape::Choice& engine = found->second[ordinal];
     compare(points_, "the margin of " + decision, engine.margin, margin);
     compare(points_, "whether the path acts on " + decision, engine.acts, margin > 0);
     return engine.acts;
@@ -98,6 +98,7 @@ class TapeGuide : public reference::Guide {
     if (tape_.result.failure) note(points_, "whether the path fails (" + tape_.result.failure->message + ")", 1, 0);
     if (is_cut_short()) return;
     count_draws();
+    count_choices();
     for (const OutputLayout& output : lowered.outputs) {
       for (int i = 0; i < output.columns(); ++i) {
         const double engine = tape_.result.columns[output.first_column + i], own = columns[output.first_column + i];
@@ -132,7 +133,7 @@ class TapeGuide : public reference::Guide {
   }
 
   Replay outcome(reference::PathRunner& runner) {
-    return {std::move(mismatches_), points_, runner.interpreter().work, runner.was_cut_elsewhere()};
+    return {std::move(mismatches_), points_, runner.interpreter().work, runner.was_cut_elsewhere(), runner.has_slid()};
   }
 
  private:
@@ -166,7 +167,8 @@ class TapeGuide : public reference::Guide {
 
   void count_choices() {
     for (const auto& choice : tape_.stretches[points_].choices) {
-      if (!decided_.contains(choice.first)) note(points_, "whether the path may act on " + choice.first, 1, 0);
+      if (decided_[choice.first] < choice.second.size())
+        note(points_, "whether the path may act on " + choice.first, 1, 0);
     }
     decided_.clear();
   }
@@ -177,24 +179,26 @@ class TapeGuide : public reference::Guide {
   double tolerance_;
   std::size_t points_ = 0;
   std::vector<std::size_t> taken_ = std::vector<std::size_t>(sites_.size());
-  std::set<std::string> decided_;  ///< These have come in the present stretch.
+  std::map<std::string, std::size_t> decided_;  ///< Each has come so often in the present stretch.
   std::vector<Mismatch> mismatches_;
 };
 
 }  // namespace
 
-Tape record(ir::Evaluator& evaluator, std::uint64_t seed, std::uint64_t path, std::size_t most_probes) {
+Tape record(ir::Evaluator& evaluator, std::uint64_t seed, std::uint64_t path, std::size_t most_probes,
+            bool with_steps) {
   Tape tape;
   auto& stretches = tape.stretches;
   stretches.emplace_back();
   std::atomic<bool> is_full = false;
   const auto trace = [&](const ir::Probe& probe, std::span<const double> values) {
+    if (!with_steps && (probe.kind == ir::Probe::Kind::Time || probe.kind == ir::Probe::Kind::State)) return;
     if (++tape.size > most_probes) is_full = true;
     if (is_full) return;
     if (probe.kind == ir::Probe::Kind::Draw) {
       stretches.back().draws[probe.name].push_back({&probe, {values.begin(), values.end()}});
     } else if (probe.kind == ir::Probe::Kind::Decision) {
-      stretches.back().choices[probe.name] = {values[1], values[2] != 0};
+      stretches.back().choices[probe.name].push_back({values[1], values[2] != 0});
     } else if (probe.kind == ir::Probe::Kind::Time) {
       stretches.back().t = values[0];
       stretches.emplace_back();

@@ -26,7 +26,7 @@ struct Tape {
   /// The start, or a step, and the point that it ends at. The last stretch has the outputs' draws, and no point.
   struct Stretch {
     std::map<std::string, std::vector<Draw>> draws;
-    std::map<std::string, Choice> choices;  ///< They go by the decision's name.
+    std::map<std::string, std::vector<Choice>> choices;  ///< They go by the decision's name.
     std::optional<double> t;
     std::map<std::string, std::vector<double>> variables;
   };
@@ -37,7 +37,9 @@ struct Tape {
 };
 
 /// The evaluator's program must have been lowered with `trace`. A path that is too long is cut short.
-Tape record(ir::Evaluator& evaluator, std::uint64_t seed, std::uint64_t path, std::size_t most_probes);
+/// Without its steps, the whole path is one stretch.
+Tape record(ir::Evaluator& evaluator, std::uint64_t seed, std::uint64_t path, std::size_t most_probes,
+            bool with_steps = true);
 
 struct Mismatch {
   std::size_t stretch = 0;
@@ -51,6 +53,7 @@ struct Replay {
   std::size_t stretches_done = 0;
   std::uint64_t work = 0;
   bool was_cut_elsewhere = false;  ///< The engine ended a piece where the reference on its own would not have.
+  bool has_slid = false;  ///< Events held the path on a boundary, where the reference has no accuracy to compare by.
 };
 
 /// Runs the reference on the tape's draws. After each comparison it takes the engine's state, so that rounding errors

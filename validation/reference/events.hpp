@@ -1,10 +1,14 @@
 // The events of one path.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "validation/reference/interpreter.hpp"
+#include "validation/reference/population.hpp"
 
 namespace mcsim::reference {
 
@@ -13,24 +17,50 @@ struct Instant {
   double t = 0;
   double slack = 0;     ///< Times that are this close to it count as the same.
   bool is_date = true;  ///< The start counts as one.
+
+  /// A time that has been added up from delays may be off by more than the slack.
+  bool has_come(double due) const { return due <= t + std::max(slack, 1e-12 * std::abs(t)); }
 };
 
 class EventRunner {
  public:
-  EventRunner(const Script& script, Interpreter& interpreter, const Instant& start);
+  EventRunner(const Script& script, Interpreter& interpreter, Population& population, const Instant& start);
 
   /// Runs the events that are due, and those that they set off.
   void fire(const Instant& now);
+  /// Runs statements that may set the species.
+  void run_statements(const Node& body);
+  /// Gives the time of the next firing that has been set off, or infinity.
+  double next_due() const;
+  /// Tells whether a condition that watches all the time is no longer as it was after the last firing.
+  bool has_turned(const Instant& now);
+  /// Tells whether a strict condition turns as soon as time passes, as `t > c` does at c.
+  bool turns_just_after(const Instant& now);
 
  private:
+  /// A firing that has been set off.
+  struct Pending {
+    std::size_t event = 0;
+    double time = 0;
+    int round = 0;  ///< It became due after so many firings at its instant.
+    std::vector<Value> kept;
+  };
+
   bool is_met(const Trigger& event, const Instant& now);
   bool is_met_just_after(const Trigger& event, const Instant& now);
+  std::vector<std::size_t> test(const Instant& now, std::optional<double> since);
+  void fire_in_rounds(const Instant& now, double since);
+  void fire_singly(const Instant& now, double since);
+  void set_off(std::size_t index, const Instant& now, int round);
+  std::optional<std::size_t> choose(const Instant& now);
   void run(std::size_t index);
 
   const Script& script_;
   Interpreter& in_;
+  Population& population_;
   double done_until_;
   std::vector<bool> was_true_;  ///< There is one for each event's condition.
+  std::vector<Pending> pending_;
 };
 
 }  // namespace mcsim::reference

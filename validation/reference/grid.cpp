@@ -40,7 +40,10 @@ double Schedule::at(std::size_t index) const {
 }
 
 Grid::Grid(const Numbers& numbers)
-    : start_(numbers.start.value_or(0)), dt_(numbers.dt.value_or(1)), dates_{numbers.points} {
+    : start_(numbers.start.value_or(0)),
+      dt_(numbers.dt.value_or(1)),
+      dates_{numbers.points},
+      is_fine_(numbers.is_fine) {
   std::optional<double> end = numbers.end, steps = numbers.steps;
   if (!steps && !numbers.dt && (end || !numbers.points.empty())) {
     if (!end) end = numbers.points.back();
@@ -63,7 +66,11 @@ Grid::Grid(const Numbers& numbers)
 }
 
 bool Grid::is_regular(double time) const {
-  return std::abs(time - regular_.at(std::round((time - start_) / dt_))) <= slack();
+  return std::abs(time - regular_.at(std::round((time - start_) / dt_))) <= slack(time);
+}
+
+double Grid::fine_slack(double time) const {
+  return 0x1p-48 * std::max({std::abs(time), std::abs(start_), 1e-20 * dt_});
 }
 
 void Grid::include(const Schedule& schedule) {
@@ -77,10 +84,10 @@ Grid::Point Grid::next(const Point& point) const {
   const double ticks = point.ticks + 1;
   const double regular = ticks >= steps_ ? end_ : regular_.at(ticks);
   double extra = kInfinity;
-  for (const Schedule& schedule : irregular_) extra = std::min(extra, schedule.after(point.t + slack()));
-  const bool is_extra = extra < regular - slack();
+  for (const Schedule& schedule : irregular_) extra = std::min(extra, schedule.after(point.t + slack(point.t)));
+  const bool is_extra = extra < regular - slack(regular);
   const double t = is_extra ? extra : regular;
-  const bool is_date = (has_regular_dates_ && !is_extra) || dates_.after(t - slack()) <= t + slack();
+  const bool is_date = (has_regular_dates_ && !is_extra) || dates_.after(t - slack(t)) <= t + slack(t);
   return {t, even_ ? dt_ : t - point.t, is_extra ? point.ticks : ticks, is_date};
 }
 

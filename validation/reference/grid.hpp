@@ -39,6 +39,7 @@ class Grid {
     Vector points;             ///< These are the listed dates, in order.
     double undated_steps = 1;  ///< With no steps and no dt, the grid has so many regular steps, which end at no dates.
     bool ends_at_date = false;
+    bool is_fine = false;  ///< Times are told apart almost to their last bits, as a stiff solver needs.
   };
   /// Where a path stands.
   struct Point {
@@ -56,6 +57,10 @@ class Grid {
   double nominal_step() const { return dt_; }
   /// Times that are this close are the same point.
   double slack() const { return slack_; }
+  /// Gives the slack near a time, which on a fine grid with no dates is in proportion to that time.
+  double slack(double time) const { return is_fine_ && !has_regular_dates_ ? fine_slack(time) : slack_; }
+  /// Gives the slack that a solver has near a time.
+  double fine_slack(double time) const;
   /// Times that are this far apart are just distinct.
   double hair() const { return 4 * slack_; }
   bool has_dates() const { return has_regular_dates_ || !dates_.times.empty(); }
@@ -72,7 +77,7 @@ class Grid {
   Ticks regular_;
   std::vector<Schedule> irregular_;
   Schedule dates_;  ///< These are the listed ones.
-  bool even_ = true, has_regular_dates_ = true, has_even_dates_ = true;
+  bool is_fine_ = false, even_ = true, has_regular_dates_ = true, has_even_dates_ = true;
 };
 
 }  // namespace mcsim::reference

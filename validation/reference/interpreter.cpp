@@ -38,7 +38,7 @@ Interpreter::Interpreter(const Script& script) : script_(script) {
 
 void Interpreter::start_path() {
   slots.resize(script_.slots);
-  set_time(script_.grid.first().t, script_.network ? 0 : script_.grid.slack());
+  set_time(script_.grid.first().t, script_.steps_by_firings() ? 0 : script_.grid.slack(script_.grid.first().t));
   slots[kDtSlot] = script_.grid.nominal_step();
   slots[kStepIndexSlot] = 0;
   memories.assign(script_.watches.size(), {});
@@ -63,8 +63,22 @@ void Interpreter::start_path() {
 
 void Interpreter::count_step() {
   if (++steps_ > max_steps) throw PathFailure("the path has taken more than max_steps steps");
+  check_budget();
+}
+
+void Interpreter::check_budget() const {
   if (static_cast<double>(work) > most_work || (interrupt && interrupt->load(std::memory_order_relaxed)))
     throw Interrupted();
+}
+
+void Interpreter::check_pending(double count) const {
+  if (count > script_.max_pending) throw PathFailure("more than run.max_pending firings are pending");
+}
+
+double Interpreter::time_after(const Node& wait) {
+  const double length = evaluate(wait).number();
+  if (!(length >= 0)) throw PathFailure("a delay is negative or not a number", wait.at);
+  return slots[kTimeSlot].number() + length;
 }
 
 Value Interpreter::evaluate(const Node& node) {

@@ -89,6 +89,14 @@ class Interpreter {
   void run(const Node& block) { execute(block); }
   /// Counts a step, a turn of a loop or a jump against max_steps. Throws Interrupted past most_work.
   void count_step();
+  /// Throws Interrupted past most_work.
+  void check_budget() const;
+  /// Fails the path if one queue is longer than max_pending.
+  void check_pending(double count) const;
+  /// Gives the time at which a `delay` or an `after` ends, if it begins now.
+  double time_after(const Node& wait);
+  double read(const Place& place) const { return slots[place.slot][place.element]; }
+  void write(const Place& place, double x) { slots[place.slot].writable()[place.element] = x; }
   /// The guide's draw if there is one, else `own`.
   double guided(int site, double own) { return guide ? guide->draw(site, {}, {}, own) : own; }
   /// In (-1, 1) if the script has jitter, else 0.

@@ -35,4 +35,27 @@ std::optional<Jump> JumpClocks::pass(double length) {
   return jump;
 }
 
+double FiringClock::wait() {
+  total_ = population_.total_propensity(propensities_);
+  return total_ > 0 ? hazard_left_ / total_ : kInfinity;
+}
+
+std::optional<Vector> FiringClock::pass(double length) {
+  Vector firings(propensities_.size());
+  if (!in_.guide && total_ > 0 && hazard_left_ / total_ <= length)
+    firings[population_.choose(propensities_, total_)] = 1;
+  hazard_left_ = std::max(0.0, hazard_left_ - total_ * length);
+  bool has_fired = false;
+  for (std::size_t i = 0; i < firings.size(); ++i) {
+    firings[i] = in_.guided(network_.firings_site, firings[i]);
+    if (firings[i] == 0) continue;
+    if (has_fired || propensities_[i] == 0)
+      throw PathFailure("'" + network_.channels[i].name + "' cannot fire when it did");
+    has_fired = true;
+  }
+  if (!has_fired) return std::nullopt;
+  hazard_left_ = in_.random.exponential();
+  return firings;
+}
+
 }  // namespace mcsim::reference

@@ -1,4 +1,5 @@
-// The times of an sde's jumps. A process jumps when the integral of its rate reaches an exponential draw.
+// The times of an sde's jumps, and of the firings beside it.
+// A process jumps when the integral of its rate reaches an exponential draw.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +7,7 @@
 #include <vector>
 
 #include "validation/reference/interpreter.hpp"
+#include "validation/reference/population.hpp"
 
 namespace mcsim::reference {
 
@@ -33,6 +35,24 @@ class JumpClocks {
   const Sde& sde_;
   Interpreter& in_;
   std::vector<Clock> clocks_;
+};
+
+/// Serves all the reactions of one path, as JumpClocks serves its jumps.
+class FiringClock {
+ public:
+  FiringClock(const Network& network, Interpreter& interpreter, Population& population)
+      : network_(network), in_(interpreter), population_(population), hazard_left_(interpreter.random.exponential()) {}
+
+  double wait();
+  /// Gives how often each channel fires at the end of that time, or nothing if none does.
+  std::optional<Vector> pass(double length);
+
+ private:
+  const Network& network_;
+  Interpreter& in_;
+  Population& population_;
+  Vector propensities_;
+  double hazard_left_, total_ = 0;
 };
 
 }  // namespace mcsim::reference

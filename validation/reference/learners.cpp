@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "validation/reference/fitted.hpp"
-#include "validation/reference/network.hpp"
 
 namespace mcsim::reference {
 
@@ -68,8 +67,7 @@ void LearnerRunner::decide(const Instant& now) {
     const double margin = margin_of(i, *occasion, now);
     const bool acts = in_.guide ? in_.guide->decide(choice.name, margin) : margin > 0;
     if (!acts) continue;
-    in_.run(*choice.body);
-    if (script_.network) NetworkStepper(script_, in_).check_species();
+    events_.run_statements(*choice.body);
     events_.fire(now);
   }
 }

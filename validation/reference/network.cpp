@@ -28,24 +28,10 @@ struct Parabola {
 
 double network_slack(double t) { return 0x1p-50 * std::abs(t); }
 
-double NetworkStepper::propensity(const Channel& channel) {
-  double value = in_.evaluate(*channel.rate).number();
-  for (const auto& [species, needed] : channel.chosen) {
-    for (int i = 0; i < needed; ++i) value *= (count(species) - i) / (i + 1);
-  }
-  in_.work += 1 + channel.chosen.size();
-  if (network_.method == Method::Langevin) value = greatest(value, 0);
-  if (value >= 0 && value < kInfinity) return value;
-  throw PathFailure("the propensity of '" + channel.name + "' is negative or not finite", channel.rate->at);
-}
-
 /// Leaves each reaction's in propensities_.
 double NetworkStepper::total_at(double t) {
   in_.slots[kTimeSlot] = t;
-  propensities_.clear();
-  const Interpreter::Standstill still(in_);
-  for (const Channel& channel : network_.channels) propensities_.push_back(propensity(channel));
-  return std::accumulate(propensities_.begin(), propensities_.end(), 0.0);
+  return population_.total_propensity(propensities_);
 }
 
 /// Just after t, since a propensity may have no value at the end of an interval, as 1/sqrt(t) has none at 0.
@@ -70,7 +56,7 @@ double NetworkStepper::next_threshold(const std::vector<Threshold>& thresholds, 
 }
 
 double NetworkStepper::next_event(double t) {
-  double next = next_threshold(network_.event_thresholds, t);
+  double next = std::min({next_threshold(network_.event_thresholds, t), events_.next_due(), population_.next_due()});
   const auto await = [&](const auto& entries) {
     for (const auto& entry : entries) next = std::min(next, entry.schedule.after(t + network_slack(t)));
   };
@@ -141,11 +127,7 @@ double NetworkStepper::exact_step(double from, double limit) {
     return is_spent_ ? from : limit;
   }
   if (network_.follows_time) total = total_at(to);
-  double rest = total * in_.random.uniform();
-  for (std::size_t i = 0; i < firings_.size() && rest > 0; ++i) {
-    rest -= propensities_[i];
-    if (rest <= 0) firings_[i] = 1;
-  }
+  if (total > 0) firings_[population_.choose(propensities_, total)] = 1;
   return to;
 }
 
@@ -195,30 +177,8 @@ double NetworkStepper::langevin_step(double from, double limit) {
 }
 
 bool NetworkStepper::fire() {
-  Vector sums(network_.species.size());
-  for (std::size_t i = 0; i < firings_.size(); ++i) {
-    for (const auto& [species, change] : network_.channels[i].changes) sums[species] += firings_[i] * change;
-  }
-  in_.work += 10 + sums.size() + firings_.size();
-  for (int i = 0; const Variable& species : network_.species) {
-    const double next = count(i) + sums[i];
-    in_.slots[species.slot] = network_.method == Method::Langevin ? greatest(next, 0) : next;
-    ++i;
-  }
-  check_species();
+  population_.fire(firings_);
   return network_.method != Method::Ssa || std::ranges::count(firings_, 1) > 0;
-}
-
-void NetworkStepper::check_species() {
-  for (const Variable& species : network_.species) {
-    double x = in_.slots[species.slot].number();
-    if (network_.rounds_at_random && x != std::floor(x)) x = std::floor(x + in_.random.uniform());
-    const double kept = network_.method == Method::Langevin ? x : std::round(x);
-    if (!(kept >= 0 && std::abs(kept - x) <= 1e-9)) {
-      throw PathFailure("the count of '" + species.name + "' is negative, or not a whole number");
-    }
-    in_.slots[species.slot] = kept + 0.0;
-  }
 }
 
 }  // namespace mcsim::reference

@@ -1,7 +1,9 @@
 // The steps of a reaction network. Every propensity is worked out afresh whenever one is needed.
 #pragma once
 
+#include "validation/reference/events.hpp"
 #include "validation/reference/interpreter.hpp"
+#include "validation/reference/population.hpp"
 
 namespace mcsim::reference {
 
@@ -10,8 +12,8 @@ double network_slack(double t);
 
 class NetworkStepper {
  public:
-  NetworkStepper(const Script& script, Interpreter& interpreter)
-      : script_(script), network_(*script.network), in_(interpreter) {}
+  NetworkStepper(const Script& script, Interpreter& interpreter, Population& population, const EventRunner& events)
+      : script_(script), network_(*script.network), in_(interpreter), population_(population), events_(events) {}
 
   /// Whether a path that stands at the interpreter's t has no step left.
   bool has_ended();
@@ -20,11 +22,8 @@ class NetworkStepper {
   double plan();
   /// Makes that step's firings. Tells whether it counts in step_index.
   bool fire();
-  /// Rounds the counts that a model's text has set, and fails the path on one that is no count.
-  void check_species();
 
  private:
-  double propensity(const Channel& channel);
   double total_at(double t);
   double total_after(double t);
   double next_threshold(const std::vector<Threshold>& thresholds, double t);
@@ -33,11 +32,12 @@ class NetworkStepper {
   double exact_step(double from, double limit);
   double time_of_hazard(double from, double limit, double hazard);
   double langevin_step(double from, double limit);
-  double count(int species) const { return in_.slots[network_.species[species].slot].number(); }
 
   const Script& script_;
   const Network& network_;
   Interpreter& in_;
+  Population& population_;
+  const EventRunner& events_;
   Vector propensities_, firings_;
   bool is_spent_ = false;  ///< a path with no end has waited for a firing that never comes
 };

@@ -6,9 +6,11 @@
 #include <optional>
 
 #include "validation/reference/events.hpp"
+#include "validation/reference/flow.hpp"
 #include "validation/reference/jumps.hpp"
 #include "validation/reference/learners.hpp"
 #include "validation/reference/network.hpp"
+#include "validation/reference/population.hpp"
 #include "validation/reference/sde.hpp"
 #include "validation/reference/switches.hpp"
 #include "validation/reference/watching.hpp"
@@ -23,33 +25,63 @@ class PathRunner::Walk {
         script_(runner.script_),
         grid_(script_.grid),
         in_(runner.in_),
-        now_{grid_.first().t, script_.network ? network_slack(grid_.first().t) : grid_.slack()},
-        events_(script_, in_, now_),
+        now_{grid_.first().t, slack_at(grid_.first().t)},
+        population_(script_, in_),
+        events_(script_, in_, population_, now_),
         watcher_(script_, in_),
         learners_(script_, in_, events_, watcher_),
         last_date_(now_.t) {}
 
   void run() {
-    script_.network ? run_network() : run_grid();
+    population_.settle();
+    script_.solver ? run_solver() : script_.steps_by_firings() ? run_network() : run_grid();
     learners_.settle_means();
     read_outputs(kInfinity);
     if (runner_.map_.weight >= 0) read_weight();
   }
 
  private:
+  double slack_at(double t) const {
+    return script_.solver ? grid_.fine_slack(t) : script_.steps_by_firings() ? network_slack(t) : grid_.slack();
+  }
+
   void run_network() {
-    NetworkStepper stepper(script_, in_);
-    stepper.check_species();
+    NetworkStepper stepper(script_, in_, population_, events_);
     arrive(true);
     // The engine may take a step to learn that nothing is left; it must not let time pass in it.
     while (!in_.stopped && (!stepper.has_ended() || (in_.guide && in_.guide->has_another_step()))) {
       in_.count_step();
       const double to = stepper.plan();
       if (to > now_.t) watcher_.hold(now_.t, to);
-      now_ = {to, network_slack(to)};
+      now_ = {to, slack_at(to)};
+      in_.set_time(to);
       index_ = runner_.steps_ += stepper.fire() ? 1 : 0;
       arrive(true);
     }
+  }
+
+  void run_solver() {
+    Flow flow(script_, in_, events_);
+    arrive(true);
+    for (Grid::Point point = grid_.first(); !in_.stopped && !grid_.is_last(point);) {
+      point = grid_.next(point);
+      in_.count_step();
+      ++runner_.steps_;
+      while (!in_.stopped && now_.t < point.t) flow_towards(flow, point);
+    }
+    runner_.has_slid_ = flow.has_slid();
+  }
+
+  /// Takes one of the solver's steps.
+  void flow_towards(Flow& flow, const Grid::Point& goal) {
+    const double due = events_.next_due();
+    const double to = flow.plan(now_.t, due < goal.t - slack_at(goal.t) ? due : goal.t);
+    watcher_.follow(now_.t, to, [&](double t) { flow.stand_at(t); });
+    flow.stand_at(to);
+    const bool has_arrived = to == goal.t;
+    now_ = {to, has_arrived ? grid_.slack(to) : slack_at(to), has_arrived && goal.is_date};
+    if (now_.is_date) pass_date();
+    arrive(has_arrived);
   }
 
   void run_grid() {
@@ -57,6 +89,7 @@ class PathRunner::Walk {
       stepper_.emplace(*script_.sde, in_);
       jumps_.emplace(*script_.sde, in_);
     }
+    if (script_.network) firings_.emplace(*script_.network, in_, population_);
     arrive(true);
     for (Grid::Point point = grid_.first(); !script_.is_static && !in_.stopped && !grid_.is_last(point);) {
       const double from = point.t;
@@ -86,15 +119,18 @@ class PathRunner::Walk {
   double hair() const { return script_.cuts_steps ? grid_.hair() : 0; }
 
   double time_to_switch(double left) {
-    const double length = next_switch(in_, script_.switching, now_.t + hair(), now_.t + left) - now_.t;
-    return length > left - grid_.slack() || script_.switching.empty() ? left : length;
+    if (!script_.cuts_steps) return left;
+    if (events_.turns_just_after(now_)) return std::min(left, 2 * hair());
+    const double due = std::min(events_.next_due(), population_.next_due());
+    const double length = next_switch(in_, script_.switching, now_.t + hair(), std::min(now_.t + left, due)) - now_.t;
+    return length > left - grid_.slack() ? left : length;
   }
 
   /// Moves the state over one piece, and gives its length.
   double move(double left) {
     const double smooth = time_to_switch(left);
     in_.set_time(now_.t + hair(), script_.cuts_steps ? 0 : grid_.slack());
-    const double wait = jumps_ ? jumps_->wait() : kInfinity;
+    const double wait = std::min(jumps_ ? jumps_->wait() : kInfinity, firings_ ? firings_->wait() : kInfinity);
     double length = std::min(smooth, wait);
     if (in_.guide && script_.piece_site >= 0) {
       length = std::clamp(in_.guided(script_.piece_site, smooth), 0.0, left + grid_.slack());
@@ -110,15 +146,22 @@ class PathRunner::Walk {
       stepper_->jump(*jump);
       watcher_.glance(now_.t + length);
     }
-    runner_.was_cut_elsewhere_ |= !jump && std::abs(length - smooth) > 1e-6 * grid_.nominal_step();
+    const std::optional<Vector> fired = firings_ ? firings_->pass(length) : std::nullopt;
+    if (fired) {
+      watcher_.glance(now_.t + length);
+      in_.set_time(now_.t + length);
+      population_.fire(*fired);
+      watcher_.glance(now_.t + length);
+    }
+    runner_.was_cut_elsewhere_ |= !jump && !fired && std::abs(length - smooth) > 1e-6 * grid_.nominal_step();
     return length;
   }
 
   void run_step(double t, double dt) {
     if (!script_.step) return;
-    in_.set_time(t, grid_.slack());
+    in_.set_time(t, grid_.slack(t));
     in_.slots[kDtSlot] = dt;
-    in_.run(*script_.step);
+    events_.run_statements(*script_.step);
   }
 
   void pass_date() {
@@ -130,16 +173,30 @@ class PathRunner::Walk {
     ++index_;
   }
 
+  /// Brings the products and takes the individuals whose time has come.
+  void complete_reactions() {
+    while (!in_.stopped && now_.has_come(population_.next_due())) {
+      in_.count_step();
+      population_.complete_next();
+    }
+  }
+
   /// Whatever the dynamics, the events come first, then the decisions, the path functions, and then the series.
   void arrive(bool ends_step) {
-    in_.set_time(now_.t, script_.network ? 0 : now_.slack);
+    in_.set_time(now_.t, script_.steps_by_firings() ? 0 : now_.slack);
     in_.slots[kDtSlot] = grid_.nominal_step();
     in_.slots[kStepIndexSlot] = static_cast<double>(index_);
     in_.work += 4;
+    complete_reactions();
     learners_.update_means(Mean::Turn::BeforeEvents, now_);
     if (!script_.events.empty()) events_.fire(now_);
     learners_.update_means(Mean::Turn::BeforeDecisions, now_);
     learners_.decide(now_);
+    // An event may bring an individual that leaves at once.
+    while (!in_.stopped && now_.has_come(population_.next_due())) {
+      complete_reactions();
+      events_.fire(now_);
+    }
     learners_.update_means(Mean::Turn::Last, now_);
     if (ends_step || in_.stopped) check_state();
     watcher_.look(now_);
@@ -195,11 +252,13 @@ class PathRunner::Walk {
   const Grid& grid_;
   Interpreter& in_;
   Instant now_;
+  Population population_;
   EventRunner events_;
   Watcher watcher_;
   LearnerRunner learners_;
   std::optional<SdeStepper> stepper_;
   std::optional<JumpClocks> jumps_;
+  std::optional<FiringClock> firings_;
   double last_date_;
   std::uint64_t index_ = 0;  ///< This is step_index, which counts the dates passed or a network's firings.
   std::size_t readings_done_ = 0;

@@ -29,6 +29,8 @@ class PathRunner {
   std::uint64_t steps() const { return steps_; }
   /// Tells whether the guide has ended a piece where the reference on its own would not have, jumps aside.
   bool was_cut_elsewhere() const { return was_cut_elsewhere_; }
+  /// Tells whether events have held the last path on a boundary, where the solver loses its accuracy.
+  bool has_slid() const { return has_slid_; }
 
  private:
   class Walk;
@@ -37,7 +39,7 @@ class PathRunner {
   const ColumnMap& map_;
   Interpreter in_;
   std::uint64_t steps_ = 0;
-  bool was_cut_elsewhere_ = false;
+  bool was_cut_elsewhere_ = false, has_slid_ = false;
   Vector columns_;
 };
 

@@ -61,6 +61,12 @@ std::vector<Slot> slots_of(const Script& script) {
   std::vector<Slot> slots(script.slots);
   slots[kTimeSlot] = {kTime, 1};
   for (const Variable& variable : script.variables) slots[variable.slot] = {variable.is_state ? kState : 0, 0, false};
+  if (script.solver && script.network) {
+    for (const Species& species : script.network->species) slots[species.place.slot].reads |= kMoved | kFlowing;
+    for (const Channel& channel : script.network->channels) {
+      if (channel.counter) slots[channel.counter->slot].reads |= kMoved | kFlowing;
+    }
+  }
   if (!script.sde) return slots;
   for (const Equation& equation : script.sde->equations) {
     const bool flows = equation.drift->kind != Kind::Constant || equation.diffusion->kind != Kind::Constant;
@@ -92,6 +98,24 @@ void mark_reads(Script& script) {
   for (int round = 0; round < 2; ++round) {
     for (Node& node : script.nodes) mark(node, script, slots);
   }
+}
+
+std::vector<const Node*> rates_of(const Script& script) {
+  std::vector<const Node*> rates;
+  if (script.sde) {
+    for (const Equation& equation : script.sde->equations)
+      rates.insert(rates.end(), {equation.drift, equation.diffusion});
+    for (const Increment& noise : script.sde->jumps) rates.push_back(noise.rate);
+  }
+  if (script.network) {
+    for (const Channel& channel : script.network->channels) {
+      rates.push_back(channel.rate);
+      for (const Channel::Term& term : channel.reactants) rates.push_back(term.factor);
+      for (const Channel::Term& term : channel.products) rates.push_back(term.factor);
+    }
+  }
+  std::erase(rates, nullptr);
+  return rates;
 }
 
 }  // namespace mcsim::reference

@@ -5,20 +5,12 @@
 #include <utility>
 
 #include "models/lower/language/draw_names.hpp"
+#include "models/syntax/firings.hpp"
 
 namespace mcsim::reference {
 namespace {
 
 using K = Node::Kind;
-
-const std::map<std::string_view, Watch::Kind>& path_functions() {
-  using W = Watch::Kind;
-  static const std::map<std::string_view, W> kinds = {
-      {"at", W::At},          {"path_max", W::Max},         {"path_min", W::Min},
-      {"ever", W::Ever},      {"first_time", W::FirstTime}, {"integral", W::Integral},
-      {"path_mean", W::Mean}, {"crossed_below", W::Ever},   {"crossed_above", W::Ever}};
-  return kinds;
-}
 
 bool is_reduction(std::string_view name) {
   constexpr std::string_view kReductions[] = {"sum", "prod", "mean", "min", "max", "any", "all"};
@@ -26,18 +18,6 @@ bool is_reduction(std::string_view name) {
 }
 
 bool is_constant(const Node* node) { return node->kind == K::Constant; }
-
-/// Whether it is the same on every path.
-bool is_steady(const Node& node, const Script& script) {
-  bool steady = true;
-  walk(node, [&](const Node& part) {
-    const bool moves = part.kind == K::Variable && (part.id <= kStepIndexSlot ||
-                                                    std::ranges::count(script.variables, part.id, &Variable::slot) > 0);
-    steady = steady && !moves && part.kind != K::Draw && part.kind != K::PathFunction;
-    return steady;
-  });
-  return steady;
-}
 
 /// Gives the expression of a parameter, a let, an input or a state variable, and null for any other name.
 const Expr* definition_of(const Model& model, const std::string& name) {
@@ -58,27 +38,25 @@ void gather_names(const Expr& expr, std::set<std::string>& names) {
   }
 }
 
-InputError beyond_reference(const Position& at, const std::string& what) {
-  return {at, "the reference simulator cannot follow " + what};
-}
-
 }  // namespace
 
 Resolver::Resolver(const Model& model, Script& script) : model_(model), script_(script), scratch_(script) {
   scratch_.max_steps = kInfinity;
 }
 
-const Node* Resolver::resolve(const Expr& expr, const std::string& entry) {
+const Node* Resolver::resolve(const Expr& expr, const std::string& entry, const Locals& locals) {
   const Binding* scope = std::exchange(scope_, nullptr);
   std::string outer_entry = std::exchange(entry_, entry);
+  bind_all(locals);
   const Node* node = expression(expr);
   entry_ = std::move(outer_entry);
   scope_ = scope;
   return node;
 }
 
-const Node* Resolver::resolve(const Statements& statements, const std::string& entry) {
+const Node* Resolver::resolve(const Statements& statements, const std::string& entry, const Locals& locals) {
   scope_ = nullptr;
+  bind_all(locals);
   entry_ = entry;
   return block(statements);
 }
@@ -91,6 +69,33 @@ const Node* Resolver::resolve_equation(const Expr& expr, const std::string& entr
 }
 
 Value Resolver::constant(const Expr& expr) { return evaluate(*resolve(expr, "")); }
+
+bool Resolver::is_steady(const Node& node) const {
+  bool steady = true;
+  walk(node, [&](const Node& part) {
+    const bool moves =
+        part.kind == K::Variable &&
+        (part.id <= kStepIndexSlot || std::ranges::count(script_.variables, part.id, &Variable::slot) > 0);
+    steady = steady && !moves && part.kind != K::Draw && part.kind != K::PathFunction;
+    return steady;
+  });
+  return steady;
+}
+
+std::vector<Resolver::Locals> Resolver::members_of(const Reaction& reaction) {
+  std::vector<Locals> members(1);
+  for (const Definition& loop : reaction.loops) {
+    for (const Locals& outer : std::exchange(members, {})) {
+      const Value items = evaluate(*resolve(loop.value, "", outer));
+      for (std::size_t i = 0; i < items.length(); ++i)
+        members.emplace_back(outer).push_back({loop.name, add({.value = items.item(i)})});
+    }
+  }
+  std::erase_if(members, [&](const Locals& member) {
+    return reaction.condition && !is_true(evaluate(*resolve(*reaction.condition, "", member)).number());
+  });
+  return members;
+}
 
 Value Resolver::evaluate(const Node& node) {
   scratch_.slots.resize(script_.slots);
@@ -124,11 +129,14 @@ int Resolver::site(const std::string& name) {
 }
 
 const Node* Resolver::global(const std::string& name, const Position& at) {
+  const int looks_before = looks_back_;
+  if (looking_globals_.contains(name)) ++looks_back_;
   if (const auto known = globals_.find(name); known != globals_.end()) return known->second;
   constexpr int kDeepNesting = 100;
   if (++nesting_ > kDeepNesting && !queued_.contains(name)) define_from_far_end(name, at);
   const Node* node = define_global(name, at);
   --nesting_;
+  if (looks_back_ > looks_before) looking_globals_.insert(name);
   return globals_[name] = node;
 }
 
@@ -156,13 +164,22 @@ const Node* Resolver::define_let(const Expr& value) {
   return add(std::move(kept));
 }
 
+/// The firings of a family have an element for each member.
+const Node* Resolver::start_of(const Definition& variable, const std::string& entry) {
+  for (const Reaction& reaction : model_.reactions) {
+    if (!reaction.loops.empty() && firings_name(reaction.name) == variable.name)
+      return add({.value = Value(Vector(std::max<std::size_t>(members_of(reaction).size(), 1)))});
+  }
+  return resolve(variable.value, entry);
+}
+
 const Node* Resolver::define_global(const std::string& name, const Position& at) {
   const auto variable = [&](int slot) { return add({.kind = K::Variable, .at = at, .id = slot}); };
   if (const auto* parameter = find_entry(model_.parameters, name)) return add({.value = numbers(parameter->value)});
   if (const auto* let = find_entry(model_.lets, name)) return define_let(let->value);
   const auto* state = find_entry(model_.state, name);
   if (const auto* definition = state ? state : find_entry(model_.inputs, name)) {
-    const Node* start = resolve(definition->value, (state ? "state." : "inputs.") + name);
+    const Node* start = start_of(*definition, (state ? "state." : "inputs.") + name);
     shapes_.define(script_.slots, start);
     script_.variables.push_back({name, script_.slots, start, state != nullptr});
     const Node* value = variable(script_.slots++);
@@ -190,6 +207,13 @@ void Resolver::bind(Binding binding) {
   binding.watch_depth = watch_depth_;
   binding.outer = scope_;
   scope_ = &bindings_.emplace_back(std::move(binding));
+}
+
+void Resolver::bind_all(const Locals& locals) {
+  for (const Local& local : locals) {
+    if (local.slot >= 0) shapes_.define(local.slot, local.value);
+    bind({.name = local.name, .slot = local.slot, .constant = local.slot < 0 ? local.value : nullptr});
+  }
 }
 
 const Node* Resolver::name(const Expr& expr) {
@@ -290,80 +314,6 @@ const Node* Resolver::call_function(const Expr& expr, const Function& function) 
   return shaped(std::move(node));
 }
 
-bool Resolver::is_path_function(const Expr& expr) const {
-  return expr.kind == Expr::Kind::Call && path_functions().contains(expr.name) &&
-         !find_entry(model_.functions, expr.name) && !find_entry(model_.tables, expr.name);
-}
-
-bool Resolver::follows_path(const Expr& expr) const {
-  const Function* function = expr.kind == Expr::Kind::Call ? find_entry(model_.functions, expr.name) : nullptr;
-  return is_path_function(expr) || (function && follows_path(function->body)) ||
-         std::ranges::any_of(expr.args, [&](const Expr& argument) { return follows_path(argument); });
-}
-
-bool Resolver::follows_path(const Statements& statements) const {
-  return std::ranges::any_of(statements, [&](const Stmt& stmt) {
-    return follows_path(stmt.body) || follows_path(stmt.otherwise) ||
-           std::ranges::any_of(stmt.exprs, [&](const Expr& expr) { return follows_path(expr); });
-  });
-}
-
-const Node* Resolver::watched(const Expr& expr) {
-  ++watch_depth_;
-  const Node* node = expression(expr);
-  --watch_depth_;
-  return node;
-}
-
-const Node* Resolver::watch(Watch watch, const Position& at, std::vector<const Node*> args) {
-  script_.watches.push_back(watch);
-  const int id = static_cast<int>(script_.watches.size()) - 1;
-  return add({.kind = K::PathFunction, .at = at, .args = std::move(args), .id = id, .value = shapes_.of(*watch.value)});
-}
-
-/// `state` is a state variable or an element of one; this is the same of the variable's bridge.
-const Node* Resolver::bridge_extreme(const Node& state, bool above) {
-  Node extreme = state;
-  extreme.let = -1;
-  if (state.kind == K::Index) {
-    extreme.args[0] = bridge_extreme(*state.args[0], above);
-    return add(std::move(extreme));
-  }
-  const auto variable = std::ranges::find(script_.variables, state.id, &Variable::slot);
-  if (state.kind != K::Variable || variable == script_.variables.end() || !script_.sde) {
-    throw beyond_reference(state.at, "a barrier on this");
-  }
-  auto& bridges = script_.sde->bridges;
-  const auto is_same = [&](const Bridge& bridge) { return bridge.state_slot == state.id && bridge.above == above; };
-  if (std::ranges::none_of(bridges, is_same)) bridges.push_back({state.id, script_.slots++, above});
-  extreme.id = std::ranges::find_if(bridges, is_same)->slot;
-  return add(std::move(extreme));
-}
-
-const Node* Resolver::path_function(const Expr& expr) {
-  const Watch::Kind kind = path_functions().at(expr.name);
-  const Node* value = watched(expr.args[0]);
-  if (expr.name.starts_with("crossed")) {
-    const bool above = expr.name == "crossed_above";
-    const Node* reach = add({.kind = K::Builtin,
-                             .args = {value, bridge_extreme(*value, above)},
-                             .builtin = find_builtin(above ? "max" : "min")});
-    value = add({.kind = K::Compare,
-                 .at = expr.at,
-                 .args = {reach, watched(expr.args[1])},
-                 .ops = {above ? Operator::GreaterEqual : Operator::LessEqual}});
-    return watch({.kind = kind, .value = value, .is_bridged = true}, expr.at);
-  }
-  if (kind == Watch::Kind::FirstTime && expr.args.size() > 1) {
-    return watch({kind, value}, expr.at, {expression(expr.args[1])});
-  }
-  if (kind != Watch::Kind::At) return watch({kind, value}, expr.at);
-  const Value times = evaluate(*watched(expr.args[1]));
-  Node list{.kind = K::List, .at = expr.at};
-  for (const double time : times.elements()) list.args.push_back(watch({kind, value, time}, expr.at));
-  return times.is_number() ? list.args[0] : add(std::move(list));
-}
-
 // A body with path functions is resolved afresh for each turn, since each turn has its own things to follow.
 template <class Body>
 const Node* Resolver::for_loop(const Position& at, Binding variable, const Expr& items, bool follows_path,
@@ -371,7 +321,7 @@ const Node* Resolver::for_loop(const Position& at, Binding variable, const Expr&
   Node node{.kind = K::For, .at = at, .args = {expression(items)}, .id = variable.slot};
   shapes_.define(variable.slot, add(node));
   const Node* fixed = follows_path ? watched(items) : nullptr;
-  const Value turns = fixed && is_steady(*fixed, script_) ? evaluate(*fixed) : Value();
+  const Value turns = fixed && is_steady(*fixed) ? evaluate(*fixed) : Value();
   for (std::size_t turn = 0; turn < turns.length(); ++turn) {
     if (!turns.is_number()) variable.constant = add({.value = turns.item(turn)});
     bind(variable);

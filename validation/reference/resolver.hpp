@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,15 +16,31 @@ namespace mcsim::reference {
 
 class Resolver {
  public:
+  /// A name that a section binds. With no slot it is a constant, and else the slot takes the value's shape.
+  struct Local {
+    std::string name;
+    const Node* value = nullptr;
+    int slot = -1;
+  };
+  using Locals = std::vector<Local>;
+
   Resolver(const Model& model, Script& script);
 
   /// `entry` is the part of the model that it stands in, which names its draws.
-  const Node* resolve(const Expr& expr, const std::string& entry);
-  const Node* resolve(const Statements& statements, const std::string& entry);
+  const Node* resolve(const Expr& expr, const std::string& entry, const Locals& locals = {});
+  const Node* resolve(const Statements& statements, const std::string& entry, const Locals& locals = {});
   /// The right side of an SDE, where dt is the increment even if a parameter has that name.
   const Node* resolve_equation(const Expr& expr, const std::string& entry);
   /// Of an expression that is the same on every path.
   Value constant(const Expr& expr);
+  /// Tells whether the node is the same on every path, and so may be evaluated here.
+  bool is_steady(const Node& node) const;
+  Value evaluate(const Node& node);
+  /// Gives the values of the loops' names for each member of a family. A lone reaction is one member.
+  std::vector<Locals> members_of(const Reaction& reaction);
+  /// change() looks back from this time in all that is resolved from now on.
+  void set_reading_time(double time);
+  bool has_looked_back() const { return looks_back_ > 0; }
   /// What a name means outside all functions. An input or a state variable joins the script when it is first asked for.
   const Node* global(const std::string& name, const Position& at);
 
@@ -54,6 +71,8 @@ class Resolver {
   const Node* call(const Expr& expr);
   const Node* call_function(const Expr& expr, const Function& function);
   const Node* path_function(const Expr& expr);
+  const Node* change(const Expr& expr);
+  const Node* start_of(const Definition& variable, const std::string& entry);
   const Node* watched(const Expr& expr);
   const Node* watch(Watch watch, const Position& at, std::vector<const Node*> args = {});
   const Node* bridge_extreme(const Node& state, bool above);
@@ -64,11 +83,11 @@ class Resolver {
   template <class Body>
   const Node* for_loop(const Position& at, Binding variable, const Expr& items, bool follows_path, const Body& body);
   const Node* folded(Node node);
-  Value evaluate(const Node& node);
   const Node* shaped(Node node);
   Value numbers(const Numbers& numbers);
   const Binding* find_local(const std::string& name) const;
   void bind(Binding binding);
+  void bind_all(const Locals& locals);
   bool is_path_function(const Expr& expr) const;
   bool follows_path(const Expr& expr) const;
   bool follows_path(const Statements& statements) const;
@@ -86,7 +105,14 @@ class Resolver {
   int watch_depth_ = 0;
   int nesting_ = 0;  ///< So many names are being defined, each for the one before.
   std::set<std::string> queued_;
+  std::optional<double> reading_time_;
+  int looks_back_ = 0;                     ///< So often has change() been met since the reading time was set.
+  std::set<std::string> looking_globals_;  ///< These lets hold for that time alone.
 };
+
+inline InputError beyond_reference(const Position& at, const std::string& what) {
+  return {at, "the reference simulator cannot follow " + what};
+}
 
 /// Null if there is none.
 template <class Entry>

@@ -1,9 +1,8 @@
-// A model with its names resolved: the same tree, where each variable has a slot and each call has its target.
+// A model in the form that the reference runs: its sections, with nodes for their expressions.
 #pragma once
 
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -11,91 +10,11 @@
 #include <vector>
 
 #include "models/syntax/model.hpp"
-#include "validation/reference/builtins.hpp"
 #include "validation/reference/correlation.hpp"
-#include "validation/reference/distributions.hpp"
 #include "validation/reference/grid.hpp"
-#include "validation/reference/lookup.hpp"
+#include "validation/reference/node.hpp"
 
 namespace mcsim::reference {
-
-inline constexpr int kTimeSlot = 0, kDtSlot = 1, kStepIndexSlot = 2;
-
-// These are the bits of Node::reads.
-inline constexpr unsigned kTime = 1U << 0U, kDraw = 1U << 1U;
-inline constexpr unsigned kState = 1U << 2U;    ///< It reads a state variable or a path function.
-inline constexpr unsigned kMoved = 1U << 3U;    ///< It reads a state that has an equation under sde.
-inline constexpr unsigned kFlowing = 1U << 4U;  ///< It reads a state that has a drift or a Brownian term.
-inline constexpr unsigned kSwitch = 1U << 5U;   ///< It turns at times that no flowing state decides.
-inline constexpr unsigned kLeap = 1U << 6U;     ///< It is not continuous in the state.
-
-/// An expression or a statement. Operands are as in Expr and Stmt unless noted.
-struct Node {
-  enum class Kind {
-    Constant,  ///< value
-    Variable,  ///< slot `id`
-    Negate,
-    Not,
-    Binary,
-    Compare,
-    And,
-    Or,
-    Conditional,
-    Builtin,  ///< `builtin`, or else the Distribution::Function `id` of `distribution`
-    Lookup,
-    Index,
-    List,
-    Range,
-    Draw,           ///< from `distribution`, at site `id`
-    Call,           ///< what the statements in args return
-    Comprehension,  ///< a list of what the For in args[0] yields
-    PathFunction,   ///< reads watch `id`
-    MeanValue,      ///< args[0], the variable of a conditional mean, which must have had its first time
-    Block,          ///< this and those below are statements
-    Bind,           ///< slot `id` = args[0], whatever shape it had
-    Assign,         ///< slot `id`, indexed by args[1...], = args[0]; or ops[0]= args[0]
-    If,
-    While,
-    For,  ///< slot `id` in args[0]: args[1], or else args[1 + turn] where each turn has a body of its own
-    Break,
-    Continue,
-    Stop,
-    Return,
-    Yield,
-    Tally,  ///< scores in tally `id`
-  };
-  /// Says how the value jumps or bends as the operands move.
-  enum class Turn { None, Order, Kink, Floor, Ceil, Round, Remainder, Quotient, Knot, Wave };
-
-  Kind kind = Kind::Constant;
-  Position at;
-  std::vector<const Node*> args;
-  int id = -1;
-  Value value;  ///< for a Conditional, a Call, a PathFunction or an Assign, only its shape counts
-  std::vector<Operator> ops;
-  reference::Builtin builtin = nullptr;
-  bool reduces_items = false;  ///< of a comprehension, so that vector items are reduced elementwise
-  std::shared_ptr<const reference::Lookup> lookup;
-  std::shared_ptr<const Distribution> distribution;
-
-  int let = -1;  ///< If it is a let, this numbers the place where its value is kept.
-  int depth = 1;
-  unsigned reads = 0;
-  double pace = 0;  ///< If it is computed from t by + - * / and %, it moves about this many times as fast as t.
-  Turn turn = Turn::None;
-
-  bool has(unsigned any_of) const { return (reads & any_of) != 0; }
-  bool turns_in_time() const { return turn != Turn::None && has(kTime); }
-};
-
-/// Calls visit() for the node, and for each operand of a node for which it gave true. A let is visited once.
-void walk(const Node& node, const std::function<bool(const Node&)>& visit);
-
-/// Whether it reads any of those slots.
-bool mentions(const Node& node, const std::set<int>& slots);
-
-/// The value of a Builtin node.
-Value apply_builtin(const Node& node, std::span<const Value> arguments);
 
 /// An input, or a state variable.
 struct Variable {
@@ -138,11 +57,32 @@ struct Sde {
   int signs_site = 0;
 };
 
-/// A reaction. Species are given by their places in the network.
-struct Channel {
+/// One number of the state.
+struct Place {
+  int slot = 0;
+  std::size_t element = 0;
+};
+
+struct Species {
   std::string name;
-  const Node* rate = nullptr;                        ///< the propensity, or the constant of mass action
-  std::vector<std::pair<int, int>> chosen, changes;  ///< how many of each species mass action picks, and a firing adds
+  Place place;
+  std::vector<std::size_t> exits;  ///< These channels take each individual `after` a time.
+};
+
+/// A reaction, or one member of a family. Species are given by their places in the network.
+struct Channel {
+  struct Term {
+    std::size_t species = 0;
+    double count = 1;
+    const Node* factor = nullptr;  ///< Under the solver, this is a coefficient that is no constant.
+  };
+  std::string name;
+  bool is_mass_action = false;
+  const Node* rate = nullptr;  ///< This is the propensity or the constant of mass action, unless there is an `after`.
+  const Node* after = nullptr;
+  const Node* delay = nullptr;
+  std::vector<Term> reactants, products;
+  std::optional<Place> counter;  ///< It is there if the model reads firings() of the reaction.
 };
 
 /// Something that t is compared with.
@@ -154,7 +94,7 @@ struct Threshold {
 struct Network {
   Method method = Method::Ssa;
   bool rounds_at_random = false;  ///< A count that is not whole is rounded up or down, so that its mean is kept.
-  std::vector<Variable> species;
+  std::vector<Species> species;
   std::vector<Channel> channels;
   double longest_step = kInfinity;  ///< of a leap
   bool follows_time = false;        ///< some propensity reads t
@@ -167,9 +107,18 @@ struct Network {
 
 /// Has a condition or a schedule.
 struct Trigger {
+  struct Kept {
+    const Node* value = nullptr;
+    int slot = 0;  ///< The body reads it here.
+  };
   const Node* when = nullptr;
   Schedule schedule;
   const Node* body = nullptr;
+  const Node* delay = nullptr;
+  const Node* priority = nullptr;
+  std::vector<Kept> kept;
+  bool is_cancellable = false, skips_start = false;
+  bool is_strict = false;           ///< As in SBML, `t > c` is false at c, and the event cannot fire again by moving c.
   bool at_dates = false;            ///< The condition is tested at the start and at the dates alone.
   bool follows_time = false;        ///< Steps are cut where the condition switches in t.
   std::vector<int> deadline_slots;  ///< If the condition has a `t >= c`, these states decide it.
@@ -210,7 +159,8 @@ struct Watch {
   const Node* value = nullptr;
   double time = 0;          ///< for At
   bool at_dates = false;    ///< It does not look between the dates.
-  bool is_bridged = false;  ///< It is a crossing, whose value reads a Bridge.
+  bool is_bridged = false;  ///< It is a crossing, whose value reads a Bridge if there is noise.
+  std::set<int> inner;      ///< Its value depends on these other watches.
 
   bool seeks_extreme() const { return kind != Kind::At && kind != Kind::Integral && kind != Kind::Mean; }
 };
@@ -233,6 +183,15 @@ struct Reading {
   const Node* parts = nullptr;  ///< It is the vector of its `contributions`.
 };
 
+/// The equations have no noise, and are solved on adaptive steps.
+struct Solver {
+  double tolerance = 0;  ///< This is the engine's. The reference's is tighter.
+
+  /// Each of the engine's steps may err by its tolerance, so two results may differ by this share of their size, even
+  /// where the equations amplify no error.
+  double leeway() const { return 100 * tolerance; }
+};
+
 struct Script {
   std::deque<Node> nodes;
   int slots = kStepIndexSlot + 1, lets = 0;
@@ -247,8 +206,12 @@ struct Script {
   int piece_site = -1;
   std::optional<Sde> sde;
   std::optional<Network> network;
+  std::optional<Solver> solver;
   const Node* step = nullptr;
   std::vector<Trigger> events;
+  bool fires_singly = false;  ///< Events fire one at a time, and not in rounds.
+  int tie_site = -1;
+  double max_pending = kInfinity;
   std::vector<Choice> choices;
   std::vector<Mean> means;               ///< Each comes after those that it depends on.
   std::shared_ptr<const Learnt> learnt;  ///< Without it no decision fires, and a mean is what its `of` is so far.
@@ -258,10 +221,13 @@ struct Script {
   const Node* weight = nullptr;   ///< It is read when the path ends.
 
   /// If not 0, operands that are not whole are moved by a few ULPs at random. What then changes is rounding's work.
+  /// The solver's state is moved too, as far as the engine's tolerance allows.
   std::uint64_t jitter = 0;
 
   /// If not, path_mean is the mean over the dates.
-  bool averages_over_time() const { return network || !grid.has_dates(); }
+  bool averages_over_time() const { return (network && !sde) || !grid.has_dates(); }
+  /// If not, time passes over the grid.
+  bool steps_by_firings() const { return network && !sde && !solver; }
 };
 
 /// It says what the rule and each conditional mean see, unless `using` says otherwise.
@@ -285,6 +251,9 @@ struct ScriptOptions {
 
 /// An sde with no steps and no dt is solved on this many steps, before any are split.
 inline constexpr double kUndatedSteps = 64;
+
+/// Tells whether the model asks for an adaptive solver, by its method or by having equations with no noise.
+bool takes_solver(const Model& model);
 
 /// The model must be one that lower() accepts.
 std::unique_ptr<const Script> make_script(const Model& model, const ScriptOptions& options = {});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "validation/reference/reads.hpp"
+
 namespace mcsim::reference {
 namespace {
 
@@ -15,17 +17,13 @@ bool has_event_between_dates_on(const Script& script, unsigned reads) {
 }  // namespace
 
 bool has_exact_steps(const Script& script) {
-  if (!script.sde) return true;
+  if (!script.sde || script.solver) return true;
   constexpr unsigned kMoving = kTime | kFlowing;
-  const auto moves = [&](const Equation& equation) {
-    return equation.drift->has(kMoving) || equation.diffusion->has(kMoving);
-  };
+  const auto moves = [&](const Node* rate) { return rate->has(kMoving); };
   const auto needs_looks = [&](const Watch& watch) {
     return watch.kind != Watch::Kind::At && !watch.at_dates && watch.value->has(watch.is_bridged ? kTime : kMoving);
   };
-  const Sde& sde = *script.sde;
-  return sde.bridges.size() < 2 && std::ranges::none_of(sde.equations, moves) &&
-         std::ranges::none_of(sde.jumps, [&](const Increment& noise) { return noise.rate->has(kMoving); }) &&
+  return script.sde->bridges.size() < 2 && std::ranges::none_of(rates_of(script), moves) &&
          std::ranges::none_of(script.watches, needs_looks) && !has_event_between_dates_on(script, kFlowing);
 }
 
@@ -41,9 +39,14 @@ bool can_leap(const Script& script, const Reading& reading) {
     return equation.drift->has(kLeap) || equation.diffusion->has(kLeap) ||
            std::ranges::any_of(equation.jumps, [](const Node* terms) { return terms->has(kLeap); });
   };
-  const auto event_leaps = [](const Trigger& event) { return has(event.when, kState) || event.body->has(kLeap); };
+  const auto event_leaps = [](const Trigger& event) {
+    return has(event.when, kState) || has(event.delay, kState) || has(event.priority, kState) ||
+           event.body->has(kLeap) ||
+           std::ranges::any_of(event.kept, [](const Trigger::Kept& kept) { return kept.value->has(kLeap); });
+  };
   if (has(reading.value, kLeap) || has(reading.given, kState) || has(script.step, kLeap)) return true;
   if (std::ranges::any_of(script.events, event_leaps) || !script.choices.empty()) return true;
+  if (script.network && !script.solver) return true;
   const auto mean_leaps = [](const Mean& mean) {
     return mean.target->has(kLeap) ||
            std::ranges::any_of(mean.visible, [](const Learner::Visible& x) { return x.value->has(kLeap); });

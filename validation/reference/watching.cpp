@@ -1,52 +1,20 @@
 #include "validation/reference/watching.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <functional>
-#include <optional>
-
-#include <cmath>
 #include <numeric>
+#include <optional>
+#include <vector>
+
+#include "validation/reference/quadrature.hpp"
 #include "validation/reference/switches.hpp"
 
 namespace mcsim::reference {
 namespace {
 
 using WatchKind = Watch::Kind;
-
-/// Halves each piece until Simpson's rule on it agrees with that on its halves.
-class AdaptiveSimpson {
- public:
-  AdaptiveSimpson(Interpreter& in, const Node& integrand, double span) : in_(in), integrand_(integrand), span_(span) {}
-
-  Value at(double t) {
-    in_.slots[kTimeSlot] = t;
-    Value value = in_.evaluate(integrand_);
-    for (const double x : value.elements()) largest_ = std::max(largest_, std::abs(x));
-    return value;
-  }
-
-  Value piece(double from, double to, const Value& left, const Value& middle, const Value& right, int depth) {
-    constexpr int kMostDepth = 45;
-    const double half = std::midpoint(from, to);
-    const Value first = at(std::midpoint(from, half)), second = at(std::midpoint(half, to));
-    bool is_rough = false;
-    Value sum = tabulate(left, [&](std::size_t i) {
-      const double coarse = (to - from) / 6 * (left[i] + 4 * middle[i] + right[i]);
-      const double fine = (to - from) / 12 * (left[i] + 4 * first[i] + 2 * middle[i] + 4 * second[i] + right[i]);
-      is_rough = is_rough || std::abs(fine - coarse) > 1e-12 * largest_ * span_;
-      return fine + (fine - coarse) / 15;
-    });
-    if (!is_rough || depth == kMostDepth) return sum;
-    return operate(Operator::Add, piece(from, half, left, first, middle, depth + 1),
-                   piece(half, to, middle, second, right, depth + 1));
-  }
-
- private:
-  Interpreter& in_;
-  const Node& integrand_;
-  double span_, largest_ = 0;
-};
 
 /// Three-point Gauss-Legendre, on two pieces that meet at a random time.
 Value by_fixed_rule(Interpreter& in, const Node& integrand, double from, double to) {
@@ -69,26 +37,18 @@ Value by_fixed_rule(Interpreter& in, const Node& integrand, double from, double 
 Value integrate(const Script& script, Interpreter& in, const Node& integrand, double from, double to) {
   constexpr double kStretchesInPath = 256;
   if (!integrand.has(kTime)) return operate(Operator::Multiply, in.evaluate(integrand), to - from);
-  AdaptiveSimpson simpson(in, integrand, to - from);
+  const auto at = [&](double t) {
+    in.slots[kTimeSlot] = t;
+    return in.evaluate(integrand);
+  };
   Value sum;
   for_each_stretch(script, in, integrand, from, to, kStretchesInPath, [&](double left, double right, double hair) {
-    // The ends are left out, as the integrand may be singular or may jump there.
     const Value part = script.jitter != 0
                            ? by_fixed_rule(in, integrand, left, right)
-                           : simpson.piece(left, right, simpson.at(left + hair), simpson.at(std::midpoint(left, right)),
-                                           simpson.at(right - hair), 0);
+                           : adaptive_simpson(at, left, right, hair, 1e-12 * (to - from) / (right - left));
     sum = operate(Operator::Add, sum, part);
   });
   return sum;
-}
-
-/// Finds the one peak of f between two times, by ternary search.
-double time_of_peak(const std::function<double(double)>& f, double low, double high) {
-  for (int round = 0; round < 50; ++round) {
-    const double third = (high - low) / 3;
-    f(low + third) < f(high - third) ? low += third : high -= third;
-  }
-  return low;
 }
 
 }  // namespace
@@ -180,14 +140,20 @@ void Watcher::see_stretch(const Watch& watch, Memory& memory, double left, doubl
   see_at(left + hair);
   if (watch.kind != WatchKind::Max && watch.kind != WatchKind::Min) return;
   see_at(right - hair);
-  const double sign = watch.kind == WatchKind::Max ? 1 : -1, nudge = 1e-4 * (right - left);
-  for (std::size_t i = 0; i < memory.value.value_or(0).size() && nudge > hair; ++i) {
+  see_peaks(watch, memory, left, right, hair, [&](double t) { in_.set_time(t); });
+}
+
+void Watcher::see_peaks(const Watch& watch, Memory& memory, double left, double right, double hair,
+                        const Stand& stand) {
+  const double sign = watch.kind == WatchKind::Max ? 1 : -1;
+  for (std::size_t i = 0; i < memory.value.value_or(0).size(); ++i) {
     const auto height = [&](double t) {
-      in_.set_time(t);
+      stand(t);
       return sign * in_.evaluate(*watch.value)[i];
     };
-    if (height(left + nudge) > height(left + hair) && height(right - nudge) > height(right - hair)) {
-      see_at(time_of_peak(height, left, right));
+    if (const std::optional<double> peak = time_of_peak(height, left, right, hair)) {
+      stand(*peak);
+      see(watch, memory, *peak);
     }
   }
 }
@@ -202,6 +168,72 @@ void Watcher::hold(double from, double to) {
                        [&](double left, double right, double hair) { see_stretch(watch, memory, left, right, hair); });
     }
   });
+}
+
+/// Each element that has turned true by the stretch's end is seen at its own time, which bisection finds.
+void Watcher::see_first_times(const Watch& watch, Memory& memory, double left, double right, const Stand& stand) {
+  const auto holds = [&](double t) {
+    stand(t);
+    return in_.evaluate(*watch.value);
+  };
+  const Value at_end = holds(right), seen = memory.value.value_or(kInfinity);
+  memory.value = tabulate(at_end, [&](std::size_t i) {
+    if (seen[i] < kInfinity || !is_true(at_end[i])) return seen[i];
+    double before = left, after = right;
+    for (int halving = 0; halving < 50; ++halving) {
+      const double middle = std::midpoint(before, after);
+      (is_true(holds(middle)[i]) ? after : before) = middle;
+    }
+    return after;
+  });
+}
+
+void Watcher::sweep(const Watch& watch, Memory& memory, double from, double to, const Stand& stand) {
+  if (is_integral(watch)) {
+    const auto integrand = [&](double t) {
+      stand(t);
+      return in_.evaluate(*watch.value);
+    };
+    memory.value = operate(Operator::Add, memory.value.value_or(0), adaptive_simpson(integrand, from, to, 0, 1e-9));
+    return;
+  }
+  const bool is_condition = watch.kind == WatchKind::Ever || watch.kind == WatchKind::FirstTime;
+  const int stretches = is_condition ? 8 : 2;
+  stand(from);
+  see(watch, memory, from);
+  for (int i = 0; i < stretches; ++i) {
+    const double left = std::lerp(from, to, 1.0 * i / stretches), right = std::lerp(from, to, (i + 1.0) / stretches);
+    if (watch.kind == WatchKind::FirstTime) see_first_times(watch, memory, left, right, stand);
+    if (!is_condition) see_peaks(watch, memory, left, right, 0, stand);
+    stand(right);
+    see(watch, memory, right);
+  }
+}
+
+/// Whenever it reads its value, the watches within it are brought to that time. They are left as they were.
+void Watcher::follow_one(std::size_t index, double from, double to, const Stand& stand) {
+  const Watch& watch = script_.watches[index];
+  Memory& memory = in_.memories[index];
+  if (memory.failure || !(is_integral(watch) || (watch.seeks_extreme() && !watch.at_dates))) return;
+  std::vector<std::pair<int, Memory>> inner;
+  for (const int id : watch.inner) inner.emplace(inner.begin(), id, in_.memories[id]);
+  const auto rewind = [&] {
+    for (const auto& [id, before] : inner) in_.memories[id] = before;
+  };
+  try {
+    sweep(watch, memory, from, to, [&](double t) {
+      rewind();
+      for (const auto& other : inner) follow_one(other.first, from, t, stand);
+      stand(t);
+    });
+  } catch (const PathFailure& failure) {
+    memory.failure = failure;
+  }
+  rewind();
+}
+
+void Watcher::follow(double from, double to, const Stand& stand) {
+  for (std::size_t i = script_.watches.size(); i-- > 0;) follow_one(i, from, to, stand);
 }
 
 }  // namespace mcsim::reference

@@ -1,6 +1,9 @@
 // Keeps the memories of the path functions up to date as a path goes on.
 #pragma once
 
+#include <cstddef>
+#include <functional>
+
 #include "validation/reference/events.hpp"
 #include "validation/reference/interpreter.hpp"
 
@@ -8,6 +11,9 @@ namespace mcsim::reference {
 
 class Watcher {
  public:
+  /// Puts the interpreter at a time.
+  using Stand = std::function<void(double)>;
+
   Watcher(const Script& script, Interpreter& interpreter) : script_(script), in_(interpreter) {}
 
   /// Looks at the path once an instant's events are over.
@@ -21,6 +27,8 @@ class Watcher {
 
   /// Follows a network from one firing to the next. It changes the interpreter's t.
   void hold(double from, double to);
+  /// Follows one of the solver's steps.
+  void follow(double from, double to, const Stand& stand);
 
  private:
   template <class Work>
@@ -28,6 +36,10 @@ class Watcher {
   bool is_integral(const Watch& watch) const;
   void see(const Watch& watch, Memory& memory, double t);
   void see_stretch(const Watch& watch, Memory& memory, double left, double right, double hair);
+  void see_peaks(const Watch& watch, Memory& memory, double left, double right, double hair, const Stand& stand);
+  void see_first_times(const Watch& watch, Memory& memory, double left, double right, const Stand& stand);
+  void sweep(const Watch& watch, Memory& memory, double from, double to, const Stand& stand);
+  void follow_one(std::size_t index, double from, double to, const Stand& stand);
 
   const Script& script_;
   Interpreter& in_;
