@@ -18,6 +18,7 @@
 #include "models/ir/copy.hpp"
 #include "models/ir/evaluator.hpp"
 #include "models/lower/learning/learnt.hpp"
+#include "models/lower/ode/choice.hpp"
 
 namespace mcsim {
 namespace estimators {
@@ -133,7 +134,7 @@ class Grids {
   Grids(const Model& model, const ExperimentOptions& options)
       : model_(model),
         options_(options),
-        has_paired_leaps_(!model.reactions.empty() && model.run.refines()),
+        has_paired_leaps_(steps_by_firings(model) && model.run.refines()),
         lowering_{.trace = options.trace,
                   .record_inputs = options.record_inputs,
                   .by_quantile = model.run.sampling != Sampling::Random || model.rare.has_value(),
@@ -179,7 +180,7 @@ class Grids {
   }
 
   ir::Program follow(ir::Program program, int halvings) const {
-    for (int i = halvings; i > 0 && !has_paired_leaps_; --i)
+    for (int i = halvings; i > 0 && !has_paired_leaps_ && !uses_solver(model_); --i)
       program = follow_coarser_grid(program, !model_.sde.empty(), i);
     return program;
   }
@@ -188,7 +189,7 @@ class Grids {
   LowerOptions halved(int halvings) const {
     LowerOptions how = lowering_;
     how.refinement <<= halvings;
-    how.is_coarser_of_pair = options_.is_pair && halvings == 0 && !model_.sde.empty();
+    how.is_coarser_of_pair = options_.is_pair && halvings == 0 && !model_.sde.empty() && !uses_solver(model_);
     return how;
   }
 

@@ -9,6 +9,7 @@ namespace {
 
 void check_multilevel(const Model& model, const ExperimentOptions& options) {
   const Position& at = model.run.multilevel_at;
+  if (model.run.method == Method::Ode) throw InputError(at, "multilevel refines fixed steps, and ode adapts its own");
   if (model.sde.empty()) throw InputError(at, "multilevel refines the steps of an sde, and this model has none");
   if (options.step_bias) {
     throw InputError(at, "multilevel has no one step for --step-bias to halve", "its table of levels shows the bias");
@@ -23,7 +24,7 @@ void check_step_bias(const Model& model) {
   if (model.sde.empty() && !model.step && model.reactions.empty()) {
     throw InputError(model.at, "this model takes no steps, so there is no step bias to measure");
   }
-  const bool has_own_steps = !model.sde.empty() || (!model.reactions.empty() && model.run.refines());
+  const bool has_own_steps = has_equations(model) || (!model.reactions.empty() && model.run.refines());
   if (!has_own_steps &&
       (!model.time || !(model.time->end || model.time->dt || (model.time->points && !model.time->steps)))) {
     throw InputError(model.time ? model.time->at : model.at,

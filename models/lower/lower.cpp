@@ -11,6 +11,7 @@
 #include "models/lower/language/expression.hpp"
 #include "models/lower/learning/learnt.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/ode/choice.hpp"
 #include "models/lower/outputs/outputs.hpp"
 #include "models/lower/path.hpp"
 #include "models/lower/sde/schemes.hpp"
@@ -88,14 +89,19 @@ bool is_for_reactions(Method method) { return method >= Method::Ssa; }
 std::string methods_for(bool reactions) {
   std::string list;
   for (const std::string& name : names_of<Method>()) {
-    if (is_for_reactions(*value_named<Method>(name)) == reactions) list += (list.empty() ? "" : ", ") + name;
+    const Method method = *value_named<Method>(name);
+    if (method == Method::Ode || is_for_reactions(method) == reactions) list += (list.empty() ? "" : ", ") + name;
   }
   return list.replace(list.rfind(", "), 2, " or ");
 }
 
 void check_method(const Model& model) {
   const Method method = model.run.method;
-  if (method == Method::Default) return;
+  if (model.run.tolerance && !uses_solver(model)) {
+    throw InputError(model.run.tolerance->at, "'tolerance' is that of the ode solver, which this run does not use",
+                     "add method: ode; or for the error of an estimate, give its output a precision");
+  }
+  if (method == Method::Default || (method == Method::Ode && !model.reactions.empty())) return;
   const bool for_reactions = is_for_reactions(method);
   if (for_reactions ? !model.reactions.empty() : !model.sde.empty()) return;
   throw InputError(model.run.method_at,
@@ -120,6 +126,8 @@ std::vector<std::string> idle_sections(Lowering& lowering) {
 /// Gives nothing if it has had to change the plan.
 std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions& options, PathPlan& plan) {
   Lowering lowering(model, options, plan);
+  lowering.uses_solver = uses_solver(model);
+  if (lowering.uses_solver) lowering.plan.cuts_steps = plan.cuts_steps = true;
   const ir::Builder::At at(lowering.builder, model.at);
   LoweredModel lowered;
   lowered.run = lower_run_numbers(lowering);
@@ -142,6 +150,10 @@ std::optional<LoweredModel> try_lowering(const Model& model, const LowerOptions&
   lowered.weight_column = lowering.weight_column;
   lowered.progress_follows_path = lowering.progress_follows_path;
   lowered.cuts_steps = plan.cuts_steps;
+  lowered.uses_solver = lowering.uses_solver;
+  lowered.has_equal_paths =
+      lowered.uses_solver && lowering.builder.program().sites.empty() && model.run.sampling == Sampling::Random;
+  if (lowered.has_equal_paths && !model.run.paths) lowered.run.paths = 2;
   lowered.has_tested_noise = lowering.must_test_noise && !model.has_passed_noise_test;
   lowered.step_order = lowering.step_order;
   lowered.tallies = lowering.tallies.layouts();

@@ -113,7 +113,10 @@ struct LoweredModel {
   bool has_tested_noise = false;  ///< Paths were tried to see that the noise commutes, so other values need a new test.
   /// The step error falls as the step to this power. It is 0 where steps are exact, or are the model itself.
   double step_order = 0;
-  bool cuts_steps = false;  ///< Jumps, switches or events cut steps into pieces, which count as steps.
+  bool cuts_steps = false;   ///< Jumps, switches or events cut steps into pieces, which count as steps.
+  bool uses_solver = false;  ///< A level tightens the tolerance of the ode solver, and splits no step of the grid.
+  /// The solver's paths draw nothing, so two are enough. They are the fewest that have a spread.
+  bool has_equal_paths = false;
   bool has_times_between_dates = false;
   std::vector<std::string> warnings;
   /// It integrates when it is called, so that only a lowering whose result is shown pays. `observations` leave it out.

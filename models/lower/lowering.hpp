@@ -26,7 +26,7 @@ struct PathPart {
 
 struct PathParts {
   PathPart start_observers, start_records;  ///< These follow the inputs, the state and the first events.
-  PathPart over_interval;                   ///< Under reactions, the state has held from the clock's t for its dt.
+  PathPart over_interval;                   ///< Firings or the solver have moved on by the clock's dt.
   PathPart piece_start, piece_end;          ///< On a grid, these stand before and after the motion over a piece.
   PathPart before_events;                   ///< This follows a step's dynamics.
   PathPart step_observers, step_records;    ///< These follow its events.
@@ -69,6 +69,8 @@ struct Lowering {
   const SdeSystem* sde = nullptr;
   /// Those states that equations change are moved. They flow if they do so between jumps too.
   NameSet moved, flowing;
+  bool uses_solver = false;         ///< The ode solver takes the grid's steps, and `sde` is null.
+  bool needs_short_pieces = false;  ///< Something looks only at the ends of the solver's steps.
   PathParts parts;
   std::vector<TimeReader> time_readers;  ///< Pieces end where these observers and events switch.
   /// Bridges of one noisy equation from one side have one entry here. Any other bridge has its own.

@@ -10,6 +10,7 @@
 #include "models/lower/grid_step.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/ode/solver.hpp"
 #include "models/lower/outputs/outputs.hpp"
 #include "models/lower/rare/progress.hpp"
 #include "models/lower/reactions/methods.hpp"
@@ -38,11 +39,15 @@ void check_time_section(Lowering& lowering) {
       throw InputError(at, "an sde needs a time section with an end, or with a dt if the path runs until stop",
                        "for example time: {end: 1}");
     }
-    if (!model.run.refines()) {
+    if (!model.run.refines() && !lowering.uses_solver) {
       throw InputError(at, "refine: false takes one step for each date, and time gives no dates", "add steps or dt");
     }
   }
   if (!lowering.grid->end() && !can_stop_undecided(model)) {
+    if (lowering.uses_solver && !model.step) {
+      throw InputError(at, "rate equations never come to an end by themselves, and time gives none",
+                       "add time: {end: 100}, or an event that says stop");
+    }
     throw InputError(at,
                      lowering.stopped ? "a path that never acts would never end: time has no end or steps"
                                       : "this path would never end: time has no end or steps, and nothing says stop",
@@ -103,7 +108,7 @@ void revise_plan(Lowering& lowering) {
   const TimeGrid& grid = lowering.grid.value();
   PathPlan& plan = lowering.plan;
   plan.extra_times.insert(grid.missed_times().begin(), grid.missed_times().end());
-  if (lowering.step_order > 0 && !grid.has_regular_dates() && lowering.model.run.refines()) {
+  if (lowering.step_order > 0 && !grid.has_regular_dates() && lowering.model.run.refines() && !lowering.uses_solver) {
     plan.needs_short_steps = true;
   }
   if (lowering.options.is_coarser_of_pair && lowering.watched_sides.size() > 1) plan.has_several_bridges = true;
@@ -154,7 +159,10 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
   CorrelatedGroups groups = lower_correlations(lowering, noises.scalar_brownian);
   lowering.globals.start_path(start, std::move(groups.inputs));
   std::optional<SdeSystem> sde;
-  if (!model.sde.empty()) {
+  std::optional<OdeSolver> solver;
+  if (lowering.uses_solver) {
+    solver.emplace(lowering);
+  } else if (!model.sde.empty()) {
     lowering.sde = &sde.emplace(lowering, noises, std::move(groups.increments));
     lowering.moved = sde->moved();
     lowering.flowing = sde->flowing();
@@ -178,7 +186,11 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     if (progress) progress->emit_at_start(start);
   });
   builder.in_path(program.step, [&] {
-    reactions ? lower_reactions_step(lowering, *reactions, instant, after_step) : lower_grid_step(lowering, instant);
+    if (reactions) {
+      lower_reactions_step(lowering, *reactions, instant, after_step);
+    } else {
+      solver ? solver->emit_step(instant) : lower_grid_step(lowering, instant);
+    }
     builder.set(taken, whole_add(builder.step_index(), 1));
     if (progress) progress->emit_after_step(after_step);
   });

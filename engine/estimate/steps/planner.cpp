@@ -59,9 +59,11 @@ class Planner {
  private:
   // Below, a level is a place in levels_.
 
+  std::uint64_t pairs_for(double paths) const { return goal_.plain.has_equal_paths ? 2 : tidy(paths); }
+
   /// Deeper levels start with fewer paths, so that each first look costs less than the one before.
   PilotRequest first_look_at(int level) const {
-    return {level, std::min(tidy(paths_ / kPathsToACheck / rng::pow(3.0, level)), most_pilot_paths(level))};
+    return {level, std::min(pairs_for(paths_ / kPathsToACheck / rng::pow(3.0, level)), most_pilot_paths(level))};
   }
 
   std::optional<PilotRequest> think() {
@@ -223,14 +225,16 @@ class Planner {
         std::max(1.5 * effort * std::min(effort, rng::sqrt(own)), std::ranges::max(added) / kMostAddedVariance);
     const double spent = std::min(wanted, std::max(kBudget * (has_budget() ? plain_steps() : own) - own, own));
     plan_.pairs.clear();
-    for (const double share : shares) plan_.pairs.push_back(tidy(paths_ * spent * share));
+    for (const double share : shares) plan_.pairs.push_back(pairs_for(paths_ * spent * share));
     // The pilot never runs all the pairs of a long run, which still checks its share of them.
-    if (goal_.least_base == 0 && base_ == 0) plan_.pairs[0] = std::max(plan_.pairs[0], tidy(paths_ / kPathsToACheck));
+    if (goal_.least_base == 0 && base_ == 0)
+      plan_.pairs[0] = std::max(plan_.pairs[0], pairs_for(paths_ / kPathsToACheck));
   }
 
   /// Tells whether the finest pair of grids is one whose gap can be believed.
   bool can_tell() const {
     const std::size_t last = levels_.size() - 1;
+    if (goal_.plain.uses_solver) return true;
     const bool needs_two = goal_.model.run.multilevel || goal_.plain.cuts_steps;
     if (needs_two && last == 0) return false;
     if (goal_.model.sde.empty() || levels_[last]->steps_per_path == 0) return true;

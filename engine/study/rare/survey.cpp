@@ -81,7 +81,8 @@ Steering first_steering(const Model& model) {
     return {.method = RareMethod::ImportanceSampling, .blocks = within_limit(std::move(blocks))};
 
   Steering steering{.method = RareMethod::Splitting};
-  while (!model.sde.empty() && model.run.refines() && counts.steps * (1 << steering.level) < kStepsToSplit)
+  while (!model.sde.empty() && !lowered.uses_solver && model.run.refines() &&
+         counts.steps * (1 << steering.level) < kStepsToSplit)
     ++steering.level;
   // Each wide draw that is not needed spoils its path, so a path should have well under one.
   constexpr double kMostChoices = 30;

@@ -9,7 +9,7 @@ std::optional<int> level_that_mends(const RunContext& context, ExperimentOptions
   // A blow-up comes within few steps, so this allows very stiff equations, and soon gives up on a later fault.
   constexpr std::uint64_t kMostFailingSteps = 1 << 17;
   constexpr int kMostTries = 16;
-  if (context.model.sde.empty()) return {};
+  if (context.model.sde.empty() || context.plain.uses_solver) return {};
   design.step_bias = design.record_inputs = false;
   std::uint64_t failing_steps = 0;
   try {

@@ -27,6 +27,8 @@ struct Clock {
   std::function<ir::Value()> dates = index;       ///< It counts the dates that have passed.
   /// Draws are numbered along the path and not within each step, so that they are the same on any grid.
   bool numbers_draws_along_path = false;
+  /// Inside a step of the ode solver, this gives a state that moves, by its index, at any time.
+  std::function<std::optional<Tensor>(int state, ir::Value t)> state_at;
 };
 
 /// Binds a loop's variable or a function's argument. Bindings form a list that starts with the innermost.
@@ -45,6 +47,10 @@ struct ObserverCursor {
   ObserverList* list = nullptr;
   std::size_t next = 0;
   bool shares_those_of_rare = false;  ///< A call that stands in the rare output reads that output's observer.
+  bool is_nested = false;             ///< The expression is the argument of a path function.
+  /// In a series, these are its times, and the place among them of the one that is being recorded.
+  const std::vector<double>* series_times = nullptr;
+  ir::Value series_place;
 };
 
 struct Context {

@@ -62,6 +62,9 @@ Tensor look_up_entry(const Names::Entry& entry, const Expr& name, const Context&
       return lowering.globals.input(entry.index);
     case Kind::State:
       if (context.state && context.state->contains(name.name)) return context.state->at(name.name);
+      if (context.clock && context.clock->state_at) {
+        if (std::optional<Tensor> moving = context.clock->state_at(entry.index, context.clock->t())) return *moving;
+      }
       return read_state(entry.index, lowering);
     case Kind::Let:
       return lowering.lets.read(name, context);

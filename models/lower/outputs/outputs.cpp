@@ -171,6 +171,8 @@ class OutputLowering {
   void record(Context context, Value time) {
     context.entry = "outputs." + output_.name;
     context.observers = std::make_shared<ObserverCursor>(ObserverCursor{&lowering_.observers_of_outputs[output_.name]});
+    if (output_.times) context.observers->series_times = &times_;
+    context.observers->series_place = time;
     context.every_step = context.repeated = output_.times.has_value();
     if (!output_.given) return record_value(context, time);
     builder_.branch(

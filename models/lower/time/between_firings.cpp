@@ -42,7 +42,9 @@ class Stretches {
       lowering_.work.charge(turn > 0, watcher_.at(std::make_shared<Clock>(interval_)));
       const auto read = [&](const auto& clock) { return std::vector{gauge_(watcher_.at(clock))}; };
       const NextSwitch next = next_switch(builder_, read, clock_at(from + hair), {}, kPace, true);
-      const Value wait = next.is_curved ? min(next.wait, span / least_in_path) : next.wait;
+      // Newton's step may pass a switch of the solver's curve. One that falls a little short closes in on it.
+      const Value share = lowering_.uses_solver ? 0.9 : 1;
+      const Value wait = next.is_curved ? min(share * next.wait, span / least_in_path) : next.wait;
       const Value to = min(from + hair + wait, end);
       body(from, to, min(hair, (to - from) / 2));
       builder_.set(now, to);

@@ -1,4 +1,5 @@
-// Between two firings of a reaction network the state stands still, but an expression of t does not.
+// Between two firings of a reaction network the state stands still, and in a step of the ode solver it is a polynomial
+// in t. Either way, what a path function follows there is an expression of t.
 #pragma once
 
 #include "models/lower/time/peaks.hpp"

@@ -7,6 +7,7 @@
 #include "models/lower/language/expression.hpp"
 #include "models/lower/sde/system.hpp"
 #include "models/lower/time/between_firings.hpp"
+#include "models/lower/time/change.hpp"
 
 namespace mcsim {
 
@@ -35,11 +36,12 @@ Place running(const Watcher& watch, Looks looks, ir::Op op, const Gauge& value) 
     }));
   };
   watch.throughout(looks, look);
-  // A jump or a `step` may take the path somewhere that an event takes it away from at once.
+  // A jump, a `step` or the solver may take the path somewhere that an event takes it away from at once.
   const Lowering& lowering = watch.lowering();
-  const bool leaps = lowering.sde != nullptr && (lowering.model.step || !lowering.sde->jumps().empty());
+  const bool leaps =
+      lowering.uses_solver || (lowering.sde != nullptr && (lowering.model.step || !lowering.sde->jumps().empty()));
   if (leaps && looks != Looks::AtDates && (!lowering.model.events.empty() || !lowering.model.decisions.empty()) &&
-      reads_any(watch.lowering().names, watch.call.args[0], lowering.sde->moved())) {
+      reads_any(watch.lowering().names, watch.call.args[0], lowering.moved)) {
     watch.during(watch.parts().before_events, [&](const Context& now) { look(now, false); });
   }
   return so_far;
@@ -108,11 +110,11 @@ Place zeroed(const Watcher& watch, Shape shape) {
   return place;
 }
 
-/// Keeps the integral for reactions, whose state is constant between steps.
+/// Keeps the integral where the state is known all through each step: it is constant, or the solver interpolates it.
 Place held_integral(const Watcher& watch) {
   Place area;
   watch.during(watch.parts().over_interval, [&](const Context& interval) {
-    const bool moves = reads_time(watch.lowering().names, watch.call.args[0]);
+    const bool moves = watch.lowering().uses_solver || reads_time(watch.lowering().names, watch.call.args[0]);
     const Gauge integrand = [&](const Context& now) { return watch.argument(now); };
     const Tensor x = moves ? integral_between_firings(integrand, watch, *interval.clock) : integrand(interval);
     area = zeroed(watch, x.shape());
@@ -124,9 +126,10 @@ Place held_integral(const Watcher& watch) {
 
 /// Tells whether the expression holds a comparison that noise can flip.
 bool compares_flowing(Lowering& lowering, const Expr& expr) {
+  if (lowering.sde == nullptr) return false;
   bool compares = false;
   lowering.names.search(expr, [&](const Expr& part) {
-    if (compares || !reads_any(lowering.names, part, lowering.sde->flowing())) return false;
+    if (compares || !reads_any(lowering.names, part, lowering.flowing)) return false;
     compares = part.kind == Expr::Kind::Compare;
     return true;
   });
@@ -137,8 +140,8 @@ bool compares_flowing(Lowering& lowering, const Expr& expr) {
 Place integral_over_pieces(const Watcher& watch) {
   Lowering& lowering = watch.lowering();
   ir::Builder& builder = lowering.builder;
-  const bool trapezoids = lowering.sde != nullptr;
-  if (trapezoids && reads_any(lowering.names, watch.call.args[0], lowering.sde->flowing())) lowering.note_step_error(2);
+  const bool trapezoids = has_equations(lowering.model);
+  if (trapezoids && reads_any(lowering.names, watch.call.args[0], lowering.flowing)) lowering.note_step_error(2);
   Place left;
   watch.during(watch.parts().piece_start, [&](const Context& start) {
     const Tensor x = watch.argument(start);
@@ -164,7 +167,9 @@ Place integral_over_pieces(const Watcher& watch) {
 }
 
 Place integral_of(const Watcher& watch) {
-  return watch.lowering().grid ? integral_over_pieces(watch) : held_integral(watch);
+  const Lowering& lowering = watch.lowering();
+  const bool is_by_pieces = lowering.uses_solver ? watch.sees_only_ends_of_pieces() : lowering.grid.has_value();
+  return is_by_pieces ? integral_over_pieces(watch) : held_integral(watch);
 }
 
 Reader watch_time_average(const Watcher& watch) {
@@ -241,8 +246,8 @@ Reader watch_crossing(const Watcher& watch) {
   Lowering& lowering = watch.lowering();
   const Expr& subject = watch.call.args[0];
   const Expr& name = subject.kind == Expr::Kind::Index ? subject.args[0] : subject;
-  const auto moves_it = [&](const Definition& equation) { return equation.name == name.name; };
-  if (name.kind != Expr::Kind::Name || std::ranges::none_of(lowering.model.sde, moves_it)) {
+  if (name.kind != Expr::Kind::Name || !lowering.moved.contains(name.name) ||
+      (!lowering.uses_solver && std::ranges::count(lowering.model.sde, name.name, &Definition::name) == 0)) {
     throw InputError(subject.at, fmt::format("{}() follows a state that has an equation under sde", watch.call.name),
                      "for any other condition, write ever(condition), with watch: always under time");
   }
@@ -260,6 +265,7 @@ struct PathFunction {
 
 const std::map<std::string, PathFunction>& path_functions() {
   static const std::map<std::string, PathFunction> kTable{{"at", {2, watch_at}},
+                                                          {"change", {2, watch_change}},
                                                           {"path_max", {1, watch_extreme}},
                                                           {"path_min", {1, watch_extreme}},
                                                           {"path_mean", {1, watch_mean}},
@@ -287,7 +293,8 @@ std::size_t path_function_arguments(const std::string& name) { return path_funct
 void start_observer(Observer& observer, const Expr& call, const Context& context) {
   // Leaps are watched at the ends of their steps, and integrals over them are left sums.
   Lowering& lowering = *context.lowering;
-  if (!lowering.grid && lowering.step_order > 0 && call.name != "at") lowering.note_step_error(1);
+  if (!lowering.grid && lowering.step_order > 0 && call.name != "at" && call.name != "change")
+    lowering.note_step_error(1);
   observer.read = path_functions().at(call.name).watch({call, context, observer});
 }
 

@@ -101,6 +101,7 @@ void bridge_each_piece(const Watcher& watcher, const Gauge& gauge, const PeakHan
 
 void follow(const Watcher& watcher, const Gauge& gauge, const PeakHandler& handler) {
   if (watcher.lowering().sde != nullptr) return bridge_each_piece(watcher, gauge, handler);
+  if (watcher.sees_only_ends_of_pieces()) return;
   watcher.during(watcher.parts().over_interval, [&](const Context& interval) {
     find_peaks_between_firings(gauge, watcher, *interval.clock, handler);
   });
@@ -147,8 +148,18 @@ void watch_condition_between_points(const Watcher& watcher, const PeakHandler& h
   const Expr& call = watcher.call;
   if (draws(watcher)) return;
   if (lowering.sde == nullptr) {
-    return follow(
-        watcher, [&](const Context& now) { return margin_of(call.args[0], {"t"}, now); }, handler);
+    NameSet moving = lowering.flowing;
+    moving.insert("t");
+    const Gauge gauge = [&](const Context& now) {
+      if (!is_crossing(call)) return margin_of(call.args[0], moving, now);
+      const Tensor state = watcher.argument(now);
+      return elementwise(
+          now.builder(), {state, lower_expression(call.args[1], now)},
+          [is_above = call.name == "crossed_above"](const auto& x) { return is_above ? x[0] - x[1] : x[1] - x[0]; });
+    };
+    // This refuses a test for equality with a state that moves.
+    if (lowering.uses_solver && !is_crossing(call)) has_margin(lowering, call.args[0], lowering.flowing);
+    return follow(watcher, gauge, handler);
   }
   const NameSet& flowing = lowering.sde->flowing();
   const std::optional<Subject> subject = subject_of_condition(lowering, call);

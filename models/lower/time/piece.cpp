@@ -54,11 +54,14 @@ void Piece::begin(Value number) const { builder_.set(cuts_.value().number, numbe
 
 void Piece::set_length(Value length) const { builder_.set(cuts_.value().length, length); }
 
-// Inside a step the position is no whole number, so no series or event is due there.
 void Piece::finish(Value ends_step) const {
-  const Value step = builder_.step_index();
-  builder_.set(cuts_.value().now, select(ends_step, grid_.time(whole_add(step, 1)), start() + length()));
-  builder_.set(cuts_.value().position, step + select(ends_step, 1, 0.5));
+  finish_at(select(ends_step, grid_.time(whole_add(builder_.step_index(), 1)), start() + length()), ends_step);
+}
+
+// Inside a step the position is no whole number, so no series or event is due there.
+void Piece::finish_at(Value time, Value ends_step) const {
+  builder_.set(cuts_.value().now, time);
+  builder_.set(cuts_.value().position, builder_.step_index() + select(ends_step, 1, 0.5));
 }
 
 }  // namespace mcsim

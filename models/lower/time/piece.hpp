@@ -34,6 +34,7 @@ class Piece {
   void set_length(ir::Value length) const;
   /// Moves the time on to the piece's end, which is the step's if the Flag says so.
   void finish(ir::Value ends_step) const;
+  void finish_at(ir::Value time, ir::Value ends_step) const;
 
  private:
   struct Cuts {

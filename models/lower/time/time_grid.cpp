@@ -41,16 +41,17 @@ ir::ArrayId as_data(ir::Builder& builder, std::vector<double> values) {
 
 }  // namespace
 
-TimeGrid::TimeGrid(Lowering& lowering) : lowering_(lowering), refinement_(lowering.options.refinement) {
+TimeGrid::TimeGrid(Lowering& lowering)
+    : lowering_(lowering), refinement_(lowering.uses_solver ? 1 : lowering.options.refinement) {
   const Model& model = lowering.model;
   const Time section = model.time.value_or(Time{});
   std::vector<double> points;
   if (section.points) points = constant_list(*section.points, lowering, "a time");
   read_section(section, points);
   choose_fraction();
-  if (lowering.plan.drops_dates) points.clear();
+  if (ignores_dates()) points.clear();
   lay_out_extras(points, section.points ? section.points->at : section.at);
-  flows_ = !discrete_ && (!model.sde.empty() || !model.step || can_split_step(*model.step, lowering.names));
+  flows_ = !discrete_ && (has_equations(model) || !model.step || can_split_step(*model.step, lowering.names));
 
   ir::Builder& builder = lowering.builder;
   dt_value_ = builder.parameter(dt_);
@@ -67,6 +68,18 @@ TimeGrid::TimeGrid(Lowering& lowering) : lowering_(lowering), refinement_(loweri
   });
 }
 
+/// Reactions have no dates under any method, unless a `step` needs them.
+bool TimeGrid::ignores_dates() const {
+  const Model& model = lowering_.model;
+  return lowering_.plan.drops_dates || (lowering_.uses_solver && model.sde.empty() && !model.step);
+}
+
+/// The times of a stiff problem may span many powers of ten, so under the solver each has a resolution of its own.
+double TimeGrid::resolution_at(double time) const {
+  return lowering_.uses_solver ? std::min(resolution(), 1e-9 * std::max(std::abs(time), std::abs(start_)))
+                               : resolution();
+}
+
 void TimeGrid::lay_out_extras(const std::vector<double>& points, const Position& at) {
   for (const double time : points) point_at(time, at);
   for (const double time : lowering_.plan.extra_times) {
@@ -75,7 +88,7 @@ void TimeGrid::lay_out_extras(const std::vector<double>& points, const Position&
   std::vector<double> numbers{-1};
   std::vector<double> times{0};
   for (const double time : std::exchange(missed_, {})) {
-    if (!extras_.empty() && time - extras_.back() <= resolution()) continue;
+    if (!extras_.empty() && time - extras_.back() <= resolution_at(time)) continue;
     extras_.push_back(time);
     numbers.push_back(std::floor((time - start_) / dt_) + static_cast<double>(extras_.size()));
     times.push_back(time);
@@ -128,12 +141,12 @@ void TimeGrid::read_section(const Time& time, const std::vector<double>& points)
     throw InputError((time.end ? time.end : time.points)->at,
                      fmt::format("end ({}) must come after start ({})", *end_, start_));
   if (dt_ <= 0) throw InputError(time.dt->at, fmt::format("dt must be above 0, not {}", dt_));
-  if (model.step && !has_spacing && points.empty() && (end_ || !model.sde.empty())) {
+  if (model.step && !has_spacing && points.empty() && (end_ || has_equations(model))) {
     throw InputError(time.at.file ? time.at : model.at,
                      "step runs at the dates, and time gives none: it needs steps or dt",
                      "for example {end: 1, steps: 100}");
   }
-  discrete_ = !end_ && !time.dt && model.sde.empty();
+  discrete_ = !end_ && !time.dt && !has_equations(model);
   if (discrete_ && refinement_ > 1) {
     throw InputError(time.at.file ? time.at : lowering_.model.at,
                      "time is discrete here, so its steps cannot be halved",
@@ -157,13 +170,14 @@ void TimeGrid::read_section(const Time& time, const std::vector<double>& points)
     end_ = start_ + steps * dt_;
   }
   // A lone step must run up to the end, so there the end is a date.
-  if (end_ && (lowering_.plan.drops_dates || (!has_spacing && !(model.step && model.sde.empty())))) {
+  if (end_ && (ignores_dates() || (!has_spacing && !(model.step && !has_equations(model))))) {
     steps = steps_without_dates(points);
     dt_ = (*end_ - start_) / steps;
     same_time_ = 1e-13 * steps;
     has_regular_dates_ = false;
     even_ = true;
   }
+  if (ignores_dates()) has_regular_dates_ = false;
   // A path that can stop may have a grid that it is not meant to finish.
   if (end_ && steps * refinement_ > (lowering_.stopped ? ir::kMaxCount / 2 : lowering_.work.limit())) {
     throw InputError(time.at,
@@ -200,6 +214,7 @@ std::optional<int> TimeGrid::regular_point_at(double time) const {
   if (end_ && std::abs(time - *end_) <= slack_in_steps(regular_steps_) * dt_) return regular_steps_;
   const double steps = (time - start_) / dt_;
   if (std::abs(steps - std::rint(steps)) > slack_in_steps(time / dt_)) return {};
+  if (std::rint(steps) == 0 && lowering_.uses_solver && time - start_ > resolution_at(time)) return {};
   return static_cast<int>(std::rint(steps));
 }
 
@@ -212,14 +227,14 @@ void TimeGrid::require_inside(double time, const Position& at) const {
 
 int TimeGrid::point_at(double time, const Position& at) {
   require_inside(time, at);
-  const auto extra = std::ranges::lower_bound(extras_, time - resolution());
+  const auto extra = std::ranges::lower_bound(extras_, time - resolution_at(time));
   const int extras_before = static_cast<int>(extra - extras_.begin());
   if (const std::optional<int> regular = regular_point_at(time)) return *regular + extras_before;
   if (discrete_ && !lowering_.model.is_of_stream_1) {
     throw InputError(at, fmt::format("the time {} is between steps, and time is discrete here", time),
                      "give time an end or a dt to make it continuous");
   }
-  if (extra == extras_.end() || *extra - time > resolution()) {
+  if (extra == extras_.end() || *extra - time > resolution_at(time)) {
     if (!flows_ && !lowering_.model.is_of_stream_1) {
       throw InputError(at,
                        fmt::format("the time {} is between two dates, and the step cannot be split there: not all "
@@ -319,7 +334,7 @@ Clock TimeGrid::clock_of_date(const Clock& now) const {
 }
 
 std::shared_ptr<const Clock> TimeGrid::clock_at(const std::function<Value()>& point) const {
-  const bool has_sde = !lowering_.model.sde.empty();
+  const bool has_sde = has_equations(lowering_.model);
   const auto require = [this](bool has_value, const char* name) {
     note_dates_are_read();
     if (has_value) return;

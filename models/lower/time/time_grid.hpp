@@ -69,6 +69,8 @@ class TimeGrid : public Timeline {
   ir::Value unsplit(ir::Value point) const;
   ir::Value is_unsplit(ir::Value point) const;
   bool is_all_dates() const;
+  bool ignores_dates() const;
+  double resolution_at(double time) const;
   void read_section(const Time& time, const std::vector<double>& points);
   double steps_without_dates(const std::vector<double>& points) const;
   void choose_fraction();

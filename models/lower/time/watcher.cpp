@@ -34,7 +34,7 @@ Tensor Watcher::argument(const Context& now) const { return lower_expression(cal
 Context Watcher::at(const std::shared_ptr<const Clock>& clock) const {
   Context then = context;
   then.clock = clock;
-  then.observers = std::make_shared<ObserverCursor>(ObserverCursor{&observer.nested});
+  then.observers = std::make_shared<ObserverCursor>(ObserverCursor{.list = &observer.nested, .is_nested = true});
   return then;
 }
 
@@ -54,9 +54,21 @@ void Watcher::throughout(Looks looks, const std::function<void(const Context&, b
   });
 }
 
+bool Watcher::sees_only_ends_of_pieces() const {
+  Lowering& own = lowering();
+  NameSet running;
+  for (const std::string& name : path_function_names()) {
+    if (name != "at") running.insert(name + "(");
+  }
+  if (!own.uses_solver || !own.names.reaches_any(call.args[0], running)) return false;
+  own.needs_short_pieces = true;
+  own.note_step_error(2);
+  return true;
+}
+
 void Watcher::follow_switches(const Gauge& gauge) const {
   Lowering& own = lowering();
-  if (!own.grid || own.sde == nullptr || !reads_time(own.names, call)) return;
+  if (!has_equations(own.model) || !reads_time(own.names, call)) return;
   // The output that owns the observer may be gone when the step is lowered.
   own.time_readers.emplace_back([watcher = *this, gauge, kept = observer.shared_from_this()](const auto& clock) {
     return std::vector{gauge(watcher.at(clock))};

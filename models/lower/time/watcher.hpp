@@ -23,6 +23,9 @@ struct Watcher {
   void during(PathPart& stage, const std::function<void(const Context&)>& emit) const;
   /// Emits the statements at the start, and after each step at which the observer looks.
   void throughout(Looks looks, const std::function<void(const Context&, bool first)>& emit) const;
+  /// Another path function is known only at the ends of the solver's steps. If the argument has one, this keeps those
+  /// steps short, and says so.
+  bool sees_only_ends_of_pieces() const;
   /// On a grid, makes pieces end where the call's arguments switch in t.
   void follow_switches(const Gauge& gauge) const;
 };

@@ -110,11 +110,11 @@ void check_watch(const Lowering& lowering) {
   const Model& model = lowering.model;
   if (!model.time) return;
   const Time& time = *model.time;
-  if (time.watch == Watch::Dates && steps_by_firings(model)) {
-    throw InputError(time.at, "reactions are watched at every firing, so they take no watch: dates",
+  if (time.watch == Watch::Dates && !model.reactions.empty() && model.sde.empty() && !model.step) {
+    throw InputError(time.at, "reactions are watched all the time, so they take no watch: dates",
                      "leave it out; at(x, time) looks at one time");
   }
-  if (time.watch == Watch::Always && model.sde.empty() && model.step) {
+  if (time.watch == Watch::Always && !has_equations(model) && model.step) {
     throw InputError(time.at, "a step with no sde has no path between its dates, so it takes no watch: always",
                      "leave it out, or write the dynamics under sde");
   }
@@ -127,10 +127,11 @@ Looks looks_at(Lowering& lowering, const Expr& watched, std::string_view what) {
   const Model& model = lowering.model;
   const bool has_time = reads_time(lowering.names, watched);
   if (steps_by_firings(model)) return has_time ? Looks::Always : Looks::AtPoints;
-  if (lowering.sde == nullptr) return Looks::AtPoints;
+  if (!has_equations(model)) return Looks::AtPoints;
 
   const Watch watch = watch_of(model);
-  if (watch == Watch::Dates || (watch == Watch::Unsaid && !model.run.refines())) return Looks::AtDates;
+  if (watch == Watch::Dates || (watch == Watch::Unsaid && !model.run.refines() && !lowering.uses_solver))
+    return Looks::AtDates;
   for (const Definition& equation : model.sde) {
     if (watch == Watch::Always || !gives_dates(model)) break;
     if (!reads_any(lowering.names, watched, {equation.name})) continue;
@@ -141,7 +142,7 @@ Looks looks_at(Lowering& lowering, const Expr& watched, std::string_view what) {
                      "under time, add watch: always for the continuous path (a first passage), or watch: dates (a "
                      "barrier that is checked weekly)");
   }
-  return has_time || reads_any(lowering.names, watched, lowering.sde->flowing()) ? Looks::Always : Looks::AtPoints;
+  return has_time || reads_any(lowering.names, watched, lowering.flowing) ? Looks::Always : Looks::AtPoints;
 }
 
 Tensor margin_of(const Expr& condition, const NameSet& flowing, const Context& context) {
@@ -154,7 +155,7 @@ bool has_margin(Lowering& lowering, const Expr& condition, const NameSet& flowin
   lowering.names.search(condition, [&](const Expr& part) {
     if (!has || !reads_any(lowering.names, part, flowing)) return false;
     const Connective connective = connective_of(part, lowering);
-    if (connective == Connective::None && part.kind == Expr::Kind::Compare && lowering.sde != nullptr) {
+    if (connective == Connective::None && part.kind == Expr::Kind::Compare && has_equations(lowering.model)) {
       const auto is_flowing = [&](const Expr& x) { return x.kind == Expr::Kind::Name && flowing.contains(x.name); };
       if (part.ops == std::vector{Operator::Equal} && std::ranges::any_of(part.args, is_flowing)) {
         throw InputError(part.at, "a state that moves all the time passes a level without being seen to equal it",

@@ -1,0 +1,148 @@
+#include "models/lower/ode/error_control.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <vector>
+
+#include "models/lower/language/expression.hpp"
+#include "models/lower/lowering.hpp"
+#include "models/lower/outputs/outputs.hpp"
+
+namespace mcsim {
+
+using ir::Value;
+
+namespace {
+
+constexpr double kDefaultTolerance = 1e-8, kLeastTolerance = 1e-12, kMostTolerance = 1e-2;
+/// A level asks for no less than this, which is about what rounding leaves.
+constexpr double kTightest = 1e-14;
+/// The stages magnify the rounding of the rates about this much.
+constexpr double kRounding = 0x1p-46;
+constexpr double kClippedShare = 1e-12;
+/// The last term of the interpolant may be this many times the tolerance. Its own error is then within it.
+constexpr double kMostBend = 2000;
+
+/// A level divides the tolerance by 2^5, which halves the steps of a method of order 5.
+double tolerance_of_level(double asked, int refinement) {
+  const double square = static_cast<double>(refinement) * refinement;
+  return std::max(asked / (square * square * refinement), kTightest);
+}
+
+}  // namespace
+
+double solver_tolerance(Lowering& lowering) {
+  const std::optional<Expr>& given = lowering.model.run.tolerance;
+  const double tolerance = given ? constant_number(*given, lowering, "tolerance") : kDefaultTolerance;
+  if (tolerance >= kLeastTolerance && tolerance <= kMostTolerance) return tolerance;
+  throw InputError(given.value().at, fmt::format("tolerance lies from {} to {}, and this is {}", kLeastTolerance,
+                                                 kMostTolerance, tolerance));
+}
+
+ErrorControl::ErrorControl(Lowering& lowering, const RateEquations& equations, const Cells& y)
+    : lowering_(lowering),
+      builder_(lowering.builder),
+      equations_(equations),
+      peaks_(y.like()),
+      ratios_(y.like()),
+      noises_(y.like()),
+      clipped_share_(builder_.variable()) {
+  const double asked = solver_tolerance(lowering);
+  asked_ = builder_.parameter(asked);
+  tolerance_ = builder_.parameter(tolerance_of_level(asked, lowering.options.refinement));
+  builder_.in_path(builder_.program().init, [&] {
+    builder_.set(clipped_share_, 0);
+    // An unknown that starts at 0 has no scale yet. It takes the least of the others' starts, or 1 if that is less.
+    equations.read_state(y);
+    const Value per_scale = y.greatest([&](Value i) {
+      const Value size = abs(y[i]);
+      return select(size > 0, 1 / max(size, 1e-100), 0);
+    });
+    const Value scale = 1 / max(per_scale, 1);
+    peaks_.fill([&](Value) { return scale; });
+  });
+}
+
+void ErrorControl::clip(const Cells& y) const {
+  const Value share = -builder_.get(clipped_share_);
+  y.fill([&](Value i) {
+    const Value own = y[i];
+    const Value is_barely_below = own > share * peaks_[i];
+    return select(is_barely_below, pos(own), own);
+  });
+}
+
+// A rate that is a difference of large terms has their rounding, and |J| |y| is about the size of those terms.
+void ErrorControl::prepare(const Cells& y, const Linearisation& at_start) {
+  const Cells sizes = y.like();
+  sizes.fill([&](Value i) { return abs(y[i]); });
+  at_start.matrix.multiply_sizes(sizes, noises_);
+  peaks_.fill([&](Value i) {
+    const Value peak = peaks_[i];
+    return max(peak, sizes[i]);
+  });
+}
+
+Value ErrorControl::ratio(const Cells& y, const Linearisation& at_start, const StepOutcome& step,
+                          const Interpolant* curve) {
+  at_start.matrix.solve(noises_);
+  const Value largest = y.greatest([&](Value i) { return abs(y[i]); });
+  const Value floor_share = tolerance_ * tolerance_ * tolerance_ + builder_.get(clipped_share_);
+  const Value worst = ratios_.greatest([&](Value i) {
+    const Value start = y[i];
+    const Value end = start + step.change[i];
+    const Value noise = min(abs(noises_[i]), largest) * kRounding;
+    const Value floor = fma(peaks_[i], floor_share, noise);
+    const Value allowed = fma(max(abs(start), abs(end)), tolerance_, floor);
+    Value error = abs(step.error[i]);
+    if (curve != nullptr) error = max(error, abs(curve->bends.back()[i]) * (1 / kMostBend));
+    ratios_.set(i, error / allowed);
+    return ratios_[i];
+  });
+  if (at_start.has_roots) {
+    const Value share = builder_.get(clipped_share_);
+    builder_.set(clipped_share_, select(is_nan(worst), min(kClippedShare, tolerance_), share));
+  }
+  return select(is_nan(worst), HUGE_VAL, worst);
+}
+
+Value ErrorControl::is_negligible(const StepOutcome& step) const {
+  const Value worst = peaks_.greatest([&](Value i) {
+    const Value error = abs(step.error[i]);
+    return error / peaks_[i];
+  });
+  return worst <= asked_;
+}
+
+void ErrorControl::fail_if(Value flag, std::string_view why, Value t, const Cells& y,
+                           const Linearisation& at_start) const {
+  const auto cases = std::make_shared<std::vector<ir::Origin>>();
+  for (const RateEquations::Part& part : equations_.parts()) {
+    const Definition& state = lowering_.model.state[part.state];
+    for (int i = 0; i < part.shape.size(); ++i) {
+      cases->push_back({state.at, fmt::format("the ode solver cannot meet its tolerance for '{}': {}",
+                                              element_name(state.name, part.shape, i), why)});
+    }
+  }
+  builder_.branch(flag, [&] {
+    // A rate with no value is the likeliest cause, since its NaN spreads to the errors of the others.
+    const Cells found(builder_, 4, true);
+    found.fill([](Value) { return -1; });
+    y.for_each([&](Value i) {
+      const Value rate = at_start.rates[i], ratio = ratios_[i], value = y[i];
+      const Value blame = select(is_finite(rate), select(ratio < 1e300, ratio, 1e300), HUGE_VAL);
+      const Value is_worst = blame > found[0];
+      for (int k = 0; const Value kept : {blame, i, value, rate}) {
+        found.set(k, select(is_worst, kept, found[k]));
+        ++k;
+      }
+    });
+    const Value which = safe_index(found[1], y.size());
+    builder_.fail_if(1, cases, which, {{"t", t}, {"value", found[2]}, {"rate", found[3]}});
+  });
+}
+
+}  // namespace mcsim
