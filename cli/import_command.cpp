@@ -12,12 +12,15 @@ namespace mcsim::cli {
 int import_command(const std::vector<std::string>& words) {
   const Usage usage = {"import",
                        "FILE",
-                       "Converts a reaction network in SBML Level 2 or 3 to a scenario, and prints it.\n"
+                       "Converts an SBML model to a scenario, and prints it.\n"
                        "To leave the model in its SBML file, write 'use: FILE' in a scenario instead.",
-                       {{"output,o", "FILE", "write this file instead, which must not exist"}}};
+                       {{"output,o", "FILE", "write this file instead, which must not exist"},
+{"molecules-per-unit", "N", "scale the model to counts: N molecules make one unit of its amounts"}}};
   const std::optional<Arguments> arguments = parse_arguments(usage, words);
   if (!arguments) return kExitDone;
-  const std::string yaml = sbml_to_yaml(arguments->operands[0]);
+  std::optional<Snippet> scale;
+  if (const auto text = arguments->value("molecules-per-unit")) scale = whole_text(*text, "--molecules-per-unit");
+  const std::string yaml = SbmlFile(arguments->operands[0], scale).yaml();
   if (const std::optional<std::string> file = arguments->value("output")) {
     write_new_file(*file, yaml);
     print(fmt::format("wrote {}; set its 'time', and to run it: mcsim run {}\n", *file, shell_quoted(*file)));

@@ -29,6 +29,19 @@ else()
   mcsim_script_test(install/install ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 endif()
 
+# The outside sets of SBML files. The sanitized program would take too long over them.
+if(TARGET mcsim_sbml AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  mcsim_script_test(models/sbml/semantic --jobs 2)
+  mcsim_script_test(models/sbml/stochastic)
+  if(MCSIM_PYTHON)
+    add_test(NAME models/sbml/biomodels
+      COMMAND ${MCSIM_PYTHON} ${PROJECT_SOURCE_DIR}/tests/models/sbml/biomodels_test.py --every 26)
+    set_tests_properties(models/sbml/biomodels PROPERTIES ENVIRONMENT MCSIM_PROGRAM=$<TARGET_FILE:mcsim> SKIP_RETURN_CODE 77)
+  else()
+    mcsim_skipped_test(models/sbml/biomodels "MCSIM_PYTHON names no interpreter")
+  endif()
+endif()
+
 find_program(MCSIM_BROWSER_PYTHON python3)
 if(MCSIM_BROWSER_PYTHON)
   add_test(NAME browser COMMAND ${MCSIM_BROWSER_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/browser/reports.py $<TARGET_FILE:mcsim>)

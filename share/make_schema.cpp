@@ -157,7 +157,17 @@ Json scenario_schema(const std::vector<std::string>& backends) {
   for (const char* key : {"name", "description"}) sections[key]["type"].push_back("null");
   Json models;
   for (const LibraryModel& model : library_models()) models.push_back(model.name);
-  const Json used = {{{"enum", models}}, {{"type", "string"}, {"pattern", "[./]"}}};
+  const Json scale = {
+      {"description", "Scales an SBML file to counts: this many molecules make one unit of its amounts."},
+      {"type", {"number", "string"}}};
+  const Json file = {{"description", "The file to use."}, {"type", "string"}};
+  const Json used = {{{"enum", models}},
+                     {{"type", "string"}, {"pattern", "[./]"}},
+                     {{"type", "object"},
+                      {"properties", {{"file", file}, {"molecules_per_unit", scale}}},
+                      {"required", Json::array({"file"})},
+                      {"additionalProperties", false}}};
+  sections["use"]["type"].push_back("object");
   sections["use"]["items"]["anyOf"] = sections["use"]["anyOf"] = used;
   sections["use"]["anyOf"].push_back({{"type", "array"}});
   Json& backend = sections["run"]["properties"]["backend"];

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "base/file_bytes.hpp"
@@ -21,25 +22,34 @@ namespace {
 
 constexpr std::size_t kMaxUseDepth = 16;
 
-YamlRef parse_file(const std::filesystem::path& file) {
-  return is_sbml_file(file) ? parse_sbml(file) : parse_yaml(read_bytes(file, kMaxYamlBytes), file.string());
-}
-
 class ScenarioReader {
  public:
+  Model read(const std::filesystem::path& file) { return read(parse_file(file, {}), file, {}); }
+
   Model read(const YamlRef& root, const std::filesystem::path& file, const std::filesystem::path& fence) {
     draft_.fence = fence;
     read_file(root, file);
     if (sbml_ && draft_.model.outputs.empty()) {
       const Fields suggested = fields_of<Model>(*sbml_);
       if (!draft_.model.time) read_time(suggested.required("time"), draft_);
-      if (!draft_.model.run.paths) read_run(suggested.required("run"), draft_);
+      if (!draft_.model.run.paths) read_run(without_method(suggested.required("run")), draft_);
       read_outputs(suggested.required("outputs"), draft_);
     }
+    for (const SbmlFile& one : sbml_files_) one.settle(draft_.model);
     return draft_.finish();
   }
 
  private:
+  YamlRef parse_file(const std::filesystem::path& file, const std::optional<Snippet>& molecules_per_unit) {
+    if (is_sbml_file(file)) return sbml_files_.emplace_back(file, molecules_per_unit).tree();
+    return parse_yaml(read_bytes(file, kMaxYamlBytes), file.string());
+  }
+
+  static YamlNode without_method(YamlNode run) {
+    std::erase_if(run.entries, [](const YamlEntry& entry) { return entry.key->text == "method"; });
+    return run;
+  }
+
   void read_file(const YamlRef& root, const std::filesystem::path& file) {
     const Fields fields = fields_of<Model>(*root);
     if (is_sbml_file(file)) sbml_ = root;
@@ -99,8 +109,19 @@ class ScenarioReader {
       draft_.forget_inherited_expectations();
   }
 
-  /// A model that two of the files use is read once, so that its events are not doubled.
   void read_used(const YamlNode& use, const std::filesystem::path& user) {
+    if (use.kind != YamlNode::Kind::Map) return read_used(use, {}, user);
+    const Fields fields(use, "'use'", {{"file", KeyNeed::Required}, {"molecules_per_unit", KeyNeed::Optional}});
+    const YamlNode& file = fields.required("file");
+    const YamlNode* scale = fields.find("molecules_per_unit");
+    if (scale == nullptr) return read_used(file, {}, user);
+    if (!is_sbml_file(to_text(file))) throw InputError(scale->at, "'molecules_per_unit' scales only an SBML file");
+    to_text(*scale);
+    read_used(file, *scale, user);
+  }
+
+  /// A model that two of the files use is read once, so that its events are not doubled.
+  void read_used(const YamlNode& use, const std::optional<Snippet>& molecules_per_unit, const std::filesystem::path& user) {
     const std::string name = to_text(use);
     if (users_.size() > kMaxUseDepth) {
       throw InputError(use.at, fmt::format("'use' is nested {} deep; the limit is {}", users_.size(), kMaxUseDepth));
@@ -115,7 +136,12 @@ class ScenarioReader {
     const std::filesystem::path file = draft_.path_of(use);
     refuse_cycle(use, file);
     std::error_code ignored;
-    if (used_.insert(std::filesystem::weakly_canonical(file, ignored)).second) read_file(parse_file(file), file);
+    if (used_.insert(std::filesystem::weakly_canonical(file, ignored)).second) {
+      read_file(parse_file(file, molecules_per_unit), file);
+    } else if (molecules_per_unit) {
+      throw InputError(molecules_per_unit->at, fmt::format("'{}' has been read already, so it cannot be scaled here", excerpt(name)),
+                       "give 'molecules_per_unit' where the file is first used");
+    }
   }
 
   [[noreturn]] static void refuse_unknown_model(const YamlNode& use, const std::string& name) {
@@ -138,6 +164,7 @@ class ScenarioReader {
   Draft draft_;
   /// The time, outputs and run of this tree are not from the SBML, and stand in only where no file has outputs.
   YamlRef sbml_;
+  std::vector<SbmlFile> sbml_files_;
   std::vector<std::filesystem::path> users_;
   std::set<std::filesystem::path> used_;
 };
@@ -152,7 +179,7 @@ void read_description(const YamlNode& node, Draft& draft) {
   draft.model.description = node.kind == YamlNode::Kind::Empty ? "" : to_text(node);
 }
 
-Model read_model(const std::filesystem::path& file) { return ScenarioReader().read(parse_file(file), file, {}); }
+Model read_model(const std::filesystem::path& file) { return ScenarioReader().read(file); }
 
 Model read_model_text(std::string text, const std::filesystem::path& file) {
   return ScenarioReader().read(parse_yaml(std::move(text), file.string()), file, {});

@@ -1,42 +1,65 @@
 #include "models/sbml/document.hpp"
 
 #include <fmt/core.h>
-#include <sbml/extension/SBasePlugin.h>
 
 #include <algorithm>
-#include <cmath>
-
-#include "models/sbml/net_rate.hpp"
 
 namespace mcsim::sbml {
 namespace {
 
-/// libSBML has read these as their authors meant them. Early Level 3 files lack an event's flags.
+/// Most builds of libSBML lack the package `distrib`, so its symbols become plain names. Every line keeps its number.
+std::string with_draws_as_calls(std::string_view xml) {
+  constexpr std::string_view kAddress = "http://www.sbml.org/sbml/symbols/distrib/";
+  constexpr std::string_view kTag = "csymbol";
+  std::string result;
+  std::size_t copied = 0;
+  for (std::size_t at = xml.find(kAddress); at != xml.npos; at = xml.find(kAddress, std::max(at + 1, copied))) {
+    const std::size_t open = xml.rfind('<', at);
+    const std::size_t tag_end = xml.find('>', at);
+    if (open == xml.npos || open < copied || tag_end == xml.npos) continue;
+    const std::string_view tag = xml.substr(open + 1, xml.find_first_of(" \t\r\n>", open) - open - 1);
+    const std::size_t close = xml[tag_end - 1] == '/' ? tag_end : xml.find('>', tag_end + 1);
+    if (!tag.ends_with(kTag) || close == xml.npos) continue;
+    const std::string_view law = xml.substr(at + kAddress.size(), xml.find_first_of("\"'", at) - at - kAddress.size());
+    result += xml.substr(copied, open - copied);
+    result += fmt::format("<{0}ci>{1}{2}</{0}ci>", tag.substr(0, tag.size() - kTag.size()), kDrawPrefix, law);
+    result.append(std::ranges::count(xml.substr(open, close - open), '\n'), '\n');
+    copied = close + 1;
+  }
+  return result.append(xml.substr(copied));
+}
+
+/// libSBML reads a string as it reads a file only if that starts with a declaration, and else adds a line.
+std::string with_declaration(std::string xml) {
+  if (xml.starts_with("\xEF\xBB\xBF")) xml.erase(0, 3);
+  return xml.starts_with("<?xml") ? xml : "<?xml version=\"1.0\" encoding=\"UTF-8\"?>" + xml;
+}
+
+/// These are about what changes no number: markup, units, other packages' attributes, and flags with a plain default.
 bool is_harmless(const SBMLError& error) {
-  constexpr unsigned kHarmless[] = {MissingXMLDecl, MissingXMLEncoding, NotUTF8, AllowedAttributesOnEvent,
-                                    AllowedAttributesOnTrigger};
-  const bool optional_package = error.getPackage() != "core" && !error.getPackage().empty();
-  return optional_package || std::ranges::count(kHarmless, error.getErrorId()) > 0 ||
-         !(error.isError() || error.isFatal());
+  constexpr unsigned kHarmless[] = {MissingXMLDecl,         MissingXMLEncoding,      NotUTF8,
+                                    RequiredPackagePresent, AllowedAttributesOnSBML, InvalidMetaidSyntax,
+                                    InvalidSBOTermSyntax,   InvalidUnitIdSyntax,     AllowedAttributesOnUnit,
+                                    EmptyListElement,       EmptyListOfUnits,        EmptyListInReaction,
+                                    EmptyListInKineticLaw,  MissingEventAssignment,  MissingTriggerInEvent,
+                                    NoReactantsOrProducts};
+  const unsigned id = error.getErrorId();
+  const bool is_of_package = error.getPackage() != "core" && !error.getPackage().empty();
+  const bool is_of_markup = (id >= MissingAnnotationNamespace && id <= MultipleAnnotations) ||
+                            (id >= NotesNotInXHTMLNamespace && id <= OnlyOneNotesElementAllowed);
+  if (!(error.isError() || error.isFatal()) || is_of_package || is_of_markup) return true;
+  if (std::ranges::count(kHarmless, id) > 0) return true;
+  const std::string& message = error.getMessage();
+  const std::string_view details = std::string_view(message).substr(message.rfind('\n', message.size() - 2) + 1);
+  const auto mentions = [&](std::string_view word) { return details.find(word) != details.npos; };
+  if (mentions("layout") || mentions("Layout") || mentions("render") || mentions("Render")) return true;
+  constexpr std::string_view kFlags[] = {"'constant'",   "'boundaryCondition'", "'hasOnlySubstanceUnits'",
+                                         "'reversible'", "'initialValue'",      "'useValuesFromTriggerTime'",
+                                         "'fast'",       "'persistent'"};
+  return mentions("missing") && std::ranges::any_of(kFlags, mentions);
 }
 
-void refuse_packages(SBMLDocument& document) {
-  const auto refuse_package = [&](const std::string& name) {
-    refuse(document, fmt::format("the required package '{}'", name), name == "comp" ? "flatten the model first" : "");
-  };
-  for (unsigned i = 0; document.getLevel() > 2 && i < document.getNumPlugins(); ++i) {
-    const std::string name = document.getPlugin(i)->getPackageName();
-    // libSBML treats the operators that Version 2 added as a package.
-    if (name != "l3v2extendedmath" && document.getPackageRequired(name)) refuse_package(name);
-  }
-  for (int i = 0; i < document.getNumUnknownPackages(); ++i) {
-    if (document.getPackageRequired(document.getUnknownPackageURI(i))) {
-      refuse_package(document.getUnknownPackagePrefix(i));
-    }
-  }
-}
-
-void refuse_errors(const SBMLDocument& document) {
+void refuse_errors(const SBMLDocument& document, Report& report) {
   for (unsigned i = 0; i < document.getNumErrors(); ++i) {
     const SBMLError& error = *document.getError(i);
     if (is_harmless(error)) continue;
@@ -44,68 +67,61 @@ void refuse_errors(const SBMLDocument& document) {
     std::string details = error.getMessage();
     details.erase(details.find_last_not_of(" \n") + 1);
     details.erase(0, details.find_first_not_of(' ', details.rfind('\n') + 1));
-    throw Refusal(error.getLine(), fmt::format("this is not valid SBML: {}\n{}", error.getShortMessage(), details));
+    report.fault(error.getLine(), fmt::format("this is not valid SBML: {}\n{}", error.getShortMessage(), details));
   }
 }
 
-void check_stoichiometry(const SpeciesReference& term, const Reaction& reaction, const Model& model) {
-  const std::string whose = fmt::format("of '{}' in reaction '{}'", term.getSpecies(), reaction.getId());
-  if (term.isSetStoichiometryMath() || (term.isSetId() && model.getInitialAssignment(term.getId())) ||
-      (term.isSetId() && model.getRule(term.getId()))) {
-    refuse(term, "the variable stoichiometry " + whose);
-  }
-  const double count = term.getStoichiometry();
-  if (std::isnan(count)) throw Refusal(term.getLine(), fmt::format("the stoichiometry {} is missing", whose));
-  if (count < 0 || count != std::floor(count) || term.getDenominator() != 1) {
-    refuse(term, fmt::format("the stoichiometry {} {}", count / term.getDenominator(), whose),
-           "a reaction takes and makes whole molecules");
-  }
+/// Kinetic models use `fbc` too, for no more than the charges and formulas of their species.
+bool balances_fluxes(const SBMLDocument& document, std::string_view xml) {
+  const auto lacks_law = [](const Reaction* reaction) { return !reaction->isSetKineticLaw(); };
+  return xml.find(":listOfObjectives") != xml.npos || xml.find("FluxBound") != xml.npos || !document.isSetModel() ||
+         std::ranges::any_of(all<Reaction>(document.getModel()->getListOfReactions()), lacks_law);
 }
 
-void check_reaction(const Reaction& reaction, const Model& model) {
-  const std::string& id = reaction.getId();
-  if (reaction.isSetFast() && reaction.getFast()) refuse(reaction, fmt::format("the fast reaction '{}'", id));
-  if (!reaction.isSetKineticLaw() || !reaction.getKineticLaw()->isSetMath()) {
-    throw Refusal(reaction.getLine(), fmt::format("reaction '{}' has no kinetic law", id));
-  }
-  // In Level 2 a reaction that does not say is reversible, which its author seldom meant: there the law decides.
-  struct Declared : Reaction {
-    static constexpr auto flag() { return &Declared::mExplicitlySetReversible; }
-  };
-  const bool declared = reaction.getLevel() > 2 || reaction.*Declared::flag();
-  if (reaction.getReversible() && (declared || has_net_rate(reaction, model))) {
-    refuse(reaction, fmt::format("the reversible reaction '{}'", id),
-           "a net rate does not say how often each direction fires: split it into two reactions, or set "
-           "reversible=\"false\" if it runs one way");
-  }
-  for (const SpeciesReference* term : participants(reaction)) check_stoichiometry(*term, reaction, model);
-}
-
-void check_model(const Model& model) {
-  if (model.isSetConversionFactor()) refuse(model, "a conversion factor");
-  for (const auto* species : all<Species>(model.getListOfSpecies())) {
-    if (species->isSetConversionFactor()) {
-      refuse(*species, fmt::format("the conversion factor of '{}'", species->getId()));
+/// A package is known by its address, since a file may give it any prefix.
+void refuse_packages(SBMLDocument& document, std::string_view xml, Report& report) {
+  constexpr std::string_view kPackages = "http://www.sbml.org/sbml/level3/version";
+  const XMLNamespaces* spaces = document.getNamespaces();
+  for (int i = 0; document.getLevel() > 2 && spaces && i < spaces->getNumNamespaces(); ++i) {
+    const std::string address = spaces->getURI(i);
+    if (!address.starts_with(kPackages) || address.size() < kPackages.size() + 2) continue;
+    std::string name = address.substr(kPackages.size() + 2);
+    name.erase(std::min(name.find('/'), name.size()));
+    const std::string what = fmt::format("the package '{}'", name);
+    if (name == "comp") {
+      report.refuse(document.getLine(), what, "flatten the model first");
+    } else if (name == "fbc" && balances_fluxes(document, xml)) {
+      report.refuse(document.getLine(), what, "a flux balance is an optimisation, and has no course in time");
+    } else if (name != "core" && name != "distrib" && name != "layout" && name != "render" &&
+               document.getPackageRequired(address)) {
+      report.refuse(document.getLine(), what);
     }
   }
+}
+
+void refuse_constructs(const Model& model, Report& report) {
   for (const auto* rule : all<Rule>(model.getListOfRules())) {
-    if (rule->isAlgebraic()) refuse(*rule, "an algebraic rule");
-    if (rule->isRate()) refuse(*rule, fmt::format("the rate rule for '{}'", rule->getVariable()));
+    if (rule->isAlgebraic() && rule->isSetMath()) {
+      report.refuse(rule->getLine(), "an algebraic rule", "solve it for one variable, and write an assignment rule");
+    }
   }
-  if (model.getNumConstraints() > 0) refuse(*model.getConstraint(0), "a constraint");
-  for (const auto* reaction : all<Reaction>(model.getListOfReactions())) check_reaction(*reaction, model);
-  for (const auto* event : all<Event>(model.getListOfEvents())) {
-    if (event->isSetDelay()) refuse(*event->getDelay(), "an event's delay");
-    if (event->isSetPriority()) refuse(*event->getPriority(), "an event's priority");
-    if (!event->isSetTrigger()) throw Refusal(event->getLine(), "this event has no trigger");
+  for (const auto* reaction : all<Reaction>(model.getListOfReactions())) {
+    if (reaction->isSetFast() && reaction->getFast()) {
+      report.refuse(reaction->getLine(), fmt::format("the fast reaction '{}'", reaction->getId()),
+                    "set fast=\"false\", and give it large rate constants");
+    }
   }
+}
+
+/// A draft of `distrib` put a law inside a function definition, whose own math is then only a stand-in.
+void refuse_draft_draws(std::string_view xml, Report& report) {
+  const std::size_t at = xml.find(":drawFromDistribution");
+  if (at == xml.npos) return;
+  report.refuse(1 + std::ranges::count(xml.substr(0, at), '\n'), "drawFromDistribution, of a draft of 'distrib',",
+                "write the draw as the released package does, with a csymbol");
 }
 
 }  // namespace
-
-void refuse(const SBase& element, std::string_view what, std::string_view hint) {
-  throw Refusal(element.getLine(), fmt::format("{} is not supported\n{}", what, hint));
-}
 
 std::vector<const SpeciesReference*> participants(const Reaction& reaction) {
   auto terms = all<SpeciesReference>(reaction.getListOfReactants());
@@ -113,14 +129,23 @@ std::vector<const SpeciesReference*> participants(const Reaction& reaction) {
   return terms;
 }
 
-std::unique_ptr<SBMLDocument> read_document(const char* file) {
-  std::unique_ptr<SBMLDocument> document(readSBMLFromFile(file));
-  if (document->getLevel() == 1) refuse(*document, "SBML Level 1", "convert the file to Level 2 or 3");
-  refuse_packages(*document);
-  refuse_errors(*document);
-  if (!document->isSetModel()) throw Refusal(document->getLine(), "this SBML file holds no model");
-  check_model(*document->getModel());
-  return document;
+std::unique_ptr<SBMLDocument> read_document(std::string xml, Report& report) {
+  xml = with_declaration(with_draws_as_calls(xml));
+  std::unique_ptr<SBMLDocument> document(readSBMLFromString(xml.c_str()));
+  refuse_errors(*document, report);
+  const bool is_valid = !report.has(Piece::Fault);
+  refuse_packages(*document, xml, report);
+  refuse_draft_draws(xml, report);
+  if (!document->isSetModel()) {
+    if (is_valid) report.fault(document->getLine(), "this SBML file holds no model");
+    return nullptr;
+  }
+  refuse_constructs(*document->getModel(), report);
+  if (is_valid && document->getLevel() == 1 && !document->setLevelAndVersion(2, 4, false)) {
+    report.fault(document->getLine(), "libSBML cannot convert this file from Level 1 to Level 2");
+    return nullptr;
+  }
+  return is_valid ? std::move(document) : nullptr;
 }
 
 }  // namespace mcsim::sbml

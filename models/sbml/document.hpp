@@ -1,28 +1,24 @@
-// Reading an SBML file, and refusing what has no place in a network of discrete reactions.
+// Parses an SBML file, and refuses the parts of SBML that mcsim cannot run.
 #pragma once
 
 #include <sbml/SBMLTypes.h>
 
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "models/sbml/report.hpp"
 
 LIBSBML_CPP_NAMESPACE_USE;  // some builds of libSBML have a namespace
 
 namespace mcsim::sbml {
 
-struct Refusal : std::runtime_error {
-  Refusal(unsigned at, const std::string& message) : std::runtime_error(message), line(at) {}
-  unsigned line;
-};
+/// A draw of the package `distrib` comes as a call of a function whose name is this and the law's. No id has a colon.
+constexpr std::string_view kDrawPrefix = "distrib:";
 
-/// "`what` is not supported", at the element's line.
-[[noreturn]] void refuse(const SBase& element, std::string_view what, std::string_view hint = {});
-
-/// Has a model, whose rules are all assignment rules and whose reactions have a law. Throws Refusal.
-std::unique_ptr<SBMLDocument> read_document(const char* file);
+/// Gives a document of Level 2 or 3 with a model, or null if the faults leave nothing to look at.
+std::unique_ptr<SBMLDocument> read_document(std::string xml, Report& report);
 
 template <class Element>
 std::vector<const Element*> all(const ListOf* list) {

@@ -1,16 +1,12 @@
-// SBML's events. Ours fire in file order and assign one by one; SBML's compute all their values first.
+// Writes SBML's events. Ours assign one value after another, and SBML's compute all their values first.
 #pragma once
 
 #include "models/sbml/lines.hpp"
-#include "models/sbml/symbols.hpp"
+#include "models/sbml/scenario.hpp"
 
 namespace mcsim::sbml {
 
-struct Events {
-  Lines lines;               ///< the items of `events`
-  std::vector<Entry> state;  ///< what they keep between firings
-};
-
-Events convert_events(const Model& model, Symbols& symbols);
+/// Gives the items of `events`.
+Lines event_lines(Scenario& scenario);
 
 }  // namespace mcsim::sbml

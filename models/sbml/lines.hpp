@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "models/sbml/document.hpp"
 
 namespace mcsim::sbml {
 
 struct Line {
   std::string text;
-  const SBase* element = nullptr;
+  unsigned source = 0;
 };
 using Lines = std::vector<Line>;
 

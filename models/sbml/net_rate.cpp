@@ -1,149 +1,145 @@
 #include "models/sbml/net_rate.hpp"
 
+#include <algorithm>
 #include <map>
-#include <utility>
 
-#include "models/syntax/parse.hpp"
+#include "models/sbml/trials.hpp"
 
 namespace mcsim::sbml {
 namespace {
 
-/// What is known of a part of a law. A product is a species of which the reaction makes more than it takes.
-struct Form {
-  bool negative = false;
-  bool reads_species = false;
-  bool grows = false;       ///< with a product
-  bool difference = false;  ///< of terms, times constants at most
-  bool subtracts = false;   ///< a difference, times anything, in which a negative term grows with a product
-  bool adds = false;        ///< likewise, a positive term
-};
-using Forms = std::vector<Form>;
+using Names = std::vector<std::string>;
 
-Form negated(Form form) {
-  form.negative = !form.negative;
-  if (form.difference || form.subtracts || form.adds) form.negative = false;
-  std::swap(form.subtracts, form.adds);
-  return form;
+/// Tells whether the rate is never negative, and is 0 without any one of the species that it uses up.
+bool is_propensity(const Math& rate, const Names& used, const Trials& trials) {
+  const auto can_overdraw = [&](const std::string& one) { return trials.signs(rate, trials.without({one})).positive; };
+  return !trials.signs(rate).negative && std::ranges::none_of(used, can_overdraw);
 }
 
-/// Of a function whose shape does not matter.
-Form opaque(const Forms& parts) {
-  Form form;
-  for (const Form& part : parts) {
-    form.reads_species |= part.reads_species;
-    form.grows |= part.grows;
-  }
-  return form;
-}
-
-Form sum_of(const Forms& terms) {
-  Form form = opaque(terms);
-  std::size_t negatives = 0;
-  for (const Form& term : terms) negatives += term.negative ? 1 : 0;
-  const bool mixed = negatives > 0 && negatives < terms.size();
-  form.negative = negatives > 0 && !mixed;
-  for (const Form& term : terms) {
-    form.difference |= mixed || term.difference;
-    form.subtracts |= term.subtracts || (mixed && term.grows && term.negative);
-    form.adds |= term.adds || (mixed && term.grows && !term.negative);
-  }
-  return form;
-}
-
-/// Two factors that fall with a product count the pairs of something that is conserved.
-Form product_of(const Forms& factors) {
-  Form form = opaque(factors);
-  int with_species = 0, falling = 0, rising = 0;
-  bool negative = false;
-  for (const Form& factor : factors) {
-    with_species += factor.reads_species ? 1 : 0;
-    falling += factor.subtracts ? 1 : 0;
-    rising += factor.adds ? 1 : 0;
-    negative = negative != factor.negative;
-  }
-  for (const Form& factor : factors) {
-    form.difference |= factor.difference && with_species == (factor.reads_species ? 1 : 0);
-  }
-  form.subtracts = falling == 1;
-  form.adds = rising == 1;
-  return negative ? negated(form) : form;
-}
-
-class LawReader {
+/// Writes math as one part less another, and goes no deeper than into what takes both signs.
+class Splitter {
  public:
-  using Names = std::map<std::string, Form>;
+  struct Parts {
+    Math plus, minus;
+  };
 
-  LawReader(const Reaction& reaction, const Model& model) : model_(model) {
-    for (const auto* term : all<SpeciesReference>(reaction.getListOfReactants())) {
-      made_[term->getSpecies()] -= term->getStoichiometry();
-    }
-    for (const auto* term : all<SpeciesReference>(reaction.getListOfProducts())) {
-      made_[term->getSpecies()] += term->getStoichiometry();
-    }
-  }
+  Splitter(const Scenario& scenario, const Trials& trials) : scenario_(scenario), trials_(trials) {}
 
-  /// Math that is circular, too deep or too large is cut short here, and refused when it is translated.
-  Form read(const ASTNode* math, const Names& locals, int depth) {
-    if (!math || depth > kMaxExpressionDepth || --nodes_left_ < 0) return {};
-    if (math->isNumber()) return {.negative = math->getValue() < 0};
-    const ASTNodeType_t type = math->getType();
-    const std::string name = math->getName() ? math->getName() : "";
-    if (type == AST_NAME) return locals.contains(name) ? locals.at(name) : global(name, depth);
-    Forms parts;
-    for (unsigned i = 0; i < math->getNumChildren(); ++i) parts.push_back(read(math->getChild(i), locals, depth + 1));
-    if (type == AST_FUNCTION) return call(name, parts, depth);
-    if (parts.empty()) return {};
-    if (type == AST_MINUS) parts.back() = negated(parts.back());
-    if (type == AST_MINUS || type == AST_PLUS) return sum_of(parts);
-    if (type == AST_TIMES) return product_of(parts);
-    Form form = opaque(parts);
-    if (type == AST_DIVIDE) {
-      parts[0].reads_species = form.reads_species;
-      return parts.back().negative ? negated(parts[0]) : parts[0];
+  Parts split(const Math& math) {
+    const auto [positive, negative] = trials_.signs(math);
+    if (!negative || --parts_left_ < 0) return {math, number(0)};
+    if (const std::optional<Math> inside = scenario_.opened(math)) return split(*inside);
+    if (math.is(AST_PLUS) || math.is(AST_MINUS)) return of_sum(math);
+    if (math.is(AST_TIMES) || math.is(AST_DIVIDE)) {
+      if (std::optional<Parts> parts = of_product(math)) return std::move(*parts);
     }
-    for (std::size_t i = 0; type == AST_FUNCTION_PIECEWISE && i < parts.size(); i += 2) {
-      // A value under a condition on the species may be cut off at 0 by it.
-      const bool guarded = parts.size() > 1 && parts[i + 1 < parts.size() ? i + 1 : i - 1].reads_species;
-      form.subtracts |= parts[i].subtracts && !guarded;
-    }
-    return form;
+    if (math.is(AST_FUNCTION_PIECEWISE)) return of_pieces(math);
+    return positive ? Parts{math, number(0)} : Parts{number(0), number(0) - math};
   }
 
  private:
-  Form global(const std::string& id, int depth) {
-    const Rule* rule = model_.getRule(id);
-    const Parameter* parameter = model_.getParameter(id);
-    Form form = rule ? read(rule->getMath(), {}, depth + 1) : Form{.negative = parameter && parameter->getValue() < 0};
-    form.reads_species |= model_.getSpecies(id) != nullptr;
-    form.grows |= made_[id] > 0;
-    return form;
-  }
-
-  Form call(const std::string& id, const Forms& arguments, int depth) {
-    const FunctionDefinition* function = model_.getFunctionDefinition(id);
-    if (!function) return {};
-    Names names;
-    for (unsigned i = 0; i < function->getNumArguments() && i < arguments.size(); ++i) {
-      if (const char* name = function->getArgument(i)->getName()) names[name] = arguments[i];
+  Parts of_sum(const Math& sum) {
+    Parts total;
+    for (const Math& term : sum.args) {
+      Parts parts = split(term);
+      if (sum.is(AST_MINUS) && &term == &sum.args.back()) std::swap(parts.plus, parts.minus);
+      total = {total.plus + parts.plus, total.minus + parts.minus};
     }
-    return read(function->getBody(), names, depth + 1);
+    return total;
   }
 
-  const Model& model_;
-  std::map<std::string, double> made_;
-  int nodes_left_ = 100'000;
+  /// Splits the one factor without which the product keeps its sign.
+  std::optional<Parts> of_product(const Math& product) {
+    for (std::size_t i = 0; i < (product.is(AST_DIVIDE) ? 1 : product.args.size()); ++i) {
+      const auto with = [&](const Math& factor) {
+        Math result = product;
+        result.args[i] = factor;
+        return factor.is_number(0) ? factor : result;
+      };
+      const auto others = trials_.signs(with(number(1)));
+      const auto own = trials_.signs(product.args[i]);
+      if (!own.negative || (others.negative && (others.positive || !own.positive))) continue;
+      const Parts parts = split(product.args[i]);
+      if (!others.negative) return Parts{with(parts.plus), with(parts.minus)};
+      if (!parts.minus.is_number(0)) return Parts{number(0) - with(parts.minus), number(0) - with(parts.plus)};
+    }
+    return {};
+  }
+
+  Parts of_pieces(const Math& pieces) {
+    Parts result{pieces, pieces};
+    for (std::size_t i = 0; i < pieces.args.size(); i += 2) {
+      Parts parts = split(pieces.args[i]);
+      result.plus.args[i] = std::move(parts.plus);
+      result.minus.args[i] = std::move(parts.minus);
+    }
+    return result;
+  }
+
+  const Scenario& scenario_;
+  const Trials& trials_;
+  int parts_left_ = 1000;
 };
+
+/// The species of which a firing takes more than it makes, and the reverse.
+struct NetChange {
+  Names taken, made, all;
+};
+
+NetChange net_change(const Scenario::Reaction& reaction, const Scenario& scenario) {
+  std::map<std::string, double> changes;
+  for (const Scenario::Term& term : reaction.reactants) changes[term.species] -= evaluate(term.coefficient, scenario);
+  for (const Scenario::Term& term : reaction.products) changes[term.species] += evaluate(term.coefficient, scenario);
+  NetChange net;
+  for (const auto& [species, change] : changes) {
+    if (change == 0) continue;
+    (change < 0 ? net.taken : net.made).push_back(species);
+    net.all.push_back(species);
+  }
+  return net;
+}
+
+bool can_be_negative(const Math& law, const Scenario& scenario) {
+  bool found = false;
+  const auto look = [&](const Math& node) {
+    const bool keeps_sign = node.kind != Math::Kind::Operator || node.is(AST_PLUS) || node.is(AST_TIMES) ||
+                            node.is(AST_DIVIDE) || node.is(AST_POWER) || node.is(AST_FUNCTION_POWER);
+    found = found || !keeps_sign || node.number < 0;
+  };
+  for_each_node(law, look);
+  for (const Variable* variable : scenario.reached_by(law)) {
+    found = found || variable->start < 0;
+    for_each_node(variable->value.value(), look);
+  }
+  return found;
+}
 
 }  // namespace
 
-bool has_net_rate(const Reaction& reaction, const Model& model) {
-  const KineticLaw& law = *reaction.getKineticLaw();
-  LawReader::Names locals;
-  for (const auto* local : all<Parameter>(law.getListOfParameters())) {
-    locals[local->getId()] = {.negative = local->getValue() < 0};
+Directions directions_of(const Scenario::Reaction& reaction, const Scenario& scenario) {
+  using enum Scenario::Reaction::Reversible;
+  const Math& law = reaction.propensity;
+  if (!can_be_negative(law, scenario)) return {};
+  const NetChange net = net_change(reaction, scenario);
+  const bool turns_negative = Trials(law, net.all, scenario, 0).signs(law).negative;
+  // A backward constant that is 0 in the file may be set in the scenario.
+  const Trials trials(law, net.all, scenario, turns_negative ? 0 : 1e-9);
+  if (!trials.signs(law).negative) return {};
+
+  const auto [forward, backward] = Splitter(scenario, trials).split(law);
+  const bool is_split = is_propensity(forward, net.taken, trials) && is_propensity(backward, net.made, trials);
+  // Where the file says that it runs one way, k*(N - X) is one rate, and only kf*A - kr*B is beyond doubt.
+  const bool is_plainly_net =
+      !net.taken.empty() && !net.made.empty() && trials.signs(backward, trials.without(net.taken)).positive;
+  if (is_split && (reaction.reversible != No || is_plainly_net)) {
+    return {Directions::Kind::TwoWays, forward, backward, reaction.reversible == Unstated && !is_plainly_net};
   }
-  const Form form = LawReader(reaction, model).read(law.getMath(), locals, 0);
-  return form.difference || form.subtracts;
+  if (!turns_negative) return {};
+
+  const bool starts_negative = evaluate(law, scenario) < 0;
+  const bool products_reverse_it = !net.made.empty() && !trials.signs(law, trials.without(net.made)).negative;
+  const bool is_net = reaction.reversible == Yes || (reaction.reversible == Unstated && products_reverse_it);
+  return {starts_negative || is_net ? Directions::Kind::Inseparable : Directions::Kind::OneWay};
 }
 
 }  // namespace mcsim::sbml

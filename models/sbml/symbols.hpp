@@ -1,82 +1,77 @@
-// What each id of an SBML model becomes, and how math reads it. A species is always kept as an amount.
+// What each id of an SBML model becomes, and how its math sees that. A species' id always names its amount.
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "models/sbml/math.hpp"
+#include "models/sbml/document.hpp"
+#include "models/sbml/scenario.hpp"
 
 namespace mcsim::sbml {
 
-using Ids = std::set<std::string>;
-
-/// A compartment, a species or a parameter; or a reaction or a species reference, which math may read too.
+/// A compartment, a species, a parameter, a reaction or a species reference.
 struct Symbol {
-  enum class Section { Parameters, State, Let };
   const SBase* element = nullptr;
-  std::string name;
-  Section section = Section::Parameters;
-  std::string size;                   ///< the id of its compartment, if math sees a concentration
-  const SBase* assignment = nullptr;  ///< the rule or the initial assignment that sets it
-  const ASTNode* math = nullptr;      ///< of that assignment
-};
+  Variable* variable = nullptr;  ///< This has the id's name.
+  /// Rules and events set this. It is `variable`, unless a concentration has to stand beside the amount.
+  Variable* holder = nullptr;
+  std::vector<Math> divisors;    ///< Math sees the holder over these.
+  const Symbol* size = nullptr;  ///< This is its compartment, if math sees a concentration.
+  const Rule* rule = nullptr;    ///< Like `start`, it is null if it has no math.
+  const InitialAssignment* start = nullptr;
 
-/// One entry of a section.
-struct Entry {
-  std::string name, value;
-  const SBase* element = nullptr;
-  std::string comment;
+  bool has_assignment_rule() const { return rule && rule->isAssignment(); }
+  bool has_rate_rule() const { return rule && rule->isRate(); }
+
+  /// Gives its value in the model's math.
+  Math seen() const;
+  /// Gives what takes such a value to the holder's.
+  Math factor() const;
 };
 
 class Symbols {
  public:
-  static constexpr const char* kTime = "<time>";  ///< stands for time among the ids that math reads
+  /// Adds a variable to the scenario for each symbol, with no value yet.
+  Symbols(const Model& model, const std::string& molecules_per_unit, Scenario& scenario, Report& report);
 
-  explicit Symbols(const Model& model);
+  /// Gives null, and reports a fault at `user`, if there is none. A law's own parameters come first.
+  const Symbol* find(const std::string& id, const SBase& user) const;
 
-  /// A name that nothing has, as near to `wanted` as can be.
-  std::string fresh_name(std::string wanted);
+  /// Gives null if the reference has no id of its own.
+  const Symbol* of(const SpeciesReference& term) const;
 
-  /// Throws Refusal, at `user`, if there is none.
-  const Symbol& find(const std::string& id, const SBase& user) const;
+  const std::deque<Symbol>& in_order() const { return symbols_; }
 
-  /// False for a boundary or constant species.
+  /// Tells whether the reaction's firings change the species.
   bool is_changed_by(const SpeciesReference& term) const;
 
-  Scope scope(const SBase& element);
-  Entry function(const FunctionDefinition& definition);
-  std::string propensity(const Reaction& reaction);
+  /// Gives the number of molecules in a unit of amount.
+  const Math& scale() const { return scale_; }
 
-  /// The value, times the size of the compartment with the id `size` if there is one.
-  static std::string amount(const Formula& value, const std::string& size, const Scope& scope);
-
-  /// The ids that the math reads, also through rules and reactions' rates.
-  Ids reads(const ASTNode* math) const;
-
-  /// Call it last: it has the entries that the other members' formulas need.
-  std::map<Symbol::Section, std::vector<Entry>> entries();
+  /// Gives the variable for rateOf the symbol. Its value comes later, once all math has been read.
+  Math rate_of(const Symbol& symbol, const SBase& user);
+  struct WantedRate {
+    const Symbol* symbol;
+    Variable* variable;
+  };
+  const std::vector<WantedRate>& wanted_rates() const { return wanted_rates_; }
 
  private:
-  void list(const std::string& id);
-  void assign(const std::string& id, const SBase& assignment, const ASTNode* math);
-  void classify();
-  void follow_starts();
-  double start_value(const std::string& id, int& nodes_left) const;
-  double start_value(const ASTNode* math, int& nodes_left) const;
-  void check_count(const SpeciesReference& term) const;
-  std::string function_name(const std::string& id, const SBase& user) const;
-  Formula read(const std::string& id, const SBase& user);
-  std::string definition(const Symbol& symbol);
+  Symbol& declare(const SBase& element, const std::string& name);
+  void declare_all();
+  Symbol* target(const std::string& id, const SBase& setter);
+  void find_setters();
+  void place(Symbol& species);
 
   const Model& model_;
-  Ids ids_, invented_;
-  std::map<std::string, Symbol> symbols_;
-  std::map<std::string, std::string> functions_;
-  std::map<const SBase*, std::string> local_names_;
-  std::vector<std::string> listed_;  ///< the ids that get an entry, in the file's order
-  Ids is_listed_;
+  Scenario& scenario_;
+  Report& report_;
+  Math scale_ = number(1);
+  std::deque<Symbol> symbols_;
+  std::map<std::string, Symbol*> globals_;
+  std::map<std::pair<const SBase*, std::string>, Symbol*> locals_;  ///< The key has the kinetic law.
+  std::vector<WantedRate> wanted_rates_;
 };
 
 }  // namespace mcsim::sbml

@@ -20,6 +20,8 @@ using ir::Value;
 namespace {
 
 constexpr double kNearlyWhole = 1e-9;
+/// A large count may be off by its own rounding too.
+constexpr double kRoundingOfCounts = 1e-15;
 
 int first_row(const CorrelatedGroup& group, std::size_t member) {
   int row = 0;
@@ -174,8 +176,8 @@ void Globals::check_starting_count(int index, const Tensor& value) const {
   const std::vector<double> counts = value.values(lowering_.builder);
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const double count = counts[i];
-    const bool whole =
-        std::abs(count - std::rint(count)) <= kNearlyWhole || lowering_.model.run.method == Method::Langevin;
+    const bool whole = std::abs(count - std::rint(count)) <= kNearlyWhole + kRoundingOfCounts * count ||
+                       lowering_.model.run.method == Method::Langevin;
     if (whole && count >= -kNearlyWhole && count < 0x1p53) continue;
     throw InputError(entry.value.at,
                      fmt::format("species '{}' must start as a whole number from 0 to 2^53, not {}",
@@ -186,8 +188,9 @@ void Globals::check_starting_count(int index, const Tensor& value) const {
 
 Value Globals::checked_count(const std::string& species, Value count) const {
   const Value whole = lowering_.model.run.method == Method::Langevin ? pos(count) : compute(ir::Op::Round, {count});
-  lowering_.builder.fail_if(!((abs(count - whole) <= kNearlyWhole) & (whole >= 0)),
-                            fmt::format("species '{}' must be a whole number from 0 up", species), {{species, count}});
+  lowering_.builder.fail_if(
+      !((abs(count - whole) <= kNearlyWhole + kRoundingOfCounts * min(whole, 0x1p53)) & (whole >= 0)),
+      fmt::format("species '{}' must be a whole number from 0 up", species), {{species, count}});
   return abs(whole);
 }
 

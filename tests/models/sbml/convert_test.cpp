@@ -1,108 +1,11 @@
-#include <fmt/core.h>
-#include <sbml/math/L3Parser.h>
-#include <sbml/math/MathML.h>
-
 #include <cmath>
-#include <map>
 #include <numbers>
+#include <tuple>
 
-#include "models/read/sbml.hpp"
-#include "tests/models/sbml/scratch.hpp"
+#include "tests/models/sbml/network.hpp"
 #include "tests/models/syntax/printing.hpp"
 
-LIBSBML_CPP_NAMESPACE_USE;  // some builds of libSBML have a namespace
-
 namespace mcsim::test {
-namespace {
-
-/// MathML on one line, from libSBML's formulas. A capital T is a name, and `time` is the symbol.
-std::string math(const std::string& formula) {
-  const std::unique_ptr<ASTNode> tree(SBML_parseL3Formula(formula.c_str()));
-  REQUIRE(tree != nullptr);
-  std::string text = writeMathMLToStdString(tree.get());
-  std::ranges::replace(text, '\n', ' ');
-  return text.substr(text.find("<math"));
-}
-
-std::string element(const std::string& tag, const std::string& attributes, const std::string& content = "") {
-  return fmt::format("<{0} {1}>{2}</{0}>", tag, attributes, content);
-}
-std::string list_of(const std::string& what, const std::string& content) {
-  return element("listOf" + what, "", content);
-}
-std::string rule(const std::string& id, const std::string& formula) {
-  return element("assignmentRule", "variable='" + id + "'", math(formula));
-}
-std::string start(const std::string& id, const std::string& formula) {
-  return element("initialAssignment", "symbol='" + id + "'", math(formula));
-}
-std::string variable(const std::string& id, double value = 0) {
-  return element("parameter", fmt::format("id='{}' value='{}' constant='false'", id, value));
-}
-std::string species(const std::string& id, const std::string& start, bool amount = true, bool boundary = false) {
-  return element(
-      "species",
-      fmt::format("id='{}' compartment='cell' {} hasOnlySubstanceUnits='{}' boundaryCondition='{}' constant='false'",
-                  id, start, amount, boundary));
-}
-std::string event(const std::string& trigger, const std::map<std::string, std::string>& assignments,
-                  const std::string& flags = "initialValue='false' persistent='true'", bool trigger_time = true,
-                  const std::string& more = "") {
-  std::string list;
-  for (const auto& [id, value] : assignments) list += element("eventAssignment", "variable='" + id + "'", math(value));
-  return element("event", fmt::format("useValuesFromTriggerTime='{}'", trigger_time),
-                 element("trigger", flags, math(trigger)) + more + list_of("EventAssignments", list));
-}
-
-/// X decays in a cell of size 2. Each member is a line of the file, the first being line 2.
-struct Network {
-  std::string root = "xmlns='http://www.sbml.org/sbml/level3/version2/core' level='3' version='2'";
-  std::string model{}, functions{};
-  std::string cell = "size='2' constant='true'";
-  std::string species{}, parameters{}, starts{}, rules{};
-  std::string reaction = "reversible='false'";
-  std::string reactant = "stoichiometry='1' constant='true'";
-  std::string law = "0", locals{}, events{};
-
-  std::string text() const {
-    const auto optional = [](const char* what, const std::string& all) {
-      return all.empty() ? "" : list_of(what, all);
-    };
-    return fmt::format(
-        "<?xml version='1.0' encoding='UTF-8'?>\n<sbml {}>\n<model {}>\n{}\n{}\n{}\n{}\n{}\n{}\n"
-        "<listOfReactions><reaction id='decay' {}>\n{}\n{}\n</reaction></listOfReactions>\n{}\n</model></sbml>\n",
-        root, model, optional("FunctionDefinitions", functions),
-        list_of("Compartments", element("compartment", "id='cell' " + cell)),
-        list_of("Species", test::species("X", "initialAmount='10'") + species), optional("Parameters", parameters),
-        optional("InitialAssignments", starts), optional("Rules", rules), reaction,
-        list_of("Reactants", element("speciesReference", "species='X' " + reactant)),
-        law.empty() ? "" : element("kineticLaw", "", math(law) + locals), optional("Events", events));
-  }
-};
-
-Network in_level_2(Network network) {
-  network.root = "xmlns='http://www.sbml.org/sbml/level2/version4' level='2' version='4'";
-  network.reaction = network.reactant = "";
-  return network;
-}
-
-/// The means of a list of expressions at t = 10.
-std::vector<double> values_of(const std::string& sbml, const std::string& expressions, std::uint64_t paths = 2,
-                              const std::string& rest = "time: {end: 10}") {
-  const Scratch scratch;
-  const std::string file = scratch.write("model.xml", sbml);
-  INFO(sbml_to_yaml(file));
-  const std::string yaml = fmt::format("use: {}\n{}\noutputs: {{all: '[{}]'}}", file, rest, expressions);
-  std::vector<double> means;
-  for (const OutputResult& output : run(read_model_text(yaml), {.paths = paths, .backend = "cpu"}).outputs) {
-    means.push_back(output.estimates.at(0).mean);
-  }
-  return means;
-}
-
-using Values = std::vector<double>;
-
-}  // namespace
 
 TEST_CASE("MathML keeps its meaning") {
   const std::vector<std::pair<std::string, double>> cases = {
@@ -127,6 +30,7 @@ TEST_CASE("MathML keeps its meaning") {
       {"xor(true, a < b, true)", 1},
       {"implies(a > b, false)", 1},
       {"!(a < b || a != a) && true", 0},
+      {"and(a, b) + or(0, b) + and(b) + xor(a, 0) + implies(a, b)", 5},
       {"time", 10},
       {"1/sec(a)", std::cos(2)},
       {"csc(a)*cot(a)", 1 / std::sin(2) / std::tan(2)},
@@ -203,17 +107,36 @@ TEST_CASE("events follow SBML's rules") {
         Values{5, 2});
 }
 
+TEST_CASE("events wait for their delay, and fire by priority") {
+  const auto after = [](const std::string& events) {
+    return values_of(Network{.parameters = variable("a", 1) + variable("b", 2), .events = events}.text(), "a, b");
+  };
+  const std::string lasting = "initialValue='false' persistent='true'";
+  const std::string delay = element("delay", "", math("b"));
+  const auto priority = [](const char* formula) { return element("priority", "", math(formula)); };
+  CHECK(after(event("time >= 1", {{"a", "time"}}, lasting, true, delay)) == Values{1, 2});
+  CHECK(after(event("time >= 1", {{"a", "time"}}, lasting, false, delay)) == Values{3, 2});
+  CHECK(after(event("time < 1", {{"a", "9"}}, lasting, true, delay)) == Values{9, 2});
+  CHECK(after(event("time < 1", {{"a", "9"}}, "initialValue='false' persistent='false'", true, delay)) == Values{1, 2});
+  CHECK(after(event("time >= 1", {{"a", "2*a"}}, lasting, false, priority("1")) +
+              event("time >= 1", {{"a", "a + 3"}}, lasting, false, priority("b"))) == Values{8, 2});
+}
+
 TEST_CASE("a trigger's tests of time fire once, on time") {
-  const std::pair<const char*, double> cases[] = {{"time <= 0", 0},          {"!(time > 0)", 0}, {"time == 0", 0},
-                                                  {"0.5 == time", 0.5},      {"clock >= 2", 2},  {"lt(3, time, 4)", 3},
-                                                  {"leq(1, 2, time, 2)", 2}, {"late", 6},        {"time < 0", -1},
-                                                  {"time == 1 && X < 5", -1}};
+  const std::pair<const char*, double> cases[] = {{"time <= 0", 0},          {"!(time > 0)", 0},
+                                                  {"time == 0", 0},          {"0.5 == time", 0.5},
+                                                  {"clock >= 2", 2},         {"lt(3, time, 4)", 3},
+                                                  {"leq(1, 2, time, 2)", 2}, {"late", 6},
+                                                  {"time < 0", -1},          {"time == 1 && X < 5", -1},
+                                                  {"time > 10", -1},         {"(time - 1)/2 >= 2", 5},
+                                                  {"3 - 2*clock <= 0", 1.5}, {"xor(time >= 2, time >= 7)", 2},
+                                                  {"time^2 >= 9", 3}};
   for (const auto& [trigger, time] : cases) {
     const Network network{.parameters = variable("a", -1) + variable("n") + variable("clock") + variable("late"),
                           .rules = rule("clock", "time") + rule("late", "clock > 6"),
                           .events = event(trigger, {{"a", "time"}, {"n", "n + 1"}})};
     INFO(trigger);
-    CHECK(values_of(network.text(), "a, n") == Values{time, time < 0 ? 0.0 : 1.0});
+    check_solved(values_of(network.text(), "a, n"), {time, time < 0 ? 0.0 : 1.0});
   }
 }
 
@@ -228,28 +151,101 @@ TEST_CASE("the start follows the scenario's time and state") {
         Values{200, 201, 3, 0});
 }
 
-TEST_CASE("a Level 2 law that is a net rate is found in any spelling") {
-  const Scratch scratch;
-  const auto convert = [&](const char* law) {
-    std::string text = in_level_2({.functions = element("functionDefinition", "id='f'", math("lambda(a, b, a - b)")),
-                                   .species = species("Y", "initialAmount='0'") + species("E", "initialAmount='1'"),
-                                   .parameters = variable("v") + variable("minus", -1),
-                                   .rules = rule("v", "X - Y"),
-                                   .law = law})
-                           .text();
-    text.insert(text.find("<kineticLaw"), list_of("Products", "<speciesReference species='Y'/>"));
-    return sbml_to_yaml(scratch.write("model.xml", text));
-  };
-  for (const char* law : {"E*(2*X - 3*Y)", "v", "E*v", "X + -1*Y", "E*(X + minus*Y)", "E*f(X, Y)", "-E*(Y - X)",
-                          "E*X*(1 - Y/X/2)/(1 + X + Y)"}) {
-    INFO(law);
-    CHECK_THROWS_AS(convert(law), InputError);
+TEST_CASE("rate rules, and concentrations in a compartment that grows") {
+  // The cell's size is 2 + t. X's law reads an amount.
+  const Network network{
+      .cell = "size='2' constant='false'",
+      .species = species("A", "initialConcentration='3'", false) + species("B", "initialConcentration='3'", false),
+      .parameters = variable("seen") + variable("slope") + variable("loss"),
+      .rules = rate_rule("cell", "1") + rate_rule("B", "2") + rule("seen", "A") + rule("slope", "rateOf(A)") +
+               rule("loss", "rateOf(X)"),
+      .law = "0.1*X"};
+  check_solved(values_of(network.text(), "cell, A, seen, slope, B, X, loss, decay", 2, kByOde),
+               {12, 6, 0.5, -6.0 / 144, 23 * 12, 10 / std::numbers::e, -1 / std::numbers::e, 1 / std::numbers::e});
+}
+
+TEST_CASE("an event that changes a size keeps the amounts in it") {
+  Network network{.cell = "size='2' constant='false'",
+                  .species = species("A", "initialConcentration='3'", false) + species("B", "initialAmount='0'", false),
+                  .parameters = variable("v", 2),
+                  .rules = rate_rule("A", "1"),
+                  .events = event("time >= 4", {{"B", "5"}, {"cell", "8"}})};
+  // A has 7*2 at t = 4, and then gains 8 in a unit of time.
+  check_solved(values_of(network.text(), "A, B", 2, kByOde), {14 + 6 * 8, 10});
+  network.rules += rule("cell", "v");
+  network.events = event("time >= 4", {{"B", "5"}, {"v", "8"}});
+  check_solved(values_of(network.text(), "A, B", 2, kByOde), {14 + 6 * 8, 10});
+}
+
+TEST_CASE("stoichiometries may be real and may vary, and conversion factors multiply them") {
+  const Network network{.model = "conversionFactor='half'",
+                        .species = species("Y", "initialAmount='0'"),
+                        .parameters = variable("half", 0.5),
+                        .rules = rule("n", "time"),
+                        .reactant = "stoichiometry='1.5' constant='true'",
+                        .law = "1",
+                        .products = "<speciesReference id='n' species='Y' constant='false'/>"};
+  check_solved(values_of(network.text(), "X, Y, n"), {2.5, 25, 10});
+}
+
+TEST_CASE("elements with no math do nothing, and a value that nothing needs may be undefined") {
+  const Network network{
+      .parameters = variable("a", 1) + variable("unknown", std::nan("")) + "<parameter id='none' constant='true'/>",
+      .starts = "<initialAssignment symbol='a'/>",
+      .rules = "<assignmentRule variable='a'/><algebraicRule/>",
+      .law = "",
+      .events = "<event useValuesFromTriggerTime='true'/>"};
+  CHECK(values_of(std::regex_replace(network.text(), std::regex("'nan'"), "'NaN'"), "X, a, decay") == Values{10, 1, 0});
+}
+
+TEST_CASE("draws have the package's meanings") {
+  const std::tuple<const char*, double, double> cases[] = {
+      // The mean and the variance follow each.
+      {"draw_normal(3, 2)", 3, 4},
+      {"draw_normal(0, 1, 0, INF)", std::sqrt(2 / std::numbers::pi), 1 - 2 / std::numbers::pi},
+      {"draw_uniform(1, 4)", 2.5, 0.75},
+      {"draw_bernoulli(0.2)", 0.2, 0.16},
+      {"draw_binomial(10, 0.2)", 2, 1.6},
+      {"draw_poisson(1, 1, 2)", 4.0 / 3, 2.0 / 9},
+      {"draw_chisquare(3)", 3, 6},
+      {"draw_exponential(4)", 0.25, 0.0625},
+      {"draw_gamma(2, 3)", 6, 18},
+      {"draw_laplace(1, 2)", 1, 8},
+      {"draw_lognormal(0, 0.5)", std::exp(0.125), std::exp(0.5) - std::exp(0.25)},
+      {"draw_rayleigh(2)", std::sqrt(2 * std::numbers::pi), 8 - 2 * std::numbers::pi}};
+  constexpr std::uint64_t kPaths = 20'000;
+  Network network;
+  std::string names;
+  for (std::size_t i = 0; i < std::size(cases); ++i) {
+    network.parameters += variable(fmt::format("p{}", i));
+    network.starts += start(fmt::format("p{}", i), std::get<0>(cases[i]));
+    names += fmt::format("p{}, ", i);
   }
-  for (const char* law :
-       {"X*(X - 1)/2", "0.5*(100 - 2*Y)*(99 - 2*Y)", "X*(1 - X/100)", "E*f(X, 1)", "X*exp(-Y)", "X/(1 + Y)"}) {
-    INFO(law);
-    CHECK_NOTHROW(convert(law));
+  const Values means = values_of(network.text(), names, kPaths);
+  for (std::size_t i = 0; i < std::size(cases); ++i) {
+    const auto& [formula, mean, variance] = cases[i];
+    CAPTURE(formula, means.at(i));
+    CHECK(std::abs(means.at(i) - mean) < 4.9 * std::sqrt(variance / kPaths));
   }
+}
+
+TEST_CASE("a constraint is a let, with a notice") {
+  std::string text = Network{.law = "X"}.text();
+  text.insert(text.find("<listOfReactions"), list_of("Constraints", element("constraint", "", math("X > 5"))));
+  CHECK(values_of(text, "ever(not constraint_1)") == Values{1});
+  CHECK(read_model(Scratch().write("model.xml", text)).notices.at(0).starts_with("model.xml:10: a constraint"));
+}
+
+TEST_CASE("Level 1 is read") {
+  const std::string text = R"(<?xml version='1.0' encoding='UTF-8'?>
+    <sbml xmlns='http://www.sbml.org/sbml/level1' level='1' version='2'><model name='m'>
+    <listOfCompartments><compartment name='cell' volume='2'/></listOfCompartments>
+    <listOfSpecies><species name='X' compartment='cell' initialAmount='10'/></listOfSpecies>
+    <listOfReactions><reaction name='decay' reversible='false'>
+    <listOfReactants><speciesReference species='X'/></listOfReactants>
+    <kineticLaw formula='k*X'><listOfParameters><parameter name='k' value='0.2'/></listOfParameters></kineticLaw>
+    </reaction></listOfReactions></model></sbml>)";
+  check_solved(values_of(text, "X", 2, kByOde), {10 / std::numbers::e});
 }
 
 TEST_CASE("Level 2's defaults") {
@@ -267,7 +263,7 @@ TEST_CASE("the converted text runs, and users' words stay text") {
   text.insert(text.find("<listOfComp"),
               "<notes><p xmlns='http://www.w3.org/1999/xhtml'>Caf\u00E9 <b>- [</b>\n---</p></notes>");
   const std::string file = scratch.write("model.xml", "\uFEFF" + text);
-  const Model model = read_model_text(sbml_to_yaml(file));
+  const Model model = read_model_text(SbmlFile(file).yaml());
   CHECK(model.name == "a: \"b\" \\n #c run: x");
   CHECK(model.description == "Caf\u00E9 - [ ---");
   const Result result = run(model, {.paths = 2, .backend = "cpu"});
@@ -282,56 +278,47 @@ TEST_CASE("the converted text runs, and users' words stay text") {
 TEST_CASE("the rest of SBML is refused by name, at its line") {
   const Scratch scratch;
   const std::string k = variable("k");
-  const std::string function = element("functionDefinition", "id='f'", math("lambda(a, b, a >= b)"));
-  const std::string flags = "initialValue='false' persistent='true'";
-  const std::string package =
-      Network{}.root + " xmlns:{0}='http://www.sbml.org/sbml/level3/version1/{0}/version1' {0}:required='true'";
+  const std::string endless = element("functionDefinition", "id='f'", math("lambda(a, f(a) + f(a))"));
+  const auto with_package = [](const char* name, bool is_required) {
+    return Network{}.root +
+           fmt::format(" xmlns:p='http://www.sbml.org/sbml/level3/version1/{}/version1' p:required='{}'", name,
+                       is_required);
+  };
   check_faults(
       [&](const std::string& text) {
         run(read_model(scratch.write("model.xml", text)), {.paths = 2, .backend = "cpu"});
       },
-      {{Network{.root = fmt::format(fmt::runtime(package), "comp")}.text(), "2:0", "package 'comp'"},
-       {Network{.root = fmt::format(fmt::runtime(package), "novel")}.text(), "2:0", "package 'novel'"},
-       {"<?xml version='1.0' encoding='UTF-8'?>\n<sbml xmlns='http://www.sbml.org/sbml/level1' level='1' version='2'/>",
-        "2:0", "Level 1"},
-       {Network{.model = "conversionFactor='k'", .parameters = k}.text(), "3:0", "conversion factor"},
-       {Network{.cell = "constant='true'", .law = "cell"}.text(), "5:0", "'cell' has no size"},
-       {Network{.species = species("A", "")}.text(), "6:0", "'A' has no initial amount"},
-       {Network{.species = species("A", "initialAmount='1'", false), .rules = rule("cell", "time")}.text(), "6:0",
-        "changing compartment"},
+      {{Network{.root = with_package("comp", true)}.text(), "2:0", "package 'comp'"},
+       {Network{.root = with_package("fbc", false), .law = ""}.text(), "2:0", "package 'fbc'"},
+       {Network{.root = with_package("novel", true)}.text(), "2:0", "package 'novel'"},
+       {Network{.species = species("A", ""), .law = "A"}.text(), "6:0", "'A' has no initial amount"},
        {Network{.parameters = "<parameter id='k' constant='true'/>", .law = "k"}.text(), "7:0", "'k' has no value"},
        {Network{.parameters = variable("X")}.text(), "7:0", "given twice"},
-       {Network{.starts = start("X", "2.5")}.text(), "8:0", "whole"},
        {Network{.rules = element("algebraicRule", "", math("X"))}.text(), "9:0", "algebraic rule"},
-       {Network{.parameters = k, .rules = element("rateRule", "variable='k'", math("1"))}.text(), "9:0", "rate rule"},
+       {Network{.parameters = k, .rules = rule("k", "k + 1")}.text(), "9:0", "depends on itself"},
+       {Network{.parameters = k, .rules = rule("k", "draw_normal(0, 1)")}.text(), "9:0", "a draw in a rule"},
        {Network{.rules = list_of("Nonsense", "")}.text(), "9:0", "not valid SBML"},
-       {Network{.reaction = "reversible='true'"}.text(), "10:0", "reversible reaction 'decay'"},
-       {in_level_2({.law = "cell*(X - 2)/3"}).text(), "10:0", "reversible"},
-       {Network{.root = in_level_2({}).root, .reaction = "reversible='true'", .reactant = ""}.text(), "10:0",
-        "reversible"},
        {Network{.root = in_level_2({}).root, .reaction = "fast='true'", .reactant = ""}.text(), "10:0", "fast"},
-       {Network{.law = ""}.text(), "10:0", "no kinetic law"},
-       {Network{.reactant = "stoichiometry='1.5' constant='true'"}.text(), "11:0", "stoichiometry 1.5"},
-       {Network{.reactant = "constant='true'"}.text(), "11:0", "is missing"},
-       {Network{.rules = rule("n", "2"), .reactant = "id='n' constant='false'"}.text(), "11:0",
-        "variable stoichiometry"},
        {Network{.rules = rule("X", "2")}.text(), "11:0", "set by a rule"},
        {Network{.law = "delay(X, 1)"}.text(), "12:0", "delay"},
-       {Network{.law = "rateOf(X)"}.text(), "12:0", "rateOf"},
-       {Network{.law = "normal(0, 1)"}.text(), "12:0", "normal"},
+       {Network{.parameters = k, .rules = rule("k", "X"), .law = "rateOf(k)"}.text(), "12:0", "rateOf"},
+       {Network{.law = "normal(0, 1)"}.text(), "12:0", "the function 'normal'"},
        {Network{.law = "q"}.text(), "12:0", "does not define 'q'"},
-       {Network{.events = event("X > 1", {{"X", "0"}}, flags, true, element("delay", "", math("1")))}.text(), "14:0",
-        "delay"},
-       {Network{.events = event("X > 1", {{"X", "0"}}, flags, true, element("priority", "", math("1")))}.text(), "14:0",
-        "priority"},
-       {Network{.events = event("sin(time) > 0", {{"X", "0"}})}.text(), "14:0", "time through 'sin'"},
-       {Network{.events = event("time - 1 >= 2", {{"X", "0"}})}.text(), "14:0", "time through 'minus'"},
-       {Network{.functions = function, .events = event("f(time, 1)", {{"X", "0"}})}.text(), "14:0", "through 'f'"},
-       {Network{.starts = start("X", "1e-15*cell")}.text(), "8:0", "rounds to 0"},
-       {Network{}.text().insert(Network{}.text().find("<listOfReactions"),
-                                list_of("Constraints", element("constraint", "", math("X > 0")))),
-        "10:0", "constraint"},
+       {Network{.functions = endless, .law = "f(X)"}.text(), "12:0", "call itself"},
+       {Network{.events = event("X > 1", {{"X", "draw_zipf(2)"}})}.text(), "14:0", "distribution 'zipf'"},
        {repeated("<a>", 1000), "0:0", "nested"}});
+}
+
+TEST_CASE("a refusal names all its reasons") {
+  const Network network{.root = in_level_2({}).root,
+                        .rules = element("algebraicRule", "", math("X")),
+                        .reaction = "fast='true'",
+                        .reactant = "",
+                        .law = "delay(X, 1)*q"};
+  for (const char* reason : {"4 reasons", "model.xml:9: an algebraic rule", "model.xml:10: the fast reaction 'decay'",
+                             "model.xml:12: the function delay", "model.xml:12: the model does not define 'q'"}) {
+    check_says(error_of([&] { yaml_of(network.text()); }), reason);
+  }
 }
 
 }  // namespace mcsim::test

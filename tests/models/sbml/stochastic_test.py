@@ -1,0 +1,45 @@
+"""Every stochastic case of the package distrib must pass."""
+
+import math
+import sys
+from pathlib import Path
+
+from driving import name_of, run
+from suite import Case, run_suite
+
+PATHS = 10_000
+# A case has at most 100 statistics, and a normal one passes 3 with probability 0.0027. So 5 or more misses come in one
+# case in 100,000. A law that is wrong misses at nearly all times, since each time is a fresh draw from it.
+MOST_MISSES = 4
+
+
+def stochastic(folder: Path, keep: Path | None) -> tuple[str, str, str]:
+    case = Case.read(folder)
+    columns = dict(case.columns)
+    names = [name.removesuffix("-mean") for name in case.listed("output") if name.endswith("-mean")]
+    # A logarithm is taken from t = 1, and at the start its argument is 0.
+    values = [f"log({name_of(one[3:-1])}) if t > 0 else 0" if one.startswith("ln(") else name_of(one) for one in names]
+    scenario = case.scenario(values, {"paths": PATHS, "seed": int(case.name)}, quantiles=[0.25, 0.5, 0.75])
+    result = run(scenario, keep and keep / f"{case.name}.yaml")
+    if result.error:
+        return case.name, "failed", result.error
+    mean_limit, sd_limit = float(case.listed("meanRange")[1]), float(case.listed("sdRange")[1])
+    misses = 0
+    for i, name in enumerate(names):
+        output = result.outputs[f"c{i}"]
+        for k in range(1 if name.startswith("ln(") else 0, len(columns["time"])):
+            mu = columns[f"{name}-mean"][k]
+            if f"{name}-sd" not in case.listed("output"):
+                # The median of a Cauchy law has the standard error pi/2 scale/sqrt(n), and its quartiles are 2 scales apart.
+                low, median, high = (quantile["value"][k] for quantile in output["quantiles"].values())
+                misses += abs(median - mu) * math.sqrt(PATHS) > mean_limit * math.pi / 4 * (high - low)
+            elif (sigma := columns[f"{name}-sd"][k]) == 0:
+                misses += (MOST_MISSES + 1) * (abs(output["mean"][k] - mu) > 1e-9 or output["sd"][k] > 1e-9)
+            else:
+                misses += math.sqrt(PATHS) * abs(output["mean"][k] - mu) / sigma > mean_limit
+                misses += math.sqrt(PATHS / 2) * abs(output["sd"][k] ** 2 / sigma**2 - 1) > sd_limit
+    return case.name, "passed" if misses <= MOST_MISSES else "wrong", f"{misses} statistics are out of range"
+
+
+if __name__ == "__main__":
+    sys.exit(run_suite("stochastic", stochastic, 1))
