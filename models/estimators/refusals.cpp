@@ -18,7 +18,7 @@ void check_multilevel(const Model& model, const ExperimentOptions& options) {
 
 void check_step_bias(const Model& model) {
   const Method method = model.run.method;
-  if (!model.reactions.empty() && (method == Method::Default || method == Method::Ssa)) {
+  if (steps_by_firings(model) && (method == Method::Default || method == Method::Ssa)) {
     throw InputError(model.at, "ssa is exact, so there is no step bias to measure");
   }
   if (model.sde.empty() && !model.step && model.reactions.empty()) {

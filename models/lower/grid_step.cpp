@@ -24,7 +24,7 @@ class GridStep {
         parts_(lowering.parts),
         system_(lowering.sde),
         instant_(instant) {
-    if (system_ != nullptr && !system_->jumps().empty()) jumps_.emplace(*system_);
+    if (system_ != nullptr && !(system_->jumps().empty() && lowering.model.reactions.empty())) jumps_.emplace(*system_);
     if (system_ != nullptr && !instant.events().watched().empty()) crossings_.emplace(*system_, instant.events());
   }
 
@@ -78,7 +78,7 @@ class GridStep {
     if (jumps_) {
       const bool rates_vary = varies({[this](const auto& clock) { return jumps_->rates(clock); }, refines});
       if (rates_vary) lowering_.note_step_error(refines ? 2 : 1);
-      if (system_->has_flowing_rates()) lowering_.note_step_error(1);
+      if (jumps_->has_flowing_rates()) lowering_.note_step_error(1);
     }
     const auto coefficients = [this](const auto& clock) {
       return system_->added(system_->zeros(), system_->drift_and_diffusion(), {{"dt", Value(1)}}, {.clock = clock});
@@ -107,7 +107,7 @@ class GridStep {
       length = select(length > left - grid_.slack(), left, length);
       if (jumps_) piece_.set_length(length);
       const Value wait = jumps_ ? jumps_->wait() : __builtin_inf();
-      if (jumps_) length = min(length, wait);
+      if (jumps_) length = min(piece_.length(), wait);
       piece_.set_length(length);
       lowering_.sites.trace(draw_names::piece_length(), length);
 

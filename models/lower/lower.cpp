@@ -102,6 +102,10 @@ void check_method(const Model& model) {
                      "add method: ode; or for the error of an estimate, give its output a precision");
   }
   if (method == Method::Default || (method == Method::Ode && !model.reactions.empty())) return;
+  if (method > Method::Ssa && !model.sde.empty() && !model.reactions.empty()) {
+    throw InputError(model.run.method_at, "reactions beside an sde fire one by one, so they take no leaps",
+                     "leave the method out, or name the sde's scheme");
+  }
   const bool for_reactions = is_for_reactions(method);
   if (for_reactions ? !model.reactions.empty() : !model.sde.empty()) return;
   throw InputError(model.run.method_at,

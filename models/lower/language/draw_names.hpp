@@ -39,6 +39,7 @@ inline const char* reaction_time() { return "reactions.time"; }
 /// The step then shows how often each reaction fired, in file order, with its "propensity" as the one argument. That is
 /// taken before the firings: at the step's end time under ssa, and at its start under the other methods. Under langevin
 /// with `refine: false` the firings are real numbers, and a count that they take below zero becomes zero.
+/// Beside an sde, each piece shows whether it ends with the reaction's firing.
 inline const char* reaction_firings() { return "reactions.firings"; }
 
 }  // namespace mcsim::draw_names

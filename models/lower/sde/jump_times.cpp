@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "models/lower/language/branch_marks.hpp"
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/time/watching.hpp"
 
 namespace mcsim {
 
@@ -13,23 +17,39 @@ using ir::Value;
 
 JumpTimes::JumpTimes(const SdeSystem& system)
     : system_(system), lowering_(system.lowering()), builder_(lowering_.builder), next_(builder_.variable()) {
-  int elements = 0;
   builder_.in_path(builder_.program().init, [&] {
     for (const std::string& name : system.jumps()) {
-      const Shape shape = system.noise_shape(name);
-      const Process& process = processes_.emplace_back(Process{
-          &lowering_.model.noise[lowering_.names.find(name)->index], {builder_, shape}, {builder_, shape}, elements});
-      elements += shape.size();
-      repeat(builder_, shape.size(), [&](Value i) { process.left.set(0.0, i, draw_threshold(process)); });
+      const Noise& noise = lowering_.model.noise[lowering_.names.find(name)->index];
+      add_process(noise, noise.rate.value(), system.noise_shape(name));
     }
+    for (ReactionJumps& reaction : read_reaction_jumps(lowering_)) {
+      const ir::Builder::At at(builder_, reaction.reaction().at);
+      Process& process = add_process(reaction.reaction(), reaction.law(), reaction.shape());
+      (process.draws = Place(builder_, reaction.shape())).write(Value(0));
+      process.reaction = std::move(reaction);
+    }
+    for (const Process& process : processes_)
+      repeat(builder_, process.size(), [&](Value i) { process.left.set(0.0, i, draw_threshold(process, i)); });
   });
 }
 
-// The draws are numbered along the path and not by step, so a path has the same jumps on any grid.
-Value JumpTimes::draw_threshold(const Process& process) const {
+JumpTimes::Process& JumpTimes::add_process(const Named& owner, const Expr& rate, Shape shape) {
+  const int first = processes_.empty() ? 0 : processes_.back().first + processes_.back().size();
+  return processes_.emplace_back(Process{&owner, &rate, {builder_, shape}, {builder_, shape}, first});
+}
+
+// The draws are numbered along the path and not by step, so a path has the same jumps on any grid. Each member of a
+// reaction numbers its own, so that two grids stay close even where they order the firings differently (Anderson,
+// 2007).
+Value JumpTimes::draw_threshold(const Process& process, Value element) const {
   if (lowering_.options.subject) return 0;  // Training draws it anew before each wait.
-  return lowering_.sites.named("jumps." + process.noise->name, lowering_.on_path("sde", nullptr))
-      ->draw({.repeated = true}, ir::Law::Exponential);
+  if (!process.reaction) {
+    return lowering_.sites.named(process.site(), lowering_.on_path("sde", nullptr))
+        ->draw({.repeated = true}, ir::Law::Exponential);
+  }
+  const Value drawn = process.draws.at(0.0, element);
+  process.draws.set(0.0, element, drawn + 1);
+  return lowering_.sites.draw_at(process.site(), ir::Law::Exponential, safe_index(drawn, ir::kMaxCount), element);
 }
 
 // Training puts paths aside and takes them up again, so their state must not foretell the next jump. What is left of an
@@ -37,17 +57,22 @@ Value JumpTimes::draw_threshold(const Process& process) const {
 void JumpTimes::forget_thresholds(const Process& process) const {
   Context context = lowering_.on_path("sde", lowering_.piece->clock(0));
   context.every_step = true;
-  const auto draws = lowering_.sites.named("jumps." + process.noise->name, context);
-  repeat(builder_, process.left.shape().size(),
+  const auto draws = lowering_.sites.named(process.site(), context);
+  repeat(builder_, process.size(),
          [&](Value i) { process.left.set(0.0, i, draws->draw({.repeated = true}, ir::Law::Exponential)); });
 }
 
 std::vector<Tensor> JumpTimes::rates(const std::shared_ptr<const Clock>& clock) const {
+  LetReaders laws;
+  for (const Process& process : processes_) {
+    if (process.reaction) (process.size() > 1 ? laws.repeated : laws.certain).push_back(process.rate);
+  }
+  const Context context = lowering_.lets.shared_by(laws, lowering_.on_path("sde", clock).without_draws("a rate"));
   std::vector<Tensor> all;
   for (const Process& process : processes_) {
-    const Expr& rate = process.noise->rate.value();
+    const Expr& rate = *process.rate;
     const Tensor& own =
-        all.emplace_back(lower_expression(rate, lowering_.on_path("sde", clock).without_draws("a rate")));
+        all.emplace_back(process.reaction ? process.reaction->propensities(context) : lower_expression(rate, context));
     if (own.is_scalar() || own.shape() == process.left.shape()) continue;
     throw InputError(rate.at, fmt::format("this rate is {}, and its noise is {}", describe(own.shape()),
                                           describe(process.left.shape())));
@@ -55,20 +80,47 @@ std::vector<Tensor> JumpTimes::rates(const std::shared_ptr<const Clock>& clock) 
   return all;
 }
 
+bool JumpTimes::has_flowing_rates() const {
+  return std::ranges::any_of(
+      processes_, [&](const Process& process) { return reads_any(lowering_.names, *process.rate, system_.flowing()); });
+}
+
+// Where firings are frequent they end the pieces, and halving the grid's steps would show none of their error. So a
+// piece lasts no longer than the mean wait for a firing, which each level halves too.
+void JumpTimes::keep_piece_short() const {
+  const std::vector<Tensor> at_start = rates(lowering_.piece->clock(0));
+  Value total = 0;
+  for (std::size_t p = 0; p < processes_.size(); ++p) {
+    if (!processes_[p].reaction) continue;
+    total =
+        fold(builder_, processes_[p].size(), false, total, [&](Value sum, Value i) { return sum + at_start[p][i]; });
+  }
+  const TimeGrid& grid = lowering_.grid.value();
+  const Value length = lowering_.piece->length();
+  const Value longest = max(1 / (abs(total) * grid.refinement()), grid.hair());
+  // What is left over must be long enough for its switches to be seen.
+  lowering_.piece->set_length(select(longest < length - 2 * grid.hair(), longest, length));
+}
+
 Value JumpTimes::wait() {
+  const Model& model = lowering_.model;
+  if (!model.reactions.empty() && model.run.refines() && lowering_.step_order > 0) keep_piece_short();
   const ir::Variable least = builder_.variable();
   builder_.set(least, __builtin_inf());
   builder_.set(next_, -1);
   // The bare scheme reads t at the start. The middle of the piece, as it would be with no jump, gives order 2.
-  const std::vector<Tensor> now = rates(lowering_.piece->clock(lowering_.model.run.refines() ? 0.5 : 0));
+  const std::vector<Tensor> now = rates(lowering_.piece->clock(model.run.refines() ? 0.5 : 0));
   for (std::size_t p = 0; p < processes_.size(); ++p) {
     const Process& process = processes_[p];
-    const ir::Builder::At at(builder_, process.noise->rate.value().at);
+    const ir::Builder::At at(builder_, process.rate->at);
     process.rates.write(now[p]);
     if (lowering_.options.subject) forget_thresholds(process);
-    repeat(builder_, process.left.shape().size(), [&](Value i) {
+    const std::string fault = process.reaction
+                                  ? fmt::format("the propensity of '{}' is negative or not finite", process.owner->name)
+                                  : "a jump rate must be finite and at least 0";
+    repeat(builder_, process.size(), [&](Value i) {
       const Value rate = process.rates.at(0.0, i);
-      builder_.fail_if(!((rate >= 0) & is_finite(rate)), "a jump rate must be finite and at least 0", {{"rate", rate}});
+      builder_.fail_if(!((rate >= 0) & is_finite(rate)), fault, {{"rate", rate}});
       const Value own = process.left.at(0.0, i) / abs(rate);
       const Value is_sooner = own < builder_.get(least);
       builder_.set(next_, select(is_sooner, i + process.first, builder_.get(next_)));
@@ -78,12 +130,20 @@ Value JumpTimes::wait() {
   return builder_.get(least);
 }
 
+void JumpTimes::trace(const Process& process, const Tensor& counts) const {
+  if (!process.reaction) return lowering_.sites.trace(draw_names::increment(process.owner->name), counts);
+  const int probe = builder_.probe({ir::Probe::Kind::Draw, draw_names::reaction_firings(), {}, {"propensity"}});
+  repeat(builder_, process.size(), [&](Value i) {
+    builder_.trace(probe, std::vector{counts[i], process.rates.at(0.0, i)});
+  });
+}
+
 void JumpTimes::pass(Value jumps) const {
   const Value length = system_.dt();
   for (std::size_t p = 0; p < processes_.size(); ++p) {
     const Process& process = processes_[p];
-    const ir::Builder::At at(builder_, process.noise->at);
-    mark_branch(builder_, process.noise->at);
+    const ir::Builder::At at(builder_, process.owner->at);
+    mark_branch(builder_, process.owner->at);
     const Shape shape = process.left.shape();
     process.left.write(elementwise(builder_, {process.rates.read(), process.left.read()},
                                    [length](const auto& x) { return pos(fma(-length, x[0], x[1])); }));
@@ -92,11 +152,14 @@ void JumpTimes::pass(Value jumps) const {
       return Tensor::generate(builder_, shape, false, [=](Value, Value i) { return jumps & equal(i, element); })
           .stored(builder_);
     };
-    if (lowering_.options.trace) lowering_.sites.trace(draw_names::increment(process.noise->name), counts());
+    const std::string& name = process.owner->name;
+    if (lowering_.options.trace) trace(process, counts());
     builder_.branch(jumps & (element >= 0) & (element < shape.size()), [&] {
-      const TensorMap one{{process.noise->name, counts()}};
-      system_.set_state(system_.added(system_.state(), system_.jump(p), one, {.share = 1}));
-      process.left.set(0.0, safe_index(element, shape.size()), draw_threshold(process));
+      if (!process.reaction)
+        system_.set_state(system_.added(system_.state(), system_.jump(p), {{name, counts()}}, {.share = 1}));
+      const Value own = process.size() == 1 ? 0.0 : safe_index(element, shape.size());
+      if (process.reaction) process.reaction->fire(own);
+      process.left.set(0.0, own, draw_threshold(process, own));
     });
   }
 }

@@ -31,6 +31,10 @@ void SdeMotion::choose_rules(bool varies_in_time) {
   std::size_t noisy = 0;
   for (std::size_t i = 0; i < rules_.size(); ++i) noisy += system_.traits(i).has_noise ? 1 : 0;
   bool needs_scheme = varies_in_time && noisy == 0;
+  // The draws of an exact square root step do not move smoothly with a parameter. Nor do they keep a pair of grids
+  // together, where firings cut the two at different times.
+  const Model& model = lowering_.model;
+  const bool can_draw_roots = model.sensitivities.empty() && (model.reactions.empty() || lowering_.step_order == 0);
 
   for (std::size_t i = 0; i < rules_.size(); ++i) {
     const EquationTraits& traits = system_.traits(i);
@@ -46,7 +50,7 @@ void SdeMotion::choose_rules(bool varies_in_time) {
       rules_[i] = Rule::Geometric;
       if (traits.form == Growth) lowering_.note_step_error(1);
     } else if (traits.form == SquareRoot && noisy == 1 && has_cheap_variance && system_.zeros()[i].is_scalar() &&
-               lowering_.model.sensitivities.empty()) {  // Its draws do not move smoothly with a parameter.
+               can_draw_roots) {
       rules_[i] = Rule::SquareRoot;
       if (!suits_square_root_step(system_, i)) lowering_.note_step_error(1);
     } else if (traits.form != Constant) {

@@ -9,6 +9,7 @@
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
 #include "models/lower/sde/field_place.hpp"
+#include "models/lower/sde/reaction_jumps.hpp"
 #include "models/lower/sde/terms.hpp"
 #include "models/lower/time/watching.hpp"
 
@@ -86,6 +87,7 @@ SdeSystem::Terms SdeSystem::Terms::only(const std::function<bool(std::size_t)>& 
 
 void SdeSystem::find_forms() {
   const Model& model = lowering_.model;
+  moved_ = species_of(model);
   for (std::size_t i = 0; i < model.sde.size(); ++i) {
     moved_.insert(model.sde[i].name);
     if (continuous_.of_equation[i]) flowing_.insert(model.sde[i].name);
@@ -114,15 +116,9 @@ bool SdeSystem::reads_time() const {
   });
 }
 
-bool SdeSystem::has_flowing_rates() const {
-  return std::ranges::any_of(names_.jumps, [&](const std::string& name) {
-    return reads_any(lowering_.names, declared_noise(lowering_, name)->rate.value(), flowing_);
-  });
-}
-
 bool SdeSystem::chooses_steps() const {
   const RunSection& run = lowering_.model.run;
-  return run.method == Method::Default && run.refines() && !is_stratonovich();
+  return (run.method == Method::Default || run.method == Method::Ssa) && run.refines() && !is_stratonovich();
 }
 
 Value SdeSystem::barred_direction() const { return barred_ ? lowering_.builder.get(*barred_) : -1.0; }

@@ -54,7 +54,7 @@ class SdeSystem {
   /// Emits the length of the piece.
   ir::Value dt() const;
 
-  /// Those states that have an equation are moved. They flow if it has terms other than jumps.
+  /// Species, and the states that have an equation, are moved. They flow if it has terms other than jumps.
   const NameSet& moved() const { return moved_; }
   const NameSet& flowing() const { return flowing_; }
   std::vector<Place> flowing_places() const;
@@ -64,7 +64,6 @@ class SdeSystem {
     return std::ranges::all_of(traits_, test);
   }
   bool reads_time() const;
-  bool has_flowing_rates() const;
   bool is_stratonovich() const { return !stratonovich_.empty(); }
   /// Tells whether mcsim, and not the user, chooses the steps.
   bool chooses_steps() const;
