@@ -9,6 +9,7 @@
 #include "models/lower/language/draw_names.hpp"
 #include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/time/next_change.hpp"
 
 namespace mcsim {
 
@@ -132,9 +133,8 @@ void ReactionTime::watch_condition(const Expr& condition) {
     if (is_watched) watch_threshold(threshold, !flips_at);
   }
   if (is_watched) return;
-  throw InputError(condition.at,
-                   "beside reactions, t can stand in an event's condition only in a comparison such as t >= c",
-                   "join such tests with and, or and not, or use the event keys at and every");
+  wait_for(watch_for_change(
+      lowering_, condition, [this] { return now(); }, [this](const auto& t) { return clock_in_step(t); }));
 }
 
 std::function<Value()> ReactionTime::repeat(double first, double period, ir::Variable turns, const Event& event) {

@@ -83,6 +83,29 @@ TEST_CASE("a pending event waits for the next date, and a path with no end waits
              {12.7, 2.7});
 }
 
+TEST_CASE("beside reactions, a condition that computes with t fires on time", "[lower][events]") {
+  const auto check = [](const std::string& when, const Values& count_and_last_time) {
+    for (const char* rate : {"0", "20"}) {
+      CAPTURE(when, rate);
+      const std::string dynamics =
+          std::string("time: {end: 10}\nreactions: {r: {equation: 0 -> z, mass_action: ") + rate + "}}";
+      check_near(columns_of(with_events("{when: " + when + ", do: x += 1; y = t}", "x: x, y: y", dynamics)),
+                 count_and_last_time);
+    }
+  };
+  check("t - y >= 2.5", {4, 10});
+  check("t % 3 < 1", {4, 9});
+  check("floor(t) == 3", {1, 3});
+  check("t^2 > 2 and z >= 0", {1, std::sqrt(2)});
+  check("sin(t) > 0.5", {2, 13 * std::asin(0.5)});
+  check("abs(t - 7) < 1e-6", {1, 7 - 1e-6});
+  check("t*(10 - t) >= 21", {1, 3});
+  const std::string dead = "reactions: {r: {equation: z -> 0, mass_action: 1}}";
+  check_near(columns_of(with_events("{when: 2*t >= 7, do: x = 1}", "x: x, t: t", dead)), {1, 3.5});
+  check_fault(with_events("{when: t - t > 0, do: x = 1}", "x: x", dead + "\ntime: {start: 1, end: 2}"),
+              "cannot be found");
+}
+
 TEST_CASE("ties and delays are drawn fairly, and only a tie that can happen draws", "[lower][events][stat]") {
   const std::string tied = "{at: [1], priority: 1, do: x = 1}, {at: [1], priority: 1, do: x = 2}, ";
   const std::string three = with_events(tied + "{at: [1], priority: y + 1, do: x = 4}", "x: x", "time: {end: 2}");

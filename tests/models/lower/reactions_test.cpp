@@ -182,8 +182,7 @@ TEST_CASE("faults in reactions are named", "[lower][reactions]") {
   check_fault(network("propensity: 5"), "3:3: reaction 'r' took X below zero");
   check_fault(network("propensity: 5", "run: {method: tau_leap}"), "took X below zero");
   check_fault(network("propensity: uniform()"), "cannot stand in a propensity");
-  check_fault(network("mass_action: 1", "events: [{when: sin(t) > 0, do: X = 1}]"),
-              "only in a comparison such as t >= c");
+  check_fault(network("mass_action: 1", "events: [{when: t % 2 == 0, do: X = 1}]"), "without being seen to equal it");
   check_fault(network("mass_action: 1", "events: [{at: [1], do: X = 0.5}]"), "whole number");
   check_fault(network("mass_action: 1", "run: {method: langevin, refine: false}"), "give time a dt");
   check_fault(network("mass_action: 1", "run: {method: milstein}"), "with an sde");

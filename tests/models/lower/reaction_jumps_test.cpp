@@ -1,0 +1,86 @@
+#include "tests/models/lower/support.hpp"
+
+namespace mcsim::testing {
+namespace {
+
+void check_means(const std::string& yaml, std::uint64_t paths, const Values& truths) {
+  const auto result = run(read_model_text(yaml), {.paths = paths, .backend = "cpu"});
+  REQUIRE(result.outputs.size() == truths.size());
+  for (std::size_t i = 0; i < truths.size(); ++i) {
+    const Estimate& estimate = result.outputs[i].estimates.at(0);
+    CAPTURE(yaml, i, estimate.mean, estimate.standard_error, truths[i]);
+    CHECK(is_consistent(estimate, truths[i]));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("reactions and an sde read each other", "[lower][reactions][stat]") {
+  // The means obey a linear system with these eigenvalues.
+  const double a = (std::sqrt(5) - 3) / 2, b = (-std::sqrt(5) - 3) / 2;
+  const double v = 10 * (std::exp(2 * a) - std::exp(2 * b)) / (a - b);
+  const double n = 10 * ((a + 2) * std::exp(2 * a) - (b + 2) * std::exp(2 * b)) / (a - b);
+  for (const char* method : {"ssa", "milstein"}) {
+    check_means(std::string(R"(
+state: {V: 0, N: 10}
+sde: {dV: (N - 2*V)*dt + 0.3*V*dW}
+reactions: {make: {equation: 0 -> N, propensity: pos(V)}, lose: {equation: N -> 0, mass_action: 1}}
+time: {end: 2}
+outputs: {v: V, n: N}
+run: {method: )") + method +
+                    "}",
+                4000, {v, n});
+  }
+}
+
+// The rate is frozen over each piece, so the count is too high by half the logarithm of its fall, which is 1 here. That
+// is 9 standard errors, and a grid whose steps each hold many firings does not show it.
+TEST_CASE("the step error of frequent firings is removed", "[lower][reactions][stat]") {
+  check_means(R"(
+state: {X: 1, N: 0}
+sde: {dX: -X*dt}
+reactions: {arrive: {equation: 0 -> N, propensity: 200*X}}
+time: {end: 2}
+outputs: {n: N})",
+              16'000, {200 * -std::expm1(-2)});
+}
+
+TEST_CASE("families, events, path functions and a step stand beside an sde", "[lower][reactions][stat]") {
+  const double left = std::exp(-1);
+  check_means(
+      R"(
+state: {X: 0, A: 3 + zeros(20), B: 'zeros(4, 5)', P: '[2, 1]', N: 0, first: 1, seen: 0}
+sde: {dX: dW}
+reactions:
+  move: {for: i in range(20), equation: 'A[i] -> 2 B[i // 5, i % 5]', mass_action: i/10}
+  pair: {for: [i in range(2), j in range(2)], if: i <= j, equation: 'P[i] + P[j] -> 0', mass_action: 1}
+  tick: {equation: 0 -> N, propensity: 1}
+step: seen += N
+events: [{when: N >= 1, do: first = t}]
+time: {end: 1, steps: 2}
+outputs:
+  moved: B[2, 0]
+  counted: firings(move)[10]
+  like: firings(pair)[0]
+  unlike: firings(pair)[1]
+  first: first
+  area: integral(N)
+  ever: ever(N > 0)
+  seen: seen)",
+      4000,
+      {6 * (1 - left), 3 * (1 - left), -std::expm1(-3) / 3, -2 * std::expm1(-3) / 3, 1 - left, 0.5, 1 - left, 1.5});
+}
+
+TEST_CASE("faults in reactions beside an sde are named", "[lower][reactions]") {
+  const auto check = [](const std::string& reaction, const std::string& words, const std::string& more = "") {
+    check_fault("state: {X: 1, N: 0}\nsde: {dX: dW}\ntime: {end: 9}\noutputs: {n: N}\nreactions: {r: {" + reaction +
+                    "}}\n" + more,
+                words);
+  };
+  check("equation: X -> N, mass_action: 1", "'X' has an equation under sde");
+  check("equation: N -> 0, propensity: 9", "took N below zero");
+  check("equation: 0 -> N, propensity: -X", "the propensity of 'r' is negative");
+  check("equation: 0 -> N, mass_action: 1", "take no leaps", "run: {method: tau_leap}");
+}
+
+}  // namespace mcsim::testing
