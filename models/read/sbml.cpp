@@ -41,6 +41,7 @@ const Converter& the_converter() {
 void refuse_runaway_xml(const Position& at) {
   const std::string_view text = at.file->text;
   if (text.size() > kMaxSbmlBytes) throw InputError(at, "the file is too large; the limit for SBML is 64 MB");
+  if (text.find('\0') != text.npos) throw InputError(at, "the file is not in UTF-8, as SBML must be");
   if (text.find("<!ENTITY") != text.npos) throw InputError(at, "the file declares an XML entity, and SBML has none");
   int depth = 0;
   for (std::size_t open = text.find('<'); open != text.npos; open = text.find('<', open + 1)) {

@@ -15,7 +15,7 @@ Trials::Trials(const Math& law, std::vector<std::string> changed, const Scenario
     if (variable->is_counted || variable->start != 0) continue;
     for (Point& point : points_) point.values[variable->name] = for_zero;
   }
-  std::minstd_rand choices;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a file must always convert alike
+  std::minstd_rand choices;  // Its seed is fixed, so that a file always converts alike.
   for (std::size_t i = 1; i < points_.size(); ++i) {
     points_[i].time = kTimes[choices() % std::size(kTimes)];
     for (const std::string& name : counted_) points_[i].values[name] = kCounts[choices() % std::size(kCounts)];

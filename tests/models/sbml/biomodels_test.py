@@ -1,6 +1,7 @@
 """Compare mcsim's rate equations with libRoadRunner's at t = 10, on the curated BioModels.
 
-The archive is read from $MCSIM_SBML, or else from ../shared/sbml. Exit status 77 says that it or libRoadRunner is absent.
+The archive is read from $MCSIM_SBML, or else from ../shared/sbml. Exit status 77 says that it is absent,
+or that libRoadRunner is.
 """
 
 import argparse
@@ -58,7 +59,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=int, help="run only these, such as 5 for BIOMD0000000005")
     parser.add_argument("--every", type=int, default=1, help="run only one model in this many")
-    parser.add_argument("--answers", type=Path, default=PROGRAM.parent / "sbml" / "answers", help="libRoadRunner's are kept here")
+    parser.add_argument(
+        "--answers", type=Path, default=PROGRAM.parent / "sbml" / "answers", help="libRoadRunner's are kept here"
+    )
     parser.add_argument("--keep", type=Path, help="leave each model's scenario in this folder")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()

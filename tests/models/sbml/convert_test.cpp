@@ -94,12 +94,12 @@ TEST_CASE("events follow SBML's rules") {
   };
   const std::string starts_true = "initialValue='true' persistent='true'";
   const std::string set_a = event("time >= 1", {{"a", "5"}});
-  CHECK(after(event("3 < time", {{"a", "b"}, {"b", "a + time"}})) == Values{2, 4});
+  check_solved(after(event("3 < time", {{"a", "b"}, {"b", "a + time"}})), {2, 4});
   CHECK(after(event("X > 5", {{"a", "7"}})) == Values{7, 2});
   CHECK(after(event("X > 5", {{"a", "7"}}, starts_true)) == Values{1, 2});
   CHECK(after(event("time >= 0", {{"a", "7"}}, starts_true)) == Values{1, 2});
   CHECK(after(event("time > 0", {{"a", "7"}}, starts_true)) == Values{7, 2});
-  CHECK(after(event("a != 5", {{"b", "b + time"}}, starts_true) + set_a + event("time > 4", {{"a", "0"}})) ==
+  CHECK(after(event("a != 5", {{"b", "b + time"}}, starts_true) + set_a + event("time >= 4", {{"a", "0"}})) ==
         Values{0, 6});
   CHECK(after(set_a + event("time >= 1", {{"b", "a"}})) == Values{5, 1});
   CHECK(after(set_a + event("time >= 1", {{"b", "a"}}, starts_true, false)) == Values{5, 5});
@@ -145,7 +145,7 @@ TEST_CASE("the start follows the scenario's time and state") {
       .species = species("Y", "") + species("Z", ""),
       .parameters = variable("a") + variable("b"),
       .starts = start("Y", "2*X") + start("Z", "Y + 1"),
-      .events = event("time < 1 || time > 3", {{"a", "time"}}, "initialValue='true' persistent='true'") +
+      .events = event("time < 1 || time >= 3", {{"a", "time"}}, "initialValue='true' persistent='true'") +
                 event("time >= 1", {{"b", "1"}}, "initialValue='true' persistent='true'")};
   CHECK(values_of(network.text(), "Y, Z, a, b", 2, "time: {start: 2, end: 4}\nstate: {X: 100}") ==
         Values{200, 201, 3, 0});

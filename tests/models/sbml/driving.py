@@ -16,8 +16,8 @@ PROGRAM = Path(os.environ.get("MCSIM_PROGRAM", ROOT / "build" / "mcsim"))
 SKIPPED = 77
 
 # These are the ids that docs/sbml.md says get an underscore.
-RENAMED = """t dt step_index pi inf stop pass tally null Null NULL exp log log1p log2 log10 sqrt cbrt hypot abs sign floor
-    ceil round lgamma min max sin cos tan sinh cosh tanh asin acos atan and or not if elif else for in while break
+RENAMED = """t dt step_index pi inf stop pass tally null Null NULL exp log log1p log2 log10 sqrt cbrt hypot abs sign
+    floor ceil round lgamma min max sin cos tan sinh cosh tanh asin acos atan and or not if elif else for in while break
     continue return True False true false"""
 REFUSED_BY_DESIGN = ("an algebraic rule", "the fast reaction", "the function delay", "package 'comp'", "package 'fbc'")
 
@@ -26,7 +26,7 @@ Verdict = TypeVar("Verdict")
 
 
 def unpacked(name: str) -> Path | None:
-    """Give the folder of one outside set, which is unpacked beside the program on first use; or None if it is absent."""
+    """Give the folder of one outside set, or None if it is absent. It is unpacked beside the program on first use."""
     source = Path(os.environ.get("MCSIM_SBML", ROOT.parent / "shared" / "sbml"))
     if (source / name).is_dir():
         return source / name

@@ -19,7 +19,8 @@ def semantic(folder: Path, keep: Path | None) -> tuple[str, str, str]:
         return case.name, "refused" if result.is_refused_by_design else "failed", result.error
     absolute, relative = float(case.settings["absolute"]), float(case.settings["relative"])
     for i, (name, expected) in enumerate(case.columns[1:]):
-        for time, got, wanted in zip(case.columns[0][1], result.outputs[f"c{i}"]["mean"], expected, strict=True):
+        for point, wanted in zip(result.outputs[f"c{i}"]["series"], expected, strict=True):
+            time, got = point["t"], point["mean"]
             if not (math.isfinite(wanted) and abs(got - wanted) <= absolute + relative * abs(wanted)):
                 return case.name, "wrong", f"{name} is {got} at t = {time}, not {wanted}"
     return case.name, "passed", ""

@@ -26,18 +26,18 @@ def stochastic(folder: Path, keep: Path | None) -> tuple[str, str, str]:
     mean_limit, sd_limit = float(case.listed("meanRange")[1]), float(case.listed("sdRange")[1])
     misses = 0
     for i, name in enumerate(names):
-        output = result.outputs[f"c{i}"]
         for k in range(1 if name.startswith("ln(") else 0, len(columns["time"])):
+            point = result.outputs[f"c{i}"]["series"][k]
             mu = columns[f"{name}-mean"][k]
             if f"{name}-sd" not in case.listed("output"):
-                # The median of a Cauchy law has the standard error pi/2 scale/sqrt(n), and its quartiles are 2 scales apart.
-                low, median, high = (quantile["value"][k] for quantile in output["quantiles"].values())
+                # A Cauchy median has the standard error pi/2 scale/sqrt(n), and the quartiles are 2 scales apart.
+                low, median, high = (quantile["value"] for quantile in point["quantiles"])
                 misses += abs(median - mu) * math.sqrt(PATHS) > mean_limit * math.pi / 4 * (high - low)
             elif (sigma := columns[f"{name}-sd"][k]) == 0:
-                misses += (MOST_MISSES + 1) * (abs(output["mean"][k] - mu) > 1e-9 or output["sd"][k] > 1e-9)
+                misses += (MOST_MISSES + 1) * (abs(point["mean"] - mu) > 1e-9 or point["sd"] > 1e-9)
             else:
-                misses += math.sqrt(PATHS) * abs(output["mean"][k] - mu) / sigma > mean_limit
-                misses += math.sqrt(PATHS / 2) * abs(output["sd"][k] ** 2 / sigma**2 - 1) > sd_limit
+                misses += math.sqrt(PATHS) * abs(point["mean"] - mu) / sigma > mean_limit
+                misses += math.sqrt(PATHS / 2) * abs(point["sd"] ** 2 / sigma**2 - 1) > sd_limit
     return case.name, "passed" if misses <= MOST_MISSES else "wrong", f"{misses} statistics are out of range"
 
 

@@ -43,7 +43,9 @@ class Case:
 
     def expressions(self) -> list[str]:
         """Give an expression for each column after the time."""
-        homes = {one.get("id"): one.get("compartment", "") for one in ElementTree.parse(self.file).iterfind(".//{*}species")}
+        homes = {
+            one.get("id"): one.get("compartment", "") for one in ElementTree.parse(self.file).iterfind(".//{*}species")
+        }
         divided = [name for name in self.listed("concentration") if name in homes]
         return [name_of(name) + (f"/{name_of(homes[name])}" if name in divided else "") for name, _ in self.columns[1:]]
 
@@ -65,5 +67,5 @@ def run_suite(suite: str, judge: Callable[[Path, Path | None], tuple[str, str, s
         if verdict in ("failed", "wrong"):
             print(name, verdict, details.splitlines()[0], flush=True)
     tried = counts.total() - counts["refused"]
-    print(f"{counts['passed']} of {tried} pass, {counts['failed']} fail, {counts['wrong']} are wrong; {counts['refused']} are refused")
+    print(f"{counts['passed']} of the {tried} cases that are not refused pass: {dict(counts)}")
     return 0 if tried > 0 and counts["wrong"] == 0 and counts["passed"] >= least_share * tried else 1
