@@ -13,7 +13,8 @@ std::size_t literal_place(Value index) { return static_cast<std::size_t>(index.o
 }  // namespace
 
 Cells::Cells(ir::Builder& builder, int size, bool is_written_out) : builder_(&builder), size_(size) {
-  if (!is_written_out) array_ = builder.array(size);
+  // An array that is made in setup would be shared by the paths.
+  if (!is_written_out) builder.in_path(builder.program().init, [&] { array_ = builder.array(size); });
   for (int i = 0; is_written_out && i < size; ++i) variables_.push_back(builder.variable());
 }
 
