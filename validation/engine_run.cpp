@@ -102,6 +102,7 @@ EngineRun::EngineRun(const Model& model, const RunOptions& options, double quant
   samples.resize(lowered.program.columns);
   bounds.resize(lowered.program.columns);
   const ReferenceModel text(model, lowered);
+  if (const auto& solver = text.script->solver) solver_tolerance = solver->tolerance;
   for (const reference::Reading& reading : text.script->readings) {
     const reference::Bounds of_all = reference::bounds_of(*reading.value, *text.script);
     for (const int first : text.columns.first[reading.output]) bounds[first + reading.place] = of_all;

@@ -69,6 +69,7 @@ struct EngineRun {
   std::vector<std::vector<double>> samples;  ///< for each column, sorted
   std::vector<reference::Bounds> bounds;     ///< for each column
   std::vector<ExpectedDerived> expected_derived;
+  double solver_tolerance = 0;  ///< It is 0 unless the model takes the adaptive solver.
   bool has_weights = false;
   bool minimises = false;  ///< The decisions make their output small.
 };

@@ -73,6 +73,7 @@ class ExpectedColumn {
   void add(const std::string& statistic, Comparison comparison) {
     if (values_.count == 0) return leave(statistic, Verdict::Weak, "no path was counted");
     comparison.tolerance += expected_.tolerance + (is_constant_ ? 1e-12 : 0x1p-52) * std::abs(values_.mean);
+    comparison.tolerance += engine_.solver_tolerance * std::abs(values_.mean);
     if (is_constant_) comparison.tolerance += column_.step_margin(alpha_);
     const double gap = comparison.expected - comparison.observed;
     if (is_constant_ && std::abs(gap) <= comparison.tolerance) {
@@ -182,7 +183,7 @@ void check_derived(const EngineRun& engine, const ExpectedDerived& known, double
              {e.mean,
               known.mean,
               {at_least(e.mean - e.ci[0]), at_least(e.ci[1] - e.mean)},
-              known.tolerance + 1e-12 * std::abs(known.mean),
+              known.tolerance + (1e-12 + engine.solver_tolerance) * std::abs(known.mean),
               spread > 0 ? spread : reference::kInfinity});
 }
 

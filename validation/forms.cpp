@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "models/lower/ode/choice.hpp"
 #include "validation/reference/resolver.hpp"
 
 namespace mcsim::validation {
@@ -37,7 +38,7 @@ Model without_targets(Model model) {
 }  // namespace
 
 Model bare_form(Model model) {
-  if (reference::takes_solver(model)) return model;
+  if (uses_solver(model)) return model;
   model.run.refine = false;
   if (model.sde.empty() || !model.time) return model;
   if (!gives_dates(model)) model.time->steps = Expr{.at = model.time->at, .number = reference::kUndatedSteps};

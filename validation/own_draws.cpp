@@ -64,9 +64,10 @@ class TwoRuns {
     for (const double shift : pilot_.shifts[column]) sums.add(shift);
     const Summary shifts = sums.summary_among(std::max<std::size_t>(pilot_.shifts[column].size(), 2));
     const double size = std::max(std::abs(ours.min), std::abs(ours.max));
-    if (ours.max - ours.min <= 1e-12 * size) {
-      const double of_solver = pilot_.leeway > 0 ? kRoundingFactor * shifts.mean + output.step_margin(alpha_) : 0;
-      return checks_.add(name + ": mean", part, {ours.mean, theirs.mean, {}, 1e-12 * size + of_solver, 0});
+    const double of_solver = pilot_.leeway > 0 ? kRoundingFactor * shifts.mean : 0;
+    if (ours.max - ours.min <= 1e-12 * size + of_solver) {
+      const double margin = pilot_.leeway > 0 ? of_solver + output.step_margin(alpha_) : 0;
+      return checks_.add(name + ": mean", part, {ours.mean, theirs.mean, {margin, margin}, 1e-12 * size, size / 10});
     }
 
     const double last_bits = 0x1p-50 * size;
@@ -166,6 +167,8 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
   double paths = std::min(engine.result.rare ? most_sampled : static_cast<double>(engine.result.paths),
                           options.work / pilot.work_per_path);
   if (engine.has_weights) paths = std::min(paths, most_sampled);
+  if (model.script->solver && engine.lowered.program.sites.empty())
+    paths = std::min<double>(engine.result.paths, 2);  // All paths are one.
   if (paths < 2) return unjudged("too few paths");
   const auto sampled = static_cast<std::uint64_t>(std::min(paths, most_sampled));
 

@@ -37,8 +37,9 @@ Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t s
 
   Pilot pilot = {.shifts = std::vector<std::vector<double>>(width), .recounted = std::vector<double>(width)};
   if (const auto& solver = plain_model.script->solver) pilot.leeway = solver->leeway();
+  const double most_paths = pilot.leeway > 0 && lowered.program.sites.empty() ? kJitters : kMostPaths;
   const auto spent = [&] { return static_cast<double>(plain.interpreter().work); };
-  for (std::uint64_t path = 0; path == 0 || (pilot.paths < kMostPaths && spent() + kRestartWork * pilot.paths < work);
+  for (std::uint64_t path = 0; path == 0 || (pilot.paths < most_paths && spent() + kRestartWork * pilot.paths < work);
        ++path) {
     if (path < kJitters) jittered.push_back(jittered_models.emplace_back(model, lowered, path + 1).make_runner());
     PilotPath first = run_pilot_path(plain, seed, path, width);
@@ -46,7 +47,7 @@ Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t s
     const PilotPath second = run_pilot_path(jittered[path % kJitters], seed, path, width);
     for (std::size_t i = 0; i < width; ++i) {
       const double shift = std::abs(first.columns[i] - second.columns[i]);
-      if (!std::isnan(shift)) pilot.shifts[i].push_back(std::max(shift, pilot.leeway * std::abs(first.columns[i])));
+      if (!std::isnan(shift)) pilot.shifts[i].push_back(std::max(shift, plain_model.leeways[i] * std::abs(first.columns[i])));
       pilot.recounted[i] += std::isnan(first.columns[i]) != std::isnan(second.columns[i]);
     }
     for (const auto& [place, weight] : first.deposits) pilot.bin_shifts[place] += pilot.leeway * std::abs(weight);

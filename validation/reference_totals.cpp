@@ -10,6 +10,8 @@
 
 #include "base/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
+#include "models/lower/ode/choice.hpp"
+#include "validation/reference/step_errors.hpp"
 #include "validation/sights.hpp"
 
 namespace mcsim::validation {
@@ -146,7 +148,7 @@ std::vector<double> ReferenceTotals::sample(std::size_t column) const {
 
 ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter,
                                std::optional<int> splits)
-    : script(reference::make_script(model, {jitter, lowered.cuts_steps, splits, sights_of(model)})),
+    : script(reference::make_script(model, {jitter, lowered.cuts_steps, splits, sights_of(model), uses_solver(model)})),
       max_steps(lowered.run.max_steps * script->splits),
       at(model.at) {
   columns.count = lowered.program.columns;
@@ -160,6 +162,10 @@ ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, 
     while (!is_number && layout != lowered.outputs.end() && layout->name.starts_with(output.name + "[")) {
       first.push_back(layout++->first_column);
     }
+  }
+  leeways.resize(columns.count);
+  for (const reference::Reading& reading : script->readings) {
+    for (const int first : columns.first[reading.output]) leeways[first + reading.place] = leeway_of(*script, reading);
   }
 }
 

@@ -22,6 +22,7 @@ struct ReferenceModel {
 
   std::unique_ptr<const reference::Script> script;
   reference::ColumnMap columns;
+  std::vector<double> leeways;  ///< The engine's solver may be off by this share of each column.
   double max_steps;
   Position at;
 };

@@ -37,7 +37,7 @@ class TapeGuide : public reference::Guide {
       if (!differ(engine, arguments[i])) continue;
       note(points_,
            network_ && site == network_->firings_site
-               ? "the propensity of " + network_->channels[ordinal].name
+               ? "the propensity of " + network_->channels[ordinal % network_->channels.size()].name
                : fmt::format("the argument '{}' of the draw {}", names[i], sites_[site]),
            engine, arguments[i], ordinal);
     }
@@ -93,7 +93,7 @@ class TapeGuide : public reference::Guide {
   }
 
   void finish(const std::vector<double>& columns, const std::map<std::pair<int, int>, double>& deposits,
-              const LoweredModel& lowered) {
+              const std::vector<double>& leeways, const LoweredModel& lowered) {
     if (tape_.stretches[points_].t) return note(points_, "whether the path has ended", 0, 1);
     if (tape_.result.failure) note(points_, "whether the path fails (" + tape_.result.failure->message + ")", 1, 0);
     if (is_cut_short()) return;
@@ -102,7 +102,8 @@ class TapeGuide : public reference::Guide {
     for (const OutputLayout& output : lowered.outputs) {
       for (int i = 0; i < output.columns(); ++i) {
         const double engine = tape_.result.columns[output.first_column + i], own = columns[output.first_column + i];
-        if (!differ(engine, own)) continue;
+        if (!differ(engine, own) || std::abs(engine - own) <= leeways[output.first_column + i] * std::abs(own))
+          continue;
         const std::string when = output.times.empty() ? "" : fmt::format(" at t = {:g}", output.times[i]);
         note(points_, "the output " + output.name + when, engine, own);
       }
@@ -218,7 +219,7 @@ Replay replay(const Tape& tape, const ReferenceModel& model, const LoweredModel&
   reference::PathRunner runner = model.make_runner();
   runner.interpreter().guide = &guide;
   try {
-    guide.finish(runner.run(), runner.interpreter().deposits, lowered);
+    guide.finish(runner.run(), runner.interpreter().deposits, model.leeways, lowered);
   } catch (const reference::PathFailure& failure) {
     guide.fail(to_string(failure.at.file ? failure.at : model.at) + ": " + failure.what());
   } catch (const EndOfTape&) {

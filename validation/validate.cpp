@@ -12,6 +12,7 @@
 
 #include "engine/result/findings.hpp"
 #include "engine/run/path_error.hpp"
+#include "models/lower/ode/choice.hpp"
 #include "validation/forms.hpp"
 #include "validation/reference/script.hpp"
 #include "validation/sights.hpp"
@@ -84,7 +85,7 @@ Checks check_against_reference(EngineRun& engine, const Model& model, const Vali
   if (engine.result.execution.backend == kReferenceBackend) {
     return {{.kind = "own draws", .subject = "outputs", .note = "the run was the reference's own"}};
   }
-  if (reference::takes_solver(model)) return check_own_draws(engine, model, options);
+  if (uses_solver(model)) return check_own_draws(engine, model, options);
   Checks checks = model.sde.empty() ? check_own_draws(engine, model, options) : check_sde(engine, model, options);
   if (model.run.method > Method::Ssa) append(checks, check_leaps(engine, model, options));
   if (engine.result.is_refined) return checks;
@@ -113,7 +114,7 @@ Checks check_repeats(const EngineRun& engine, const Model& model, ValidateOption
 /// `expect`, `own draws` and `other seeds` have a share of alpha each, as has each part of `steps`. So have each run's
 /// intervals for quantiles, on which several checks may rest.
 int shares_of_alpha(const Model& model) {
-  const bool has_steps = has_scheme(model) && !reference::takes_solver(model);
+  const bool has_steps = has_scheme(model) && !uses_solver(model);
   const int sde = has_steps && !model.sde.empty() ? 1 : 0, steps = !has_steps ? 0 : model.run.refines() ? 1 : 2;
   const int rare = model.rare ? 1 : 0;
   return 2 + rare + steps + (count_quantiles(model) > 0 ? 1 + sde + rare : 0);

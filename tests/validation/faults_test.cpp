@@ -1,30 +1,8 @@
-// Faults are planted by giving the engine a model that differs from the reference's.
-#include "tests/validation/support.hpp"
+// Each check catches the faults that it is meant for.
+#include "tests/validation/planted.hpp"
 
 namespace mcsim::validation {
 namespace {
-
-struct Planted {
-  Planted(const std::string& text, const std::string& right, const std::string& wrong)
-      : correct(read_model_text(text)), faulty(read_model_text(replaced(text, right, wrong))) {}
-
-  /// The note on the fault. The correct model must pass.
-  std::string on_same_draws() const {
-    CHECK(check_same_draws(correct, correct).verdict == Verdict::Passed);
-    const Check check = check_same_draws(faulty, correct);
-    CHECK(check.verdict == Verdict::Failed);
-    return check.note;
-  }
-
-  Checks on_own_draws(std::uint64_t paths) const {
-    const ValidateOptions options = quick_options(paths, 1e8);
-    EngineRun correct_run(correct, options.run), faulty_run(faulty, options.run);
-    CHECK(!any_failed(check_own_draws(correct_run, correct, options)));
-    return check_own_draws(faulty_run, correct, options);
-  }
-
-  Model correct, faulty;
-};
 
 const char* const kWalk = R"yaml(
 state: {x: 0, y: 0}

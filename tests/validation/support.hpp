@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/run/path_error.hpp"
 #include "models/read/read_model.hpp"
 #include "tests/support/catch.hpp"
 #include "validation/report.hpp"
@@ -18,6 +19,16 @@ inline std::string shown(const Checks& checks) { return to_table({.checks = chec
 
 inline std::string replaced(std::string text, const std::string& from, const std::string& to) {
   return text.replace(text.find(from), from.size(), to);
+}
+
+/// Gives the message with which the reference's first path fails, or nothing.
+inline std::string reference_failure(const std::string& text) {
+  try {
+    const EngineRun run(read_model_text(text), {.paths = 1, .backend = "reference"});
+  } catch (const PathError& error) {
+    return first_line(error.cause);
+  }
+  return "";
 }
 
 inline Verdict verdict_on(const Checks& checks, const std::string& subject) {

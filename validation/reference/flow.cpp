@@ -12,25 +12,19 @@
 namespace mcsim::reference {
 namespace {
 
-/// The engine may measure a state that has fallen by this share of its peak.
-constexpr double kEngineFloor = 1e-3;
 /// With jitter, a step errs by up to this many tolerances, since it stands for several of the engine's.
 constexpr double kJitterTolerances = 4;
 
-/// With jitter the solver must not try to resolve the disturbances.
+/// With jitter the solver must not try to resolve the disturbances, and it takes the engine's floor.
 Radau::Accuracy accuracy_of(const Script& script) {
   const double tolerance = script.solver->tolerance;
-  if (script.jitter != 0) return {std::min(8 * kJitterTolerances * tolerance, 1e-2), kEngineFloor};
-  return {std::clamp(tolerance / 100, 1e-13, 1e-10), 1e-12};
+  if (script.jitter != 0) return {std::min(8 * kJitterTolerances * tolerance, 1e-2), tolerance};
+  return {std::clamp(tolerance / 10, 1e-13, 1e-9), std::min(tolerance / 100, 1e-10)};
 }
 
-/// Short steps keep a pulse in t, or a condition that holds briefly, from passing unseen.
+/// Short steps keep a pulse in t from passing unseen.
 double least_steps(const Script& script) {
-  const bool has_conditions = std::ranges::any_of(script.events, [](const Trigger& event) { return event.when; }) ||
-                              std::ranges::any_of(script.watches, &Watch::seeks_extreme);
-  return has_conditions || std::ranges::any_of(rates_of(script), [](const Node* rate) { return rate->has(kTime); })
-             ? 128
-             : 16;
+  return std::ranges::any_of(rates_of(script), [](const Node* rate) { return rate->has(kTime); }) ? 128 : 16;
 }
 
 }  // namespace
@@ -76,7 +70,7 @@ void Flow::add_reactions(const Network& network, Vector& slope) {
     const double rate = propensity(network, channel, in_);
     // What a catalyst loses and gains is netted first, so that a fast reaction leaves no rounding in it.
     const auto add = [&](const Channel::Term& term, double sign) {
-      counts[term.species] += sign * term.count * (term.factor ? in_.evaluate(*term.factor).number() : 1);
+      counts[term.species] += sign * term.count * (term.factor ? in_.evaluate_undisturbed(*term.factor).number() : 1);
     };
     for (const Channel::Term& term : channel.reactants) add(term, -1);
     for (const Channel::Term& term : channel.products) add(term, 1);
@@ -88,6 +82,7 @@ void Flow::add_reactions(const Network& network, Vector& slope) {
   }
 }
 
+/// It has no jitter, which would swamp the differences that give the Jacobian.
 Vector Flow::derivative(double t, const Vector& x) {
   in_.check_budget();
   place(t, x);
@@ -96,7 +91,7 @@ Vector Flow::derivative(double t, const Vector& x) {
     in_.slots[kDtSlot] = 1;
     const Interpreter::Standstill still(in_);
     for (const Equation& equation : script_.sde->equations) {
-      const Value drift = in_.evaluate(*equation.drift);
+      const Value drift = in_.evaluate_undisturbed(*equation.drift);
       for (std::size_t i = 0; i < in_.slots[equation.slot].size(); ++i) slope[index_of({equation.slot, i})] = drift[i];
     }
   }
@@ -111,21 +106,25 @@ void Flow::stand_at(double t) {
   place(t, radau_.state_at(t));
 }
 
+int Flow::looks_within(double from, double to) const {
+  return static_cast<int>(std::max(4.0, std::ceil(1024 * (to - from) / span_)));
+}
+
 /// Looks at a few times, and bisects before the first at which a condition has turned.
 double Flow::first_turn(double from, double to) {
-  constexpr int kLooks = 8;
+  const int looks = looks_within(from, to);
   const auto has_turned = [&](double t) {
     stand_at(t);
     return events_.has_turned({t, script_.grid.fine_slack(t)});
   };
   double before = from;
-  for (int look = 1; look <= kLooks; ++look) {
-    double after = look == kLooks ? to : from + (to - from) * look / kLooks;
+  for (int look = 1; look <= looks; ++look) {
+    double after = look == looks ? to : from + (to - from) * look / looks;
     if (!has_turned(after)) {
       before = after;
       continue;
     }
-    while (after - before > hair_ / 8) {
+    while (after - before > script_.grid.fine_slack(after) / 2) {
       const double middle = std::midpoint(before, after);
       (has_turned(middle) ? after : before) = middle;
     }

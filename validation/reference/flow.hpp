@@ -19,6 +19,8 @@ class Flow {
   double plan(double from, double limit);
   /// Puts the interpreter at a time within that step. t stays a hair inside it, on the step's own side of a switch.
   void stand_at(double t);
+  /// Says how often a condition is to be tested within a step, so that one that holds briefly is seen.
+  int looks_within(double from, double to) const;
   /// Tells whether events have held the path on a boundary, which it follows only to first order.
   bool has_slid() const { return has_slid_; }
 

@@ -47,7 +47,7 @@ std::optional<Vector> FiringClock::pass(double length) {
   hazard_left_ = std::max(0.0, hazard_left_ - total_ * length);
   bool has_fired = false;
   for (std::size_t i = 0; i < firings.size(); ++i) {
-    firings[i] = in_.guided(network_.firings_site, firings[i]);
+    if (in_.guide) firings[i] = population_.guided_firings(propensities_[i]);
     if (firings[i] == 0) continue;
     if (has_fired || propensities_[i] == 0)
       throw PathFailure("'" + network_.channels[i].name + "' cannot fire when it did");

@@ -88,7 +88,6 @@ double NetworkStepper::plan() {
 
 // A step that goes back, or past a named time, is cut here, and so shows as a difference in t.
 double NetworkStepper::follow_guide(double from, double limit) {
-  static const std::array<std::string, 1> names = {"propensity"};
   const bool is_exact = network_.method == Method::Ssa;
   // Between leaps, tau_leap may take exact steps, which need no bound while the propensities stand still.
   const bool may_wait = is_exact || (network_.method == Method::TauLeap && !network_.follows_time);
@@ -105,7 +104,7 @@ double NetworkStepper::follow_guide(double from, double limit) {
   }
   double all = 0;
   for (std::size_t i = 0; i < firings_.size(); ++i) {
-    const double n = firings_[i] = in_.guide->draw(network_.firings_site, names, std::span(&propensities_[i], 1), 0);
+    const double n = firings_[i] = population_.guided_firings(propensities_[i]);
     all += n;
     const bool is_count = n >= 0 && n == std::floor(n) && !((is_exact || to > longest) && all > 1);
     // A leap over a propensity that depends on t may see what its start does not.

@@ -18,7 +18,7 @@ inline constexpr int kTimeSlot = 0, kDtSlot = 1, kStepIndexSlot = 2;
 // These are the bits of Node::reads.
 inline constexpr unsigned kTime = 1U << 0U, kDraw = 1U << 1U;
 inline constexpr unsigned kState = 1U << 2U;    ///< It reads a state variable or a path function.
-inline constexpr unsigned kMoved = 1U << 3U;    ///< It reads a state that has an equation, or a rate equation.
+inline constexpr unsigned kMoved = 1U << 3U;    ///< It reads a state that equations move, or reactions beside them.
 inline constexpr unsigned kFlowing = 1U << 4U;  ///< It reads a state that has a drift or a Brownian term.
 inline constexpr unsigned kSwitch = 1U << 5U;   ///< It turns at times that no flowing state decides.
 inline constexpr unsigned kLeap = 1U << 6U;     ///< It is not continuous in the state.

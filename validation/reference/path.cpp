@@ -76,7 +76,7 @@ class PathRunner::Walk {
   void flow_towards(Flow& flow, const Grid::Point& goal) {
     const double due = events_.next_due();
     const double to = flow.plan(now_.t, due < goal.t - slack_at(goal.t) ? due : goal.t);
-    watcher_.follow(now_.t, to, [&](double t) { flow.stand_at(t); });
+    watcher_.follow(now_.t, to, flow.looks_within(now_.t, to), [&](double t) { flow.stand_at(t); });
     flow.stand_at(to);
     const bool has_arrived = to == goal.t;
     now_ = {to, has_arrived ? grid_.slack(to) : slack_at(to), has_arrived && goal.is_date};

@@ -1,8 +1,11 @@
 #include "validation/reference/population.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+#include <span>
+#include <string>
 #include <utility>
 
 namespace mcsim::reference {
@@ -18,7 +21,7 @@ const Network& network_that_fires(const Script& script) {
 double propensity(const Network& network, const Channel& channel, Interpreter& in) {
   if (!channel.rate) return 0;
   const bool is_real = network.method == Method::Ode;
-  double value = in.evaluate(*channel.rate).number();
+  double value = (is_real ? in.evaluate_undisturbed(*channel.rate) : in.evaluate(*channel.rate)).number();
   for (std::size_t k = 0; channel.is_mass_action && k < channel.reactants.size(); ++k) {
     const Channel::Term& term = channel.reactants[k];
     const double count = in.read(network.species[term.species].place);
@@ -54,6 +57,11 @@ std::size_t Population::choose(const Vector& propensities, double total) {
   return chosen;
 }
 
+double Population::guided_firings(double propensity) {
+  static const std::array<std::string, 1> kNames = {"propensity"};
+  return in_.guide->draw(network_.firings_site, kNames, std::span(&propensity, 1), 0);
+}
+
 void Population::add(const std::vector<Channel::Term>& terms, double times) {
   for (const Channel::Term& term : terms) changes_[term.species] += times * term.count;
 }
@@ -62,7 +70,6 @@ void Population::add(const std::vector<Channel::Term>& terms, double times) {
 void Population::begin(std::size_t index, double times) {
   const Channel& channel = network_.channels[index];
   for (int i = 0; channel.delay && i < times; ++i) {
-    in_.check_pending(static_cast<double>(deliveries_.size() + 1));
     deliveries_.emplace(in_.time_after(*channel.delay), index);
   }
   add(channel.reactants, -times);
@@ -104,7 +111,6 @@ void Population::complete_next() {
 
 void Population::match_individuals(std::size_t species, double count) {
   std::vector<Individual>& all = individuals_[species];
-  in_.check_pending(count);
   while (static_cast<double>(all.size()) > count) {
     const auto taken = static_cast<std::size_t>(in_.random.uniform() * static_cast<double>(all.size()));
     std::swap(all[std::min(taken, all.size() - 1)], all.back());
@@ -133,6 +139,9 @@ void Population::settle() {
     }
     in_.write(species.place, kept + 0.0);
   }
+  auto pending = static_cast<double>(deliveries_.size());
+  for (const Species& species : network_.species) pending += species.exits.empty() ? 0 : in_.read(species.place);
+  in_.check_pending(pending);
   for (std::size_t i = 0; const Species& species : network_.species) {
     if (!species.exits.empty()) match_individuals(i, in_.read(species.place));
     ++i;

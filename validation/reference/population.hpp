@@ -22,6 +22,8 @@ class Population {
   double total_propensity(Vector& each);
   /// Picks a channel in proportion to its propensity.
   std::size_t choose(const Vector& propensities, double total);
+  /// Gives how often the guide says that the next channel fires, and shows it the propensity.
+  double guided_firings(double propensity);
   /// Fires each channel so many times, at the interpreter's t.
   void fire(const Vector& firings);
   /// Gives the time at which the next products come or the next individual leaves, or infinity.

@@ -61,10 +61,11 @@ std::vector<Slot> slots_of(const Script& script) {
   std::vector<Slot> slots(script.slots);
   slots[kTimeSlot] = {kTime, 1};
   for (const Variable& variable : script.variables) slots[variable.slot] = {variable.is_state ? kState : 0, 0, false};
-  if (script.solver && script.network) {
-    for (const Species& species : script.network->species) slots[species.place.slot].reads |= kMoved | kFlowing;
+  if (script.network && !script.steps_by_firings()) {
+    const unsigned moves = kMoved | (script.solver ? kFlowing : 0);
+    for (const Species& species : script.network->species) slots[species.place.slot].reads |= moves;
     for (const Channel& channel : script.network->channels) {
-      if (channel.counter) slots[channel.counter->slot].reads |= kMoved | kFlowing;
+      if (channel.counter) slots[channel.counter->slot].reads |= moves;
     }
   }
   if (!script.sde) return slots;

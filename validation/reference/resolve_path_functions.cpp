@@ -128,7 +128,7 @@ const Node* Resolver::change(const Expr& expr) {
   ++looks_back_;
   const double period = evaluate(*watched(expr.args[1])).number();
   const double time =
-      std::max(time_before(std::min(*reading_time_, script_.grid.end()), period), script_.grid.first().t);
+      std::max(time_before(*reading_time_, period), script_.grid.first().t);
   const Node* before = watch({Watch::Kind::At, watched(expr.args[0]), time}, expr.at);
   return add({.kind = Node::Kind::Binary,
               .at = expr.at,

@@ -41,7 +41,7 @@ class ScriptWriter : SectionWriter {
     const bool has_instants = !model_.events.empty() || !model_.decisions.empty() || !model_.conditional_means.empty();
     script_.is_static =
         model_.sde.empty() && model_.reactions.empty() && !model_.step && !(has_instants && model_.time);
-    if (takes_solver(model_)) script_.solver = {number(model_.run.tolerance).value_or(kDefaultTolerance)};
+    if (options.uses_solver) script_.solver = {number(model_.run.tolerance).value_or(kDefaultTolerance)};
     script_.max_pending = number(model_.run.max_pending).value_or(kInfinity);
     write_grid();
     write_tallies();
@@ -221,16 +221,6 @@ class ScriptWriter : SectionWriter {
 Value evaluate_constant(const Model& model, const Expr& expr) {
   Script script;
   return Resolver(model, script).constant(expr);
-}
-
-bool takes_solver(const Model& model) {
-  const RunSection& run = model.run;
-  if (run.method != Method::Default) return run.method == Method::Ode;
-  if (model.sde.empty() || !model.reactions.empty() || !run.refines() || run.multilevel) return false;
-  Script script;
-  Resolver resolver(model, script);
-  for (const Definition& equation : model.sde) resolver.resolve_equation(equation.value, "");
-  return resolver.increments().empty();
 }
 
 std::unique_ptr<const Script> make_script(const Model& model, const ScriptOptions& options) {

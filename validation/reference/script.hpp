@@ -1,6 +1,8 @@
 // A model in the form that the reference runs: its sections, with nodes for their expressions.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -190,6 +192,8 @@ struct Solver {
   /// Each of the engine's steps may err by its tolerance, so two results may differ by this share of their size, even
   /// where the equations amplify no error.
   double leeway() const { return 100 * tolerance; }
+  /// The engine follows one path function within another only to the square of its step.
+  double nested_leeway() const { return std::max(leeway(), 10 * std::sqrt(tolerance)); }
 };
 
 struct Script {
@@ -247,13 +251,11 @@ struct ScriptOptions {
   bool cuts_steps = false;
   std::optional<int> splits;  ///< By default, an sde that is refined gets short steps.
   Sights sights;              ///< A model with decisions or conditional means needs them.
+  bool uses_solver = false;   ///< The equations have no noise, and take adaptive steps.
 };
 
 /// An sde with no steps and no dt is solved on this many steps, before any are split.
 inline constexpr double kUndatedSteps = 64;
-
-/// Tells whether the model asks for an adaptive solver, by its method or by having equations with no noise.
-bool takes_solver(const Model& model);
 
 /// The model must be one that lower() accepts.
 std::unique_ptr<const Script> make_script(const Model& model, const ScriptOptions& options = {});

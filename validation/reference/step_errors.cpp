@@ -1,6 +1,7 @@
 #include "validation/reference/step_errors.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "validation/reference/reads.hpp"
 
@@ -55,6 +56,20 @@ bool can_leap(const Script& script, const Reading& reading) {
   return script.sde && (std::ranges::any_of(script.sde->equations, equation_leaps) ||
                         std::ranges::any_of(script.sde->jumps,
                                             [](const Increment& noise) { return noise.rate->has(kState | kTime); }));
+}
+
+double leeway_of(const Script& script, const Reading& reading) {
+  if (!script.solver) return 0;
+  const auto moves = [&](int id) { return script.watches[id].kind != Watch::Kind::At; };
+  bool is_nested = false;
+  walk(*reading.value, [&](const Node& part) {
+    if (part.kind != Node::Kind::PathFunction) return true;
+    std::set<int> ids = script.watches[part.id].inner;
+    ids.insert(part.id);
+    for (const int id : ids) is_nested = is_nested || (moves(id) && std::ranges::any_of(script.watches[id].inner, moves));
+    return true;
+  });
+  return is_nested ? script.solver->nested_leeway() : script.solver->leeway();
 }
 
 }  // namespace mcsim::reference

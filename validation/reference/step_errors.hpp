@@ -14,4 +14,7 @@ bool has_root_errors(const Script& script);
 /// Tells whether a slight change in the path may change this reading by much, as it does a barrier option.
 bool can_leap(const Script& script, const Reading& reading);
 
+/// Gives the share of this reading by which the engine's solver may be off. It is 0 with no solver.
+double leeway_of(const Script& script, const Reading& reading);
+
 }  // namespace mcsim::reference

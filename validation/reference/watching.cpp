@@ -198,7 +198,7 @@ void Watcher::sweep(const Watch& watch, Memory& memory, double from, double to, 
     return;
   }
   const bool is_condition = watch.kind == WatchKind::Ever || watch.kind == WatchKind::FirstTime;
-  const int stretches = is_condition ? 8 : 2;
+  const int stretches = is_condition ? looks_ : (looks_ + 3) / 4;
   stand(from);
   see(watch, memory, from);
   for (int i = 0; i < stretches; ++i) {
@@ -232,7 +232,8 @@ void Watcher::follow_one(std::size_t index, double from, double to, const Stand&
   rewind();
 }
 
-void Watcher::follow(double from, double to, const Stand& stand) {
+void Watcher::follow(double from, double to, int looks, const Stand& stand) {
+  looks_ = looks;
   for (std::size_t i = script_.watches.size(); i-- > 0;) follow_one(i, from, to, stand);
 }
 

@@ -27,8 +27,8 @@ class Watcher {
 
   /// Follows a network from one firing to the next. It changes the interpreter's t.
   void hold(double from, double to);
-  /// Follows one of the solver's steps.
-  void follow(double from, double to, const Stand& stand);
+  /// Follows one of the solver's steps, and tests each condition so many times in it.
+  void follow(double from, double to, int looks, const Stand& stand);
 
  private:
   template <class Work>
@@ -43,6 +43,7 @@ class Watcher {
 
   const Script& script_;
   Interpreter& in_;
+  int looks_ = 1;  ///< This is of the step that is being followed.
 };
 
 }  // namespace mcsim::reference
