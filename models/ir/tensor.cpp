@@ -321,10 +321,12 @@ Place Place::unrolled(ir::Builder& builder, int length) {
   return place;
 }
 
-Place Place::element(int index) const {
-  Place place = *this;
-  place.shape_ = {};
-  place.offset_ = index;
+Place Place::in_array(ir::Builder& builder, Shape shape, ir::ArrayId array, int offset) {
+  Place place;
+  place.builder_ = &builder;
+  place.shape_ = shape;
+  place.array_ = array;
+  place.offset_ = offset;
   return place;
 }
 

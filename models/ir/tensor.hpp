@@ -131,8 +131,8 @@ class Place {
   Place(ir::Builder& builder, Shape shape);
   /// Makes a vector of variables, however long it is. Use at() and set() on it only with literal indices.
   static Place unrolled(ir::Builder& builder, int length);
-  /// Returns an element of a long vector as a Place of its own, which shares its storage.
-  Place element(int index) const;
+  /// Makes a view of an array, from `offset` on.
+  static Place in_array(ir::Builder& builder, Shape shape, ir::ArrayId array, int offset = 0);
 
   Shape shape() const { return shape_; }
   /// For a long place the result is a view, which later writes change.

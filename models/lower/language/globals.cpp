@@ -41,7 +41,8 @@ Globals::Globals(Lowering& lowering)
     : lowering_(lowering),
       parameters_(lowering.model.parameters.size()),
       inputs_(lowering.model.inputs.size()),
-      state_(lowering.model.state.size()) {
+      state_(lowering.model.state.size()),
+      cells_(static_cast<int>(state_.size())) {
   if (lowering.model.run.method == Method::Ode) return;
   for (const Reaction& reaction : lowering.model.reactions) {
     for (const auto* side : {&reaction.reactants, &reaction.products}) {
@@ -143,30 +144,42 @@ const Place& Globals::state(int index) {
     const Tensor value = lower_expression(entry.value, lowering_.on_path("state." + entry.name, clock_));
     check_starting_count(index, value);
     const Shape shape = counts_firings(entry.name) ? shape_of_firings(entry.name, lowering_) : value.shape();
-    state_[index].place = pool_ && shape.rank == 0 ? pool_->element(index) : Place(builder, shape);
+    state_[index].place = place_state(index, shape);
     set_state(index, value);
   };
   resolve(state_[index], entry, [&] { builder.in_path(builder.program().init, lower); });
   return *state_[index].place;
 }
 
-const Place& Globals::pool_state() {
+Place Globals::place_state(int index, Shape shape) {
+  ir::Builder& builder = lowering_.builder;
+  if (shape.rank == 0) return pool_ ? Place::in_array(builder, shape, *pool_, index) : Place(builder, shape);
+  if (!species_.contains(lowering_.model.state[index].name)) return {builder, shape};
+  const int first = state_[index].first_cell = cells_;
+  cells_ += shape.size();
+  if (!pool_) return {builder, shape};
+  builder.program().arrays[static_cast<int>(*pool_)].size = cells_;
+  return Place::in_array(builder, shape, *pool_, first);
+}
+
+ir::ArrayId Globals::pool_state() {
   ir::Builder& builder = lowering_.builder;
   const std::vector<Definition>& entries = lowering_.model.state;
   // Starting values that are the same for all paths are copied in one loop, so that code does not grow with them.
-  std::vector<Tensor> starts(std::max<std::size_t>(entries.size(), kShort + 1));
-  builder.in_path(builder.program().init,
-                  [&] { pool_ = Place(builder, Shape::vector(static_cast<int>(starts.size()))); });
+  cells_ = std::max(cells_, kShort + 1);
+  std::vector<Tensor> starts(cells_);
+  builder.in_path(builder.program().init, [&] { pool_ = builder.array(cells_); });
   for (int i = 0; i < static_cast<int>(entries.size()); ++i) {
     const ir::Builder::At at(builder, entries[i].at);
-    if (!is_constant(entries[i].value, lowering_.constants())) continue;
+    if (counts_firings(entries[i].name) || !is_constant(entries[i].value, lowering_.constants())) continue;
     const Tensor value = lower_constant(entries[i].value, lowering_);
     if (!value.is_scalar()) continue;
     check_starting_count(i, value);
     builder.in_setup([&] { starts[i] = checked_state(i, value); });
-    state_[i].place = pool_->element(i);
+    state_[i].place = place_state(i, {});
   }
-  builder.in_path(builder.program().init, [&] { pool_->write(stack(builder, starts)); });
+  builder.in_path(builder.program().init,
+                  [&] { Place::in_array(builder, Shape::vector(cells_), *pool_).write(stack(builder, starts)); });
   return *pool_;
 }
 

@@ -17,8 +17,12 @@ class Globals {
   Tensor input(int index);
   const Place& state(int index);
 
-  /// Keeps the scalar state in one array, by its index, so that tables can address it. Call it before start_path().
-  const Place& pool_state();
+  /// Cells number what reactions can count. A scalar state's cell is its index, and the elements of the species that
+  /// are vectors come after those. This gives a state's first cell, or -1 if it has none. It follows start_path().
+  int first_cell(int index) const { return state_[index].place->shape().rank == 0 ? index : state_[index].first_cell; }
+  int cells() const { return cells_; }
+  /// Keeps the cells in one array, so that tables can address them. Call it before start_path().
+  ir::ArrayId pool_state();
 
   /// Lowers all the inputs and the state into init.
   void start_path(std::shared_ptr<const Clock> clock, std::vector<CorrelatedGroup> input_groups);
@@ -32,6 +36,7 @@ class Globals {
     bool started = false;
     std::optional<Tensor> constant;
     std::optional<Place> place;
+    int first_cell = -1;
     Tensor read() const { return constant ? *constant : place->read(); }
   };
   /// Holds the copula's variables for a group, which are normal scores or Student ones.
@@ -42,6 +47,7 @@ class Globals {
 
   /// Runs lower() the first time only, and refuses a cycle.
   void resolve(Slot& slot, const Named& entry, const std::function<void()>& lower);
+  Place place_state(int index, Shape shape);
   void lower_needs(const std::string& name);
   Tensor without_nan(const Tensor& value, const std::string& subject) const;
   /// Rounds a count that is nearly whole, and fails the path for any other.
@@ -55,7 +61,8 @@ class Globals {
   Lowering& lowering_;
   std::vector<Slot> parameters_, inputs_, state_;
   std::set<std::string> species_;
-  std::optional<Place> pool_;
+  std::optional<ir::ArrayId> pool_;
+  int cells_;
   std::vector<std::string> in_progress_;
   std::set<std::string> planned_;  ///< lower_needs() has come to these names.
   std::shared_ptr<const Clock> clock_;

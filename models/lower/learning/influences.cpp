@@ -76,6 +76,8 @@ void Influences::follow_dynamics() {
     NameSet rate;
     add(rate, reaction.mass_action);
     add(rate, reaction.propensity);
+    add(rate, reaction.after);
+    add(rate, reaction.delay);
     for (const Reaction::Term& term : reaction.reactants) rate.insert(term.species.name);
     for (const auto* side : {&reaction.reactants, &reaction.products}) {
       for (const Reaction::Term& term : *side) causes_[term.species.name].insert(rate.begin(), rate.end());

@@ -30,42 +30,53 @@ constexpr double kLargestCoefficient = 1'000'000;
 
 Family::Family(Lowering& lowering, const Reaction& reaction) : lowering_(&lowering), reaction_(&reaction) {
   for (const Definition& clause : reaction.loops) {
-    if (size_ > 0) add_loop(clause);
+    if (binds(clause.name))
+      throw InputError(clause.at, fmt::format("two loops of this family are named '{}'", clause.name));
+    if (add_loop(clause, kMostFamilyTurns)) continue;
+    throw InputError(clause.at, fmt::format("the loops of '{}' take over {} turns, which is the limit", reaction.name,
+                                            kMostFamilyTurns));
   }
-  if (!reaction.condition || size_ == 0) return;
-  const std::vector<double> holds = for_each_member([&](const Context& context) {
-                                      return lower_condition(*reaction.condition, context);
-                                    }).values(lowering.builder);
+  if (reaction.condition) filter(*reaction.condition);
+}
+
+bool Family::binds(const std::string& name) const { return std::ranges::count(loops_, name, &Loop::name) > 0; }
+
+std::vector<int> Family::filter(const Expr& condition) {
+  if (size_ == 0) return {};
+  const auto test = [&](const Context& context) { return lower_condition(condition, context); };
+  const std::vector<double> holds = for_each_member(test).values(lowering_->builder);
   std::vector<int> members;
   for (int member = 0; member < size_; ++member) {
     if (holds[member] != 0) members.push_back(member);
   }
   keep(members);
+  return members;
 }
 
-void Family::add_loop(const Definition& clause) {
+std::optional<std::vector<int>> Family::add_loop(const Definition& clause, double most) {
   ir::Builder& builder = lowering_->builder;
   const ir::Builder::At at(builder, clause.at);
-  if (std::ranges::count(loops_, clause.name, &Loop::name) > 0)
-    throw InputError(clause.at, fmt::format("two loops of this family are named '{}'", clause.name));
   Loop loop{clause.name};
+  std::vector<int> outer;
+  const auto finish = [&] {
+    keep(outer);
+    loops_.push_back(std::move(loop));
+    return outer;
+  };
+  if (size_ == 0) return finish();
   const Tensor lengths = for_each_member([&](const Context& context) {
     const Sequence sequence = lower_sequence(clause.value, context);
     loop.is_literal = sequence.is_range;
     return sequence.count;
   });
-  std::vector<int> outer;
   std::vector<double> firsts;
   for (const double length : lengths.values(builder)) {
-    if (!(static_cast<double>(outer.size()) + length <= kMostFamilyTurns)) {
-      throw InputError(clause.at, fmt::format("the loops of '{}' take over {} turns, which is the limit",
-                                              reaction_->name, kMostFamilyTurns));
-    }
+    if (!(static_cast<double>(outer.size()) + length <= most)) return {};
     const auto member = static_cast<int>(firsts.size());
     firsts.push_back(static_cast<double>(outer.size()));
     outer.insert(outer.end(), static_cast<std::size_t>(length), member);
   }
-  if (outer.empty()) return keep(outer);
+  if (outer.empty()) return finish();
 
   const ir::ArrayId first_of = padded_data(builder, std::move(firsts));
   const auto total = static_cast<double>(outer.size());
@@ -88,14 +99,13 @@ void Family::add_loop(const Definition& clause) {
   loop.values.assign(values.begin(), values.end());
   loop.is_literal = loop.is_literal || lowering_->names.reached_by(clause.value).empty();
   loop.array = loop.is_literal ? padded_data(builder, loop.values) : *items;
-  keep(outer);
-  loops_.push_back(std::move(loop));
+  return finish();
 }
 
 void Family::keep(const std::vector<int>& members) {
   ir::Builder& builder = lowering_->builder;
   size_ = static_cast<int>(members.size());
-  if (size_ == 0) loops_.clear();
+  if (size_ == 0) return;
   for (Loop& loop : loops_) {
     const int width = loop.shape.size();
     std::vector<double> places, values;
@@ -145,7 +155,7 @@ Context Family::bound(Value member, const Context& context) const {
 
 bool Family::is_constant(const Expr& expr) const {
   Context context = lowering_->constants();
-  for (const Definition& loop : reaction_->loops) context = context.with(loop.name, Tensor());
+  for (const Loop& loop : loops_) context = context.with(loop.name, Tensor());
   return mcsim::is_constant(expr, context);
 }
 
@@ -161,8 +171,29 @@ Tensor Family::tabulate(const Expr& expr, std::string_view what) const {
   return for_each_member([&](const Context& context) { return lower_number(expr, context, what); });
 }
 
-std::vector<double> Family::values(const Expr& expr, std::string_view what) const {
-  return size_ == 0 ? std::vector<double>() : tabulate(expr, what).values(lowering_->builder);
+std::vector<double> Family::values(const Expr& expr, std::string_view what, bool may_be_skipped) const {
+  if (size_ == 0) return {};
+  if (!may_be_skipped) return tabulate(expr, what).values(lowering_->builder);
+  const auto unchecked = [&](const Context& context) {
+    Value value;
+    without_failures(context.builder(), [&] { value = lower_number(expr, context.guarded(), what); });
+    return value;
+  };
+  return for_each_member(unchecked).values(lowering_->builder);
+}
+
+std::vector<int> Family::indices(const Expr& index, int size, const std::string& species) const {
+  std::vector<int> indices;
+  for (const double value : values(index, "an index")) {
+    if (!(value >= 0 && value < size && value == std::floor(value))) {
+      throw InputError(index.at,
+                       fmt::format("in '{}', this index of {} is {}; it must be a whole number from 0 to {}",
+                                   name(static_cast<int>(indices.size())), species, value, size - 1),
+                       "indices count from 0; 'if' leaves members out, and (k + 1) % n goes round a ring");
+    }
+    indices.push_back(static_cast<int>(value));
+  }
+  return indices;
 }
 
 std::vector<int> Family::elements(const Reaction::Term& term) const {
@@ -182,17 +213,8 @@ std::vector<int> Family::elements(const Reaction::Term& term) const {
                                      : "a species is one element, as in S[a] or S[a, b]; 'for' makes a family");
   }
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    const std::vector<double> indices = values(term.index[axis], "an index");
-    for (int member = 0; member < size_; ++member) {
-      const double index = indices[member];
-      if (!(index >= 0 && index < extents[axis] && index == std::floor(index))) {
-        throw InputError(term.index[axis].at,
-                         fmt::format("in '{}', this index of {} is {}; it must be a whole number from 0 to {}",
-                                     name(member), species, index, extents[axis] - 1),
-                         "indices count from 0; 'if' leaves members out, and (k + 1) % n goes round a ring");
-      }
-      elements[member] = elements[member] * extents[axis] + static_cast<int>(index);
-    }
+    const std::vector<int> along = indices(term.index[axis], extents[axis], species);
+    for (int member = 0; member < size_; ++member) elements[member] = elements[member] * extents[axis] + along[member];
   }
   return elements;
 }

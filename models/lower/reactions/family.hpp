@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,16 @@ class Family {
   bool is_constant(const Expr& expr) const;
   /// Evaluates such an expression for each member in setup, where derivatives can follow it. There must be a member.
   Tensor tabulate(const Expr& expr, std::string_view what) const;
-  /// Gives those numbers now.
-  std::vector<double> values(const Expr& expr, std::string_view what) const;
+  /// Gives those numbers now. If a path may skip the expression, a member for which it fails gets any number.
+  std::vector<double> values(const Expr& expr, std::string_view what, bool may_be_skipped = false) const;
+  /// Gives them as indices into a species, and throws InputError for one that is not below `size`.
+  std::vector<int> indices(const Expr& index, int size, const std::string& species) const;
+
+  /// Adds an innermost loop, unless that would make over `most` members. Gives the old number of each new member.
+  std::optional<std::vector<int>> add_loop(const Definition& clause, double most);
+  /// Keeps the members for which the condition holds, and gives their old numbers.
+  std::vector<int> filter(const Expr& condition);
+  bool binds(const std::string& name) const;
 
   // These give a number for each member.
 
@@ -48,7 +57,6 @@ class Family {
     bool is_literal = false;  ///< No derivative can pass through it, so code may depend on its values.
   };
 
-  void add_loop(const Definition& clause);
   /// Replaces the members by these, which may repeat.
   void keep(const std::vector<int>& members);
   Tensor for_each_member(const std::function<ir::Value(const Context&)>& value) const;

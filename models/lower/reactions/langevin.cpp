@@ -1,4 +1,5 @@
 // The bare scheme of `method: langevin`.
+#include <algorithm>
 #include <cmath>
 
 #include "models/lower/reactions/leaping_method.hpp"
@@ -16,11 +17,14 @@ class Langevin : public LeapingMethod {
   /// Checks the propensities at the start. Later, counts that are not whole may make a sound rate law negative, but at
   /// the start a negative value is an error in the law.
   void emit_own_start() override {
-    if (!network_.is_large()) {
-      const Context context = network_.context_for(Network::Laws::All, clock_now());
-      for (int j = 0; j < network_.size(); ++j) {
-        if (lowering_.model.reactions[j].propensity) network_.propensity(j, context);
-      }
+    const std::vector<Network::Entry>& entries = network_.entries();
+    if (!std::ranges::any_of(entries, &Network::Entry::has_own_propensity)) return;
+    const Network::Scope scope = network_.scope_of(Network::All, clock_now());
+    for (const RateLaw& law : network_.laws()) {
+      if (!law.reaction().propensity || (network_.is_large() && !law.has_loops())) continue;
+      const auto check = [&](Value member) { network_.propensity(law, member, scope); };
+      if (network_.is_large()) repeat(builder_, law.size(), check);
+      for (int member = 0; !network_.is_large() && member < law.size(); ++member) check(member);
     }
   }
 

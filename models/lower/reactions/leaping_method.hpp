@@ -1,8 +1,6 @@
 // The approximate methods for reactions take many firings in a step, with the propensities frozen at its start.
 #pragma once
 
-#include <algorithm>
-
 #include "models/lower/lowering.hpp"
 #include "models/lower/reactions/methods.hpp"
 
@@ -18,7 +16,7 @@ class LeapingMethod : public ReactionMethod {
     throw InputError(lowering_.model.run.method_at, message, "give time a dt");
   }
 
-  bool depends_on_time() const { return std::ranges::any_of(network_.entries(), &Network::Entry::depends_on_time); }
+  bool depends_on_time() const { return network_.has(Network::Moving); }
 
   Value sum_over_reactions(const std::function<Value(Value)>& term) const {
     const ir::Variable sum = builder_.variable();
@@ -32,9 +30,9 @@ class LeapingMethod : public ReactionMethod {
 
   /// Fills `rates`, and gives their total.
   Value compute_rates(const Place& rates, bool floored) const {
-    const Context context = network_.context_for(Network::Laws::All, clock_now());
+    const Network::Scope scope = network_.scope_of(Network::All, clock_now());
     return sum_over_reactions([&](Value j) {
-      rates.set(0, j, network_.propensity(j, context, floored));
+      rates.set(0, j, network_.propensity(j, scope, floored));
       return rates.at(0, j);
     });
   }

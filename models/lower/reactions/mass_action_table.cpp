@@ -3,54 +3,69 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/lower/language/expression.hpp"
-#include "models/lower/lowering.hpp"
-
 namespace mcsim {
 
 using ir::Value;
 
-MassActionTable::MassActionTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool)
-    : pool_(std::move(pool)), reactions_(laws.size()) {
-  std::vector<Factor> factors;
-  std::vector<Tensor> constants;
-  for (std::size_t j = 0; j < laws.size(); ++j)
-    constants.emplace_back(laws[j] == nullptr ? Value(0) : take_apart(lowering, *laws[j], j, factors));
-  constants_ = stack(lowering.builder, constants);
-  const Shape shape = Shape::vector(static_cast<int>(laws.size()));
-  for (Factor& factor : factors) {
-    StoredFactor& stored = factors_.emplace_back();
-    stored.may_be_absent = std::ranges::min(factor.species) < 0;
-    stored.species = host_tensor(lowering.builder, shape, std::move(factor.species));
-    if (std::ranges::max(factor.less) > 0) stored.less = host_tensor(lowering.builder, shape, std::move(factor.less));
+namespace {
+
+/// Every reaction pays for this many factors. Further ones stand in a branch.
+constexpr std::size_t kMostCommonOrder = 3;
+
+}  // namespace
+
+void MassAction::add(int species, int count) {
+  for (int i = 0; i < count; ++i) {
+    orderings *= i + 1;
+    factors.push_back({species, i});
   }
 }
 
-Value MassActionTable::take_apart(Lowering& lowering, const Expr& law, std::size_t reaction,
-                                  std::vector<Factor>& factors) const {
-  std::vector<const Expr*> counts;
-  const Expr* rest = &law;
-  for (; !is_constant(*rest, lowering.constants()); rest = &rest->args[0])
-    counts.insert(counts.begin(), &rest->args[1]);
-  while (factors.size() < counts.size())
-    factors.push_back({std::vector<double>(reactions_, -1), std::vector<double>(reactions_)});
-  for (std::size_t i = 0; i < counts.size(); ++i) {
-    const bool is_name = counts[i]->kind == Expr::Kind::Name;
-    factors[i].species[reaction] = lowering.names.find((is_name ? *counts[i] : counts[i]->args[0]).name)->index;
-    factors[i].less[reaction] = is_name ? 0 : counts[i]->args[1].number;
+MassActionTable::MassActionTable(ir::Builder& builder, const std::vector<MassAction>& reactions, ir::ArrayId pool)
+    : builder_(builder), pool_(pool) {
+  const auto list = [&](const auto& number_of) {
+    std::vector<double> numbers(reactions.size());
+    std::ranges::transform(reactions, numbers.begin(), number_of);
+    return numbers;
+  };
+  const auto table = [&](std::vector<double> numbers) {
+    return host_tensor(builder, Shape::vector(static_cast<int>(reactions.size())), std::move(numbers));
+  };
+  std::size_t order = 0;
+  for (const MassAction& reaction : reactions) order = std::max(order, reaction.factors.size());
+  for (std::size_t i = 0; i < order; ++i) {
+    const auto species = list([i](const MassAction& x) { return i < x.factors.size() ? x.factors[i].species : -1; });
+    const auto less = list([i](const MassAction& x) { return i < x.factors.size() ? x.factors[i].less : 0; });
+    columns_.push_back({table(species), {}, std::ranges::min(species) < 0});
+    if (std::ranges::max(less) > 0) columns_.back().less = table(less);
   }
-  return lower_number(*rest, lowering.constants(), "mass_action");
+  if (const auto orderings = list(&MassAction::orderings); std::ranges::max(orderings) > 1)
+    orderings_ = table(orderings);
+  if (order > kMostCommonOrder)
+    is_of_high_order_ = table(list([](const MassAction& x) { return x.factors.size() > kMostCommonOrder; }));
 }
 
-Value MassActionTable::evaluate(Value reaction) const {
-  Value product = constants_[reaction];
-  for (const StoredFactor& factor : factors_) {
-    const Value species = factor.species[reaction];
-    Value count = pool_.at(0, compute(ir::Op::WholePart, {species}));
-    if (factor.less) count = count - (*factor.less)[reaction];
-    product = product * (factor.may_be_absent ? select(species < 0, 1, count) : count);
+Value MassActionTable::over_orderings(Value reaction, Value rate) const {
+  return orderings_ ? rate / (*orderings_)[reaction] : rate;
+}
+
+Value MassActionTable::times_columns(Value reaction, Value product, std::size_t first, std::size_t end) const {
+  for (std::size_t i = first; i < std::min(end, columns_.size()); ++i) {
+    const Column& column = columns_[i];
+    const Value species = column.species[reaction];
+    Value count = builder_.load(pool_, compute(ir::Op::WholePart, {species}));
+    if (column.less) count = count - (*column.less)[reaction];
+    product = product * (column.may_be_absent ? select(species < 0, 1, count) : count);
   }
   return product;
+}
+
+Value MassActionTable::times_counts(Value reaction, Value product) const {
+  product = times_columns(reaction, product, 0, kMostCommonOrder);
+  if (!is_of_high_order_) return product;
+  return builder_.choose((*is_of_high_order_)[reaction] > 0,
+                         [&] { return times_columns(reaction, product, kMostCommonOrder, columns_.size()); },
+                         [&] { return product; });
 }
 
 }  // namespace mcsim

@@ -1,5 +1,7 @@
 #include "models/lower/reactions/methods.hpp"
 
+#include <fmt/core.h>
+
 #include "models/lower/lowering.hpp"
 
 namespace mcsim {
@@ -21,31 +23,14 @@ Value ReactionMethod::draw(const char* name, ir::Law law, bool repeated, const s
   return lowering_.sites.named(std::string("reactions.") + name, context)->draw({.repeated = repeated}, law, arguments);
 }
 
-ir::Bounds ReactionMethod::bounds_over(Value from, Value to,
-                                       const std::function<Value(const std::shared_ptr<const Clock>&)>& value) const {
-  const ir::Variable t = builder_.variable();
-  Value result;
-  const ir::Block block =
-      builder_.capture([&] { result = value(time_.clock_in_step([&] { return builder_.get(t); })); });
-  return emit_bounds(builder_, block, t, {from, to}, result.operand());
-}
-
-Value ReactionMethod::moving_total(const std::shared_ptr<const Clock>& clock) const {
-  const Context context = network_.context_for(Network::Laws::Moving, clock);
-  Value total = 0;
-  for (int j = 0; j < network_.size(); ++j) {
-    if (network_.entries()[j].depends_on_time) total = total + network_.propensity(j, context);
-  }
-  return total;
-}
-
 Value ReactionMethod::stop_if_dead(Value total) const {
   if (time_.end()) return 0;
   constexpr double kFarFuture = 1e100;
   const Value dead = builder_.choose(
       equal(total, 0) & time_.nothing_to_wait_for(),
       [&] {
-        return bounds_over(time_.now(), kFarFuture, [&](const auto& clock) { return moving_total(clock); }).high <= 0;
+        const auto moving = [&](const auto& clock) { return network_.total(Network::Moving, clock); };
+        return time_.bounds_over(time_.now(), kFarFuture, moving).high <= 0;
       },
       [] { return Value(0); });
   builder_.set(*lowering_.stopped, dead);
@@ -58,6 +43,13 @@ std::shared_ptr<const Clock> ReactionMethod::clock_now() const {
 
 std::unique_ptr<ReactionMethod> make_reaction_method(Lowering& lowering) {
   const Method method = lowering.model.run.method;
+  for (const Reaction& reaction : lowering.model.reactions) {
+    if (method <= Method::Ssa || !(reaction.after || reaction.delay)) continue;
+    throw InputError((reaction.after ? reaction.after : reaction.delay)->at,
+                     fmt::format("'{}' needs method: ssa, since {} follows no single firing",
+                                 reaction.after ? "after" : "delay", name_of(method)),
+                     "a chain of k stages, each left at the rate k/mean, gives a gamma delay under any method");
+  }
   // The diffusion of langevin is wrong where counts are small, so unless the run asks for it bare, it leaps too.
   const bool leaps = method == Method::TauLeap || (method == Method::Langevin && lowering.model.run.refines());
   return leaps ? make_tau_leap(lowering) : method == Method::Langevin ? make_langevin(lowering) : make_ssa(lowering);

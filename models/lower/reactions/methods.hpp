@@ -1,7 +1,6 @@
 // The `reactions` section: its network, its time, and the ways to take one step of it.
 #pragma once
 
-#include "models/ir/intervals.hpp"
 #include "models/lower/reactions/network.hpp"
 #include "models/lower/reactions/reaction_time.hpp"
 
@@ -22,17 +21,12 @@ class ReactionMethod {
   virtual void emit_after_events() {}
 
  protected:
-  /// This goes last in emit_start().
+  /// This goes last in emit_start(). The network has been read by then, and not before.
   virtual void emit_own_start() = 0;
 
   /// Draws from the site "reactions.NAME".
   ir::Value draw(const char* name, ir::Law law, bool repeated = false,
                  const std::vector<ir::Value>& arguments = {}) const;
-  /// Emits bounds on `value` while t ranges from `from` to `to`.
-  ir::Bounds bounds_over(ir::Value from, ir::Value to,
-                         const std::function<ir::Value(const std::shared_ptr<const Clock>&)>& value) const;
-  /// Emits the total of the propensities that depend on t.
-  ir::Value moving_total(const std::shared_ptr<const Clock>& clock) const;
   /// Stops a path that has no end if nothing can fire, now or later, and no event is to come. Returns a Flag that says
   /// whether it did.
   ir::Value stop_if_dead(ir::Value total) const;

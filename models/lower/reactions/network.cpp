@@ -1,14 +1,13 @@
 #include "models/lower/reactions/network.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <iterator>
 #include <utility>
 
 #include "models/lower/language/draw_names.hpp"
-#include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/syntax/firings.hpp"
 
 namespace mcsim {
 
@@ -22,13 +21,9 @@ int literal_index(Value index) { return static_cast<int>(index.operand().number)
 
 void Network::emit_start() {
   ir::Builder& builder = lowering_.builder;
-  for (int j = 0; j < size(); ++j) {
-    if (!entries_[j].is_safe) continue;
-    const Value rate = lower_number(*lowering_.model.reactions[j].mass_action, lowering_.constants(), "mass_action");
-    builder.fail_if(!((rate >= 0) & is_finite(rate)), bad_propensity_, j, {{"mass_action", rate}});
-  }
+  read_reactions();
+  start_laws();
   if (!is_large()) return;
-  make_law_tables();
   std::vector<std::vector<double>> rows;
   std::vector<double> sizes;
   for (const Entry& entry : entries_) {
@@ -43,21 +38,10 @@ void Network::emit_start() {
   change_sizes_ = padded_data(builder, std::move(sizes));
 }
 
-void Network::make_law_tables() {
-  constexpr int kMostSimpleOrder = 3;
-  std::vector<const Expr*> simple, others;
-  std::vector<double> flags;
-  for (int j = 0; j < size(); ++j) {
-    int order = 0;
-    for (const Reaction::Term& term : lowering_.model.reactions[j].reactants) order += term.count;
-    const bool is_simple = entries_[j].is_safe && order <= kMostSimpleOrder;
-    simple.push_back(is_simple ? &entries_[j].propensity : nullptr);
-    others.push_back(is_simple ? nullptr : &entries_[j].propensity);
-    flags.push_back(is_simple ? 1 : 0);
-  }
-  if (std::ranges::max(flags) == 1) simple_laws_.emplace(lowering_, simple, *pool_);
-  if (std::ranges::min(flags) == 0) other_laws_.emplace(lowering_, others, *pool_, common_names_);
-  if (simple_laws_ && other_laws_) is_simple_ = host_tensor(lowering_.builder, Shape::vector(size()), std::move(flags));
+std::vector<int> Network::true_species() const {
+  std::vector<int> species = species_;
+  std::erase_if(species, [&](int cell) { return counts_firings(lowering_.model.state[state_of(cell)].name); });
+  return species;
 }
 
 void Network::for_each_reaction(const std::function<void(Value)>& body) const {
@@ -92,7 +76,7 @@ void Network::for_each_loss(Value reaction, const std::function<void(Value, Valu
 std::vector<Place> Network::sum_over_changes(int count,
                                              const std::function<std::vector<Value>(Value, Value)>& terms) const {
   ir::Builder& builder = lowering_.builder;
-  std::vector<std::vector<double>> reactions(lowering_.model.state.size()), sizes(reactions.size());
+  std::vector<std::vector<double>> reactions(homes_.size()), sizes(reactions.size());
   for (int j = 0; j < size(); ++j) {
     for (const Change& change : entries_[j].changes) {
       reactions[change.species].push_back(j);
@@ -137,58 +121,28 @@ std::vector<int> Network::changes_of(int species, const std::vector<int>& reacti
 
 Place Network::place(int size) const {
   ir::Builder& builder = lowering_.builder;
-  return is_large() ? Place(builder, Shape::vector(size)) : Place::unrolled(builder, size);
+  return is_large() ? Place::in_array(builder, Shape::vector(size), builder.array(size))
+                    : Place::unrolled(builder, size);
 }
 
 Place Network::for_reactions() const { return place(size()); }
 
-Place Network::for_species() const {
-  return place(is_large() ? pool_->shape().size() : static_cast<int>(lowering_.model.state.size()));
-}
+Place Network::for_species() const { return place(static_cast<int>(homes_.size())); }
 
 Value Network::count(Value species) const {
-  return is_large() ? pool_->at(0, species) : lowering_.globals.state(literal_index(species)).at(0, 0);
+  if (is_large()) return lowering_.builder.load(*pool_, species);
+  const auto [state, element] = homes_[literal_index(species)];
+  const Place& place = lowering_.globals.state(state);
+  const int row = element / place.shape().columns;
+  return place.at(row, element % place.shape().columns);
 }
 
 void Network::set_count(Value species, Value count) const {
-  is_large() ? pool_->set(0, species, count) : lowering_.globals.state(literal_index(species)).set(0, 0, count);
-}
-
-Context Network::context_for(Laws laws, const std::shared_ptr<const Clock>& clock) const {
-  LetReaders readers;
-  for (const Entry& entry : entries_) {
-    if (laws == Laws::Moving ? entry.depends_on_time : !is_large()) readers.certain.push_back(&entry.propensity);
-  }
-  for (const Expr& let : common_lets_) {
-    if (laws == Laws::All) readers.repeated.push_back(&let);
-  }
-  return lowering_.lets.shared_by(readers, lowering_.on_path("reactions", clock).without_draws("a propensity"));
-}
-
-Value Network::unchecked_propensity(Value reaction, const Context& context) const {
-  if (reaction.is_literal()) return lower_number(entries_[literal_index(reaction)].propensity, context, "a propensity");
-  const auto simple = [&] { return simple_laws_->evaluate(reaction); };
-  const auto other = [&] { return other_laws_->evaluate(reaction, context); };
-  if (is_simple_) return lowering_.builder.choose((*is_simple_)[reaction] > 0, simple, other);
-  return simple_laws_ ? simple() : other();
-}
-
-Value Network::propensity(Value reaction, const Context& context, bool floored) const {
-  Value value = unchecked_propensity(reaction, context);
-  if (floored) value = pos(value);
-  if (reaction.is_literal() ? !entries_[literal_index(reaction)].is_safe : other_laws_.has_value()) {
-    lowering_.builder.fail_if(!((value >= 0) & (value < HUGE_VAL)), bad_propensity_, reaction, {{"propensity", value}});
-  }
-  return value;
-}
-
-std::pair<Value, Value> Network::propensity_factors(int reaction, const Context& context) const {
-  const Entry& entry = entries_[reaction];
-  if (!entry.is_safe || lowering_.model.reactions[reaction].reactants.empty()) {
-    return {propensity(reaction, context), 1};
-  }
-  const Value all_but_last = lower_number(entry.propensity.args[0], context, "a propensity");
-  return {all_but_last, lower_number(entry.propensity.args[1], context, "a propensity")};
+  if (is_large()) return lowering_.builder.store(*pool_, species, count);
+  const auto [state, element] = homes_[literal_index(species)];
+  const Place& place = lowering_.globals.state(state);
+  const int row = element / place.shape().columns;
+  place.set(row, element % place.shape().columns, count);
 }
 
 void Network::fire(Value reaction, bool keep_apart) const {
@@ -200,7 +154,7 @@ void Network::fire(Value reaction, bool keep_apart) const {
   changed_species_.for_each(reaction, [&](Value species, Value place) {
     const Value next = count(species) + builder.load(change_sizes_, place);
     builder.fail_if(next < 0, bad_count_, place);
-    keep_apart ? pool_->set_apart(species, next) : set_count(species, next);
+    keep_apart ? builder.store_apart(*pool_, species, next) : set_count(species, next);
   });
 }
 
@@ -213,8 +167,7 @@ void Network::fire_few_changes(Value reaction, std::size_t most_changes) const {
     for (int j = 0; j < size(); ++j) numbers.push_back(number_of(j));
     return host_tensor(builder, Shape::vector(size()), std::move(numbers))[reaction];
   };
-  const bool may_run_out =
-      !std::ranges::all_of(lowering_.model.reactions, [](const Reaction& r) { return r.mass_action.has_value(); });
+  const bool may_run_out = std::ranges::any_of(entries_, &Entry::has_own_propensity);
   for (std::size_t i = 0; i < most_changes; ++i) {
     const auto change = [&](int j) { return i < entries_[j].changes.size() ? entries_[j].changes[i] : Change{}; };
     const Value species = compute(ir::Op::WholePart, {of_reaction([&](int j) { return change(j).species; })});
@@ -231,6 +184,7 @@ void Network::fire_first(const std::vector<int>& reactions, const std::vector<Va
   std::map<std::vector<int>, Value> chosen;  // Species with the same changes share their selects.
   for (const int species : species_) {
     const std::vector<int> sizes = changes_of(species, reactions);
+    if (std::ranges::count(sizes, 0) == std::ssize(sizes)) continue;
     // From the last reaction back, each select overrides the later ones; neighbours with one change share a select.
     Value change = 0;
     Value culprit = 0;
@@ -239,7 +193,7 @@ void Network::fire_first(const std::vector<int>& reactions, const std::vector<Va
     for (std::size_t i = reactions.size(); i-- > 0;) {
       const int j = reactions[i];
       if (sizes[i] != std::exchange(later, sizes[i])) change = select(flags[i], sizes[i], change);
-      if (sizes[i] >= 0 || lowering_.model.reactions[j].mass_action) continue;
+      if (sizes[i] >= 0 || !entries_[j].has_own_propensity) continue;
       may_run_out = true;
       const std::vector<Change>& changes = entries_[j].changes;
       const auto place = std::ranges::find(changes, species, &Change::species) - changes.begin();
@@ -278,10 +232,13 @@ void Network::trace(const std::function<std::pair<Value, Value>(Value)>& firings
   if (!lowering_.options.trace) return;
   ir::Builder& builder = lowering_.builder;
   const int probe = builder.probe({ir::Probe::Kind::Draw, draw_names::reaction_firings(), {}, {"propensity"}});
-  for_each_reaction([&](Value reaction) {
+  const auto show = [&](Value reaction) {
     const auto [firings, rate] = firings_and_propensity(reaction);
     builder.trace(probe, std::vector{firings, rate});
-  });
+  };
+  const int members = laws_.back().first() + laws_.back().size();
+  if (is_large()) return repeat(builder, members, show);
+  for (int j = 0; j < members; ++j) show(j);
 }
 
 }  // namespace mcsim

@@ -13,14 +13,6 @@ using ir::Value;
 
 namespace {
 
-std::vector<double> steady_reactions(const Network& network) {
-  std::vector<double> reactions;
-  for (int j = 0; j < network.size(); ++j) {
-    if (!network.entries()[j].depends_on_time) reactions.push_back(j);
-  }
-  return reactions;
-}
-
 /// Paths search different groups, so a propensity costs about four times as much there as a subtotal does.
 int group_size_for(std::size_t reactions) {
   return std::max(4, static_cast<int>(std::sqrt(static_cast<double>(reactions) / 4)));
@@ -30,18 +22,21 @@ int group_size_for(std::size_t reactions) {
 
 // Past these sizes a GPU is faster with the tree. It takes seconds to compile the sums, and has no room for the counts.
 bool PropensitySums::suit(const Network& network) {
-  constexpr int kMostCost = 1300, kCostOfAnyLaw = 7;
+  constexpr int kMostCost = 1300, kCostOfAnyLaw = 7, kCostWithVector = 32;
   constexpr std::size_t kMostSpecies = 330;
   int cost = 0;
-  for (const Network::Entry& entry : network.entries()) cost += entry.is_safe ? 1 : kCostOfAnyLaw;
-  return cost <= kMostCost && network.species().size() <= kMostSpecies;
+  for (const Network::Entry& entry : network.entries()) {
+    const bool reads_vector = !network.laws()[entry.law].reads().vectors.empty();
+    cost += entry.is_safe ? 1 : reads_vector ? kCostWithVector : kCostOfAnyLaw;
+  }
+  return cost <= kMostCost && network.true_species().size() <= kMostSpecies && !network.has(Network::Bounded);
 }
 
-PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Context context, Value now)
+PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Network::Scope scope, Value now)
     : builder_(builder),
       network_(network),
-      context_(std::move(context)),
-      reactions_(steady_reactions(network)),
+      scope_(std::move(scope)),
+      reactions_(network.reactions_of(Network::Steady)),
       group_size_(group_size_for(reactions_.size())),
       groups_((static_cast<int>(reactions_.size()) + group_size_ - 1) / group_size_),
       subtotals_(builder.array(groups_ + 1)) {
@@ -53,22 +48,13 @@ PropensitySums::PropensitySums(ir::Builder& builder, const Network& network, Con
   for (int group = 0; group < groups_; ++group) {
     Value sum = zero;
     for (int i = group * group_size_; i < std::min((group + 1) * group_size_, count); ++i) {
-      const auto factors = network_.propensity_factors(static_cast<int>(reactions_[i]), context_);
+      const auto factors = network_.propensity_factors(reactions_[i], scope_);
       sum = reaction_choice(
           builder_, [&] { return fma(factors.first, factors.second, sum); }, ChoicePart::Share);
     }
     total_ = total_ + sum;
     builder_.store(subtotals_, group + 1, total_);
   }
-}
-
-Value PropensitySums::propensity(Value reaction) const {
-  Value is_held = 1;
-  for (int j = 0; j < network_.size(); ++j) {
-    if (network_.entries()[j].depends_on_time) is_held = is_held & !equal(reaction, j);
-  }
-  return builder_.choose(
-      is_held, [&] { return network_.unchecked_propensity(reaction, context_); }, [] { return Value(0); });
 }
 
 Value PropensitySums::find(Value point) const {
@@ -89,7 +75,7 @@ Value PropensitySums::find(Value point) const {
 
 Value PropensitySums::find_in(Value group, Value point) const {
   // The last reaction fills up its group. It does no harm to choose it twice.
-  std::vector<double> members = reactions_;
+  std::vector<double> members(reactions_.begin(), reactions_.end());
   members.resize(static_cast<std::size_t>(groups_) * group_size_, reactions_.back());
   const Shape shape = Shape::vector(static_cast<int>(members.size()));
   const Tensor reaction_at = host_tensor(builder_, shape, std::move(members));
@@ -100,7 +86,7 @@ Value PropensitySums::find_in(Value group, Value point) const {
   builder_.set(left, point);
   builder_.set(chosen, 0);
   const auto try_member = [&](Value member) {
-    const Value rate = network_.unchecked_propensity(reaction_of(member), context_), so_far = builder_.get(left);
+    const Value rate = network_.unchecked_propensity(reaction_of(member), scope_), so_far = builder_.get(left);
     builder_.set(chosen, select((rate > 0) & (so_far >= 0), member, builder_.get(chosen)));
     builder_.set(left, so_far - rate);
   };

@@ -15,11 +15,9 @@ class PropensitySums {
   static bool suit(const Network& network);
 
   /// Emits the sums. They hold until a count changes.
-  PropensitySums(ir::Builder& builder, const Network& network, Context context, ir::Value now);
+  PropensitySums(ir::Builder& builder, const Network& network, Network::Scope scope, ir::Value now);
 
   ir::Value total() const { return total_; }
-  /// Gives 0 for a reaction that is not in the sums.
-  ir::Value propensity(ir::Value reaction) const;
   /// Finds the reaction in whose share of the total `point` lies. If the total is above 0, so is that reaction's
   /// propensity.
   ir::Value find(ir::Value point) const;
@@ -29,8 +27,8 @@ class PropensitySums {
 
   ir::Builder& builder_;
   const Network& network_;
-  Context context_;
-  std::vector<double> reactions_;  // These are the ones in the sums.
+  Network::Scope scope_;
+  std::vector<int> reactions_;  // These are the ones in the sums.
   int group_size_, groups_;
   ir::ArrayId subtotals_;  // Element g is the sum of the groups before g.
   ir::Value total_ = 0;

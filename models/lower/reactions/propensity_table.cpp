@@ -9,14 +9,14 @@ namespace mcsim {
 
 using ir::Value;
 
-PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool,
+PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const RateLaw*>& laws, ir::ArrayId pool,
                                  NameSet common_lets)
-    : lowering_(lowering), pool_(std::move(pool)), common_lets_(std::move(common_lets)) {
+    : lowering_(lowering), pool_(pool), common_lets_(std::move(common_lets)) {
   std::map<std::string, std::size_t> by_key;
   std::vector<double> form_of;
   std::vector<double> first_slot;
   std::vector<Tensor> slots;
-  for (const Expr* law : laws) {
+  for (const RateLaw* law : laws) {
     first_slot.push_back(static_cast<double>(slots.size()));
     if (law == nullptr) {
       form_of.push_back(0);
@@ -24,7 +24,8 @@ PropensityTable::PropensityTable(Lowering& lowering, const std::vector<const Exp
     }
     Form form;
     std::string key;
-    form.law = abstracted(*law, form, slots, key, 0);
+    law_ = law;
+    form.law = abstracted(law->written(), form, slots, key, 0);
     const auto [entry, fresh] = by_key.try_emplace(key, forms_.size());
     if (fresh) forms_.push_back(std::move(form));
     form_of.push_back(static_cast<double>(entry->second));
@@ -46,6 +47,8 @@ Expr PropensityTable::abstracted(const Expr& expr, Form& form, std::vector<Tenso
     form.is_species.push_back(is_species);
     return Expr{.kind = Expr::Kind::Name, .at = expr.at, .name = fmt::format("#{}", form.is_species.size() - 1)};
   };
+  if (const auto element = law_->reads().elements.find(&expr); element != law_->reads().elements.end())
+    return slot(element->second.front(), true);
   // An expression that binds names of its own, or is too large to look into, becomes a form that no other law shares.
   if (expr.kind == Expr::Kind::Comprehension || depth > kDeepest || key.size() > kLongestKey) {
     key += fmt::format("@{}", static_cast<const void*>(&expr));
@@ -87,8 +90,9 @@ Value PropensityTable::evaluate(Value reaction, const Context& context) const {
       Context inner = context.guarded();
       for (std::size_t i = 0; i < forms_[f].is_species.size(); ++i) {
         const Value slot = slots_[whole_add(first, static_cast<double>(i))];
-        inner = inner.with(fmt::format("#{}", i),
-                           forms_[f].is_species[i] ? pool_.at(0, safe_index(slot, pool_.shape().size())) : slot);
+        inner = inner.with(fmt::format("#{}", i), forms_[f].is_species[i]
+                                                      ? builder.load(pool_, safe_index(slot, lowering_.globals.cells()))
+                                                      : slot);
       }
       builder.set(result, lower_number(forms_[f].law, inner, "a propensity"));
     });

@@ -4,14 +4,15 @@
 
 #include "models/lower/language/context.hpp"
 #include "models/lower/language/names.hpp"
+#include "models/lower/reactions/rate_law.hpp"
 
 namespace mcsim {
 
 class PropensityTable {
  public:
-  /// A law that is null is never evaluated. `pool` holds the scalar state, by its index. The common lets stay in the
+  /// No law has loops, and one that is null is never evaluated. `pool` holds the cells. The common lets stay in the
   /// laws as names.
-  PropensityTable(Lowering& lowering, const std::vector<const Expr*>& laws, Place pool, NameSet common_lets);
+  PropensityTable(Lowering& lowering, const std::vector<const RateLaw*>& laws, ir::ArrayId pool, NameSet common_lets);
 
   ir::Value evaluate(ir::Value reaction, const Context& context) const;
 
@@ -26,7 +27,8 @@ class PropensityTable {
   Expr abstracted(const Expr& expr, Form& form, std::vector<Tensor>& slots, std::string& key, int depth);
 
   Lowering& lowering_;
-  Place pool_;
+  ir::ArrayId pool_;
+  const RateLaw* law_ = nullptr;  // This one is being abstracted.
   NameSet common_lets_;
   std::vector<Form> forms_;
   Tensor form_of_, first_slot_, slots_;

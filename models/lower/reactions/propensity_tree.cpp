@@ -18,32 +18,40 @@ constexpr int kChildren = 7;
 
 int families_of(int nodes) { return (nodes + kChildren - 1) / kChildren; }
 
-/// Gives the rows of Level::affected for the leaves.
-std::vector<std::set<int>> affected_leaves(const Network& network) {
-  std::map<int, std::vector<int>> readers;
-  std::vector<std::set<int>> rows(network.size() + 1);
-  for (int j = 0; j < network.size(); ++j) {
-    const Network::Entry& entry = network.entries()[j];
-    if (entry.depends_on_time) continue;
-    if (!entry.common_lets.empty()) rows.back().insert(j);
-    for (const int state : entry.reads) readers[state].push_back(j);
-  }
-  for (int j = 0; j < network.size(); ++j) {
-    for (const Network::Change& change : network.entries()[j].changes)
-      rows[j].insert(readers[change.species].begin(), readers[change.species].end());
-  }
-  return rows;
-}
+constexpr auto kHeldLaws = static_cast<Network::Laws>(Network::Steady | Network::Bounded);
 
-Tensor common_let_flags(ir::Builder& builder, const Network& network) {
-  std::set<int> reads;
-  for (const std::vector<int>& states : network.common_reads()) reads.insert(states.begin(), states.end());
-  std::vector<double> flags;
-  for (const Network::Entry& entry : network.entries()) {
-    flags.push_back(std::ranges::any_of(entry.changes,
-                                        [&](const Network::Change& change) { return reads.contains(change.species); }));
+struct Affected {
+  std::vector<std::set<int>> leaves;  ///< These are the rows of Level::affected.
+  std::vector<double> moves_common_read;
+};
+
+/// A count that many reactions change and many read is taken as a common read too, or the lists would be vast.
+Affected find_affected(const Network& network) {
+  constexpr std::size_t kMostPairs = 1 << 16;
+  const std::vector<Network::Entry>& entries = network.entries();
+  Affected affected{std::vector<std::set<int>>(entries.size() + 1), std::vector<double>(entries.size())};
+  std::map<int, std::vector<int>> readers, changers;
+  std::set<int> common_reads, common_species;
+  for (const int j : network.reactions_of(kHeldLaws)) {
+    if (!entries[j].common_reads.empty()) affected.leaves.back().insert(j);
+    common_reads.insert(entries[j].common_reads.begin(), entries[j].common_reads.end());
+    for (const int species : entries[j].reads) readers[species].push_back(j);
   }
-  return host_tensor(builder, Shape::vector(network.size()), std::move(flags));
+  for (const int read : common_reads)
+    common_species.insert(network.common_reads()[read].begin(), network.common_reads()[read].end());
+  for (int j = 0; j < network.size(); ++j) {
+    for (const Network::Change& change : entries[j].changes) changers[change.species].push_back(j);
+  }
+  for (const auto& [species, reactions] : changers) {
+    const std::vector<int>& laws = readers[species];
+    const bool is_hub = reactions.size() * laws.size() > kMostPairs;
+    if (is_hub) affected.leaves.back().insert(laws.begin(), laws.end());
+    for (const int j : reactions) {
+      if (!is_hub) affected.leaves[j].insert(laws.begin(), laws.end());
+      if (is_hub || common_species.contains(species)) affected.moves_common_read[j] = 1;
+    }
+  }
+  return affected;
 }
 
 SparseRows sparse_rows(ir::Builder& builder, const std::vector<std::set<int>>& sets) {
@@ -55,16 +63,15 @@ SparseRows sparse_rows(ir::Builder& builder, const std::vector<std::set<int>>& s
 
 }  // namespace
 
-PropensityTree::PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock)
-    : builder_(builder), network_(network), clock_(std::move(clock)) {
-  std::vector<std::set<int>> affected = affected_leaves(network);
-  if (!affected.back().empty()) moves_common_let_ = common_let_flags(builder, network);
-  add_levels(std::move(affected));
-  std::vector<double> steady;
-  for (int j = 0; j < network.size(); ++j) {
-    if (!network.entries()[j].depends_on_time) steady.push_back(j);
-  }
-  steady_reactions_ = SparseRows(builder, {steady});
+PropensityTree::PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock,
+                               const Ceilings* ceilings)
+    : builder_(builder), network_(network), clock_(std::move(clock)), ceilings_(ceilings) {
+  Affected affected = find_affected(network);
+  if (!affected.leaves.back().empty())
+    moves_common_read_ = host_tensor(builder, Shape::vector(network.size()), std::move(affected.moves_common_read));
+  add_levels(std::move(affected.leaves));
+  const std::vector<int> held = network.reactions_of(kHeldLaws);
+  held_reactions_ = SparseRows(builder, {{held.begin(), held.end()}});
   for (const ir::ArrayId array : {levels_.front().array, levels_.back().array}) {
     builder.loop(builder.program().arrays[static_cast<int>(array)].size,
                  [&](Value i, ir::Label) { builder.store_apart(array, i, 0); });
@@ -92,8 +99,11 @@ void PropensityTree::add_levels(std::vector<std::set<int>> affected) {
   for (Level& level : std::span(levels_).subspan(1)) level.array = array;
 }
 
-void PropensityTree::set_leaf(Value reaction, const Context& context) const {
-  builder_.store_apart(levels_.front().array, reaction, network_.propensity(reaction, context));
+void PropensityTree::set_leaf(Value reaction, const Network::Scope& scope) const {
+  const auto steady = [&] { return network_.propensity(reaction, scope); };
+  const auto ceiling = [&] { return ceilings_->of(reaction); };
+  builder_.store_apart(levels_.front().array, reaction,
+                       ceilings_ != nullptr ? builder_.choose(ceilings_->covers(reaction), ceiling, steady) : steady());
 }
 
 std::vector<Value> PropensityTree::running_sums(std::size_t level, Value first) const {
@@ -117,8 +127,8 @@ void PropensityTree::set_all_sums(std::size_t level) const {
 }
 
 void PropensityTree::recompute_all() const {
-  const Context context = network_.context_for(Network::Laws::All, clock_);
-  steady_reactions_.for_each(0, [&](Value reaction, Value) { set_leaf(reaction, context); });
+  const Network::Scope scope = network_.scope_of(Network::Steady, clock_);
+  held_reactions_.for_each(0, [&](Value reaction, Value) { set_leaf(reaction, scope); });
   for (std::size_t level = 1; level < levels_.size(); ++level) set_all_sums(level);
 }
 
@@ -126,13 +136,13 @@ void PropensityTree::for_each_affected(const SparseRows& rows, Value reaction,
                                        const std::function<void(Value)>& body) const {
   const auto visit = [&](Value row) { rows.for_each(row, [&](Value node, Value) { body(node); }); };
   visit(reaction);
-  if (moves_common_let_) builder_.branch((*moves_common_let_)[reaction] > 0, [&] { visit(network_.size()); });
+  if (moves_common_read_) builder_.branch((*moves_common_read_)[reaction] > 0, [&] { visit(network_.size()); });
 }
 
 void PropensityTree::recompute_after(Value reaction) const {
-  const Context context = network_.context_for(Network::Laws::All, clock_);
+  const Network::Scope scope = network_.scope_of(Network::Steady, clock_);
   for (std::size_t level = 0; level < levels_.size(); ++level) {
-    const auto recompute = [&](Value node) { level == 0 ? set_leaf(node, context) : set_sum(level, node); };
+    const auto recompute = [&](Value node) { level == 0 ? set_leaf(node, scope) : set_sum(level, node); };
     const std::optional<SparseRows>& affected = levels_[level].affected;
     affected ? for_each_affected(*affected, reaction, recompute) : set_all_sums(level);
   }

@@ -6,14 +6,16 @@
 #include <optional>
 #include <set>
 
+#include "models/lower/reactions/ceilings.hpp"
 #include "models/lower/reactions/network.hpp"
 
 namespace mcsim {
 
 class PropensityTree {
  public:
-  /// Emits the tree's first filling.
-  PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock);
+  /// Emits the tree's first filling. If the network has Bounded laws, their leaves hold the `ceilings`.
+  PropensityTree(ir::Builder& builder, const Network& network, std::shared_ptr<const Clock> clock,
+                 const Ceilings* ceilings);
 
   void recompute_all() const;
   void recompute_after(ir::Value reaction) const;
@@ -29,13 +31,13 @@ class PropensityTree {
   struct Level {
     ir::ArrayId array{};
     int first = 0, nodes = 0;
-    /// A row lists the nodes that a reaction affects, and a further one those that a common let affects. A level
+    /// A row lists the nodes that a reaction affects, and a further one those that a common read affects. A level
     /// without the lists is recomputed in full.
     std::optional<SparseRows> affected;
   };
 
   void add_levels(std::vector<std::set<int>> affected);
-  void set_leaf(ir::Value reaction, const Context& context) const;
+  void set_leaf(ir::Value reaction, const Network::Scope& scope) const;
   void set_sum(std::size_t level, ir::Value node) const;
   void set_all_sums(std::size_t level) const;
   /// Gives the running sums of the family of nodes that starts at `first`.
@@ -45,9 +47,10 @@ class PropensityTree {
   ir::Builder& builder_;
   const Network& network_;
   std::shared_ptr<const Clock> clock_;
-  std::vector<Level> levels_;               // The leaves come first, and the last level is one family.
-  SparseRows steady_reactions_;             // It has one row.
-  std::optional<Tensor> moves_common_let_;  // If there are such lets, it has a flag for each reaction.
+  const Ceilings* ceilings_;
+  std::vector<Level> levels_;                // The leaves come first, and the last level is one family.
+  SparseRows held_reactions_;                // It has one row.
+  std::optional<Tensor> moves_common_read_;  // If there are such reads, it has a flag for each reaction.
 };
 
 }  // namespace mcsim

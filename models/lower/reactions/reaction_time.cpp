@@ -86,6 +86,14 @@ std::shared_ptr<const Clock> ReactionTime::clock_in_step(const std::function<Val
   return std::make_shared<Clock>(clock);
 }
 
+ir::Bounds ReactionTime::bounds_over(Value from, Value to, const ValueInTime& value) const {
+  ir::Builder& builder = lowering_.builder;
+  const ir::Variable t = builder.variable();
+  Value result;
+  const ir::Block block = builder.capture([&] { result = value(clock_in_step([&] { return builder.get(t); })); });
+  return emit_bounds(builder, block, t, {from, to}, result.operand());
+}
+
 void ReactionTime::expect_event(double time) { last_event_ = std::max(last_event_, time - 1e-12 * std::abs(time)); }
 
 void ReactionTime::watch_threshold(const Expr& threshold, bool flips_after) {

@@ -4,10 +4,14 @@
 
 #include <set>
 
+#include "models/ir/intervals.hpp"
 #include "models/lower/language/names.hpp"
 #include "models/lower/time/timeline.hpp"
 
 namespace mcsim {
+
+/// Emits a number as it is at the time of a clock.
+using ValueInTime = std::function<ir::Value(const std::shared_ptr<const Clock>&)>;
 
 class ReactionTime : public Timeline {
  public:
@@ -30,6 +34,8 @@ class ReactionTime : public Timeline {
   std::optional<double> step() const { return step_; }
   /// Returns the clock inside a step, which takes its time from `t`.
   std::shared_ptr<const Clock> clock_in_step(const std::function<ir::Value()>& t) const;
+  /// Emits bounds on `value` while t ranges from `from` to `to`.
+  ir::Bounds bounds_over(ir::Value from, ir::Value to, const ValueInTime& value) const;
 
   // The members below may be used only once the events and outputs have named their times.
 

@@ -6,55 +6,37 @@
 #include <set>
 #include <utility>
 
-#include "models/lower/language/expression.hpp"
 #include "models/lower/lowering.hpp"
+#include "models/lower/outputs/outputs.hpp"
 #include "models/lower/reactions/network.hpp"
-#include "models/lower/time/watching.hpp"
+#include "models/syntax/firings.hpp"
 
 namespace mcsim {
 namespace {
 
-constexpr std::size_t kMaxReactions = 10'000;
+constexpr int kMaxMembers = 100'000;
 
 /// A small network is written out, with its counts in registers.
-bool is_too_large_to_write_out(const Model& model) {
+bool is_too_large_to_write_out(const std::vector<Family>& families, std::size_t reactions, Method method) {
   constexpr std::size_t kMostLeaping = 64, kMostExact = 200, kMostSelects = 3200;
-  const std::size_t reactions = model.reactions.size();
-  if (model.run.method > Method::Ssa) return reactions > kMostLeaping;
+  if (method > Method::Ssa) return reactions > kMostLeaping;
+  if (reactions > kMostExact) return true;
   // An exact firing takes up to one select for each reaction and species.
-  NameSet species;
-  for (const Reaction& reaction : model.reactions) {
-    for (const auto* side : {&reaction.reactants, &reaction.products}) {
-      for (const Reaction::Term& term : *side) species.insert(term.species.name);
+  std::set<std::string> species;
+  for (const Family& family : families) {
+    for (const auto* side : {&family.reaction().reactants, &family.reaction().products}) {
+      for (const Reaction::Term& term : *side) {
+        if (counts_firings(term.species.name)) continue;
+        std::vector<std::string> names(family.size(), term.species.name);
+        for (const Expr& index : term.index) {
+          for (int i = 0; const double value : family.values(index, "an index"))
+            names[i++] += fmt::format(" {}", value);
+        }
+        species.insert(names.begin(), names.end());
+      }
     }
   }
-  return reactions > kMostExact || reactions * species.size() > kMostSelects;
-}
-
-/// For the reactants 2 A + B the law is k * A(A - 1)/2 * B. The factorials are folded into the constant.
-Expr mass_action_law(const Reaction& reaction) {
-  const Position& at = reaction.mass_action->at;
-  const auto number = [&](double value) { return Expr{.at = at, .number = value}; };
-  const auto binary = [&](Expr a, Operator op, Expr b) {
-    return Expr{.kind = Expr::Kind::Binary, .at = at, .ops = {op}, .args = {std::move(a), std::move(b)}};
-  };
-  constexpr int kHighestOrder = 20;
-  double orderings = 1;
-  std::vector<Expr> factors;
-  for (const Reaction::Term& term : reaction.reactants) {
-    const Expr count{.kind = Expr::Kind::Name, .at = term.species.at, .name = term.species.name};
-    for (int i = 0; i < term.count; ++i) {
-      orderings *= i + 1;
-      factors.push_back(i == 0 ? count : binary(count, Operator::Subtract, number(i)));
-      if (factors.size() <= kHighestOrder) continue;
-      throw InputError(reaction.at, fmt::format("mass_action takes at most {} reactants at once", kHighestOrder),
-                       "give this reaction a propensity");
-    }
-  }
-  Expr law =
-      orderings == 1 ? *reaction.mass_action : binary(*reaction.mass_action, Operator::Divide, number(orderings));
-  for (Expr& factor : factors) law = binary(std::move(law), Operator::Multiply, std::move(factor));
-  return law;
+  return reactions * species.size() > kMostSelects;
 }
 
 /// Any other let is written out in each law, so that a firing costs only as much as the laws that it affects. These are
@@ -73,7 +55,7 @@ NameSet find_common_lets(Lowering& lowering) {
     cost_of_all += Lets::own_cost(lowering.model.lets[names.find(name)->index].value);
   };
   for (const Reaction& reaction : lowering.model.reactions) {
-    for_each_free_name(reaction.propensity ? *reaction.propensity : *reaction.mass_action, {}, [&](const Expr& node) {
+    for_each_free_name(law_of(reaction), {}, [&](const Expr& node) {
       names.visit_in_order(node.name, Names::Through::Lets, enter, add);
       if (readers.contains(node.name)) ++readers[node.name];
     });
@@ -92,67 +74,187 @@ NameSet find_common_lets(Lowering& lowering) {
   return common;
 }
 
-Network::Entry read_entry(Lowering& lowering, const Reaction& reaction, const NameSet& common_lets) {
-  Names& names = lowering.names;
-  Network::Entry entry{reaction.propensity ? *reaction.propensity : mass_action_law(reaction)};
-  names.require_known(entry.propensity);
+void check_reaction(const Reaction& reaction, Names& names) {
+  const Expr& law = law_of(reaction);
+  if (reaction.loops.empty()) names.require_known(law);
+  if (names.find("step_index") == nullptr && names.reaches_any(law, {"step_index"})) {
+    throw InputError(law.at, "a propensity cannot depend on step_index");
+  }
+  if (reaction.after && reaction.delay) {
+    throw InputError(reaction.delay->at, "'delay' stands beside a law, and 'after' in place of one", "leave one out");
+  }
+}
+
+/// One side of an equation gives each member a list of species and their counts, in which no species stands twice.
+std::vector<std::vector<Network::Change>> read_side(const std::vector<Reaction::Term>& terms, const Family& family,
+                                                    Lowering& lowering) {
+  std::vector<std::vector<Network::Change>> sides(family.size());
+  for (const Reaction::Term& term : terms) {
+    const std::vector<int> elements = family.elements(term), counts = family.counts(term);
+    const int first = lowering.globals.first_cell(lowering.names.find(term.species.name)->index);
+    for (int member = 0; member < family.size(); ++member) {
+      std::vector<Network::Change>& side = sides[member];
+      const auto same = std::ranges::find(side, first + elements[member], &Network::Change::species);
+      if (same != side.end()) {
+        same->by += counts[member];
+      } else if (counts[member] > 0) {
+        side.push_back({first + elements[member], counts[member]});
+      }
+    }
+  }
+  return sides;
+}
+
+std::vector<Network::Change> net_changes(const std::vector<Network::Change>& taken,
+                                         const std::vector<Network::Change>& made) {
   std::map<int, int> net;
-  for (const Reaction::Term& term : reaction.reactants) net[names.find(term.species.name)->index] -= term.count;
-  for (const Reaction::Term& term : reaction.products) net[names.find(term.species.name)->index] += term.count;
+  for (const auto& [species, by] : taken) net[species] -= by;
+  for (const auto& [species, by] : made) net[species] += by;
+  std::vector<Network::Change> changes;
   for (const auto& [species, by] : net) {
-    if (by != 0) entry.changes.push_back({species, by});
+    if (by != 0) changes.push_back({species, by});
   }
-  for (const std::string& name : names.reached_by(entry.propensity, common_lets)) {
-    if (names.is(name, Names::Kind::State)) entry.reads.push_back(names.find(name)->index);
-    if (common_lets.contains(name))
-      entry.common_lets.push_back(static_cast<int>(std::distance(common_lets.begin(), common_lets.find(name))));
+  return changes;
+}
+
+void check_reactants(const std::vector<Network::Change>& reactants, const Family& family, int member) {
+  constexpr int kHighestOrder = 20;
+  const Reaction& reaction = family.reaction();
+  double order = 0;
+  for (const Network::Change& reactant : reactants) order += reactant.by;
+  if (reaction.mass_action && order > kHighestOrder) {
+    throw InputError(reaction.at, fmt::format("mass_action takes at most {} reactants at once", kHighestOrder),
+                     "give this reaction a propensity");
   }
-  entry.depends_on_time = reads_time(names, entry.propensity);
-  if (names.find("step_index") == nullptr && names.reaches_any(entry.propensity, {"step_index"})) {
-    throw InputError(entry.propensity.at, "a propensity cannot depend on step_index");
+  if (reaction.after && order != 1) {
+    throw InputError(reaction.at,
+                     fmt::format("'after' needs exactly one reactant, and '{}' has {}", family.name(member), order),
+                     "for a reaction that begins at a rate and ends later, give it a law and a 'delay'");
   }
-  entry.is_safe = reaction.mass_action && is_constant(*reaction.mass_action, lowering.constants());
-  return entry;
 }
 
 }  // namespace
 
 Network::Network(Lowering& lowering) : lowering_(lowering) {
   const Model& model = lowering.model;
-  if (model.reactions.size() > kMaxReactions) {
-    throw InputError(model.reactions.back().at,
-                     fmt::format("there are {} reactions; the limit is {}", model.reactions.size(), kMaxReactions));
+  std::size_t members = 0;
+  for (const Reaction& reaction : model.reactions) {
+    check_reaction(reaction, lowering.names);
+    Family family(lowering, reaction);
+    members += family.size();
+    if (members > kMaxMembers) {
+      throw InputError(reaction.at,
+                       fmt::format("with this, there are {} reactions; the limit is {}", members, kMaxMembers));
+    }
+    if (family.size() > 0) families_.push_back(std::move(family));
   }
-  const bool is_pooled = is_too_large_to_write_out(model);
-  if (is_pooled) common_names_ = find_common_lets(lowering);
-  for (const std::string& let : common_names_) {
-    const Position& at = model.lets[lowering.names.find(let)->index].at;
-    common_lets_.push_back({.kind = Expr::Kind::Name, .at = at, .name = let});
-    common_reads_.emplace_back();
-    for (const std::string& name : lowering.names.reached_by(common_lets_.back())) {
-      if (lowering.names.is(name, Names::Kind::State)) common_reads_.back().push_back(lowering.names.find(name)->index);
+  if (members == 0) throw InputError(model.reactions.front().at, "there is no reaction, since every family is empty");
+  if (!is_too_large_to_write_out(families_, members, model.run.method)) return;
+  common_names_ = find_common_lets(lowering);
+  for (const std::string& let : common_names_)
+    common_lets_.push_back(
+        {.kind = Expr::Kind::Name, .at = model.lets[lowering.names.find(let)->index].at, .name = let});
+  pool_ = lowering.globals.pool_state();
+}
+
+void Network::read_reactions() {
+  find_cells();
+  std::vector<Entry> second_halves;
+  laws_.reserve(families_.size());
+  for (Family& family : std::exchange(families_, {}))
+    add_entries(laws_.emplace_back(lowering_, std::move(family), size(), common_names_), second_halves);
+  for (Entry& half : second_halves) {
+    entries_[laws_[half.law].first() + half.member].second_half = size();
+    entries_.push_back(std::move(half));
+  }
+  std::set<int> changed;
+  for (const Entry& entry : entries_) {
+    for (const Change& change : entry.changes) changed.insert(change.species);
+  }
+  species_.assign(changed.begin(), changed.end());
+  list_failures();
+}
+
+void Network::find_cells() {
+  Globals& globals = lowering_.globals;
+  homes_.resize(globals.cells());
+  for (int state = 0; state < static_cast<int>(lowering_.model.state.size()); ++state) {
+    const int first = globals.first_cell(state);
+    for (int i = 0; first >= 0 && i < globals.state(state).shape().size(); ++i) homes_[first + i] = {state, i};
+  }
+}
+
+void Network::add_entries(const RateLaw& law, std::vector<Entry>& second_halves) {
+  const Reaction& reaction = law.reaction();
+  const std::vector<std::vector<Change>> reactants = read_side(reaction.reactants, law.family(), lowering_);
+  const std::vector<std::vector<Change>> products = read_side(reaction.products, law.family(), lowering_);
+  Entry shared{.law = static_cast<int>(laws_.size()) - 1,
+               .common_reads = common_reads_of(law),
+               .is_safe = law.is_constant(),
+               .has_own_propensity = reaction.propensity.has_value(),
+               .is_timed = reaction.after.has_value()};
+  if (law.depends_on_time())
+    shared.pace = is_large() && law.size() > kShort && shared.common_reads.empty() ? Bounded : Summed;
+  for (int member = 0; member < law.size(); ++member) {
+    check_reactants(reactants[member], law.family(), member);
+    Entry& entry = entries_.emplace_back(shared);
+    entry.member = member;
+    entry.reads = law.reads().cells[member];
+    if (reaction.mass_action) entry.picks = reactants[member];
+    for (const Change& pick : entry.picks) entry.reads.push_back(pick.species);
+    if (reaction.after) entry.leaves = reactants[member].front().species;
+    // A firing is counted when it begins.
+    std::vector<Change> at_once, later;
+    for (const Change& product : products[member]) {
+      const bool waits = reaction.delay && !counts_firings(lowering_.model.state[state_of(product.species)].name);
+      (waits ? later : at_once).push_back(product);
+    }
+    entry.changes = net_changes(reactants[member], at_once);
+    if (!reaction.delay) continue;
+    second_halves.push_back(
+        {.law = entry.law, .member = member, .changes = net_changes({}, later), .is_safe = true, .is_timed = true});
+  }
+}
+
+std::vector<int> Network::common_reads_of(const RateLaw& law) {
+  Names& names = lowering_.names;
+  NameSet read = law.reads().common_lets;
+  for (const int state : law.reads().vectors) read.insert(lowering_.model.state[state].name);
+  std::vector<int> numbers;
+  for (const std::string& name : read) {
+    const auto [number, is_new] = common_read_numbers_.try_emplace(name, common_reads_.size());
+    numbers.push_back(number->second);
+    if (!is_new) continue;
+    std::vector<int>& cells = common_reads_.emplace_back();
+    for (const std::string& reached : names.reached_by({.kind = Expr::Kind::Name, .name = name})) {
+      if (!names.is(reached, Names::Kind::State)) continue;
+      const int state = names.find(reached)->index, first = lowering_.globals.first_cell(state);
+      for (int i = 0; first >= 0 && i < lowering_.globals.state(state).shape().size(); ++i) cells.push_back(first + i);
     }
   }
-  std::vector<ir::Origin> bad_propensity;
-  std::vector<ir::Origin> bad_count;
-  std::set<int> changed;
-  for (const Reaction& reaction : model.reactions) {
-    const Entry& entry = entries_.emplace_back(read_entry(lowering, reaction, common_names_));
-    bad_propensity.push_back({(reaction.propensity ? reaction.propensity : reaction.mass_action)->at,
-                              fmt::format("the propensity of '{}' is negative or not finite", reaction.name)});
+  return numbers;
+}
+
+void Network::list_failures() {
+  std::vector<ir::Origin> bad_propensity, bad_count;
+  for (const Entry& entry : entries_) {
+    const RateLaw& law = laws_[entry.law];
+    const std::string name = name_of(entry);
+    bad_propensity.push_back({law.written().at, fmt::format("the propensity of '{}' is negative or not finite", name)});
     first_change_.push_back(static_cast<int>(bad_count.size()));
     for (const Change& change : entry.changes) {
-      changed.insert(change.species);
+      const auto [state, element] = homes_[change.species];
+      const std::string species =
+          element_name(lowering_.model.state[state].name, lowering_.globals.state(state).shape(), element);
       bad_count.push_back(
-          {reaction.at, fmt::format("reaction '{}' took {} below zero; its propensity must be 0 when too few are left",
-                                    reaction.name, model.state[change.species].name)});
+          {law.reaction().at,
+           fmt::format("reaction '{}' took {} below zero; its propensity must be 0 when too few are left", name,
+                       species)});
     }
   }
   bad_count.emplace_back();
-  species_.assign(changed.begin(), changed.end());
   bad_propensity_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_propensity));
   bad_count_ = std::make_shared<const std::vector<ir::Origin>>(std::move(bad_count));
-  if (is_pooled) pool_ = lowering.globals.pool_state();
 }
 
 }  // namespace mcsim

@@ -52,14 +52,14 @@ class TauLeap : public LeapingMethod {
         is_paired_(lowering.model.run.refines()),
         is_langevin_(lowering.model.run.method == Method::Langevin),
         steps_(is_paired_ ? builder_.parameter(2.0 * lowering.options.refinement) : 1.0) {
-    if (depends_on_time() && !time_.step()) {
-      refuse_without_step("a propensity depends on t, so its leaps need a largest step");
-    }
     const auto is_watched = [](const Event& event) { return event.when.has_value(); };
     if (is_paired_) lowering.note_step_error(std::ranges::any_of(lowering.model.events, is_watched) ? 1 : 2);
   }
 
   void emit_own_start() override {
+    if (depends_on_time() && !time_.step()) {
+      refuse_without_step("a propensity depends on t, so its leaps need a largest step");
+    }
     earlier_ = network_.for_reactions();
     is_leaping_ = network_.for_reactions();
     network_.for_each_reaction([&](Value j) {
@@ -177,8 +177,8 @@ class TauLeap : public LeapingMethod {
       const Value now = time_.now();
       const Value tried = builder_.get(width);
       const double steps = is_paired_ ? 2 : 1;
-      const ir::Bounds total =
-          bounds_over(now, now + steps * tried, [&](const auto& clock) { return moving_total(clock); });
+      const ir::Bounds total = time_.bounds_over(
+          now, now + steps * tried, [&](const auto& clock) { return network_.total(Network::Moving, clock); });
       const Value swing = (total.high - total.low) / steps;
       builder_.branch((swing <= kTolerance * total.low) | (swing * tried <= kNegligibleFirings),
                       [&] { builder_.leave(search); });
@@ -201,16 +201,16 @@ class TauLeap : public LeapingMethod {
   /// order of a reaction that depends on it. It is at least 1, since events and outputs may watch any count.
   std::vector<double> orders(int size) const {
     constexpr double kOfAnyLaw = 2;
-    std::vector<double> order(size, 1), of_let(network_.common_reads().size());
-    for (int j = 0; j < network_.size(); ++j) {
-      const Reaction& reaction = lowering_.model.reactions[j];
-      double own = network_.entries()[j].is_safe ? 0 : kOfAnyLaw;
-      for (const Reaction::Term& term : reaction.reactants) own += reaction.mass_action ? term.count : 0;
-      for (const int state : network_.entries()[j].reads) order[state] = std::max(order[state], own);
-      for (const int let : network_.entries()[j].common_lets) of_let[let] = std::max(of_let[let], own);
+    std::vector<double> order(size, 1), of_common(network_.common_reads().size());
+    for (const Network::Entry& entry : network_.entries()) {
+      double own = entry.is_safe ? 0 : kOfAnyLaw;
+      for (const Network::Change& pick : entry.picks) own += pick.by;
+      for (const int species : entry.reads) order[species] = std::max(order[species], own);
+      for (const int read : entry.common_reads) of_common[read] = std::max(of_common[read], own);
     }
-    for (std::size_t let = 0; let < of_let.size(); ++let) {
-      for (const int state : network_.common_reads()[let]) order[state] = std::max(order[state], of_let[let]);
+    for (std::size_t read = 0; read < of_common.size(); ++read) {
+      for (const int species : network_.common_reads()[read])
+        order[species] = std::max(order[species], of_common[read]);
     }
     return order;
   }
