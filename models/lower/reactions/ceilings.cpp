@@ -1,6 +1,5 @@
 #include "models/lower/reactions/ceilings.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -9,12 +8,13 @@ namespace mcsim {
 
 using ir::Value;
 
+// A new window costs all the laws, so the waste that is allowed grows with their number.
 Ceilings::Ceilings(ir::Builder& builder, const Network& network, const ReactionTime& time)
     : builder_(builder),
       network_(network),
       time_(time),
       members_(static_cast<double>(network.reactions_of(Network::Bounded).size())),
-      window_(builder, time, builder.parameter(std::max(2.0, std::sqrt(members_)))),
+      window_(builder, time, builder.parameter(members_ / 8)),
       end_(builder.variable()),
       misses_(builder.variable()),
       is_passed_over_(builder.variable(ir::Type::Flag)) {
@@ -36,7 +36,7 @@ Value Ceilings::of(Value reaction) const {
 
 Value Ceilings::emit_renewal(Value total, const ir::Builder::Emit& refill) const {
   const Value now = time_.now();
-  const Value is_loose = (builder_.get(misses_) > members_) | !(total < HUGE_VAL);
+  const Value is_loose = (builder_.get(misses_) > builder_.parameter(4 * members_)) | !(total < HUGE_VAL);
   builder_.branch((now >= builder_.get(end_)) | is_loose, [&] {
     const auto sum = [&](const auto& clock) { return network_.total(Network::Bounded, clock); };
     Value end = builder_.parameter(time_.end().value_or(HUGE_VAL));

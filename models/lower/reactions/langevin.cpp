@@ -1,6 +1,9 @@
 // The bare scheme of `method: langevin`.
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "models/lower/reactions/leaping_method.hpp"
 
@@ -45,18 +48,31 @@ class Langevin : public LeapingMethod {
       return std::vector{by * firings.at(0, j), by * rates.at(0, j)};
     });
     const Place &change = sums[0], &drift = sums[1];
+    const std::optional<Tensor> is_of_firings = flags_of_firings();
     network_.for_each_species([&](Value i) {
+      // A count of firings may dip below zero, since holding it at 0 would bias it.
+      const Value is_floored = is_of_firings ? equal((*is_of_firings)[i], 0) : 1.0;
       // Noise may take a small count below zero. But if the mean change does so, setting the count to 0 would create
       // matter.
       const Value expected = fma(drift.at(0, i), next - now, network_.count(i));
-      builder_.fail_if(expected < -0.5,
+      builder_.fail_if(is_floored & (expected < -0.5),
                        "the mean change in one step takes a count below zero: dt is too long for langevin, or a "
                        "propensity does not vanish with its reactant",
                        {{"count", expected}});
-      const Value count = pos(network_.count(i) + change.at(0, i));
+      const Value moved = network_.count(i) + change.at(0, i), count = select(is_floored, pos(moved), moved);
       builder_.fail_if(!(count < HUGE_VAL), "a count is not finite", {{"count", count}});
       network_.set_count(i, count);
     });
+  }
+
+ private:
+  /// Gives a flag for each cell, unless no cell counts firings.
+  std::optional<Tensor> flags_of_firings() const {
+    const std::vector<int> true_species = network_.true_species();
+    if (true_species.size() == network_.species().size()) return {};
+    std::vector<double> flags(lowering_.globals.cells(), 1);
+    for (const int species : true_species) flags[species] = 0;
+    return host_tensor(builder_, Shape::vector(lowering_.globals.cells()), std::move(flags));
   }
 };
 

@@ -17,7 +17,7 @@ class Network {
     int species = 0;  ///< This is its cell, as Globals::first_cell() has it.
     int by = 0;
   };
-  /// These are sets of laws. One that depends on t is Bounded if it belongs to a large family in a large network, and
+  /// These are sets of laws. One that depends on t is Bounded if it belongs to a very large family, and
   /// reads only a few counts. Any other that depends on t is Summed.
   enum Laws { Steady = 1, Summed = 2, Bounded = 4, Moving = Summed | Bounded, All = Steady | Moving };
   /// A timed reaction has a propensity of 0, and fires when something that is pending falls due. It is one with

@@ -15,6 +15,8 @@ namespace mcsim {
 namespace {
 
 constexpr int kMaxMembers = 100'000;
+/// Up to this many members, adding up their laws at each candidate costs a block of lanes less than ceilings do.
+constexpr int kMostSummed = 300;
 
 /// A small network is written out, with its counts in registers.
 bool is_too_large_to_write_out(const std::vector<Family>& families, std::size_t reactions, Method method) {
@@ -193,8 +195,7 @@ void Network::add_entries(const RateLaw& law, std::vector<Entry>& second_halves)
                .is_safe = law.is_constant(),
                .has_own_propensity = reaction.propensity.has_value(),
                .is_timed = reaction.after.has_value()};
-  if (law.depends_on_time())
-    shared.pace = is_large() && law.size() > kShort && shared.common_reads.empty() ? Bounded : Summed;
+  if (law.depends_on_time()) shared.pace = law.size() > kMostSummed && shared.common_reads.empty() ? Bounded : Summed;
   for (int member = 0; member < law.size(); ++member) {
     check_reactants(reactants[member], law.family(), member);
     Entry& entry = entries_.emplace_back(shared);

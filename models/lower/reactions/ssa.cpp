@@ -3,6 +3,7 @@
 // is pending falls due.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "models/lower/language/branch_marks.hpp"
 #include "models/lower/lowering.hpp"
@@ -165,8 +166,13 @@ class Ssa : public ReactionMethod {
     if (!lowering_.options.trace) return;
     std::optional<Network::Scope> scope;
     if (network_.is_large()) scope = network_.scope_of(Network::All, clock_now());
+    std::vector<double> is_steady;
+    for (const Network::Entry& entry : network_.entries()) is_steady.push_back(entry.pace == Network::Steady ? 1 : 0);
+    const ir::ArrayId is_in_tree = padded_data(builder_, std::move(is_steady));
     network_.trace([&](Value j) {
       Value rate = scope ? network_.unchecked_propensity(j, *scope) : 0.0;
+      // Whoever checks the path should see the leaf that was really used.
+      if (tree_) rate = select(builder_.load(is_in_tree, j) > 0, tree_->leaf(j), rate);
       for (std::size_t i = 0; !scope && i < written_out_.size(); ++i)
         rate = select(equal(j, written_out_[i]), rates.each[i], rate);
       return std::pair{fires & equal(j, reaction), rate};
