@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "base/diagnostic.hpp"
 #include "base/files.hpp"
 #include "base/readable.hpp"
@@ -39,6 +41,13 @@ int init_command(const std::vector<std::string>& words) {
                   "# '--set name=value' changes a parameter for one run, and '--paths 1e7' the number of paths.\n"
                   "# An 'sde' needs only 'time: {{end: T}}': mcsim chooses the steps. Give 'steps' for dates.\n{}",
                   model.name, model.text));
+  for (const LibraryFile& data : library_files()) {
+    if (!data.name.starts_with(std::string(model.name) + ".")) continue;
+    const std::string path = (std::filesystem::path(file).parent_path() / data.name).string();
+    const bool is_there = std::filesystem::exists(path);
+    if (!is_there) write_new_file(path, data.text);
+    print(fmt::format("{} the data file {}\n", is_there ? "kept" : "wrote", path));
+  }
   print(fmt::format("wrote {}; to run it: mcsim run {}\n", file, shell_quoted(file)));
   return kExitDone;
 }

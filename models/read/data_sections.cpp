@@ -5,11 +5,13 @@
 #include <cmath>
 #include <fstream>
 #include <limits>
+#include <sstream>
 
 #include "base/text.hpp"
 #include "models/read/csv.hpp"
 #include "models/read/csv_layout.hpp"
 #include "models/read/format_keys.hpp"
+#include "models/read/library.hpp"
 #include "models/read/npy.hpp"
 #include "models/read/read_keys.hpp"
 #include "models/read/sections.hpp"
@@ -31,6 +33,10 @@ std::ifstream open_data(const YamlNode& file, const std::filesystem::path& path)
 }
 
 DataRows read_rows(const YamlNode& file, const std::vector<Named>& columns, const Fields* keys, Draft& draft) {
+  if (draft.is_in_library) {
+    std::istringstream in(std::string(std::ranges::find(library_files(), file.text, &LibraryFile::name)->text));
+    return read_csv(in, "library/" + file.text, columns, to_data_format(*keys, true), draft.data_values);
+  }
   const std::filesystem::path path = draft.path_of(file);
   const bool is_text = folded_case(path.extension().string()) != U".npy";
   const DataFormat format = keys != nullptr ? to_data_format(*keys, is_text) : DataFormat();

@@ -18,6 +18,7 @@ class Draft {
   Model model;
   std::filesystem::path folder;  ///< The file that is being read lies here.
   std::filesystem::path fence;   ///< If there is one, no file outside this folder is read.
+  bool is_in_library = false;    ///< The file is a library model, whose data is built in too.
   std::size_t data_values = 0;   ///< This many numbers have been read from data files so far.
 
   /// Returns the file that a scalar names.

@@ -25,4 +25,11 @@ const LibraryModel* find_library_model(std::string_view name) {
   return nullptr;
 }
 
+const std::vector<LibraryFile>& library_files() {
+  static const std::vector<LibraryFile> files = {
+#include "library_files.inc"
+  };
+  return files;
+}
+
 }  // namespace mcsim

@@ -121,14 +121,17 @@ class ScenarioReader {
   }
 
   /// A model that two of the files use is read once, so that its events are not doubled.
-  void read_used(const YamlNode& use, const std::optional<Snippet>& molecules_per_unit, const std::filesystem::path& user) {
+  void read_used(const YamlNode& use, const std::optional<Snippet>& molecules_per_unit,
+                 const std::filesystem::path& user) {
     const std::string name = to_text(use);
     if (users_.size() > kMaxUseDepth) {
       throw InputError(use.at, fmt::format("'use' is nested {} deep; the limit is {}", users_.size(), kMaxUseDepth));
     }
     if (const LibraryModel* model = find_library_model(name)) {
       const std::string file = "library/" + name + ".yaml";
+      draft_.is_in_library = true;
       if (used_.insert(file).second) read_file(parse_yaml(std::string(model->text), file), file);
+      draft_.is_in_library = false;
       return;
     }
     if (name.find_first_of("./") == std::string::npos) refuse_unknown_model(use, name);
@@ -139,7 +142,8 @@ class ScenarioReader {
     if (used_.insert(std::filesystem::weakly_canonical(file, ignored)).second) {
       read_file(parse_file(file, molecules_per_unit), file);
     } else if (molecules_per_unit) {
-      throw InputError(molecules_per_unit->at, fmt::format("'{}' has been read already, so it cannot be scaled here", excerpt(name)),
+      throw InputError(molecules_per_unit->at,
+                       fmt::format("'{}' has been read already, so it cannot be scaled here", excerpt(name)),
                        "give 'molecules_per_unit' where the file is first used");
     }
   }

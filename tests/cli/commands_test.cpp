@@ -162,5 +162,15 @@ TEST_CASE("init writes a file that runs, and never overwrites") {
   folder.check_refused("mcsim init hestn", 2, "did you mean 'heston'");
 }
 
+TEST_CASE("init writes a model's data beside it, and keeps data that is there") {
+  const Folder folder;
+  const std::string data = "sub/age_structured_seir.contacts.csv";
+  folder.output("mkdir sub && mcsim init age_structured_seir -o sub/a.yaml && mcsim check sub/a.yaml");
+  CHECK(holds(folder.read(data), "65+"));
+  folder.write(data, "my edits");
+  CHECK(holds(folder.output("mcsim init age_structured_seir -o sub/b.yaml"), "kept"));
+  CHECK(folder.read(data) == "my edits");
+}
+
 }  // namespace
 }  // namespace mcsim::test

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Print the values that the scenarios in this folder expect. It needs NumPy and SciPy, and uses nothing of mcsim.
 
-The arguments name the functions to run; with none, all run, in about a minute.
+The arguments name the functions to run; with none, all run, in a few minutes.
 """
 
 import sys
@@ -243,6 +243,22 @@ def epidemics() -> Values:
     return {"sir, mean and sd": final_size(3), "seir, mean and sd": final_size(2.5)}
 
 
+def age_structured_seir() -> Values:
+    """Samples the final size generation by generation, since it does not depend on when the infections happen."""
+    rng, paths = np.random.default_rng(1), 4_000_000
+    file = ROOT / "models/library/age_structured_seir.contacts.csv"
+    contacts = np.loadtxt(file, delimiter=",", skiprows=1, usecols=range(1, 5))
+    people, cases = np.array([200, 300, 300, 200]), np.tile([0, 3, 0, 0], (paths, 1))
+    susceptible, going = people - cases, np.arange(paths)
+    while going.size:
+        days = rng.gamma(4 * cases, 1.25)
+        cases = rng.binomial(susceptible[going], -np.expm1(-0.035 * (days / people) @ contacts.T))
+        susceptible[going] -= cases
+        going, cases = going[cases.any(axis=1)], cases[cases.any(axis=1)]
+    infected = people - susceptible
+    return {"mean": infected.mean(axis=0), "standard error": infected.std(axis=0) / np.sqrt(paths)}
+
+
 def outbreak_response() -> Values:
     """Sums over the orders of events up to the 50th case, with Gauss-Hermite quadrature over R0."""
     z, weights = normal_nodes(24)
@@ -315,7 +331,7 @@ def maintenance_policy() -> Values:
 MODELS = [
     *(heston, local_volatility, double_well, repeated_dosing, autocallable, barrier_option, asian_call, basket),
     *(retirement_drawdown, michaelis_menten, schloegl, toggle_switch, epidemics, outbreak_response),
-    *(bermudan_swaption, exposure_profile, maintenance_policy),
+    *(age_structured_seir, bermudan_swaption, exposure_profile, maintenance_policy),
 ]
 
 if __name__ == "__main__":
