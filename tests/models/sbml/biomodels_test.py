@@ -20,25 +20,44 @@ END = 10
 RELATIVE = 1e-4
 # A value that has fallen below this share of its own peak is judged as if it were that large.
 FLOOR = 1e-3
+# libRoadRunner's relative and absolute tolerances. It gets the second pair if it cannot meet the first.
+USUAL = [(1e-11, 1e-16), (1e-9, 1e-12)]
+# Where the two programs differ it gets these too, since tiny values and small differences of large ones need them.
+TIGHTER = [(1e-11, 1e-30), (1e-12, 1e-60)]
+UNRESOLVED = 1e-55
+
+Values = dict[str, list[float]]
 
 
-def roadrunner_values(file: Path, answers: Path) -> dict[str, list[float]]:
+def roadrunner_values(file: Path, answers: Path, tolerances: tuple[float, float]) -> Values:
     """Give each value at the end with its peak, or nothing if libRoadRunner cannot solve the model."""
-    stored = answers / f"{file.stem}.json"
+    stored = answers / f"{file.stem}-{tolerances[0]}-{tolerances[1]}.json"
     if not stored.exists():
-        command = [sys.executable, str(Path(__file__).with_name("roadrunner_answer.py")), str(file), str(END)]
+        script = Path(__file__).with_name("roadrunner_answer.py")
+        command = [sys.executable, *map(str, (script, file, END, *tolerances))]
         try:
             done = subprocess.run(command, capture_output=True, text=True, timeout=200, check=True)
             stored.write_text(done.stdout.splitlines()[-1])
         except subprocess.SubprocessError:
             stored.write_text(json.dumps({"error": "crashed or timed out"}))
-    values: dict[str, list[float]] = json.loads(stored.read_text()).get("values", {})
+    values: Values = json.loads(stored.read_text()).get("values", {})
     return values if all(math.isfinite(last) for last, _ in values.values()) else {}
+
+
+def disagreements(got: dict[str, float], opinions: list[Values]) -> list[str]:
+    """Judge by the last opinion. A value on which libRoadRunner differs from itself is allowed as much more."""
+    found = []
+    for name, (wanted, peak) in opinions[-1].items():
+        spread = max(abs(opinion.get(name, [wanted])[0] - wanted) for opinion in opinions)
+        allowed = RELATIVE * max(abs(wanted), FLOOR * peak) + spread + UNRESOLVED
+        if name in got and abs(got[name] - wanted) > allowed:
+            found.append(f"{name} is {got[name]:.9g}, and libRoadRunner has {wanted:.9g} with a peak of {peak:.3g}")
+    return found
 
 
 def compare(file: Path, answers: Path, keep: Path | None) -> tuple[str, str, str]:
     """Give the model's name, its verdict and the particulars."""
-    expected = roadrunner_values(file, answers)
+    expected = roadrunner_values(file, answers, USUAL[0]) or roadrunner_values(file, answers, USUAL[1])
     if not expected:
         return file.stem, "unsolved", ""
     outputs = {f"c{i}": name_of(name) for i, name in enumerate(expected)}
@@ -46,13 +65,13 @@ def compare(file: Path, answers: Path, keep: Path | None) -> tuple[str, str, str
     result = run(scenario, keep and keep / f"{file.stem}.yaml")
     if result.error:
         return file.stem, "refused" if result.is_refused_by_design else "failed", result.error
-    worst, details = 0.0, ""
-    for i, (name, (wanted, peak)) in enumerate(expected.items()):
-        got = result.outputs[f"c{i}"]["mean"]
-        error = abs(got - wanted) / max(abs(wanted), FLOOR * peak, 1e-300)
-        if error > worst:
-            worst, details = error, f"{name} is {got:.9g}, and libRoadRunner has {wanted:.9g} with a peak of {peak:.3g}"
-    return file.stem, "agreed" if worst <= RELATIVE else "differs", details
+    got = {name: result.outputs[f"c{i}"]["mean"] for i, name in enumerate(expected)}
+    first = disagreements(got, [expected])
+    if not first:
+        return file.stem, "agreed", ""
+    opinions = [expected, *filter(None, (roadrunner_values(file, answers, pair) for pair in TIGHTER))]
+    left = disagreements(got, opinions[-2:])
+    return (file.stem, "differs", left[0]) if left else (file.stem, "agreed when tighter", first[0])
 
 
 def main() -> int:
@@ -81,7 +100,8 @@ def main() -> int:
             print(name, verdict, details.splitlines()[0], flush=True)
     solved = counts.total() - counts["unsolved"]
     print(f"libRoadRunner solves {solved} of {counts.total()}; {dict(counts)}")
-    return 0 if solved > 0 and counts["differs"] == 0 and counts["agreed"] >= 0.95 * solved else 1
+    agreed = counts["agreed"] + counts["agreed when tighter"]
+    return 0 if solved > 0 and counts["differs"] == 0 and agreed >= 0.95 * solved else 1
 
 
 if __name__ == "__main__":

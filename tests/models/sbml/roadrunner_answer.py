@@ -1,4 +1,4 @@
-"""Print, as JSON, libRoadRunner's values at a time for one SBML file: roadrunner_answer.py FILE TIME.
+"""Print libRoadRunner's values at a time, as JSON: roadrunner_answer.py FILE TIME RELATIVE ABSOLUTE.
 
 It is a program of its own, since some files crash libRoadRunner or keep it busy for good.
 """
@@ -7,9 +7,6 @@ import json
 import sys
 
 import roadrunner
-
-# These are relative and absolute. The looser pair serves where CVODE cannot meet the tighter.
-TOLERANCES = [(1e-11, 1e-16), (1e-9, 1e-12)]
 
 
 def solve(file: str, end: float, relative: float, absolute: float) -> dict[str, list[float]]:
@@ -31,13 +28,10 @@ def solve(file: str, end: float, relative: float, absolute: float) -> dict[str, 
 
 def main() -> None:
     roadrunner.Logger.disableLogging()
-    answer: dict[str, object] = {}
-    for tolerances in TOLERANCES:
-        try:
-            answer = {"values": solve(sys.argv[1], float(sys.argv[2]), *tolerances)}
-            break
-        except RuntimeError as error:
-            answer = {"error": str(error)}
+    try:
+        answer: dict[str, object] = {"values": solve(sys.argv[1], *map(float, sys.argv[2:5]))}
+    except RuntimeError as error:
+        answer = {"error": str(error)}
     print("\n" + json.dumps(answer))
 
 
