@@ -7,7 +7,6 @@
 #include "models/sbml/document.hpp"
 #include "models/sbml/read.hpp"
 #include "models/sbml/sections.hpp"
-#include "models/sbml/triggers.hpp"
 #include "models/sbml/yaml.hpp"
 
 namespace mcsim::sbml {
@@ -20,7 +19,6 @@ void convert(const char* xml, const char* molecules_per_unit, Report& report) {
   Scenario scenario = read_scenario(*document->getModel(), molecules_per_unit, report);
   choose_sections(scenario, report);
   if (report.has(Piece::Fault)) return;
-  time_triggers(scenario, report);
   count_molecules(scenario, report);
   write_yaml(scenario, report);
 }
