@@ -53,7 +53,6 @@ class Counter {
 
   double count_loop(const ir::Statement& loop, Where where) {
     constexpr double kLongestFixed = 1e6;  // a `while` counts up to max_steps, and leaves early
-    constexpr double kAssumedTurns = 8;
     const bool leaves = left_early_.contains(loop.target);
     const bool uniform = is_uniform(program_, loop.operands[0]);
     const double turns = uniform ? setup_.value(loop.operands[0]) : 0;
@@ -61,7 +60,7 @@ class Counter {
     where.times *= open ? 1 : turns;
     where.in_open_loop = where.in_open_loop || open;
     where.steady = where.steady && !open && !leaves;
-    return (open ? kAssumedTurns : turns) * count(loop.body, where);
+    return (open ? kTurnsOfOpenLoop : turns) * count(loop.body, where);
   }
 
   double count(const ir::Block& block, const Where& where) {

@@ -8,6 +8,9 @@
 
 namespace mcsim::estimators {
 
+/// The work of a loop whose length the path decides is counted as that of this many turns.
+inline constexpr double kTurnsOfOpenLoop = 8;
+
 struct SiteUse {
   int order = 0;  ///< of its first draw, among the sites
   ir::Law law = ir::Law::Uniform;

@@ -27,8 +27,10 @@ Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch) 
   if (watch) evaluator.run_setup();
   for (double work = 0; work < kBudget && std::ssize(pilot) < most_paths;) {
     const ir::PathResult path = evaluator.run_path(kSeed, pilot.size(), observer);
-    work += draw_counts.other_work +
-            draw_counts.step_work * std::min(static_cast<double>(path.steps), program.steps.number);
+    // A path reports the pieces that its steps were cut into, and `step_work` counts only a few of those.
+    const auto reported = static_cast<double>(path.steps);
+    const double steps = std::max(std::min(reported, program.steps.number), reported / kTurnsOfOpenLoop);
+    work += draw_counts.other_work + draw_counts.step_work * steps;
     pilot.push_back(path.failure ? std::vector<double>() : path.columns);
   }
   return pilot;
@@ -36,6 +38,7 @@ Pilot run_pilot(ir::Program program, int most_paths, const PilotWatcher& watch) 
 
 Pilot run_measured_pilot(const ir::Program& program, int most_paths, const PilotWatcher& watch) {
   constexpr double kEnoughPaths = 512;
+  if (program.sites.empty()) most_paths = 2;  // Paths that draw nothing are all the same.
   const DrawCounts counts = count_draws(program);
   if ((counts.other_work + counts.step_work * counts.steps) * kEnoughPaths <= kBudget ||
       (counts.stops && counts.step_work * kEnoughPaths * 100 <= kBudget))

@@ -44,6 +44,13 @@ struct Lowering {
   /// Says that something has an error which falls as the step to this power.
   void note_step_error(double order) { step_order = step_order > 0 ? std::min(step_order, order) : order; }
 
+  /// Makes a variable of the paths, and adds its first value to init.
+  ir::Variable started_at(ir::Value value, ir::Type type = ir::Type::Real) {
+    const ir::Variable variable = builder.variable(type);
+    builder.in_path(builder.program().init, [&] { builder.set(variable, value); });
+    return variable;
+  }
+
   /// For a number that may depend on parameters alone.
   Context constants() { return {.lowering = this, .no_draws = "a value that is fixed before the run"}; }
   /// For what each path evaluates, under this entry of the model.

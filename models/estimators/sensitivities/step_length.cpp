@@ -18,6 +18,8 @@ constexpr double kShortestStep = 0x1p-40;
 constexpr double kStepsToEdge = 16;
 constexpr double kMostMeanShift = 0.05;  // over both sides, in mean absolute deviations
 constexpr std::ptrdiff_t kRareHits = 16;
+/// The ode solver's choice of steps can move a value by about this share of it.
+constexpr double kSolverNoise = 1e-7;
 
 std::vector<double> sides_of(int side) { return side == 0 ? std::vector{-1.0, 1.0} : std::vector{1.0 * side}; }
 
@@ -186,12 +188,15 @@ double error_of_mean(std::vector<double> values) {
 
 /// Tells whether doubling the step clearly changes some column's central difference, by more than its own noise.
 bool bends_within(const MovedModels& models, int direction, double step, const std::vector<int>& columns) {
-  constexpr double kShareOfSlope = 0.1;
+  // Equal paths have no noise to hide a bias, but for that of the solver.
+  const bool is_exact = models.centre().has_equal_paths;
+  const double share_of_slope = is_exact ? 1e-3 : 0.1, share_of_value = is_exact ? kSolverNoise : 0;
   const std::vector<Pilot> near = moved_pilots(models, direction, 0, step),
                            far = moved_pilots(models, direction, 0, 2 * step);
   const std::size_t paths = std::min({near[0].size(), near[1].size(), far[0].size(), far[1].size()});
   return std::ranges::any_of(columns, [&](int column) {
     std::vector<double> slopes, gaps;
+    double size = 0;
     for (std::size_t i = 0; i < paths; ++i) {
       if (near[0][i].empty() || near[1][i].empty() || far[0][i].empty() || far[1][i].empty()) continue;
       const double slope = near[1][i][column] - near[0][i][column];
@@ -199,9 +204,10 @@ bool bends_within(const MovedModels& models, int direction, double step, const s
       if (std::isnan(gap)) continue;
       slopes.push_back(slope);
       gaps.push_back(gap);
+      size = std::abs(near[1][i][column]);
     }
-    return std::abs(average(gaps)) >
-           std::max({3 * error_of_mean(gaps), error_of_mean(slopes), kShareOfSlope * std::abs(average(slopes))});
+    return std::abs(average(gaps)) > std::max({3 * error_of_mean(gaps), error_of_mean(slopes),
+                                               share_of_slope * std::abs(average(slopes)), share_of_value * size});
   });
 }
 
@@ -213,6 +219,11 @@ std::vector<int> find_jumps(const MovedModels& models, int direction, int side, 
   const std::vector<Pilot> tiny = moved_pilots(models, direction, side, shortest);
   std::vector<int> jumps = columns;
   std::erase_if(jumps, [&](int column) { return movement(centre, tiny, column).paths < 2; });
+  std::erase_if(jumps, [&](int column) {
+    double size = 0;
+    for (const double x : counted_values(centre, column)) size += std::abs(x);
+    return models.centre().uses_solver && movement(centre, tiny, column).distance < kSolverNoise * size;
+  });
   const auto keep_above = [&](double share, double step) {
     const std::vector<Pilot> longer = moved_pilots(models, direction, side, step);
     std::erase_if(jumps, [&](int column) {
@@ -301,6 +312,11 @@ double choose_step(const MovedModels& models, int direction, int side, const std
   const double shortest = kShortestStep * models.directions()[direction].size();
   const Pilot& centre = models.centre_pilot();
   double step = step_inside_domain(models, direction, side);
+  if (models.centre().has_equal_paths) {
+    constexpr int kMostHalvings = 12;
+    for (int i = 0; i < kMostHalvings && side == 0 && bends_within(models, direction, step, columns); ++i) step /= 2;
+    return step;
+  }
   std::vector<int> rare;
   std::ranges::copy_if(columns, std::back_inserter(rare), [&](int column) { return is_rare(centre, column); });
   while (step > shortest) {

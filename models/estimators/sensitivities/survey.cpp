@@ -171,8 +171,9 @@ void Survey::choose_steps() {
       for (const int direction : route_of(request, column).differences) {
         differenced[direction].insert(column);
         if (std::ranges::count(request.directions, direction) == 2) twice[direction].insert(column);
-        if (request.directions.size() == 2 || wild_.contains(direction) ||
-            has(reach(direction, column), Reach::Steps | Reach::Rough))
+        // The solver's choice of steps counts as rough, though it hardly moves a value.
+        const Reach jumping = models_.centre().uses_solver ? Reach::Steps : Reach::Steps | Reach::Rough;
+        if (request.directions.size() == 2 || wild_.contains(direction) || has(reach(direction, column), jumping))
           is_noisy.insert(direction);
       }
     }

@@ -20,8 +20,6 @@ namespace {
 constexpr double kDefaultTolerance = 1e-8, kLeastTolerance = 1e-12, kMostTolerance = 1e-2;
 /// A level asks for no less than this, which is about what rounding leaves.
 constexpr double kTightest = 1e-14;
-/// The stages magnify the rounding of the rates about this much.
-constexpr double kRounding = 0x1p-46;
 constexpr double kClippedShare = 1e-12;
 /// The last term of the interpolant may be this many times the tolerance. Its own error is then within it.
 constexpr double kMostBend = 2000;
@@ -48,13 +46,14 @@ ErrorControl::ErrorControl(Lowering& lowering, const RateEquations& equations, c
       equations_(equations),
       peaks_(y.like()),
       ratios_(y.like()),
-      noises_(y.like()),
-      clipped_share_(builder_.variable()) {
+      clipped_share_(builder_.variable()),
+      rounding_share_(builder_.variable()) {
   const double asked = solver_tolerance(lowering);
   asked_ = builder_.parameter(asked);
   tolerance_ = builder_.parameter(tolerance_of_level(asked, lowering.options.refinement));
   builder_.in_path(builder_.program().init, [&] {
     builder_.set(clipped_share_, 0);
+    builder_.set(rounding_share_, 0);
     // An unknown that starts at 0 has no scale yet. It takes the least of the others' starts, or 1 if that is less.
     equations.read_state(y);
     const Value per_scale = y.greatest([&](Value i) {
@@ -75,27 +74,23 @@ void ErrorControl::clip(const Cells& y) const {
   });
 }
 
-// A rate that is a difference of large terms has their rounding, and |J| |y| is about the size of those terms.
-void ErrorControl::prepare(const Cells& y, const Linearisation& at_start) {
-  const Cells sizes = y.like();
-  sizes.fill([&](Value i) { return abs(y[i]); });
-  at_start.matrix.multiply_sizes(sizes, noises_);
-  peaks_.fill([&](Value i) {
-    const Value peak = peaks_[i];
-    return max(peak, sizes[i]);
-  });
+void ErrorControl::allow_for_rounding() const {
+  constexpr double kLeast = 0x1p-76, kGrowth = 0x1p10, kMost = 0x1p-46;
+  builder_.set(rounding_share_, min(max(builder_.get(rounding_share_) * kGrowth, kLeast), kMost));
 }
 
 Value ErrorControl::ratio(const Cells& y, const Linearisation& at_start, const StepOutcome& step,
-                          const Interpolant* curve) {
-  at_start.matrix.solve(noises_);
+                          const Interpolant* curve) const {
   const Value largest = y.greatest([&](Value i) { return abs(y[i]); });
+  const Value rounding = largest * builder_.get(rounding_share_);
   const Value floor_share = tolerance_ * tolerance_ * tolerance_ + builder_.get(clipped_share_);
   const Value worst = ratios_.greatest([&](Value i) {
     const Value start = y[i];
     const Value end = start + step.change[i];
-    const Value noise = min(abs(noises_[i]), largest) * kRounding;
-    const Value floor = fma(peaks_[i], floor_share, noise);
+    const Value old_peak = peaks_[i];
+    const Value peak = max(old_peak, abs(start));
+    peaks_.set(i, peak);
+    const Value floor = fma(peak, floor_share, rounding);
     const Value allowed = fma(max(abs(start), abs(end)), tolerance_, floor);
     Value error = abs(step.error[i]);
     if (curve != nullptr) error = max(error, abs(curve->bends.back()[i]) * (1 / kMostBend));

@@ -15,13 +15,15 @@ class ErrorControl {
 
   /// Takes an unknown that is barely below 0 for 0, on a path that has met a rate with no value.
   void clip(const Cells& y) const;
-  /// It goes between the linearisation and the step.
-  void prepare(const Cells& y, const Linearisation& at_start);
 
   /// Emits the greatest of the errors, each over what is allowed. It is infinite if any is not a number.
-  ir::Value ratio(const Cells& y, const Linearisation& at_start, const StepOutcome& step, const Interpolant* curve);
+  ir::Value ratio(const Cells& y, const Linearisation& at_start, const StepOutcome& step,
+                  const Interpolant* curve) const;
   /// Emits a Flag that is 1 if the errors are small beside the unknowns' peaks, whatever their present sizes.
   ir::Value is_negligible(const StepOutcome& step) const;
+  /// A rate that is a difference of large terms has their rounding, which no step can bring within the tolerance. Each
+  /// call allows more of that, up to the rounding of the largest unknown.
+  void allow_for_rounding() const;
   /// Fails the path, and names the unknown at fault.
   void fail_if(ir::Value flag, std::string_view why, ir::Value t, const Cells& y, const Linearisation& at_start) const;
 
@@ -30,8 +32,8 @@ class ErrorControl {
   ir::Builder& builder_;
   const RateEquations& equations_;
   ir::Value asked_, tolerance_;  // The second is that of the level.
-  Cells peaks_, ratios_, noises_;
-  ir::Variable clipped_share_;
+  Cells peaks_, ratios_;
+  ir::Variable clipped_share_, rounding_share_;
 };
 
 }  // namespace mcsim

@@ -29,12 +29,14 @@ OdeSolver::OdeSolver(Lowering& lowering)
       y_(equations_.vector()),
       control_(lowering, equations_, y_),
       interpolant_(builder_, y_),
-      next_length_(builder_.variable()),
+      next_length_(lowering.started_at(HUGE_VAL)),
       earliest_(builder_.variable()),
-      watched_from_(builder_.variable()),
-      is_fresh_(builder_.variable(ir::Type::Flag)),
-      was_rejected_(builder_.variable(ir::Type::Flag)),
-      stuck_trials_(builder_.variable()) {
+      is_fresh_(lowering.started_at(1, ir::Type::Flag)),
+      was_rejected_(lowering.started_at(0, ir::Type::Flag)),
+      stuck_trials_(lowering.started_at(0)),
+      round_start_(lowering.started_at(0)),
+      rejections_(lowering.started_at(0)),
+      hopeless_rounds_(lowering.started_at(0)) {
   lowering.moved = lowering.flowing = equations_.moved();
   lowering.note_step_error(kOrder);
   const Piece& piece = lowering.piece.value();
@@ -50,12 +52,7 @@ OdeSolver::OdeSolver(Lowering& lowering)
   lowering.parts.over_interval.clock = std::make_shared<Clock>(within);
   builder_.in_path(builder_.program().init, [&] {
     const Value start = piece.start();
-    builder_.set(next_length_, HUGE_VAL);
     builder_.set(earliest_, start + hair_at(start));
-    builder_.set(watched_from_, start);
-    builder_.set(is_fresh_, 1);
-    builder_.set(was_rejected_, 0);
-    builder_.set(stuck_trials_, 0);
   });
 }
 
@@ -109,20 +106,22 @@ StepOutcome OdeSolver::emit_trial(const Trial& trial, Value earliest, const Line
 }
 
 /// Sets the next length, and gives a Flag that says whether the trial stands.
-Value OdeSolver::judge(const Trial& trial, const Linearisation& at_start, const StepOutcome& outcome) {
+Value OdeSolver::judge(const Trial& trial, const Linearisation& at_start, const StepOutcome& outcome) const {
   constexpr double kSafety = 0.9, kLeastFactor = 0.2, kMostFactor = 6, kMostStuckTrials = 3;
   const Value ratio = control_.ratio(y_, at_start, outcome, interpolates_ ? &interpolant_ : nullptr);
   const Value is_accurate = ratio <= 1;
   // No step across a jump in a rate can meet a relative tolerance for an unknown that starts there from 0. So a few
   // steps of the least length may fail in a row, or any number if their errors are negligible. A pole defeats many.
   const Value is_stuck = trial.is_least & !is_accurate;
-  const Value in_a_row = select(is_stuck, builder_.get(stuck_trials_) + 1, 0);
-  builder_.set(stuck_trials_, in_a_row);
-  builder_.branch(in_a_row > kMostStuckTrials, [&] {
-    control_.fail_if(!control_.is_negligible(outcome),
+  builder_.branch(is_stuck, [&] {
+    const Value is_harmful = !control_.is_negligible(outcome);
+    builder_.set(stuck_trials_, builder_.get(stuck_trials_) + is_harmful);
+    control_.fail_if(builder_.get(stuck_trials_) > kMostStuckTrials,
                      "even the shortest step fails, as at a pole or where a rate has no value", trial.start, y_,
                      at_start);
   });
+  builder_.set(stuck_trials_, select(is_stuck, builder_.get(stuck_trials_), 0));
+  builder_.set(rejections_, builder_.get(rejections_) + !is_accurate);
   const Value most = select(builder_.get(was_rejected_), 1, kMostFactor);
   const Value factor = min(max(kSafety * exp(log(ratio) * (-1 / kOrder)), kLeastFactor), most);
   const Value next = factor * (trial.end - trial.start);
@@ -134,15 +133,20 @@ Value OdeSolver::judge(const Trial& trial, const Linearisation& at_start, const 
   return is_accurate | (is_stuck & (ratio < HUGE_VAL));
 }
 
+/// Looks back over each round of trials, and asks how many more the grid's step would take at their pace.
 void OdeSolver::check_progress(Value turn, Value step_end, const Linearisation& at_start) const {
-  constexpr double kTrialsBetweenChecks = 1 << 14, kLeastAllowed = 1e8;
-  const Value is_check = equal(turn * (1 / kTrialsBetweenChecks), floor(turn * (1 / kTrialsBetweenChecks)));
-  builder_.branch(is_check, [&] {
+  constexpr double kRound = 512, kSlowTrials = 32 * kRound, kLeastAllowed = 1e8, kMostHopelessRounds = 32;
+  const Value rounds = turn * (1 / kRound);
+  builder_.branch(equal(rounds, floor(rounds)), [&] {
     const Value now = lowering_.piece->start();
-    const Value pace = (now - builder_.get(watched_from_)) / kTrialsBetweenChecks;
+    const Value needed = select(turn > 0, kRound * (step_end - now) / (now - builder_.get(round_start_)), 0);
+    const Value is_noisy = builder_.get(rejections_) > kRound / 8;
+    builder_.branch(is_noisy & (needed > kSlowTrials), [&] { control_.allow_for_rounding(); });
     const Value allowed = builder_.parameter(std::max(lowering_.work.limit(), kLeastAllowed)) - turn;
-    builder_.set(watched_from_, now);
-    control_.fail_if((turn > 0) & !(pace * allowed > step_end - now),
+    builder_.set(hopeless_rounds_, select(needed > allowed, builder_.get(hopeless_rounds_) + 1, 0));
+    builder_.set(round_start_, now);
+    builder_.set(rejections_, 0);
+    control_.fail_if(builder_.get(hopeless_rounds_) > kMostHopelessRounds,
                      "its steps are so short that it would pass max_steps, as where a rate or an event switches back "
                      "and forth without end",
                      now, y_, at_start);
@@ -212,7 +216,6 @@ void OdeSolver::emit_step(Instant& instant) {
     builder_.append(std::move(linearising));
 
     const Trial trial = choose_trial(start, emit_limit(earliest, step_end, *at_start), *at_start);
-    control_.prepare(y_, *at_start);
     const StepOutcome outcome = emit_trial(trial, earliest, *at_start);
     const Value stands = judge(trial, *at_start, outcome);
     check_progress(turn, step_end, *at_start);

@@ -25,7 +25,7 @@ class OdeSolver {
   ir::Value emit_limit(ir::Value earliest, ir::Value step_end, const Linearisation& at_start) const;
   Trial choose_trial(ir::Value start, ir::Value limit, const Linearisation& at_start) const;
   StepOutcome emit_trial(const Trial& trial, ir::Value earliest, const Linearisation& at_start) const;
-  ir::Value judge(const Trial& trial, const Linearisation& at_start, const StepOutcome& outcome);
+  ir::Value judge(const Trial& trial, const Linearisation& at_start, const StepOutcome& outcome) const;
   void check_progress(ir::Value turn, ir::Value step_end, const Linearisation& at_start) const;
   ir::Value accept(const Trial& trial, ir::Value step_end, const StepOutcome& outcome) const;
   void notice_changes() const;
@@ -34,14 +34,16 @@ class OdeSolver {
   ir::Builder& builder_;
   const RateEquations equations_;
   const Cells y_;
-  ErrorControl control_;
+  const ErrorControl control_;
   const Interpolant interpolant_;
   std::vector<const Expr*> conditions_;
   bool interpolates_ = false;
-  ir::Variable next_length_, earliest_, watched_from_;
+  ir::Variable next_length_;
+  ir::Variable earliest_;      ///< No rate is read before this time, which is just after the last switch.
   ir::Variable is_fresh_;      ///< The state or the rates may just have jumped.
   ir::Variable was_rejected_;  ///< The last trial failed the test of its error.
   ir::Variable stuck_trials_;  ///< So many trials in a row have failed it at the least length.
+  ir::Variable round_start_, rejections_, hopeless_rounds_;
 };
 
 }  // namespace mcsim

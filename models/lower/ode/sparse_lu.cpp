@@ -109,24 +109,6 @@ const Cells& SparseLu::indexable(const Cells& x) const {
   return work_;
 }
 
-void SparseLu::multiply_sizes(const Cells& x, const Cells& product) const {
-  const Cells& source = indexable(x);
-  const Cells sums = work_.like();
-  const ir::Variable sum = builder_.variable();
-  sums.fill([&](Value row) {
-    const auto add = [&](Value column, Value cell) {
-      const Value entry = abs(cells_[cell]), factor = source[column];
-      builder_.set(sum, fma(entry, factor, builder_.get(sum)));
-    };
-    builder_.set(sum, 0);
-    add(row, row);
-    for_each_lower(row, add);
-    for_each_upper(row, add);
-    return builder_.get(sum);
-  });
-  product.fill([&](Value i) { return sums[i]; });
-}
-
 // Each row in turn is spread over the work vector, reduced by the rows above it, and gathered again. The diagonal
 // keeps the reciprocals of the pivots.
 void SparseLu::factor() const {

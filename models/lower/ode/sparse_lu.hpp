@@ -21,8 +21,6 @@ class SparseLu {
   /// These hold the matrix, and after factor() its factors. The diagonal comes first.
   const Cells& cells() const { return cells_; }
   int cell_of(int row, int column) const;
-  /// Multiplies x by the matrix of the entries' absolute values. It goes before factor().
-  void multiply_sizes(const Cells& x, const Cells& product) const;
 
   void factor() const;
   /// Replaces the right side by the solution.

@@ -30,17 +30,10 @@ Events::Events(Lowering& lowering) : lowering_(lowering) {
     if (event.times) triggers_.push_back(on_times(times_up_to_end(*event.times, lowering), event.times->at));
   }
   if (std::ranges::none_of(triggers_, [](const Trigger& x) { return x.follows_time && x.is_strict; })) return;
-  next_look_ = started_at(HUGE_VAL, ir::Type::Real);
+  next_look_ = lowering_.started_at(HUGE_VAL, ir::Type::Real);
   lowering.time_readers.emplace_back([this](const std::shared_ptr<const Clock>& clock) {
     return std::vector<Tensor>{clock->t() >= lowering_.builder.get(next_look_.value())};
   });
-}
-
-ir::Variable Events::started_at(Value value, ir::Type type) {
-  ir::Builder& builder = lowering_.builder;
-  const ir::Variable variable = builder.variable(type);
-  builder.in_path(builder.program().init, [&] { builder.set(variable, value); });
-  return variable;
 }
 
 Events::Trigger Events::on_condition(std::size_t index) {
@@ -53,7 +46,7 @@ Events::Trigger Events::on_condition(std::size_t index) {
       !at_dates && lowering_.grid && lowering_.grid->flows() && reads_time(lowering_.names, condition);
   const bool is_strict = queue_ || event.skips_start;
 
-  const ir::Variable held = started_at(event.skips_start ? 1 : 0, ir::Type::Flag);
+  const ir::Variable held = lowering_.started_at(event.skips_start ? 1 : 0, ir::Type::Flag);
   Trigger trigger{.held = held, .follows_time = follows_time, .is_strict = is_strict, .at_dates = at_dates};
   trigger.is_due = [=, this, &condition](const Context& context) {
     ir::Builder& builder = context.builder();
@@ -99,7 +92,7 @@ void Events::watch_between_points(std::size_t index, Trigger& trigger) {
       has_margin(lowering_, condition, system.flowing()) && !(event.is_cancellable && is_delayed(event));
   lowering_.note_step_error(is_found ? order : order / 2);
   lowering_.watched_sides.emplace(&event, 0);
-  trigger.fired = started_at(0, ir::Type::Flag);
+  trigger.fired = lowering_.started_at(0, ir::Type::Flag);
   const bool moves_own_state = std::ranges::any_of(assigned_names(event.body), [&](const std::string& name) {
     return reads_any(lowering_.names, condition, {name});
   });
@@ -151,7 +144,7 @@ Events::Trigger Events::on_period(const Event& event) {
   Timeline& timeline = *lowering_.timeline;
   const Period period(*event.every, event.from, lowering_);
   if (timeline.end()) return on_times(period.times(timeline), period.first_at);
-  const ir::Variable turns = started_at(0, ir::Type::Real);
+  const ir::Variable turns = lowering_.started_at(0, ir::Type::Real);
   return {[turns, next_time = timeline.repeat(period.first, period.length, turns, event)](const Context& context) {
     const Value time = next_time();
     const Value due = context.clock->t() >= time;

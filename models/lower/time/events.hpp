@@ -55,7 +55,6 @@ class Events {
   void look_just_after(const std::shared_ptr<const Clock>& clock) const;
   void fire(std::size_t index, const Context& context, ir::Label on_stop) const;
   Context context_of(std::size_t index, const std::shared_ptr<const Clock>& clock) const;
-  ir::Variable started_at(ir::Value value, ir::Type type);
 
   Lowering& lowering_;
   std::vector<Trigger> triggers_;

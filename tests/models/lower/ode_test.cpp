@@ -34,8 +34,8 @@ reactions:
   right: {for: k in range(n), equation: "I[k] -> I[(k + 1) % n]", mass_action: 0.5}
   left: {for: k in range(n), equation: "I[(k + 1) % n] -> I[k]", propensity: "0.5*I[(k + 1) % n]"}
 time: {end: 1}
-outputs: )" + outputs +
-         "\n" + kByOde;
+outputs: )" +
+         outputs + "\n" + kByOde;
 }
 
 }  // namespace
@@ -55,7 +55,8 @@ outputs: {A: {value: A, at: [40, 1e11]}, B: {value: B, at: [1e-7, 1e11]}}
 
 TEST_CASE("the solver's error follows the tolerance, with steps of order 5", "[lower][ode]") {
   const auto run = [](const std::string& tolerance) {
-    const std::string yaml = "state: {x: 1}\nsde: {dx: x*cos(t)*dt}\ntime: {end: 20}\noutputs: {x: x}\nrun: {tolerance: ";
+    const std::string yaml =
+        "state: {x: 1}\nsde: {dx: x*cos(t)*dt}\ntime: {end: 20}\noutputs: {x: x}\nrun: {tolerance: ";
     const ir::Program program = lower(read_model_text(yaml + tolerance + "}")).program;
     return ir::Evaluator(program).run_path(0, 0);
   };
@@ -72,9 +73,10 @@ TEST_CASE("each state is solved at its own scale", "[lower][ode]") {
   for (const double start : {1e-30, 1.0, 1e30}) {
     check_relative(decay_of(fmt::format("{}", start), "time: {end: 30}\noutputs: {X: X}"), {start * std::exp(-30)});
   }
-  check_relative("state: {big: 1e20, a: 1e-20, b: 0}\nsde: {dbig: -0.001*big*dt, da: -3*a*dt, db: (3*a - b)*dt}\n"
-                 "time: {end: 2}\noutputs: {b: b}",
-                 {1.5e-20 * (std::exp(-2) - std::exp(-6))});
+  check_relative(
+      "state: {big: 1e20, a: 1e-20, b: 0}\nsde: {dbig: -0.001*big*dt, da: -3*a*dt, db: (3*a - b)*dt}\n"
+      "time: {end: 2}\noutputs: {b: b}",
+      {1.5e-20 * (std::exp(-2) - std::exp(-6))});
   // It sinks to 1e-16 of its start, and comes back.
   check_relative("state: {x: 1}\nsde: {dx: (t - 8.5)*x*dt}\ntime: {end: 17}\noutputs: {x: x}", {1}, 1e-6);
   // These rates are nothing but rounding, which must not stall the solver.
@@ -89,11 +91,14 @@ TEST_CASE("rate equations take real amounts, negative rates and any coefficient"
                  {2.5 / 16, 2.5 * 15 / 64});
   check_relative("state: {A: 0, B: 1}\nreactions: {r: {equation: A -> B, propensity: A - B}}\n" + rest,
                  {(1 - std::exp(-4)) / 2, (1 + std::exp(-4)) / 2});
-  check_relative("state: {A: 1, B: 0, n: 1}\nsde: {dn: dt}\nreactions: {r: {equation: A -> (n*t) B, propensity: 1}}\n" + rest,
-                 {-1, 2 + 8.0 / 3});
   check_relative(
-      "state: {A: [1, 1]}\nreactions: {r: {for: j in range(2), equation: 'A[0] + A[j] -> 0', mass_action: 1, if: j == 0}}\n"
-      "time: {end: 2}\noutputs: {A: 'A[0]', fired: sum(firings(r))}\n" + kByOde,
+      "state: {A: 1, B: 0, n: 1}\nsde: {dn: dt}\nreactions: {r: {equation: A -> (n*t) B, propensity: 1}}\n" + rest,
+      {-1, 2 + 8.0 / 3});
+  check_relative(
+      "state: {A: [1, 1]}\nreactions: {r: {for: j in range(2), equation: 'A[0] + A[j] -> 0', mass_action: 1, if: j == "
+      "0}}\n"
+      "time: {end: 2}\noutputs: {A: 'A[0]', fired: sum(firings(r))}\n" +
+          kByOde,
       {1.0 / 3, 1.0 / 3});
 }
 
@@ -107,8 +112,9 @@ TEST_CASE("a long family has the same solution as a short one, and no more code"
 
 TEST_CASE("the Jacobian of a long vector has every entry that its subscripts and branches allow", "[lower][ode]") {
   // Each system is so stiff that a missing entry would take millions of steps.
-  for (const char* pull : {"[x[n - 1 - i] for i in range(n)]", "mean(x)", "[x[(7*i) % n] if t < 2 else 0 for i in range(n)]",
-                           "[mirrored(i) for i in range(n)]", "sort(x)", "zeros(n) + x[argmax(x)]"}) {
+  for (const char* pull :
+       {"[x[n - 1 - i] for i in range(n)]", "mean(x)", "[x[(7*i) % n] if t < 2 else 0 for i in range(n)]",
+        "[mirrored(i) for i in range(n)]", "sort(x)", "zeros(n) + x[argmax(x)]"}) {
     const std::string yaml = std::string(R"(
 parameters: {n: 18}
 functions:
@@ -118,7 +124,8 @@ functions:
 state: {x: 1 + zeros(n)}
 time: {end: 1}
 outputs: {x: "x[3]"}
-sde: {dx: "(1e7*()") + pull + " - x) - x)*dt\"}\n" + kByOde;
+sde: {dx: "(1e7*()") + pull + " - x) - x)*dt\"}\n" +
+                             kByOde;
     CAPTURE(pull);
     const ir::Program program = lower(read_model_text(yaml)).program;
     const ir::PathResult path = ir::Evaluator(program).run_path(0, 0);
@@ -130,7 +137,8 @@ sde: {dx: "(1e7*()") + pull + " - x) - x)*dt\"}\n" + kByOde;
 
 TEST_CASE("the solver passes over no pulse, and copes with jumps and roots", "[lower][ode]") {
   const auto integral_of = [](const std::string& rate) {
-    return "state: {x: 0, age: 0}\nsde: {dage: dt, dx: '(" + rate + ")*dt'}\ntime: {end: 100}\noutputs: {x: x}\n" + kByOde;
+    return "state: {x: 0, age: 0}\nsde: {dage: dt, dx: '(" + rate + ")*dt'}\ntime: {end: 100}\noutputs: {x: x}\n" +
+           kByOde;
   };
   for (const std::string time : {"t", "age"}) {
     check_relative(integral_of("70 < " + time + " < 70.001"), {0.001});
@@ -195,15 +203,18 @@ TEST_CASE("what the solver cannot take is refused by name", "[lower][ode]") {
   const std::string rest = "time: {end: 2}\noutputs: {x: x}\n";
   check_fault("state: {x: 1}\nsde: {dx: dW}\n" + rest + kByOde, "no noise");
   check_fault("state: {x: 1}\nreactions: {r: {equation: x -> 0, after: 1}}\n" + rest + kByOde, "'after' follows");
-  check_fault("state: {x: 1}\nreactions: {r: {equation: 0 -> x, propensity: 1, delay: 1}}\n" + rest + kByOde, "'delay'");
-  check_fault("state: {x: 1}\nreactions: {r: {equation: 0 -> x, propensity: 1}}\noutputs: {x: x}\n" + kByOde, "time: {end");
+  check_fault("state: {x: 1}\nreactions: {r: {equation: 0 -> x, propensity: 1, delay: 1}}\n" + rest + kByOde,
+              "'delay'");
+  check_fault("state: {x: 1}\nreactions: {r: {equation: 0 -> x, propensity: 1}}\noutputs: {x: x}\n" + kByOde,
+              "time: {end");
   check_fault("state: {x: 1}\nsde: {dx: dW}\n" + rest + "run: {tolerance: 1e-3}", "does not use");
   check_fault("state: {x: 1}\nsde: {dx: dt}\n" + rest + "run: {tolerance: 0}", "tolerance lies from");
 }
 
 TEST_CASE("an sde with no noise takes the solver, unless it may slide along a boundary", "[lower][ode]") {
   const auto takes = [](const std::string& drift, const std::string& rest = "") {
-    return uses_solver(read_model_text("state: {x: 1}\ntime: {end: 1, steps: 4}\noutputs: {x: x}\nsde: {dx: '" + drift + "'}\n" + rest));
+    return uses_solver(read_model_text("state: {x: 1}\ntime: {end: 1, steps: 4}\noutputs: {x: x}\nsde: {dx: '" + drift +
+                                       "'}\n" + rest));
   };
   CHECK(takes("(pos(x) + (t > 1))*dt"));
   CHECK(takes("-dt", "events: [{when: x < 0, do: x = 1}]"));
@@ -217,7 +228,8 @@ TEST_CASE("an sde with no noise takes the solver, unless it may slide along a bo
 TEST_CASE("the solver's own error is in the error bar", "[lower][ode]") {
   for (const std::string tolerance : {"1e-3", "1e-8"}) {
     const Result result = run(read_model_text("state: {x: 0, v: 1}\nsde: {dx: v*dt, dv: -x*dt}\ntime: {end: 50}\n"
-                                              "outputs: {x: x}\nrun: {tolerance: " + tolerance + "}"),
+                                              "outputs: {x: x}\nrun: {tolerance: " +
+                                              tolerance + "}"),
                               {.backend = "cpu"});
     const Estimate& estimate = result.outputs.at(0).estimates.at(0);
     CHECK(estimate.count == 2);
@@ -227,11 +239,30 @@ TEST_CASE("the solver's own error is in the error bar", "[lower][ode]") {
   }
 }
 
+TEST_CASE("the sensitivities of equal paths are as exact as the solver allows", "[lower][ode][slow]") {
+  const Result result = run(read_model_text(R"(
+parameters: {w: 20}
+state: {x: 0, v: 1, a: 0.3, b: 0.7}
+sde: {dx: w*v*dt, dv: -w*x*dt, da: -w*a*dt, db: w*a*dt}
+time: {end: 5}
+outputs: {x: x, total: a + b}
+sensitivities: [w]
+)"),
+                            {.backend = "cpu"});
+  for (std::size_t i = 0; const double truth : {5 * std::cos(100.0), 0.0}) {
+    const Estimate& slope = result.outputs.at(i++).details.at(0).sensitivities.at(0).estimate;
+    CHECK(std::abs(slope.mean - truth) < 1e-5);
+    CHECK(slope.ci[0] <= truth + 1e-12);
+    CHECK(slope.ci[1] >= truth - 1e-12);
+  }
+}
+
 TEST_CASE("change() gives a value less its value one period before, under any dynamics", "[lower][change]") {
   const std::string series = "outputs: {c: {value: 'change(x, 2)', at: [3, 1, 4, 0]}, last: 'change([x, 2*x], 1)'}\n";
-  for (const char* dynamics : {"sde: {dx: 2*t*dt}\ntime: {end: 4}", "sde: {dx: 2*t*dt, dz: dW}\ntime: {end: 4}",
-                               "step: x += 2*t + 1\ntime: {steps: 4}",
-                               "reactions: {r: {equation: 0 -> z, mass_action: 1}}\nevents: [{every: 1, do: x = t^2}]\ntime: {end: 4}"}) {
+  for (const char* dynamics :
+       {"sde: {dx: 2*t*dt}\ntime: {end: 4}", "sde: {dx: 2*t*dt, dz: dW}\ntime: {end: 4}",
+        "step: x += 2*t + 1\ntime: {steps: 4}",
+        "reactions: {r: {equation: 0 -> z, mass_action: 1}}\nevents: [{every: 1, do: x = t^2}]\ntime: {end: 4}"}) {
     check_near(columns_of("state: {x: 0, z: 0}\n" + series + dynamics), {8, 1, 12, 0, 7, 14}, 1e-7);
   }
   const std::string stops = "state: {x: 0}\nstep: |\n  x += 1\n  if x == 3: stop\ntime: {steps: 9}\n";
