@@ -16,7 +16,7 @@ namespace {
 
 class GridStep {
  public:
-  GridStep(Lowering& lowering, Instant& instant)
+  GridStep(Lowering& lowering, Instant& instant, const ReactionJumps* reactions)
       : lowering_(lowering),
         builder_(lowering.builder),
         grid_(lowering.grid.value()),
@@ -24,7 +24,7 @@ class GridStep {
         parts_(lowering.parts),
         system_(lowering.sde),
         instant_(instant) {
-    if (system_ != nullptr && !(system_->jumps().empty() && lowering.model.reactions.empty())) jumps_.emplace(*system_);
+    if (system_ != nullptr && (!system_->jumps().empty() || reactions != nullptr)) jumps_.emplace(*system_, reactions);
     if (system_ != nullptr && !instant.events().watched().empty()) crossings_.emplace(*system_, instant.events());
   }
 
@@ -125,10 +125,12 @@ class GridStep {
             elementwise(builder_, {walk_left.read(), walk.read()}, [](const auto& x) { return x[0] - x[1]; }));
       }
       builder_.append(std::move(parts_.piece_end.block));
-      if (jumps_) jumps_->pass(equal(length, wait) & !is_cut);
+      const Value jumps = jumps_ ? equal(length, wait) & !is_cut : 0.0;
+      if (jumps_) jumps_->pass(jumps);
 
       const Value ends_step = equal(length, left) & !is_cut;
       piece_.finish(ends_step);
+      if (jumps_) jumps_->fire_reactions(jumps);
       arrive(lowering_, instant_, ends_step);
       builder_.branch(lowering_.stopped ? ends_step | builder_.get(*lowering_.stopped) : ends_step,
                       [&] { builder_.leave(pieces); });
@@ -175,6 +177,8 @@ class GridStep {
 
 }  // namespace
 
-void lower_grid_step(Lowering& lowering, Instant& instant) { GridStep(lowering, instant).emit(); }
+void lower_grid_step(Lowering& lowering, Instant& instant, const ReactionJumps* reactions) {
+  GridStep(lowering, instant, reactions).emit();
+}
 
 }  // namespace mcsim

@@ -5,8 +5,10 @@
 
 namespace mcsim {
 
-/// Emits the step, with the lowering's PathParts in their places. `after` is the clock at a piece's end. If it finds
-/// that steps must be cut and the lowering's plan did not allow for that, it says so in the plan.
-void lower_grid_step(Lowering& lowering, Instant& instant);
+class ReactionJumps;
+
+/// Emits the step, with the lowering's PathParts in their places. `reactions` is null unless they stand beside an sde.
+/// If it finds that steps must be cut and the lowering's plan did not allow for that, it says so in the plan.
+void lower_grid_step(Lowering& lowering, Instant& instant, const ReactionJumps* reactions);
 
 }  // namespace mcsim

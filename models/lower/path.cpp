@@ -14,6 +14,7 @@
 #include "models/lower/outputs/outputs.hpp"
 #include "models/lower/rare/progress.hpp"
 #include "models/lower/reactions/methods.hpp"
+#include "models/lower/sde/reaction_jumps.hpp"
 #include "models/lower/sde/system.hpp"
 #include "models/lower/time/watching.hpp"
 
@@ -132,6 +133,9 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     reactions = make_reaction_method(lowering);
     lowering.timeline = &reactions->time();
   }
+  std::unique_ptr<ReactionJumps> beside_sde;
+  if (!model.reactions.empty() && !reactions && !lowering.uses_solver)
+    beside_sde = std::make_unique<ReactionJumps>(lowering);
   check_watch(lowering);
   const Timeline& timeline = *lowering.timeline;
 
@@ -180,6 +184,7 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     if (lowering.pieces_taken) builder.set(*lowering.pieces_taken, 0);
     instant.emit_at_start(start);
     if (reactions) reactions->emit_start();
+    if (beside_sde) beside_sde->emit_start();
     trace_state(lowering, *start);
     builder.append(std::move(parts.start_observers.block));
     builder.append(std::move(parts.start_records.block));
@@ -189,7 +194,7 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     if (reactions) {
       lower_reactions_step(lowering, *reactions, instant, after_step);
     } else {
-      solver ? solver->emit_step(instant) : lower_grid_step(lowering, instant);
+      solver ? solver->emit_step(instant) : lower_grid_step(lowering, instant, beside_sde.get());
     }
     builder.set(taken, whole_add(builder.step_index(), 1));
     if (progress) progress->emit_after_step(after_step);

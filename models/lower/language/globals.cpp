@@ -153,6 +153,9 @@ const Place& Globals::state(int index) {
 
 Place Globals::place_state(int index, Shape shape) {
   ir::Builder& builder = lowering_.builder;
+  // What flows has a place of its own, so that it can be told from the rest.
+  if (std::ranges::count(lowering_.model.sde, lowering_.model.state[index].name, &Named::name) > 0)
+    return {builder, shape};
   if (shape.rank == 0) return pool_ ? Place::in_array(builder, shape, *pool_, index) : Place(builder, shape);
   if (!species_.contains(lowering_.model.state[index].name)) return {builder, shape};
   const int first = state_[index].first_cell = cells_;

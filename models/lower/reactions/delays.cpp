@@ -27,12 +27,8 @@ Context context_of_waits(Lowering& lowering, const std::string& entry, std::shar
 
 }  // namespace
 
-Delays::Delays(Lowering& lowering, const Network& network, ReactionTime& time)
-    : lowering_(lowering),
-      builder_(lowering.builder),
-      network_(network),
-      time_(time),
-      clock_(time.clock_at([] { return Value(0); })) {
+Delays::Delays(Lowering& lowering, const Network& network, const ClockAt& clock_at)
+    : lowering_(lowering), builder_(lowering.builder), network_(network), clock_(clock_at([] { return Value(0); })) {
   std::vector<ir::Origin> bad_wait;
   for (const Network::Entry& entry : network.entries()) {
     const Reaction& reaction = network.laws()[entry.law].reaction();
@@ -55,9 +51,9 @@ Delays::Delays(Lowering& lowering, const Network& network, ReactionTime& time)
     };
   }
   queue_.emplace(builder_, room, note_place);
-  time.wait_for([this] { return next_time(); });
+  lowering.timeline->wait_for([this] { return next_time(); });
   match_counts(network.size() + 1);
-  clock_ = time.clock_at([this] { return whole_add(builder_.step_index(), 1); });
+  clock_ = clock_at([this] { return whole_add(builder_.step_index(), 1); });
 }
 
 void Delays::find_stages() {
@@ -140,7 +136,7 @@ void Delays::emit_begin(Value reaction, Value fires) const {
   const Value half = builder_.load(padded_data(builder_, std::move(halves)), reaction);
   builder_.branch(fires & (half >= 0), [&] {
     require_room(1);
-    queue_->add(time_.now() + draw_wait(reaction, &Reaction::delay), half);
+    queue_->add(clock_->t() + draw_wait(reaction, &Reaction::delay), half);
   });
 }
 
@@ -189,7 +185,7 @@ void Delays::add_individual(Value stage) const {
     builder_.store(slots_->reactions, slot, tag);
     tag = -slot;
   }
-  queue_->add(time_.now() + builder_.get(least), tag);
+  queue_->add(clock_->t() + builder_.get(least), tag);
 }
 
 /// The individual in the stage's last slot moves into this one.
@@ -222,7 +218,7 @@ void Delays::settle(Value row, const Fire& fire) const {
   builder_.set(changed, row);
   builder_.loop(ir::kMaxCount, [&](Value turn, ir::Label due) {
     match_counts(builder_.get(changed));
-    builder_.branch(!is_due(time_.now()), [&] { builder_.leave(due); });
+    builder_.branch(!is_due(clock_->t()), [&] { builder_.leave(due); });
     // Waits of 0 can go round a cycle for ever. The step has paid for the first turn.
     builder_.branch(turn > 0, [&] { lowering_.work.charge(1, context_of_waits(lowering_, "waits", clock_)); });
     const Value reaction = take_first();

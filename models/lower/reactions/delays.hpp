@@ -8,7 +8,6 @@
 
 #include "models/lower/reactions/network.hpp"
 #include "models/lower/reactions/pending_queue.hpp"
-#include "models/lower/reactions/reaction_time.hpp"
 #include "models/lower/reactions/rosters.hpp"
 
 namespace mcsim {
@@ -17,9 +16,11 @@ class Delays {
  public:
   /// Changes the counts by a timed reaction.
   using Fire = std::function<void(ir::Value reaction)>;
+  /// Gives the clock of the present time, once so many steps are done.
+  using ClockAt = std::function<std::shared_ptr<const Clock>(const std::function<ir::Value()>& steps_taken)>;
 
   /// It goes in init, after the network's start, and gives the first individuals their times.
-  Delays(Lowering& lowering, const Network& network, ReactionTime& time);
+  Delays(Lowering& lowering, const Network& network, const ClockAt& clock_at);
   Delays(const Delays&) = delete;
   Delays& operator=(const Delays&) = delete;
 
@@ -59,7 +60,6 @@ class Delays {
   Lowering& lowering_;
   ir::Builder& builder_;
   const Network& network_;
-  const ReactionTime& time_;
   std::shared_ptr<const Clock> clock_;
   std::shared_ptr<const std::vector<ir::Origin>> bad_wait_;
   std::vector<int> stages_;  // These are their cells.

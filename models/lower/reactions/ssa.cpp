@@ -32,7 +32,8 @@ class Ssa : public ReactionMethod {
     if (network_.is_large() && !PropensitySums::suit(network_))
       tree_.emplace(builder_, network_, clock_now(), ceilings_ ? &*ceilings_ : nullptr);
     if (network_.has(Network::Summed)) window_.emplace(builder_, time_, 2);
-    if (!timed_.empty()) delays_.emplace(lowering_, network_, time_);
+    if (!timed_.empty())
+      delays_.emplace(lowering_, network_, [this](const auto& steps) { return time_.clock_at(steps); });
   }
 
   void emit_after_events() override {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
+#include <iterator>
 
 #include "models/lower/language/branch_marks.hpp"
 #include "models/lower/language/draw_names.hpp"
@@ -15,18 +15,23 @@ namespace mcsim {
 
 using ir::Value;
 
-JumpTimes::JumpTimes(const SdeSystem& system)
-    : system_(system), lowering_(system.lowering()), builder_(lowering_.builder), next_(builder_.variable()) {
+JumpTimes::JumpTimes(const SdeSystem& system, const ReactionJumps* reactions)
+    : system_(system),
+      reactions_(reactions),
+      lowering_(system.lowering()),
+      builder_(lowering_.builder),
+      next_(builder_.variable()) {
   builder_.in_path(builder_.program().init, [&] {
     for (const std::string& name : system.jumps()) {
       const Noise& noise = lowering_.model.noise[lowering_.names.find(name)->index];
       add_process(noise, noise.rate.value(), system.noise_shape(name));
     }
-    for (ReactionJumps& reaction : read_reaction_jumps(lowering_)) {
-      const ir::Builder::At at(builder_, reaction.reaction().at);
-      Process& process = add_process(reaction.reaction(), reaction.law(), reaction.shape());
-      (process.draws = Place(builder_, reaction.shape())).write(Value(0));
-      process.reaction = std::move(reaction);
+    for (std::size_t i = 0; reactions != nullptr && i < reactions->laws().size(); ++i) {
+      const RateLaw& law = reactions->laws()[i];
+      const ir::Builder::At at(builder_, law.reaction().at);
+      Process& process = add_process(law.reaction(), law.written(), Shape::vector(law.size()));
+      process.is_reaction = true;
+      (process.draws = Place(builder_, process.left.shape())).write(Value(0));
     }
     for (const Process& process : processes_)
       repeat(builder_, process.size(), [&](Value i) { process.left.set(0.0, i, draw_threshold(process, i)); });
@@ -43,7 +48,7 @@ JumpTimes::Process& JumpTimes::add_process(const Named& owner, const Expr& rate,
 // 2007).
 Value JumpTimes::draw_threshold(const Process& process, Value element) const {
   if (lowering_.options.subject) return 0;  // Training draws it anew before each wait.
-  if (!process.reaction) {
+  if (!process.is_reaction) {
     return lowering_.sites.named(process.site(), lowering_.on_path("sde", nullptr))
         ->draw({.repeated = true}, ir::Law::Exponential);
   }
@@ -63,20 +68,17 @@ void JumpTimes::forget_thresholds(const Process& process) const {
 }
 
 std::vector<Tensor> JumpTimes::rates(const std::shared_ptr<const Clock>& clock) const {
-  LetReaders laws;
-  for (const Process& process : processes_) {
-    if (process.reaction) (process.size() > 1 ? laws.repeated : laws.certain).push_back(process.rate);
-  }
-  const Context context = lowering_.lets.shared_by(laws, lowering_.on_path("sde", clock).without_draws("a rate"));
   std::vector<Tensor> all;
   for (const Process& process : processes_) {
+    if (process.is_reaction) break;
     const Expr& rate = *process.rate;
     const Tensor& own =
-        all.emplace_back(process.reaction ? process.reaction->propensities(context) : lower_expression(rate, context));
+        all.emplace_back(lower_expression(rate, lowering_.on_path("sde", clock).without_draws("a rate")));
     if (own.is_scalar() || own.shape() == process.left.shape()) continue;
     throw InputError(rate.at, fmt::format("this rate is {}, and its noise is {}", describe(own.shape()),
                                           describe(process.left.shape())));
   }
+  if (reactions_ != nullptr) std::ranges::move(reactions_->propensities(clock), std::back_inserter(all));
   return all;
 }
 
@@ -85,42 +87,23 @@ bool JumpTimes::has_flowing_rates() const {
       processes_, [&](const Process& process) { return reads_any(lowering_.names, *process.rate, system_.flowing()); });
 }
 
-// Where firings are frequent they end the pieces, and halving the grid's steps would show none of their error. So a
-// piece lasts no longer than the mean wait for a firing, which each level halves too.
-void JumpTimes::keep_piece_short() const {
-  const std::vector<Tensor> at_start = rates(lowering_.piece->clock(0));
-  Value total = 0;
-  for (std::size_t p = 0; p < processes_.size(); ++p) {
-    if (!processes_[p].reaction) continue;
-    total =
-        fold(builder_, processes_[p].size(), false, total, [&](Value sum, Value i) { return sum + at_start[p][i]; });
-  }
-  const TimeGrid& grid = lowering_.grid.value();
-  const Value length = lowering_.piece->length();
-  const Value longest = max(1 / (abs(total) * grid.refinement()), grid.hair());
-  // What is left over must be long enough for its switches to be seen.
-  lowering_.piece->set_length(select(longest < length - 2 * grid.hair(), longest, length));
-}
-
 Value JumpTimes::wait() {
-  const Model& model = lowering_.model;
-  if (!model.reactions.empty() && model.run.refines() && lowering_.step_order > 0) keep_piece_short();
+  if (reactions_ != nullptr) reactions_->begin_piece();
   const ir::Variable least = builder_.variable();
   builder_.set(least, __builtin_inf());
   builder_.set(next_, -1);
   // The bare scheme reads t at the start. The middle of the piece, as it would be with no jump, gives order 2.
-  const std::vector<Tensor> now = rates(lowering_.piece->clock(model.run.refines() ? 0.5 : 0));
+  const std::vector<Tensor> now = rates(lowering_.piece->clock(lowering_.model.run.refines() ? 0.5 : 0));
   for (std::size_t p = 0; p < processes_.size(); ++p) {
     const Process& process = processes_[p];
     const ir::Builder::At at(builder_, process.rate->at);
     process.rates.write(now[p]);
     if (lowering_.options.subject) forget_thresholds(process);
-    const std::string fault = process.reaction
-                                  ? fmt::format("the propensity of '{}' is negative or not finite", process.owner->name)
-                                  : "a jump rate must be finite and at least 0";
     repeat(builder_, process.size(), [&](Value i) {
       const Value rate = process.rates.at(0.0, i);
-      builder_.fail_if(!((rate >= 0) & is_finite(rate)), fault, {{"rate", rate}});
+      if (!process.is_reaction)
+        builder_.fail_if(!((rate >= 0) & is_finite(rate)), "a jump rate must be finite and at least 0",
+                         {{"rate", rate}});
       const Value own = process.left.at(0.0, i) / abs(rate);
       const Value is_sooner = own < builder_.get(least);
       builder_.set(next_, select(is_sooner, i + process.first, builder_.get(next_)));
@@ -131,7 +114,7 @@ Value JumpTimes::wait() {
 }
 
 void JumpTimes::trace(const Process& process, const Tensor& counts) const {
-  if (!process.reaction) return lowering_.sites.trace(draw_names::increment(process.owner->name), counts);
+  if (!process.is_reaction) return lowering_.sites.trace(draw_names::increment(process.owner->name), counts);
   const int probe = builder_.probe({ir::Probe::Kind::Draw, draw_names::reaction_firings(), {}, {"propensity"}});
   repeat(builder_, process.size(), [&](Value i) {
     builder_.trace(probe, std::vector{counts[i], process.rates.at(0.0, i)});
@@ -155,13 +138,18 @@ void JumpTimes::pass(Value jumps) const {
     const std::string& name = process.owner->name;
     if (lowering_.options.trace) trace(process, counts());
     builder_.branch(jumps & (element >= 0) & (element < shape.size()), [&] {
-      if (!process.reaction)
+      if (!process.is_reaction)
         system_.set_state(system_.added(system_.state(), system_.jump(p), {{name, counts()}}, {.share = 1}));
       const Value own = process.size() == 1 ? 0.0 : safe_index(element, shape.size());
-      if (process.reaction) process.reaction->fire(own);
       process.left.set(0.0, own, draw_threshold(process, own));
     });
   }
+}
+
+void JumpTimes::fire_reactions(Value jumps) const {
+  if (reactions_ == nullptr) return;
+  const Value reaction = builder_.get(next_) - processes_[system_.jumps().size()].first;
+  reactions_->end_piece(reaction, jumps & (reaction >= 0));
 }
 
 }  // namespace mcsim

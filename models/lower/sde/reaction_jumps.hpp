@@ -1,65 +1,43 @@
-// A reaction beside an sde is a jump process, with an element for each member of its family.
+// The reactions beside an sde. JumpTimes says when each fires, as it does for the jumps of a noise.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "models/lower/language/names.hpp"
-#include "models/lower/reactions/family.hpp"
+#include "models/lower/reactions/delays.hpp"
+#include "models/lower/reactions/network.hpp"
 
 namespace mcsim {
 
-/// Lists the states that stand in the equations of the model's reactions.
+/// Lists the states that stand in the equations of the model's reactions. Throws InputError if the sde moves one.
 NameSet species_of(const Model& model);
 
 class ReactionJumps {
  public:
-  /// The family must have a member. Throws InputError.
-  ReactionJumps(Lowering& lowering, Family family);
+  /// Call it before the state is lowered.
+  explicit ReactionJumps(Lowering& lowering) : lowering_(lowering), network_(lowering) {}
 
-  const Reaction& reaction() const { return family_.reaction(); }
-  /// This is the expression under `propensity` or `mass_action`.
-  const Expr& law() const { return *(reaction().propensity ? reaction().propensity : reaction().mass_action); }
-  Shape shape() const { return reaction().loops.empty() ? Shape() : Shape::vector(family_.size()); }
+  /// This goes in init, after the first events, and before any member below.
+  void emit_start();
 
-  /// Emits the propensity of each member. The result may be lazy.
-  Tensor propensities(const Context& context) const;
-  /// The member is a Whole. A count below zero fails the path.
-  void fire(ir::Value member) const;
+  const std::vector<RateLaw>& laws() const { return network_.laws(); }
+  /// Emits a vector for each law, with the propensities of its members.
+  std::vector<Tensor> propensities(const std::shared_ptr<const Clock>& clock) const;
+
+  /// This goes at the start of a piece, which it may shorten.
+  void begin_piece() const;
+  /// This goes once the time has moved on to the piece's end. It fires this reaction if the Flag is 1, and then all
+  /// that is due.
+  void end_piece(ir::Value reaction, ir::Value fires) const;
 
  private:
-  /// Holds a whole number for each member. It is a literal wherever that is known.
-  class Column {
-   public:
-    Column(ir::Builder& builder, const std::vector<double>& values);
-    ir::Value at(ir::Value member) const;
-    double most() const { return most_; }
+  ir::Value longest_accurate_piece() const;
+  void fire(ir::Value reaction) const;
 
-   private:
-    ir::Builder* builder_;
-    std::vector<double> values_;
-    double most_;
-    std::optional<ir::ArrayId> array_;
-  };
-  struct Term {
-    const Named* species;
-    Place place;
-    Column row, column, count;
-    Column taken;  ///< Earlier terms on its side name this many of the same element.
-
-    ir::Value read(ir::Value member) const;
-    void add(ir::Value member, ir::Value change) const;
-  };
-
-  std::vector<Term> read_side(const std::vector<Reaction::Term>& side) const;
-  ir::Value ways_to_pick(ir::Value member) const;
-
-  Lowering* lowering_;
-  Family family_;
-  std::vector<Term> reactants_, products_;
+  Lowering& lowering_;
+  Network network_;
+  std::optional<Delays> delays_;
 };
-
-/// Leaves out the families that have no member.
-std::vector<ReactionJumps> read_reaction_jumps(Lowering& lowering);
 
 }  // namespace mcsim

@@ -71,6 +71,33 @@ outputs:
       {6 * (1 - left), 3 * (1 - left), -std::expm1(-3) / 3, -2 * std::expm1(-3) / 3, 1 - left, 0.5, 1 - left, 1.5});
 }
 
+TEST_CASE("delayed reactions stand beside an sde", "[lower][reactions][stat]") {
+  // Of the 4 individuals that come at t = 1, each leaves at 1.5 unless it has died.
+  const double arrived = 5 * -std::expm1(-1.3);
+  check_means(R"(
+state: {X: 1, Y: 0, N: 0, E: 0, I: 0}
+sde: {dX: -X*dt, dY: I*dt}
+reactions:
+  make: {equation: 0 -> N, propensity: 5*X, delay: 0.7}
+  onset: {equation: E -> I, after: 0.5}
+  die: {equation: E -> 0, mass_action: 2}
+events: [{at: [1], do: E = 4}]
+time: {end: 2}
+outputs: {n: N, begun: firings(make), on_time: 'at(I, 1.5)', early: 'at(I, 1.499) + (N > 0)', y: Y})",
+              4000, {arrived, 5 * -std::expm1(-2), 4 * std::exp(-1), -std::expm1(-arrived), 2 * std::exp(-1)});
+}
+
+TEST_CASE("a large network stands beside an sde", "[lower][reactions][stat]") {
+  check_means(R"(
+state: {X: 0, A: 1 + zeros(300), due: 0.3, seen: 0}
+sde: {dX: dW}
+reactions: {lose: {for: i in range(300), equation: 'A[i] -> 0', mass_action: 0.1*(X > -100)}}
+events: [{when: t >= due, do: seen = t + 0.0001*X}]
+time: {end: 1}
+outputs: {left: sum(A), seen: seen})",
+              300, {300 * std::exp(-0.1), 0.3});
+}
+
 TEST_CASE("faults in reactions beside an sde are named", "[lower][reactions]") {
   const auto check = [](const std::string& reaction, const std::string& words, const std::string& more = "") {
     check_fault("state: {X: 1, N: 0}\nsde: {dX: dW}\ntime: {end: 9}\noutputs: {n: N}\nreactions: {r: {" + reaction +
