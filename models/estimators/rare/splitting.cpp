@@ -128,7 +128,7 @@ class Tree : public SteeredPath {
       throw InputError(out.position(),
                        fmt::format("splitting would keep {} copies of a path's {} numbers; the limit is {} in all",
                                    most_depth, width_, kMostStackValues),
-                       "record fewer times or outputs in this run");
+                       "record fewer times or outputs in this run; with delays, lower run.max_pending");
     }
     stack_ = out.array(width_ * most_depth);
     waiting_ = started_at(0);

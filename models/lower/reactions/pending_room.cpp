@@ -10,13 +10,24 @@
 namespace mcsim {
 namespace {
 
-/// Tells whether no reaction adds to the total of the counts, where what is on its way counts as at least one.
-bool never_grows(const Network& network) {
-  const std::vector<int> species = network.true_species();
+/// Lists the species that some reaction takes from. No other can turn into something pending.
+std::set<int> sources_of(const Network& network) {
+  std::set<int> sources;
+  for (const Network::Entry& entry : network.entries()) {
+    if (entry.leaves >= 0) sources.insert(entry.leaves);
+    for (const Network::Change& change : entry.changes) {
+      if (change.by < 0) sources.insert(change.species);
+    }
+  }
+  return sources;
+}
+
+/// Tells whether no reaction adds to the total of those, where what is on its way counts as at least one.
+bool never_grows(const Network& network, const std::set<int>& sources) {
   const auto gain = [&](const Network::Entry& entry) {
     double sum = 0;
     for (const Network::Change& change : entry.changes)
-      sum += std::ranges::binary_search(species, change.species) ? change.by : 0;
+      sum += sources.contains(change.species) ? change.by : 0;
     return sum;
   };
   return std::ranges::all_of(network.entries(), [&](const Network::Entry& entry) {
@@ -28,16 +39,14 @@ bool never_grows(const Network& network) {
 }  // namespace
 
 int room_for_pending(Lowering& lowering, const Network& network) {
-  constexpr double kMostAskedFor = 1'000'000, kForOpenNetwork = 1 << 14, kMostByDefault = 1 << 16;
+  constexpr double kMostAskedFor = 1'000'000, kForOpenNetwork = 1 << 14, kMostByDefault = 1 << 16, kMostWithCopies = 256;
   const Model& model = lowering.model;
   if (model.run.max_pending)
     return static_cast<int>(constant_whole(*model.run.max_pending, lowering, "max_pending", 1, kMostAskedFor));
+  const std::set<int> sources = sources_of(network);
   std::set<int> states;
-  for (const int species : network.true_species()) states.insert(network.state_of(species));
-  for (const Network::Entry& entry : network.entries()) {
-    if (entry.leaves >= 0) states.insert(network.state_of(entry.leaves));
-  }
-  bool is_closed = never_grows(network);
+  for (const int species : sources) states.insert(network.state_of(species));
+  bool is_closed = never_grows(network, sources);
   double total = 0;
   for (const int state : states) {
     const Definition& start = model.state[state];
@@ -48,7 +57,8 @@ int room_for_pending(Lowering& lowering, const Network& network) {
   }
   // As a power of two, it seldom changes between the points of a sweep, which then share their code.
   const double room = std::clamp(total, is_closed ? kShort + 1 : kForOpenNetwork, kMostByDefault);
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(room)));
+  // The way to a rare event keeps many copies of a path.
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(model.rare ? std::min(room, kMostWithCopies) : room)));
 }
 
 }  // namespace mcsim

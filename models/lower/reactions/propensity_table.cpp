@@ -49,14 +49,18 @@ Expr PropensityTable::abstracted(const Expr& expr, Form& form, std::vector<Tenso
   };
   if (const auto element = law_->reads().elements.find(&expr); element != law_->reads().elements.end())
     return slot(element->second.front(), true);
-  // An expression that binds names of its own, or is too large to look into, becomes a form that no other law shares.
-  if (expr.kind == Expr::Kind::Comprehension || depth > kDeepest || key.size() > kLongestKey) {
+  // An expression that binds names of its own, whose numbers may set a length, or that is too large to look into,
+  // becomes a form that no other law shares.
+  const auto unshared = [&] {
     key += fmt::format("@{}", static_cast<const void*>(&expr));
     return expr;
-  }
+  };
+  const bool is_slice = expr.kind == Expr::Kind::Call && expr.name == kSliceCall;
+  if (expr.kind == Expr::Kind::Comprehension || is_slice || depth > kDeepest || key.size() > kLongestKey) return unshared();
   if (is_constant(expr, lowering_.constants())) {
     const Tensor value = lower_constant(expr, lowering_);
     if (value.is_scalar()) return slot(value.scalar(), false);
+    if (expr.kind == Expr::Kind::Call) return unshared();
   }
   if (const Names::Entry* entry = expr.kind == Expr::Kind::Name ? lowering_.names.find(expr.name) : nullptr) {
     if (entry->kind == Names::Kind::Let && !common_lets_.contains(expr.name))

@@ -76,7 +76,8 @@ NameSet find_common_lets(Lowering& lowering) {
   return common;
 }
 
-void check_reaction(const Reaction& reaction, Names& names) {
+void check_reaction(const Reaction& reaction, Lowering& lowering) {
+  Names& names = lowering.names;
   const Expr& law = law_of(reaction);
   if (reaction.loops.empty()) names.require_known(law);
   if (names.find("step_index") == nullptr && names.reaches_any(law, {"step_index"})) {
@@ -84,6 +85,12 @@ void check_reaction(const Reaction& reaction, Names& names) {
   }
   if (reaction.after && reaction.delay) {
     throw InputError(reaction.delay->at, "'delay' stands beside a law, and 'after' in place of one", "leave one out");
+  }
+  if ((reaction.after || reaction.delay) && has_regressions(lowering.model)) {
+    throw InputError(reaction.at,
+                     "a reaction with after or delay cannot stand beside decisions or conditional means, which would "
+                     "not see what is pending",
+                     "a chain of k stages, each left at the rate k/mean, gives a gamma delay that they can see");
   }
 }
 
@@ -141,7 +148,7 @@ Network::Network(Lowering& lowering) : lowering_(lowering) {
   const Model& model = lowering.model;
   std::size_t members = 0;
   for (const Reaction& reaction : model.reactions) {
-    check_reaction(reaction, lowering.names);
+    check_reaction(reaction, lowering);
     Family family(lowering, reaction);
     members += family.size();
     if (members > kMaxMembers) {
