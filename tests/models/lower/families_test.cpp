@@ -20,7 +20,7 @@ outputs: {{y: "X[2]"}}
                      patches, law, rest);
 }
 
-std::size_t statements_of(const std::string& yaml) {
+std::size_t optimised_size(const std::string& yaml) {
   return ir::count_path_statements(ir::optimise(lower(read_model_text(yaml)).program));
 }
 
@@ -107,8 +107,8 @@ TEST_CASE("the code of a large family does not grow with it", "[lower][reactions
   const std::string law = GENERATE("mass_action: 1 + k", "propensity: 'X[k]*X[(k + 2) % n]'", "mass_action: t",
                                    "mass_action: t*sum(X)", "after: 1 + k");
   CAPTURE(law);
-  CHECK(statements_of(hops(2000, law)) < 1.1 * statements_of(hops(1000, law)));
-  CHECK(statements_of(hops(2000, law)) < 2000);
+  CHECK(optimised_size(hops(2000, law)) < 1.1 * optimised_size(hops(1000, law)));
+  CHECK(optimised_size(hops(2000, law)) < 2000);
 }
 
 TEST_CASE("counting firings moves no draw", "[lower][reactions]") {
