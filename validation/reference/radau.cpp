@@ -138,8 +138,9 @@ Vector Radau::allowed_errors() const {
     double terms = 0;
     for (std::size_t j = 0; j < n; ++j) terms += std::abs(jacobian_[i * n + j]) * sizes[j];
     const double rounding = 16 * DBL_EPSILON * terms / (1 / length_ + std::abs(jacobian_[i * n + i]));
-    allowed[i] = accuracy_.tolerance * std::max({sizes[i], 1e-30 * largest, 1e-280}) + rounding +
-                 std::abs(stages_.back()[i]) * hair_ / length_;
+    // Without its bound, this would let a step that is shorter than the hair leap over a pole.
+    const double mistiming = std::min(std::abs(stages_.back()[i]) * hair_ / length_, 1e-6 * largest);
+    allowed[i] = accuracy_.tolerance * std::max({sizes[i], 1e-30 * largest, 1e-280}) + rounding + mistiming;
   }
   work_ += n * n / 8;
   return allowed;
