@@ -14,9 +14,6 @@ namespace mcsim::validation {
 
 inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
-inline constexpr const char* kSlidingNote =
-    "events hold the state on a boundary, which the reference follows only roughly";
-
 /// From the least telling to the most. Weak: it passed, but would have passed with a gross fault too.
 enum class Verdict { Skipped, Weak, Passed, Failed };
 

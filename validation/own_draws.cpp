@@ -147,7 +147,7 @@ class TwoRuns {
 }  // namespace
 
 Checks check_own_draws(EngineRun& engine, const Model& reference_model, const ValidateOptions& options) {
-  const auto unjudged = [](const char* reason) {
+  const auto unjudged = [](const std::string& reason) {
     return Checks{{.kind = "own draws", .subject = "outputs", .verdict = Verdict::Weak, .note = reason}};
   };
   const ReferenceModel model(reference_model, engine.lowered);
@@ -160,7 +160,7 @@ Checks check_own_draws(EngineRun& engine, const Model& reference_model, const Va
   } catch (const reference::Interrupted&) {
     return unjudged("a path is too long for the reference");
   }
-  if (pilot.has_slid) return unjudged(kSlidingNote);
+  if (!pilot.doubt.empty() && engine.result.failed_paths == 0) return unjudged(pilot.doubt);
   const double columns = engine.lowered.program.columns;
   const double most_sampled = std::min(kMostSampledPaths, kMostSampledValues / columns);
   // Plain paths see less of a rare event than the run's do, so they are not held to its count.

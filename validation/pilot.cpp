@@ -43,7 +43,7 @@ Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t s
        ++path) {
     if (path < kJitters) jittered.push_back(jittered_models.emplace_back(model, lowered, path + 1).make_runner());
     PilotPath first = run_pilot_path(plain, seed, path, width);
-    pilot.has_slid |= plain.has_slid();
+    if (pilot.doubt.empty()) pilot.doubt = plain.doubt();
     const PilotPath second = run_pilot_path(jittered[path % kJitters], seed, path, width);
     for (std::size_t i = 0; i < width; ++i) {
       const double shift = std::abs(first.columns[i] - second.columns[i]);

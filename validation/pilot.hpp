@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,7 @@ struct Pilot {
   double paths = 0;
   double work_per_path = 0;
   double leeway = 0;  ///< The engine's solver may err by this share of a value.
-  bool has_slid = false;
+  std::string doubt;  ///< If the reference's solver could not follow a path, this says why.
   /// For each column, sorted: how far each path's value moved when last bits were disturbed.
   /// Under the solver, the state is disturbed by the tolerance too, and no shift counts as less than `leeway`.
   std::vector<std::vector<double>> shifts;

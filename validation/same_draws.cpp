@@ -79,7 +79,8 @@ Check compare_paths(const LoweredModel& lowered, const Model& reference_model, c
   for (; path < kMostReplayedPaths && probes < kMostProbes && static_cast<double>(work) < options.work / 4; ++path) {
     const Tape tape = record(evaluator, options.run.seed.value_or(lowered.run.seed), path, kMostProbes, !solver);
     Replay outcome = replay(tape, reference, lowered, tolerance);
-    if (outcome.has_slid) return {.kind = "same draws", .subject = "paths", .note = kSlidingNote};
+    if (!outcome.doubt.empty() && !tape.result.failure)
+      return {.kind = "same draws", .subject = "paths", .verdict = Verdict::Weak, .note = outcome.doubt};
     excused += outcome.mismatches.size();
     filter.apply(tape, outcome);
     if (!outcome.mismatches.empty()) {

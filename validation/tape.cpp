@@ -134,7 +134,7 @@ class TapeGuide : public reference::Guide {
   }
 
   Replay outcome(reference::PathRunner& runner) {
-    return {std::move(mismatches_), points_, runner.interpreter().work, runner.was_cut_elsewhere(), runner.has_slid()};
+    return {std::move(mismatches_), points_, runner.interpreter().work, runner.was_cut_elsewhere(), runner.doubt()};
   }
 
  private:

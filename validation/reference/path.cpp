@@ -69,7 +69,7 @@ class PathRunner::Walk {
       ++runner_.steps_;
       while (!in_.stopped && now_.t < point.t) flow_towards(flow, point);
     }
-    runner_.has_slid_ = flow.has_slid();
+    if (flow.has_slid()) runner_.doubt_ = "events hold the state on a boundary, which the reference follows only roughly";
   }
 
   /// Takes one of the solver's steps.
@@ -269,7 +269,13 @@ const Vector& PathRunner::run() {
   columns_.assign(map_.count, std::nan(""));
   in_.start_path();
   in_.work += 10 + 3 * columns_.size();
-  Walk(*this).run();
+  doubt_.clear();
+  try {
+    Walk(*this).run();
+  } catch (const SolverFailure& failure) {
+    doubt_ = std::string("in the reference, ") + failure.what();
+    throw;
+  }
   return columns_;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "validation/reference/interpreter.hpp"
@@ -29,8 +30,8 @@ class PathRunner {
   std::uint64_t steps() const { return steps_; }
   /// Tells whether the guide has ended a piece where the reference on its own would not have, jumps aside.
   bool was_cut_elsewhere() const { return was_cut_elsewhere_; }
-  /// Tells whether events have held the last path on a boundary, where the solver loses its accuracy.
-  bool has_slid() const { return has_slid_; }
+  /// If the solver could not follow the last path to its tolerance, this says why. Otherwise it is empty.
+  const std::string& doubt() const { return doubt_; }
 
  private:
   class Walk;
@@ -39,7 +40,8 @@ class PathRunner {
   const ColumnMap& map_;
   Interpreter in_;
   std::uint64_t steps_ = 0;
-  bool was_cut_elsewhere_ = false, has_slid_ = false;
+  bool was_cut_elsewhere_ = false;
+  std::string doubt_;
   Vector columns_;
 };
 

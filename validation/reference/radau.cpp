@@ -101,6 +101,13 @@ Vector Radau::state_at(double t) const {
   return sum_of(combine(polynomial_weights((t - from_) / length_, false)), start_);
 }
 
+Vector Radau::slope_at(double t, Vector x) const {
+  Vector slope = derivative_(t, x);
+  if (std::ranges::none_of(slope, [](double rate) { return std::isnan(rate); })) return slope;
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = x[i] < 0 && -x[i] < accuracy_.tolerance * peaks_[i] ? 0 : x[i];
+  return derivative_(t, x);
+}
+
 double Radau::scale(std::size_t i, double x) const { return std::max(std::abs(x), accuracy_.floor * peaks_[i]); }
 
 /// Each state is moved away from 0, where its domain may end. Newton's method needs no exact Jacobian, so an entry with
@@ -165,7 +172,7 @@ bool Radau::solve_stages() {
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     Vector defects(size);
     for (std::size_t s = 0; s < kStages; ++s) {
-      const Vector wanted = derivative_(from_ + kNodes[s] * length_, sum_of(start_, stages_[s])),
+      const Vector wanted = slope_at(from_ + kNodes[s] * length_, sum_of(start_, stages_[s])),
                    had = combine(slopes[s]);
       for (std::size_t i = 0; i < n; ++i) defects[i * kStages + s] = length_ * wanted[i] - had[i];
     }
@@ -195,7 +202,7 @@ double Radau::try_step(const Vector& slope) {
   for (const double share : {0.0, kWithin}) {
     const double t = from_ + share * length_;
     const Vector wanted =
-        share == 0 ? slope : derivative_(t, sum_of(combine(polynomial_weights(share, false)), start_));
+        share == 0 ? slope : slope_at(t, sum_of(combine(polynomial_weights(share, false)), start_));
     Vector defect = combine(polynomial_weights(share, true));
     for (std::size_t i = 0; i < n; ++i) defect[i] -= length_ * wanted[i];
     for (std::size_t i = 0; const double error : damping.solve(defect))
@@ -205,13 +212,13 @@ double Radau::try_step(const Vector& slope) {
 }
 
 double Radau::step(double from, const Vector& x, double limit, double hair) {
-  constexpr int kMostCrawls = 2000;
+  constexpr int kMostCrawls = 20'000;
   from_ = from;
   start_ = x;
   hair_ = hair;
   peaks_.resize(x.size());
   for (std::size_t i = 0; i < x.size(); ++i) peaks_[i] = std::max(peaks_[i], std::abs(x[i]));
-  const Vector slope = derivative_(from, x);
+  const Vector slope = slope_at(from, x);
   if (wanted_length_ == 0) wanted_length_ = limit - from;
   std::optional<PathFailure> failure;
   find_jacobian(slope);
@@ -228,13 +235,14 @@ double Radau::step(double from, const Vector& x, double limit, double hair) {
     const double growth = std::clamp(0.8 * std::pow(strain, -1.0 / (kStages + 1)), 0.1, 5.0);
     if (strain <= 1) {
       wanted_length_ = is_cut ? std::max(wanted_length_, growth * length_) : growth * length_;
-      crawls_ = length_ < 1e4 * hair ? crawls_ + 1 : 0;
+      crawls_ = length_ < 1e7 * hair ? crawls_ + 1 : 0;
       return to;
     }
     wanted_length_ = growth * std::min(wanted_length_, length_);
     if (wanted_length_ < hair / 64) break;
   }
-  throw failure.value_or(PathFailure(fmt::format("the solver cannot meet its tolerance at t = {:g}", from)));
+  if (failure) throw PathFailure(*failure);
+  throw SolverFailure(fmt::format("the solver cannot meet its tolerance at t = {:g}", from));
 }
 
 }  // namespace mcsim::reference

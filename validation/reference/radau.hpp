@@ -11,6 +11,10 @@
 
 namespace mcsim::reference {
 
+struct SolverFailure : PathFailure {
+  using PathFailure::PathFailure;
+};
+
 class Radau {
  public:
   static constexpr std::size_t kStages = 5;
@@ -27,7 +31,7 @@ class Radau {
       : derivative_(std::move(derivative)), accuracy_(accuracy), work_(work) {}
 
   /// Takes one step, which ends at `limit` at the latest, and gives its end. Times that differ by `hair` are not told
-  /// apart. Throws PathFailure if no step is short enough.
+  /// apart. Throws SolverFailure if no step is short enough.
   double step(double from, const Vector& x, double limit, double hair);
   /// Gives the state at a time within the last step.
   Vector state_at(double t) const;
@@ -35,6 +39,8 @@ class Radau {
   double scale(std::size_t i, double x) const;
 
  private:
+  /// Where a rate has no value, as a root of a negative amount has none, a state that is barely below 0 counts as 0.
+  Vector slope_at(double t, Vector x) const;
   void find_jacobian(const Vector& slope);
   double try_step(const Vector& slope);
   bool solve_stages();
