@@ -48,7 +48,8 @@ JumpTimes::Process& JumpTimes::add_process(const Named& owner, const Expr& rate,
 // 2007).
 Value JumpTimes::draw_threshold(const Process& process, Value element) const {
   if (lowering_.options.subject) return 0;  // Training draws it anew before each wait.
-  if (!process.is_reaction) {
+  // Splitting puts its own number in the step's place, so there the visit alone must tell the draws apart.
+  if (!process.is_reaction || lowering_.model.rare) {
     return lowering_.sites.named(process.site(), lowering_.on_path("sde", nullptr))
         ->draw({.repeated = true}, ir::Law::Exponential);
   }

@@ -46,12 +46,14 @@ std::vector<Tensor> ReactionJumps::propensities(const std::shared_ptr<const Cloc
 }
 
 // Where firings are frequent they end the pieces, and halving the grid's steps would show none of their error. So a
-// piece lasts no longer than the mean wait for a firing, which each level halves too.
+// piece lasts no longer than `a` mean waits for a firing. An error of order 1 then goes as 2 - 2a / (e^a - 1), which
+// each level must halve. It is r to within 0.5% if a = r + r^2 / (6 - 2r), for r up to 1.
 Value ReactionJumps::longest_accurate_piece() const {
   if (!lowering_.model.run.refines() || lowering_.step_order == 0) return HUGE_VAL;
   const TimeGrid& grid = lowering_.grid.value();
   const Value total = abs(network_.total(Network::All, lowering_.piece->clock(0)));
-  return max(1 / (total * grid.refinement()), grid.hair());
+  const Value r = 1 / grid.refinement();
+  return max((r + r * r / (6 - 2 * r)) / total, grid.hair());
 }
 
 void ReactionJumps::begin_piece() const {

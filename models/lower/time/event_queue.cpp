@@ -28,7 +28,8 @@ int capacity_of(const Event& event, Lowering& lowering) {
   if (model.run.max_pending) return static_cast<int>(constant_number(*model.run.max_pending, lowering, "max_pending"));
   const std::ptrdiff_t alike = std::ranges::count_if(
       model.events, [&](const Event& other) { return can_pile_up(other) && is_delayed(other) == is_delayed(event); });
-  const std::ptrdiff_t room = is_delayed(event) ? kWithDelay : kWithoutDelay;
+  // Splitting copies the whole of a path's state.
+  const std::ptrdiff_t room = is_delayed(event) && !model.rare ? kWithDelay : kWithoutDelay;
   return static_cast<int>(std::clamp(room * kFewEvents / alike, kLeast, room));
 }
 

@@ -98,6 +98,22 @@ outputs: {left: sum(A), seen: seen})",
               300, {300 * std::exp(-0.1), 0.3});
 }
 
+TEST_CASE("each copy of a split path has firings of its own", "[lower][reactions][stat]") {
+  double tail = 1, term = std::exp(-3);
+  for (int n = 1; n <= 12; ++n) {
+    tail -= term;
+    term *= 3.0 / n;
+  }
+  check_means(R"(
+state: {X: 0, N: 0}
+sde: {dX: dW}
+reactions: {arrive: {equation: 0 -> N, mass_action: 1.5}}
+time: {end: 2}
+outputs: {many: ever(N >= 12)}
+rare: many)",
+              4000, {tail});
+}
+
 TEST_CASE("faults in reactions beside an sde are named", "[lower][reactions]") {
   const auto check = [](const std::string& reaction, const std::string& words, const std::string& more = "") {
     check_fault("state: {X: 1, N: 0}\nsde: {dX: dW}\ntime: {end: 9}\noutputs: {n: N}\nreactions: {r: {" + reaction +
