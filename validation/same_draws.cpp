@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "validation/forms.hpp"
 #include "validation/tape.hpp"
@@ -54,6 +55,16 @@ constexpr const char* kWaitingNote = "the draws of a reaction's 'delay' or 'afte
 bool has_waiting_reactions(const Model& model) {
   return std::ranges::any_of(model.reactions,
                              [](const Reaction& reaction) { return reaction.delay || reaction.after; });
+}
+
+/// The engine and the reference both end a piece where a wait ends, so only their other cuts need comparing.
+Model without_waits(Model model) {
+  for (Reaction& reaction : model.reactions) {
+    reaction.delay.reset();
+    if (std::exchange(reaction.after, std::nullopt)) reaction.mass_action = Expr{.at = reaction.at};
+  }
+  model.run.max_pending.reset();
+  return model;
 }
 
 std::string place_of(const Tape& tape, std::size_t stretch) {
@@ -120,7 +131,7 @@ Check check_same_draws(const Model& engine_model, const Model& reference_model, 
 
 bool cuts_steps_alike(const Model& bare, std::uint64_t seed) {
   constexpr std::uint64_t kPaths = 8;
-  if (has_waiting_reactions(bare)) return false;
+  if (has_waiting_reactions(bare)) return cuts_steps_alike(without_waits(bare), seed);
   const LoweredModel lowered = lower(bare, {.trace = true});
   const ReferenceModel reference(bare, lowered);
   ir::Evaluator evaluator(lowered.program);

@@ -57,6 +57,14 @@ time: {end: 3, steps: 3}
 outputs: {end: {value: "[y, z, w, s]", expect: [1, 1, 1.9995, 3*exp(-1) + 2*exp(-2) + exp(-3)]}}
 run: {method: ode}
 )yaml",
+    R"yaml(
+state: {A: 1}
+reactions: {decay: {equation: A -> 0, mass_action: 1}}
+step: A += dt
+time: {end: 1, steps: 2, watch: dates}
+outputs: {seen: {value: "[path_min(A), A]", expect: "[1, exp(-1) + exp(-0.5)/2 + 0.5]"}}
+run: {method: ode}
+)yaml",
     // The first pair is one species, so it meets at the rate A^2/2. C falls below 0.
     R"yaml(
 state: {A: [1, 1], B: 0, C: 0}
@@ -103,7 +111,8 @@ TEST_CASE("the engine's solver agrees with the reference's on the known solution
 }
 
 TEST_CASE("the reference's solver fails a path that blows up") {
-  CHECK(reference_failure("state: {x: 1}\nsde: {dx: x^2*dt}\ntime: {end: 2}\noutputs: {x: x}\n") == "the solver cannot meet its tolerance at t = 1");
+  CHECK(reference_failure("state: {x: 1}\nsde: {dx: x^2*dt}\ntime: {end: 2}\noutputs: {x: x}\n") ==
+        "the solver cannot meet its tolerance at t = 1");
 }
 
 TEST_CASE("under the solver, a rate that is off by 1e-4 is caught path by path") {

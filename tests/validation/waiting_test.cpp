@@ -58,18 +58,31 @@ time: {end: 1}
 outputs: {counts: {value: "[N, Y]", expect: [2 - exp(-1), 0.5 + exp(-1)]}}
 )yaml";
 
+// No firing comes near the times at which these conditions turn, and the path waits for the last.
+const char* const kConditionsOfTime = R"yaml(
+state: {A: 1, first: 0, last: 0}
+reactions: {decay: {equation: A -> 0, mass_action: 1e3}}
+events:
+  - {when: sin(t) > 0.5 and first == 0, do: first = t}
+  - {when: t*t > 60, do: last = t}
+outputs: {times: {value: "[first, last]", expect: [pi/6, sqrt(60)]}}
+)yaml";
+
 }  // namespace
 
 TEST_CASE("the reference meets known values of families, delays, queued events and reactions beside an sde", "[slow]") {
-  for (const char* text : {kCohort, kFamily, kQueuedEvents, kBesideSde}) {
-    const Checks checks = check_expectations(EngineRun(read_model_text(text), {.paths = 1000, .backend = "reference"}), 1e-6);
+  for (const char* text : {kCohort, kFamily, kQueuedEvents, kBesideSde, kConditionsOfTime}) {
+    const Checks checks =
+        check_expectations(EngineRun(read_model_text(text), {.paths = 1000, .backend = "reference"}), 1e-6);
     INFO(text << shown(checks));
     for (const Check& check : checks) CHECK(check.verdict == Verdict::Passed);
   }
 }
 
 TEST_CASE("a wrong member of a family, priority, cancellation or firing beside an sde is caught on the same draws") {
-  CHECK(Planted(kFamily, "1.0}", "1.0 + (i + j == 2)}").on_same_draws(1e6).ends_with("the propensity of hop[1][1] differs"));
+  CHECK(Planted(kFamily, "1.0}", "1.0 + (i + j == 2)}")
+            .on_same_draws(1e6)
+            .ends_with("the propensity of hop[1][1] differs"));
   CHECK(Planted(kQueuedEvents, "1.0,", "2.0,").on_same_draws(1e6).ends_with("draws at events.tie differs"));
   CHECK(Planted(kQueuedEvents, "cancellable: true", "cancellable: false").on_same_draws(1e6).ends_with("differs"));
   CHECK(Planted(kBesideSde, "0 -> N", "0 -> 2 N").on_same_draws(1e6).ends_with("N differs"));

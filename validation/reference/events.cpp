@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -53,6 +54,7 @@ void EventRunner::run(std::size_t index) {
 void EventRunner::run_statements(const Node& body) {
   in_.run(body);
   population_.settle();
+  population_.complete_until(in_.slots[kTimeSlot].number());  // An individual may leave as soon as it comes.
 }
 
 bool EventRunner::has_turned(const Instant& now) {
@@ -62,6 +64,24 @@ bool EventRunner::has_turned(const Instant& now) {
     ++i;
   }
   return false;
+}
+
+double EventRunner::first_turn(double from, double to, int looks, const std::function<Instant(double)>& stand) {
+  double before = from;
+  for (int look = 1; look <= looks; ++look) {
+    double after = std::lerp(from, to, static_cast<double>(look) / looks);
+    if (!has_turned(stand(after))) {
+      before = after;
+      continue;
+    }
+    for (int halving = 0; halving < 64; ++halving) {
+      const double middle = std::midpoint(before, after);
+      if (middle == before || middle == after) break;
+      (has_turned(stand(middle)) ? after : before) = middle;
+    }
+    return after;
+  }
+  return to;
 }
 
 bool EventRunner::turns_just_after(const Instant& now) {

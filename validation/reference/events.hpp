@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -19,8 +20,12 @@ struct Instant {
   bool is_date = true;  ///< The start counts as one.
 
   /// A time that has been added up from delays may be off by more than the slack.
-  bool has_come(double due) const { return due <= t + std::max(slack, 1e-12 * std::abs(t)); }
+  double horizon() const { return t + std::max(slack, 1e-12 * std::abs(t)); }
+  bool has_come(double due) const { return due <= horizon(); }
 };
+
+/// Says how often a condition is tested in this share of a path, so that one that holds briefly is seen.
+inline int looks_for(double share) { return static_cast<int>(std::max(4.0, std::ceil(1024 * share))); }
 
 class EventRunner {
  public:
@@ -32,8 +37,10 @@ class EventRunner {
   void run_statements(const Node& body);
   /// Gives the time of the next firing that has been set off, or infinity.
   double next_due() const;
-  /// Tells whether a condition that watches all the time is no longer as it was after the last firing.
-  bool has_turned(const Instant& now);
+  /// Gives the first time after `from` at which a condition that watches all the time is no longer as it was, or else
+  /// `to`. It looks so many times, and bisects before the first look that shows a change. `stand` puts the state at a
+  /// time.
+  double first_turn(double from, double to, int looks, const std::function<Instant(double)>& stand);
   /// Tells whether a strict condition turns as soon as time passes, as `t > c` does at c.
   bool turns_just_after(const Instant& now);
 
@@ -47,6 +54,7 @@ class EventRunner {
   };
 
   bool is_met(const Trigger& event, const Instant& now);
+  bool has_turned(const Instant& now);
   bool is_met_just_after(const Trigger& event, const Instant& now);
   std::vector<std::size_t> test(const Instant& now, std::optional<double> since);
   void fire_in_rounds(const Instant& now, double since);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "validation/reference/population.hpp"
@@ -106,32 +105,7 @@ void Flow::stand_at(double t) {
   place(t, radau_.state_at(t));
 }
 
-int Flow::looks_within(double from, double to) const {
-  return static_cast<int>(std::max(4.0, std::ceil(1024 * (to - from) / span_)));
-}
-
-/// Looks at a few times, and bisects before the first at which a condition has turned.
-double Flow::first_turn(double from, double to) {
-  const int looks = looks_within(from, to);
-  const auto has_turned = [&](double t) {
-    stand_at(t);
-    return events_.has_turned({t, script_.grid.fine_slack(t)});
-  };
-  double before = from;
-  for (int look = 1; look <= looks; ++look) {
-    double after = look == looks ? to : from + (to - from) * look / looks;
-    if (!has_turned(after)) {
-      before = after;
-      continue;
-    }
-    while (after - before > script_.grid.fine_slack(after) / 2) {
-      const double middle = std::midpoint(before, after);
-      (has_turned(middle) ? after : before) = middle;
-    }
-    return after;
-  }
-  return to;
-}
+int Flow::looks_within(double from, double to) const { return looks_for((to - from) / span_); }
 
 /// The errors of more and more steps are made at once, or a state that rests on a kink would cross it at every step.
 /// No state changes its sign, since its domain may end at 0.
@@ -164,7 +138,10 @@ double Flow::plan(double from, double limit) {
   const double end = radau_.step(from, x, to_, hair_);
   if (std::ranges::none_of(script_.events, [](const Trigger& event) { return event.when; })) return to_ = end;
 
-  const double turn = first_turn(from, end);
+  const double turn = events_.first_turn(from, end, looks_within(from, end), [&](double t) {
+    stand_at(t);
+    return Instant{t, script_.grid.fine_slack(t)};
+  });
   const bool is_quick = turn < end && turn - from < 1e-7 * (from - script_.grid.first().t) + 2 * hair_;
   has_just_turned_ = turn < end;
   quick_turns_ = is_quick ? quick_turns_ + 1 : 0;

@@ -19,7 +19,7 @@ class Flow {
   double plan(double from, double limit);
   /// Puts the interpreter at a time within that step. t stays a hair inside it, on the step's own side of a switch.
   void stand_at(double t);
-  /// Says how often a condition is to be tested within a step, so that one that holds briefly is seen.
+  /// Says how often a condition is to be tested within a step.
   int looks_within(double from, double to) const;
   /// Tells whether events have held the path on a boundary, which it follows only to first order.
   bool has_slid() const { return has_slid_; }
@@ -29,7 +29,6 @@ class Flow {
   void add_reactions(const Network& network, Vector& slope);
   void place(double t, const Vector& x);
   void disturb(Vector& x);
-  double first_turn(double from, double to);
   std::size_t index_of(const Place& place) const { return offsets_[place.slot] + place.element; }
 
   const Script& script_;

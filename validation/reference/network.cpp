@@ -66,10 +66,28 @@ double NetworkStepper::next_event(double t) {
   return next;
 }
 
+/// Finds where a condition that computes with t turns. With no bound, it looks over stretches that double in length.
+double NetworkStepper::next_turn(double from, double to) {
+  constexpr double kHorizon = 1e12;
+  if (!network_.computes_with_time) return to;
+  const double start = script_.grid.first().t, end = script_.grid.end();
+  double turn = to;
+  for (double left = from; left < to && left - start < kHorizon && turn == to;) {
+    const double span = end < kInfinity ? end - start : 1 + left - start, right = std::min(to, left + span);
+    const double found =
+        events_.first_turn(left, right, looks_for((right - left) / span), [](double t) { return Instant{t}; });
+    if (found < right) turn = found;
+    left = right;
+  }
+  in_.set_time(from);
+  return turn;
+}
+
 bool NetworkStepper::has_ended() {
   const double t = in_.slots[kTimeSlot].number();
   if (is_spent_ || t >= script_.grid.end()) return true;
   if (script_.grid.end() < kInfinity || next_event(t) < kInfinity || total_after(t) > 0) return false;
+  if (next_turn(t, kInfinity) < kInfinity) return false;
   if (!network_.follows_time) return true;
   if (in_.guide) return !in_.guide->has_another_step();
   const bool is_over = time_of_hazard(t, kInfinity, 1e-12) == kInfinity;
@@ -121,6 +139,7 @@ double NetworkStepper::exact_step(double from, double limit) {
   const double hazard = in_.random.exponential();
   double total = total_after(from);
   const double to = network_.follows_time ? time_of_hazard(from, limit, hazard) : from + hazard / total;
+  if (const double turn = next_turn(from, std::min(to, limit)); turn < std::min(to, limit)) return turn;
   if (to >= limit) {
     is_spent_ = std::isinf(limit);
     return is_spent_ ? from : limit;
@@ -166,7 +185,7 @@ double NetworkStepper::time_of_hazard(double from, double limit, double hazard) 
 // Euler-Maruyama on the chemical Langevin equation (Gillespie 2000).
 double NetworkStepper::langevin_step(double from, double limit) {
   const double whole = from + network_.longest_step;
-  const double to = limit <= whole + script_.grid.slack() ? limit : whole;
+  const double to = next_turn(from, limit <= whole + script_.grid.slack() ? limit : whole);
   total_at(from);
   for (std::size_t i = 0; i < firings_.size(); ++i) {
     const double mean = propensities_[i] * (to - from);

@@ -12,7 +12,7 @@ double network_slack(double t);
 
 class NetworkStepper {
  public:
-  NetworkStepper(const Script& script, Interpreter& interpreter, Population& population, const EventRunner& events)
+  NetworkStepper(const Script& script, Interpreter& interpreter, Population& population, EventRunner& events)
       : script_(script), network_(*script.network), in_(interpreter), population_(population), events_(events) {}
 
   /// Whether a path that stands at the interpreter's t has no step left.
@@ -28,6 +28,7 @@ class NetworkStepper {
   double total_after(double t);
   double next_threshold(const std::vector<Threshold>& thresholds, double t);
   double next_event(double t);
+  double next_turn(double from, double to);
   double follow_guide(double from, double limit);
   double exact_step(double from, double limit);
   double time_of_hazard(double from, double limit, double hazard);
@@ -37,7 +38,7 @@ class NetworkStepper {
   const Network& network_;
   Interpreter& in_;
   Population& population_;
-  const EventRunner& events_;
+  EventRunner& events_;
   Vector propensities_, firings_;
   bool is_spent_ = false;  ///< a path with no end has waited for a firing that never comes
 };

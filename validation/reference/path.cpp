@@ -55,7 +55,8 @@ class PathRunner::Walk {
       if (to > now_.t) watcher_.hold(now_.t, to);
       now_ = {to, slack_at(to)};
       in_.set_time(to);
-      index_ = runner_.steps_ += stepper.fire() ? 1 : 0;
+      const bool completes = now_.has_come(population_.next_due());
+      index_ = runner_.steps_ += stepper.fire() || completes ? 1 : 0;
       arrive(true);
     }
   }
@@ -69,7 +70,8 @@ class PathRunner::Walk {
       ++runner_.steps_;
       while (!in_.stopped && now_.t < point.t) flow_towards(flow, point);
     }
-    if (flow.has_slid()) runner_.doubt_ = "events hold the state on a boundary, which the reference follows only roughly";
+    if (flow.has_slid())
+      runner_.doubt_ = "events hold the state on a boundary, which the reference follows only roughly";
   }
 
   /// Takes one of the solver's steps.
@@ -165,20 +167,12 @@ class PathRunner::Walk {
   }
 
   void pass_date() {
-    if (script_.sde && script_.step) {
+    if (script_.has_equations() && script_.step) {
       run_step(now_.t, grid_.has_even_dates() ? grid_.nominal_step() : now_.t - last_date_);
       watcher_.glance(now_.t);
     }
     last_date_ = now_.t;
     ++index_;
-  }
-
-  /// Brings the products and takes the individuals whose time has come.
-  void complete_reactions() {
-    while (!in_.stopped && now_.has_come(population_.next_due())) {
-      in_.count_step();
-      population_.complete_next();
-    }
   }
 
   /// Whatever the dynamics, the events come first, then the decisions, the path functions, and then the series.
@@ -187,16 +181,11 @@ class PathRunner::Walk {
     in_.slots[kDtSlot] = grid_.nominal_step();
     in_.slots[kStepIndexSlot] = static_cast<double>(index_);
     in_.work += 4;
-    complete_reactions();
+    if (!in_.stopped) population_.complete_until(now_.horizon());
     learners_.update_means(Mean::Turn::BeforeEvents, now_);
     if (!script_.events.empty()) events_.fire(now_);
     learners_.update_means(Mean::Turn::BeforeDecisions, now_);
     learners_.decide(now_);
-    // An event may bring an individual that leaves at once.
-    while (!in_.stopped && now_.has_come(population_.next_due())) {
-      complete_reactions();
-      events_.fire(now_);
-    }
     learners_.update_means(Mean::Turn::Last, now_);
     if (ends_step || in_.stopped) check_state();
     watcher_.look(now_);

@@ -109,6 +109,13 @@ void Population::complete_next() {
   }
 }
 
+void Population::complete_until(double time) {
+  while (next_due() <= time) {
+    in_.count_step();
+    complete_next();
+  }
+}
+
 void Population::match_individuals(std::size_t species, double count) {
   std::vector<Individual>& all = individuals_[species];
   while (static_cast<double>(all.size()) > count) {

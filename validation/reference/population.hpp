@@ -28,8 +28,8 @@ class Population {
   void fire(const Vector& firings);
   /// Gives the time at which the next products come or the next individual leaves, or infinity.
   double next_due() const;
-  /// Completes the next of those.
-  void complete_next();
+  /// Completes all of those that are due by this time.
+  void complete_until(double time);
   /// Rounds the counts, fails the path on one that is no count, and makes the individuals as many as the counts say.
   void settle();
 
@@ -39,6 +39,7 @@ class Population {
     std::size_t exit = 0;
   };
 
+  void complete_next();
   void begin(std::size_t channel, double times);
   void add(const std::vector<Channel::Term>& terms, double times);
   void match_individuals(std::size_t species, double count);

@@ -68,7 +68,7 @@ class ScriptWriter : SectionWriter {
   void write_grid() {
     if (!model_.time) return;
     const Time& time = *model_.time;
-    const bool has_points = time.points && (model_.reactions.empty() || !model_.sde.empty());
+    const bool has_points = time.points && (model_.reactions.empty() || !model_.sde.empty() || model_.step);
     script_.grid = Grid({.start = number(time.start),
                          .end = number(time.end),
                          .steps = number(time.steps),
@@ -91,7 +91,8 @@ class ScriptWriter : SectionWriter {
   void write_looks() {
     const mcsim::Watch said = model_.time ? model_.time->watch : mcsim::Watch::Unsaid;
     const bool is_bare = !model_.run.refines() && !script_.solver;
-    const bool at_dates = script_.sde && (said == mcsim::Watch::Dates || (said == mcsim::Watch::Unsaid && is_bare));
+    const bool at_dates = (script_.sde || (script_.solver && script_.step)) &&
+                          (said == mcsim::Watch::Dates || (said == mcsim::Watch::Unsaid && is_bare));
     for (Watch& watch : script_.watches) {
       watch.at_dates = watch.kind == Watch::Kind::Mean ? !script_.averages_over_time()
                                                        : at_dates && watch.seeks_extreme() && !watch.is_bridged;

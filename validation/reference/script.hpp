@@ -100,6 +100,7 @@ struct Network {
   std::vector<Channel> channels;
   double longest_step = kInfinity;  ///< of a leap
   bool follows_time = false;        ///< some propensity reads t
+  bool computes_with_time = false;  ///< Some event's condition reads t other than to compare it with a threshold.
   Schedule readings;                ///< the times of series and of at()
   Schedule knots;                   ///< of the tables in propensities
   /// What t is compared with, in the events' conditions and in the propensities.
@@ -229,9 +230,11 @@ struct Script {
   std::uint64_t jitter = 0;
 
   /// If not, path_mean is the mean over the dates.
-  bool averages_over_time() const { return (network && !sde) || !grid.has_dates(); }
+  bool averages_over_time() const { return (network && !sde && !step) || !grid.has_dates(); }
+  /// Tells whether the state moves between the dates.
+  bool has_equations() const { return sde || solver; }
   /// If not, time passes over the grid.
-  bool steps_by_firings() const { return network && !sde && !solver; }
+  bool steps_by_firings() const { return network && !has_equations(); }
 };
 
 /// It says what the rule and each conditional mean see, unless `using` says otherwise.

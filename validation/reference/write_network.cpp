@@ -1,6 +1,7 @@
 // Writes out each member of each family of reactions.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -27,6 +28,17 @@ void find_breaks(const Node& root, std::vector<Threshold>& thresholds, Vector& k
     if (node.lookup) knots.insert(knots.end(), node.lookup->x.elements().begin(), node.lookup->x.elements().end());
     return true;
   });
+}
+
+bool computes_with_time(const Node& condition) {
+  const auto is_time = [](const Node* node) { return node->kind == Node::Kind::Variable && node->id == kTimeSlot; };
+  const auto is_plain = [&](const Node* side) { return is_time(side) || !mentions(*side, {kTimeSlot}); };
+  bool computes = false;
+  walk(condition, [&](const Node& part) {
+    computes = computes || is_time(&part);
+    return part.kind != Node::Kind::Compare || !std::ranges::all_of(part.args, is_plain);
+  });
+  return computes;
 }
 
 class NetworkWriter : SectionWriter {
@@ -113,7 +125,9 @@ class NetworkWriter : SectionWriter {
     }
     network_.knots = schedule_of(std::move(knots));
     for (const Trigger& event : script_.events) {
-      if (event.when) find_breaks(*event.when, network_.event_thresholds, unused);
+      if (!event.when) continue;
+      find_breaks(*event.when, network_.event_thresholds, unused);
+      network_.computes_with_time |= computes_with_time(*event.when);
     }
   }
 
