@@ -12,7 +12,7 @@ from measure import ROOT, SCENARIOS, Bench, BenchError, Device, Figure, Missing,
 
 PEERS = ROOT / "bench" / "ode_peers.py"
 POLLUTION, ROBERTSON = SCENARIOS / "stiff_pollution.yaml", SCENARIOS / "stiff_robertson.yaml"
-RING = ROOT / "validation" / "suites" / "reactions" / "ring-of-patches.yaml"
+RING = ROOT / "validation" / "suites" / "reactions" / "family-on-a-ring.yaml"
 ERRORS = (1e-4, 1e-6, 1e-8)
 
 
@@ -79,5 +79,5 @@ def robertson_on_gpu(bench: Bench, device: Device) -> Iterator[Row | Missing]:
 def ring_compilation(bench: Bench, device: Device) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         for method in "ssa", "ode":
-            file = variant(RING, folder, f"parameters: {{n: 1000}}\ntime: {{end: 0.1}}\nrun: {{method: {method}}}")
+            file = variant(RING, folder, f"parameters: {{patches: 1000}}\ntime: {{end: 0.1}}\nrun: {{method: {method}}}")
             yield Figure(f"compiling a ring of 1000 patches, {method}", device, bench.cold_compile_seconds(file), "s")
