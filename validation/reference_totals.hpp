@@ -14,6 +14,7 @@
 namespace mcsim::validation {
 
 /// Of the lowered model it takes only the outputs' columns, max_steps and whether steps are cut.
+/// With `splits` it takes fixed steps, even where the engine takes the solver.
 struct ReferenceModel {
   ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter = 0,
                  std::optional<int> splits = {});

@@ -9,6 +9,8 @@
 namespace mcsim::validation {
 namespace {
 
+constexpr double kMostSolverWork = 2e8;
+
 struct EndOfTape : std::exception {};
 
 class TapeGuide : public reference::Guide {
@@ -218,10 +220,14 @@ Replay replay(const Tape& tape, const ReferenceModel& model, const LoweredModel&
   TapeGuide guide(tape, *model.script, tolerance);
   reference::PathRunner runner = model.make_runner();
   runner.interpreter().guide = &guide;
+  // A tape's length bounds the work, unless the reference takes steps of its own.
+  if (model.script->solver) runner.interpreter().most_work = kMostSolverWork;
   try {
     guide.finish(runner.run(), runner.interpreter().deposits, model.leeways, lowered);
   } catch (const reference::PathFailure& failure) {
     guide.fail(to_string(failure.at.file ? failure.at : model.at) + ": " + failure.what());
+  } catch (const reference::Interrupted&) {
+    return {.doubt = "a path is too long for the reference"};
   } catch (const EndOfTape&) {
     // The guide has noted it, if it is a mismatch.
   }

@@ -88,6 +88,7 @@ state: {x: start}
 sde: {dx: -x^3*dt}
 time: {end: 8, steps: 8}
 outputs: {y: x}
+run: {method: euler}
 )yaml");
   const Checks checks = validate(model, quick_options(1000, 1e7));
   INFO(shown(checks));

@@ -59,7 +59,7 @@ class ScriptWriter : SectionWriter {
     if (script_.sde || script_.cuts_steps) script_.piece_site = resolver_.site(draw_names::piece_length());
     write_looks();
     if (script_.cuts_steps) write_switching();
-    if (!script_.solver) script_.splits = options.splits.value_or(default_splits());
+    script_.splits = options.splits.value_or(default_splits());
   }
 
  private:
