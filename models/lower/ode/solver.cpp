@@ -76,10 +76,12 @@ Value OdeSolver::emit_limit(Value earliest, Value step_end, const Linearisation&
 }
 
 OdeSolver::Trial OdeSolver::choose_trial(Value start, Value limit, const Linearisation& at_start) const {
-  constexpr double kShortPiecesInPath = 256;
+  constexpr double kShortPiecesInPath = 256, kFirstShare = 1e-6;
   // A long step lands safely beyond a fast transient, but would hide it from events and path functions.
   const Value fastest = y_.greatest([&](Value i) { return abs(at_start.matrix.cells()[i]); });
   Value wanted = builder_.get(next_length_);
+  // The first step is far too short, since one that is far too long can pass the test of its error by chance.
+  wanted = select(wanted < HUGE_VAL, wanted, kFirstShare * min(limit - start, 1 / fastest));
   wanted = select(builder_.get(is_fresh_) & (wanted * fastest > 1), 1 / fastest, wanted);
   if (lowering_.needs_short_pieces) {
     const TimeGrid& grid = lowering_.grid.value();
