@@ -16,6 +16,8 @@ namespace mcsim::sbml {
 namespace {
 
 constexpr long kMostNodes = 1'000'000;
+/// YAML takes no longer key, so a function with more in its head is written out where it is called.
+constexpr std::size_t kLongestKey = 1000;
 
 std::string name_of(const ASTNode& node) { return node.getName() ? node.getName() : ""; }
 
@@ -71,7 +73,8 @@ MathReader::MathReader(const Model& model, Symbols& symbols, Scenario& scenario,
   }
   for (const FunctionDefinition* definition : definitions) {
     const std::string page = annotated(*definition, "distribution");
-    functions_[definition->getId()] = {definition, law_of_page(page), annotated(*definition, "symbols") == "Derivative"};
+    functions_[definition->getId()] = {definition, law_of_page(page),
+                                       annotated(*definition, "symbols") == "Derivative"};
     may_draw_ = may_draw_ || !page.empty();
   }
   for (const FunctionDefinition* definition : definitions) define(functions_.at(definition->getId()), 0);
@@ -91,9 +94,13 @@ void MathReader::define(Function& function, int depth) {
   for (unsigned i = 0; i < definition.getNumArguments(); ++i) {
     const std::string written = name_of(*definition.getArgument(i));
     const bool clashes = is_reserved(written) || functions_.contains(written) || written.ends_with('_');
-    const std::string& name = entry.arguments.emplace_back(clashes ? scenario_.fresh_name(written + "_argument") : written);
+    const std::string& name =
+        entry.arguments.emplace_back(clashes ? scenario_.fresh_name(written + "_argument") : written);
     scope.arguments[written] = {{.kind = Math::Kind::Argument, .name = name}};
   }
+  std::size_t head = entry.name.size();
+  for (const std::string& name : entry.arguments) head += name.size() + 2;
+  if (head > kLongestKey) return;
   nodes_left_ = kMostNodes;
   entry.value = read(*definition.getBody(), scope, 0);
   function.name = scenario_.add(std::move(entry)).name;
@@ -180,7 +187,8 @@ Math MathReader::call(const ASTNode& node, const Scope& scope, int depth) {
     return number(0);
   }
   if (definition->getNumArguments() != given.size()) {
-    report_.fault(line, fmt::format("'{}' takes {} arguments, not {}", id, definition->getNumArguments(), given.size()));
+    report_.fault(line,
+                  fmt::format("'{}' takes {} arguments, not {}", id, definition->getNumArguments(), given.size()));
     return number(0);
   }
   result.name = function->name;

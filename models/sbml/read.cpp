@@ -28,6 +28,12 @@ Scenario::Reaction::Reversible reversibility(const Reaction& reaction) {
   return !is_stated ? Unstated : reaction.getReversible() ? Yes : No;
 }
 
+bool tests_for_instant(const Math& trigger) {
+  const auto is_time = [](const Math& side) { return side.kind == Math::Kind::Time; };
+  if (trigger.is(AST_RELATIONAL_EQ) && std::ranges::any_of(trigger.args, is_time)) return true;
+  return std::ranges::any_of(trigger.args, tests_for_instant);
+}
+
 class ModelReader {
  public:
   ModelReader(const Model& model, const std::string& molecules_per_unit, Scenario& scenario, Report& report)
@@ -149,7 +155,8 @@ class ModelReader {
     const std::optional<Math> law = math_of(reaction.getKineticLaw());
     if (law) rate.line = reaction.getKineticLaw()->getLine();
     if (!law) {
-      report_.add(Piece::Notice, rate.line, fmt::format("reaction '{}' has no kinetic law, so it never fires", rate.id));
+      report_.add(Piece::Notice, rate.line,
+                  fmt::format("reaction '{}' has no kinetic law, so it never fires", rate.id));
     }
     rate.value = law.value_or(number(0)) * symbols_.scale();
     Scenario::Reaction added{rate.name,
@@ -183,7 +190,12 @@ class ModelReader {
       const Symbol* target = value ? symbols_.find(assignment->getVariable(), *assignment) : nullptr;
       if (target) added.assignments.push_back({target->holder->name, assignment->getLine(), *value, target->factor()});
     }
-    if (!added.assignments.empty()) scenario_.events.push_back(std::move(added));
+    if (added.assignments.empty()) return;
+    if (tests_for_instant(*when)) {
+      report_.add(Piece::Notice, added.line,
+                  "a trigger 'time == c' fires at c, as SBML says, where some simulators step over it");
+    }
+    scenario_.events.push_back(std::move(added));
   }
 
   void add(const Constraint& constraint, unsigned ordinal) {

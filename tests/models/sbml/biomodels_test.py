@@ -69,6 +69,8 @@ def compare(file: Path, answers: Path, keep: Path | None) -> tuple[str, str, str
     first = disagreements(got, [expected])
     if not first:
         return file.stem, "agreed", ""
+    if any("step over it" in warning for warning in result.warnings):
+        return file.stem, "differs with a warning", first[0]
     opinions = [expected, *filter(None, (roadrunner_values(file, answers, pair) for pair in TIGHTER))]
     left = disagreements(got, opinions[-2:])
     return (file.stem, "differs", left[0]) if left else (file.stem, "agreed when tighter", first[0])

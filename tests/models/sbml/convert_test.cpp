@@ -136,6 +136,8 @@ TEST_CASE("a trigger's tests of time fire once, on time") {
                           .rules = rule("clock", "time") + rule("late", "clock > 6"),
                           .events = event(trigger, {{"a", "time"}, {"n", "n + 1"}})};
     INFO(trigger);
+    const bool is_instant = std::string(trigger).find("==") != std::string::npos;
+    CHECK((yaml_of(network.text()).find("step over it") != std::string::npos) == is_instant);
     check_solved(values_of(network.text(), "a, n"), {time, time < 0 ? 0.0 : 1.0});
   }
 }
@@ -234,6 +236,16 @@ TEST_CASE("a constraint is a let, with a notice") {
   text.insert(text.find("<listOfReactions"), list_of("Constraints", element("constraint", "", math("X > 5"))));
   CHECK(values_of(text, "ever(not constraint_1)") == Values{1});
   CHECK(read_model(Scratch().write("model.xml", text)).notices.at(0).starts_with("model.xml:10: a constraint"));
+}
+
+TEST_CASE("a function whose head is too long for YAML is written out") {
+  std::string names;
+  for (int i = 0; i < 100; ++i) names += fmt::format("argument_{}, ", i);
+  const Network network{
+      .functions = element("functionDefinition", "id='f'", math("lambda(" + names + "last, last - argument_0)")),
+      .parameters = variable("p"),
+      .rules = rule("p", "f(" + repeated("1, ", 100) + "X)")};
+  CHECK(values_of(network.text(), "p") == Values{9});
 }
 
 TEST_CASE("Level 1 is read") {

@@ -54,6 +54,7 @@ class Run:
     """Holds the outputs of a run, or else what mcsim said."""
 
     outputs: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     error: str = ""
 
     @property
@@ -72,7 +73,8 @@ def run(scenario: dict[str, Any], keep_as: Path | None = None, seconds: float = 
             return Run(error=f"no answer in {seconds} s")
     if done.returncode != 0:
         return Run(error=done.stderr.strip() or f"exit status {done.returncode}")
-    return Run(json.loads(done.stdout)["outputs"])
+    result = json.loads(done.stdout)
+    return Run(result["outputs"], result.get("warnings", []))
 
 
 def judge_all(judge: Callable[[Item], Verdict], items: Iterable[Item], jobs: int) -> Iterable[Verdict]:
