@@ -67,8 +67,8 @@ outputs: {y: x}
 }
 
 TEST_CASE("the steps of the dosing example pass, and fail with refine: false", "[slow]") {
-  const Model model =
-      read_model_text("use: configs/repeated_dosing.yaml\ntime: {end: 119, dt: 0.125, watch: always}\n");
+  const Model model = read_model_text(
+      "use: configs/repeated_dosing.yaml\ntime: {end: 119, dt: 0.125, watch: always}\nrun: {method: euler}\n");
   require_bias_is_seen(model, quick_options(200'000, 1e8), "level: mean");
 }
 
