@@ -14,6 +14,8 @@ using ir::Value;
 
 namespace {
 
+constexpr double kProductsForEachUnknown = 40;
+
 struct RateTraits {
   int statements = 0;
   bool has_roots = false;
@@ -41,14 +43,15 @@ Linearisation linearise_written_out(ir::Builder& builder, const RateEquations& e
   const RateTraits traits(block);
   const std::vector<ir::Gradient> gradients = emit_gradients(builder, std::move(block), inputs, rates);
 
+  const double most_products =
+      y.is_written_out() ? kProductsForEachUnknown * equations.most_unknowns_in_variables() : 0;
   Pattern pattern(size);
   for (int i = 0; i < size; ++i) {
     for (const auto& [input, slope] : gradients[i]) {
       if (input < size) pattern[i].push_back(input);
     }
   }
-  Linearisation found{
-      SparseLu(builder, pattern, y.is_written_out()), y.like(), {}, traits.statements, traits.has_roots};
+  Linearisation found{SparseLu(builder, pattern, most_products), y.like(), {}, traits.statements, traits.has_roots};
   if (equations.reads_time()) found.time_slopes.emplace(y.like()).fill([](Value) { return 0; });
   found.matrix.cells().fill([](Value) { return 0; });
   for (int i = 0; i < size; ++i) {
@@ -87,7 +90,7 @@ Linearisation linearise_by_colours(ir::Builder& builder, const RateEquations& eq
   ir::Block block = builder.capture([&] { equations.emit_rates(y, builder.get(time), rates); });
   const RateTraits traits(block);
   const Pattern pattern = element_dependence(builder, block, y.array(), rates.array());
-  Linearisation found{SparseLu(builder, pattern, false), rates, {}, traits.statements, traits.has_roots};
+  Linearisation found{SparseLu(builder, pattern, 0), rates, {}, traits.statements, traits.has_roots};
   if (equations.reads_time()) found.time_slopes = y.like();
 
   const std::vector<double> colours = colour_columns(pattern);

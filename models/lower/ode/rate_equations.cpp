@@ -19,7 +19,7 @@ using ir::Value;
 
 namespace {
 
-constexpr int kMostWrittenOutMembers = 512, kMostUnknownsInVariables = 48, kMostFactors = 20;
+constexpr int kMostWrittenOutMembers = 512, kMostFactors = 20;
 
 void refuse_randomness(Lowering& lowering) {
   const Model& model = lowering.model;
@@ -152,7 +152,16 @@ bool RateEquations::reads_time() const {
   return reads;
 }
 
-Cells RateEquations::vector() const { return {builder_, size_, is_written_out_ && size_ <= kMostUnknownsInVariables}; }
+// Code that is written out runs faster on a core. But an ensemble may have to compile it for a GPU, and each
+// sensitivity makes copies of it.
+int RateEquations::most_unknowns_in_variables() const {
+  const Model& model = lowering_.model;
+  return model.inputs.empty() && model.sensitivities.empty() ? 800 : 64;
+}
+
+Cells RateEquations::vector() const {
+  return {builder_, size_, is_written_out_ && size_ <= most_unknowns_in_variables()};
+}
 
 void RateEquations::read_state(const Cells& y) const {
   for (const Part& part : parts_) {

@@ -35,6 +35,7 @@ class RateEquations {
   /// If so, each rate has code of its own. If not, long vectors and families are loops.
   bool is_written_out() const { return is_written_out_; }
   bool reads_time() const;
+  int most_unknowns_in_variables() const;
   /// Makes a vector with a cell for each unknown.
   Cells vector() const;
 

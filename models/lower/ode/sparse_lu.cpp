@@ -13,7 +13,7 @@ using ir::Value;
 
 namespace {
 
-constexpr double kMostWrittenOutProducts = 2000, kMostFactorCells = 2e6;
+constexpr double kMostFactorCells = 2e6;
 /// These are the rows of SparseLu::orders_.
 constexpr double kForwards = 0, kBackwards = 1;
 
@@ -71,10 +71,10 @@ Elimination plan_elimination(const Pattern& pattern, const Position& at) {
 
 }  // namespace
 
-SparseLu::SparseLu(ir::Builder& builder, const Pattern& pattern, bool may_be_written_out)
+SparseLu::SparseLu(ir::Builder& builder, const Pattern& pattern, double most_written_out)
     : builder_(builder), size_(static_cast<int>(pattern.size())) {
   Elimination plan = plan_elimination(pattern, builder.position());
-  const bool is_written_out = may_be_written_out && plan.products <= kMostWrittenOutProducts;
+  const bool is_written_out = plan.products < most_written_out;
   lower_ = std::move(plan.lower);
   upper_ = std::move(plan.upper);
   lower_rows_ = IndexRows(builder, lower_, is_written_out);

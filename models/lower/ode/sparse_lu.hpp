@@ -15,8 +15,9 @@ using Pattern = std::vector<std::vector<int>>;
 /// suits the solver's matrices: a poor pivot spoils a step, the step is then shortened, and the diagonal grows.
 class SparseLu {
  public:
-  /// Throws InputError if the factors are too large.
-  SparseLu(ir::Builder& builder, const Pattern& pattern, bool may_be_written_out);
+  /// Its code is written out if factoring takes fewer products than this. Throws InputError if the factors are too
+  /// large.
+  SparseLu(ir::Builder& builder, const Pattern& pattern, double most_written_out);
 
   /// These hold the matrix, and after factor() its factors. The diagonal comes first.
   const Cells& cells() const { return cells_; }
