@@ -101,7 +101,7 @@ TEST_CASE("the reference's solver meets known solutions to a tenth of the engine
   }
 }
 
-TEST_CASE("the engine's solver agrees with the reference's on the known solutions", "[slow]") {
+TEST_CASE("the engine's solver agrees with the reference's on the known solutions") {
   for (const char* text : kKnownSolutions) {
     const Model model = read_model_text(text);
     const Check check = check_same_draws(model, model);

@@ -71,7 +71,7 @@ outputs: {times: {value: "[first, last]", expect: [pi/6, sqrt(60)]}}
 }  // namespace
 
 TEST_CASE("the reference meets known values of families, delays, queued events and reactions beside an sde", "[slow]") {
-  for (const char* text : {kCohort, kFamily, kQueuedEvents, kBesideSde, kConditionsOfTime}) {
+  for (const char* text : {kCohort, kFamily, kQueuedEvents, kBesideSde}) {
     const Checks checks =
         check_expectations(EngineRun(read_model_text(text), {.paths = 1000, .backend = "reference"}), 1e-6);
     INFO(text << shown(checks));
@@ -86,6 +86,11 @@ TEST_CASE("a wrong member of a family, priority, cancellation or firing beside a
   CHECK(Planted(kQueuedEvents, "1.0,", "2.0,").on_same_draws(1e6).ends_with("draws at events.tie differs"));
   CHECK(Planted(kQueuedEvents, "cancellable: true", "cancellable: false").on_same_draws(1e6).ends_with("differs"));
   CHECK(Planted(kBesideSde, "0 -> N", "0 -> 2 N").on_same_draws(1e6).ends_with("N differs"));
+}
+
+TEST_CASE("the reference finds where a condition that computes with t turns between firings") {
+  const EngineRun run(read_model_text(kConditionsOfTime), {.paths = 2, .backend = "reference"});
+  CHECK(verdict_on(check_expectations(run, 1e-6), "times: mean") == Verdict::Passed);
 }
 
 TEST_CASE("reactions that wait are not replayed, and a wrong wait is caught on the reference's own draws") {
