@@ -21,6 +21,7 @@ namespace mcsim {
 namespace {
 
 constexpr std::size_t kMaxUseDepth = 16;
+constexpr double kSuggestedRandomPaths = 10'000;
 
 class ScenarioReader {
  public:
@@ -32,7 +33,7 @@ class ScenarioReader {
     if (sbml_ && draft_.model.outputs.empty()) {
       const Fields suggested = fields_of<Model>(*sbml_);
       if (!draft_.model.time) read_time(suggested.required("time"), draft_);
-      if (!draft_.model.run.paths) read_run(without_method(suggested.required("run")), draft_);
+      if (!draft_.model.run.paths) suggest_paths(suggested.required("run"));
       read_outputs(suggested.required("outputs"), draft_);
     }
     for (const SbmlFile& one : sbml_files_) one.settle(draft_.model);
@@ -45,9 +46,16 @@ class ScenarioReader {
     return parse_yaml(read_bytes(file, kMaxYamlBytes), file.string());
   }
 
-  static YamlNode without_method(YamlNode run) {
-    std::erase_if(run.entries, [](const YamlEntry& entry) { return entry.key->text == "method"; });
-    return run;
+  /// The SBML file's own number of paths knows nothing of what the scenario has added, or of its method.
+  void suggest_paths(YamlNode run) {
+    Model& model = draft_.model;
+    const auto is_added = [&](const auto& entry) { return entry.at.file != sbml_->at.file; };
+    if (std::ranges::any_of(model.inputs, is_added) || std::ranges::any_of(model.events, is_added)) {
+      model.run.paths = Expr{.at = run.at, .number = kSuggestedRandomPaths};
+    } else if (model.run.method != Method::Ode || !model.inputs.empty() || !model.events.empty()) {
+      std::erase_if(run.entries, [](const YamlEntry& entry) { return entry.key->text != "paths"; });
+      read_run(run, draft_);
+    }
   }
 
   void read_file(const YamlRef& root, const std::filesystem::path& file) {

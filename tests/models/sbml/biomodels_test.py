@@ -24,7 +24,6 @@ FLOOR = 1e-3
 USUAL = [(1e-11, 1e-16), (1e-9, 1e-12)]
 # Where the two programs differ it gets these too, since tiny values and small differences of large ones need them.
 TIGHTER = [(1e-11, 1e-30), (1e-12, 1e-60)]
-UNRESOLVED = 1e-55
 
 Values = dict[str, list[float]]
 
@@ -44,15 +43,12 @@ def roadrunner_values(file: Path, answers: Path, tolerances: tuple[float, float]
     return values if all(math.isfinite(last) for last, _ in values.values()) else {}
 
 
-def disagreements(got: dict[str, float], opinions: list[Values]) -> list[str]:
-    """Judge by the last opinion. A value on which libRoadRunner differs from itself is allowed as much more."""
-    found = []
-    for name, (wanted, peak) in opinions[-1].items():
-        spread = max(abs(opinion.get(name, [wanted])[0] - wanted) for opinion in opinions)
-        allowed = RELATIVE * max(abs(wanted), FLOOR * peak) + spread + UNRESOLVED
-        if name in got and abs(got[name] - wanted) > allowed:
-            found.append(f"{name} is {got[name]:.9g}, and libRoadRunner has {wanted:.9g} with a peak of {peak:.3g}")
-    return found
+def disagreements(got: dict[str, float], expected: Values) -> dict[str, str]:
+    return {
+        name: f"{name} is {got[name]:.9g}, and libRoadRunner has {wanted:.9g} with a peak of {peak:.3g}"
+        for name, (wanted, peak) in expected.items()
+        if name in got and abs(got[name] - wanted) > RELATIVE * max(abs(wanted), FLOOR * peak)
+    }
 
 
 def compare(file: Path, answers: Path, keep: Path | None) -> tuple[str, str, str]:
@@ -66,14 +62,20 @@ def compare(file: Path, answers: Path, keep: Path | None) -> tuple[str, str, str
     if result.error:
         return file.stem, "refused" if result.is_refused_by_design else "failed", result.error
     got = {name: result.outputs[f"c{i}"]["mean"] for i, name in enumerate(expected)}
-    first = disagreements(got, [expected])
+    first = disagreements(got, expected)
     if not first:
         return file.stem, "agreed", ""
     if any("step over it" in warning for warning in result.warnings):
-        return file.stem, "differs with a warning", first[0]
+        return file.stem, "differs with a warning", min(first.values())
     opinions = [expected, *filter(None, (roadrunner_values(file, answers, pair) for pair in TIGHTER))]
-    left = disagreements(got, opinions[-2:])
-    return (file.stem, "differs", left[0]) if left else (file.stem, "agreed when tighter", first[0])
+    left = disagreements(got, opinions[-1])
+    if not left:
+        return file.stem, "agreed when tighter", min(first.values())
+    # A value on which libRoadRunner's two tightest runs disagree, or which is below their tolerance, proves nothing.
+    before = {name: last for name, (last, _) in opinions[-2:][0].items()}
+    unsettled = disagreements(before, opinions[-1])
+    settled = [text for name, text in left.items() if name not in unsettled and abs(got[name]) > TIGHTER[-1][1]]
+    return (file.stem, "differs", settled[0]) if settled else (file.stem, "unsettled", min(left.values()))
 
 
 def main() -> int:

@@ -150,6 +150,16 @@ TEST_CASE("molecules_per_unit scales the species, and leaves the rest in the fil
   check_says(error_of([&] { read_model_text("use: {file: gbm, molecules_per_unit: 2}"); }), "only an SBML file");
 }
 
+TEST_CASE("few paths are suggested only where nothing is random") {
+  const auto paths = [](const std::string& sbml, const std::string& rest) {
+    return run(used(sbml, rest + "\ntime: {end: 0.01}"), {.backend = "cpu"}).paths;
+  };
+  CHECK(paths(in_units("kind='mole'"), "") == 2);
+  CHECK(paths(in_units("kind='mole'"), "inputs: {cell: 'uniform(1, 2)'}") == 10'000);
+  CHECK(paths(in_units("kind='item'"), "") == 10'000);
+  CHECK(paths(in_units("kind='item'"), "run: {method: ode}") == 2);
+}
+
 TEST_CASE("the imported YAML gives the bits that the file gives") {
   const Scratch scratch;
   for (const std::string& sbml : {conversion("X - 3*Y"), in_units("kind='mole'")}) {
