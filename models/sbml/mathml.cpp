@@ -168,7 +168,7 @@ Math MathReader::call(const ASTNode& node, const Scope& scope, int depth) {
   const std::string id = name_of(node);
   const unsigned line = scope.element.getLine();
   const auto found = functions_.find(id);
-  const Function* function = found == functions_.end() ? nullptr : &found->second;
+  Function* function = found == functions_.end() ? nullptr : &found->second;
   if (function && function->is_rate_of) return rate_of(node, scope);
   std::vector<Argument> given;
   Math result{.kind = Math::Kind::Call};
@@ -178,6 +178,10 @@ Math MathReader::call(const ASTNode& node, const Scope& scope, int depth) {
   if (function ? !function->law.empty() : id.starts_with(kDrawPrefix)) {
     result.kind = Math::Kind::Draw;
     result.name = function ? function->law : id.substr(kDrawPrefix.size());
+    if (function && !std::exchange(function->is_called, true)) {
+      report_.add(Piece::Notice, function->definition->getLine(),
+                  fmt::format("'{}' draws, as its annotation says, where some simulators take its math", id));
+    }
     if (find_law(result.name, given.size())) return result;
     return refused(scope, fmt::format("the distribution '{}' with {} arguments", result.name, given.size()));
   }

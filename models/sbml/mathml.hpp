@@ -21,7 +21,7 @@ class MathReader {
     const FunctionDefinition* definition = nullptr;
     std::string law;          ///< Its annotation makes it a draw from this, and its own math is only a stand-in.
     bool is_rate_of = false;  ///< Its annotation makes it rateOf.
-    bool is_looked_at = false;
+    bool is_looked_at = false, is_called = false;
     std::string name;  ///< This is empty unless it is an entry of `functions`.
   };
   struct Argument {

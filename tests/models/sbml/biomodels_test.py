@@ -65,7 +65,7 @@ def compare(file: Path, answers: Path, keep: Path | None) -> tuple[str, str, str
     first = disagreements(got, expected)
     if not first:
         return file.stem, "agreed", ""
-    if any("step over it" in warning for warning in result.warnings):
+    if any("where some simulators" in warning for warning in result.warnings):
         return file.stem, "differs with a warning", min(first.values())
     opinions = [expected, *filter(None, (roadrunner_values(file, answers, pair) for pair in TIGHTER))]
     left = disagreements(got, opinions[-1])

@@ -26,6 +26,7 @@ TEST_CASE("a function whose annotation names a law draws from it") {
       .functions = element("functionDefinition", "id='uniform'", annotation + math("lambda(a, b, (a + b)/2)")),
       .parameters = "<parameter id='k' constant='false'/>",
       .starts = start("k", "uniform(0, 10)")};
+  check_says(yaml_of(network.text()), "'uniform' draws");
   check_mean(network.text(), "k^2", 100.0 / 3, 2000 - 10000.0 / 9);
 }
 
