@@ -81,7 +81,7 @@ void ErrorControl::allow_for_rounding() const {
 
 Value ErrorControl::ratio(const Cells& y, const Linearisation& at_start, const StepOutcome& step,
                           const Interpolant* curve) const {
-  const Value largest = y.greatest([&](Value i) { return abs(y[i]); });
+  const Value largest = y.greatest([&](Value i) { return peaks_[i]; });
   const Value rounding = largest * builder_.get(rounding_share_);
   const Value floor_share = tolerance_ * tolerance_ * tolerance_ + builder_.get(clipped_share_);
   const Value worst = ratios_.greatest([&](Value i) {

@@ -22,7 +22,7 @@ class ErrorControl {
   /// Emits a Flag that is 1 if the errors are small beside the unknowns' peaks, whatever their present sizes.
   ir::Value is_negligible(const StepOutcome& step) const;
   /// A rate that is a difference of large terms has their rounding, which no step can bring within the tolerance. Each
-  /// call allows more of that, up to the rounding of the largest unknown.
+  /// call allows more of that, up to the rounding of the largest scale.
   void allow_for_rounding() const;
   /// Fails the path, and names the unknown at fault.
   void fail_if(ir::Value flag, std::string_view why, ir::Value t, const Cells& y, const Linearisation& at_start) const;

@@ -137,15 +137,18 @@ Value OdeSolver::judge(const Trial& trial, const Linearisation& at_start, const 
 
 /// Looks back over each round of trials, and asks how many more the grid's step would take at their pace.
 void OdeSolver::check_progress(Value turn, Value step_end, const Linearisation& at_start) const {
-  constexpr double kRound = 512, kSlowTrials = 32 * kRound, kLeastAllowed = 1e8, kMostHopelessRounds = 32;
+  constexpr double kRound = 512, kSlowTrials = 32 * kRound, kLeastAllowed = 1e8;
+  constexpr double kHopelessRoundsToStall = 16, kMostHopelessRounds = 32;
   const Value rounds = turn * (1 / kRound);
   builder_.branch(equal(rounds, floor(rounds)), [&] {
     const Value now = lowering_.piece->start();
     const Value needed = select(turn > 0, kRound * (step_end - now) / (now - builder_.get(round_start_)), 0);
     const Value is_noisy = builder_.get(rejections_) > kRound / 8;
-    builder_.branch(is_noisy & (needed > kSlowTrials), [&] { control_.allow_for_rounding(); });
     const Value allowed = builder_.parameter(std::max(lowering_.work.limit(), kLeastAllowed)) - turn;
     builder_.set(hopeless_rounds_, select(needed > allowed, builder_.get(hopeless_rounds_) + 1, 0));
+    const Value is_stalled =
+        (is_noisy & (needed > kSlowTrials)) | (builder_.get(hopeless_rounds_) > kHopelessRoundsToStall);
+    builder_.branch(is_stalled, [&] { control_.allow_for_rounding(); });
     builder_.set(round_start_, now);
     builder_.set(rejections_, 0);
     control_.fail_if(builder_.get(hopeless_rounds_) > kMostHopelessRounds,

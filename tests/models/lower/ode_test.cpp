@@ -79,6 +79,9 @@ TEST_CASE("each state is solved at its own scale", "[lower][ode]") {
       {1.5e-20 * (std::exp(-2) - std::exp(-6))});
   // It sinks to 1e-16 of its start, and comes back.
   check_relative("state: {x: 1}\nsde: {dx: (t - 8.5)*x*dt}\ntime: {end: 17}\noutputs: {x: x}", {1}, 1e-6);
+  check_relative(
+      "state: {x: 0}\nsde: {dx: 1e7*(1 - cos(t))*dt}\ntime: {end: 2}\noutputs: {x: x}\nrun: {tolerance: 1e-11}",
+      {1e7 * (2 - std::sin(2))});
   // These rates are nothing but rounding, which must not stall the solver.
   check_near(columns_of("state: {x: 1, y: 0, z: 0}\nsde: {dx: -x*dt, dy: (x*0.3 - x*0.1 - x*0.2)*dt, dz: (y - z)*dt}\n"
                         "time: {end: 5}\noutputs: {z: z}"),
