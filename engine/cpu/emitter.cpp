@@ -43,7 +43,8 @@ Register Emitter::row(int index) {
 }
 
 void Emitter::link() {
-  code_.lanes = kMaxLanes;
+  // Paths that draw nothing are all the same, so a run has few, and idle lanes would only spread them over more memory.
+  code_.lanes = code_.job.program.sites.empty() && !code_.path_index ? kWidestStrip : kMaxLanes;
   // Reads at scattered places cannot be fetched ahead, so arrays that get many must stay in the second-level cache.
   constexpr std::size_t kCachedDoubles = 1 << 17;
   constexpr int kManyScatteredReads = 8;

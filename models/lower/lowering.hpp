@@ -46,8 +46,8 @@ struct Lowering {
 
   /// Makes a variable of the paths, and adds its first value to init.
   ir::Variable started_at(ir::Value value, ir::Type type = ir::Type::Real) {
-    const ir::Variable variable = builder.variable(type);
-    builder.in_path(builder.program().init, [&] { builder.set(variable, value); });
+    ir::Variable variable{};
+    builder.in_path(builder.program().init, [&] { variable = builder.started_at(value, type); });
     return variable;
   }
 

@@ -35,18 +35,18 @@ Position dynamics_position(const Model& model) {
 void check_time_section(Lowering& lowering) {
   const Model& model = lowering.model;
   const Position at = model.time ? model.time->at : dynamics_position(model);
-  if (!model.sde.empty() && !gives_dates(model)) {
+  if (!model.sde.empty() && !gives_dates(model) && !lowering.uses_solver) {
     if (!lowering.grid->end()) {
       throw InputError(at, "an sde needs a time section with an end, or with a dt if the path runs until stop",
                        "for example time: {end: 1}");
     }
-    if (!model.run.refines() && !lowering.uses_solver) {
+    if (!model.run.refines()) {
       throw InputError(at, "refine: false takes one step for each date, and time gives no dates", "add steps or dt");
     }
   }
   if (!lowering.grid->end() && !can_stop_undecided(model)) {
     if (lowering.uses_solver && !model.step) {
-      throw InputError(at, "rate equations never come to an end by themselves, and time gives none",
+      throw InputError(at, "differential equations never come to an end by themselves, and time gives none",
                        "add time: {end: 100}, or an event that says stop");
     }
     throw InputError(at,
@@ -62,12 +62,11 @@ void check_own_dt(Lowering& lowering) {
   const Model& model = lowering.model;
   const Names::Entry* own = lowering.names.find("dt");
   if (own == nullptr) return;
-  if (!model.sde.empty() && !(model.time->dt || model.time->steps)) {
-    throw InputError(model.time->at,
-                     fmt::format("dt is {} here, but in an equation it is the step", describe(own->kind)),
+  const Position at = model.time ? model.time->at : dynamics_position(model);
+  if (!model.sde.empty() && !(model.time && (model.time->dt || model.time->steps))) {
+    throw InputError(at, fmt::format("dt is {} here, but in an equation it is the step", describe(own->kind)),
                      "give yours another name, such as h");
   }
-  const Position at = model.time ? model.time->at : dynamics_position(model);
   const double step = lowering.grid->nominal_dt();
   const Expr name{.kind = Expr::Kind::Name, .at = at, .name = "dt"};
   const bool is_the_step =
@@ -190,6 +189,8 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
     builder.append(std::move(parts.start_records.block));
     if (progress) progress->emit_at_start(start);
   });
+  // A step of the grid may span the solver's whole path.
+  if (progress && solver) builder.in_path(parts.step_records.block, [&] { progress->emit_after_step(after_step); });
   builder.in_path(program.step, [&] {
     if (reactions) {
       lower_reactions_step(lowering, *reactions, instant, after_step);
@@ -197,7 +198,7 @@ std::vector<OutputLayout> lower_dynamic_path(Lowering& lowering) {
       solver ? solver->emit_step(instant) : lower_grid_step(lowering, instant, beside_sde.get());
     }
     builder.set(taken, whole_add(builder.step_index(), 1));
-    if (progress) progress->emit_after_step(after_step);
+    if (progress && !solver) progress->emit_after_step(after_step);
   });
   if (progress) prepend(builder, program.finish, [&] { progress->emit_at_end(); });
   prepend(builder, program.step, [&] { lowering.sites.emit_step_start(); });

@@ -312,6 +312,15 @@ class Planner {
 
 }  // namespace
 
+const char* unsettled_warning(const LoweredModel& plain) {
+  if (plain.uses_solver) {
+    return "some estimates were still changing at the tightest tolerance that the run tried, so their intervals are "
+           "wide and may not hold; a chaotic path, for one, is beyond any tolerance in the end";
+  }
+  return "some estimates were still changing on the shortest steps that the run could afford, so their intervals are "
+         "wide and may not hold; a count of the times that noise crosses a level, for one, has no limit";
+}
+
 std::variant<StepPlan, PilotRequest> plan_steps(const StepGoal& goal, const PilotResults& known) {
   return Planner(goal, known).plan();
 }

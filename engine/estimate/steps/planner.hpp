@@ -16,9 +16,8 @@ struct StepPlan {
   bool is_settled = true;            ///< If not, the cap on the steps ended the search with an error still in doubt.
 };
 
-inline constexpr const char* kUnsettledWarning =
-    "some estimates were still changing on the shortest steps that the run could afford, so their intervals are wide "
-    "and may not hold; a count of the times that noise crosses a level, for one, has no limit";
+/// Gives the warning for a plan that is not settled.
+const char* unsettled_warning(const LoweredModel& plain);
 
 struct StepGoal {
   const Model& model;

@@ -75,7 +75,10 @@ Steering first_steering(const Model& model) {
 
   // One shift of the draws suits an event at the end. One that can come at any time has a way for each time.
   const bool is_open = counts.stops || lowered.cuts_steps;
-  const bool is_short = counts.steps <= kFewSteps && (model.sde.empty() || !is_open);
+  // Copies of a solver's path would never part, unless its events draw.
+  const auto draws_in_steps = [](const auto& site) { return site.second.in_steps; };
+  const bool is_short = (counts.steps <= kFewSteps && (model.sde.empty() || !is_open)) ||
+                        (lowered.uses_solver && std::ranges::none_of(counts.sites, draws_in_steps));
   if (is_short ||
       !(counts.stops || lowered.progress_follows_path || estimators::count_coordinates(blocks) > kMostCoordinates))
     return {.method = RareMethod::ImportanceSampling, .blocks = within_limit(std::move(blocks))};

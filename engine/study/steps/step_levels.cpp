@@ -171,7 +171,7 @@ void StepLevels::correct(Result& result) const {
                                             : gaps.emplace_back(measure_gaps(simulation.plan(), simulation.totals()))});
   }
   correct_for_steps(result, context_.model, context_.plain, plan_.base, levels);
-  if (!plan_.is_settled) result.warnings.emplace_back(kUnsettledWarning);
+  if (!plan_.is_settled) result.warnings.emplace_back(unsettled_warning(context_.plain));
 }
 
 std::pair<double, double> StepLevels::work(std::uint64_t running) const {

@@ -83,7 +83,7 @@ Findings PointRun::finish(Execution execution) {
     levels.push_back({pairs.point->plan(), pairs.totals, known_.at({level++, paths})});
   }
   correct_for_steps(result, ready_->model(), ready_->plan().experiment.model, plan.base, levels);
-  if (!plan.is_settled) result.warnings.emplace_back(kUnsettledWarning);
+  if (!plan.is_settled) result.warnings.emplace_back(unsettled_warning(ready_->plan().experiment.model));
   return result;
 }
 

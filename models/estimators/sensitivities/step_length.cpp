@@ -186,13 +186,17 @@ double error_of_mean(std::vector<double> values) {
   return std::sqrt(average(values) / static_cast<double>(values.size()));
 }
 
-/// Tells whether doubling the step clearly changes some column's central difference, by more than its own noise.
-bool bends_within(const MovedModels& models, int direction, double step, const std::vector<int>& columns) {
+/// Tells whether doubling the step clearly changes some column's difference, by more than its own noise.
+bool bends_within(const MovedModels& models, int direction, int side, double step, const std::vector<int>& columns) {
   // Equal paths have no noise to hide a bias, but for that of the solver.
   const bool is_exact = models.centre().has_equal_paths;
   const double share_of_slope = is_exact ? 1e-3 : 0.1, share_of_value = is_exact ? kSolverNoise : 0;
-  const std::vector<Pilot> near = moved_pilots(models, direction, 0, step),
-                           far = moved_pilots(models, direction, 0, 2 * step);
+  const auto ends_of = [&](double width) {
+    std::vector<Pilot> ends = moved_pilots(models, direction, side, width);
+    if (side != 0) ends.push_back(models.centre_pilot());
+    return ends;
+  };
+  const std::vector<Pilot> near = ends_of(step), far = ends_of(2 * step);
   const std::size_t paths = std::min({near[0].size(), near[1].size(), far[0].size(), far[1].size()});
   return std::ranges::any_of(columns, [&](int column) {
     std::vector<double> slopes, gaps;
@@ -304,7 +308,7 @@ double lengthen_step(const MovedModels& models, int direction, int side, const s
     if (slack < HUGE_VAL || !rare.empty()) best = step;
   }
   // One term may bend sharply while another makes the spread.
-  while (side == 0 && best > 2 * shortest && bends_within(models, direction, best, columns)) best /= 2;
+  while (side == 0 && best > 2 * shortest && bends_within(models, direction, side, best, columns)) best /= 2;
   return best;
 }
 
@@ -313,8 +317,7 @@ double choose_step(const MovedModels& models, int direction, int side, const std
   const Pilot& centre = models.centre_pilot();
   double step = step_inside_domain(models, direction, side);
   if (models.centre().has_equal_paths) {
-    constexpr int kMostHalvings = 12;
-    for (int i = 0; i < kMostHalvings && side == 0 && bends_within(models, direction, step, columns); ++i) step /= 2;
+    while (step > shortest && bends_within(models, direction, side, step, columns)) step /= 2;
     return step;
   }
   std::vector<int> rare;

@@ -198,7 +198,8 @@ void Globals::check_starting_count(int index, const Tensor& value) const {
     throw InputError(entry.value.at,
                      fmt::format("species '{}' must start as a whole number from 0 to 2^53, not {}",
                                  element_name(entry.name, value.shape(), static_cast<int>(i)), count),
-                     "species are counts of molecules or individuals; round(...) makes one from a concentration");
+                     "species are counts of molecules or individuals; round(...) makes one from a concentration, and "
+                     "method: ode takes real amounts");
   }
 }
 

@@ -36,8 +36,7 @@ void Cells::fill(const std::function<Value(Value)>& value) const {
 }
 
 Value Cells::greatest(const std::function<Value(Value)>& value) const {
-  const ir::Variable most = builder_->variable();
-  builder_->set(most, 0);
+  const ir::Variable most = builder_->started_at(0);
   for_each([&](Value i) {
     const Value own = value(i);
     builder_->set(most, max(builder_->get(most), own));

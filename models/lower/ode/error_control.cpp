@@ -97,7 +97,7 @@ Value ErrorControl::ratio(const Cells& y, const Linearisation& at_start, const S
     ratios_.set(i, error / allowed);
     return ratios_[i];
   });
-  if (at_start.has_roots) {
+  if (at_start.traits.has_roots) {
     const Value share = builder_.get(clipped_share_);
     builder_.set(clipped_share_, select(is_nan(worst), min(kClippedShare, tolerance_), share));
   }

@@ -2,6 +2,7 @@
 // so not even a brief visit is missed.
 #include "models/lower/ode/event_location.hpp"
 
+#include <cmath>
 #include <numbers>
 #include <utility>
 
@@ -84,6 +85,26 @@ Value first_change(Lowering& lowering, const std::vector<const Expr*>& condition
     builder.branch(is_found | (is_clear & (high >= to)), [&] { builder.leave(search); });
   });
   return builder.get(passed);
+}
+
+// A condition changes twice for each firing, so a gap reaches back two changes.
+void fail_if_events_pile_up(Lowering& lowering, Value time) {
+  constexpr double kShrinking = 0.99, kShrinkingGaps = 6, kTinyShare = 0x1p-20;
+  ir::Builder& builder = lowering.builder;
+  const ir::Variable shrinking = lowering.started_at(0);
+  std::vector<Value> times{time};
+  for (int back = 0; back < 4; ++back) {
+    const ir::Variable earlier = lowering.started_at(-HUGE_VAL);
+    times.push_back(builder.get(earlier));
+    builder.set(earlier, times[back]);
+  }
+  const Value gap = time - times[2];
+  const Value in_a_row = select(gap < kShrinking * (times[2] - times[4]), builder.get(shrinking) + 1, 0);
+  builder.set(shrinking, in_a_row);
+  builder.fail_if((in_a_row >= kShrinkingGaps) & (gap < kTinyShare * (time - lowering.grid->time(0))),
+                  "events come ever closer together, so the ode solver cannot pass this time; add an event that stops "
+                  "the path, or the motion, before then",
+                  {{"t", time}});
 }
 
 }  // namespace mcsim

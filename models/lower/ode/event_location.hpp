@@ -17,4 +17,8 @@ std::vector<const Expr*> conditions_to_locate(Lowering& lowering);
 ir::Value first_change(Lowering& lowering, const std::vector<const Expr*>& conditions, const Clock& within,
                        ir::Value from, ir::Value to);
 
+/// Takes the time of each change in turn. Fails the path if they close in on one time, as a ball's bounces do, since it
+/// cannot be followed beyond that.
+void fail_if_events_pile_up(Lowering& lowering, ir::Value time);
+
 }  // namespace mcsim

@@ -16,21 +16,24 @@ namespace {
 
 constexpr double kProductsForEachUnknown = 40;
 
-struct RateTraits {
-  int statements = 0;
-  bool has_roots = false;
+RateTraits traits_of(const ir::Block& block) {
+  using enum ir::Op;
+  RateTraits traits;
+  ir::for_each_statement(block, [&](const ir::Statement& s) {
+    const auto is_among = [&](std::initializer_list<ir::Op> ops) {
+      return s.kind == ir::Statement::Kind::Compute && std::ranges::count(ops, s.op) > 0;
+    };
+    ++traits.statements;
+    traits.has_roots |= is_among({Sqrt, Cbrt, Pow, Log, Log10, Log2, Asin, Acos});
+    traits.may_pulse |= is_among({Less, LessEqual, Min, Max, Pos, Sign, Floor, Ceil, Round, Exp, Tanh}) ||
+                        s.kind == ir::Statement::Kind::Search;
+  });
+  return traits;
+}
 
-  explicit RateTraits(const ir::Block& block) {
-    using enum ir::Op;
-    ir::for_each_statement(block, [&](const ir::Statement& s) {
-      ++statements;
-      const std::initializer_list<ir::Op> singular = {Sqrt, Cbrt, Pow, Log, Log10, Log2, Asin, Acos};
-      has_roots = has_roots || (s.kind == ir::Statement::Kind::Compute && std::ranges::count(singular, s.op) > 0);
-    });
-  }
-
-  Value finite(Value slope) const { return has_roots ? select(is_finite(slope), slope, 0) : slope; }
-};
+Value finite_or_zero(Value slope, const RateTraits& traits) {
+  return traits.has_roots ? select(is_finite(slope), slope, 0) : slope;
+}
 
 /// Each derivative that can be nonzero gets code of its own.
 Linearisation linearise_written_out(ir::Builder& builder, const RateEquations& equations, const Cells& y, Value t) {
@@ -40,7 +43,7 @@ Linearisation linearise_written_out(ir::Builder& builder, const RateEquations& e
   for (int i = 0; i < size; ++i) inputs.push_back(y[i]);
   ir::Block block = builder.capture([&] { rates = equations.rates(inputs, t); });
   inputs.push_back(t);
-  const RateTraits traits(block);
+  const RateTraits traits = traits_of(block);
   const std::vector<ir::Gradient> gradients = emit_gradients(builder, std::move(block), inputs, rates);
 
   const double most_products =
@@ -51,14 +54,14 @@ Linearisation linearise_written_out(ir::Builder& builder, const RateEquations& e
       if (input < size) pattern[i].push_back(input);
     }
   }
-  Linearisation found{SparseLu(builder, pattern, most_products), y.like(), {}, traits.statements, traits.has_roots};
+  Linearisation found{SparseLu(builder, pattern, most_products), y.like(), {}, traits};
   if (equations.reads_time()) found.time_slopes.emplace(y.like()).fill([](Value) { return 0; });
   found.matrix.cells().fill([](Value) { return 0; });
   for (int i = 0; i < size; ++i) {
     found.rates.set(i, rates[i]);
     for (const auto& [input, slope] : gradients[i]) {
-      if (input < size) found.matrix.cells().set(found.matrix.cell_of(i, input), -traits.finite(slope));
-      if (input == size) found.time_slopes.value().set(i, traits.finite(slope));
+      if (input < size) found.matrix.cells().set(found.matrix.cell_of(i, input), -finite_or_zero(slope, traits));
+      if (input == size) found.time_slopes.value().set(i, finite_or_zero(slope, traits));
     }
   }
   return found;
@@ -88,9 +91,9 @@ Linearisation linearise_by_colours(ir::Builder& builder, const RateEquations& eq
   const Cells rates = y.like(), direction = y.like(), slopes = y.like();
   const ir::Variable time = builder.variable(), time_direction = builder.variable();
   ir::Block block = builder.capture([&] { equations.emit_rates(y, builder.get(time), rates); });
-  const RateTraits traits(block);
+  const RateTraits traits = traits_of(block);
   const Pattern pattern = element_dependence(builder, block, y.array(), rates.array());
-  Linearisation found{SparseLu(builder, pattern, 0), rates, {}, traits.statements, traits.has_roots};
+  Linearisation found{SparseLu(builder, pattern, 0), rates, {}, traits};
   if (equations.reads_time()) found.time_slopes = y.like();
 
   const std::vector<double> colours = colour_columns(pattern);
@@ -119,10 +122,10 @@ Linearisation linearise_by_colours(ir::Builder& builder, const RateEquations& eq
     tangents.emit(std::move(block));
     IndexRows(builder, rows_by_colour, false).for_each(colour, [&](Value row, Value place) {
       const Value cell = safe_index(builder.load(cell_table, place), cells.size());
-      cells.set(cell, -traits.finite(slopes[row]));
+      cells.set(cell, -finite_or_zero(slopes[row], traits));
     });
   });
-  if (found.time_slopes) found.time_slopes->fill([&](Value i) { return traits.finite(slopes[i]); });
+  if (found.time_slopes) found.time_slopes->fill([&](Value i) { return finite_or_zero(slopes[i], traits); });
   return found;
 }
 

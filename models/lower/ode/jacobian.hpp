@@ -8,13 +8,19 @@
 
 namespace mcsim {
 
+/// It describes the code of the rates.
+struct RateTraits {
+  int statements = 0;
+  bool has_roots = false;  ///< Some rate has no value below 0.
+  bool may_pulse = false;  ///< Some rate has a test, a corner, a table or an exponential.
+};
+
 /// It holds the rates at one point, and their derivatives there. One that is not finite, as of sqrt(x) at 0, is 0.
 struct Linearisation {
   SparseLu matrix;  ///< Its cells hold -df/dy.
   Cells rates;
   std::optional<Cells> time_slopes;  ///< These are df/dt, if any rate reads t.
-  int statements = 0;                ///< The rates alone have about so many.
-  bool has_roots = false;            ///< Some rate has no value below 0.
+  RateTraits traits;
 };
 
 Linearisation linearise(ir::Builder& builder, const RateEquations& equations, const Cells& y, ir::Value t);

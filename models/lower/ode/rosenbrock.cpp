@@ -57,7 +57,7 @@ class Stages {
         size_(step.start.size()),
         k_(builder, kStages * size_,
            at_start.matrix.cells().is_written_out() &&
-               at_start.statements + at_start.matrix.cells().size() + kStages * size_ <= kMostWrittenOutStage),
+               at_start.traits.statements + at_start.matrix.cells().size() + kStages * size_ <= kMostWrittenOutStage),
         change_(step.start.like()),
         side_(step.start.like()),
         per_length_(1 / step.length) {}

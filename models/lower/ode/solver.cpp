@@ -83,10 +83,12 @@ OdeSolver::Trial OdeSolver::choose_trial(Value start, Value limit, const Lineari
   // The first step is far too short, since one that is far too long can pass the test of its error by chance.
   wanted = select(wanted < HUGE_VAL, wanted, kFirstShare * min(limit - start, 1 / fastest));
   wanted = select(builder_.get(is_fresh_) & (wanted * fastest > 1), 1 / fastest, wanted);
-  if (lowering_.needs_short_pieces) {
+  // States that are nearly polynomials allow steps of any length, which could pass over a pulse in a rate.
+  if (lowering_.needs_short_pieces || at_start.traits.may_pulse) {
     const TimeGrid& grid = lowering_.grid.value();
-    const double span = grid.end() ? *grid.end() - grid.start() : grid.nominal_dt();
-    wanted = min(wanted, builder_.parameter(span / kShortPiecesInPath / lowering_.options.refinement));
+    const Value span =
+        grid.end() ? builder_.parameter(*grid.end() - grid.start()) : max(start - grid.time(0), grid.regular_step());
+    wanted = min(wanted, span * builder_.parameter(1 / kShortPiecesInPath / lowering_.options.refinement));
   }
   const Value least = 4 * hair_at(start);
   const Value length = max(wanted, least);
@@ -99,7 +101,7 @@ StepOutcome OdeSolver::emit_trial(const Trial& trial, Value earliest, const Line
   const Value length = trial.end - trial.start;
   const Value latest = trial.limit - hair_at(trial.limit);
   const auto emit_rates = [&](const Cells& y, Value share, const Cells& f) {
-    if (at_start.has_roots) control_.clip(y);
+    if (at_start.traits.has_roots) control_.clip(y);
     const Value t = max(min(fma(share, length, trial.start), latest), earliest);
     // The path never has the state of a stage, so what goes wrong there only shortens the step.
     without_failures(builder_, [&] { equations_.emit_rates(y, t, f); });
@@ -145,7 +147,9 @@ void OdeSolver::check_progress(Value turn, Value step_end, const Linearisation& 
     const Value needed = select(turn > 0, kRound * (step_end - now) / (now - builder_.get(round_start_)), 0);
     const Value is_noisy = builder_.get(rejections_) > kRound / 8;
     const Value allowed = builder_.parameter(std::max(lowering_.work.limit(), kLeastAllowed)) - turn;
-    builder_.set(hopeless_rounds_, select(needed > allowed, builder_.get(hopeless_rounds_) + 1, 0));
+    // Many rejections are the sign of a rate that switches back and forth, which is not worth waiting for.
+    builder_.set(hopeless_rounds_,
+                 select(needed > select(is_noisy, allowed / 100, allowed), builder_.get(hopeless_rounds_) + 1, 0));
     const Value is_stalled =
         (is_noisy & (needed > kSlowTrials)) | (builder_.get(hopeless_rounds_) > kHopelessRoundsToStall);
     builder_.branch(is_stalled, [&] { control_.allow_for_rounding(); });
@@ -171,6 +175,7 @@ Value OdeSolver::accept(const Trial& trial, Value step_end, const StepOutcome& o
   const Value end = conditions_.empty()
                         ? trial.end
                         : first_change(lowering_, conditions_, *parts.over_interval.clock, trial.start, trial.end);
+  if (!conditions_.empty()) builder_.branch(end < trial.end, [&] { fail_if_events_pile_up(lowering_, end); });
   piece.set_length(end - trial.start);
   builder_.append(std::move(parts.piece_start.block));
   builder_.append(std::move(parts.over_interval.block));
@@ -217,7 +222,7 @@ void OdeSolver::emit_step(Instant& instant) {
     equations_.read_state(y_);
     std::optional<Linearisation> at_start;
     ir::Block linearising = builder_.capture([&] { at_start.emplace(linearise(builder_, equations_, y_, earliest)); });
-    if (at_start->has_roots) control_.clip(y_);
+    if (at_start->traits.has_roots) control_.clip(y_);
     builder_.append(std::move(linearising));
 
     const Trial trial = choose_trial(start, emit_limit(earliest, step_end, *at_start), *at_start);

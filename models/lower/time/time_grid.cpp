@@ -71,7 +71,8 @@ TimeGrid::TimeGrid(Lowering& lowering)
 /// Reactions have no dates under any method, unless a `step` needs them.
 bool TimeGrid::ignores_dates() const {
   const Model& model = lowering_.model;
-  return lowering_.plan.drops_dates || (lowering_.uses_solver && model.sde.empty() && !model.step);
+  return lowering_.plan.drops_dates ||
+         (lowering_.uses_solver && (model.sde.empty() || !gives_dates(model)) && !model.step);
 }
 
 /// The times of a stiff problem may span many powers of ten, so under the solver each has a resolution of its own.

@@ -149,6 +149,12 @@ TEST_CASE("the solver passes over no pulse, and copes with jumps and roots", "[l
     check_relative(integral_of(time + " % 10 < 0.01"), {0.1});
   }
   check_relative(integral_of("t^-0.5"), {20});
+  // The path is a parabola, on which one step would do. It passes 50 at t = 10, and 51 at sqrt(102).
+  check_relative(
+      "state: {x: 0, v: 0, y: 0}\nsde: {dx: v*dt, dv: dt, dy: (50 < x < 51)*dt}\ntime: {end: 40}\n"
+      "outputs: {y: y}\n" +
+          kByOde,
+      {std::sqrt(102.0) - 10});
   check_relative("state: {x: 1, y: 0}\nsde: {dx: -x*dt, dy: (x < 0.5)*dt}\ntime: {end: 2}\noutputs: {y: y}\n" + kByOde,
                  {2 - std::log(2)});
   check_near(columns_of("state: {x: 1}\nsde: {dx: -sqrt(x)*dt}\ntime: {end: 3}\noutputs: {x: {value: x, at: [1, 3]}}"),
@@ -175,6 +181,8 @@ outputs: {bounces: bounces, last: last}
   check_relative(first_and_count("y > 0.9999"), {std::asin(0.9999), 3}, 1e-5);
   check_relative(first_and_count("sin(t) > 0.5"), {std::asin(0.5), 4});
   check_relative(first_and_count("t + x >= 3"), {1.5, 1});
+  check_relative(decay_of("1", "events: [{when: X < 0.01, do: stop}]\noutputs: {t: t, mean: path_mean(X)}"),
+                 {std::log(100), 0.99 / std::log(100)});
 }
 
 TEST_CASE("path functions follow the solver's curve", "[lower][ode]") {
@@ -200,6 +208,12 @@ TEST_CASE("a path that the solver cannot follow fails, with the time and the sta
   check_fault("state: {x: 1, y: 1}\nsde: {dx: y^2*dt, dy: x^2*dt}\n" + rest, "even the shortest step fails");
   check_fault("state: {y: 1, x: 1}\nsde: {dy: -dt, dx: sqrt(y)*dt}\n" + rest, "cannot meet its tolerance");
   check_fault("state: {x: 1}\nsde: {dx: -sign(x)*dt}\n" + rest, "switches back and forth");
+  check_fault("state: {x: 1}\nsde: {dx: (1 - 2*(x > 1.5))*dt}\n" + rest, "switches back and forth");
+  for (const std::string bounce : {"0.01", "0.8"}) {
+    check_fault("state: {x: 0.1, v: 0}\nsde: {dx: v*dt, dv: -10*dt}\nevents: [{when: x < 0, do: v *= -" + bounce +
+                    "}]\n" + rest,
+                "ever closer together");
+  }
 }
 
 TEST_CASE("what the solver cannot take is refused by name", "[lower][ode]") {
@@ -258,6 +272,13 @@ sensitivities: [w]
     CHECK(slope.ci[0] <= truth + 1e-12);
     CHECK(slope.ci[1] >= truth - 1e-12);
   }
+}
+
+TEST_CASE("a parameter at 0 gets a step that suits the model, from one side if need be", "[lower][ode]") {
+  const Result result = run(read_model_text("parameters: {k: 0}\nstate: {x: 1}\nsde: {dx: -1e9*k*x^2*dt}\n"
+                                            "time: {end: 1}\noutputs: {x: x}\nsensitivities: [k]"),
+                            {.backend = "cpu"});
+  CHECK(std::abs(result.outputs.at(0).details.at(0).sensitivities.at(0).estimate.mean / -1e9 - 1) < 1e-4);
 }
 
 TEST_CASE("change() gives a value less its value one period before, under any dynamics", "[lower][change]") {
