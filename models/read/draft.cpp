@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/text.hpp"
 #include "models/read/firing_counts.hpp"
@@ -151,6 +152,28 @@ void Draft::check_added_parameters() const {
   }
 }
 
+/// Where a later file has made a parameter an input, the used file's parameters that read it become inputs too.
+void Draft::let_parameters_follow_inputs() {
+  const auto replaced_input_read_by = [&](const Parameter& parameter) -> const Claim* {
+    for (const std::string& name : mentioned_names(parameter.value.expr)) {
+      const auto read = names_.find(name);
+      if (read == names_.end() || read->second.section != "inputs") continue;
+      if (read->second.file > names_.at(parameter.name).file) return &read->second;
+    }
+    return nullptr;
+  };
+  for (bool has_moved = files_ > 1; std::exchange(has_moved, false);) {
+    std::erase_if(model.parameters, [&](const Parameter& parameter) {
+      const Claim* input = replaced_input_read_by(parameter);
+      if (input == nullptr) return false;
+      Claim& own = names_.at(parameter.name);
+      own = {input->section, own.at, input->file, own.first_file};
+      model.inputs.push_back({{parameter.name, parameter.at}, parameter.value.expr});
+      return has_moved = true;
+    });
+  }
+}
+
 Model Draft::finish() {
   if (model.outputs.empty()) {
     throw InputError(model.at, "the scenario has no 'outputs'", "say what to estimate, as in 'outputs: {x: normal()}'");
@@ -158,6 +181,7 @@ Model Draft::finish() {
   check_equations();
   check_reactions();
   check_added_parameters();
+  let_parameters_follow_inputs();
   add_firing_counts(model);
   // A conditional mean is infinite until its first time, which is how a read that comes too early is caught.
   for (const ConditionalMean& mean : model.conditional_means)

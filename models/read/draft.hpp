@@ -89,6 +89,7 @@ class Draft {
   void check_equations() const;
   void check_reactions() const;
   void check_added_parameters() const;
+  void let_parameters_follow_inputs();
 
   int files_ = 0;
   int expectations_forgotten_in_ = 1;

@@ -67,6 +67,12 @@ std::set<std::string> mentioned_names(const Model& model) {
   return names;
 }
 
+std::set<std::string> mentioned_names(const Expr& expr) {
+  Mentions mentions;
+  mentions.add(expr);
+  return std::move(mentions.names);
+}
+
 bool paths_depend_on(Model model, const std::vector<std::string>& parameters) {
   std::multimap<std::string, Expr> definitions;
   for (const Parameter& entry : std::exchange(model.parameters, {})) definitions.emplace(entry.name, entry.value.expr);

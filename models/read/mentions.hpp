@@ -11,6 +11,7 @@ namespace mcsim {
 
 /// Locals and functions' arguments are among them.
 std::set<std::string> mentioned_names(const Model& model);
+std::set<std::string> mentioned_names(const Expr& expr);
 
 /// Tells whether the course of a path may depend on one of these parameters, and not only what the outputs make of it.
 bool paths_depend_on(Model model, const std::vector<std::string>& parameters);

@@ -57,6 +57,16 @@ run: {seed: a}
   CHECK((m.run.paths && m.run.seed_expression && !m.run.seed));
 }
 
+TEST_CASE("a used model's parameters follow one that is made an input") {
+  const ScenarioFolder read;
+  read.write("base.yaml", "parameters: {area: side^2, side: 2*half, half: 1, other: 3}\noutputs: {y: area*other}");
+  const Model m = read("use: base.yaml\ninputs: {half: uniform()}");
+  std::string inputs;
+  for (const Definition& input : m.inputs) inputs += input.name + " ";
+  CHECK(inputs == "half side area ");
+  CHECK(m.parameters.size() == 1);
+}
+
 TEST_CASE("a used model keeps its expectations until the model changes") {
   const ScenarioFolder read;
   read.write("base.yaml", kBaseScenario);
