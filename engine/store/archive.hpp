@@ -79,6 +79,7 @@ class Archive {
   void value(ExactSum& x);
   template <class T>
   void value(std::vector<T>& items) {
+    if (is_reading()) items.clear();
     list(items.size(), [&](std::size_t i) { value(is_reading() ? items.emplace_back() : items[i]); });
   }
   /// Calls item(i) for each of so many items to write, or for each that is there to read.

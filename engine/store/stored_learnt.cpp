@@ -50,7 +50,6 @@ void stored_fields(Archive& archive, Component& x) {
 
 void stored_fields(Archive& archive, Splitting& x) {
   archive.field("knots", x.knots);
-  if (archive.is_reading()) x.depths.clear();  // Reading appends.
   archive.field("depths", x.depths);
   archive.field("wide_at_start", x.wide_at_start);
   archive.field("wide_in_steps", x.wide_in_steps);

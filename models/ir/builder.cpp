@@ -118,6 +118,12 @@ Variable Builder::variable(Type type) {
   return static_cast<Variable>(program_.variables.size() - 1);
 }
 
+Variable Builder::started_at(Value value, Type type) {
+  const Variable made = variable(type);
+  set(made, value);
+  return made;
+}
+
 Value Builder::get(Variable variable) {
   const int id = static_cast<int>(variable);
   return emit({.kind = Kind::Get, .target = id}, program_.variables[id]);

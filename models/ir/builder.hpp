@@ -83,6 +83,8 @@ class Builder {
   // Storage. What is made in setup belongs to setup.
 
   Variable variable(Type type = Type::Real);
+  /// Makes a variable, and sets it here.
+  Variable started_at(Value value, Type type = Type::Real);
   Value get(Variable variable);
   void set(Variable variable, Value value);
   ArrayId array(int size);

@@ -32,11 +32,6 @@ ir::Program with_least_state(ir::Program program) {
   return program;
 }
 
-Value from_stack(Value x, ir::Type type) {
-  if (type != ir::Type::Whole) return type == ir::Type::Flag ? not_equal(x, 0) : x;
-  return whole_subtract(safe_index(pos(x), ir::kMaxCount), safe_index(pos(-x), ir::kMaxCount));
-}
-
 bool has_records(const ir::Block& block) {
   bool found = false;
   ir::for_each_statement(block,
@@ -77,11 +72,6 @@ class Tree : public SteeredPath {
   Value own_uniform(const char* name) {
     return out.draw(ir::Law::Uniform, out.site({name, ir::Site::Pairing::Step}), turn_, 0);
   }
-  ir::Variable started_at(Value value, ir::Type type = ir::Type::Real) {
-    const ir::Variable made = out.variable(type);
-    out.set(made, value);
-    return made;
-  }
 
   const Splitting& plan;
   const int most_depth;
@@ -118,9 +108,9 @@ class Tree : public SteeredPath {
       const ir::ArrayId array = arrays_.emplace_back(array_of({.target = id}));
       out.loop(source.arrays[id].size, [&](Value i, ir::Label) { out.store(array, i, 0); });
     }
-    carried_.push_back(step_ = started_at(0, ir::Type::Whole));
-    for (ir::Variable* own : {&depth, &born_at_, &wanted_}) carried_.push_back(*own = started_at(0));
-    for (ir::Variable* own : {&ratio, &weight_}) carried_.push_back(*own = started_at(1));
+    carried_.push_back(step_ = out.started_at(0, ir::Type::Whole));
+    for (ir::Variable* own : {&depth, &born_at_, &wanted_}) carried_.push_back(*own = out.started_at(0));
+    for (ir::Variable* own : {&ratio, &weight_}) carried_.push_back(*own = out.started_at(1));
     carries_records_ = has_records(source.init) || has_records(source.step);
     width_ = state_.size - 1 + static_cast<int>(carried_.size() - state_.variables.size()) +
              (carries_records_ ? source.columns : 0);
@@ -131,8 +121,8 @@ class Tree : public SteeredPath {
                        "record fewer times or outputs in this run; with delays, lower run.max_pending");
     }
     stack_ = out.array(width_ * most_depth);
-    waiting_ = started_at(0);
-    is_done_ = started_at(0, ir::Type::Flag);
+    waiting_ = out.started_at(0);
+    is_done_ = out.started_at(0, ir::Type::Flag);
     begin();
     guarded([&] { emit(source.init); });
   }
@@ -213,7 +203,7 @@ class Tree : public SteeredPath {
     const auto place = [&](Value i) { return whole_add(frame, whole_add(i, next)); };
     for (const ir::Variable own : carried_) {
       const ir::Type type = out.program().variables[static_cast<int>(own)];
-      reads ? out.set(own, from_stack(out.load(stack_, place(0)), type)) : out.store(stack_, place(0), out.get(own));
+      reads ? out.set(own, as_type(out.load(stack_, place(0)), type)) : out.store(stack_, place(0), out.get(own));
       ++next;
     }
     for (const ir::ArrayId array : arrays_) {
@@ -254,8 +244,8 @@ class PickedLeaf final : public Tree {
  private:
   void begin() override {
     (picked_ = Place(out, records.shape())).write(Value(0));
-    total_ = started_at(0);
-    weight_a_score_ = started_at(0);
+    total_ = out.started_at(0);
+    weight_a_score_ = out.started_at(0);
   }
 
   // In a tail, the depth says how far out a leaf is.

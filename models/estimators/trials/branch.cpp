@@ -36,12 +36,12 @@ class Branch final : public TrialMachine {
   Value start_at(Value place) override { return entry(whole_add(place, lead_)); }
 
   void begin() override {
-    for (int site = 0; site < sites_; ++site) orders_.push_back(started_at(entry(site)));
-    obeyed_ = started_at(1, ir::Type::Flag);
-    agreed_ = started_at(1, ir::Type::Flag);
-    margin_ = started_at(DBL_MAX);
-    discount_ = started_at(1);
-    has_chosen_ = started_at(0, ir::Type::Flag);
+    for (int site = 0; site < sites_; ++site) orders_.push_back(out.started_at(entry(site)));
+    obeyed_ = out.started_at(1, ir::Type::Flag);
+    agreed_ = out.started_at(1, ir::Type::Flag);
+    margin_ = out.started_at(DBL_MAX);
+    discount_ = out.started_at(1);
+    has_chosen_ = out.started_at(0, ir::Type::Flag);
   }
 
   /// Each odd variant is the mirror image of the one before it, where the law has one.

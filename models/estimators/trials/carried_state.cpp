@@ -117,6 +117,11 @@ CarriedState::CarriedState(const ir::Program& program) {
   for (const int array : arrays) size += program.arrays[array].size;
 }
 
+ir::Value as_type(ir::Value x, ir::Type type) {
+  if (type != ir::Type::Whole) return type == ir::Type::Flag ? not_equal(x, 0) : x;
+  return whole_subtract(safe_index(pos(x), ir::kMaxCount), safe_index(pos(-x), ir::kMaxCount));
+}
+
 std::vector<bool> find_totals(ir::Program program, const CarriedState& state, Occasions& occasions) {
   program.init.clear();
   std::vector<bool> are_totals(state.size);

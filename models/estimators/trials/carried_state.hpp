@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/ir/program.hpp"
+#include "models/ir/value.hpp"
 #include "models/lower/learning/occasions.hpp"
 
 namespace mcsim::estimators {
@@ -17,6 +18,9 @@ struct CarriedState {
   std::vector<int> variables, arrays;
   int size = 1;
 };
+
+/// Gives a number of the list the type of its variable again.
+ir::Value as_type(ir::Value x, ir::Type type);
 
 /// Tells for each number of the list whether two paths that differ only there have the same future under the same
 /// choices, but for a constant in column 0. That holds for a running total of the output, and for what the output does

@@ -20,10 +20,8 @@ ir::Program without_dead_code(ir::Program program) {
   return program;
 }
 
-Value as_type(Value x, ir::Type type) {
-  if (type == ir::Type::Flag) return not_equal(x, 0);
-  if (type == ir::Type::Whole) return select(x < 0, -1, safe_index(x, ir::kMaxCount));
-  return select(equal(abs(x), DBL_MAX), 2 * x, x);
+Value from_column(Value x, ir::Type type) {
+  return type == ir::Type::Real ? select(equal(abs(x), DBL_MAX), 2 * x, x) : as_type(x, type);
 }
 
 /// A column cannot hold an infinity, so the largest double stands for one.
@@ -64,12 +62,6 @@ ir::Program TrialMachine::make() {
   return std::move(program);
 }
 
-ir::Variable TrialMachine::started_at(Value value, ir::Type type) {
-  const ir::Variable made = out.variable(type);
-  out.set(made, value);
-  return made;
-}
-
 void TrialMachine::emit_scope(const ir::Block& block) {
   if (&block == &source.init) return emit_start();
   if (&block == &source.step) return emit_turn();
@@ -83,24 +75,24 @@ void TrialMachine::emit_start() {
   int place = 0;
   for (const ir::Variable own : now_.variables) {
     const ir::Type type = out.program().variables[static_cast<int>(own)];
-    const Value value = as_type(start_at(place++), type);
+    const Value value = from_column(start_at(place++), type);
     out.set(own, value);
-    kept_.variables.push_back(started_at(value, type));
+    kept_.variables.push_back(out.started_at(value, type));
   }
   for (const int id : subject.state.arrays) {
     const int size = source.arrays[id].size;
     now_.arrays.push_back(array_of({.target = id}));
     kept_.arrays.push_back(out.array(size));
     out.loop(size, [&](Value i, ir::Label) {
-      const Value value = as_type(start_at(whole_add(i, place)), ir::Type::Real);
+      const Value value = from_column(start_at(whole_add(i, place)), ir::Type::Real);
       out.store(now_.arrays.back(), i, value);
       out.store(kept_.arrays.back(), i, value);
     });
     place += size;
   }
-  for (ir::Variable* flag : {&has_ended, &is_done_}) *flag = started_at(0, ir::Type::Flag);
-  for (ir::Variable* number : {&dates, &outcome, &outlook, &control}) *number = started_at(0);
-  share_ = started_at(options_.is_first_date_given ? 0 : -0.5);
+  for (ir::Variable* flag : {&has_ended, &is_done_}) *flag = out.started_at(0, ir::Type::Flag);
+  for (ir::Variable* number : {&dates, &outcome, &outlook, &control}) *number = out.started_at(0);
+  share_ = out.started_at(options_.is_first_date_given ? 0 : -0.5);
   has_outlook_ = out.variable(ir::Type::Flag);
   begin();
 }

@@ -63,7 +63,6 @@ class TrialMachine : public ir::Copy {
   /// Emits the output of the path if it ended now. Nothing in that can fail.
   ir::Value emit_standing();
   ir::Value is_real() { return options_.has_control ? out.get(share_) >= 0 : 1.0; }
-  ir::Variable started_at(ir::Value value, ir::Type type = ir::Type::Real);
 
   const Subject& subject;
   ir::Variable dates{};      ///< It counts the dates that the real path has passed.

@@ -22,20 +22,20 @@ class Walk final : public TrialMachine {
   Value start_at(Value place) override { return select(equal(place, 0), -1, 0); }
 
   void begin() override {
-    recorded_ = started_at(0, ir::Type::Whole);
+    recorded_ = out.started_at(0, ir::Type::Whole);
     if (!design_.records_starts()) return;
     // Rates of acting from once in two paths to every time lead to all the states that a rule could reach.
     constexpr double kShareOfWanderers = 0.25, kSlipsOfOthers = 0.15;
     const int site = out.site({"exploration"});
     slips_site_ = out.site({"slips"});
-    wanders_ = started_at(
+    wanders_ = out.started_at(
         design_.conduct == Conduct::Wander ? 1.0 : out.draw(ir::Law::Uniform, site, 0, 0) < kShareOfWanderers,
         ir::Type::Flag);
     for (const Occasions::Site& own : subject.occasions.sites) {
       const Value u = out.draw(ir::Law::Uniform, site, 0, static_cast<double>(rates_.size() + 1));
       rates_.push_back(
-          started_at(exp(-u * log(Value(2.0 * own.times + 1))) * select(out.get(wanders_), 1, kSlipsOfOthers)));
-      choices_.push_back(started_at(0, ir::Type::Flag));
+          out.started_at(exp(-u * log(Value(2.0 * own.times + 1))) * select(out.get(wanders_), 1, kSlipsOfOthers)));
+      choices_.push_back(out.started_at(0, ir::Type::Flag));
     }
   }
 
