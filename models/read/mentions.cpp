@@ -67,11 +67,7 @@ std::set<std::string> mentioned_names(const Model& model) {
   return names;
 }
 
-std::set<std::string> mentioned_names(const Expr& expr) {
-  Mentions mentions;
-  mentions.add(expr);
-  return std::move(mentions.names);
-}
+std::set<std::string> mentioned_names(const Expr& expr) { return names_in(expr); }
 
 bool paths_depend_on(Model model, const std::vector<std::string>& parameters) {
   std::multimap<std::string, Expr> definitions;

@@ -21,6 +21,8 @@ constexpr double kDefaultTolerance = 1e-8, kLeastTolerance = 1e-12, kMostToleran
 /// A level asks for no less than this, which is about what rounding leaves.
 constexpr double kTightest = 1e-14;
 constexpr double kClippedShare = 1e-12;
+/// An unknown below this size counts as 0, so that a decay ends before it underflows.
+constexpr double kVanished = 1e-250;
 /// The last term of the interpolant may be this many times the tolerance. Its own error is then within it.
 constexpr double kMostBend = 2000;
 
@@ -46,22 +48,33 @@ ErrorControl::ErrorControl(Lowering& lowering, const RateEquations& equations, c
       equations_(equations),
       peaks_(y.like()),
       ratios_(y.like()),
-      clipped_share_(builder_.variable()),
-      rounding_share_(builder_.variable()) {
+      least_scale_(builder_.variable()),
+      clipped_share_(lowering.started_at(0)),
+      rounding_share_(lowering.started_at(0)) {
   const double asked = solver_tolerance(lowering);
   asked_ = builder_.parameter(asked);
   tolerance_ = builder_.parameter(tolerance_of_level(asked, lowering.options.refinement));
   builder_.in_path(builder_.program().init, [&] {
-    builder_.set(clipped_share_, 0);
-    builder_.set(rounding_share_, 0);
     // An unknown that starts at 0 has no scale yet. It takes the least of the others' starts, or 1 if that is less.
     equations.read_state(y);
     const Value per_scale = y.greatest([&](Value i) {
       const Value size = abs(y[i]);
       return select(size > 0, 1 / max(size, 1e-100), 0);
     });
-    const Value scale = 1 / max(per_scale, 1);
-    peaks_.fill([&](Value) { return scale; });
+    builder_.set(least_scale_, 1 / max(per_scale, 1));
+    peaks_.fill([](Value) { return 0; });
+  });
+}
+
+Value ErrorControl::scale_of(Value i) const {
+  const Value peak = peaks_[i];
+  return max(peak, builder_.get(least_scale_));
+}
+
+void ErrorControl::drop_vanished(const Cells& y) const {
+  y.fill([&](Value i) {
+    const Value own = y[i];
+    return select(abs(own) < kVanished, 0, own);
   });
 }
 
@@ -69,7 +82,7 @@ void ErrorControl::clip(const Cells& y) const {
   const Value share = -builder_.get(clipped_share_);
   y.fill([&](Value i) {
     const Value own = y[i];
-    const Value is_barely_below = own > share * peaks_[i];
+    const Value is_barely_below = own > share * scale_of(i);
     return select(is_barely_below, pos(own), own);
   });
 }
@@ -81,17 +94,20 @@ void ErrorControl::allow_for_rounding() const {
 
 Value ErrorControl::ratio(const Cells& y, const Linearisation& at_start, const StepOutcome& step,
                           const Interpolant* curve) const {
-  const Value largest = y.greatest([&](Value i) { return peaks_[i]; });
-  const Value rounding = largest * builder_.get(rounding_share_);
-  const Value floor_share = tolerance_ * tolerance_ * tolerance_ + builder_.get(clipped_share_);
+  const Value largest = y.greatest([&](Value i) { return scale_of(i); });
+  const Value rounding = largest * builder_.get(rounding_share_), clipped_share = builder_.get(clipped_share_);
+  const Value floor_share = tolerance_ * tolerance_ * tolerance_, loose_tolerance = sqrt(sqrt(tolerance_));
   const Value worst = ratios_.greatest([&](Value i) {
     const Value start = y[i];
     const Value end = start + step.change[i];
-    const Value old_peak = peaks_[i];
-    const Value peak = max(old_peak, abs(start));
-    peaks_.set(i, peak);
-    const Value floor = fma(peak, floor_share, rounding);
-    const Value allowed = fma(max(abs(start), abs(end)), tolerance_, floor);
+    const Value size = max(abs(start), abs(end)), old_peak = peaks_[i];
+    peaks_.set(i, max(old_peak, abs(start)));
+    // An unknown that rises from 0, as t^k does, needs a floor for its error. One that has sunk below its floor is
+    // still followed roughly, so that it keeps its sign and can come back.
+    const Value scale = scale_of(i), floor = scale * floor_share;
+    const Value own_floor =
+        select(old_peak > floor, min(floor, fma(size, loose_tolerance, kVanished * 0x1p-40)), floor);
+    const Value allowed = fma(size, tolerance_, own_floor) + fma(scale, clipped_share, rounding);
     Value error = abs(step.error[i]);
     if (curve != nullptr) error = max(error, abs(curve->bends.back()[i]) * (1 / kMostBend));
     ratios_.set(i, error / allowed);
@@ -107,7 +123,7 @@ Value ErrorControl::ratio(const Cells& y, const Linearisation& at_start, const S
 Value ErrorControl::is_negligible(const StepOutcome& step) const {
   const Value worst = peaks_.greatest([&](Value i) {
     const Value error = abs(step.error[i]);
-    return error / peaks_[i];
+    return error / scale_of(i);
   });
   return worst <= asked_;
 }

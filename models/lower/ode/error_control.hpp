@@ -13,6 +13,7 @@ class ErrorControl {
   /// Adds the reset of its variables to init. `y` is a vector for its use there.
   ErrorControl(Lowering& lowering, const RateEquations& equations, const Cells& y);
 
+  void drop_vanished(const Cells& y) const;
   /// Takes an unknown that is barely below 0 for 0, on a path that has met a rate with no value.
   void clip(const Cells& y) const;
 
@@ -28,12 +29,14 @@ class ErrorControl {
   void fail_if(ir::Value flag, std::string_view why, ir::Value t, const Cells& y, const Linearisation& at_start) const;
 
  private:
+  ir::Value scale_of(ir::Value index) const;
+
   Lowering& lowering_;
   ir::Builder& builder_;
   const RateEquations& equations_;
   ir::Value asked_, tolerance_;  // The second is that of the level.
   Cells peaks_, ratios_;
-  ir::Variable clipped_share_, rounding_share_;
+  ir::Variable least_scale_, clipped_share_, rounding_share_;
 };
 
 }  // namespace mcsim

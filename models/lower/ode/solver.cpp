@@ -220,6 +220,7 @@ void OdeSolver::emit_step(Instant& instant) {
     const Value start = piece.start();
     const Value earliest = max(start, builder_.get(earliest_));
     equations_.read_state(y_);
+    control_.drop_vanished(y_);
     std::optional<Linearisation> at_start;
     ir::Block linearising = builder_.capture([&] { at_start.emplace(linearise(builder_, equations_, y_, earliest)); });
     if (at_start->traits.has_roots) control_.clip(y_);

@@ -77,6 +77,8 @@ TEST_CASE("each state is solved at its own scale", "[lower][ode]") {
       "state: {big: 1e20, a: 1e-20, b: 0}\nsde: {dbig: -0.001*big*dt, da: -3*a*dt, db: (3*a - b)*dt}\n"
       "time: {end: 2}\noutputs: {b: b}",
       {1.5e-20 * (std::exp(-2) - std::exp(-6))});
+  const std::string sunk = "outputs: {below: ever(X < 0), log: 'at(log(X), 300)', X: X}";
+  check_near(columns_of(decay_of("1", "time: {end: 2000}\n" + sunk)), {0, -300, 0}, 0.5);
   // It sinks to 1e-16 of its start, and comes back.
   check_relative("state: {x: 1}\nsde: {dx: (t - 8.5)*x*dt}\ntime: {end: 17}\noutputs: {x: x}", {1}, 1e-6);
   check_relative(
