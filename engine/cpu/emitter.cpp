@@ -43,8 +43,9 @@ Register Emitter::row(int index) {
 }
 
 void Emitter::link() {
+  const int least_lanes = has_row_registers_ ? kWidestStrip : 8;
   // Paths that draw nothing are all the same, so a run has few, and idle lanes would only spread them over more memory.
-  code_.lanes = code_.job.program.sites.empty() && !code_.path_index ? kWidestStrip : kMaxLanes;
+  code_.lanes = code_.job.program.sites.empty() && !code_.path_index ? least_lanes : kMaxLanes;
   // Reads at scattered places cannot be fetched ahead, so arrays that get many must stay in the second-level cache.
   constexpr std::size_t kCachedDoubles = 1 << 17;
   constexpr int kManyScatteredReads = 8;
@@ -55,7 +56,6 @@ void Emitter::link() {
     const std::size_t array_rows = code_.rows - code_.job.program.columns;
     while (code_.lanes > kWidestStrip && array_rows * code_.lanes > kCachedDoubles) code_.lanes /= 2;
   }
-  const int least_lanes = has_row_registers_ ? kWidestStrip : 8;
   while (code_.lanes > least_lanes && (code_.rows + registers.vectors()) * code_.lanes > kBlockDoubles)
     code_.lanes /= 2;
   const int stride = std::max(code_.lanes, kWidestStrip);

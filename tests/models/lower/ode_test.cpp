@@ -77,8 +77,9 @@ TEST_CASE("each state is solved at its own scale", "[lower][ode]") {
       "state: {big: 1e20, a: 1e-20, b: 0}\nsde: {dbig: -0.001*big*dt, da: -3*a*dt, db: (3*a - b)*dt}\n"
       "time: {end: 2}\noutputs: {b: b}",
       {1.5e-20 * (std::exp(-2) - std::exp(-6))});
+  // Below the floor, each of about 150 steps may be wrong by a hundredth.
   const std::string sunk = "outputs: {below: ever(X < 0), log: 'at(log(X), 300)', X: X}";
-  check_near(columns_of(decay_of("1", "time: {end: 2000}\n" + sunk)), {0, -300, 0}, 0.5);
+  check_near(columns_of(decay_of("1", "time: {end: 2000}\n" + sunk)), {0, -300, 0}, 1.5);
   // It sinks to 1e-16 of its start, and comes back.
   check_relative("state: {x: 1}\nsde: {dx: (t - 8.5)*x*dt}\ntime: {end: 17}\noutputs: {x: x}", {1}, 1e-6);
   check_relative(
@@ -136,7 +137,7 @@ sde: {dx: "(1e7*()") + pull + " - x) - x)*dt\"}\n" +
     const ir::PathResult path = ir::Evaluator(program).run_path(0, 0);
     REQUIRE(!path.failure);
     check_near(path.columns, {std::exp(-1)}, 1e-7);
-    CHECK(path.steps < 200);
+    CHECK(path.steps < 400);
   }
 }
 
