@@ -141,7 +141,7 @@ void Population::settle() {
     if (is_real && change != 0) x = greatest(x, 0);
     if (network_.rounds_at_random && x != std::floor(x)) x = std::floor(x + in_.random.uniform());
     const double kept = is_real ? x : std::round(x);
-    if (!(kept >= 0 && std::abs(kept - x) <= 1e-9)) {
+    if (!(kept >= 0 && std::abs(kept - x) <= 1e-9 + 1e-15 * kept)) {
       throw PathFailure("the count of '" + species.name + "' is negative, or not a whole number");
     }
     in_.write(species.place, kept + 0.0);
