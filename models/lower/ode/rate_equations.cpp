@@ -46,6 +46,7 @@ RateEquations::RateEquations(Lowering& lowering)
   refuse_randomness(lowering);
   SdeTerms terms(lowering.names, {"dt"});
   for (const Definition& equation : lowering.model.sde) {
+    lowering.names.require_known(equation.value);
     terms.check(equation.value);
     add_part(equation.name);
   }

@@ -50,7 +50,7 @@ TEST_CASE("a jump crosses a barrier even if an event undoes it", "[lower]") {
 TEST_CASE("a let keeps its own names inside an equation's comprehension", "[lower]") {
   CHECK(value_of("X",
                  "parameters: {k: 5}\nlet: {drift: k*dt}\nstate: {X: [0, 0]}\nsde: {dX: '[drift for k in "
-                 "range(2)]'}\ntime: {steps: 1}") == Values{5, 5});
+                 "range(2)]'}\ntime: {steps: 1}\nrun: {method: euler}") == Values{5, 5});
 }
 
 TEST_CASE("a series is in the order written, and a stopped path keeps its state", "[lower]") {
