@@ -79,5 +79,6 @@ def robertson_on_gpu(bench: Bench, device: Device) -> Iterator[Row | Missing]:
 def ring_compilation(bench: Bench, device: Device) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         for method in "ssa", "ode":
-            file = variant(RING, folder, f"parameters: {{patches: 1000}}\ntime: {{end: 0.1}}\nrun: {{method: {method}}}")
+            sections = f"parameters: {{patches: 1000}}\ntime: {{end: 0.1}}\nrun: {{method: {method}}}"
+            file = variant(RING, folder, sections)
             yield Figure(f"compiling a ring of 1000 patches, {method}", device, bench.cold_compile_seconds(file), "s")

@@ -10,12 +10,13 @@
 namespace mcsim::cli {
 
 int import_command(const std::vector<std::string>& words) {
-  const Usage usage = {"import",
-                       "FILE",
-                       "Converts an SBML model to a scenario, and prints it.\n"
-                       "To leave the model in its SBML file, write 'use: FILE' in a scenario instead.",
-                       {{"output,o", "FILE", "write this file instead, which must not exist"},
-{"molecules-per-unit", "N", "scale the model to counts: N molecules make one unit of its amounts"}}};
+  const Usage usage = {
+      "import",
+      "FILE",
+      "Converts an SBML model to a scenario, and prints it.\n"
+      "To leave the model in its SBML file, write 'use: FILE' in a scenario instead.",
+      {{"output,o", "FILE", "write this file instead, which must not exist"},
+       {"molecules-per-unit", "N", "scale the model to counts: N molecules make one unit of its amounts"}}};
   const std::optional<Arguments> arguments = parse_arguments(usage, words);
   if (!arguments) return kExitDone;
   std::optional<Snippet> scale;

@@ -47,7 +47,8 @@ Pilot run_pilot(const Model& model, const LoweredModel& lowered, std::uint64_t s
     const PilotPath second = run_pilot_path(jittered[path % kJitters], seed, path, width);
     for (std::size_t i = 0; i < width; ++i) {
       const double shift = std::abs(first.columns[i] - second.columns[i]);
-      if (!std::isnan(shift)) pilot.shifts[i].push_back(std::max(shift, plain_model.leeways[i] * std::abs(first.columns[i])));
+      if (!std::isnan(shift))
+        pilot.shifts[i].push_back(std::max(shift, plain_model.leeways[i] * std::abs(first.columns[i])));
       pilot.recounted[i] += std::isnan(first.columns[i]) != std::isnan(second.columns[i]);
     }
     for (const auto& [place, weight] : first.deposits) pilot.bin_shifts[place] += pilot.leeway * std::abs(weight);

@@ -148,7 +148,8 @@ std::vector<double> ReferenceTotals::sample(std::size_t column) const {
 
 ReferenceModel::ReferenceModel(const Model& model, const LoweredModel& lowered, std::uint64_t jitter,
                                std::optional<int> splits)
-    : script(reference::make_script(model, {jitter, lowered.cuts_steps, splits, sights_of(model), !splits && uses_solver(model)})),
+    : script(reference::make_script(
+          model, {jitter, lowered.cuts_steps, splits, sights_of(model), !splits && uses_solver(model)})),
       max_steps(lowered.run.max_steps * script->splits),
       at(model.at) {
   columns.count = lowered.program.columns;

@@ -53,7 +53,7 @@ struct Replay {
   std::size_t stretches_done = 0;
   std::uint64_t work = 0;
   bool was_cut_elsewhere = false;  ///< The engine ended a piece where the reference on its own would not have.
-  std::string doubt;  ///< If the reference's solver could not follow the path, this says why.
+  std::string doubt;               ///< If the reference's solver could not follow the path, this says why.
 };
 
 /// Runs the reference on the tape's draws. After each comparison it takes the engine's state, so that rounding errors

@@ -160,7 +160,8 @@ void SbmlFile::settle(Model& model) const {
   const bool counts = method >= Method::Ssa;
   if (model.reactions.empty()) {
     // With nothing to fire, every method for reactions is the same. The scenario may have added noise of its own.
-    const bool has_own_equations = std::ranges::any_of(model.sde, [&](const Named& one) { return one.at.file != source_; });
+    const bool has_own_equations =
+        std::ranges::any_of(model.sde, [&](const Named& one) { return one.at.file != source_; });
     if (!model.sde.empty() && (counts || (method == Method::Default && !has_own_equations))) method = Method::Ode;
   } else if (!obstacles_.empty() && counts) {
     refuse_counting(model.run);

@@ -16,6 +16,7 @@ namespace {
 using Numbers = std::vector<double>;
 
 double of_one(ASTNodeType_t op, double x) {
+  // clang-format off
   switch (op) {
     case AST_MINUS: return -x;
     case AST_FUNCTION_ROOT: return std::sqrt(x);
@@ -52,9 +53,11 @@ double of_one(ASTNodeType_t op, double x) {
     case AST_FUNCTION_ARCCOTH: return std::atanh(1 / x);
     default: return x == 0 ? 1 : 0;  // not
   }
+  // clang-format on
 }
 
 double of_two(ASTNodeType_t op, double x, double y) {
+  // clang-format off
   switch (op) {
     case AST_MINUS: return x - y;
     case AST_DIVIDE: return x / y;
@@ -65,6 +68,7 @@ double of_two(ASTNodeType_t op, double x, double y) {
     case AST_LOGICAL_IMPLIES: return x == 0 || y != 0 ? 1 : 0;
     default: return std::pow(x, y);
   }
+  // clang-format on
 }
 
 template <class Relation>
@@ -74,6 +78,7 @@ double chain(const Numbers& x, Relation holds) {
 
 double of_any(ASTNodeType_t op, const Numbers& x) {
   const auto trues = static_cast<std::size_t>(std::ranges::count_if(x, [](double one) { return one != 0; }));
+  // clang-format off
   switch (op) {
     case AST_CONSTANT_E: return std::numbers::e;
     case AST_CONSTANT_PI: return std::numbers::pi;
@@ -100,6 +105,7 @@ double of_any(ASTNodeType_t op, const Numbers& x) {
       return std::nan("");
     default: return x.size() == 1 ? of_one(op, x[0]) : of_two(op, x[0], x[1]);
   }
+  // clang-format on
 }
 
 double typical_draw(const std::string& name, const Numbers& x) {
@@ -125,11 +131,16 @@ class Evaluator {
     x.reserve(math.args.size());
     for (const Math& arg : math.args) x.push_back(value(arg, frame, depth + 1));
     switch (math.kind) {
-      case Math::Kind::Number: return math.number;
-      case Math::Kind::Time: return point_.time;
-      case Math::Kind::Round: return std::nearbyint(x[0]);
-      case Math::Kind::Draw: return typical_draw(math.name, x);
-      case Math::Kind::Operator: return of_any(math.op, x);
+      case Math::Kind::Number:
+        return math.number;
+      case Math::Kind::Time:
+        return point_.time;
+      case Math::Kind::Round:
+        return std::nearbyint(x[0]);
+      case Math::Kind::Draw:
+        return typical_draw(math.name, x);
+      case Math::Kind::Operator:
+        return of_any(math.op, x);
       case Math::Kind::Argument: {
         const std::vector<std::string>& names = frame.function->arguments;
         return frame.arguments[std::ranges::find(names, math.name) - names.begin()];

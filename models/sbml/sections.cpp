@@ -34,8 +34,8 @@ std::vector<Variable*> in_order(Scenario& scenario, Report& report) {
       if (is_done.emplace(&need, false).second) {
         open.emplace_back(&need, needs_of(need));
       } else if (!is_done[&need]) {
-        report.fault(variable->line, fmt::format("the value of '{}' depends on itself, through '{}'", variable->name,
-                                                 need.name));
+        report.fault(variable->line,
+                     fmt::format("the value of '{}' depends on itself, through '{}'", variable->name, need.name));
       }
     }
   }

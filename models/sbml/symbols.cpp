@@ -43,8 +43,7 @@ Symbols::Symbols(const Model& model, const std::string& molecules_per_unit, Scen
     // An expression cannot be evaluated here. It is written as it came, and the converter judges the model at 1.
     const double value = std::strtod(molecules_per_unit.c_str(), nullptr);
     const bool is_number = molecules_per_unit.find_first_not_of("0123456789.e") == std::string::npos && value > 0;
-    scenario.add({.name = scale_.name,
-                  .value = Math{.number = is_number ? value : 1, .name = molecules_per_unit}});
+    scenario.add({.name = scale_.name, .value = Math{.number = is_number ? value : 1, .name = molecules_per_unit}});
   }
   find_setters();
   for (Symbol& symbol : symbols_) {

@@ -33,7 +33,8 @@ bool is_spare_rate(const Variable& variable) { return variable.role == Variable:
 
 Lines entries(const Scenario& scenario, Variable::Section section) {
   Lines lines;
-  Lines rates = {{"  # The rates of the reactions, for outputs to read. Nothing else reads these copies.", scenario.line}};
+  Lines rates = {
+      {"  # The rates of the reactions, for outputs to read. Nothing else reads these copies.", scenario.line}};
   for (const Variable& variable : scenario.variables) {
     if (variable.section == section) (is_spare_rate(variable) ? rates : lines).push_back(entry(variable));
   }
@@ -54,7 +55,8 @@ std::string equation_side(const std::vector<Scenario::Term>& terms) {
   std::string side;
   for (const auto& [species, coefficient] : terms) {
     if (!side.empty()) side += " + ";
-    const bool is_plain = coefficient.kind == Math::Kind::Number && coefficient.number >= 1e-3 && coefficient.number <= 1e4;
+    const bool is_plain =
+        coefficient.kind == Math::Kind::Number && coefficient.number >= 1e-3 && coefficient.number <= 1e4;
     if (!coefficient.is_number(1)) side += is_plain ? formula(coefficient) + " " : "(" + formula(coefficient) + ") ";
     side += species;
   }
@@ -65,8 +67,9 @@ Lines reaction_lines(const Scenario& scenario) {
   Lines lines;
   for (const Scenario::Reaction& reaction : scenario.reactions) {
     lines.push_back({fmt::format("  {}:{}", reaction.name, comment(reaction.comment)), reaction.line});
-    lines.push_back({fmt::format("    equation: {} -> {}", equation_side(reaction.reactants), equation_side(reaction.products)),
-                     reaction.line});
+    lines.push_back(
+        {fmt::format("    equation: {} -> {}", equation_side(reaction.reactants), equation_side(reaction.products)),
+         reaction.line});
     lines.push_back({"    propensity: " + formula(reaction.propensity), reaction.law_line});
   }
   return lines;
@@ -102,7 +105,8 @@ Lines run_lines(const Scenario& scenario, const Report& report) {
   Lines lines;
   for (const auto& [kind, line, text] : report.entries()) {
     if (kind != Piece::NotInCounts && kind != Piece::NotInFirings) continue;
-    lines.push_back({fmt::format("  # The file cannot be counted in molecules: {} (line {}).", one_line(text), line), line});
+    lines.push_back(
+        {fmt::format("  # The file cannot be counted in molecules: {} (line {}).", one_line(text), line), line});
   }
   if (!fires) lines.push_back({"  method: ode", scenario.line});
   lines.push_back({fires || is_left_to_chance(scenario) ? "  paths: 10000" : "  paths: 2  # nothing is random"});
@@ -120,7 +124,8 @@ void write_yaml(Scenario& scenario, Report& report) {
     if (kind == Piece::Notice) lines.push_back({fmt::format("# Line {}: {}.", line, one_line(text))});
   }
   if (!scenario.title.empty()) lines.push_back({"name: " + in_quotes(scenario.title), scenario.line});
-  if (!scenario.description.empty()) lines.push_back({"description: " + in_quotes(scenario.description), scenario.line});
+  if (!scenario.description.empty())
+    lines.push_back({"description: " + in_quotes(scenario.description), scenario.line});
   const auto add = [&](const char* heading, const Lines& section) {
     if (section.empty()) return;
     lines.push_back({heading, section[0].source});
@@ -135,7 +140,8 @@ void write_yaml(Scenario& scenario, Report& report) {
   add("events:", event_lines(scenario));
   add("let:", entries(scenario, Let));
   add("time:", {{"  end: 100  # SBML does not say how long to run: edit this"}});
-  lines.push_back({R"yaml(# The values at the end. For a series, write X: {value: X, at: "linspace(0, 100, 11)"}.)yaml"});
+  lines.push_back(
+      {R"yaml(# The values at the end. For a series, write X: {value: X, at: "linspace(0, 100, 11)"}.)yaml"});
   add("outputs:", output_lines(scenario));
   add("run:", run_lines(scenario, report));
   for (Line& line : lines) report.add(Piece::Yaml, line.source, std::move(line.text));

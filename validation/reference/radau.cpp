@@ -117,7 +117,8 @@ void Radau::find_jacobian(const Vector& slope) {
   jacobian_.assign(n * n, 0);
   for (std::size_t j = 0; j < n; ++j) {
     Vector moved = start_;
-    const double size = std::max({std::abs(moved[j]), 1e-6 * peaks_[j], 1e-6 * std::abs(wanted_length_ * slope[j]), 1e-100});
+    const double size =
+        std::max({std::abs(moved[j]), 1e-6 * peaks_[j], 1e-6 * std::abs(wanted_length_ * slope[j]), 1e-100});
     moved[j] += std::copysign(1e-8 * size, moved[j]);
     try {
       const Vector there = derivative_(from_, moved);
@@ -172,8 +173,7 @@ bool Radau::solve_stages() {
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     Vector defects(size);
     for (std::size_t s = 0; s < kStages; ++s) {
-      const Vector wanted = slope_at(from_ + kNodes[s] * length_, sum_of(start_, stages_[s])),
-                   had = combine(slopes[s]);
+      const Vector wanted = slope_at(from_ + kNodes[s] * length_, sum_of(start_, stages_[s])), had = combine(slopes[s]);
       for (std::size_t i = 0; i < n; ++i) defects[i * kStages + s] = length_ * wanted[i] - had[i];
     }
     const Vector correction = newton.solve(std::move(defects));
@@ -201,8 +201,7 @@ double Radau::try_step(const Vector& slope) {
   double strain = 0;
   for (const double share : {0.0, kWithin}) {
     const double t = from_ + share * length_;
-    const Vector wanted =
-        share == 0 ? slope : slope_at(t, sum_of(combine(polynomial_weights(share, false)), start_));
+    const Vector wanted = share == 0 ? slope : slope_at(t, sum_of(combine(polynomial_weights(share, false)), start_));
     Vector defect = combine(polynomial_weights(share, true));
     for (std::size_t i = 0; i < n; ++i) defect[i] -= length_ * wanted[i];
     for (std::size_t i = 0; const double error : damping.solve(defect))

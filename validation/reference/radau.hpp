@@ -53,7 +53,7 @@ class Radau {
   double from_ = 0, length_ = 0, hair_ = 0, wanted_length_ = 0;
   Vector start_, peaks_, jacobian_;
   std::array<Vector, kStages> stages_;  ///< Each is the change in the state from the step's start.
-  int crawls_ = 0;  ///< So many steps in a row have hardly moved the time.
+  int crawls_ = 0;                      ///< So many steps in a row have hardly moved the time.
 };
 
 }  // namespace mcsim::reference

@@ -127,8 +127,7 @@ const Node* Resolver::change(const Expr& expr) {
   if (!reading_time_ || std::isinf(*reading_time_)) throw beyond_reference(expr.at, "change() where no time is known");
   ++looks_back_;
   const double period = evaluate(*watched(expr.args[1])).number();
-  const double time =
-      std::max(time_before(*reading_time_, period), script_.grid.first().t);
+  const double time = std::max(time_before(*reading_time_, period), script_.grid.first().t);
   const Node* before = watch({Watch::Kind::At, watched(expr.args[0]), time}, expr.at);
   return add({.kind = Node::Kind::Binary,
               .at = expr.at,

@@ -66,7 +66,8 @@ double leeway_of(const Script& script, const Reading& reading) {
     if (part.kind != Node::Kind::PathFunction) return true;
     std::set<int> ids = script.watches[part.id].inner;
     ids.insert(part.id);
-    for (const int id : ids) is_nested = is_nested || (moves(id) && std::ranges::any_of(script.watches[id].inner, moves));
+    for (const int id : ids)
+      is_nested = is_nested || (moves(id) && std::ranges::any_of(script.watches[id].inner, moves));
     return true;
   });
   return is_nested ? script.solver->nested_leeway() : script.solver->leeway();

@@ -182,7 +182,7 @@ Tensor RateEquations::tensor_of(const Part& part, const Read& y) const {
 }
 
 std::shared_ptr<Clock> RateEquations::clock_at(Value t) const {
-  const auto clock = std::make_shared<Clock>(*lowering_.piece->clock(0));
+  auto clock = std::make_shared<Clock>(*lowering_.piece->clock(0));
   clock->t = [t] { return t; };
   return clock;
 }

@@ -26,8 +26,7 @@ std::set<int> sources_of(const Network& network) {
 bool never_grows(const Network& network, const std::set<int>& sources) {
   const auto gain = [&](const Network::Entry& entry) {
     double sum = 0;
-    for (const Network::Change& change : entry.changes)
-      sum += sources.contains(change.species) ? change.by : 0;
+    for (const Network::Change& change : entry.changes) sum += sources.contains(change.species) ? change.by : 0;
     return sum;
   };
   return std::ranges::all_of(network.entries(), [&](const Network::Entry& entry) {
@@ -39,7 +38,8 @@ bool never_grows(const Network& network, const std::set<int>& sources) {
 }  // namespace
 
 int room_for_pending(Lowering& lowering, const Network& network) {
-  constexpr double kMostAskedFor = 1'000'000, kForOpenNetwork = 1 << 14, kMostByDefault = 1 << 16, kMostWithCopies = 256;
+  constexpr double kMostAskedFor = 1'000'000, kForOpenNetwork = 1 << 14, kMostByDefault = 1 << 16,
+                   kMostWithCopies = 256;
   const Model& model = lowering.model;
   if (model.run.max_pending)
     return static_cast<int>(constant_whole(*model.run.max_pending, lowering, "max_pending", 1, kMostAskedFor));

@@ -56,7 +56,8 @@ Expr PropensityTable::abstracted(const Expr& expr, Form& form, std::vector<Tenso
     return expr;
   };
   const bool is_slice = expr.kind == Expr::Kind::Call && expr.name == kSliceCall;
-  if (expr.kind == Expr::Kind::Comprehension || is_slice || depth > kDeepest || key.size() > kLongestKey) return unshared();
+  if (expr.kind == Expr::Kind::Comprehension || is_slice || depth > kDeepest || key.size() > kLongestKey)
+    return unshared();
   if (is_constant(expr, lowering_.constants())) {
     const Tensor value = lower_constant(expr, lowering_);
     if (value.is_scalar()) return slot(value.scalar(), false);

@@ -66,7 +66,7 @@ std::function<Tensor(const Context&)> watch_change(const Watcher& watch) {
   });
   // A path that has stopped keeps its last state, so from a later time it has not changed.
   return [=, &builder](const Context& reader) {
-    const Tensor now = watch.argument(watch.at(reader.clock)).stored(builder);
+    Tensor now = watch.argument(watch.at(reader.clock)).stored(builder);
     const Value row = safe_index(builder.load(rows, reader.observers->series_place), count);
     const Tensor before = choose(
         builder, row < builder.get(taken),

@@ -104,7 +104,8 @@ TEST_CASE("faults in delays are named", "[lower][reactions]") {
   check_fault(with("equation: 2 X -> Y, after: 1"), "exactly one reactant");
   check_fault(with("equation: X -> Y, after: 1, delay: 1"), "in place of one");
   check_fault(with("equation: X -> Y, after: 1", "method: tau_leap"), "needs method: ssa");
-  check_fault(with("equation: X -> Y, after: 1") + "\ndecisions: {d: {at: 1, do: stop, maximize: y}}", "what is pending");
+  check_fault(with("equation: X -> Y, after: 1") + "\ndecisions: {d: {at: 1, do: stop, maximize: y}}",
+              "what is pending");
 }
 
 }  // namespace mcsim::testing

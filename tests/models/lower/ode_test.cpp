@@ -211,11 +211,9 @@ TEST_CASE("a path that the solver cannot follow fails, with the time and the sta
   check_fault("state: {x: 1, y: 1}\nsde: {dx: y^2*dt, dy: x^2*dt}\n" + rest, "even the shortest step fails");
   check_fault("state: {y: 1, x: 1}\nsde: {dy: -dt, dx: sqrt(y)*dt}\n" + rest, "cannot meet its tolerance");
   check_fault("state: {x: 1}\nsde: {dx: -sign(x)*dt}\n" + rest, "switches back and forth");
-  for (const std::string bounce : {"0.01", "0.8"}) {
-    check_fault("state: {x: 0.1, v: 0}\nsde: {dx: v*dt, dv: -10*dt}\nevents: [{when: x < 0, do: v *= -" + bounce +
-                    "}]\n" + rest,
-                "ever closer together");
-  }
+  const std::string ball = "state: {x: 0.1, v: 0}\nsde: {dx: v*dt, dv: -10*dt}\n" + rest;
+  check_fault(ball + "events: [{when: x < 0, do: v *= -0.01}]", "ever closer together");
+  check_fault(ball + "events: [{when: x < 0, do: v *= -0.8}]", "ever closer together");
 }
 
 TEST_CASE("what the solver cannot take is refused by name", "[lower][ode]") {
