@@ -80,7 +80,7 @@ class Planner {
     share_out();
     const int next = goal_.least_base + static_cast<int>(levels_.size());
     plan_.is_settled = plan_.is_settled && (has_enough || is_doubt_small());
-    if (!plan_.is_settled && next <= goal_.most_level && can_afford_next_level()) return first_look_at(next);
+    if (!plan_.is_settled && next <= most_level() && can_afford_next_level()) return first_look_at(next);
     for (std::size_t level = base_; level < levels_.size(); ++level) {
       const int number = goal_.least_base + static_cast<int>(level);
       const std::uint64_t has = levels_[level]->paths;
@@ -281,6 +281,9 @@ class Planner {
     return std::ranges::equal(doubts, variances, [](double doubt, double variance) { return doubt <= variance / 2; });
   }
 
+  /// Beyond level 2 the solver's tolerance would be lost in rounding.
+  int most_level() const { return goal_.plain.uses_solver ? std::min(goal_.most_level, 2) : goal_.most_level; }
+
   bool can_afford_next_level() const {
     constexpr double kAlwaysAffordable = 0x1p25;
     return 2 * cost(levels_.size() - 1) * kFewestPairs <= std::max(kAlwaysAffordable, paths_ * steps_on(base_));
@@ -297,7 +300,7 @@ class Planner {
       };
       if (std::ranges::max(relative_squares(bias)) <= 1) return static_cast<int>(level);
     }
-    return std::min(static_cast<int>(last + kMostBeyond), goal_.most_level - goal_.least_base);
+    return std::min(static_cast<int>(last + kMostBeyond), most_level() - goal_.least_base);
   }
 
   const StepGoal& goal_;

@@ -29,11 +29,7 @@ std::vector<ColumnPilot> pilot_columns_on(const RunContext& context, int level) 
 }
 
 StepLevels::StepLevels(const RunContext& context)
-    : context_(context), is_needed_(measures_step_error(context.model, context.plain)) {
-  // Beyond this the solver's tolerance would be lost in rounding.
-  constexpr int kMostSolverLevel = 2;
-  if (context.plain.uses_solver) most_level_ = kMostSolverLevel;
-}
+    : context_(context), is_needed_(measures_step_error(context.model, context.plain)) {}
 
 ExperimentOptions StepLevels::design_of(int level) const {
   return {.seed = context_.seed, .level = level, .is_pair = true};
