@@ -135,6 +135,7 @@ class Grids {
       : model_(model),
         options_(options),
         has_paired_leaps_(steps_by_firings(model) && model.run.refines()),
+        uses_solver_(uses_solver(model)),
         lowering_{.trace = options.trace,
                   .record_inputs = options.record_inputs,
                   .by_quantile = model.run.sampling != Sampling::Random || model.rare.has_value(),
@@ -180,7 +181,7 @@ class Grids {
   }
 
   ir::Program follow(ir::Program program, int halvings) const {
-    for (int i = halvings; i > 0 && !has_paired_leaps_ && !uses_solver(model_); --i)
+    for (int i = halvings; i > 0 && !has_paired_leaps_ && !uses_solver_; --i)
       program = follow_coarser_grid(program, !model_.sde.empty(), i);
     return program;
   }
@@ -189,13 +190,13 @@ class Grids {
   LowerOptions halved(int halvings) const {
     LowerOptions how = lowering_;
     how.refinement <<= halvings;
-    how.is_coarser_of_pair = options_.is_pair && halvings == 0 && !model_.sde.empty() && !uses_solver(model_);
+    how.is_coarser_of_pair = options_.is_pair && halvings == 0 && !model_.sde.empty() && !uses_solver_;
     return how;
   }
 
   const Model& model_;
   const ExperimentOptions& options_;
-  bool has_paired_leaps_;
+  bool has_paired_leaps_, uses_solver_;
   LowerOptions lowering_;
   std::shared_ptr<const Sensitivities> sensitivities_;
 };

@@ -180,6 +180,12 @@ double relative_movement(const Pilot& centre, const std::vector<Pilot>& sides, c
   return most;
 }
 
+double total_size(const Pilot& pilot, int column) {
+  double size = 0;
+  for (const double x : counted_values(pilot, column)) size += std::abs(x);
+  return size;
+}
+
 double error_of_mean(std::vector<double> values) {
   const double mean = average(values);
   for (double& x : values) x = (x - mean) * (x - mean);
@@ -224,8 +230,7 @@ std::vector<int> find_jumps(const MovedModels& models, int direction, int side, 
   std::vector<int> jumps = columns;
   std::erase_if(jumps, [&](int column) { return movement(centre, tiny, column).paths < 2; });
   std::erase_if(jumps, [&](int column) {
-    double size = 0;
-    for (const double x : counted_values(centre, column)) size += std::abs(x);
+    const double size = total_size(centre, column);
     return models.centre().uses_solver && movement(centre, tiny, column).distance < kSolverNoise * size;
   });
   const auto keep_above = [&](double share, double step) {
@@ -258,8 +263,7 @@ bool may_have_kink(const Pilot& centre, const Neighbourhood& near, const std::ve
   const std::vector<Pilot> sides = {run_measured_pilot(near.models[0].program, kShortPilotPaths),
                                     run_measured_pilot(near.models[1].program, kShortPilotPaths)};
   return std::ranges::any_of(columns, [&](int column) {
-    double size = 0;
-    for (const double x : counted_values(centre, column)) size += std::abs(x);
+    const double size = total_size(centre, column);
     return bend(centre, sides, column) > std::max(1e-3 * movement(centre, sides, column).distance, 0x1p-46 * size);
   });
 }

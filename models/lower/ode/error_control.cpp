@@ -32,8 +32,6 @@ double tolerance_of_level(double asked, int refinement) {
   return std::max(asked / (square * square * refinement), kTightest);
 }
 
-}  // namespace
-
 double solver_tolerance(Lowering& lowering) {
   const std::optional<Expr>& given = lowering.model.run.tolerance;
   const double tolerance = given ? constant_number(*given, lowering, "tolerance") : kDefaultTolerance;
@@ -41,6 +39,8 @@ double solver_tolerance(Lowering& lowering) {
   throw InputError(given.value().at, fmt::format("tolerance lies from {} to {}, and this is {}", kLeastTolerance,
                                                  kMostTolerance, tolerance));
 }
+
+}  // namespace
 
 ErrorControl::ErrorControl(Lowering& lowering, const RateEquations& equations, const Cells& y)
     : lowering_(lowering),

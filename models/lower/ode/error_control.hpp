@@ -5,9 +5,6 @@
 
 namespace mcsim {
 
-/// Gives `run.tolerance`. Throws InputError.
-double solver_tolerance(Lowering& lowering);
-
 class ErrorControl {
  public:
   /// Adds the reset of its variables to init. `y` is a vector for its use there.
