@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <numbers>
+#include <variant>
 
+#include "engine/estimate/steps/planner.hpp"
 #include "models/lower/ode/choice.hpp"
 #include "tests/models/lower/support.hpp"
 
@@ -279,6 +281,22 @@ TEST_CASE("a parameter at 0 gets a step that suits the model, from one side if n
                                             "time: {end: 1}\noutputs: {x: x}\nsensitivities: [k]"),
                             {.backend = "cpu"});
   CHECK(std::abs(result.outputs.at(0).details.at(0).sensitivities.at(0).estimate.mean / -1e9 - 1) < 1e-4);
+}
+
+TEST_CASE("no plan tightens the solver's tolerance down to rounding, however wide the gaps", "[lower][ode]") {
+  const Model model = read_model_text(decay_of("1", "time: {end: 1}\noutputs: {X: X}"));
+  const LoweredModel plain = lower(model);
+  PilotResults known;
+  auto answer = plan_steps({model, plain, 2}, known);
+  for (; std::holds_alternative<PilotRequest>(answer); answer = plan_steps({model, plain, 2}, known)) {
+    const PilotRequest request = std::get<PilotRequest>(answer);
+    LevelGaps& level = known[request];
+    level.paths = request.paths;
+    level.steps_per_path = 100;
+    level.gaps = {Gap{.change = 1, .error = 0, .value = 1}};
+  }
+  CHECK(known.size() == 3);
+  CHECK(!std::get<StepPlan>(answer).is_settled);
 }
 
 TEST_CASE("change() gives a value less its value one period before, under any dynamics", "[lower][change]") {
